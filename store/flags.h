@@ -1,0 +1,72 @@
+/* The codes and bit sets in schema.sql. They are stored, so their values never change. */
+#pragma once
+
+#define BUCKET_SECONDS 10
+#define CPU_BUCKET_SECONDS 3600
+
+/* The runtime's own numbers. */
+enum tier {
+	TIER_UNKNOWN,
+	TIER_MINOPTS,
+	TIER_OPTIMIZED,
+	TIER_0,
+	TIER_1,
+	TIER_OSR,
+	TIER_0_INSTRUMENTED,
+	TIER_1_INSTRUMENTED,
+};
+
+enum process_mode {
+	MODE_TIERED,
+	MODE_UNTIERED,
+	MODE_ANALYZE,
+};
+
+enum {
+	MODULE_OWN = 1 << 0,
+	MODULE_DEBUG = 1 << 1,
+	MODULE_READY_TO_RUN = 1 << 2,
+	MODULE_CATALOGUED = 1 << 3, /* every method has a body row */
+};
+
+enum {
+	BODY_OWN = 1 << 0,
+	BODY_CALLS_LISTED = 1 << 1,
+	BODY_NO_INLINING = 1 << 2,
+	BODY_AGGRESSIVE_INLINING = 1 << 3,
+	BODY_NEVER_RETURNS = 1 << 4, /* has no ret: a throw helper */
+	BODY_VIRTUAL = 1 << 5,
+	BODY_HAS_CATCH = 1 << 6,   /* or a filter */
+	BODY_HAS_FINALLY = 1 << 7, /* or a fault */
+	BODY_SYNCHRONIZED = 1 << 8,
+	BODY_HAS_LOCALLOC = 1 << 9,
+	BODY_INTRINSIC = 1 << 10,
+	BODY_AGGRESSIVE_OPTIMIZATION = 1 << 11,
+	BODY_NO_OPTIMIZATION = 1 << 12,
+	BODY_HAS_LOOP = 1 << 13,
+};
+
+enum {
+	CALL_VIRTUAL = 1 << 0, /* dispatched at run time: an overridable or interface method */
+	CALL_DELEGATE = 1 << 1,
+	CALL_INTRINSIC = 1 << 2,
+	CALL_LEADS_TO_THROW = 1 << 3, /* its block ends in a throw */
+	CALL_IN_HANDLER = 1 << 4,
+	CALL_NEWOBJ = 1 << 5,
+	CALL_CONSTRAINED = 1 << 6,
+	CALL_INTERFACE = 1 << 7,
+	CALL_IN_LOOP = 1 << 8,
+};
+
+enum {
+	NODE_INFERRED = 1 << 0, /* placed, as the best of several fits */
+	NODE_DISCARDED = 1 << 1,
+	NODE_GUARDED = 1 << 2,
+	NODE_OWN = 1 << 3,
+	NODE_FAIL_ALWAYS = 1 << 4,
+};
+
+enum {
+	COMPILATION_INCOMPLETE = 1 << 0,
+	COMPILATION_FINAL = 1 << 1,
+};
