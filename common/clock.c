@@ -1,0 +1,39 @@
+#include "common/clock.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#define END_OF_YEAR_9999 (253402300800 * SECOND - 1)
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+int64_t clock_now(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_monotonic(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+void clock_format(int64_t time, char text[RFC3339_SIZE])
+{
+	struct tm parts;
+
+	if (time < 0)
+		time = 0;
+	if (time > END_OF_YEAR_9999)
+		time = END_OF_YEAR_9999;
+
+	time_t seconds = time / SECOND;
+	size_t length = strftime(text, RFC3339_SIZE, "%FT%T", gmtime_r(&seconds, &parts));
+	snprintf(text + length, RFC3339_SIZE - length, ".%03dZ",
+		 (int)(time % SECOND / MILLISECOND));
+}

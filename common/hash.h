@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/buffer.h"
+
+#include <nettle/sha2.h>
+
+#define SHA256_SIZE 32
+#define SHA1_SIZE 20
+
+/* For identities that input could try to forge. For input in pieces, use nettle's sha256_ctx. */
+void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE]);
+/* Only to compare with the checksums in older PDBs. */
+void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE]);
+/* Adds the text with its NUL, so that neighbouring fields cannot run together. NULL is empty. */
+void hash_add_text(struct sha256_ctx *state, const char *text);
+
+/* For tables in memory. Its key is random in each process, so never store it. */
+uint64_t hash_fast(const void *bytes, size_t size);
+
+void buffer_add_hex(struct buffer *buffer, struct span bytes);

@@ -1,0 +1,63 @@
+#include "common/io.h"
+
+#include <fcntl.h>
+
+#define READ_SIZE_MIN 4096
+
+void close_fd(int *fd)
+{
+	int saved_errno = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved_errno;
+}
+
+int io_write_all(int fd, struct span bytes)
+{
+	while (bytes.size > 0) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data, bytes.size));
+
+		if (written < 0)
+			return -errno;
+		span_skip(&bytes, (size_t)written);
+	}
+	return 0;
+}
+
+int io_read_at(int fd, uint64_t offset, void *destination, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)destination + done, size - done, (off_t)(offset + done)));
+
+		if (got < 0)
+			return -errno;
+		if (got == 0)
+			return -ENODATA;
+		done += (size_t)got;
+	}
+	return 0;
+}
+
+int io_read_all(int fd, size_t limit, struct buffer *content)
+{
+	for (size_t done = 0; done <= limit;) {
+		size_t wanted = done / 2 + READ_SIZE_MIN;
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(content, wanted), wanted));
+
+		if (got <= 0)
+			return got < 0 ? -errno : 0;
+		buffer_advance(content, (size_t)got);
+		done += (size_t)got;
+	}
+	return -EFBIG;
+}
+
+int io_read_file(int folder, const char *path, size_t limit, struct buffer *content)
+{
+	AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? -errno : io_read_all(fd, limit, content);
+}

@@ -1,0 +1,28 @@
+/* Whole reads and writes on descriptors. Each returns 0 or a negative errno. */
+#pragma once
+
+#include "common/buffer.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define AUTO_CLOSE CLEANUP(close_fd)
+
+/* Closes a descriptor unless it is negative, and leaves -1 and errno as it was. */
+void close_fd(int *fd);
+
+static inline int take_fd(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
+int io_write_all(int fd, struct span bytes);
+/* -ENODATA if the file ends first. */
+int io_read_at(int fd, uint64_t offset, void *destination, size_t size);
+/* Appends all that is left; -EFBIG if that is more than `limit` bytes. */
+int io_read_all(int fd, size_t limit, struct buffer *content);
+/* `folder` is a descriptor or AT_FDCWD. */
+int io_read_file(int folder, const char *path, size_t limit, struct buffer *content);

@@ -1,0 +1,22 @@
+/* Foreign text becomes valid UTF-8 here. What is not a character becomes U+FFFD. */
+#pragma once
+
+#include "common/buffer.h"
+
+#define UNICODE_REPLACEMENT 0xfffd
+
+/* Takes one character, or one byte that starts none. False at the end. */
+bool utf8_next(struct span *text, uint32_t *character);
+bool utf8_is_valid(struct span text);
+/* The length of the longest start of `text` within `limit` bytes that ends between characters. */
+size_t utf8_prefix_length(const char *text, size_t limit);
+
+void buffer_add_character(struct buffer *buffer, uint32_t character);
+/* These two replace NULs too, so the result is one C string. */
+void buffer_add_utf16(struct buffer *buffer, struct span units);
+void buffer_add_valid_utf8(struct buffer *buffer, struct span text);
+/* For terminals and logs: controls, line ends and direction overrides print as \xNN or \uNNNN. */
+void buffer_add_printable(struct buffer *buffer, struct span text);
+
+/* Appends UTF-16 with no terminator, and returns the number of units. */
+size_t buffer_add_as_utf16(struct buffer *buffer, const char *text);
