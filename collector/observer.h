@@ -1,0 +1,38 @@
+/* Tells a CPU sampler where each stored compilation's code lies, and which calls remain in it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct recording;
+
+/* A refused call, or a guarded one, whose fallback remains. Methods are row ids. */
+struct observed_site {
+	int64_t caller; /* with target and nth, the call site */
+	int64_t target;
+	int64_t nth;
+	int64_t callee;		 /* as the JIT named it */
+	const char *target_name; /* the bare name, such as Area */
+	bool is_virtual;	 /* it may reach any override or implementation */
+	bool is_delegate;	 /* it may reach any method */
+};
+
+/* Valid only during the call. */
+struct observed_code {
+	uint64_t address;
+	uint32_t size;
+	int64_t time;
+	int64_t method;
+	const char
+		*method_name; /* the bare name; Shop.IShape.Area for an explicit implementation */
+	const struct observed_site *sites;
+	size_t site_count;
+};
+
+/* Embed it in a larger struct. */
+struct code_observer {
+	/* Called once the compilation is committed, so its row ids hold. */
+	void (*compiled)(struct code_observer *observer, struct recording *recording,
+			 const struct observed_code *code);
+};
