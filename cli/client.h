@@ -1,0 +1,40 @@
+/*
+ * Runs routes for commands, through a daemon or straight on a database. Routes go by name. Each
+ * function that returns int reports its own failure on standard error and returns an exit status.
+ * `id` and `arguments` may be NULL.
+ */
+#pragma once
+
+#include "query/printer.h"
+#include "query/query.h"
+
+struct client {
+	const char *db;	 /* --db, or NULL. A command may set it before its first query. */
+	const char *url; /* --url, $INLINEWATCH_URL, or the default */
+	bool url_given;
+	enum format format; /* --format */
+	bool color;	    /* standard output is a terminal, and NO_COLOR is not set */
+
+	struct reader *reader;
+	void *connection;
+};
+
+/* Prints a route's reply to standard output, in the client's format. */
+int client_print(struct client *client, const char *route, const char *id,
+		 const struct arguments *arguments);
+/* Gets the JSON reply, for the caller to release. With limit=all, `items` holds every page. */
+int client_fetch(struct client *client, const char *route, const char *id,
+		 const struct arguments *arguments, json_t **reply);
+/* Prints what client_fetch gave, in the client's format. */
+int client_print_reply(struct client *client, const char *route, const json_t *reply);
+/* Writes to standard output. */
+int client_write(const struct buffer *output);
+/*
+ * Gets the id of the one method that `name` means, for the caller to free. Several matches, or
+ * none, are reported with the candidates.
+ */
+int client_find_method(struct client *client, const char *name, char **id);
+/* Whether a daemon answers at the URL. Prints nothing. */
+bool client_reaches_daemon(struct client *client);
+/* Closes the database or the connection; the next query opens it again. */
+void client_close(struct client *client);

@@ -1,0 +1,82 @@
+/*
+ * A subcommand of `inlinewatch`. Defining `const struct command NAME_command` in cli/ adds it to
+ * command_table. Its options are parsed, and its --help is written, from this description.
+ *
+ * A command that only prints a route needs no code:
+ *
+ *	const struct command why_command = {
+ *		.name = "why", .summary = "...", .route = "why",
+ *		.operands = "METHOD", .operand_parameter = "q", .min_operands = 1, .max_operands =
+ *1,
+ *	};
+ */
+#pragma once
+
+#include "cli/client.h"
+#include "common/text.h"
+
+#include <limits.h>
+
+enum {
+	EXIT_OK = 0,
+	EXIT_GATE_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_ERROR = 3,
+};
+
+struct command_option {
+	const char *name;  /* without the dashes; NULL ends an array */
+	const char *value; /* its name in the help, such as "FILE"; NULL for a switch */
+	const char *help;
+	char letter;  /* the short form, or 0 */
+	bool repeats; /* else giving it twice is wrong usage */
+};
+
+/* The common options that a command takes. They arrive in invocation->client. */
+enum {
+	TAKES_URL = 1 << 0,
+	TAKES_DB = 1 << 1,
+	TAKES_FORMAT = 1 << 2,
+	TAKES_QUERY_OPTIONS = TAKES_URL | TAKES_DB | TAKES_FORMAT,
+};
+
+struct invocation {
+	const struct command *command;
+	struct client client;
+	struct arguments arguments; /* for the route: its options, and operand_parameter */
+	struct arguments options;   /* the command's own, in order; a switch has the value "" */
+	struct text_list operands;  /* `items` suits execv */
+};
+
+struct command {
+	const char *name;
+	const char *summary;	 /* one line, capitalised, without a full stop */
+	const char *description; /* optional, for its --help; printed as it is */
+	const char *operands;	 /* for the usage line: "FILE...", "-- COMMAND..." */
+	int min_operands;
+	int max_operands;	       /* INT_MAX for any number */
+	bool runs_program;	       /* options end at the first operand, as well as at "--" */
+	unsigned takes;		       /* a route implies TAKES_QUERY_OPTIONS */
+	const char *route;	       /* a route's name: its parameters become options */
+	const char *operand_parameter; /* the route's parameter that the first operand gives */
+	const struct command_option *options;
+	/* Returns the exit status. If NULL, the route is printed. */
+	int (*run)(struct invocation *invocation);
+};
+
+/* NULL follows the last. */
+extern const struct command *const command_table[];
+
+/* An own option's value, or NULL if it was not given. */
+const char *invocation_option(const struct invocation *invocation, const char *name);
+/* Appends each value of an option that repeats. */
+void invocation_option_values(const struct invocation *invocation, const char *name,
+			      struct text_list *values);
+
+/* These print "inlinewatch: MESSAGE" to standard error, with control characters escaped. */
+void command_note(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Returns EXIT_ERROR. */
+int command_error(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Adds a pointer to --help, and returns EXIT_USAGE. */
+int command_usage_error(const struct invocation *invocation, const char *format, ...)
+	PRINTF_LIKE(2, 3);
