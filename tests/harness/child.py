@@ -2,9 +2,9 @@
 import contextlib
 import os
 import re
-import signal
 import subprocess
 import tempfile
+from signal import SIGKILL, SIGTERM
 
 from harness.waiting import DEADLINE_SECONDS, wait_for
 
@@ -47,7 +47,7 @@ class Child:
             self.process.stdin.close()
         return self.process.wait(seconds)
 
-    def stop(self, number=signal.SIGTERM, seconds=DEADLINE_SECONDS):
+    def stop(self, number=SIGTERM, seconds=DEADLINE_SECONDS):
         """Sends a signal, and returns the exit status."""
         self.signal(number)
         return self.process.wait(seconds)
@@ -55,7 +55,7 @@ class Child:
     def kill(self):
         """Ends the process and its process group."""
         if self.process.poll() is None:
-            os.killpg(self.pid, signal.SIGKILL)
+            os.killpg(self.pid, SIGKILL)
         self.finish()
 
 
