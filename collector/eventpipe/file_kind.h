@@ -3,11 +3,13 @@
 
 #include "common/span.h"
 
+#define NETTRACE_PREAMBLE "Nettrace\x14\0\0\0!FastSerialization.1"
 #define FILE_KIND_PREFIX 512 /* as much of a file's start as detection looks at */
 
 enum file_kind {
 	FILE_KIND_NETTRACE, /* versions 4 and 5, or a start too short to be anything else */
 	FILE_KIND_NETTRACE_6,
+	FILE_KIND_NETTRACE_AS_TEXT,
 	FILE_KIND_NETPERF,
 	FILE_KIND_ETL,
 	FILE_KIND_ETLX,

@@ -78,6 +78,7 @@ struct nettrace_reader;
 /* The sink is copied. */
 struct nettrace_reader *nettrace_reader_new(const struct nettrace_sink *sink);
 void nettrace_reader_free(struct nettrace_reader *reader);
+DEFINE_CLEANUP(struct nettrace_reader *, nettrace_reader_free)
 
 /* Takes all of `bytes`, and delivers the events of each block that is now whole. Returns 0,
  * -ENOEXEC if the stream is of another kind (the error says which), -EBADMSG if it is damaged,
@@ -97,7 +98,7 @@ const struct nettrace_header *nettrace_reader_header(const struct nettrace_reade
 
 struct nettrace_counts nettrace_reader_counts(const struct nettrace_reader *reader);
 
-/* Nanoseconds from one tick count to another; negative if `to` is earlier. Both saturate. */
+/* Nanoseconds from one tick count to another; negative if `to` is earlier. It saturates. */
 int64_t nettrace_elapsed_ns(const struct nettrace_header *header, uint64_t from, uint64_t to);
 
 /* Microseconds since the Unix epoch. */
