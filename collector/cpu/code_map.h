@@ -1,0 +1,39 @@
+/*
+ * One process's JIT-compiled code by address, and which refused call led to a sample.
+ *
+ * The runtime's IL-to-native map cannot name a call in optimised code. So the return address gives
+ * only the calling compilation, and the call is the one among its refusals that can reach the
+ * sampled method.
+ */
+#pragma once
+
+#include "collector/cpu/sample.h"
+#include "collector/observer.h"
+
+#define CODE_MAP_ENTRIES_MAX 2000000 /* compilations and their calls, together */
+#define FITTING_SITES_MAX 64
+
+/* A zeroed map is empty. */
+struct code_map {
+	void *root;
+	size_t entries;
+};
+
+struct site_key {
+	int64_t caller;
+	int64_t target;
+	int64_t nth;
+};
+
+struct attribution {
+	int64_t method;
+	struct site_key sites[FITTING_SITES_MAX]; /* each call that fits; none if unknown */
+	size_t site_count;
+};
+
+/* Replaces whatever lay at those addresses: the runtime reuses the memory of unloaded code. */
+void code_map_add(struct code_map *map, const struct observed_code *observed);
+/* False if the sample is in no code that we saw compiled. */
+bool code_map_attribute(const struct code_map *map, const struct sample *sample,
+			struct attribution *attribution);
+void code_map_free(struct code_map *map);
