@@ -7,6 +7,7 @@
 
 #define DATABASE_APPLICATION_ID 0x494e4c57 /* "INLW" */
 #define DATABASE_VERSION 1
+#define DATABASE_CORRUPT_REMEDY "restore a backup, or move it away to start afresh"
 
 /*
  * A read-only connection for one thread at a time, with a busy timeout. A NULL path is the
@@ -21,3 +22,5 @@ int database_open_reader(const char *path, sqlite3 **connection, struct error *e
 int database_read_version(sqlite3 *connection, const char *path, int *version, struct error *error);
 /* sqlite3_open_v2, for a path that is never taken as a URI. `flags` are SQLITE_OPEN_*. */
 int database_connect(const char *path, int flags, sqlite3 **connection, struct error *error);
+/* Words the connection's latest error for the user, and returns a fitting negative errno. */
+int database_failure(sqlite3 *connection, const char *path, struct error *error);

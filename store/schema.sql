@@ -21,6 +21,7 @@ CREATE TABLE build (
 	inlined INTEGER NOT NULL DEFAULT 0,
 	refused INTEGER NOT NULL DEFAULT 0,
 	samples INTEGER NOT NULL DEFAULT 0,
+	stored_bytes INTEGER NOT NULL DEFAULT 0, -- an estimate, to find the largest owner
 	revision INTEGER NOT NULL DEFAULT 0 -- grows with each write to the build; keys caches
 ) STRICT;
 CREATE INDEX build_by_service ON build (service, last_started);
@@ -36,7 +37,8 @@ CREATE TABLE build_assembly (
 CREATE TABLE process (
 	id INTEGER PRIMARY KEY AUTOINCREMENT,
 	identity TEXT NOT NULL UNIQUE, -- boot, pid and start time; for an import, pid and trace start
-	service INTEGER,
+	service INTEGER, -- null, like build, if the process was never recorded
+	service_name TEXT, -- known even then
 	build INTEGER,
 	pid INTEGER NOT NULL,
 	runtime TEXT,
@@ -51,7 +53,10 @@ CREATE TABLE process (
 	detail TEXT,
 	coverage TEXT, -- full, partial
 	attached_late INTEGER NOT NULL DEFAULT 0,
-	lost_events INTEGER NOT NULL DEFAULT 0
+	lost_events INTEGER NOT NULL DEFAULT 0,
+	last_seen INTEGER NOT NULL DEFAULT 0, -- a crash's gap starts here
+	compilations INTEGER NOT NULL DEFAULT 0, -- ever stored; a repeated import skips that many
+	stored_bytes INTEGER NOT NULL DEFAULT 0 -- an estimate, for the limit on one process
 ) STRICT;
 CREATE INDEX process_by_build ON process (build);
 CREATE INDEX process_by_service ON process (service);
@@ -150,6 +155,7 @@ CREATE TABLE body (
 	end_line INTEGER
 ) STRICT;
 CREATE INDEX body_by_method ON body (method, module);
+CREATE INDEX body_by_module ON body (module, token) WHERE module IS NOT NULL;
 CREATE INDEX body_by_file ON body (file) WHERE file IS NOT NULL;
 
 -- IL, locals, handlers and sequence points, packed by collector/listing.c.
@@ -197,12 +203,12 @@ CREATE TABLE tree (
 	id INTEGER PRIMARY KEY,
 	root INTEGER NOT NULL, -- body
 	instantiation INTEGER,
-	hash BLOB NOT NULL,
+	hash ANY NOT NULL, -- 64 bits of SHA-256, over the instantiation, nodes and tail calls
 	inlined INTEGER NOT NULL,
 	refused INTEGER NOT NULL,
 	own INTEGER NOT NULL -- how many nodes have NODE_OWN
 ) STRICT;
-CREATE INDEX tree_by_root ON tree (root);
+CREATE INDEX tree_by_root ON tree (root, hash);
 
 CREATE TABLE node (
 	tree INTEGER NOT NULL,
@@ -242,7 +248,7 @@ CREATE TABLE compilation (
 	il_size INTEGER, -- null when it is the root body's
 	native_size INTEGER,
 	duration_us INTEGER,
-	handle INTEGER -- the runtime's method id, kept while later code may replace this
+	handle INTEGER -- the runtime's method id, for OSR code: later code may replace it
 ) STRICT;
 CREATE INDEX compilation_by_process ON compilation (process);
 CREATE INDEX compilation_by_tree ON compilation (tree);
@@ -256,8 +262,9 @@ CREATE TABLE build_tree (
 	processes INTEGER NOT NULL,
 	PRIMARY KEY (build, tree, mode, osr)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX build_tree_by_tree ON build_tree (tree);
 
--- Decisions in a build's final code, by call site. Discarded ones do not count.
+-- The decisions of each build_tree row, by call site. Discarded ones do not count.
 CREATE TABLE build_site (
 	build INTEGER NOT NULL,
 	caller INTEGER NOT NULL, -- method
@@ -341,3 +348,73 @@ CREATE TABLE cpu_other (
 	samples INTEGER NOT NULL,
 	PRIMARY KEY (build, bucket, kind, module)
 ) STRICT, WITHOUT ROWID;
+
+-- Builds and modules that retention has taken out of use, and whose rows it has yet to delete.
+CREATE TABLE removed_build (id INTEGER PRIMARY KEY) STRICT;
+CREATE TABLE removed_module (id INTEGER PRIMARY KEY) STRICT;
+
+CREATE VIEW decisions AS
+SELECT c.id || '-' || n.ordinal AS id,
+	strftime('%Y-%m-%dT%H:%M:%fZ', c.time / 1000 / 1000.0, 'unixepoch') AS time,
+	s.name AS service,
+	b.hash AS build,
+	p.pid AS pid,
+	c.id AS compilation,
+	CASE c.tier WHEN 1 THEN 'minopts' WHEN 2 THEN 'optimized' WHEN 3 THEN 'tier0'
+		WHEN 4 THEN 'tier1' WHEN 5 THEN 'osr' WHEN 6 THEN 'tier0-instrumented'
+		WHEN 7 THEN 'tier1-instrumented' ELSE 'unknown' END AS tier,
+	n.ordinal AS ordinal,
+	n.parent AS parent,
+	n.depth AS depth,
+	(SELECT name FROM method_name WHERE id = root.method) AS root,
+	(SELECT name FROM method_name WHERE id = caller.method) AS caller,
+	(SELECT name FROM method_name WHERE id = callee.method) AS callee,
+	caller.method || '-' || call.target || '-' || call.nth AS callsite,
+	n.il_offset AS il_offset,
+	(SELECT path FROM file WHERE id = coalesce(call.file, caller.file)
+		AND call.line IS NOT NULL) AS file,
+	call.line AS line,
+	call.col AS "column",
+	callee.il_size AS callee_il_size,
+	n.reason IS NULL AS inlined,
+	(SELECT text FROM reason WHERE id = n.reason) AS reason,
+	CASE WHEN n.il_offset IS NULL THEN 'unplaced' WHEN n.flags & 1 THEN 'inferred'
+		ELSE 'exact' END AS placement,
+	n.flags & 2 <> 0 AS discarded,
+	n.flags & 4 <> 0 AS guarded,
+	n.flags & 8 <> 0 AS own,
+	c.flags & 1 = 0 AS complete,
+	c.flags & 2 <> 0 AS final
+FROM compilation c
+JOIN process p ON p.id = c.process
+JOIN build b ON b.id = p.build
+JOIN service s ON s.id = b.service
+JOIN tree t ON t.id = c.tree
+JOIN node n ON n.tree = c.tree
+LEFT JOIN body root ON root.id = t.root
+LEFT JOIN body callee ON callee.id = n.callee
+LEFT JOIN body caller ON caller.id = n.caller
+LEFT JOIN call ON call.body = n.caller AND call.il_offset = n.il_offset;
+
+CREATE VIEW callsites AS
+SELECT site.caller || '-' || site.target || '-' || site.nth AS id,
+	s.name AS service,
+	b.hash AS build,
+	(SELECT name FROM method_name WHERE id = site.caller) AS caller,
+	(SELECT name FROM method_name WHERE id = site.target) AS callee,
+	site.il_offset AS il_offset,
+	(SELECT path FROM file WHERE id = coalesce(call.file, body.file)
+		AND call.line IS NOT NULL) AS file,
+	call.line AS line,
+	call.col AS "column",
+	CASE WHEN site.inlined = 0 THEN 'refused' WHEN site.refused > 0 THEN 'mixed'
+		WHEN site.guarded > 0 THEN 'guarded' ELSE 'inlined' END AS verdict,
+	site.inlined AS inlined_count,
+	site.refused AS refused_count,
+	(SELECT text FROM reason WHERE id = site.reason) AS reason,
+	site.own AS own
+FROM build_site site
+JOIN build b ON b.id = site.build
+JOIN service s ON s.id = b.service
+LEFT JOIN body ON body.id = site.body
+LEFT JOIN call ON call.body = site.body AND call.il_offset = site.il_offset;

@@ -1,0 +1,184 @@
+#include "store/database.h"
+
+#include "common/buffer.h"
+#include "store/sql.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READER_BUSY_MS 2000
+#define TEMPORARY_URI "file:/inlinewatch?vfs=memdb"
+
+static const char *shown_path(const char *path)
+{
+	return path ? path : "the temporary database";
+}
+
+/* Debian's SQLite takes URIs whether asked to or not, so every path is escaped into one. */
+static char *uri_of(const char *path, const char *parameters)
+{
+	struct buffer uri = { 0 };
+
+	buffer_add_text(&uri, path[0] == '/' ? "file://" : "file:./");
+	for (const char *at = path; *at; at++) {
+		if (strchr("%?#", *at))
+			buffer_printf(&uri, "%%%02X", *at);
+		else
+			buffer_add_char(&uri, *at);
+	}
+	buffer_add_text(&uri, parameters);
+	return buffer_take(&uri);
+}
+
+static int connect_to_uri(const char *uri, const char *path, int flags, sqlite3 **connection,
+			  struct error *error)
+{
+	sqlite3 *opened = NULL;
+
+	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+	if (sqlite3_open_v2(uri, &opened, flags, NULL) != SQLITE_OK) {
+		int cause = sqlite3_system_errno(opened);
+
+		error_format(error, "cannot open %s: %s", shown_path(path),
+			     cause ? strerror(cause) : sqlite3_errmsg(opened));
+		sqlite3_close(opened);
+		return negative_or_eio(-cause);
+	}
+	sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	*connection = opened;
+	return 0;
+}
+
+static bool has_log(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	AUTO_FREE char *log = xasprintf("%s-wal", real ? real : path);
+
+	return access(log, F_OK) == 0;
+}
+
+int database_connect(const char *path, int flags, sqlite3 **connection, struct error *error)
+{
+	AUTO_FREE char *uri = path ? uri_of(path, "") : xstrdup(TEMPORARY_URI);
+	int result = connect_to_uri(uri, path, flags, connection, error);
+
+	/* Closing would fold a log that we found into a file that may not be ours. */
+	if (result == 0 && path && has_log(path))
+		sqlite3_db_config(*connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	return result;
+}
+
+int database_failure(sqlite3 *connection, const char *path, struct error *error)
+{
+	const char *cause = sqlite3_errmsg(connection);
+
+	path = shown_path(path);
+	switch (sqlite3_errcode(connection)) {
+	case SQLITE_NOTADB:
+		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: %s", path,
+				 "it is not a SQLite file, or its header is corrupt");
+	case SQLITE_CORRUPT:
+		return error_set(error, -EBADMSG, "%s is corrupt (%s): %s", path, cause,
+				 DATABASE_CORRUPT_REMEDY);
+	case SQLITE_BUSY:
+		return error_set(error, -EAGAIN, "%s is locked by another program", path);
+	case SQLITE_FULL:
+		return error_set(error, -ENOSPC, "cannot write %s: the disk is full", path);
+	case SQLITE_READONLY:
+	case SQLITE_CANTOPEN:
+		return error_set(error, -EACCES, "cannot use %s: %s (its folder must be writable)",
+				 path, cause);
+	case SQLITE_IOERR:
+		if (sqlite3_system_errno(connection))
+			cause = strerror(sqlite3_system_errno(connection));
+		break;
+	default:
+		break;
+	}
+	return error_set(error, -EIO, "cannot use %s: %s", path, cause);
+}
+
+int database_read_version(sqlite3 *connection, const char *path, int *version, struct error *error)
+{
+	static const char sql[] = "SELECT application_id, user_version,"
+				  " (SELECT count(*) FROM sqlite_schema)"
+				  " FROM pragma_application_id, pragma_user_version";
+	AUTO_FINALIZE sqlite3_stmt *row = NULL;
+
+	if (sqlite3_prepare_v2(connection, sql, -1, &row, NULL) != SQLITE_OK ||
+	    sqlite3_step(row) != SQLITE_ROW)
+		return database_failure(connection, path, error);
+
+	int application = sqlite3_column_int(row, 0);
+	int found = sqlite3_column_int(row, 1);
+	bool empty = application == 0 && found == 0 && sqlite3_column_int(row, 2) == 0;
+
+	if (!empty && (application != DATABASE_APPLICATION_ID || found < 1))
+		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: %s",
+				 shown_path(path), "it belongs to another application");
+	if (found > DATABASE_VERSION)
+		return error_set(error, -EPROTONOSUPPORT,
+				 "%s is from a newer inlinewatch (schema version %d; this one "
+				 "knows up to %d): upgrade inlinewatch, or use another file",
+				 shown_path(path), found, DATABASE_VERSION);
+	*version = found;
+	return 0;
+}
+
+static int check_readable(sqlite3 *connection, const char *path, struct error *error)
+{
+	int version = 0;
+
+	sqlite3_busy_timeout(connection, READER_BUSY_MS);
+	int result = database_read_version(connection, path, &version, error);
+	if (result < 0)
+		return result;
+	if (version == 0)
+		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: it is empty",
+				 shown_path(path));
+	if (version < DATABASE_VERSION)
+		return error_set(error, -EPROTONOSUPPORT,
+				 "%s has schema version %d: run inlinewatchd on it to upgrade it",
+				 shown_path(path), version);
+	/* The daemon's worker may write nowhere but beside the database. */
+	sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+	return 0;
+}
+
+static int open_checked(const char *uri, const char *path, sqlite3 **connection,
+			struct error *error)
+{
+	sqlite3 *opened = NULL;
+	int result = connect_to_uri(uri, path, SQLITE_OPEN_READONLY, &opened, error);
+
+	if (result < 0)
+		return result;
+	result = check_readable(opened, path, error);
+	if (result < 0) {
+		sqlite3_close(opened);
+		return result;
+	}
+	*connection = opened;
+	return 0;
+}
+
+int database_open_reader(const char *path, sqlite3 **connection, struct error *error)
+{
+	struct stat status;
+
+	if (!path)
+		return open_checked(TEMPORARY_URI, NULL, connection, error);
+	if (stat(path, &status) < 0)
+		return error_errno(error, "cannot open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(error, -EINVAL, "cannot open %s: not a regular file", path);
+
+	AUTO_FREE char *uri = uri_of(path, "");
+	int result = open_checked(uri, path, connection, error);
+	if (result != -EACCES || has_log(path))
+		return result;
+
+	/* A copy in a read-only folder. It has no log, so it has no writer either. */
+	AUTO_FREE char *frozen = uri_of(path, "?immutable=1");
+	return open_checked(frozen, path, connection, error);
+}
