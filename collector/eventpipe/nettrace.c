@@ -1,7 +1,7 @@
 /* The framing of a nettrace stream: a preamble, then named objects, then an end marker. */
 #include "collector/eventpipe/nettrace.h"
 
-#include "collector/eventpipe/file_kind.h"
+#include "collector/eventpipe/file_format.h"
 #include "collector/eventpipe/nettrace_blocks.h"
 #include "common/buffer.h"
 #include "common/clock.h"
@@ -236,18 +236,18 @@ static bool fill_pending(struct nettrace_reader *reader, struct span *bytes, siz
 	return reader->pending.size == size;
 }
 
-static int refuse_kind(struct span start, struct error *error)
+static int refuse_format(struct span start, struct error *error)
 {
-	return error_set(error, -ENOEXEC, "%s", file_kind_advice(file_kind_detect(start)));
+	return error_set(error, -ENOEXEC, "%s", file_format_advice(file_format_detect(start)));
 }
 
 static int feed_preamble(struct nettrace_reader *reader, struct span *bytes, struct error *error)
 {
 	if (!fill_pending(reader, bytes, PREAMBLE_SIZE))
 		return 0;
-	if (file_kind_detect(buffer_span(&reader->pending)) != FILE_KIND_NETTRACE) {
-		fill_pending(reader, bytes, FILE_KIND_PREFIX);
-		return refuse_kind(buffer_span(&reader->pending), error);
+	if (file_format_detect(buffer_span(&reader->pending)) != FILE_FORMAT_NETTRACE) {
+		fill_pending(reader, bytes, FILE_FORMAT_PREFIX);
+		return refuse_format(buffer_span(&reader->pending), error);
 	}
 	buffer_clear(&reader->pending);
 	reader->offset = PREAMBLE_SIZE;
@@ -312,8 +312,8 @@ static int read_remains(struct nettrace_reader *reader, struct error *error)
 	struct span remains = buffer_span(&reader->pending);
 	struct object object;
 
-	if (reader->state == BEFORE_PREAMBLE && file_kind_detect(remains) != FILE_KIND_NETTRACE)
-		return refuse_kind(remains, error);
+	if (reader->state == BEFORE_PREAMBLE && file_format_detect(remains) != FILE_FORMAT_NETTRACE)
+		return refuse_format(remains, error);
 	if (reader->state == IN_BLOCKS &&
 	    frame_object(remains, reader->offset, &object, NULL) == -EAGAIN &&
 	    object_is(&object, "EventBlock")) {

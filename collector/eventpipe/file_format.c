@@ -1,4 +1,4 @@
-#include "collector/eventpipe/file_kind.h"
+#include "collector/eventpipe/file_format.h"
 
 #include "common/memory.h"
 
@@ -12,26 +12,26 @@
 
 struct signature {
 	struct span bytes;
-	enum file_kind kind;
+	enum file_format format;
 };
 
 static const struct signature signatures[] = {
-	{ LITERAL("Nettrace\0\0\0\0"), FILE_KIND_NETTRACE_6 },
-	{ LITERAL(FAST_SERIALIZATION), FILE_KIND_NETPERF },
-	{ LITERAL("PERFILE2"), FILE_KIND_PERF_DATA },
-	{ LITERAL("\x1f\x8b"), FILE_KIND_GZIP },
-	{ LITERAL("PK\x03\x04"), FILE_KIND_ZIP },
-	{ LITERAL("\xfd\x37zXZ"), FILE_KIND_OTHER_ARCHIVE },
-	{ LITERAL("\x28\xb5\x2f\xfd"), FILE_KIND_OTHER_ARCHIVE },
-	{ LITERAL("BZh"), FILE_KIND_OTHER_ARCHIVE },
-	{ LITERAL("7z\xbc\xaf"), FILE_KIND_OTHER_ARCHIVE },
-	{ LITERAL("MZ"), FILE_KIND_PE },
-	{ LITERAL("\177ELF"), FILE_KIND_ELF },
-	{ LITERAL("SQLite format 3"), FILE_KIND_SQLITE },
-	{ LITERAL("{"), FILE_KIND_JSON },
-	{ LITERAL("\xef\xbb\xbf{"), FILE_KIND_JSON },
-	{ LITERAL("\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0"), FILE_KIND_NETTRACE_AS_TEXT },
-	{ LITERAL("\xef\xbb\xbfNettrace"), FILE_KIND_NETTRACE_AS_TEXT },
+	{ LITERAL("Nettrace\0\0\0\0"), FILE_FORMAT_NETTRACE_6 },
+	{ LITERAL(FAST_SERIALIZATION), FILE_FORMAT_NETPERF },
+	{ LITERAL("PERFILE2"), FILE_FORMAT_PERF_DATA },
+	{ LITERAL("\x1f\x8b"), FILE_FORMAT_GZIP },
+	{ LITERAL("PK\x03\x04"), FILE_FORMAT_ZIP },
+	{ LITERAL("\xfd\x37zXZ"), FILE_FORMAT_OTHER_ARCHIVE },
+	{ LITERAL("\x28\xb5\x2f\xfd"), FILE_FORMAT_OTHER_ARCHIVE },
+	{ LITERAL("BZh"), FILE_FORMAT_OTHER_ARCHIVE },
+	{ LITERAL("7z\xbc\xaf"), FILE_FORMAT_OTHER_ARCHIVE },
+	{ LITERAL("MZ"), FILE_FORMAT_PE },
+	{ LITERAL("\177ELF"), FILE_FORMAT_ELF },
+	{ LITERAL("SQLite format 3"), FILE_FORMAT_SQLITE },
+	{ LITERAL("{"), FILE_FORMAT_JSON },
+	{ LITERAL("\xef\xbb\xbf{"), FILE_FORMAT_JSON },
+	{ LITERAL("\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0"), FILE_FORMAT_NETTRACE_AS_TEXT },
+	{ LITERAL("\xef\xbb\xbfNettrace"), FILE_FORMAT_NETTRACE_AS_TEXT },
 };
 
 static bool contains(struct span bytes, const char *text)
@@ -40,13 +40,13 @@ static bool contains(struct span bytes, const char *text)
 }
 
 /* Three formats share one serializer, and differ in the type of their first object. */
-static enum file_kind serialized_kind(struct span start)
+static enum file_format serialized_format(struct span start)
 {
 	if (contains(start, "GCHeapDump"))
-		return FILE_KIND_GCDUMP;
+		return FILE_FORMAT_GCDUMP;
 	if (contains(start, "TraceLog"))
-		return FILE_KIND_ETLX;
-	return FILE_KIND_NETPERF;
+		return FILE_FORMAT_ETLX;
+	return FILE_FORMAT_NETPERF;
 }
 
 /* An ETL file has no magic number. It starts with the size of its first buffer, and after that
@@ -72,57 +72,57 @@ static bool is_tar(struct span start)
 	return span_skip(&start, magic_offset) && span_starts_with(start, span_of_text("ustar"));
 }
 
-enum file_kind file_kind_detect(struct span start)
+enum file_format file_format_detect(struct span start)
 {
 	static const struct span preamble = LITERAL(NETTRACE_PREAMBLE);
 
-	start.size = MIN(start.size, FILE_KIND_PREFIX);
+	start.size = MIN(start.size, FILE_FORMAT_PREFIX);
 	if (start.size == 0)
-		return FILE_KIND_EMPTY;
+		return FILE_FORMAT_EMPTY;
 	if (span_starts_with(start, preamble) || span_starts_with(preamble, start))
-		return FILE_KIND_NETTRACE;
+		return FILE_FORMAT_NETTRACE;
 	for (size_t i = 0; i < ARRAY_LENGTH(signatures); i++) {
-		enum file_kind kind = signatures[i].kind;
+		enum file_format format = signatures[i].format;
 
 		if (span_starts_with(start, signatures[i].bytes))
-			return kind == FILE_KIND_NETPERF ? serialized_kind(start) : kind;
+			return format == FILE_FORMAT_NETPERF ? serialized_format(start) : format;
 	}
 	if (is_tar(start))
-		return FILE_KIND_OTHER_ARCHIVE;
-	return is_etl(start) ? FILE_KIND_ETL : FILE_KIND_UNKNOWN;
+		return FILE_FORMAT_OTHER_ARCHIVE;
+	return is_etl(start) ? FILE_FORMAT_ETL : FILE_FORMAT_UNKNOWN;
 }
 
-const char *file_kind_advice(enum file_kind kind)
+const char *file_format_advice(enum file_format format)
 {
 	static const char *const advice[] = {
-		[FILE_KIND_NETTRACE] = "this is a nettrace file",
-		[FILE_KIND_NETTRACE_6] =
+		[FILE_FORMAT_NETTRACE] = "this is a nettrace file",
+		[FILE_FORMAT_NETTRACE_6] =
 			"this is nettrace version 6, which cannot be read; record with `inlinewatch record` or `dotnet-trace collect`, not `collect-linux`",
-		[FILE_KIND_NETTRACE_AS_TEXT] =
+		[FILE_FORMAT_NETTRACE_AS_TEXT] =
 			"this nettrace file was re-encoded as text, as PowerShell's `>` does; copy the original as a binary file",
-		[FILE_KIND_NETPERF] =
+		[FILE_FORMAT_NETPERF] =
 			"this is a netperf file, the format of .NET Core 2; record a .nettrace with `inlinewatch record`",
-		[FILE_KIND_ETL] =
+		[FILE_FORMAT_ETL] =
 			"this is an ETL file of Windows event tracing; record a .nettrace with `dotnet-trace collect`",
-		[FILE_KIND_ETLX] =
+		[FILE_FORMAT_ETLX] =
 			"this is an ETLX file, PerfView's index of a trace; use the .nettrace that it was made from",
-		[FILE_KIND_GCDUMP] = "this is a gcdump file, not a nettrace file",
-		[FILE_KIND_PERF_DATA] = "this is a perf.data file, not a nettrace file",
-		[FILE_KIND_GZIP] = "this is gzip data, not a nettrace file; unpack it first",
-		[FILE_KIND_ZIP] = "this is a zip archive; unpack the .nettrace in it first",
-		[FILE_KIND_OTHER_ARCHIVE] =
+		[FILE_FORMAT_GCDUMP] = "this is a gcdump file, not a nettrace file",
+		[FILE_FORMAT_PERF_DATA] = "this is a perf.data file, not a nettrace file",
+		[FILE_FORMAT_GZIP] = "this is gzip data, not a nettrace file; unpack it first",
+		[FILE_FORMAT_ZIP] = "this is a zip archive; unpack the .nettrace in it first",
+		[FILE_FORMAT_OTHER_ARCHIVE] =
 			"this is an archive, or compressed with something other than gzip; unpack the .nettrace in it first",
-		[FILE_KIND_PE] =
+		[FILE_FORMAT_PE] =
 			"this is an assembly or a Windows program, not a nettrace file; `inlinewatch analyze` takes assemblies",
-		[FILE_KIND_ELF] =
+		[FILE_FORMAT_ELF] =
 			"this is a program or a core dump, not a nettrace file; `inlinewatch run` takes programs",
-		[FILE_KIND_SQLITE] =
+		[FILE_FORMAT_SQLITE] =
 			"this is an SQLite database, not a nettrace file; name a database with --db",
-		[FILE_KIND_JSON] =
+		[FILE_FORMAT_JSON] =
 			"this is JSON, perhaps a converted trace; use the .nettrace that it was made from",
-		[FILE_KIND_EMPTY] = "this is empty, not a nettrace file",
-		[FILE_KIND_UNKNOWN] = "this is not a nettrace file",
+		[FILE_FORMAT_EMPTY] = "this is empty, not a nettrace file",
+		[FILE_FORMAT_UNKNOWN] = "this is not a nettrace file",
 	};
 
-	return advice[kind];
+	return advice[format];
 }
