@@ -3,6 +3,10 @@
 
 #include "query/request.h"
 
+#include <inttypes.h>
+
+#define CALLSITE_ID_FORMAT "%" PRId64 "_%" PRId64 "_%" PRId64
+
 /* Indexed by enum tier and enum process_mode, with NULL after the last. */
 extern const char *const tier_names[];
 extern const char *const mode_names[];
@@ -21,3 +25,4 @@ int catalog_find_service(struct request *request, const char *name, int64_t *ser
  */
 int catalog_find_build(struct request *request, const char *parameter, const char *name,
 		       int64_t service, int64_t *build);
+int64_t catalog_build_service(struct request *request, int64_t build);

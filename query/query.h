@@ -6,7 +6,10 @@
 /* One read-only connection, for one thread at a time. */
 struct reader;
 
+/* A NULL path is the temporary database of store_open. */
 int reader_open(const char *path, struct reader **reader, struct error *error);
+/* From any thread: the present query and all later ones fail soon. */
+void reader_cancel(struct reader *reader);
 void reader_close(struct reader *reader);
 DEFINE_CLEANUP(struct reader *, reader_close)
 

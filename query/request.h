@@ -19,6 +19,8 @@
 #include "query/environment.h"
 #include "query/route.h"
 
+#include <sqlite3.h>
+
 struct sql;
 
 /* Each has an HTTP status and a code in the error reply. */
@@ -53,6 +55,7 @@ struct page {
 struct request {
 	const struct route *route;
 	const char *id; /* the path's {id} */
+	sqlite3 *db;
 	struct filter filter;
 	struct page page;
 	const struct query_environment *environment; /* never NULL */
@@ -87,6 +90,9 @@ void request_set_failure(struct request *request, enum failure failure, const ch
 	PRINTF_LIKE(3, 4);
 /* Adds to the error's "candidates": what an ambiguous name could mean, or the nearest names. */
 void request_add_candidate(struct request *request, const char *name);
+/* Fails the request with what a naming_find function gave for that parameter. Returns `code`. */
+int request_fail_naming(struct request *request, const char *parameter, int code,
+			const struct error *error);
 /* True once the request has failed or run out of time. For long loops outside SQL. */
 bool request_stopped(struct request *request);
 
@@ -112,3 +118,5 @@ void reply_set_all(struct request *request, json_t *object);
 json_t *value_text(const char *text);
 json_t *value_id(int64_t id);
 json_t *value_time(int64_t microseconds);
+/* A call site's id, CALLER_TARGET_NTH. With hyphens, spreadsheets would take ids for dates. */
+json_t *value_callsite(int64_t caller, int64_t target, int64_t nth);

@@ -5,6 +5,7 @@
  *
  * These functions are defined in SQL, beside SQLite's own:
  *	method_name(method id)   service_name(service id)   tier_name(tier)
+ *	callsite_id(caller method, target method, nth)
  */
 #pragma once
 

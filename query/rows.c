@@ -1,0 +1,202 @@
+#include "query/rows.h"
+
+#include "query/encode.h"
+#include "query/sql.h"
+
+#include <assert.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* A page of very long names ends early, and `next` continues it. */
+#define PAGE_BYTES_MAX (16 << 20)
+
+void rows_begin(struct rows *rows, bool with_header)
+{
+	if (rows->format == FORMAT_JSON)
+		buffer_add_text(rows->output, "{\"items\":[");
+	if (rows->format != FORMAT_CSV || !with_header)
+		return;
+	for (const struct field *field = rows->fields; field->name; field++) {
+		if (field != rows->fields)
+			buffer_add_char(rows->output, ',');
+		buffer_add_text(rows->output, field->name);
+	}
+	buffer_add_text(rows->output, "\r\n");
+}
+
+static void begin_row(struct rows *rows)
+{
+	if (rows->format == FORMAT_JSON)
+		buffer_add_text(rows->output, rows->count ? ",\n{" : "\n{");
+	else if (rows->format == FORMAT_NDJSON)
+		buffer_add_char(rows->output, '{');
+}
+
+static void begin_cell(struct rows *rows, const struct field *field)
+{
+	if (field != rows->fields)
+		buffer_add_char(rows->output, ',');
+	if (rows->format == FORMAT_CSV)
+		return;
+	buffer_add_char(rows->output, '"');
+	buffer_add_text(rows->output, field->name);
+	buffer_add(rows->output, "\":", 2);
+}
+
+static void end_row(struct rows *rows)
+{
+	static const char *const endings[] = {
+		[FORMAT_JSON] = "}",
+		[FORMAT_NDJSON] = "}\n",
+		[FORMAT_CSV] = "\r\n",
+		[FORMAT_TEXT] = "",
+	};
+
+	buffer_add_text(rows->output, endings[rows->format]);
+	rows->count++;
+}
+
+static void add_value(struct rows *rows, const json_t *value)
+{
+	if (rows->format == FORMAT_CSV)
+		encode_csv(rows->output, value);
+	else
+		encode_json(rows->output, value);
+}
+
+static void add_text(struct rows *rows, const char *text)
+{
+	if (rows->format == FORMAT_CSV)
+		encode_csv_text(rows->output, text);
+	else
+		encode_json_text(rows->output, text);
+}
+
+void rows_add_object(struct rows *rows, const json_t *row)
+{
+	begin_row(rows);
+	for (const struct field *field = rows->fields; field->name; field++) {
+		begin_cell(rows, field);
+		add_value(rows, json_object_get(row, field->name));
+	}
+	end_row(rows);
+}
+
+/* The common types skip the detour through a JSON value. */
+static void add_column(struct rows *rows, const struct sql *row, int column, enum field_type type)
+{
+	if (sql_is_null(row, column)) {
+		add_value(rows, NULL);
+	} else if (type == FIELD_TEXT || type == FIELD_ID) {
+		add_text(rows, sql_text(row, column));
+	} else if (type == FIELD_INTEGER) {
+		encode_integer(rows->output, sql_integer(row, column));
+	} else if (type == FIELD_BOOLEAN) {
+		buffer_add_text(rows->output, sql_integer(row, column) ? "true" : "false");
+	} else {
+		AUTO_JSON json_t *value = sql_value(row, column, type);
+
+		add_value(rows, value);
+	}
+}
+
+static bool is_ascii(struct span text)
+{
+	for (size_t i = 0; i < text.size; i++) {
+		if (text.data[i] >= 0x80)
+			return false;
+	}
+	return true;
+}
+
+/* Excel reads UTF-8 only after a byte order mark, which trips scripts: add it only when needed. */
+static void mark_as_utf8(struct buffer *output)
+{
+	size_t size = output->size;
+	size_t mark_size = strlen(BYTE_ORDER_MARK);
+
+	if (is_ascii(buffer_span(output)))
+		return;
+	buffer_add_text(output, BYTE_ORDER_MARK);
+	memmove(output->data + mark_size, output->data, size);
+	memcpy(output->data, BYTE_ORDER_MARK, mark_size); // NOLINT(*-not-null-terminated-result)
+}
+
+void rows_end(struct rows *rows, const json_t *members, bool with_header)
+{
+	const char *name;
+	const json_t *value;
+
+	if (rows->format == FORMAT_CSV && with_header)
+		mark_as_utf8(rows->output);
+	if (rows->format != FORMAT_JSON)
+		return;
+	buffer_add_text(rows->output, rows->count ? "\n]" : "]");
+	json_object_foreach((json_t *)members, name, value)
+	{
+		if (strcmp(name, "items") == 0)
+			continue;
+		buffer_add_char(rows->output, ',');
+		encode_json_text(rows->output, name);
+		buffer_add_char(rows->output, ':');
+		encode_json(rows->output, value);
+	}
+	buffer_add_text(rows->output, "}\n");
+}
+
+char *rows_position_text(const struct rows *rows)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	for (size_t i = 0; i < rows->position_keys; i++) {
+		if (i > 0)
+			buffer_add_char(&text, '_');
+		encode_integer(&text, rows->position[i]);
+	}
+	return buffer_take(&text);
+}
+
+bool reply_has_room(struct request *request)
+{
+	struct rows *rows = request->rows;
+
+	if (rows->count >= request->page.limit || rows->output->size > PAGE_BYTES_MAX)
+		rows->has_more = true;
+	return !rows->has_more;
+}
+
+void reply_add_row(struct request *request, json_t *row)
+{
+	rows_add_object(request->rows, row);
+	json_decref(row);
+}
+
+void reply_add_columns(struct request *request, const struct sql *row)
+{
+	struct rows *rows = request->rows;
+
+	begin_row(rows);
+	for (int i = 0; rows->fields[i].name; i++) {
+		begin_cell(rows, &rows->fields[i]);
+		add_column(rows, row, i, rows->fields[i].type);
+	}
+	end_row(rows);
+}
+
+void reply_set_keys(struct request *request, const int64_t *keys, size_t count)
+{
+	assert(count <= POSITION_KEYS);
+	memcpy(request->rows->position, keys, count * sizeof(*keys));
+	request->rows->position_keys = count;
+}
+
+void reply_add_page(struct request *request, const json_t *rows)
+{
+	size_t count = json_array_size(rows);
+
+	for (size_t i = (size_t)request->page.after[0]; i < count && reply_has_room(request); i++) {
+		size_t index = request->page.descending ? count - 1 - i : i;
+
+		rows_add_object(request->rows, json_array_get(rows, index));
+		reply_set_position(request, (int64_t)i + 1);
+	}
+}
