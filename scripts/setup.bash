@@ -116,3 +116,18 @@ build_release() {
 	configure_build release ${CI:+--enable-werror}
 	make_in release all "$@"
 }
+
+# The page's linters and browser tests. The page itself needs none of this.
+install_node_packages() {
+	command -v npm >/dev/null || install_packages nodejs npm
+	[[ $top/node_modules/.package-lock.json -nt $top/package-lock.json ]] ||
+		(cd "$top" && quietly npm ci --ignore-scripts)
+}
+
+# The sanitisers and libFuzzer, where they are not in clang's own package.
+install_clang_runtime() {
+	local version
+	[[ -n $(find "$(clang -print-resource-dir)" -name 'libclang_rt.fuzzer*') ]] && return
+	version=$(clang -dumpversion)
+	install_packages "libclang-rt-${version%%.*}-dev"
+}

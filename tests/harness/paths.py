@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 BUILD = Path(os.environ.get("INLINEWATCH_TEST_BUILD", ROOT / "build" / "release"))
+SANITIZED_BUILD = ROOT / "build" / "sanitized"
 INLINEWATCH = BUILD / "inlinewatch"
 INLINEWATCHD = BUILD / "inlinewatchd"
 TOOLS = BUILD / "tests" / "tools"
