@@ -27,10 +27,12 @@ struct sweep {
 };
 
 struct pruning {
-	int64_t next_check; /* by clock_monotonic */
-	bool oversize;	    /* and not yet back at the lower mark */
-	int64_t process;    /* whose compilations are being deleted */
-	int64_t removed;    /* trees and bodies, since the last sweep */
+	int64_t next_check;    /* by clock_monotonic */
+	bool oversize;	       /* and not yet back at the lower mark */
+	int64_t process;       /* whose compilations are being deleted */
+	int64_t removed;       /* trees and bodies, since the last sweep */
+	int64_t rows_at_sweep; /* how many of them there were then */
+	int64_t written_limit; /* store_written at which to check early; 0 for never */
 };
 
 struct store {
@@ -51,6 +53,7 @@ struct store {
 	int64_t written;
 
 	int log_pages;
+	bool shrink_due;
 	int64_t log_reset_at; /* the earliest time for the next try */
 
 	struct map types; /* these three map names to row ids */

@@ -46,11 +46,12 @@ void log_bound_reset(struct store *store)
 
 void log_bound_checkpoint(struct store *store)
 {
-	if (store->log_pages < CHECKPOINT_PAGES)
+	if (store->log_pages < CHECKPOINT_PAGES && !store->shrink_due)
 		return;
 	sqlite3_wal_checkpoint_v2(store->connection, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
-	if (store->log_pages >= RESET_PAGES)
+	if (store->log_pages >= RESET_PAGES || store->shrink_due)
 		log_bound_reset(store);
+	store->shrink_due = false;
 }
 
 bool log_bound_exceeded(struct store *store)

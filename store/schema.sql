@@ -1,6 +1,10 @@
 -- Schema version 1. Times are microseconds since the Unix epoch. Bit sets and codes are named in
 -- flags.h. Only the views are a promise to users.
 
+-- Lets a reader that keeps a cursor notice that the file was replaced.
+CREATE TABLE database_identity (id TEXT NOT NULL) STRICT;
+INSERT INTO database_identity VALUES (lower(hex(randomblob(8))));
+
 CREATE TABLE service (
 	id INTEGER PRIMARY KEY AUTOINCREMENT,
 	name TEXT NOT NULL,
@@ -42,7 +46,7 @@ CREATE TABLE process (
 	build INTEGER,
 	pid INTEGER NOT NULL,
 	runtime TEXT,
-	mode TEXT, -- tiered, untiered, analyze
+	mode TEXT, -- tiered, untiered, analyze; null until a compilation shows which
 	program TEXT,
 	unit TEXT,
 	container TEXT,

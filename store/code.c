@@ -1,0 +1,219 @@
+#include "store/code.h"
+
+#include "common/compress.h"
+#include "common/hash.h"
+#include "store/internal.h"
+
+#define NAME_CACHE_MAX 16384
+
+static int64_t *cached_id(struct map *cache, struct span key)
+{
+	if (map_count(cache) >= NAME_CACHE_MAX)
+		map_free(cache);
+	return map_ensure(cache, key.data, key.size, sizeof(int64_t), NULL);
+}
+
+static int64_t find_or_add(struct store *store, const char *find, const char *add,
+			   struct sql_values values)
+{
+	int64_t id = store_select_with(store, find, values);
+
+	return id ? id : store_insert_with(store, add, values);
+}
+
+int64_t store_reason(struct store *store, const char *text)
+{
+	if (!text)
+		return 0;
+
+	int64_t *id = cached_id(&store->reasons, span_of_text(text));
+	if (!*id)
+		*id = find_or_add(store, "SELECT id FROM reason WHERE text = ?",
+				  "INSERT INTO reason (text) VALUES (?)",
+				  SQL_VALUES(sql_text(text)));
+	return *id;
+}
+
+int64_t store_instantiation(struct store *store, const char *arguments)
+{
+	if (!arguments)
+		return 0;
+
+	int64_t *id = cached_id(&store->instantiations, span_of_text(arguments));
+	if (!*id)
+		*id = find_or_add(store, "SELECT id FROM instantiation WHERE arguments = ?",
+				  "INSERT INTO instantiation (arguments) VALUES (?)",
+				  SQL_VALUES(sql_text(arguments)));
+	return sweep_keep(store, MARK_INSTANTIATION, *id);
+}
+
+static int64_t assembly_id(struct store *store, const char *name)
+{
+	if (!name)
+		return 0;
+	return find_or_add(store, "SELECT id FROM assembly WHERE name = ?",
+			   "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(sql_text(name)));
+}
+
+static int64_t type_id(struct store *store, const char *assembly, const char *name)
+{
+	AUTO_BUFFER struct buffer key = { 0 };
+
+	buffer_add(&key, name, strlen(name) + 1);
+	if (assembly)
+		buffer_add(&key, assembly, strlen(assembly) + 1);
+
+	int64_t *id = cached_id(&store->types, buffer_span(&key));
+	if (!*id)
+		*id = find_or_add(store, "SELECT id FROM type WHERE name = ? AND assembly IS ?",
+				  "INSERT INTO type (name, assembly) VALUES (?, ?)",
+				  SQL_VALUES(sql_text(name), sql_id(assembly_id(store, assembly))));
+	return *id;
+}
+
+int64_t store_method(struct store *store, const struct method_record *method)
+{
+	int64_t type = type_id(store, method->assembly, method->type);
+	int64_t id = find_or_add(
+		store,
+		"SELECT id FROM method INDEXED BY method_by_name"
+		" WHERE name = ?2 COLLATE NOCASE AND type = ?1 AND signature_hash = ?5"
+		" AND +name = ?2 AND signature = ?3 AND part = ?4",
+		"INSERT INTO method (type, name, signature, part, signature_hash)"
+		" VALUES (?, ?, ?, ?, ?)",
+		SQL_VALUES(sql_int(type), sql_text(method->name), sql_text(method->signature),
+			   sql_text(method->part), sql_int(method->signature_hash)));
+
+	return sweep_keep(store, MARK_METHOD, id);
+}
+
+int64_t store_unresolved_body(struct store *store, int64_t method)
+{
+	int64_t id = find_or_add(store, "SELECT id FROM body WHERE method = ? AND module IS NULL",
+				 "INSERT INTO body (method, flags) VALUES (?, 0)",
+				 SQL_VALUES(sql_int(method)));
+
+	return sweep_keep(store, MARK_BODY, id);
+}
+
+int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
+		     uint32_t *flags)
+{
+	int64_t id =
+		store_select(store, "SELECT id FROM module WHERE hash = ?", sql_blob(module->hash));
+
+	if (!id)
+		id = store_insert(
+			store,
+			"INSERT INTO module (hash, assembly, flags, no_lines) VALUES (?, ?, ?, ?)",
+			sql_blob(module->hash), sql_int(assembly_id(store, module->assembly)),
+			sql_int(module->flags), sql_text(module->no_lines));
+	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", sql_int(build),
+		     sql_int(id));
+	*flags =
+		(uint32_t)store_select(store, "SELECT flags FROM module WHERE id = ?", sql_int(id));
+	return id;
+}
+
+void store_module_catalogued(struct store *store, int64_t module)
+{
+	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?",
+		  sql_int(MODULE_CATALOGUED), sql_int(module));
+}
+
+int64_t store_file(struct store *store, const struct file_record *file, bool *has_text)
+{
+	int64_t id = store_select(store, "SELECT id FROM file WHERE module = ? AND path = ?",
+				  sql_int(file->module), sql_text(file->path));
+
+	*has_text = id && store_select(store, "SELECT text FROM file WHERE id = ?", sql_int(id));
+	if (id)
+		return id;
+	return store_insert(store, "INSERT INTO file (module, path, link) VALUES (?, ?, ?)",
+			    sql_int(file->module), sql_text(file->path), sql_text(file->link));
+}
+
+void store_file_text(struct store *store, int64_t file, struct span text)
+{
+	uint8_t digest[SHA256_SIZE];
+	struct sql_value hash = sql_blob(span_of(digest, sizeof(digest)));
+
+	hash_sha256(text, digest);
+	int64_t id = store_select(store, "SELECT id FROM source_text WHERE hash = ?", hash);
+	if (!id) {
+		AUTO_BUFFER struct buffer deflated = { 0 };
+
+		compress_bytes(COMPRESSION_DEFLATE, text, &deflated);
+		id = store_insert(
+			store, "INSERT INTO source_text (hash, size, deflated) VALUES (?, ?, ?)",
+			hash, sql_int((int64_t)text.size), sql_blob(buffer_span(&deflated)));
+	}
+	store_run(store, "UPDATE file SET text = ?, no_text = NULL WHERE id = ?", sql_int(id),
+		  sql_int(file));
+}
+
+void store_file_no_text(struct store *store, int64_t file, const char *cause)
+{
+	store_run(store, "UPDATE file SET no_text = ? WHERE id = ?", sql_text(cause),
+		  sql_int(file));
+}
+
+bool store_find_body(struct store *store, int64_t module, uint32_t token, struct body_row *found)
+{
+	sqlite3_stmt *row = store_query(
+		store, "SELECT id, method, flags FROM body WHERE module = ? AND token = ?",
+		sql_int(module), sql_int(token));
+
+	if (!store_next(store, row))
+		return false;
+	found->id = sqlite3_column_int64(row, 0);
+	found->method = sweep_keep(store, MARK_METHOD, sqlite3_column_int64(row, 1));
+	found->flags = (uint32_t)sqlite3_column_int(row, 2);
+	sqlite3_reset(row);
+	return true;
+}
+
+int64_t store_add_body(struct store *store, const struct body_record *body)
+{
+	return store_insert(
+		store,
+		"INSERT INTO body (method, module, token, il_size, flags, file, line, end_line)"
+		" VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		sql_int(body->method), sql_id(body->module), sql_id(body->token),
+		sql_int_if(body->has_il, body->il_size), sql_int(body->flags),
+		sql_id(body->source.file), sql_id(body->source.line),
+		sql_id(body->source.end_line));
+}
+
+void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,
+		     size_t count)
+{
+	for (const struct call_record *call = calls; call < calls + count; call++) {
+		const struct source_range *source = &call->source;
+
+		store_insert(store,
+			     "INSERT OR IGNORE INTO call VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			     sql_int(body), sql_int(call->il_offset), sql_int(call->target),
+			     sql_int(call->nth), sql_int(call->flags), sql_id(source->file),
+			     sql_id(source->line), sql_id(source->column), sql_id(source->end_line),
+			     sql_id(source->end_column));
+	}
+}
+
+void store_body_calls_listed(struct store *store, int64_t body)
+{
+	store_run(store, "UPDATE body SET flags = flags | ? WHERE id = ?",
+		  sql_int(BODY_CALLS_LISTED), sql_int(body));
+}
+
+void store_add_listing(struct store *store, int64_t body, struct span packed)
+{
+	store_insert(store, "INSERT OR IGNORE INTO listing VALUES (?, ?)", sql_int(body),
+		     sql_blob(packed));
+}
+
+void store_token_name(struct store *store, int64_t module, uint32_t token, const char *name)
+{
+	store_insert(store, "INSERT OR IGNORE INTO token_name VALUES (?, ?, ?)", sql_int(module),
+		     sql_int(token), sql_text(name));
+}

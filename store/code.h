@@ -1,0 +1,86 @@
+/*
+ * Writes what is known of the code itself: names, modules, source files, bodies and calls. Builds
+ * share these rows. Ids hold until store_generation changes; see sql.h for failures.
+ */
+#pragma once
+
+#include "store/sql.h"
+
+struct module_record {
+	struct span hash;
+	const char *assembly;
+	uint32_t flags;
+	const char *no_lines;
+};
+
+struct file_record {
+	int64_t module;
+	const char *path;
+	const char *link;
+};
+
+struct method_record {
+	const char *assembly; /* NULL if unresolved */
+	const char *type;
+	const char *name;
+	const char *signature;
+	const char *part;
+	int64_t signature_hash;
+};
+
+/* All 0 where there is none. */
+struct source_range {
+	int64_t file;
+	uint32_t line;
+	uint32_t column;
+	uint32_t end_line;
+	uint32_t end_column;
+};
+
+struct body_record {
+	int64_t method;
+	int64_t module; /* 0, like token, for an unresolved method */
+	uint32_t token;
+	bool has_il;
+	uint32_t il_size;
+	uint32_t flags;
+	struct source_range source;
+};
+
+struct body_row {
+	int64_t id;
+	int64_t method;
+	uint32_t flags;
+};
+
+struct call_record {
+	uint32_t il_offset;
+	int64_t target;
+	uint32_t nth;
+	uint32_t flags;
+	struct source_range source; /* its file is 0 when it is the body's */
+};
+
+/* Each of these finds the row, or adds it. NULL text gives 0. */
+int64_t store_reason(struct store *store, const char *text);
+int64_t store_instantiation(struct store *store, const char *arguments);
+int64_t store_method(struct store *store, const struct method_record *method);
+int64_t store_unresolved_body(struct store *store, int64_t method);
+/* `flags` gets the stored ones. The module becomes one of the build's. */
+int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
+		     uint32_t *flags);
+int64_t store_file(struct store *store, const struct file_record *file, bool *has_text);
+
+void store_module_catalogued(struct store *store, int64_t module);
+/* `text` is UTF-8 without a byte order mark. */
+void store_file_text(struct store *store, int64_t file, struct span text);
+void store_file_no_text(struct store *store, int64_t file, const char *cause);
+
+bool store_find_body(struct store *store, int64_t module, uint32_t token, struct body_row *found);
+int64_t store_add_body(struct store *store, const struct body_record *body);
+void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,
+		     size_t count);
+/* For a body that was added without BODY_CALLS_LISTED. */
+void store_body_calls_listed(struct store *store, int64_t body);
+void store_add_listing(struct store *store, int64_t body, struct span packed);
+void store_token_name(struct store *store, int64_t module, uint32_t token, const char *name);

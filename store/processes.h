@@ -1,0 +1,68 @@
+/* Writes services, builds, processes and their gaps. */
+#pragma once
+
+#include "store/sql.h"
+
+#define MODULE_ID_SIZE 16
+
+struct build_assembly {
+	const char *name;
+	uint8_t module_id[MODULE_ID_SIZE];
+};
+
+struct build_record {
+	const char *hash;
+	const char *label;
+	const struct build_assembly *assemblies;
+	size_t assembly_count;
+};
+
+struct process_record {
+	const char *identity;
+	const char *service;
+	const char *owner;
+	const char *runtime;
+	const char *program;
+	const char *unit;
+	const char *container;
+	int64_t pid;
+	int64_t started;
+};
+
+struct process_ids {
+	int64_t process;
+	int64_t build; /* 0, like service, until the process is attached */
+	int64_t service;
+};
+
+struct process_status {
+	enum process_state state;
+	const char *detail;
+	int64_t seen;	      /* when it was last known to run; its end, if it has exited */
+	uint64_t lost_events; /* added to those stored */
+	bool saw_start;	      /* clears attached_late */
+};
+
+/* Finds the process or adds it. */
+struct process_ids store_process(struct store *store, const struct process_record *process);
+/*
+ * Gives a process its service and build, at its first attach. It keeps them ever after, as its
+ * files may have been replaced by the time of the next.
+ */
+void store_first_attach(struct store *store, struct process_ids *ids,
+			const struct process_record *process, const struct build_record *build,
+			int64_t time);
+/* Ends the gap that has lasted since the process was last recorded. */
+void store_reattach(struct store *store, int64_t process, int64_t time);
+void store_process_status(struct store *store, const struct process_ids *ids,
+			  const struct process_status *status);
+
+/* `ended` is 0 for a gap that goes on. One that closely follows a like gap extends it. */
+void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,
+	       const char *cause);
+void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause);
+/* Copies the build's public id. */
+void store_build_hash(struct store *store, int64_t build, char *hash, size_t size);
+
+/* Marks every live process as exited, and opens a gap for those that were attached. */
+void store_forget_live_processes(struct store *store);
