@@ -7,12 +7,15 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "common/text.h"
 
 /* Row ids of the method table, ascending. Starts zeroed; owns its array. */
 struct method_set {
 	int64_t *ids;
 	size_t count;
 };
+
+#define AUTO_METHOD_SET CLEANUP(method_set_clear)
 
 void method_set_clear(struct method_set *set);
 bool method_set_contains(const struct method_set *set, int64_t method);
@@ -51,3 +54,10 @@ int naming_find_one(sqlite3 *db, const char *text, const struct naming_scope *sc
 
 /* Adds the lambdas, local functions and state machines of the methods in the set. */
 int naming_add_generated(sqlite3 *db, struct method_set *set, struct error *error);
+
+/*
+ * Adds what naming_find_some or naming_find_one would list, own code first: the matches if there
+ * are any, else the nearest names. Each is accepted back, and names one method.
+ */
+void naming_candidates(sqlite3 *db, const char *text, const struct naming_scope *scope,
+		       struct text_list *candidates);

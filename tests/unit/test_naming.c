@@ -1,0 +1,298 @@
+#include "common/buffer.h"
+#include "common/embed.h"
+#include "query/naming.h"
+#include "query/naming_find.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+EMBED_FILE(naming_schema, "store/schema.sql");
+
+/* A method's id is its index plus one. */
+static const struct named_method methods[] = {
+	/* 1 */ { "Shop", "Shop.Cart", "Total", "(int)", "", "/src/Cart.cs", 10, 14 },
+	/* 2 */ { "Shop", "Shop.Cart", "Total", "(int, List<string>)", "", "/src/Cart.cs", 20, 20 },
+	/* 3 */ { "Shop", "Shop.Cart", "Total", "(int)", ".lambda1(Item)", "/src/Cart.cs", 12, 12 },
+	/* 4 */ { "Shop", "Shop.Cart", "Total", "(int)", ".Helper(int)", "/src/Cart.cs", 13, 13 },
+	/* 5 */ { "Shop", "Shop.Cart", "get_Count", "()", "", NULL, 0, 0 },
+	/* 6 */ { "Shop", "Shop.Cart", "set_Count", "(int)", "", NULL, 0, 0 },
+	/* 7 */ { "Shop", "Shop.Cart", "LoadAsync", "(int)", "", NULL, 0, 0 },
+	/* 8 */
+	{ "Shop", "Shop.Cart", "LoadAsync", "(int)", ".MoveNext()", "/src/Cart.cs", 30, 35 },
+	/* 9 */ { "Lib", "System.Collections.Generic.List<T>", "Add", "(T)", "", NULL, 0, 0 },
+	/* 10 */ { "Shop", "Shop.Outer.Inner", "Run", "()", "", NULL, 0, 0 },
+	/* 11 */ { "Shop", "Shop.Outer.Inner", ".ctor", "(int)", "", NULL, 0, 0 },
+	/* 12 */ { "Shop", "Shop.Cart", "Map", "<T>(ref T, int[])", "", NULL, 0, 0 },
+	/* 13 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~int", "", NULL, 0, 0 },
+	/* 14 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~long", "", NULL, 0, 0 },
+	/* 15 */ { "Shop", "Shop.Money", "op_Addition", "(Money, Money)", "", NULL, 0, 0 },
+	/* 16 */ { "Shop", "Shop.Cart", "System.IDisposable.Dispose", "()", "", NULL, 0, 0 },
+	/* 17 */ { "Shop", "Shop.Money", "parse", "(string)", "", NULL, 0, 0 },
+	/* 18 */ { "Shop", "Shop.Money", "Parse", "(byte*, int?)", "", NULL, 0, 0 },
+	/* 19 */ { "Shop", "Program", "<Main>$", "(string[])", "", NULL, 0, 0 },
+	/* 20 */ { "Other", "Program", "<Main>$", "(string[])", "", NULL, 0, 0 },
+	/* 21 */ { "Shop", "Shop.a>b", "c d(", "()", "", NULL, 0, 0 },
+	/* 22 */ { "Shop", "Shop.Cart", "get_Item", "(int)", "", NULL, 0, 0 },
+	/* 23 */ { "Shop", "商店.車", "合計", "((int, string), int[,])", "", NULL, 0, 0 },
+};
+
+static void execute(sqlite3 *db, const char *format, ...)
+{
+	va_list arguments;
+	char *sql;
+
+	va_start(arguments, format);
+	sql = sqlite3_vmprintf(format, arguments);
+	va_end(arguments);
+	if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
+		fail_msg("%s", sqlite3_errmsg(db));
+	sqlite3_free(sql);
+}
+
+/* Each assembly has one module, of one build of its own service. Lib is not own code. */
+static int open_database(void **state)
+{
+	sqlite3 *db;
+
+	assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
+	execute(db, "%s", naming_schema);
+	execute(db,
+		"INSERT INTO assembly VALUES (1, 'Shop'), (2, 'Other'), (3, 'Lib');"
+		"INSERT INTO module (id, hash, assembly, flags) SELECT id, randomblob(8), id, 0 "
+		" FROM assembly;"
+		"INSERT INTO build (id, service, hash, first_seen, last_seen, last_started) "
+		" SELECT id, id, name, 0, 0, 0 FROM assembly;"
+		"INSERT INTO build_module (build, module) SELECT id, id FROM assembly;"
+		"INSERT INTO file (id, module, path) VALUES (1, 1, '/src/Cart.cs')");
+	for (int i = 0; i < (int)ARRAY_LENGTH(methods); i++) {
+		const struct named_method *m = &methods[i];
+
+		execute(db,
+			"INSERT INTO type (assembly, name) SELECT id, %Q FROM assembly a "
+			"WHERE name = %Q AND NOT EXISTS "
+			" (SELECT 1 FROM type WHERE name = %Q AND assembly = a.id)",
+			m->type, m->assembly, m->type);
+		execute(db,
+			"INSERT INTO method (id, type, name, signature, part, signature_hash) "
+			"SELECT %d, t.id, %Q, %Q, %Q, 0 FROM type t, assembly a "
+			"WHERE a.id = t.assembly AND t.name = %Q AND a.name = %Q",
+			i + 1, m->name, m->signature, m->part, m->type, m->assembly);
+		execute(db,
+			"INSERT INTO body (method, module, flags, file, line, end_line) "
+			"SELECT %d, id, id < 3, %s, %d, %d FROM assembly WHERE name = %Q",
+			i + 1, m->file ? "1" : "NULL", m->line, m->end_line, m->assembly);
+	}
+	*state = db;
+	return 0;
+}
+
+static int close_database(void **state)
+{
+	return sqlite3_close(*state);
+}
+
+static void expect(sqlite3 *db, const char *text, const char *ids)
+{
+	AUTO_METHOD_SET struct method_set found = { 0 };
+	AUTO_FREE char *json = NULL;
+	struct error error;
+
+	if (naming_find(db, text, NULL, &found, &error) < 0)
+		fail_msg("%s: %s", text, error.text);
+	json = method_set_json(&found);
+	if (!text_equal(json, ids))
+		fail_msg("%s gave %s, not %s", text, json, ids);
+}
+
+static void suffixes_and_separators(void **state)
+{
+	expect(*state, "Total", "[1,2,3,4]");
+	expect(*state, " Cart.Total\r\n", "[1,2,3,4]");
+	expect(*state, "Shop.Cart::Total", "[1,2,3,4]");
+	expect(*state, "Shop.Cart:Total", "[1,2,3,4]");
+	expect(*state, "art.Total", "[]");
+	expect(*state, "Shop.Total", "[]");
+	expect(*state, "Outer.Inner.Run", "[10]");
+	expect(*state, "Outer+Inner.Run", "[10]");
+	expect(*state, "Outer Inner.Run", "[10]");
+	expect(*state, "Outer/Inner::Run", "[10]");
+	expect(*state, "車.合計", "[23]");
+	expect(*state, "Outer.Inner", "[10,11]");
+}
+
+static void overloads(void **state)
+{
+	expect(*state, "Cart.Total(int)", "[1,3,4]");
+	expect(*state, "Cart.Total(Int32)", "[1,3,4]");
+	expect(*state, "Cart.Total(System.Int32,System.Collections.Generic.List<String>)", "[2]");
+	expect(*state, "public static int Total(int count, List<string?>? names = null)", "[2]");
+	expect(*state, "Cart.Total(int, List<int>)", "[]");
+	expect(*state, "Cart.Total()", "[]");
+	expect(*state, "Parse(Byte*, Nullable<int>)", "[18]");
+	expect(*state, "Parse(byte*, int)", "[]");
+	expect(*state, "Map(T, int[])", "[12]");
+	expect(*state, "Map(ref T, int)", "[]");
+	expect(*state, "合計(ValueTuple`2 pair, Int32[,] grid)", "[23]");
+	expect(*state, "op_Explicit(Money)", "[13,14]");
+	expect(*state, "op_Explicit(Money)~Int64", "[14]");
+}
+
+static void generics(void **state)
+{
+	expect(*state, "List<T>.Add", "[9]");
+	expect(*state, "List`1.Add", "[9]");
+	expect(*state, "List.Add", "[9]");
+	expect(*state, "List<int>.Add(int)", "[9]");
+	expect(*state, "List`2.Add", "[]");
+	expect(*state, "List`1[System.__Canon]:Add(System.__Canon):this (Tier1)", "[9]");
+}
+
+static void stack_frames(void **state)
+{
+	expect(*state, "   at Shop.Cart.Total(Int32 n, List`1 names) in /src/Cart.cs:line 12",
+	       "[2]");
+	expect(*state, "at Shop.Cart.Map[T](T& value, Int32[] rest)", "[12]");
+	expect(*state, "at Shop.Cart.<>c.<Total>b__3_0(Item item)", "[3]");
+	expect(*state, "at Shop.Cart.<>c__DisplayClass3_0.<Total>b__0(Item item)", "[3]");
+	expect(*state, "at Shop.Cart.<Total>g__Helper|3_1(Int32 x, <>c__DisplayClass3_0&)", "[4]");
+	expect(*state, "at Shop.Cart.<LoadAsync>d__4.MoveNext()", "[8]");
+	expect(*state, "at Shop.Cart.LoadAsync(Int32 id)+MoveNext()", "[8]");
+	expect(*state, "at Shop.Outer.Inner..ctor(Int32 size)", "[11]");
+	expect(*state, "at Program.<Main>$(String[] args) in C:\\src\\Program.cs:line 3",
+	       "[19,20]");
+	expect(*state, "Other.dll!Program.<Main>$(string[] args) Line 3", "[20]");
+}
+
+static void source_names(void **state)
+{
+	expect(*state, "Cart.Count", "[5,6]");
+	expect(*state, "Cart.get_Count", "[5]");
+	expect(*state, "Cart.LoadAsync", "[7,8]");
+	expect(*state, "Total.lambda1", "[3]");
+	expect(*state, "Helper", "[4]");
+	expect(*state, "Cart.Helper", "[4]");
+	expect(*state, "Cart.Dispose", "[16]");
+	expect(*state, "IDisposable.Dispose()", "[16]");
+	expect(*state, "Inner.Inner(int)", "[11]");
+	expect(*state, "Inner..ctor", "[11]");
+	expect(*state, "Money.operator +", "[15]");
+	expect(*state, "Cart.this[int]", "[22]");
+	expect(*state, "Shop!Main", "[19]");
+}
+
+static void source_lines(void **state)
+{
+	expect(*state, "Cart.cs:11", "[1]");
+	expect(*state, "Cart.cs:12", "[3]");
+	expect(*state, "./src/cart.cs:13:5", "[4]");
+	expect(*state, "src\\Cart.cs(32,9)", "[8]");
+	expect(*state, "/home/me/src/Cart.cs:line 20", "[]");
+	expect(*state, "Cart.cs:28", "[8]");
+	expect(*state, "art.cs:11", "[]");
+	expect(*state, "Cart.cs:99999999999999999999", "[]");
+}
+
+static void globs(void **state)
+{
+	expect(*state, "Shop.Money.*", "[13,14,15,17,18]");
+	expect(*state, "Money.op_*(Money, Money)", "[15]");
+	expect(*state, "*.Parse*", "[18]");
+	expect(*state, "*.Count", "[5,6]");
+	expect(*state, "*.Load?sync", "[7,8]");
+	expect(*state, "System.*", "[9]");
+	expect(*state, "車.合?", "[23]");
+	expect(*state, "Shop.a*", "[21]");
+	expect(*state, "Other!*", "[20]");
+}
+
+static void case_matters_only_between_two(void **state)
+{
+	expect(*state, "cart.total(INT32, list<string>)", "[2]");
+	expect(*state, "Money.parse", "[17]");
+	expect(*state, "Money.Parse", "[18]");
+	expect(*state, "Money.PARSE", "[17,18]");
+}
+
+static void printed_names_come_back(void **state)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(methods); i++) {
+		const struct named_method *m = &methods[i];
+		AUTO_FREE char *name = xasprintf("%s!%s.%s%s%s", m->assembly, m->type, m->name,
+						 m->signature, m->part);
+		AUTO_FREE char *ids = xasprintf("[%zu]", i + 1);
+
+		expect(*state, name, ids);
+	}
+	expect(*state, "Shop.Cart.Total(int)", "[1]");
+}
+
+static void one_method(void **state)
+{
+	const struct naming_scope other = { .service = 2 };
+	struct error error;
+	int64_t id = 0;
+
+	assert_int_equal(naming_find_one(*state, "Total(int)", NULL, 0, &id, &error), 0);
+	assert_int_equal(id, 1);
+	assert_int_equal(naming_find_one(*state, "LoadAsync", NULL, NAMING_PREFER_STATE_MACHINE,
+					 &id, &error),
+			 0);
+	assert_int_equal(id, 8);
+	assert_int_equal(naming_find_one(*state, "Main", &other, 0, &id, &error), 0);
+	assert_int_equal(id, 20);
+
+	assert_int_equal(naming_find_one(*state, "Total", NULL, 0, &id, &error), -ENOTUNIQ);
+	assert_string_equal(error.text, "\"Total\" matches 2 methods: Shop.Cart.Total(int); "
+					"Shop.Cart.Total(int, List<string>)");
+	assert_int_equal(naming_find_one(*state, "Main", NULL, 0, &id, &error), -ENOTUNIQ);
+	assert_non_null(strstr(error.text, "Other!Program.<Main>$(string[])"));
+	assert_int_equal(naming_find_one(*state, "Cart.Totla", NULL, 0, &id, &error), -ENOENT);
+	assert_non_null(strstr(error.text, "The nearest: Shop.Cart.Total(int)"));
+}
+
+static void malformed_names_are_refused(void **state)
+{
+	const char *const texts[] = { "", " ", "...", "Total(int", "List<T.Add", "a)b" };
+	AUTO_BUFFER struct buffer deep = { 0 };
+	struct method_set found;
+	struct error error;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
+		assert_int_equal(naming_find(*state, texts[i], NULL, &found, &error), -EINVAL);
+	for (int i = 0; i < 100; i++)
+		buffer_add_text(&deep, "a.");
+	assert_int_equal(naming_find(*state, deep.data, NULL, &found, &error), -EINVAL);
+	assert_non_null(strstr(error.text, "at most"));
+}
+
+static void matches_without_a_database(void **state)
+{
+	CLEANUP(method_pattern_freep) struct method_pattern *pattern = NULL;
+
+	(void)state;
+	assert_int_equal(method_pattern_parse("Cart.Total(Int32)", &pattern, NULL), 0);
+	assert_true(method_pattern_rank_name(pattern, "Shop.Cart.Total(int).lambda1(Item)") > 0);
+	assert_int_equal(method_pattern_rank_name(pattern, "Shop.Cart.Total(long)"), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(suffixes_and_separators),
+		cmocka_unit_test(overloads),
+		cmocka_unit_test(generics),
+		cmocka_unit_test(stack_frames),
+		cmocka_unit_test(source_names),
+		cmocka_unit_test(source_lines),
+		cmocka_unit_test(globs),
+		cmocka_unit_test(case_matters_only_between_two),
+		cmocka_unit_test(printed_names_come_back),
+		cmocka_unit_test(one_method),
+		cmocka_unit_test(malformed_names_are_refused),
+		cmocka_unit_test(matches_without_a_database),
+	};
+
+	return cmocka_run_group_tests(tests, open_database, close_database);
+}
