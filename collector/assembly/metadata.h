@@ -12,6 +12,7 @@
 #include "common/span.h"
 
 #define METADATA_COLUMNS_MAX 9
+#define METADATA_STRING_MAX 65535
 #define GUID_SIZE 16
 
 struct table_layout {
@@ -20,7 +21,6 @@ struct table_layout {
 	uint8_t row_size;
 	uint8_t offsets[METADATA_COLUMNS_MAX];
 	uint8_t widths[METADATA_COLUMNS_MAX]; /* 0 past the last column */
-	bool sorted;
 };
 
 struct metadata {

@@ -9,6 +9,7 @@
 #define PDB_SIZE_MAX (256U << 20)
 #define PDB_SOURCE_MAX (32U << 20)
 #define PDB_PATH_MAX 4096
+#define PDB_POINTS_MAX (1U << 20) /* in one method */
 
 struct pdb;
 
@@ -53,7 +54,7 @@ static inline void pdb_freep(struct pdb **pdb)
 	pdb_free(*pdb);
 }
 
-const uint8_t *pdb_hash(const struct pdb *pdb); /* SHA-256 of its content */
+const uint8_t *pdb_hash(const struct pdb *pdb); /* SHA-256 of its content, less its id */
 size_t pdb_memory(const struct pdb *pdb);
 
 uint32_t pdb_document_count(const struct pdb *pdb);

@@ -110,6 +110,8 @@ bool signature_parse_type(struct span blob, struct arena *arena,
 /* A method's locals, or a MethodSpec's type arguments. */
 bool signature_parse_list(struct span blob, struct arena *arena, struct sig_list *ret);
 bool signature_shape(struct span blob, struct sig_shape *ret);
+/* The type that a TypeSpec names or instantiates; 0 for an array, a pointer and the like. */
+uint32_t signature_head_type(struct span blob);
 
 /* For a type with an element code of its own, "int" and "Int32" (in System); else NULL. */
 const char *element_keyword(enum element_type kind);
