@@ -3,9 +3,11 @@
 
 #include <stddef.h>
 
+extern const struct command top_command;
 
 /* clang-format off */
 const struct command *const command_table[] = {
+	&top_command,
 	NULL,
 };
 /* clang-format on */

@@ -3,9 +3,11 @@
 
 #include <stddef.h>
 
+extern const struct route hot_route;
 
 /* clang-format off */
 const struct route *const route_table[] = {
+	&hot_route,
 	NULL,
 };
 /* clang-format on */
