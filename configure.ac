@@ -29,11 +29,10 @@ AS_IF([test "$enable_sanitizers" = yes],
 	[CHECKING_FLAGS="-fstack-protector-strong -fstack-clash-protection"])
 AC_SUBST([CHECKING_FLAGS])
 
-AC_ARG_WITH([systemd-dir],
-	[AS_HELP_STRING([--with-systemd-dir=DIR],
-		[units go in DIR/systemd/system @<:@PREFIX/lib@:>@])],
-	[], [with_systemd_dir='${prefix}/lib'])
-AC_SUBST([unitdir], ["$with_systemd_dir/systemd/system"])
+AC_ARG_WITH([unit-dir],
+	[AS_HELP_STRING([--with-unit-dir=DIR], [for systemd units @<:@PREFIX/lib/systemd/system@:>@])],
+	[], [with_unit_dir='${prefix}/lib/systemd/system'])
+AC_SUBST([unitdir], [$with_unit_dir])
 AC_SUBST([sysusersdir], ['${prefix}/lib/sysusers.d'])
 
 AC_CONFIG_HEADERS([config.h])
