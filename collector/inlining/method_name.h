@@ -43,6 +43,9 @@ const char *method_name_event_arguments(const char *type, struct arena *arena);
 
 void method_name_print(const struct method_name *name, struct buffer *out);
 
+/* The signature_hash of a text. It is stored, so it never changes. */
+int64_t method_name_hash(struct span identity);
+
 /* For listings. Any instruction's token, with its type arguments: List<int>.Add(int), Cart.items,
  * "text". `context` is the MethodDef whose type parameters !0 and !!0 mean; with 0 they print as
  * T0 and M0, which suits a name shared by all methods of a module. */
