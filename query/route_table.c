@@ -3,10 +3,18 @@
 
 #include <stddef.h>
 
+extern const struct route change_route;
+extern const struct route changes_route;
+extern const struct route check_route;
+extern const struct route findings_route;
 extern const struct route hot_route;
 
 /* clang-format off */
 const struct route *const route_table[] = {
+	&change_route,
+	&changes_route,
+	&check_route,
+	&findings_route,
 	&hot_route,
 	NULL,
 };

@@ -1,0 +1,215 @@
+#include "cli/command.h"
+#include "query/site_rules.h"
+
+#define CALLS_SHOWN_MAX 10
+
+enum result {
+	RESULT_OK,
+	RESULT_UNKNOWN,
+	RESULT_FAILED,
+	RESULT_COUNT,
+};
+
+static const char *const result_names[] = { "ok", "unknown", "failed" };
+static const enum style result_styles[] = { STYLE_GREEN, STYLE_YELLOW, STYLE_RED };
+
+/* What a call with this verdict means for a rule; RESULT_COUNT if nothing. */
+static enum result result_of_call(const struct site_rule *rule, const json_t *call)
+{
+	const char *verdict = member_text(call, "verdict", "");
+
+	if (text_equal(verdict, "unreported"))
+		return RESULT_COUNT;
+	if (text_equal(verdict, "not_optimized"))
+		return RESULT_UNKNOWN;
+	return text_equal(verdict, rule->inlined ? "inlined" : "refused") ? RESULT_OK
+									  : RESULT_FAILED;
+}
+
+static void add_detail(json_t *details, const json_t *call)
+{
+	const char *verdict = member_text(call, "verdict", "");
+	const char *caller = member_text(call, "caller", "?");
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (member_text(call, "file", NULL))
+		buffer_printf(&text, "%s:%lld: ", member_text(call, "file", ""),
+			      (long long)member_integer(call, "line", 0));
+	if (text_equal(verdict, "not_optimized"))
+		buffer_printf(&text, "%s has not been optimised yet", caller);
+	else
+		buffer_printf(&text, "%s -> %s is %s", caller, member_text(call, "callee", "?"),
+			      verdict);
+	if (member_text(call, "reason", NULL))
+		buffer_printf(&text, ": %s, when compiling %s", member_text(call, "reason", ""),
+			      member_text(call, "root", "?"));
+	json_array_append_new(details, value_text(buffer_text(&text)));
+}
+
+static enum result judge(const struct site_rule *rule, const json_t *reply, json_t *details)
+{
+	const json_t *calls = json_object_get(reply, "items");
+	size_t counts[RESULT_COUNT + 1] = { 0 };
+	const char *problem = "the caller's IL has no call to the callee";
+	enum result result;
+
+	for (size_t i = 0; i < json_array_size(calls); i++)
+		counts[result_of_call(rule, json_array_get(calls, i))]++;
+	if (!counts[RESULT_FAILED] && !counts[RESULT_UNKNOWN]) {
+		if (counts[RESULT_OK])
+			return RESULT_OK;
+		if (counts[RESULT_COUNT])
+			problem =
+				"the JIT reported no decision: an intrinsic, or a branch it removed";
+		json_array_append_new(details,
+				      json_sprintf("matches nothing: %s",
+						   member_text(reply, "problem", problem)));
+		return RESULT_FAILED;
+	}
+	result = counts[RESULT_FAILED] ? RESULT_FAILED : RESULT_UNKNOWN;
+	for (size_t i = 0; i < json_array_size(calls) && json_array_size(details) < CALLS_SHOWN_MAX;
+	     i++)
+		if (result_of_call(rule, json_array_get(calls, i)) == result)
+			add_detail(details, json_array_get(calls, i));
+	if (counts[result] > CALLS_SHOWN_MAX)
+		json_array_append_new(
+			details, json_sprintf("and %zu more", counts[result] - CALLS_SHOWN_MAX));
+	return result;
+}
+
+static json_t *result_row(const char *path, const struct site_rule *rule, const json_t *reply,
+			  size_t counts[RESULT_COUNT])
+{
+	json_t *details = json_array();
+	enum result result = judge(rule, reply, details);
+	json_t *row = json_object();
+
+	counts[result]++;
+	json_object_set_new(row, "file", value_text(path));
+	json_object_set_new(row, "line", json_integer(rule->line));
+	json_object_set_new(row, "result", value_text(result_names[result]));
+	json_object_set_new(row, "expected", value_text(rule->inlined ? "inlined" : "refused"));
+	json_object_set_new(row, "caller", value_text(rule->caller));
+	json_object_set_new(row, "callee", value_text(rule->callee));
+	json_object_set_new(row, "details", details);
+	return row;
+}
+
+static void print_result(struct printer *printer, const json_t *row)
+{
+	const char *name = member_text(row, "result", "");
+	const json_t *details = json_object_get(row, "details");
+	enum result result = RESULT_OK;
+
+	while (result < RESULT_FAILED && !text_equal(name, result_names[result]))
+		result++;
+	print(printer, STYLE_PLAIN, "%s:%lld: ", member_text(row, "file", ""),
+	      (long long)member_integer(row, "line", 0));
+	print(printer, result_styles[result], "%s", name);
+	print_line(printer, STYLE_PLAIN, ": %s %s -> %s", member_text(row, "expected", ""),
+		   member_text(row, "caller", ""), member_text(row, "callee", ""));
+	for (size_t i = 0; i < json_array_size(details); i++)
+		print_paragraph(printer, STYLE_PLAIN, 4,
+				json_string_value(json_array_get(details, i)) ?: "");
+}
+
+static void print_results(struct printer *printer, const json_t *reply)
+{
+	const json_t *rows = json_object_get(reply, "items");
+
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		print_result(printer, json_array_get(rows, i));
+}
+
+/* Describes the output to the renderers; no server has it. */
+static const struct route report = {
+	.kind = ROUTE_LIST,
+	.fields =
+		(const struct field[]){
+			{ "file", .type = FIELD_TEXT },
+			{ "line", .type = FIELD_INTEGER },
+			{ "result", .type = FIELD_TEXT },
+			{ "expected", .type = FIELD_TEXT },
+			{ "caller", .type = FIELD_TEXT },
+			{ "callee", .type = FIELD_TEXT },
+			{ "details", .type = FIELD_TEXTS },
+			{ 0 },
+		},
+	.print_text = print_results,
+};
+
+static int check_rules(struct invocation *invocation, const struct site_rules *rules, json_t *rows,
+		       size_t counts[RESULT_COUNT])
+{
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+
+	arguments_set(&arguments, "service", invocation_option(invocation, "service"));
+	arguments_set(&arguments, "build", invocation_option(invocation, "build"));
+	arguments_set(&arguments, "limit", "all");
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct site_rule *rule = &rules->items[i];
+		AUTO_JSON json_t *reply = NULL;
+		int status;
+
+		arguments_set(&arguments, "caller", rule->caller);
+		arguments_set(&arguments, "callee", rule->callee);
+		status = client_fetch(&invocation->client, "check", NULL, &arguments, &reply);
+		if (status != EXIT_OK)
+			return status;
+		/* A deploy in the meantime must not split the rules between two builds. */
+		arguments_set(&arguments, "build", member_text(reply, "build", NULL));
+		json_array_append_new(
+			rows, result_row(invocation->operands.items[0], rule, reply, counts));
+	}
+	return EXIT_OK;
+}
+
+static int run_check(struct invocation *invocation)
+{
+	const char *path = invocation->operands.items[0];
+	const struct client *client = &invocation->client;
+	AUTO_SITE_RULES struct site_rules rules = { 0 };
+	AUTO_JSON json_t *reply = json_pack("{s:[], s:n}", "items", "next");
+	AUTO_BUFFER struct buffer output = { 0 };
+	size_t counts[RESULT_COUNT] = { 0 };
+	struct error error;
+	int status = site_rules_read(path, &rules, &error);
+
+	if (status == 0 && rules.count == 0)
+		status = error_set(&error, -EINVAL, "%s has no rules", path);
+	if (status < 0) {
+		command_note("%s", error.text);
+		return status == -EINVAL ? EXIT_USAGE : EXIT_ERROR;
+	}
+	status = check_rules(invocation, &rules, json_object_get(reply, "items"), counts);
+	if (status != EXIT_OK)
+		return status;
+	query_render(&report, reply, client->format, client->color, &output);
+	if (client_write(&output) != EXIT_OK)
+		return EXIT_ERROR;
+	command_note("%zu ok, %zu failed, %zu not optimised yet", counts[RESULT_OK],
+		     counts[RESULT_FAILED], counts[RESULT_UNKNOWN]);
+	if (counts[RESULT_FAILED])
+		return EXIT_GATE_FAILED;
+	return counts[RESULT_UNKNOWN] ? EXIT_ERROR : EXIT_OK;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "Check that calls are inlined, or refused, as a file of rules says",
+	.description = "Each line is `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`.\n"
+		       "Exits 1 if a rule fails or matches nothing, and 3 if its code is not "
+		       "optimised yet.",
+	.operands = "RULES",
+	.min_operands = 1,
+	.max_operands = 1,
+	.takes = TAKES_QUERY_OPTIONS,
+	.options =
+		(const struct command_option[]){
+			{ "service", "NAME", .help = "The service, if there are several" },
+			{ "build", "BUILD",
+			  .help = "An id, a label, previous or latest (the default)" },
+			{ 0 },
+		},
+	.run = run_check,
+};

@@ -1,0 +1,7 @@
+#include "cli/command.h"
+
+const struct command findings_command = {
+	.name = "findings",
+	.summary = "List the refusals that are worth fixing",
+	.route = "findings",
+};

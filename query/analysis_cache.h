@@ -1,0 +1,28 @@
+/* Keeps the results of whole-build analyses for dashboards that poll, across threads. */
+#pragma once
+
+#include "query/request.h"
+
+/* The first member of a result. The rest of the result lives in the arena, and never changes. */
+struct analysis {
+	struct arena arena;
+	/* These belong to the cache. */
+	char *subject;
+	char *version;
+	unsigned users;
+	struct analysis *next;
+};
+
+struct analysis_job {
+	const char *name;
+	int64_t builds[2]; /* the second may be 0 */
+	bool own;
+	size_t size; /* of the result */
+	void (*run)(struct request *request, const struct analysis_job *job,
+		    struct analysis *result);
+};
+
+/* The result for the builds as the request sees them. NULL if the request failed. */
+const struct analysis *analysis_get(struct request *request, const struct analysis_job *job);
+/* Takes NULL too. */
+void analysis_release(const struct analysis *analysis);

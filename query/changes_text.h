@@ -1,0 +1,8 @@
+/* The text format of /v1/changes and /v1/changes/ID. */
+#pragma once
+
+#include "query/printer.h"
+
+void print_changes(struct printer *printer, const json_t *reply);
+/* One row, without its evidence. */
+void print_change(struct printer *printer, const json_t *change);
