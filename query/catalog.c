@@ -205,3 +205,8 @@ int catalog_find_build(struct request *request, const char *parameter, const cha
 			    "%s: no build has the id or label \"%.200s\"; known: %s", parameter,
 			    name, offer(request, &known));
 }
+
+int64_t catalog_database_size(struct request *request)
+{
+	return sql_scalar(request, "PRAGMA page_count") * sql_scalar(request, "PRAGMA page_size");
+}

@@ -26,3 +26,6 @@ int catalog_find_service(struct request *request, const char *name, int64_t *ser
 int catalog_find_build(struct request *request, const char *parameter, const char *name,
 		       int64_t service, int64_t *build);
 int64_t catalog_build_service(struct request *request, int64_t build);
+
+/* Bytes, without the write-ahead log. */
+int64_t catalog_database_size(struct request *request);

@@ -243,8 +243,10 @@ static int resolve_service_and_build(struct request *request)
 {
 	unsigned filters = request->route->filters;
 	struct filter *filter = &request->filter;
-	const char *service = filters & FILTER_SERVICE ? request_text(request, "service") : NULL;
 	const char *build = filters & FILTER_BUILD ? request_text(request, "build") : NULL;
+	/* A route may read `service` itself, but a build is always looked for within it. */
+	const char *service =
+		(filters & FILTER_SERVICE) || build ? request_text(request, "service") : NULL;
 
 	if (service && catalog_find_service(request, service, &filter->service) < 0)
 		return -EINVAL;

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "query/catalog.h"
+#include "query/naming_find.h"
 #include "query/sql.h"
 #include "store/database.h"
 
@@ -62,6 +63,15 @@ static void callsite_id_function(sqlite3_context *context, int count, sqlite3_va
 	sqlite3_result_text(context, id, -1, free);
 }
 
+static void in_set_function(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	const struct method_set *set = sqlite3_value_pointer(values[0], METHOD_SET_POINTER);
+
+	(void)count;
+	sqlite3_result_int(context,
+			   !set || method_set_contains(set, sqlite3_value_int64(values[1])));
+}
+
 static int define_functions(struct reader *reader, struct error *error)
 {
 	static const struct {
@@ -73,6 +83,7 @@ static int define_functions(struct reader *reader, struct error *error)
 		{ "service_name", 1, service_name_function },
 		{ "tier_name", 1, tier_name_function },
 		{ "callsite_id", 3, callsite_id_function },
+		{ "in_set", 2, in_set_function },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(functions); i++) {

@@ -6,6 +6,8 @@
 
 #include <stdatomic.h>
 
+#define METHOD_SET_POINTER "method_set"
+
 struct sql {
 	struct request *request;
 	sqlite3_stmt *statement; /* NULL if it could not be prepared */

@@ -48,6 +48,12 @@ void sql_bind_text(struct sql *sql, int number, const char *text)
 		sqlite3_bind_null(sql->statement, number);
 }
 
+void sql_bind_set(struct sql *sql, int number, const struct method_set *set)
+{
+	if (sql->statement)
+		sqlite3_bind_pointer(sql->statement, number, (void *)set, METHOD_SET_POINTER, NULL);
+}
+
 void sql_release(struct sql *sql)
 {
 	if (!sql->is_cached) {

@@ -11,6 +11,8 @@
 
 #include "query/request.h"
 
+struct method_set;
+
 #define AUTO_SQL CLEANUP(sql_releasep)
 
 #define SQL_INTEGERS(...)                                                                          \
@@ -29,6 +31,8 @@ int64_t sql_first_integer(struct request *request, const char *text, const int64
 			  size_t count);
 /* Binds a copy to ?number. NULL binds null. */
 void sql_bind_text(struct sql *sql, int number, const char *text);
+/* For in_set(?number, method), which is true of every method if `set` is NULL. Borrows it. */
+void sql_bind_set(struct sql *sql, int number, const struct method_set *set);
 void sql_release(struct sql *sql);
 DEFINE_CLEANUP(struct sql *, sql_release)
 

@@ -1,0 +1,74 @@
+#include "query/lists.h"
+#include "query/stored_codes.h"
+
+static const struct parameter parameters[] = {
+	{ .name = "q", .type = PARAMETER_METHOD, .description = "Only the methods of this name." },
+	{ 0 },
+};
+
+static const struct field fields[] = {
+	{ "id", FIELD_ID, .description = "The method, in every build.", .in_table = true },
+	{ "name", FIELD_TEXT, .description = "As C# writes it.", .in_table = true },
+	{ "assembly", FIELD_TEXT, .description = "Null if unresolved.", .in_table = true },
+	{ "il_size", FIELD_INTEGER, .description = "Bytes of IL, in the newest version asked for.",
+	  .in_table = true },
+	{ "file", FIELD_TEXT, .description = "Its source file, as the PDB names it." },
+	{ "line", FIELD_INTEGER, .description = "Its first line." },
+	{ "own", FIELD_BOOLEAN, .description = "Whether it is the application's own code." },
+	{ 0 },
+};
+
+/* ?3, ?4 and ?5 are the service, build and pid. */
+#define MODULES_ASKED_FOR                                                                          \
+	"(SELECT module FROM build_module WHERE build IN (SELECT id FROM build"                    \
+	" WHERE ?3 IN (0, service) AND ?4 IN (0, id)"                                              \
+	" AND (?5 = 0 OR id IN (SELECT build FROM process WHERE pid = ?5))))"
+
+static const char *compose_statement(struct request *request, bool by_name)
+{
+	const struct filter *filter = &request->filter;
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	buffer_add_text(&text, "SELECT m.id, method_name(m.id), (SELECT a.name FROM type t"
+			       " JOIN assembly a ON a.id = t.assembly WHERE t.id = m.type),"
+			       " b.il_size, (SELECT path FROM file WHERE id = b.file), b.line,"
+			       " b.flags & " SQL_BODY_OWN ", m.id"
+			       " FROM method m CROSS JOIN body b ON b.id ="
+			       " (SELECT id FROM body WHERE method = m.id");
+	if (filter->service || filter->pid)
+		buffer_add_text(&text, " AND +module IN " MODULES_ASKED_FOR);
+	if (filter->own)
+		buffer_add_text(&text, " AND flags & " SQL_BODY_OWN);
+	buffer_add_text(&text, " ORDER BY module DESC LIMIT 1) WHERE m.id BETWEEN ?1 AND ?2");
+	if (by_name)
+		buffer_add_text(&text, " AND m.id IN (SELECT value FROM json_each(?6))");
+	return page_ordered(request, text.data, "m.id");
+}
+
+static int list_methods(struct request *request)
+{
+	const struct filter *filter = &request->filter;
+	struct id_range ids = page_ids(request);
+	const struct method_set *named;
+
+	if (request_methods(request, "q", &named) < 0)
+		return -EINVAL;
+
+	AUTO_SQL struct sql *rows =
+		sql_select(request, compose_statement(request, named), ids.first, ids.last,
+			   filter->service, filter->build, filter->pid);
+	sql_bind_set_as_json(rows, 6, named);
+	reply_add_rows_by_id(request, rows);
+	return 0;
+}
+
+const struct route methods_route = {
+	.path = "/v1/methods",
+	.name = "methods",
+	.summary = "The methods that are known, or those that a name matches",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_PID | FILTER_SCOPE,
+	.parameters = parameters,
+	.fields = fields,
+	.run = list_methods,
+};
