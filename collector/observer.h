@@ -32,6 +32,8 @@ struct observed_code {
 
 /* Embed it in a larger struct. */
 struct code_observer {
+	/* Whether to report this recording's code at present. NULL is always. */
+	bool (*wants)(struct code_observer *observer, struct recording *recording);
 	/* Called once the compilation is committed, so its row ids hold. */
 	void (*compiled)(struct code_observer *observer, struct recording *recording,
 			 const struct observed_code *code);

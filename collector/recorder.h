@@ -11,6 +11,10 @@
 #include "collector/observer.h"
 #include "store/store.h"
 
+/* What one process may add to the database. Compilations past either limit count as lost. */
+#define PROCESS_BYTES_MAX ((int64_t)256 << 20)
+#define PROCESS_NEW_REASONS_MAX 256
+
 /* Texts are copied. What is NULL or 0 is unknown. */
 struct process_facts {
 	/* Boot id, pid and start time, in any stable form. NULL for a trace file. */
@@ -34,6 +38,7 @@ struct recorder_options {
 	const struct text_list *own; /* globs on assembly names, copied; NULL or empty: deps.json */
 	bool drop_source;	     /* keep_source = no */
 	bool unlimited;		     /* lifts the limits on what one process may store */
+	int64_t process_bytes_max;   /* 0: PROCESS_BYTES_MAX */
 	struct retention retention;  /* zeroed: keep everything */
 	struct code_observer *observer; /* borrowed; may be NULL */
 };
@@ -88,7 +93,8 @@ int recording_preview(struct recording *recording, struct span bytes, struct err
 
 /*
  * Takes the next bytes, cut anywhere. Fails only on a stream that cannot be read any further; whole
- * compilations before the fault are kept. Of a trace file, what is stored already is skipped.
+ * compilations before the fault are kept. Of a trace file, what is stored already is skipped, and a
+ * failing database ends it too.
  */
 int recording_feed(struct recording *recording, struct span bytes, struct error *error);
 

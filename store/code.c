@@ -121,16 +121,23 @@ void store_module_catalogued(struct store *store, int64_t module)
 		  sql_int(MODULE_CATALOGUED), sql_int(module));
 }
 
-int64_t store_file(struct store *store, const struct file_record *file, bool *has_text)
+int64_t store_file(struct store *store, const struct file_record *file, bool *is_new)
 {
 	int64_t id = store_select(store, "SELECT id FROM file WHERE module = ? AND path = ?",
 				  sql_int(file->module), sql_text(file->path));
 
-	*has_text = id && store_select(store, "SELECT text FROM file WHERE id = ?", sql_int(id));
+	*is_new = id == 0;
 	if (id)
 		return id;
 	return store_insert(store, "INSERT INTO file (module, path, link) VALUES (?, ?, ?)",
 			    sql_int(file->module), sql_text(file->path), sql_text(file->link));
+}
+
+int64_t store_find_file_without_text(struct store *store, int64_t module, const char *path)
+{
+	return store_select(store,
+			    "SELECT id FROM file WHERE module = ? AND path = ? AND text IS NULL",
+			    sql_int(module), sql_text(path));
 }
 
 void store_file_text(struct store *store, int64_t file, struct span text)

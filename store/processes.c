@@ -119,8 +119,8 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 	bool exited = status->state == PROCESS_EXITED;
 
 	store_run(store,
-		  "UPDATE process SET state = ?2, detail = ?3, last_seen = max(last_seen, ?4),"
-		  " ended = iif(?5, max(last_seen, ?4), NULL), lost_events = lost_events + ?6,"
+		  "UPDATE process SET state = ?2, detail = ?3, last_seen = max(last_seen, ?4, ?8),"
+		  " ended = iif(?5, ?4, NULL), lost_events = lost_events + ?6,"
 		  " attached_late = attached_late AND NOT ?7,"
 		  " coverage = CASE WHEN build IS NULL THEN NULL"
 		  "  WHEN (attached_late AND NOT ?7) OR lost_events + ?6 > 0"
@@ -129,7 +129,8 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 		  " WHERE id = ?1",
 		  sql_int(ids->process), sql_text(state_names[status->state]),
 		  sql_text(status->detail), sql_int(status->seen), sql_int(exited),
-		  sql_int((int64_t)status->lost_events), sql_int(status->saw_start));
+		  sql_int((int64_t)status->lost_events), sql_int(status->saw_start),
+		  sql_int(status->imported));
 	if (exited)
 		store_run(store,
 			  "UPDATE gap SET ended = max(started, ?)"
@@ -167,6 +168,12 @@ void store_build_problem(struct store *store, int64_t build, const char *path, c
 			 sql_int(build)) < BUILD_PROBLEMS_MAX)
 		store_insert(store, "INSERT OR IGNORE INTO build_problem VALUES (?, ?, ?)",
 			     sql_int(build), sql_text(path), sql_text(cause));
+}
+
+int64_t store_lost_events(struct store *store, int64_t process)
+{
+	return store_select(store, "SELECT lost_events FROM process WHERE id = ?",
+			    sql_int(process));
 }
 
 void store_build_hash(struct store *store, int64_t build, char *hash, size_t size)

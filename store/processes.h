@@ -39,6 +39,7 @@ struct process_status {
 	enum process_state state;
 	const char *detail;
 	int64_t seen;	      /* when it was last known to run; its end, if it has exited */
+	int64_t imported;     /* retention counts from this time, if it is later */
 	uint64_t lost_events; /* added to those stored */
 	bool saw_start;	      /* clears attached_late */
 };
@@ -61,6 +62,7 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,
 	       const char *cause);
 void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause);
+int64_t store_lost_events(struct store *store, int64_t process);
 /* Copies the build's public id. */
 void store_build_hash(struct store *store, int64_t build, char *hash, size_t size);
 

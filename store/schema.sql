@@ -358,7 +358,7 @@ CREATE TABLE removed_build (id INTEGER PRIMARY KEY) STRICT;
 CREATE TABLE removed_module (id INTEGER PRIMARY KEY) STRICT;
 
 CREATE VIEW decisions AS
-SELECT c.id || '-' || n.ordinal AS id,
+SELECT c.id || '_' || n.ordinal AS id,
 	strftime('%Y-%m-%dT%H:%M:%fZ', c.time / 1000 / 1000.0, 'unixepoch') AS time,
 	s.name AS service,
 	b.hash AS build,
@@ -373,7 +373,7 @@ SELECT c.id || '-' || n.ordinal AS id,
 	(SELECT name FROM method_name WHERE id = root.method) AS root,
 	(SELECT name FROM method_name WHERE id = caller.method) AS caller,
 	(SELECT name FROM method_name WHERE id = callee.method) AS callee,
-	caller.method || '-' || call.target || '-' || call.nth AS callsite,
+	caller.method || '_' || call.target || '_' || call.nth AS callsite,
 	n.il_offset AS il_offset,
 	(SELECT path FROM file WHERE id = coalesce(call.file, caller.file)
 		AND call.line IS NOT NULL) AS file,
@@ -401,7 +401,7 @@ LEFT JOIN body caller ON caller.id = n.caller
 LEFT JOIN call ON call.body = n.caller AND call.il_offset = n.il_offset;
 
 CREATE VIEW callsites AS
-SELECT site.caller || '-' || site.target || '-' || site.nth AS id,
+SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 	s.name AS service,
 	b.hash AS build,
 	(SELECT name FROM method_name WHERE id = site.caller) AS caller,
