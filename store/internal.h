@@ -48,6 +48,8 @@ struct store {
 	int failure; /* of the open transaction */
 	struct error failure_text;
 	int64_t retry_at;
+	int64_t quiet_until;
+	bool failure_logged;
 	bool corrupt;
 	uint64_t generation;
 	int64_t written;

@@ -2,6 +2,7 @@
 #include "store/retention.h"
 
 #include "common/text.h"
+#include "store/processes.h"
 #include "store/removal.h"
 
 #define CHECK_INTERVAL MINUTE
@@ -68,6 +69,23 @@ void store_retention_recheck(struct store *store)
 	store->pruning.next_check = 0;
 }
 
+static void trim_live_process(struct store *store, int64_t process)
+{
+	struct sql_value id = sql_int(process);
+
+	removal_trim_process(store, process);
+
+	int64_t attached = store_select(store, "SELECT attached FROM process WHERE id = ?", id);
+	int64_t oldest = store_select(
+		store,
+		"SELECT coalesce((SELECT time FROM compilation WHERE process = ?1 ORDER BY id),"
+		" last_seen) FROM process WHERE id = ?1",
+		id);
+
+	store_gap(store, process, attached, oldest, "its oldest compilations made room for others");
+	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", id);
+}
+
 static bool apply_rule(struct store *store, const struct victim_rule *rule, struct sql_value value)
 {
 	int64_t id = store_select(store, rule->sql, value);
@@ -82,10 +100,7 @@ static bool apply_rule(struct store *store, const struct victim_rule *rule, stru
 		store->pruning.process = id;
 		break;
 	case VICTIM_LIVE_PROCESS:
-		removal_trim_process(store, id);
-		store_run(store,
-			  "UPDATE process SET coverage = 'partial', attached_late = 1 WHERE id = ?",
-			  sql_int(id));
+		trim_live_process(store, id);
 		break;
 	}
 	return true;

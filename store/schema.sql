@@ -99,6 +99,8 @@ CREATE TABLE method (
 ) STRICT;
 CREATE INDEX method_by_name ON method (name COLLATE NOCASE, type);
 CREATE INDEX method_by_type ON method (type);
+-- Explicit interface implementations, which a look-up by their last name would have to scan for.
+CREATE INDEX method_explicit ON method (name) WHERE instr(substr(name, 2), '.');
 
 CREATE VIEW method_name (id, name, assembly) AS
 SELECT m.id, t.name || '.' || m.name || m.signature || m.part,

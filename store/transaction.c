@@ -20,8 +20,12 @@ static void note_failure(struct store *store)
 	struct store_health *health = &store->health;
 	const char *text = store->failure_text.text;
 
-	if (!health->failing)
+	/* On a disk that is all but full, small writes succeed between the failures. */
+	if (!health->failing && clock_monotonic() >= store->quiet_until) {
 		log_error("%s; what is compiled meanwhile counts as lost", text);
+		store->failure_logged = true;
+		store->quiet_until = clock_monotonic() + MINUTE;
+	}
 	pthread_mutex_lock(&store->health_lock);
 	health->failing = true;
 	health->failures++;
@@ -34,8 +38,9 @@ static void note_failure(struct store *store)
 
 static void note_commit(struct store *store)
 {
-	if (store->health.failing)
+	if (store->failure_logged)
 		log_info("the database can be written again");
+	store->failure_logged = false;
 	pthread_mutex_lock(&store->health_lock);
 	store->health.failing = false;
 	store->health.commits++;
