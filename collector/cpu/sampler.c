@@ -48,6 +48,11 @@ static struct sampled_process *find_process(const struct sampler *sampler,
 	return map_find_id(&sampler->processes, (uintptr_t)recording);
 }
 
+static bool is_sampled(struct code_observer *observer, struct recording *recording)
+{
+	return find_process((struct sampler *)observer, recording);
+}
+
 static void note_code(struct code_observer *observer, struct recording *recording,
 		      const struct observed_code *code)
 {
@@ -61,6 +66,7 @@ struct sampler *sampler_new(struct store *store)
 {
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
+	sampler->observer.wants = is_sampled;
 	sampler->observer.compiled = note_code;
 	sampler->store = store;
 	return sampler;
