@@ -143,9 +143,10 @@ int64_t store_find_file_without_text(struct store *store, int64_t module, const 
 void store_file_text(struct store *store, int64_t file, struct span text)
 {
 	uint8_t digest[SHA256_SIZE];
-	struct sql_value hash = sql_blob(span_of(digest, sizeof(digest)));
 
 	hash_sha256(text, digest);
+
+	struct sql_value hash = sql_blob(span_of(digest, sizeof(digest)));
 	int64_t id = store_select(store, "SELECT id FROM source_text WHERE hash = ?", hash);
 	if (!id) {
 		AUTO_BUFFER struct buffer deflated = { 0 };

@@ -1,0 +1,129 @@
+/* The verdicts that are kept up to date row by row must equal those worked out from scratch. */
+#include "tests/support/store_fixture.h"
+
+#define CACHED "noinline per IL/cached result"
+#define PROCESSES 4
+
+static const char expected_final[] =
+	"SELECT id FROM (SELECT c.id, row_number() OVER (PARTITION BY c.process, t.root"
+	" ORDER BY c.tier = 5, c.id DESC) AS place"
+	" FROM compilation c JOIN tree t ON t.id = c.tree WHERE c.tier IN (2, 4, 5))"
+	" WHERE place = 1";
+
+static const char expected_trees[] =
+	"SELECT p.build, c.tree, p.mode IS 'untiered', c.tier = 5, count(DISTINCT p.id)"
+	" FROM compilation c JOIN process p ON p.id = c.process WHERE c.flags & 2"
+	" GROUP BY 1, 2, 3, 4";
+
+static const char expected_sites[] =
+	"SELECT t.build, n.caller, n.il_offset, count(*) - count(n.reason), count(n.reason),"
+	" coalesce(max(nullif(r.text, '" CACHED "')), max(r.text))"
+	" FROM build_tree t JOIN node n ON n.tree = t.tree LEFT JOIN reason r ON r.id = n.reason"
+	" GROUP BY 1, 2, 3";
+
+static void assert_same_rows(const struct store_fixture *fixture, const char *a, const char *b)
+{
+	assert_true(fixture_number(fixture, "SELECT count(*) FROM (%s)", a) > 0);
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM (%s EXCEPT %s)", a, b), 0);
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM (%s EXCEPT %s)", b, a), 0);
+}
+
+static void act_at_random(struct fixture_process *process, unsigned *seed)
+{
+	static const enum tier tiers[] = { TIER_0, TIER_OSR,	   TIER_OSR,
+					   TIER_1, TIER_OPTIMIZED, TIER_1_INSTRUMENTED };
+	static const char *const verdicts[] = { NULL, NULL, CACHED, "too many il bytes" };
+	const char *reasons[3];
+	size_t count = rand_r(seed) % (ARRAY_LENGTH(reasons) + 1);
+
+	for (size_t i = 0; i < count; i++)
+		reasons[i] = verdicts[rand_r(seed) % ARRAY_LENGTH(verdicts)];
+	if (rand_r(seed) % 30 == 0)
+		compilation_writer_see_mode(process->writer,
+					    rand_r(seed) % 3 ? MODE_UNTIERED : MODE_TIERED);
+	process->time += SECOND;
+	fixture_compile(process, rand_r(seed) % 12, tiers[rand_r(seed) % ARRAY_LENGTH(tiers)],
+			reasons, count);
+}
+
+static void verdicts_follow_the_final_code(void **state)
+{
+	struct store_fixture *fixture = *state;
+	struct fixture_process processes[PROCESSES];
+
+	for (unsigned round = 1; round <= 25; round++) {
+		unsigned seed = round;
+
+		for (int i = 0; i < PROCESSES; i++)
+			processes[i] = fixture_start(fixture, "0", "shop", (int)round, DAY);
+		for (unsigned step = 0; step < round * 10; step++)
+			act_at_random(&processes[rand_r(&seed) % PROCESSES], &seed);
+		for (int i = 0; i < PROCESSES; i++) {
+			assert_true(store_begin(fixture->store));
+			fixture_end(&processes[i], PROCESS_EXITED);
+		}
+	}
+	assert_same_rows(fixture, "SELECT id FROM compilation WHERE flags & 2", expected_final);
+	assert_same_rows(fixture, "SELECT * FROM build_tree", expected_trees);
+	assert_same_rows(fixture,
+			 "SELECT build, body, il_offset, inlined, refused,"
+			 " (SELECT text FROM reason WHERE id = reason) FROM build_site",
+			 expected_sites);
+	assert_same_rows(fixture,
+			 "SELECT process, tier, sum(count) FROM decision_count GROUP BY 1, 2",
+			 "SELECT process, tier, count(*) FROM compilation JOIN node USING (tree)"
+			 " GROUP BY 1, 2");
+	assert_same_rows(fixture, "SELECT hash, inlined, refused FROM build",
+			 "SELECT build, sum(inlined), sum(NOT inlined) FROM decisions GROUP BY 1");
+}
+
+static void osr_code_is_replaced_after_a_restart(void **state)
+{
+	static const char *const refused[] = { "too deep" };
+	static const char *const inlined[] = { NULL };
+	struct store_fixture *fixture = *state;
+	struct fixture_process process = fixture_start(fixture, "0", "shop", 1, DAY);
+
+	fixture_compile(&process, 7, TIER_OSR, refused, 1);
+	fixture_end(&process, PROCESS_ATTACHED);
+	assert_true(fixture_number(fixture, "SELECT verdict = 'refused' AND reason = 'too deep'"
+					    " FROM callsites"));
+
+	assert_true(store_begin(fixture->store));
+	process.writer = compilation_writer_new(fixture->store, &process.ids);
+	fixture_compile(&process, 7, TIER_1, inlined, 1);
+	fixture_end(&process, PROCESS_ATTACHED);
+	assert_true(fixture_number(fixture, "SELECT verdict = 'inlined' AND reason IS NULL"
+					    " FROM callsites"));
+	assert_true(fixture_number(fixture, "SELECT group_concat(tier) = 'tier1'"
+					    " FROM decisions WHERE final"));
+}
+
+static void a_repeated_tree_is_stored_once(void **state)
+{
+	static const char *const reasons[] = { NULL, "too deep" };
+	struct store_fixture *fixture = *state;
+
+	for (int run = 0; run < 3; run++) {
+		struct fixture_process process = fixture_start(fixture, "0", "shop", 1, DAY);
+
+		/* Two instantiations that the runtime's events do not tell apart. */
+		fixture_compile(&process, 1, TIER_1, reasons, 2);
+		fixture_compile(&process, 1 + FIXTURE_METHODS, TIER_1, reasons, 2);
+		fixture_end(&process, PROCESS_EXITED);
+	}
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM node"), 2);
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM decisions WHERE final"), 12);
+	assert_int_equal(fixture_number(fixture, "SELECT processes FROM build_tree"), 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STORE_TEST(verdicts_follow_the_final_code),
+		STORE_TEST(osr_code_is_replaced_after_a_restart),
+		STORE_TEST(a_repeated_tree_is_stored_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
