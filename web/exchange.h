@@ -1,0 +1,63 @@
+/* One request and its reply, for the files of the server. */
+#pragma once
+
+#include "query/query.h"
+#include "web/assets.h"
+#include "web/connections.h"
+#include "web/peer.h"
+#include "web/reader_pool.h"
+#include "web/server.h"
+
+#include <microhttpd.h>
+#include <stdatomic.h>
+
+/* The settings as they were at one time. A request keeps its own through a reload. */
+struct settings_copy {
+	struct web_settings settings;
+	struct arena texts;
+	unsigned users; /* under the server's settings_lock */
+};
+
+struct web_server {
+	struct MHD_Daemon *daemon;
+	struct web_options options; /* its texts are not kept */
+	pthread_mutex_t settings_lock;
+	struct settings_copy *settings;
+	struct peer_lookup peer_lookup;
+	struct connections connections;
+	struct reader_pool readers;
+	atomic_int waiting_count;
+	atomic_bool is_stopping;
+};
+
+/* It lasts from the request line until the last byte of the reply has gone. */
+struct exchange {
+	struct web_server *server;
+	struct MHD_Connection *connection;
+	int socket;
+	struct settings_copy *settings;
+	bool has_nul; /* in the URL, where libmicrohttpd would cut a text short */
+
+	const struct route *route;
+	char *id;
+	struct arguments arguments;
+	struct answer answer;
+};
+
+/* NULL if it is absent. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+
+/* Runs the route into exchange->answer, and waits for a row if the request asks for that. */
+void exchange_run(struct exchange *exchange);
+/* Replaces the answer by the next part of limit=all. */
+void exchange_run_next_part(struct exchange *exchange);
+
+/* Each of these queues the reply. */
+enum MHD_Result respond_with_answer(struct exchange *exchange);
+enum MHD_Result respond_with_error(struct exchange *exchange, unsigned status, const char *code,
+				   const char *message);
+enum MHD_Result respond_with_asset(struct exchange *exchange, const struct asset *asset);
+enum MHD_Result respond_to_preflight(struct exchange *exchange);
+
+/* A response that runs the remaining parts of the answer as the client reads. */
+struct MHD_Response *stream_response_new(struct exchange *exchange, bool gzip);

@@ -1,0 +1,77 @@
+#include "web/reader_pool.h"
+
+#include "common/clock.h"
+
+int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error)
+{
+	*pool = (struct reader_pool){
+		.database = xstrdup(database),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.freed = PTHREAD_COND_INITIALIZER,
+	};
+	return reader_open(database, &pool->readers[0], error);
+}
+
+/* The lowest free slot, so that a quiet server keeps one connection warm and opens no others. */
+static int wait_for_slot(struct reader_pool *pool, int64_t patience, struct error *error)
+{
+	int64_t deadline = clock_monotonic() + patience;
+	struct timespec until = { deadline / SECOND, deadline % SECOND * 1000 };
+
+	while (!pool->is_cancelled) {
+		for (int slot = 0; slot < READERS_MAX; slot++) {
+			if (!pool->is_taken[slot])
+				return slot;
+		}
+		if (pthread_cond_clockwait(&pool->freed, &pool->lock, CLOCK_MONOTONIC, &until) != 0)
+			return error_set(error, -EBUSY, "too many queries are running; try again");
+	}
+	return error_set(error, -ECANCELED, "the daemon is stopping");
+}
+
+int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
+		     struct error *error)
+{
+	pthread_mutex_lock(&pool->lock);
+
+	int slot = wait_for_slot(pool, patience, error);
+	int result = slot < 0 ? slot : 0;
+	if (result == 0 && !pool->readers[slot])
+		result = reader_open(pool->database, &pool->readers[slot], error);
+	if (result == 0) {
+		pool->is_taken[slot] = true;
+		*reader = pool->readers[slot];
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return result;
+}
+
+void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader)
+{
+	pthread_mutex_lock(&pool->lock);
+	for (int slot = 0; slot < READERS_MAX; slot++) {
+		if (pool->readers[slot] == reader)
+			pool->is_taken[slot] = false;
+	}
+	pthread_cond_signal(&pool->freed);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void reader_pool_cancel(struct reader_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	pool->is_cancelled = true;
+	for (int slot = 0; slot < READERS_MAX; slot++) {
+		if (pool->readers[slot])
+			reader_cancel(pool->readers[slot]);
+	}
+	pthread_cond_broadcast(&pool->freed);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void reader_pool_free(struct reader_pool *pool)
+{
+	for (int slot = 0; slot < READERS_MAX; slot++)
+		reader_close(pool->readers[slot]);
+	free(pool->database);
+}

@@ -1,0 +1,27 @@
+/* The database connections that the server's threads share. Their number bounds running queries. */
+#pragma once
+
+#include "query/query.h"
+
+#include <pthread.h>
+
+#define READERS_MAX 6
+
+struct reader_pool {
+	char *database;
+	pthread_mutex_t lock;
+	pthread_cond_t freed;
+	struct reader *readers[READERS_MAX]; /* opened when first needed */
+	bool is_taken[READERS_MAX];
+	bool is_cancelled;
+};
+
+/* Opens one connection, to show that the database can be read. Follow it with reader_pool_free. */
+int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error);
+/* Waits up to `patience` microseconds for a turn. */
+int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
+		     struct error *error);
+void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader);
+/* Ends running queries, and refuses further ones. */
+void reader_pool_cancel(struct reader_pool *pool);
+void reader_pool_free(struct reader_pool *pool);
