@@ -1,4 +1,4 @@
-/* Splits method and type names, in any of their spellings, into segments. Private to naming. */
+/* Splits method and type names, in any of their spellings, into segments. */
 #pragma once
 
 #include "common/memory.h"

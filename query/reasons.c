@@ -14,7 +14,7 @@
 #define SIZE_TEXT "too many il bytes"
 #define HANDLER_TEXT "has exception handling"
 
-static const char *const scope_names[] = { "callee", "caller", "call site", "runtime" };
+const char *const reason_scope_names[] = { "callee", "caller", "call site", "runtime", NULL };
 
 const struct reason_entry *reason_lookup(const char *text)
 {
@@ -26,7 +26,7 @@ const struct reason_entry *reason_lookup(const char *text)
 
 const char *reason_scope_name(enum reason_scope scope)
 {
-	return scope_names[scope];
+	return reason_scope_names[scope];
 }
 
 /* 0 if unknown. */

@@ -43,6 +43,8 @@ struct reason_entry {
 
 extern const struct reason_entry reason_catalogue[];
 extern const size_t reason_catalogue_size;
+/* Indexed by enum reason_scope, with NULL after the last. */
+extern const char *const reason_scope_names[];
 
 /* NULL for NULL, or for a text that the catalogue lacks. */
 const struct reason_entry *reason_lookup(const char *text);

@@ -12,15 +12,24 @@ extern const struct route check_route;
 extern const struct route compilation_route;
 extern const struct route compilations_route;
 extern const struct route decisions_route;
+extern const struct route file_route;
+extern const struct route files_route;
 extern const struct route findings_route;
 extern const struct route health_route;
 extern const struct route hot_route;
+extern const struct route il_route;
+extern const struct route method_il_route;
+extern const struct route method_route;
+extern const struct route method_source_route;
 extern const struct route methods_route;
 extern const struct route openapi_route;
 extern const struct route processes_route;
+extern const struct route reasons_route;
 extern const struct route services_route;
+extern const struct route source_route;
 extern const struct route status_route;
 extern const struct route timeseries_route;
+extern const struct route why_route;
 
 /* clang-format off */
 const struct route *const route_table[] = {
@@ -33,15 +42,24 @@ const struct route *const route_table[] = {
 	&compilation_route,
 	&compilations_route,
 	&decisions_route,
+	&file_route,
+	&files_route,
 	&findings_route,
 	&health_route,
 	&hot_route,
+	&il_route,
+	&method_il_route,
+	&method_route,
+	&method_source_route,
 	&methods_route,
 	&openapi_route,
 	&processes_route,
+	&reasons_route,
 	&services_route,
+	&source_route,
 	&status_route,
 	&timeseries_route,
+	&why_route,
 	NULL,
 };
 /* clang-format on */
