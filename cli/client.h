@@ -17,7 +17,7 @@ struct client {
 	bool color;	    /* standard output is a terminal, and NO_COLOR is not set */
 
 	struct reader *reader;
-	void *connection;
+	struct remote *remote;
 };
 
 /* Prints a route's reply to standard output, in the client's format. */
@@ -28,13 +28,17 @@ int client_fetch(struct client *client, const char *route, const char *id,
 		 const struct arguments *arguments, json_t **reply);
 /* Prints what client_fetch gave, in the client's format. */
 int client_print_reply(struct client *client, const char *route, const json_t *reply);
+/* Prints a list's rows as they are stored, until the program is interrupted. */
+int client_follow(struct client *client, const char *route, const struct arguments *arguments);
 /* Writes to standard output. */
 int client_write(const struct buffer *output);
 /*
  * Gets the id of the one method that `name` means, for the caller to free. Several matches, or
- * none, are reported with the candidates.
+ * none, are reported with the candidates. An async method or iterator gives its state machine.
+ * Of `arguments`, service and build say where to look.
  */
-int client_find_method(struct client *client, const char *name, char **id);
+int client_find_method(struct client *client, const char *name, const struct arguments *arguments,
+		       char **id);
 /* Whether a daemon answers at the URL. Prints nothing. */
 bool client_reaches_daemon(struct client *client);
 /* Closes the database or the connection; the next query opens it again. */

@@ -46,6 +46,7 @@ struct invocation {
 	struct arguments arguments; /* for the route: its options, and operand_parameter */
 	struct arguments options;   /* the command's own, in order; a switch has the value "" */
 	struct text_list operands;  /* `items` suits execv */
+	struct arena texts;
 };
 
 struct command {
@@ -75,6 +76,8 @@ void invocation_option_values(const struct invocation *invocation, const char *n
 
 /* These print "inlinewatch: MESSAGE" to standard error, with control characters escaped. */
 void command_note(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same for a message of several lines, of which the later ones are indented. */
+void command_note_lines(const char *text);
 /* Returns EXIT_ERROR. */
 int command_error(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Adds a pointer to --help, and returns EXIT_USAGE. */

@@ -3,24 +3,42 @@
 
 #include <stddef.h>
 
+extern const struct command builds_command;
+extern const struct command callsites_command;
 extern const struct command check_command;
+extern const struct command compilations_command;
+extern const struct command decisions_command;
 extern const struct command diff_command;
 extern const struct command findings_command;
+extern const struct command history_command;
 extern const struct command il_command;
+extern const struct command methods_command;
 extern const struct command reasons_command;
+extern const struct command services_command;
 extern const struct command source_command;
+extern const struct command status_command;
 extern const struct command top_command;
+extern const struct command tree_command;
 extern const struct command why_command;
 
 /* clang-format off */
 const struct command *const command_table[] = {
+	&builds_command,
+	&callsites_command,
 	&check_command,
+	&compilations_command,
+	&decisions_command,
 	&diff_command,
 	&findings_command,
+	&history_command,
 	&il_command,
+	&methods_command,
 	&reasons_command,
+	&services_command,
 	&source_command,
+	&status_command,
 	&top_command,
+	&tree_command,
 	&why_command,
 	NULL,
 };

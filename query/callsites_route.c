@@ -18,7 +18,8 @@ static const char *const verdicts[] = { "inlined", "refused", "mixed", "guarded"
 	" ELSE 0 END"
 
 static const struct field fields[] = {
-	{ "id", FIELD_ID, .description = "The call site, the same in every build." },
+	{ "id", FIELD_ID, .description = "The call site, the same in every build.",
+	  .in_table = true },
 	{ "service", FIELD_TEXT, .description = "The service's name." },
 	{ "build", FIELD_ID, .description = "The build.", .in_table = true },
 	{ "label", FIELD_TEXT, .description = "The build's label." },

@@ -64,6 +64,27 @@ int request_methods(struct request *request, const char *name, const struct meth
 	return 0;
 }
 
+int request_one_method(struct request *request, const char *name, enum naming_preference preference,
+		       int64_t *method)
+{
+	const char *text = request_text(request, name);
+	struct naming_scope scope = { request->filter.service, request->filter.build };
+	AUTO_TEXT_LIST struct text_list candidates = { 0 };
+	struct error error;
+
+	if (!text)
+		return request_fail(request, FAILURE_BAD_PARAMETER, "%s: is required", name);
+
+	int result = naming_find_one(request->db, text, &scope, preference, method, &error);
+	if (result >= 0)
+		return 0;
+	if (result == -ENOTUNIQ || result == -ENOENT)
+		naming_candidates(request->db, text, &scope, &candidates);
+	for (size_t i = 0; i < candidates.count; i++)
+		request_add_candidate(request, candidates.items[i]);
+	return request_fail_naming(request, name, result, &error);
+}
+
 void sql_bind_set_as_json(struct sql *sql, int number, const struct method_set *set)
 {
 	AUTO_FREE char *json = set ? method_set_json(set) : NULL;

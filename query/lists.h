@@ -21,6 +21,9 @@ void reply_add_rows_by_id(struct request *request, struct sql *rows);
  * request's arena. `*set` is NULL if neither is given, and empty if nothing matches.
  */
 int request_methods(struct request *request, const char *name, const struct method_set **set);
+/* The one method that the parameter `name` means. Several or none fail, with the candidates. */
+int request_one_method(struct request *request, const char *name, enum naming_preference preference,
+		       int64_t *method);
 /* Binds a set to ?number, for `IN (SELECT value FROM json_each(?number))`. */
 void sql_bind_set_as_json(struct sql *sql, int number, const struct method_set *set);
 

@@ -1,8 +1,16 @@
 #include "query/lists.h"
 #include "query/stored_codes.h"
 
+/* In the order of enum naming_preference. */
+static const char *const preferences[] = { "method", "code", NULL };
+
 static const struct parameter parameters[] = {
 	{ .name = "q", .type = PARAMETER_METHOD, .description = "Only the methods of this name." },
+	{ .name = "one",
+	  .type = PARAMETER_CHOICE,
+	  .choices = preferences,
+	  .description = "Fail unless q means one method. For an async method or an iterator, "
+			 "code gives its state machine." },
 	{ 0 },
 };
 
@@ -49,10 +57,14 @@ static int list_methods(struct request *request)
 {
 	const struct filter *filter = &request->filter;
 	struct id_range ids = page_ids(request);
-	const struct method_set *named;
+	int64_t preference = request_number(request, "one", -1);
+	int64_t method;
+	const struct method_set *named = &(struct method_set){ &method, 1 };
+	int result = preference < 0 ? request_methods(request, "q", &named)
+				    : request_one_method(request, "q", preference, &method);
 
-	if (request_methods(request, "q", &named) < 0)
-		return -EINVAL;
+	if (result < 0)
+		return result;
 
 	AUTO_SQL struct sql *rows =
 		sql_select(request, compose_statement(request, named), ids.first, ids.last,

@@ -28,6 +28,8 @@ void print_line_end(struct printer *printer);
 void print_paragraph(struct printer *printer, enum style style, int indent, const char *text);
 /* An array of objects in aligned columns. */
 void print_table(struct printer *printer, const struct field *fields, const json_t *rows);
+/* The same without the headings. */
+void print_table_rows(struct printer *printer, const struct field *fields, const json_t *rows);
 /* An object as "name: value" lines, with tables for its arrays. */
 void print_members(struct printer *printer, const struct field *fields, const json_t *object);
 

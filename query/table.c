@@ -110,11 +110,9 @@ static enum style cell_style(const struct field *field, const json_t *value)
 	return field->choices ? verdict_style(json_string_value(value)) : STYLE_PLAIN;
 }
 
-void print_table(struct printer *printer, const struct field *fields, const json_t *rows)
+static void print_headings(struct printer *printer, const struct column *columns, size_t count)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
-	struct column columns[COLUMNS_MAX];
-	size_t count = choose_columns(fields, rows, columns);
 
 	for (size_t i = 0; i < count; i++) {
 		buffer_clear(&text);
@@ -122,6 +120,13 @@ void print_table(struct printer *printer, const struct field *fields, const json
 			buffer_add_char(&text, (char)toupper((unsigned char)*name));
 		print_cell(printer, STYLE_BOLD, &columns[i], &text, i + 1 == count);
 	}
+}
+
+static void print_rows(struct printer *printer, const struct column *columns, size_t count,
+		       const json_t *rows)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
 	for (size_t row = 0; row < json_array_size(rows); row++) {
 		for (size_t i = 0; i < count; i++) {
 			const struct field *field = columns[i].field;
@@ -133,6 +138,22 @@ void print_table(struct printer *printer, const struct field *fields, const json
 				   i + 1 == count);
 		}
 	}
+}
+
+void print_table(struct printer *printer, const struct field *fields, const json_t *rows)
+{
+	struct column columns[COLUMNS_MAX];
+	size_t count = choose_columns(fields, rows, columns);
+
+	print_headings(printer, columns, count);
+	print_rows(printer, columns, count, rows);
+}
+
+void print_table_rows(struct printer *printer, const struct field *fields, const json_t *rows)
+{
+	struct column columns[COLUMNS_MAX];
+
+	print_rows(printer, columns, choose_columns(fields, rows, columns), rows);
 }
 
 void print_members(struct printer *printer, const struct field *fields, const json_t *object)

@@ -1,0 +1,77 @@
+#include "cli/command.h"
+
+#include "common/utf.h"
+
+#include <stdio.h>
+
+const char *invocation_option(const struct invocation *invocation, const char *name)
+{
+	return arguments_get(&invocation->options, name);
+}
+
+void invocation_option_values(const struct invocation *invocation, const char *name,
+			      struct text_list *values)
+{
+	for (size_t i = 0; i < invocation->options.count; i++) {
+		if (strcmp(invocation->options.items[i].name, name) == 0)
+			text_list_add(values, invocation->options.items[i].value);
+	}
+}
+
+static void note_line(const char *prefix, struct span text)
+{
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	buffer_add_printable(&line, text);
+	fprintf(stderr, "%s%s\n", prefix, buffer_text(&line));
+}
+
+static PRINTF_LIKE(1, 0) void note(const char *format, va_list arguments)
+{
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+
+	note_line("inlinewatch: ", span_of_text(text));
+}
+
+void command_note(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	note(format, arguments);
+	va_end(arguments);
+}
+
+void command_note_lines(const char *text)
+{
+	for (const char *prefix = "inlinewatch: "; *text; prefix = "  ") {
+		size_t length = strcspn(text, "\n");
+
+		note_line(prefix, span_of(text, length));
+		text += length + (text[length] == '\n');
+	}
+}
+
+int command_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	note(format, arguments);
+	va_end(arguments);
+	return EXIT_ERROR;
+}
+
+int command_usage_error(const struct invocation *invocation, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	note(format, arguments);
+	va_end(arguments);
+	if (invocation->command)
+		fprintf(stderr, "Try 'inlinewatch %s --help'.\n", invocation->command->name);
+	else
+		fprintf(stderr, "Try 'inlinewatch --help'.\n");
+	return EXIT_USAGE;
+}

@@ -1,0 +1,18 @@
+/* Queries to a daemon over HTTP. */
+#pragma once
+
+#include "query/query.h"
+
+#include <stdio.h>
+
+struct remote;
+
+/* `token` may be NULL. Nothing is sent yet. */
+int remote_open(const char *url, const char *token, struct remote **remote, struct error *error);
+/*
+ * Fills the answer's status and body. If `output` is not NULL, a successful reply goes there while
+ * it arrives, and the body stays empty. -ECONNREFUSED if nothing listens.
+ */
+int remote_run(struct remote *remote, const struct query *query, FILE *output,
+	       struct answer *answer, struct error *error);
+void remote_close(struct remote *remote);
