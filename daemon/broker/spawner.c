@@ -1,0 +1,148 @@
+#include "daemon/broker/spawner.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "daemon/system.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+
+/* A child stuck on a dead mount counts until it is really gone. */
+#define ERRANDS_MAX 256
+#define ERRANDS_OF_USER_MAX 64
+#define URGENT_FACTOR 8
+
+struct errand {
+	struct errand_plan plan;
+	pid_t pid;   /* 0 once reaped */
+	int channel; /* -1 once it has ended */
+	struct watch watch;
+	struct timer deadline;
+};
+
+static bool has_room(const struct spawner *spawner, const struct errand_plan *plan)
+{
+	size_t factor = plan->is_urgent ? URGENT_FACTOR : 1;
+	size_t of_user = 0;
+
+	MAP_FOREACH (struct errand *, child, &spawner->children)
+		of_user += (*child)->plan.user == plan->user;
+	return of_user < ERRANDS_OF_USER_MAX * factor &&
+	       map_count(&spawner->children) < ERRANDS_MAX * factor;
+}
+
+static void finish(struct errand *errand)
+{
+	watch_stop(&errand->watch);
+	timer_stop(&errand->deadline);
+	close_fd(&errand->channel);
+	if (errand->pid)
+		kill(errand->pid, SIGKILL);
+	else
+		free(errand);
+}
+
+static void end(void *context)
+{
+	struct errand *errand = context;
+	struct errand_plan plan = errand->plan;
+
+	finish(errand);
+	if (plan.ended)
+		plan.ended(plan.context);
+}
+
+static void on_readable(void *context)
+{
+	struct errand *errand = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	int r = message_receive(errand->channel, &message, MSG_DONTWAIT);
+
+	if (r == 0 && errand->plan.received)
+		errand->plan.received(errand->plan.context, &message);
+	else if (r != -EAGAIN)
+		end(errand);
+}
+
+static _Noreturn void run_child(const struct spawner *spawner, const struct errand_plan *plan,
+				int channel)
+{
+	int keep[ARRAY_LENGTH(plan->keep) + 1] = { channel };
+
+	memcpy(keep + 1, plan->keep, sizeof(plan->keep));
+	close_other_fds(keep, ARRAY_LENGTH(keep));
+	if (*spawner->secret)
+		explicit_bzero(*spawner->secret, strlen(*spawner->secret));
+	/* In case the broker dies. */
+	alarm((unsigned)(plan->time_limit / SECOND) + 2);
+	plan->run(plan->arguments, channel);
+	_exit(EXIT_SUCCESS);
+}
+
+int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct errand **started)
+{
+	int ends[2];
+
+	if (!has_room(spawner, plan))
+		return -EAGAIN;
+	int r = message_channel_new(ends);
+	if (r < 0)
+		return r;
+	AUTO_CLOSE int ours = ends[0];
+	AUTO_CLOSE int theirs = ends[1];
+
+	pid_t pid = fork();
+	if (pid < 0)
+		return -errno;
+	if (pid == 0)
+		run_child(spawner, plan, theirs);
+
+	struct errand *errand = xmalloc(sizeof(*errand));
+	*errand = (struct errand){ .plan = *plan, .pid = pid, .channel = take_fd(&ours) };
+	struct errand **entry = map_ensure_id(&spawner->children, pid, sizeof(void *), NULL);
+	*entry = errand;
+	r = watch_start(&errand->watch, spawner->event, errand->channel, on_readable, errand);
+	if (r < 0) {
+		finish(errand);
+		return r;
+	}
+	timer_start(&errand->deadline, spawner->event, plan->time_limit, end, errand);
+	if (started)
+		*started = errand;
+	return 0;
+}
+
+void errand_reply(const struct errand *errand, const struct message *message)
+{
+	message_send(errand->channel, message, MSG_DONTWAIT);
+}
+
+void errand_cancel(struct errand **errand)
+{
+	if (*errand)
+		finish(TAKE(*errand));
+}
+
+void spawner_reaped(struct spawner *spawner, pid_t pid)
+{
+	struct errand **entry = map_find_id(&spawner->children, pid);
+
+	if (!entry)
+		return;
+	struct errand *errand = *entry;
+	map_remove(&spawner->children, entry);
+	errand->pid = 0;
+	/* Otherwise its last messages are still to be read. */
+	if (errand->channel < 0)
+		free(errand);
+}
+
+void spawner_free(struct spawner *spawner)
+{
+	MAP_FOREACH (struct errand *, child, &spawner->children) {
+		pid_t pid = (*child)->pid;
+
+		finish(*child);
+		spawner_reaped(spawner, pid);
+	}
+}

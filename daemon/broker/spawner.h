@@ -1,0 +1,42 @@
+/* Starts errands as child processes, each under a deadline, and limits how many there are. */
+#pragma once
+
+#include "common/map.h"
+#include "daemon/loop.h"
+#include "daemon/message.h"
+
+#include <sys/types.h>
+
+/* Zero it, then set `event` and `secret`. */
+struct spawner {
+	sd_event *event;
+	char *const *secret; /* wiped in each child; may point to NULL */
+	struct map children; /* by pid, until they are reaped */
+};
+
+struct errand;
+
+struct errand_plan {
+	/* In the child, which has only `keep` and `channel` open, and must not log. */
+	void (*run)(const void *arguments, int channel);
+	const void *arguments;
+	int keep[4];	/* 0 where unused */
+	uid_t user;	/* whose share of errands it uses */
+	bool is_urgent; /* it cannot be put off, and may go beyond the usual share */
+	int64_t time_limit;
+
+	/* Both may be NULL. `received` may cancel the errand; after `ended` it is gone. */
+	void (*received)(void *context, struct message *message);
+	void (*ended)(void *context);
+	void *context;
+};
+
+/* -EAGAIN if there are too many at present. `started` may be NULL. */
+int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct errand **started);
+void errand_reply(const struct errand *errand, const struct message *message);
+/* Kills it and sets the pointer, which may be NULL already, to NULL. No callback follows. */
+void errand_cancel(struct errand **errand);
+
+/* Takes any child that the caller has waited for. */
+void spawner_reaped(struct spawner *spawner, pid_t pid);
+void spawner_free(struct spawner *spawner);

@@ -1,0 +1,40 @@
+/* Starts the worker, carries messages to and from it, and starts it again when it dies or hangs. */
+#pragma once
+
+#include "daemon/loop.h"
+#include "daemon/protocol.h"
+
+enum worker_event {
+	WORKER_READY,	  /* a new one, which knows of no process */
+	WORKER_STALLED,	  /* every second, while it has not drained for five */
+	WORKER_RECOVERED, /* from a stall */
+	WORKER_LOST,	  /* another follows */
+	WORKER_FINISHED,  /* none follows: it was told to quit, or the first one failed to start */
+};
+
+struct supervisor_hooks {
+	void (*changed)(void *context, enum worker_event event);
+	/* Any message but those on the worker's own health. Trust nothing in it. */
+	void (*received)(void *context, struct message *message);
+	void *context;
+};
+
+struct supervisor;
+
+/* Borrows the configuration, and takes the HTTP listener. */
+struct supervisor *supervisor_new(sd_event *event, const struct config *config, int listener,
+				  const struct supervisor_hooks *hooks) NEVER_NULL;
+void supervisor_free(struct supervisor *supervisor);
+
+/* Whether there is a worker that drains streams at present. */
+bool supervisor_is_draining(const struct supervisor *supervisor);
+/* Empties the message. It never blocks, and drops the message if there is no worker. */
+void supervisor_send(struct supervisor *supervisor, struct message *message);
+void supervisor_send_settings(struct supervisor *supervisor);
+/* The worker stores what it has and exits; WORKER_FINISHED follows. */
+void supervisor_quit(struct supervisor *supervisor);
+/* After WORKER_FINISHED: whether it ended as it should. */
+bool supervisor_succeeded(const struct supervisor *supervisor);
+
+/* Takes any child that the caller has waited for. */
+void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status);

@@ -1,0 +1,462 @@
+#include "daemon/broker/target.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "common/log.h"
+#include "daemon/broker/session.h"
+#include "daemon/identify.h"
+#include "daemon/system.h"
+
+#include <sys/syscall.h>
+
+#define TARGETS_MAX 8192
+#define TARGETS_OF_USER_MAX 4096
+#define ATTACH_TIME_LIMIT (10 * SECOND)
+#define RETRY_DELAY_MIN SECOND
+#define RETRY_DELAY_MAX (2 * MINUTE)
+#define NO_ROOM_DELAY (50 * MILLISECOND)
+/* A session that lasts this long is a success, and the delays start over. */
+#define STEADY_SESSION MINUTE
+/* How often a process can cut a delay short by making a socket. */
+#define HASTENINGS_MAX 16
+
+struct target {
+	struct broker *broker;
+	uint64_t id;
+	pid_t pid;
+	uint64_t start;
+	int pidfd;
+	struct watch exit_watch;
+	bool has_exited;
+	bool has_runtime; /* as opposed to being named by --pid before it has started one */
+	struct process_status status;
+	struct target_facts facts;
+
+	/* At most one of these three is active. */
+	struct timer retry;
+	struct errand *attempt;
+	struct session *session;
+	int64_t attached;
+	int64_t retry_delay;
+	unsigned hastenings;
+
+	/* What the worker was last told, apart from sessions. */
+	bool is_stored;
+	char *reported_detail;
+};
+
+static void attempt(void *context);
+
+static void log_target(const struct target *target, int priority, const char *what,
+		       const char *detail)
+{
+	const char *service = target->facts.service ? target->facts.service : "unknown service";
+	AUTO_FREE char *pid_field = xasprintf("INLINEWATCH_PID=%d", target->pid);
+	AUTO_FREE char *service_field = xasprintf("INLINEWATCH_SERVICE=%s", service);
+	AUTO_FREE char *event_field = xasprintf("INLINEWATCH_EVENT=%s", what);
+	const char *const fields[] = { pid_field, service_field, event_field, NULL };
+
+	log_fields(priority, fields, "process %d (%s) %s%s%s", target->pid, service, what,
+		   detail ? ": " : "", detail ? detail : "");
+}
+
+static void report(struct target *target, enum process_state state, const char *detail)
+{
+	struct message note = { .type = MESSAGE_NOTE, .id = target->id };
+
+	if (state != PROCESS_EXITED && text_equal(detail, target->reported_detail))
+		return;
+	if (state == PROCESS_UNREACHABLE)
+		log_target(target, LOG_WARNING, "unreachable", detail);
+	else if (state == PROCESS_EXCLUDED)
+		log_target(target, LOG_DEBUG, "excluded", detail);
+
+	buffer_add_char(&note.payload, (char)state);
+	target_facts_encode(&target->facts, &note.payload);
+	payload_add_text(&note.payload, detail);
+	supervisor_send(target->broker->supervisor, &note);
+	target->is_stored = true;
+	if (state != PROCESS_EXITED) {
+		free(target->reported_detail);
+		target->reported_detail = xstrdup(detail);
+	}
+}
+
+static bool is_selected(const struct target *target, struct error *why_not)
+{
+	return selection_takes(&target->broker->selection, target->pid, target->facts.service,
+			       why_not);
+}
+
+static void target_free(struct target *target)
+{
+	errand_cancel(&target->attempt);
+	timer_stop(&target->retry);
+	watch_stop(&target->exit_watch);
+	close_fd(&target->pidfd);
+	process_status_free(&target->status);
+	target_facts_free(&target->facts);
+	free(target->reported_detail);
+	map_remove(&target->broker->targets, target);
+}
+
+static void finish_exited(struct target *target)
+{
+	if (target->session && session_close_exited(TAKE(target->session))) {
+		log_target(target, LOG_INFO, "exited", NULL);
+	} else if (target->is_stored) {
+		report(target, PROCESS_EXITED, target->reported_detail);
+	} else if (target->facts.service && is_selected(target, NULL)) {
+		report(target, PROCESS_EXITED,
+		       "it exited before it could be attached; the diagnostic port and "
+		       "`inlinewatch run` record short-lived programs");
+	}
+	target_free(target);
+}
+
+static void on_process_exit(void *context)
+{
+	struct target *target = context;
+
+	watch_stop(&target->exit_watch);
+	target->has_exited = true;
+	/* An attempt may yet bring the stream of a short life. */
+	if (!target->attempt)
+		finish_exited(target);
+}
+
+static void attempt_in(struct target *target, int64_t delay)
+{
+	timer_start(&target->retry, target->broker->event, delay, attempt, target);
+}
+
+static void retry_later(struct target *target)
+{
+	int64_t delay = target->retry_delay ? 2 * target->retry_delay : RETRY_DELAY_MIN;
+
+	target->retry_delay = delay < RETRY_DELAY_MAX ? delay : RETRY_DELAY_MAX;
+	attempt_in(target, target->retry_delay);
+}
+
+static void on_session_closed(void *context, const char *cause, bool by_our_choice)
+{
+	struct target *target = context;
+
+	target->session = NULL;
+	free(target->reported_detail);
+	target->reported_detail = xstrdup(cause);
+	if (!target->broker->stopping)
+		log_target(target, by_our_choice ? LOG_INFO : LOG_WARNING, "detached", cause);
+
+	if (by_our_choice || clock_monotonic() - target->attached > STEADY_SESSION) {
+		target->retry_delay = 0;
+		target->hastenings = 0;
+		attempt_in(target, 0);
+	} else {
+		retry_later(target);
+	}
+}
+
+static void reconsider_session(struct target *target)
+{
+	if (target->broker->stopping)
+		session_stop(target->session, "the daemon was stopped");
+	else if (!is_selected(target, NULL))
+		session_stop(target->session, "the settings now leave it out");
+}
+
+static void on_attached(struct target *target, struct message *message)
+{
+	const struct session_owner owner = {
+		.id = target->id,
+		.facts = &target->facts,
+		.status = &target->status,
+		.closed = on_session_closed,
+		.context = target,
+	};
+	struct error error;
+
+	if (session_open(target->broker, &owner, message, &target->session, &error) < 0) {
+		report(target, PROCESS_UNREACHABLE, error.text);
+		retry_later(target);
+		return;
+	}
+	target->attached = clock_monotonic();
+	target->has_runtime = true;
+	target->is_stored = true;
+	free(TAKE(target->reported_detail));
+	AUTO_FREE char *runtime =
+		target->facts.runtime ? xasprintf(".NET %s", target->facts.runtime) : NULL;
+	log_target(target, LOG_INFO, "attached", runtime);
+	reconsider_session(target);
+}
+
+static void on_not_attached(struct target *target, enum attach_failure failure, const char *detail)
+{
+	bool is_gone = target->has_exited || await_readable(target->pidfd, 0) == 0;
+
+	if (failure == ATTACH_EXCLUDED) {
+		report(target, PROCESS_EXCLUDED, detail);
+		return;
+	}
+	/* An exit takes a moment, and so does an exec: neither is worth a word. */
+	if (!is_gone && (failure != ATTACH_GONE || target->retry_delay > RETRY_DELAY_MIN))
+		report(target, PROCESS_UNREACHABLE, detail);
+	if (failure != ATTACH_IMPOSSIBLE)
+		retry_later(target);
+}
+
+static void conclude_attempt(struct target *target)
+{
+	port_resume(target->broker->port, target->pid);
+	if (target->has_exited)
+		finish_exited(target);
+}
+
+/* The errand ran as the process's user, so only that process's own facts are taken from it. */
+static void on_identified(struct target *target, struct span payload)
+{
+	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+
+	if (!target_facts_decode(&payload, &facts) || facts.pid != target->pid || !facts.owner ||
+	    !text_equal(facts.identity, target->facts.identity))
+		return;
+	facts.started = target->facts.started;
+	target_facts_free(&target->facts);
+	target->facts = facts;
+	facts = (struct target_facts){ 0 };
+}
+
+static void on_attempt_message(void *context, struct message *message)
+{
+	struct target *target = context;
+	struct broker *broker = target->broker;
+
+	switch (message->type) {
+	case MESSAGE_IDENTIFIED:
+		on_identified(target, buffer_span(&message->payload));
+		return;
+	case MESSAGE_FOLDER_WATCHED:
+		if (broker->discovery)
+			discovery_keep_watch(broker->discovery, (int)message->id);
+		return;
+	case MESSAGE_PORT_CONNECTION:
+		session_lend_connection(broker, target->pid, target->attempt);
+		return;
+	case MESSAGE_ATTACHED:
+		errand_cancel(&target->attempt);
+		on_attached(target, message);
+		break;
+	default:
+		errand_cancel(&target->attempt);
+		on_not_attached(target, message->id, buffer_text(&message->payload));
+		break;
+	}
+	conclude_attempt(target);
+}
+
+static void on_attempt_ended(void *context)
+{
+	struct target *target = context;
+
+	target->attempt = NULL;
+	on_not_attached(target, ATTACH_FAILED,
+			"inspecting it did not finish: one of its file systems may be hung");
+	conclude_attempt(target);
+}
+
+static void run_attach(const void *errand, int channel)
+{
+	errand_attach(errand, channel);
+}
+
+static int start_attempt(struct target *target)
+{
+	struct broker *broker = target->broker;
+	const struct attach_errand errand = {
+		.pid = target->pid,
+		.start = target->start,
+		.status = &target->status,
+		.selection = &broker->selection,
+		.inotify = discovery_inotify(broker->discovery),
+	};
+	const struct errand_plan plan = {
+		.run = run_attach,
+		.arguments = &errand,
+		.keep = { errand.inotify },
+		.user = target->status.credentials.uid,
+		.time_limit = ATTACH_TIME_LIMIT,
+		.received = on_attempt_message,
+		.ended = on_attempt_ended,
+		.context = target,
+	};
+
+	return errand_start(&broker->spawner, &plan, &target->attempt);
+}
+
+/* Without a worker, it waits for targets_reconsider. */
+static void attempt(void *context)
+{
+	struct target *target = context;
+	struct process_status status;
+
+	timer_stop(&target->retry);
+	if (target->broker->stopping || !supervisor_is_draining(target->broker->supervisor))
+		return;
+	/* It may have changed user since. */
+	if (procfs_read_status(target->pid, &status) == 0) {
+		process_status_free(&target->status);
+		target->status = status;
+	}
+	int r = start_attempt(target);
+	if (r == -EAGAIN) {
+		attempt_in(target, NO_ROOM_DELAY);
+	} else if (r < 0) {
+		AUTO_FREE char *detail = xasprintf("the daemon cannot fork: %s", strerror(-r));
+
+		report(target, PROCESS_UNREACHABLE, detail);
+		retry_later(target);
+	}
+}
+
+static bool has_room(const struct broker *broker, uid_t user)
+{
+	size_t of_user = 0;
+
+	if (map_count(&broker->targets) < TARGETS_OF_USER_MAX)
+		return true;
+	MAP_FOREACH (struct target, target, &broker->targets)
+		of_user += target->status.credentials.uid == user;
+	return of_user < TARGETS_OF_USER_MAX && map_count(&broker->targets) < TARGETS_MAX;
+}
+
+static void warn_ignored(pid_t pid, const char *cause)
+{
+	static int64_t quiet_until;
+
+	if (clock_monotonic() < quiet_until)
+		return;
+	quiet_until = clock_monotonic() + MINUTE;
+	log_warning("ignoring process %d, and perhaps more: %s", pid, cause);
+}
+
+static struct target *target_new(struct broker *broker, pid_t pid)
+{
+	AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	uint64_t start;
+
+	if (pidfd < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
+		warn_ignored(pid, strerror(errno));
+	/* If it is alive after these reads, they were about this process. */
+	if (pidfd < 0 || procfs_read_start(pid, &start) < 0 ||
+	    procfs_read_status(pid, &status) < 0 || await_readable(pidfd, 0) == 0)
+		return NULL;
+	if (!has_room(broker, status.credentials.uid)) {
+		warn_ignored(pid, "there are too many .NET processes");
+		return NULL;
+	}
+
+	struct target *target = map_ensure_id(&broker->targets, pid, sizeof(*target), NULL);
+	*target = (struct target){
+		.broker = broker,
+		.id = ++broker->last_id,
+		.pid = pid,
+		.start = start,
+		.pidfd = take_fd(&pidfd),
+		.status = status,
+	};
+	status.credentials.groups = NULL;
+	identify_briefly(pid, start, target->status.credentials.uid, &target->facts);
+	if (watch_start(&target->exit_watch, broker->event, target->pidfd, on_process_exit,
+			target) < 0) {
+		target_free(target);
+		return NULL;
+	}
+	return target;
+}
+
+/* A new socket or a first runtime thread is worth an attempt ahead of time. */
+static bool hasten(struct target *target, enum sighting how)
+{
+	bool is_news = how == SIGHTING_SOCKET || (how == SIGHTING_THREAD && !target->has_runtime);
+
+	if (target->attempt)
+		return true;
+	target->has_runtime = target->has_runtime || is_news;
+	if (!is_news || target->hastenings >= HASTENINGS_MAX)
+		return false;
+	/* After an exec the old stream has ended, though the process has not. */
+	if (target->session && !session_close_if_ended(target->session))
+		return false;
+	target->hastenings++;
+	attempt(target);
+	return true;
+}
+
+bool target_sighted(struct broker *broker, pid_t pid, enum sighting how)
+{
+	if (broker->stopping || !selection_may_take(&broker->selection, pid))
+		return false;
+	struct target *target = map_find_id(&broker->targets, pid);
+	if (target && await_readable(target->pidfd, 0) < 0)
+		return hasten(target, how);
+
+	uint64_t start;
+	if (target && (procfs_read_start(pid, &start) < 0 || start == target->start))
+		return false;
+	/* The pid has been reused before we dealt with the exit. */
+	if (target)
+		finish_exited(target);
+	target = target_new(broker, pid);
+	if (!target)
+		return false;
+	target->has_runtime = how != SIGHTING_NAMED;
+	attempt(target);
+	return true;
+}
+
+void target_interrupt(struct broker *broker, pid_t pid)
+{
+	struct target *target = map_find_id(&broker->targets, pid);
+
+	if (!target || !target->attempt)
+		return;
+	errand_cancel(&target->attempt);
+	attempt_in(target, 0);
+	conclude_attempt(target);
+}
+
+void targets_reconsider(struct broker *broker)
+{
+	MAP_FOREACH (struct target, target, &broker->targets) {
+		target->retry_delay = 0;
+		if (target->session)
+			reconsider_session(target);
+		else if (!target->attempt)
+			attempt_in(target, 0);
+	}
+}
+
+void targets_forget_reports(struct broker *broker)
+{
+	MAP_FOREACH (struct target, target, &broker->targets)
+		free(TAKE(target->reported_detail));
+}
+
+bool targets_are_busy(const struct broker *broker)
+{
+	MAP_FOREACH (struct target, target, &broker->targets)
+		if (target->attempt || target->session)
+			return true;
+	return false;
+}
+
+void targets_free(struct broker *broker)
+{
+	MAP_FOREACH (struct target, target, &broker->targets) {
+		if (target->session)
+			session_close(target->session, "the daemon was stopped");
+		target_free(target);
+	}
+}

@@ -1,0 +1,158 @@
+#include "daemon/config.h"
+
+#include "common/io.h"
+#include "web/server.h"
+
+#include <fcntl.h>
+#include <sys/un.h>
+
+#define CONFIG_FILE_MAX (1 << 20)
+#define TOKEN_FILE_MAX 4096
+#define ACCEPT_FILE_MAX (4 << 20)
+
+static int read_file(const char *path, size_t limit, struct buffer *content, struct error *error)
+{
+	int r = io_read_file(AT_FDCWD, path, limit, content);
+
+	if (r == -EFBIG)
+		return error_set(error, r, "%s is larger than %zu bytes", path, limit);
+	if (r < 0)
+		return error_set(error, r, "cannot read %s: %s", path, strerror(-r));
+	return 0;
+}
+
+static int load_file(const char *named, struct config *config, struct error *error)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	const char *path = named ? named : CONFIG_DEFAULT_PATH;
+	int r = read_file(path, CONFIG_FILE_MAX, &content, error);
+
+	if (r < 0)
+		return r == -ENOENT && !named ? 0 : r;
+	return config_parse(config, buffer_span(&content), path, error);
+}
+
+static void override_text(char **setting, const char *option)
+{
+	if (!option)
+		return;
+	free(*setting);
+	*setting = xstrdup(option);
+}
+
+static void override_list(struct text_list *setting, const struct text_list *option)
+{
+	if (option->count > 0)
+		text_list_free(setting);
+	for (size_t i = 0; i < option->count; i++)
+		text_list_add(setting, option->items[i]);
+}
+
+static void apply_options(struct config *config, const struct daemon_options *options)
+{
+	override_text(&config->db, options->db);
+	override_text(&config->listen, options->listen);
+	override_text(&config->diagnostic_port, options->diagnostic_port);
+	override_list(&config->include, &options->include);
+	override_list(&config->exclude, &options->exclude);
+	if (options->sample_hz >= 0)
+		config->sample_hz = options->sample_hz;
+}
+
+static char *default_database(void)
+{
+	const char *of_unit = getenv("STATE_DIRECTORY");
+	const char *of_user = getenv("XDG_STATE_HOME");
+	const char *home = getenv("HOME");
+
+	/* systemd joins several folders with colons. */
+	if (of_unit && *of_unit)
+		return xasprintf("%.*s/inlinewatch.db", (int)strcspn(of_unit, ":"), of_unit);
+	if (of_user && *of_user == '/')
+		return xasprintf("%s/inlinewatch/inlinewatch.db", of_user);
+	if (home && *home)
+		return xasprintf("%s/.local/state/inlinewatch/inlinewatch.db", home);
+	return NULL;
+}
+
+static int load_token(struct config *config, struct error *error)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+
+	/* Room in advance, so that growing leaves no copy of the secret behind. */
+	buffer_reserve(&content, 1 << 17);
+	buffer_clear(&content);
+	int r = read_file(config->token_file, TOKEN_FILE_MAX, &content, error);
+	if (r < 0)
+		return r;
+	size_t mark = text_starts_with(buffer_text(&content), "\ufeff") ? strlen("\ufeff") : 0;
+	bool is_text = strlen(buffer_text(&content)) == content.size;
+	config->token = xstrdup(text_trim(content.data + mark));
+	explicit_bzero(content.data, content.size);
+
+	if (!*config->token)
+		return error_set(error, -EINVAL, "%s is empty", config->token_file);
+	for (const char *at = config->token; *at; at++)
+		is_text = is_text && *at > ' ' && *at <= '~';
+	if (!is_text)
+		return error_set(error, -EINVAL, "%s must hold one word of printable ASCII",
+				 config->token_file);
+	return 0;
+}
+
+static int load_accepted_rules(struct config *config, struct error *error)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	int r = read_file(config->accept_file, ACCEPT_FILE_MAX, &content, error);
+
+	if (r < 0)
+		return r;
+	config->accepted_rules = buffer_take(&content);
+	return 0;
+}
+
+static int complete(struct config *config, struct error *error)
+{
+	struct sockaddr_un address;
+
+	if (!config->listen)
+		config->listen = xstrdup(CONFIG_DEFAULT_LISTEN);
+	if (!config->db)
+		config->db = default_database();
+	if (!config->db)
+		return error_set(error, -EINVAL,
+				 "no place for the database: give --db, or set HOME");
+	if (config->diagnostic_port && strlen(config->diagnostic_port) >= sizeof(address.sun_path))
+		return error_set(error, -EINVAL,
+				 "diagnostic_port: a socket's path is at most %zu bytes",
+				 sizeof(address.sun_path) - 1);
+	if (config->token_file && load_token(config, error) < 0) {
+		error_prefix(error, "token_file");
+		return -EINVAL;
+	}
+	if (config->accept_file && load_accepted_rules(config, error) < 0) {
+		error_prefix(error, "accept_file");
+		return -EINVAL;
+	}
+	if (!config->trust_loopback && !config->token)
+		return error_set(error, -EINVAL,
+				 "trust_loopback = no lets nobody in without a token_file");
+	return web_check_address(config->listen, config->token != NULL, error);
+}
+
+int config_load(const struct daemon_options *options, struct config *loaded, struct error *error)
+{
+	AUTO_CONFIG struct config config;
+
+	config_init(&config);
+	int r = load_file(options->config, &config, error);
+	if (r < 0)
+		return r;
+	apply_options(&config, options);
+	r = complete(&config, error);
+	if (r < 0)
+		return r;
+	*loaded = config;
+	config = (struct config){ 0 };
+	return 0;
+}

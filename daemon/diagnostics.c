@@ -1,0 +1,184 @@
+#include "daemon/diagnostics.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "common/text.h"
+#include "daemon/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define SOCKET_PATH_MAX (sizeof(((struct sockaddr_un *)NULL)->sun_path) - 1)
+
+static const char *temporary_folder(const struct process_view *view)
+{
+	const char *folder = process_view_variable(view, "TMPDIR");
+
+	return folder ? folder : "/tmp";
+}
+
+char *diagnostics_folder(const struct process_view *view)
+{
+	return process_view_absolute(view, temporary_folder(view));
+}
+
+char *diagnostics_socket_path(const struct process_view *view, pid_t inner_pid)
+{
+	const char *folder = temporary_folder(view);
+	AUTO_FREE char *path =
+		xasprintf("%s%s" DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket", folder,
+			  text_ends_with(folder, "/") ? "" : "/", inner_pid, view->start);
+
+	/* The runtime cuts the name to fit, without a word. */
+	if (strlen(path) > SOCKET_PATH_MAX)
+		path[SOCKET_PATH_MAX] = '\0';
+	return process_view_absolute(view, path);
+}
+
+const char *diagnostics_disabled_by(const struct process_view *view)
+{
+	static const char *const switches[] = {
+		"DOTNET_EnableDiagnostics",
+		"COMPlus_EnableDiagnostics",
+		"DOTNET_EnableDiagnostics_IPC",
+		"COMPlus_EnableDiagnostics_IPC",
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(switches); i++)
+		if (text_equal(process_view_variable(view, switches[i]), "0"))
+			return switches[i];
+	return NULL;
+}
+
+bool diagnostics_explain_absence(const struct process_view *view, struct error *error)
+{
+	const char *variable = diagnostics_disabled_by(view);
+	const char *folder = temporary_folder(view);
+
+	if (variable) {
+		error_format(error, "diagnostics are turned off by %s=0; restart it without that",
+			     variable);
+		return true;
+	}
+	if (!procfs_is_dotnet(view->pid)) {
+		error_format(error, "it has no diagnostics socket and no .NET runtime at present; "
+				    "it is attached if it starts one (Mono is not supported)");
+		return false;
+	}
+	/* With no room for the pid in the name, all runtimes in that folder want the same one. */
+	if (strlen(folder) + strlen("/" DIAGNOSTICS_SOCKET_PREFIX) >= SOCKET_PATH_MAX) {
+		error_format(
+			error,
+			"it has no diagnostics socket, as its TMPDIR of %zu bytes leaves no room "
+			"for the name; restart it with a shorter one, or use the diagnostic port",
+			strlen(folder));
+		return false;
+	}
+	error_format(
+		error,
+		"it has no diagnostics socket in %.400s: the socket was removed, the folder is "
+		"read-only, or it is a Native AOT program, which has no JIT; restart it, with "
+		"a writable TMPDIR or the diagnostic port",
+		folder);
+	return false;
+}
+
+int diagnostics_check_peer(int connection, pid_t pid, uid_t uid, struct error *error)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+		return error_errno(error, "cannot tell who owns the diagnostics socket");
+	if (peer.pid != pid)
+		return error_set(
+			error, -EPERM,
+			"the diagnostics socket belongs to another process (%d); give each "
+			"program a short TMPDIR that others cannot replace files in",
+			peer.pid);
+	if (peer.uid != uid)
+		return error_set(error, -EPERM,
+				 "it has changed from user %u to %u since it made its diagnostics "
+				 "socket; start it as the user that it runs as",
+				 peer.uid, uid);
+	return 0;
+}
+
+static int refuse(const char *path, int code, struct error *error)
+{
+	switch (-code) {
+	case ENOENT:
+	case ENOTDIR:
+	case ECONNREFUSED:
+		return error_set(error, code == -ECONNREFUSED ? code : -ENOENT,
+				 "no diagnostics socket at %s", path);
+	case EAGAIN:
+		return error_set(error, -ETIMEDOUT,
+				 "its diagnostics socket takes no more connections: it is stopped "
+				 "or hung, or other tools flood it");
+	case ENOSYS:
+		return error_set(
+			error, code,
+			"openat2 is not available: it needs Linux 5.6 or later, and a unit "
+			"without RestrictSUIDSGID= or DynamicUser=");
+	default:
+		return error_set(error, code, "cannot connect to %s: %s", path, strerror(-code));
+	}
+}
+
+int diagnostics_connect(const struct diagnostics_address *address, struct error *error)
+{
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	AUTO_CLOSE int file = locate_in_root(address->root, address->path);
+
+	if (file < 0)
+		return refuse(address->path, file, error);
+	/* Short, however long the real path is. */
+	AUTO_FREE char *path = path_of_fd(file);
+	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
+
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0 || connect(fd, (struct sockaddr *)&name, sizeof(name)) < 0)
+		return refuse(address->path, -errno, error);
+	int r = diagnostics_check_peer(fd, address->pid, address->uid, error);
+	return r < 0 ? r : take_fd(&fd);
+}
+
+static int receive_more(int connection, size_t size, int64_t deadline, struct buffer *bytes,
+			struct error *error)
+{
+	if (await_readable(connection, deadline - clock_monotonic()) < 0)
+		return error_set(error, -ETIMEDOUT,
+				 "it does not answer on its diagnostics socket: it is stopped or "
+				 "hung, or another tool has blocked that socket");
+	ssize_t got = recv(connection, buffer_reserve(bytes, size), size, MSG_DONTWAIT);
+	if (got <= 0)
+		return error_set(error, -ECONNRESET,
+				 "it closed its diagnostics connection without an answer");
+	buffer_advance(bytes, (size_t)got);
+	return 0;
+}
+
+int diagnostics_exchange(int connection, struct span request, int64_t deadline,
+			 struct buffer *bytes, struct ipc_reply *reply, struct error *error)
+{
+	int missing;
+
+	/* A request is far smaller than an empty socket's buffer. */
+	if (send(connection, request.data, request.size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+		return error_errno(error, "cannot write to its diagnostics socket");
+	buffer_clear(bytes);
+	while ((missing = ipc_reply_missing(buffer_span(bytes))) > 0) {
+		int r = receive_more(connection, (size_t)missing, deadline, bytes, error);
+
+		if (r < 0)
+			return r;
+	}
+	struct span received = buffer_span(bytes);
+	if (missing < 0 || ipc_reply_parse(&received, reply) < 0)
+		return error_set(error, -EBADMSG,
+				 "what answers on its diagnostics socket is not a .NET runtime");
+	return 0;
+}

@@ -1,0 +1,165 @@
+#include "daemon/identify.h"
+
+#include "common/utf.h"
+
+#include <limits.h>
+#include <strings.h>
+
+#define NAME_LENGTH_MAX 200
+#define CONTAINER_ID_LENGTH 64
+/* systemd's UIDS-GIDS.md. */
+#define DYNAMIC_UID_FIRST 61184
+#define DYNAMIC_UID_LAST 65519
+
+static void set_fact(char **fact, const char *text, size_t length, size_t limit)
+{
+	AUTO_BUFFER struct buffer valid = { 0 };
+
+	buffer_add_valid_utf8(&valid, span_of(text, length));
+	free(*fact);
+	*fact = xstrndup(buffer_text(&valid), utf8_prefix_length(buffer_text(&valid), limit));
+}
+
+static void set_name(char **fact, const char *text)
+{
+	if (text)
+		set_fact(fact, text, strlen(text), NAME_LENGTH_MAX);
+}
+
+static bool is_assembly_name(const char *path)
+{
+	const char *extension = strrchr(path, '.');
+
+	return extension &&
+	       (strcasecmp(extension, ".dll") == 0 || strcasecmp(extension, ".exe") == 0);
+}
+
+const char *identify_assembly_argument(struct span arguments)
+{
+	static const char *const options_with_value[] = {
+		"--additional-deps",
+		"--additionalprobingpath",
+		"--clr-path",
+		"--depsfile",
+		"--fx-version",
+		"--roll-forward",
+		"--roll-forward-on-no-candidate-fx",
+		"--runtimeconfig",
+	};
+	const char *argument;
+
+	if (!span_text(&arguments, &argument))
+		return NULL;
+	while (span_text(&arguments, &argument)) {
+		/* In `dotnet test Tests.dll` the program is the SDK. */
+		if (argument[0] != '-' && !text_equal(argument, "exec"))
+			return is_assembly_name(argument) ? argument : NULL;
+		for (size_t i = 0; i < ARRAY_LENGTH(options_with_value); i++)
+			if (strcasecmp(argument, options_with_value[i]) == 0)
+				span_text(&arguments, &argument);
+	}
+	return NULL;
+}
+
+/* Since the start, the process may have changed folder, or a deploy may have moved a link. */
+static char *locate_assembly(const struct process_view *view, const char *argument)
+{
+	AUTO_BUFFER struct buffer maps = { 0 };
+	AUTO_FREE char *resolved = process_view_resolve(view, argument);
+	AUTO_FREE char *whole = xasprintf(" %s\n", resolved);
+	AUTO_FREE char *name = xasprintf("/%s\n", path_file_name(resolved));
+
+	process_maps_read(view->maps, view->root_path, &maps);
+	const char *text = buffer_text(&maps);
+	const char *line = strstr(text, name);
+	if (!line || strstr(text, whole))
+		return TAKE(resolved);
+
+	while (line > text && line[-1] != '\n')
+		line--;
+	const char *path = line + strcspn(line, "/");
+	return xstrndup(path, strcspn(path, "\n"));
+}
+
+static void identify_program(const struct process_view *view, struct target_facts *facts)
+{
+	const char *executable =
+		view->executable ? view->executable : buffer_text(&view->arguments);
+	const char *name = path_file_name(executable);
+	bool is_host = text_equal(name, "dotnet") || text_equal(name, "corerun");
+	const char *assembly =
+		is_host ? identify_assembly_argument(buffer_span(&view->arguments)) : NULL;
+	AUTO_FREE char *program = assembly ? locate_assembly(view, assembly) : xstrdup(executable);
+
+	set_fact(&facts->program, program, strlen(program), PATH_MAX);
+	if (assembly)
+		name = path_file_name(assembly);
+	set_fact(&facts->service, name, strlen(name) - (assembly ? strlen(".dll") : 0),
+		 NAME_LENGTH_MAX);
+}
+
+static void identify_container(const char *group, struct target_facts *facts)
+{
+	while (*group) {
+		size_t length = strspn(group, "0123456789abcdef");
+
+		if (length == CONTAINER_ID_LENGTH)
+			set_fact(&facts->container, group, length, length);
+		group += length ? length : 1;
+	}
+}
+
+/* Groups below a unit are the unit's own to name, so only the first unit can be an owner. */
+static void identify_unit(char *group, uid_t uid, struct target_facts *facts)
+{
+	bool is_first = true;
+	char *next;
+
+	for (char *part = strtok_r(group, "/", &next); part; part = strtok_r(NULL, "/", &next)) {
+		bool is_service = text_ends_with(part, ".service");
+
+		if (!is_service && !text_ends_with(part, ".scope"))
+			continue;
+		set_name(&facts->unit, part);
+		if (is_first && is_service && uid >= DYNAMIC_UID_FIRST && uid <= DYNAMIC_UID_LAST &&
+		    !text_starts_with(part, "user@") && !facts->container)
+			set_name(&facts->owner, part);
+		if (!text_starts_with(part, "user@"))
+			return;
+		is_first = false;
+	}
+}
+
+void identify_cgroup(const char *cgroups, uid_t uid, struct target_facts *facts)
+{
+	AUTO_FREE char *lines = xasprintf("\n%s", cgroups);
+	char *group = strstr(lines, ":name=systemd:/");
+
+	if (!group)
+		group = strstr(lines, "\n0::/");
+	if (!group)
+		return;
+	group += strcspn(group, "/");
+	group[strcspn(group, "\n")] = '\0';
+	identify_container(group, facts);
+	identify_unit(group, uid, facts);
+}
+
+void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct target_facts *facts)
+{
+	target_facts_free(facts);
+	facts->pid = pid;
+	facts->started = procfs_start_time(start);
+	facts->identity = procfs_identity(pid, start);
+	facts->owner = xasprintf("%u", uid);
+}
+
+void identify_process(const struct process_view *view, uid_t uid, struct target_facts *facts)
+{
+	identify_briefly(view->pid, view->start, uid, facts);
+	identify_cgroup(buffer_text(&view->cgroups), uid, facts);
+	identify_program(view, facts);
+	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
+	set_name(&facts->service, process_view_variable(view, "INLINEWATCH_SERVICE"));
+	set_name(&facts->label, process_view_variable(view, "INLINEWATCH_BUILD"));
+}

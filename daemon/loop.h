@@ -1,0 +1,32 @@
+/* Timers and watched descriptors on an sd-event loop. A callback may free what it was called for.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <systemd/sd-event.h>
+
+/* Both are embedded in their owner, which must not move. Zeroed, they are stopped. */
+struct timer {
+	sd_event_source *source;
+	void (*expired)(void *context);
+	void *context;
+};
+
+struct watch {
+	sd_event_source *source;
+	void (*ready)(void *context);
+	void *context;
+};
+
+/* Fires once, in `delay` microseconds, in place of whatever the timer was set to do. */
+void timer_start(struct timer *timer, sd_event *event, int64_t delay,
+		 void (*expired)(void *context), void *context);
+void timer_stop(struct timer *timer);
+
+/* Calls `ready` while `fd` is readable or closed. Stop the watch before closing the descriptor. */
+int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void *context),
+		void *context);
+void watch_also_writable(struct watch *watch, bool also);
+void watch_pause(struct watch *watch, bool paused);
+void watch_stop(struct watch *watch);

@@ -1,0 +1,152 @@
+#include "daemon/process_view.h"
+
+#include "common/io.h"
+#include "common/text.h"
+#include "daemon/protocol.h"
+#include "daemon/system.h"
+
+#include <fcntl.h>
+
+/* More than exec allows for both together, by default. */
+#define ARGUMENTS_SIZE_MAX (8 << 20)
+#define CGROUPS_SIZE_MAX (64 << 10)
+/* Of the raw file, most of which is the runtime's anonymous memory. */
+#define RAW_MAPS_SIZE_MAX (64 << 20)
+
+/* The kernel prints paths from our root, or from the process's own if it lies outside ours. */
+static const char *within_root(const char *path, const char *root_path)
+{
+	if (!root_path || !text_starts_with(path, root_path))
+		return path;
+	const char *rest = path + strlen(root_path);
+	if (!*rest)
+		return "/";
+	return *rest == '/' ? rest : path;
+}
+
+static char *read_path(const struct process_view *view, int folder, const char *link)
+{
+	static const char deleted[] = " (deleted)";
+	AUTO_FREE char *path = read_link(folder, link);
+
+	if (!path)
+		return NULL;
+	if (text_ends_with(path, deleted))
+		path[strlen(path) - strlen(deleted)] = '\0';
+	return xstrdup(within_root(path, view->root_path));
+}
+
+int process_view_open(struct process_view *view, pid_t pid, uint64_t start)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
+	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	uint64_t actual_start;
+
+	*view = (struct process_view){
+		.pid = pid, .start = start, .root = -1, .mounts = -1, .maps = -1
+	};
+	/* An open folder stays with its process, whoever gets the pid next. */
+	if (folder < 0 || procfs_read_start(pid, &actual_start) < 0 || actual_start != start)
+		return -ESRCH;
+
+	view->root = openat(folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (view->root < 0 && (errno == ENOENT || errno == ESRCH))
+		return -ESRCH;
+	view->mounts = openat(folder, "ns/mnt", O_RDONLY | O_CLOEXEC);
+	view->maps = openat(folder, "maps", O_RDONLY | O_CLOEXEC);
+	view->root_path = read_link(folder, "root");
+	if (text_equal(view->root_path, "/"))
+		free(TAKE(view->root_path));
+	view->executable = read_path(view, folder, "exe");
+	view->folder = read_path(view, folder, "cwd");
+	fstatat(folder, "exe", &view->executable_status, 0);
+	io_read_file(folder, "environ", ARGUMENTS_SIZE_MAX, &view->environment);
+	io_read_file(folder, "cgroup", CGROUPS_SIZE_MAX, &view->cgroups);
+
+	/* Last: a process that still has arguments had its environment a moment ago. */
+	io_read_file(folder, "cmdline", ARGUMENTS_SIZE_MAX, &view->arguments);
+	return view->arguments.size > 0 ? 0 : -ESRCH;
+}
+
+void process_view_close(struct process_view *view)
+{
+	close_fd(&view->root);
+	close_fd(&view->mounts);
+	close_fd(&view->maps);
+	free(TAKE(view->root_path));
+	free(TAKE(view->executable));
+	free(TAKE(view->folder));
+	buffer_free(&view->arguments);
+	buffer_free(&view->environment);
+	buffer_free(&view->cgroups);
+}
+
+const char *process_view_variable(const struct process_view *view, const char *name)
+{
+	struct span rest = buffer_span(&view->environment);
+	size_t length = strlen(name);
+	const char *entry;
+
+	while (span_text(&rest, &entry))
+		if (text_starts_with(entry, name) && entry[length] == '=')
+			return entry[length + 1] ? entry + length + 1 : NULL;
+	return NULL;
+}
+
+char *process_view_absolute(const struct process_view *view, const char *path)
+{
+	if (path[0] == '/' || !view->folder)
+		return xstrdup(path);
+	return xasprintf("%s/%s", text_equal(view->folder, "/") ? "" : view->folder, path);
+}
+
+char *process_view_resolve(const struct process_view *view, const char *path)
+{
+	AUTO_FREE char *absolute = process_view_absolute(view, path);
+	AUTO_CLOSE int fd = locate_in_root(view->root, absolute);
+	AUTO_FREE char *link = path_of_fd(fd);
+	char *resolved = fd >= 0 ? read_path(view, AT_FDCWD, link) : NULL;
+
+	return resolved ? resolved : TAKE(absolute);
+}
+
+int process_maps_read(int maps, const char *root_path, struct buffer *lines)
+{
+	AUTO_BUFFER struct buffer raw = { 0 };
+	char *next;
+
+	if (lseek(maps, 0, SEEK_SET) < 0)
+		return -errno;
+	int r = io_read_all(maps, RAW_MAPS_SIZE_MAX, &raw);
+	if (r < 0 || raw.size == 0)
+		return r;
+	for (char *line = strtok_r(raw.data, "\n", &next); line;
+	     line = strtok_r(NULL, "\n", &next)) {
+		const char *path = strchr(line, '/');
+
+		/* JIT-compiled code is in many thousands of mappings of a memfd. */
+		if (!path || text_starts_with(path, "/memfd:"))
+			continue;
+		if (lines->size + strlen(line) >= MAPS_SIZE_MAX)
+			return -EFBIG;
+		buffer_printf(lines, "%.*s%s\n", (int)(path - line), line,
+			      within_root(path, root_path));
+	}
+	return 0;
+}
+
+int process_view_check_access(const struct process_view *view, uid_t uid, struct error *error)
+{
+	if (view->root >= 0 && view->mounts >= 0 && view->maps >= 0)
+		return 0;
+	if (uid != geteuid())
+		return error_set(error, -EACCES,
+				 "permission denied: it belongs to another user (uid %u); watch it "
+				 "as that user, or with the inlinewatch system service",
+				 uid);
+	return error_set(
+		error, -EACCES,
+		"permission denied on /proc/%d: it holds capabilities, or a security module "
+		"forbids it; watch it with the inlinewatch system service",
+		view->pid);
+}

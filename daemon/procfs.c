@@ -1,0 +1,205 @@
+#include "daemon/procfs.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "common/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define RUNTIME_THREAD_PREFIX ".NET "
+#define PROC_PATH_SIZE 64
+/* Room for 65,536 groups. */
+#define STATUS_SIZE_MAX (1 << 20)
+/* The runtime's own threads are among the first, after one for each CPU under the server GC. */
+#define THREADS_EXAMINED 64
+#define STAT_FIELD_STATE 3
+#define STAT_FIELD_START 22
+
+DEFINE_CLEANUP(DIR *, closedir)
+
+/* For a file that the kernel produces in one read. */
+static bool read_line(const char *path, char *line, size_t size)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, line, size - 1);
+
+	if (length <= 0)
+		return false;
+	line[length] = '\0';
+	return true;
+}
+
+/* The numbers on the line "LABEL:", which the caller frees. The name before them is escaped. */
+static size_t read_numbers(const char *status, const char *label, unsigned **numbers)
+{
+	AUTO_FREE char *start = xasprintf("\n%s:", label);
+	const char *at = strstr(status, start);
+	size_t count = 0;
+	size_t capacity = 0;
+
+	if (!at)
+		return 0;
+	at += strlen(start);
+	for (;;) {
+		char *end;
+
+		at += strspn(at, " \t");
+		if (*at < '0' || *at > '9')
+			return count;
+		ARRAY_APPEND(*numbers, count, capacity, (unsigned)strtoul(at, &end, 10));
+		at = end;
+	}
+}
+
+/* A capability held in another user namespace says nothing about our files. */
+static bool overrides_permissions(pid_t id, const char *status)
+{
+	const char *line = strstr(status, "\nCapEff:");
+	uint64_t held = line ? strtoull(line + strlen("\nCapEff:"), NULL, 16) : 0;
+	char path[PROC_PATH_SIZE];
+	char theirs[256];
+	char ours[256];
+
+	if (!(held & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH)))
+		return false;
+	if (!read_line("/proc/self/uid_map", ours, sizeof(ours)))
+		return errno == ENOENT;
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", id);
+	return read_line(path, theirs, sizeof(theirs)) && text_equal(theirs, ours);
+}
+
+int procfs_read_status(pid_t id, struct process_status *status)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
+	AUTO_FREE unsigned *process = NULL;
+	AUTO_FREE unsigned *nested = NULL;
+	AUTO_FREE unsigned *uids = NULL;
+	AUTO_FREE unsigned *gids = NULL;
+	int r = io_read_file(AT_FDCWD, path, STATUS_SIZE_MAX, &content);
+
+	if (r < 0)
+		return r;
+	const char *text = buffer_text(&content);
+	if (read_numbers(text, "Tgid", &process) != 1 || read_numbers(text, "Uid", &uids) < 2 ||
+	    read_numbers(text, "Gid", &gids) < 2)
+		return -ESRCH;
+	size_t depth = read_numbers(text, "NStgid", &nested);
+
+	*status = (struct process_status){
+		.process = (pid_t)process[0],
+		.inner_pid = (pid_t)(depth ? nested[depth - 1] : process[0]),
+		.credentials = { .uid = uids[1], .gid = gids[1] },
+	};
+	status->credentials.reads_any_file = uids[1] == 0 && overrides_permissions(id, text);
+	status->credentials.group_count = read_numbers(text, "Groups", &status->credentials.groups);
+	return 0;
+}
+
+void process_status_free(struct process_status *status)
+{
+	free(TAKE(status->credentials.groups));
+}
+
+int procfs_read_start(pid_t pid, uint64_t *ticks)
+{
+	char path[PROC_PATH_SIZE];
+	char line[1024];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	if (!read_line(path, line, sizeof(line)))
+		return -ESRCH;
+	/* The name, in parentheses, may hold any character. */
+	const char *at = strrchr(line, ')');
+	for (int field = STAT_FIELD_STATE; at && field <= STAT_FIELD_START; field++)
+		at = strchr(at + 1, ' ');
+	if (!at)
+		return -ESRCH;
+	*ticks = strtoull(at, NULL, 10);
+	return 0;
+}
+
+int64_t procfs_start_time(uint64_t ticks)
+{
+	struct timespec uptime;
+
+	clock_gettime(CLOCK_BOOTTIME, &uptime);
+	int64_t boot = clock_now() - (uptime.tv_sec * SECOND + uptime.tv_nsec / 1000);
+	return boot + (int64_t)ticks * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+char *procfs_identity(pid_t pid, uint64_t ticks)
+{
+	static char boot[64];
+
+	if (!*boot && !read_line("/proc/sys/kernel/random/boot_id", boot, sizeof(boot)))
+		snprintf(boot, sizeof(boot), "%" PRId64, procfs_start_time(0) / MINUTE);
+	return xasprintf("%s:%d:%" PRIu64, text_trim(boot), pid, ticks);
+}
+
+static bool thread_is_named(pid_t thread, const char *prefix)
+{
+	char path[PROC_PATH_SIZE];
+	char name[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", thread);
+	return read_line(path, name, sizeof(name)) && text_starts_with(name, prefix);
+}
+
+bool procfs_is_runtime_thread(pid_t thread)
+{
+	return thread_is_named(thread, RUNTIME_THREAD_PREFIX);
+}
+
+static bool next_id(DIR *folder, pid_t *id)
+{
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		uint64_t number;
+
+		if (text_to_u64(entry->d_name, INT_MAX, &number)) {
+			*id = (pid_t)number;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool procfs_has_thread(pid_t pid, const char *name_prefix)
+{
+	char path[PROC_PATH_SIZE];
+	struct stat status;
+	pid_t thread;
+
+	/* The folder has two links, and one more for each thread. Most processes stop here. */
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	if (stat(path, &status) < 0 || status.st_nlink <= 3)
+		return false;
+
+	CLEANUP(closedirp) DIR *threads = opendir(path);
+	long limit = THREADS_EXAMINED + 2 * sysconf(_SC_NPROCESSORS_CONF);
+	for (long seen = 0; seen < limit && next_id(threads, &thread); seen++)
+		if (thread_is_named(thread, name_prefix))
+			return true;
+	return false;
+}
+
+bool procfs_is_dotnet(pid_t pid)
+{
+	return procfs_has_thread(pid, RUNTIME_THREAD_PREFIX);
+}
+
+void procfs_each_process(void (*visit)(void *context, pid_t pid), void *context)
+{
+	CLEANUP(closedirp) DIR *processes = opendir("/proc");
+	pid_t pid;
+
+	while (next_id(processes, &pid))
+		visit(context, pid);
+}

@@ -1,0 +1,43 @@
+/*
+ * What /proc says of a process without touching its memory or its files, so that nothing here can
+ * block. Processes vanish at any time: every failure is ordinary.
+ */
+#pragma once
+
+#include "common/memory.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct credentials {
+	uid_t uid; /* effective */
+	gid_t gid;
+	gid_t *groups;
+	size_t group_count;
+	bool reads_any_file; /* root, with its capability to override permissions */
+};
+
+struct process_status {
+	pid_t process;	 /* differs from the id asked about if that is a thread's */
+	pid_t inner_pid; /* in its own PID namespace */
+	struct credentials credentials;
+};
+
+#define AUTO_PROCESS_STATUS CLEANUP(process_status_free)
+
+int procfs_read_status(pid_t id, struct process_status *status);
+void process_status_free(struct process_status *status);
+
+/* In clock ticks since boot. With the pid, it tells a process from all others. */
+int procfs_read_start(pid_t pid, uint64_t *ticks);
+int64_t procfs_start_time(uint64_t ticks);
+/* The same in no other process of any boot. For the caller to free. */
+char *procfs_identity(pid_t pid, uint64_t ticks) NEVER_NULL;
+
+/* The runtime names its threads ".NET Finalizer" and the like, in every kind of application. */
+bool procfs_is_runtime_thread(pid_t thread);
+bool procfs_has_thread(pid_t pid, const char *name_prefix);
+bool procfs_is_dotnet(pid_t pid);
+
+/* Calls `visit` for every process. */
+void procfs_each_process(void (*visit)(void *context, pid_t pid), void *context);

@@ -1,0 +1,80 @@
+/*
+ * What the broker, the worker and the broker's errands say to each other. A target is a .NET
+ * process; a session is one trace stream from it. The broker numbers both, and reuses no number.
+ */
+#pragma once
+
+#include "collector/recorder.h"
+#include "daemon/config.h"
+#include "daemon/message.h"
+
+#define DAEMON_EXIT_USAGE 2
+#define DAEMON_EXIT_ERROR 3
+
+#define MAPS_SIZE_MAX (16 << 20)
+
+enum message_type {
+	/* From the broker to the worker. */
+	MESSAGE_START = 1,   /* id: when the daemon started; the settings, the HTTP listener */
+	MESSAGE_SETTINGS,    /* the settings */
+	MESSAGE_BEGIN,	     /* id: target; session, from start, facts; the stream, its maps */
+	MESSAGE_END,	     /* id: target; whether it exited, detail. The stream is shut down */
+	MESSAGE_NOTE,	     /* id: target; state, facts, detail */
+	MESSAGE_SAMPLE_RING, /* id: target; the size to map; a perf event */
+	MESSAGE_SAMPLING_STOPPED, /* id: target */
+	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */
+	MESSAGE_QUIT,
+
+	/* From the worker to the broker. */
+	MESSAGE_READY,
+	MESSAGE_HEARTBEAT,	/* from the loop that drains the streams */
+	MESSAGE_STREAM_CLOSED,	/* id: session */
+	MESSAGE_STREAM_DROPPED, /* id: session; the cause */
+	MESSAGE_RELEASED,	/* id: session. Its files are no longer needed */
+	MESSAGE_SERVE_FILES,	/* id: session; a channel for an errand to answer on */
+	MESSAGE_CHECK_GROUP,	/* id: uid; a channel for an errand to answer on */
+
+	/* From the worker to an errand. */
+	MESSAGE_OPEN_FILE,	 /* id: enum file_kind; path, checksum */
+	MESSAGE_LIST_ASSEMBLIES, /* folder */
+	MESSAGE_READ_MAPS,
+	/* Its answer. id: an errno or 0; the cause, or a descriptor */
+	MESSAGE_ANSWER,
+
+	/* Between an errand and the broker. */
+	MESSAGE_IDENTIFIED,	 /* facts */
+	MESSAGE_FOLDER_WATCHED,	 /* id: an inotify watch on a temporary folder */
+	MESSAGE_PORT_CONNECTION, /* asks for a connection; the answer has one, or none */
+	MESSAGE_ATTACHED,	 /* see errand/attach.h */
+	MESSAGE_NOT_ATTACHED,	 /* id: enum attach_failure; detail */
+
+	/* Within the worker. */
+	MESSAGE_STREAM_BYTES, /* id: target */
+};
+
+/* What is known of a process. It owns its texts, which are NULL when unknown. */
+struct target_facts {
+	pid_t pid;
+	int64_t started;
+	char *identity;
+	char *service;
+	char *owner;
+	char *label;
+	char *program;
+	char *runtime;
+	char *unit;
+	char *container;
+};
+
+#define AUTO_TARGET_FACTS CLEANUP(target_facts_free)
+
+void target_facts_free(struct target_facts *facts);
+void target_facts_encode(const struct target_facts *facts, struct buffer *payload);
+/* Replaces what `facts` held. */
+bool target_facts_decode(struct span *payload, struct target_facts *facts);
+/* The result borrows the texts. */
+struct process_facts target_facts_for_recorder(const struct target_facts *facts);
+
+/* The part of the configuration that the worker needs, as the message's first descriptor. */
+int settings_encode(const struct config *config, struct message *message);
+int settings_decode(const struct message *message, struct config *config);

@@ -1,0 +1,17 @@
+/* Which processes to watch: --pid and include add up, and exclude wins. */
+#pragma once
+
+#include "daemon/config.h"
+
+/* Borrows both. */
+struct selection {
+	const struct daemon_options *options;
+	const struct config *config;
+};
+
+bool selection_names_pid(const struct selection *selection, pid_t pid);
+/* False if the process is left out whatever its service, and so need not even be looked at. */
+bool selection_may_take(const struct selection *selection, pid_t pid);
+/* If not, `why_not` says so, with the remedy. */
+bool selection_takes(const struct selection *selection, pid_t pid, const char *service,
+		     struct error *why_not);

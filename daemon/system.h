@@ -1,0 +1,26 @@
+/* Small wrappers of system calls that several of the daemon's processes need. */
+#pragma once
+
+#include "daemon/procfs.h"
+
+/* -ETIMEDOUT after `timeout` microseconds. A closed other end counts as readable. */
+int await_readable(int fd, int64_t timeout);
+
+/* Closes every descriptor above standard error that is not in `keep`. */
+void close_other_fds(const int *keep, size_t count);
+
+/* Clears the calling thread's capabilities, and keeps it from ever gaining privileges. */
+int drop_capabilities(void);
+/* For good, and with no capability that the credentials lack. -EPERM unless we may. */
+int assume_credentials(const struct credentials *credentials);
+
+/*
+ * An O_PATH descriptor of what `path` names for a process whose root folder is `root`. No link
+ * leads out of that root, and opening a FIFO or a device this way has no effect.
+ */
+int locate_in_root(int root, const char *path);
+/* A path that names what a descriptor refers to. For the caller to free. */
+char *path_of_fd(int fd) NEVER_NULL;
+
+/* The target of a symbolic link, for the caller to free; NULL with errno set. */
+char *read_link(int folder, const char *path);

@@ -1,0 +1,66 @@
+#include "daemon/worker/ask.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "daemon/worker/worker.h"
+
+#include <pthread.h>
+#include <sys/socket.h>
+
+#define GROUP_TIMEOUT (5 * SECOND)
+#define GROUP_ANSWER_LIFE (5 * SECOND)
+#define GROUP_ANSWERS_KEPT 64
+
+struct group_answer {
+	uid_t uid;
+	bool is_member;
+	int64_t expires;
+};
+
+static pthread_mutex_t answers_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct group_answer answers[GROUP_ANSWERS_KEPT];
+
+/* Were the broker stopped, waiting for it would stop the draining. It copes with lost messages. */
+void tell_broker(enum message_type type, uint64_t id, const char *text)
+{
+	AUTO_MESSAGE struct message message = { .type = type, .id = id };
+
+	payload_add_text(&message.payload, text);
+	message_send(WORKER_CHANNEL, &message, gettid() == getpid() ? MSG_DONTWAIT : 0);
+}
+
+int ask_for_errand(enum message_type type, uint64_t id)
+{
+	AUTO_MESSAGE struct message message = { .type = type, .id = id };
+	int ends[2];
+	int r = message_channel_new(ends);
+
+	if (r < 0)
+		return r;
+	AUTO_CLOSE int ours = ends[0];
+	message_add_fd(&message, ends[1]);
+	r = message_send(WORKER_CHANNEL, &message, 0);
+	return r < 0 ? r : take_fd(&ours);
+}
+
+bool ask_group_member(uid_t uid)
+{
+	struct group_answer *slot = &answers[uid % GROUP_ANSWERS_KEPT];
+
+	pthread_mutex_lock(&answers_lock);
+	struct group_answer known = *slot;
+	pthread_mutex_unlock(&answers_lock);
+	if (known.uid == uid && clock_monotonic() < known.expires)
+		return known.is_member;
+
+	AUTO_CLOSE int channel = ask_for_errand(MESSAGE_CHECK_GROUP, uid);
+	AUTO_MESSAGE struct message answer = { 0 };
+	if (channel < 0 || message_await(channel, &answer, GROUP_TIMEOUT) < 0)
+		return false;
+
+	known = (struct group_answer){ uid, answer.id == 0, clock_monotonic() + GROUP_ANSWER_LIFE };
+	pthread_mutex_lock(&answers_lock);
+	*slot = known;
+	pthread_mutex_unlock(&answers_lock);
+	return known.is_member;
+}

@@ -1,0 +1,158 @@
+#include "daemon/worker/backlog.h"
+
+#include "common/clock.h"
+#include "common/map.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/queue.h>
+
+/* Beyond these, events wait in the process's own buffer. Every lane may hold a little. */
+#define BACKLOG_BYTES_MAX (32 << 20)
+#define LANE_BYTES_MAX (16 << 20)
+#define LANE_BYTES_ASSURED (128 << 10)
+
+struct entry {
+	struct message message;
+	int64_t added;
+	STAILQ_ENTRY(entry) link;
+};
+
+/* It exists while it has entries. */
+struct lane {
+	STAILQ_HEAD(, entry) entries;
+	size_t bytes;
+	STAILQ_ENTRY(lane) turn;
+};
+
+struct backlog {
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct map lanes;
+	STAILQ_HEAD(, lane) turns;
+	size_t bytes;
+	bool closed;
+};
+
+struct backlog *backlog_new(void)
+{
+	struct backlog *backlog = xcalloc(1, sizeof(*backlog));
+
+	pthread_mutex_init(&backlog->lock, NULL);
+	pthread_cond_init(&backlog->changed, NULL);
+	STAILQ_INIT(&backlog->turns);
+	return backlog;
+}
+
+static size_t cost_of(const struct entry *entry)
+{
+	return sizeof(*entry) + entry->message.payload.capacity;
+}
+
+static void take_next(struct backlog *backlog, struct message *message)
+{
+	struct lane *lane = STAILQ_FIRST(&backlog->turns);
+	struct entry *entry = STAILQ_FIRST(&lane->entries);
+
+	STAILQ_REMOVE_HEAD(&backlog->turns, turn);
+	STAILQ_REMOVE_HEAD(&lane->entries, link);
+	lane->bytes -= cost_of(entry);
+	backlog->bytes -= cost_of(entry);
+	if (STAILQ_EMPTY(&lane->entries))
+		map_remove(&backlog->lanes, lane);
+	else
+		STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
+	*message = entry->message;
+	free(entry);
+}
+
+void backlog_free(struct backlog *backlog)
+{
+	if (!backlog)
+		return;
+	while (!STAILQ_EMPTY(&backlog->turns)) {
+		AUTO_MESSAGE struct message message;
+
+		take_next(backlog, &message);
+	}
+	pthread_cond_destroy(&backlog->changed);
+	pthread_mutex_destroy(&backlog->lock);
+	free(backlog);
+}
+
+void backlog_add(struct backlog *backlog, struct message *message)
+{
+	struct entry *entry = xmalloc(sizeof(*entry));
+	bool is_new;
+
+	*entry = (struct entry){ .message = *message, .added = clock_monotonic() };
+	*message = (struct message){ 0 };
+
+	pthread_mutex_lock(&backlog->lock);
+	struct lane *lane =
+		map_ensure_id(&backlog->lanes, entry->message.id, sizeof(*lane), &is_new);
+	if (is_new) {
+		STAILQ_INIT(&lane->entries);
+		STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
+	}
+	STAILQ_INSERT_TAIL(&lane->entries, entry, link);
+	lane->bytes += cost_of(entry);
+	backlog->bytes += cost_of(entry);
+	pthread_mutex_unlock(&backlog->lock);
+	pthread_cond_signal(&backlog->changed);
+}
+
+bool backlog_has_room(struct backlog *backlog, uint64_t lane)
+{
+	pthread_mutex_lock(&backlog->lock);
+	const struct lane *found = map_find_id(&backlog->lanes, lane);
+	size_t held = found ? found->bytes : 0;
+	bool has_room = held < LANE_BYTES_ASSURED ||
+			(held < LANE_BYTES_MAX && backlog->bytes < BACKLOG_BYTES_MAX);
+	pthread_mutex_unlock(&backlog->lock);
+	return has_room;
+}
+
+void backlog_close(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+	backlog->closed = true;
+	pthread_mutex_unlock(&backlog->lock);
+	pthread_cond_signal(&backlog->changed);
+}
+
+int backlog_take(struct backlog *backlog, int64_t timeout, struct message *message)
+{
+	int64_t end = clock_monotonic() + timeout;
+	struct timespec deadline = { .tv_sec = end / SECOND, .tv_nsec = end % SECOND * 1000 };
+	int r = 0;
+
+	pthread_mutex_lock(&backlog->lock);
+	while (r == 0 && STAILQ_EMPTY(&backlog->turns)) {
+		if (backlog->closed)
+			r = -EPIPE;
+		else
+			r = -pthread_cond_clockwait(&backlog->changed, &backlog->lock,
+						    CLOCK_MONOTONIC, &deadline);
+	}
+	if (r == 0)
+		take_next(backlog, message);
+	pthread_mutex_unlock(&backlog->lock);
+	return r;
+}
+
+struct backlog_state backlog_measure(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+	struct backlog_state state = { .bytes = backlog->bytes };
+	int64_t now = clock_monotonic();
+
+	MAP_FOREACH (struct lane, lane, &backlog->lanes) {
+		int64_t wait = now - STAILQ_FIRST(&lane->entries)->added;
+
+		if (wait > state.wait)
+			state.wait = wait;
+	}
+	pthread_mutex_unlock(&backlog->lock);
+	return state;
+}

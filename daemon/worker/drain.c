@@ -1,0 +1,120 @@
+#include "daemon/worker/drain.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "daemon/protocol.h"
+#include "daemon/worker/ask.h"
+
+#include <sys/socket.h>
+
+/* One turn of a lane: small enough that a hundred noisy processes keep the others waiting little.
+ */
+#define READ_SIZE (128 << 10)
+#define PAUSE_POLL (5 * MILLISECOND)
+/* A process cannot exit while we do not read. */
+#define PAUSE_POLLS_MAX (5 * SECOND / PAUSE_POLL)
+
+struct stream {
+	struct drain *drain;
+	uint64_t target;
+	uint64_t session;
+	int fd;
+	struct watch watch;
+	struct timer pause;
+	unsigned polls;
+};
+
+/* -EPIPE at the end of the stream. */
+static int read_some(const struct stream *stream)
+{
+	static char bytes[READ_SIZE];
+	struct message message = { .type = MESSAGE_STREAM_BYTES, .id = stream->target };
+	ssize_t size = recv(stream->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+
+	if (size <= 0)
+		return size < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
+	/* Of the exact size, where buffer_add would leave room to grow. */
+	message.payload = (struct buffer){ .data = xmalloc((size_t)size + 1),
+					   .size = (size_t)size,
+					   .capacity = (size_t)size + 1 };
+	memcpy(message.payload.data, bytes, (size_t)size);
+	message.payload.data[size] = '\0';
+	backlog_add(stream->drain->backlog, &message);
+	return 0;
+}
+
+static void give_up(struct stream *stream, const char *cause)
+{
+	shutdown(stream->fd, SHUT_RDWR);
+	watch_stop(&stream->watch);
+	tell_broker(MESSAGE_STREAM_DROPPED, stream->session, cause);
+}
+
+static void on_pause_poll(void *context)
+{
+	struct stream *stream = context;
+
+	if (backlog_has_room(stream->drain->backlog, stream->target))
+		watch_pause(&stream->watch, false);
+	else if (++stream->polls < PAUSE_POLLS_MAX)
+		timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll,
+			    stream);
+	else
+		give_up(stream,
+			"the daemon could not keep up with its events; it is attached again");
+}
+
+static void on_readable(void *context)
+{
+	struct stream *stream = context;
+
+	/* The runtime then holds the events, and numbers those that it drops, so loss is counted.
+	 */
+	if (!backlog_has_room(stream->drain->backlog, stream->target)) {
+		watch_pause(&stream->watch, true);
+		stream->polls = 0;
+		timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll,
+			    stream);
+	} else if (read_some(stream) == -EPIPE) {
+		watch_stop(&stream->watch);
+		tell_broker(MESSAGE_STREAM_CLOSED, stream->session, NULL);
+	}
+}
+
+void drain_begin(struct drain *drain, struct message *begin)
+{
+	struct span payload = buffer_span(&begin->payload);
+	struct stream *stream = map_ensure_id(&drain->streams, begin->id, sizeof(*stream), NULL);
+
+	*stream = (struct stream){ .drain = drain,
+				   .target = begin->id,
+				   .fd = message_take_fd(begin, 0) };
+	span_u64(&payload, &stream->session);
+	if (watch_start(&stream->watch, drain->event, stream->fd, on_readable, stream) < 0)
+		give_up(stream, "the daemon has run out of descriptors; raise its LimitNOFILE");
+}
+
+static void stream_free(struct stream *stream)
+{
+	watch_stop(&stream->watch);
+	timer_stop(&stream->pause);
+	close_fd(&stream->fd);
+	map_remove(&stream->drain->streams, stream);
+}
+
+void drain_end(struct drain *drain, uint64_t target)
+{
+	struct stream *stream = map_find_id(&drain->streams, target);
+
+	if (!stream)
+		return;
+	while (read_some(stream) == 0)
+		continue;
+	stream_free(stream);
+}
+
+void drain_free(struct drain *drain)
+{
+	MAP_FOREACH (struct stream, stream, &drain->streams)
+		stream_free(stream);
+}

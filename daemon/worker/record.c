@@ -1,0 +1,276 @@
+#include "daemon/worker/record.h"
+
+#include "collector/cpu/sampler.h"
+#include "common/io.h"
+#include "common/log.h"
+#include "common/map.h"
+#include "daemon/worker/ask.h"
+#include "daemon/worker/remote_files.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* When stopping. The broker waits longer than this. */
+#define FINISH_TIME_LIMIT (20 * SECOND)
+/* The recorder lets go of its caches some seconds after the work, so look more than once. */
+#define TRIM_INTERVAL (5 * SECOND)
+#define TRIMS_AFTER_WORK 30
+
+struct recorded {
+	struct recording *recording;
+	struct remote_files files;
+	const char *cut_short; /* why the rest of its stream is ignored; else NULL */
+};
+
+struct record_thread {
+	pthread_t thread;
+	struct backlog *backlog;
+	struct recorder *recorder;
+	struct sampler *sampler;
+	struct map recorded; /* by target */
+	int64_t next_trim;
+	unsigned trims_left;
+
+	_Atomic(struct config *) new_settings;
+	atomic_uint_fast64_t progress;
+	atomic_uint_fast64_t dropped_bytes;
+	atomic_int_fast64_t finish_by; /* 0 until we are stopping */
+};
+
+static struct recorder_options options_from(const struct record_thread *thread,
+					    const struct config *config)
+{
+	return (struct recorder_options){
+		.own = &config->own,
+		.drop_source = !config->keep_source,
+		.retention = { config->max_age, config->max_size },
+		.observer = sampler_observer(thread->sampler),
+	};
+}
+
+static void settings_free(struct config *settings)
+{
+	if (settings)
+		config_free(settings);
+	free(settings);
+}
+
+static void apply_new_settings(struct record_thread *thread)
+{
+	struct config *settings = atomic_exchange(&thread->new_settings, NULL);
+
+	if (!settings)
+		return;
+	struct recorder_options options = options_from(thread, settings);
+	recorder_configure(thread->recorder, &options);
+	settings_free(settings);
+}
+
+static void begin(struct record_thread *thread, const struct message *message)
+{
+	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+	struct span payload = buffer_span(&message->payload);
+	uint64_t session;
+	uint8_t from_start;
+
+	if (!span_u64(&payload, &session) || !span_u8(&payload, &from_start) ||
+	    !target_facts_decode(&payload, &facts))
+		return;
+	struct process_facts process = target_facts_for_recorder(&facts);
+	struct recorded *recorded =
+		map_ensure_id(&thread->recorded, message->id, sizeof(*recorded), NULL);
+
+	process.from_start = from_start;
+	remote_files_init(&recorded->files, session);
+	message_read_content(message, 1, MAPS_SIZE_MAX, &recorded->files.first_maps);
+	recorded->files.is_starting = true;
+	recorded->recording = recording_start(thread->recorder, &process, &recorded->files.source);
+	recorded->files.is_starting = false;
+}
+
+static void feed(struct record_thread *thread, struct recorded *recorded, struct span bytes)
+{
+	int64_t finish_by = thread->finish_by;
+	struct error error;
+
+	if (!recorded->cut_short && finish_by && clock_monotonic() > finish_by)
+		recorded->cut_short = "the daemon was stopped before it had stored all events";
+	if (recorded->cut_short) {
+		thread->dropped_bytes += bytes.size;
+	} else if (recording_feed(recorded->recording, bytes, &error) < 0) {
+		recorded->cut_short = "its trace stream could not be read to the end";
+		error_prefix(&error, "its trace stream cannot be read");
+		tell_broker(MESSAGE_STREAM_DROPPED, recorded->files.session, error.text);
+	}
+}
+
+static void finish(struct record_thread *thread, struct recorded *recorded, bool exited,
+		   const char *detail)
+{
+	sampler_finish(thread->sampler, thread->recorder, recorded->recording);
+	recording_finish(recorded->recording, exited ? RECORDING_EXITED : RECORDING_DETACHED,
+			 detail ? detail : recorded->cut_short, NULL);
+	remote_files_release(&recorded->files);
+	map_remove(&thread->recorded, recorded);
+}
+
+static void end(struct record_thread *thread, struct recorded *recorded, struct span payload)
+{
+	AUTO_FREE char *detail = NULL;
+	uint8_t exited = 0;
+
+	span_u8(&payload, &exited);
+	payload_read_text(&payload, &detail);
+	finish(thread, recorded, exited, detail);
+}
+
+static void note(struct record_thread *thread, struct span payload)
+{
+	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+	AUTO_FREE char *detail = NULL;
+	uint8_t state;
+
+	if (!span_u8(&payload, &state) || !target_facts_decode(&payload, &facts) ||
+	    !payload_read_text(&payload, &detail))
+		return;
+	struct process_facts process = target_facts_for_recorder(&facts);
+	recorder_note_process(thread->recorder, &process, state, detail);
+}
+
+static void add_ring(struct record_thread *thread, struct recorded *recorded,
+		     const struct message *message)
+{
+	struct span payload = buffer_span(&message->payload);
+	struct error error;
+	uint64_t size;
+
+	if (message->fd_count == 1 && span_u64(&payload, &size) &&
+	    sampler_add_ring(thread->sampler, recorded->recording, &recorded->files.source,
+			     message->fds[0], size, &error) < 0)
+		log_warning("no CPU samples: %s", error.text);
+}
+
+static void handle(struct record_thread *thread, const struct message *message)
+{
+	struct recorded *recorded = map_find_id(&thread->recorded, message->id);
+	struct span payload = buffer_span(&message->payload);
+
+	if (message->type == MESSAGE_BEGIN)
+		begin(thread, message);
+	else if (message->type == MESSAGE_NOTE)
+		note(thread, payload);
+	else if (recorded && message->type == MESSAGE_STREAM_BYTES)
+		feed(thread, recorded, payload);
+	else if (recorded && message->type == MESSAGE_END)
+		end(thread, recorded, payload);
+	else if (recorded && message->type == MESSAGE_SAMPLE_RING)
+		add_ring(thread, recorded, message);
+	else if (recorded && message->type == MESSAGE_SAMPLING_STOPPED)
+		sampler_finish(thread->sampler, thread->recorder, recorded->recording);
+}
+
+/* The C library keeps what a burst has freed. */
+static void return_memory(struct record_thread *thread)
+{
+	if (thread->trims_left == 0 || clock_monotonic() < thread->next_trim)
+		return;
+	malloc_trim(0);
+	thread->trims_left--;
+	thread->next_trim = clock_monotonic() + TRIM_INTERVAL;
+}
+
+/* Returns how long we may wait for a message. */
+static int64_t tick(struct record_thread *thread)
+{
+	int64_t for_sampler = sampler_tick(thread->sampler);
+	int64_t for_recorder = recorder_tick(thread->recorder);
+	int64_t wait = for_sampler < for_recorder ? for_sampler : for_recorder;
+
+	thread->progress++;
+	return wait < SECOND ? wait : SECOND;
+}
+
+static void *run(void *context)
+{
+	struct record_thread *thread = context;
+
+	pthread_setname_np(pthread_self(), "record");
+	for (int r = 0; r != -EPIPE;) {
+		AUTO_MESSAGE struct message message = { 0 };
+
+		r = backlog_take(thread->backlog, tick(thread), &message);
+		apply_new_settings(thread);
+		if (r == 0) {
+			handle(thread, &message);
+			thread->trims_left = TRIMS_AFTER_WORK;
+		} else {
+			return_memory(thread);
+		}
+	}
+	MAP_FOREACH (struct recorded, recorded, &thread->recorded)
+		finish(thread, recorded, false, "the daemon was stopped");
+	return NULL;
+}
+
+static void record_thread_free(struct record_thread *thread)
+{
+	recorder_free(thread->recorder);
+	sampler_free(thread->sampler);
+	settings_free(thread->new_settings);
+	free(thread);
+}
+
+int record_thread_start(struct store *store, struct backlog *backlog, const struct config *config,
+			struct record_thread **started, struct error *error)
+{
+	struct record_thread *thread = xcalloc(1, sizeof(*thread));
+
+	thread->backlog = backlog;
+	thread->sampler = sampler_new(store);
+	struct recorder_options options = options_from(thread, config);
+	thread->recorder = recorder_new(store, &options);
+	/* Before any query, which must not see the last run's processes as attached. */
+	recorder_forget_live_processes(thread->recorder);
+	recorder_flush(thread->recorder, NULL);
+
+	int r = -pthread_create(&thread->thread, NULL, run, thread);
+	if (r < 0) {
+		record_thread_free(thread);
+		return error_set(error, r, "cannot start a thread: %s", strerror(-r));
+	}
+	*started = thread;
+	return 0;
+}
+
+void record_thread_configure(struct record_thread *thread, const struct config *config)
+{
+	struct config *settings = xcalloc(1, sizeof(*settings));
+
+	settings->keep_source = config->keep_source;
+	settings->max_age = config->max_age;
+	settings->max_size = config->max_size;
+	for (size_t i = 0; i < config->own.count; i++)
+		text_list_add(&settings->own, config->own.items[i]);
+	settings_free(atomic_exchange(&thread->new_settings, settings));
+}
+
+uint64_t record_thread_progress(const struct record_thread *thread)
+{
+	return thread->progress;
+}
+
+uint64_t record_thread_dropped_bytes(const struct record_thread *thread)
+{
+	return thread->dropped_bytes;
+}
+
+void record_thread_join(struct record_thread *thread)
+{
+	if (!thread)
+		return;
+	thread->finish_by = clock_monotonic() + FINISH_TIME_LIMIT;
+	backlog_close(thread->backlog);
+	pthread_join(thread->thread, NULL);
+	record_thread_free(thread);
+}

@@ -1,0 +1,138 @@
+#include "daemon/worker/remote_files.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "daemon/worker/ask.h"
+
+#include <limits.h>
+
+/* Every other process waits meanwhile, so a process whose files hang is not asked again soon. */
+#define ANSWER_TIMEOUT (4 * SECOND)
+#define HUNG_PAUSE (5 * MINUTE)
+#define LISTING_SIZE_MAX (32 << 20)
+/* An errand leaves when it is idle or old, perhaps just as we ask. */
+#define ATTEMPTS 3
+
+static int exchange(struct remote_files *files, const struct message *question,
+		    struct message *answer)
+{
+	int r = -EPIPE;
+
+	for (int i = 0; i < ATTEMPTS && (r == -EPIPE || r == -ECONNRESET); i++) {
+		if (files->errand < 0)
+			files->errand = ask_for_errand(MESSAGE_SERVE_FILES, files->session);
+		if (files->errand < 0)
+			return files->errand;
+		r = message_send(files->errand, question, 0);
+		if (r == 0)
+			r = message_await(files->errand, answer, ANSWER_TIMEOUT);
+		if (r < 0)
+			close_fd(&files->errand);
+	}
+	return r;
+}
+
+/* On success the answer has a descriptor. */
+static int ask(struct remote_files *files, const struct message *question, struct message *answer,
+	       struct error *error)
+{
+	bool is_hung = clock_monotonic() < files->hung_until;
+	int r = is_hung ? -ETIMEDOUT : exchange(files, question, answer);
+
+	if (r == -ETIMEDOUT && !is_hung)
+		files->hung_until = clock_monotonic() + HUNG_PAUSE;
+	if (r == -ETIMEDOUT)
+		return error_set(error, r, "one of the process's file systems does not answer");
+	if (r < 0)
+		return error_set(error, r, "cannot ask for the file: %s", strerror(-r));
+	if (answer->id != 0)
+		return error_set(error, answer->id < 4096 ? -(int)answer->id : -EIO, "%s",
+				 buffer_text(&answer->payload));
+	if (answer->fd_count == 0)
+		return error_set(error, -EMFILE, "the daemon has run out of descriptors");
+	return 0;
+}
+
+static int add_path(struct message *question, const char *path, struct error *error)
+{
+	if (strlen(path) >= PATH_MAX)
+		return error_set(error, -ENAMETOOLONG, "%s", strerror(ENAMETOOLONG));
+	payload_add_text(&question->payload, path);
+	return 0;
+}
+
+static int open_file(struct file_source *source, const struct file_request *request,
+		     struct error *error)
+{
+	AUTO_MESSAGE struct message question = { .type = MESSAGE_OPEN_FILE, .id = request->kind };
+	AUTO_MESSAGE struct message answer = { 0 };
+	int r = add_path(&question, request->path, error);
+
+	if (r < 0)
+		return r;
+	if (request->kind == FILE_SOURCE)
+		buffer_add(&question.payload, request->checksum.data, request->checksum.size);
+	r = ask((struct remote_files *)source, &question, &answer, error);
+	return r < 0 ? r : message_take_fd(&answer, 0);
+}
+
+static int ask_for_content(struct remote_files *files, const struct message *question, size_t limit,
+			   struct buffer *content, struct error *error)
+{
+	AUTO_MESSAGE struct message answer = { 0 };
+	int r = ask(files, question, &answer, error);
+
+	if (r < 0)
+		return r;
+	r = message_read_content(&answer, 0, limit, content);
+	return r < 0 ? error_set(error, r, "%s", strerror(-r)) : 0;
+}
+
+static int list_assemblies(struct file_source *source, const char *folder, struct text_list *names,
+			   struct error *error)
+{
+	AUTO_MESSAGE struct message question = { .type = MESSAGE_LIST_ASSEMBLIES };
+	AUTO_BUFFER struct buffer listing = { 0 };
+	int r = add_path(&question, folder, error);
+
+	if (r == 0)
+		r = ask_for_content((struct remote_files *)source, &question, LISTING_SIZE_MAX,
+				    &listing, error);
+	if (r < 0)
+		return r;
+	struct span rest = buffer_span(&listing);
+	for (const char *name; span_text(&rest, &name);)
+		text_list_add(names, name);
+	return 0;
+}
+
+static int read_maps(struct file_source *source, struct buffer *maps, struct error *error)
+{
+	struct remote_files *files = (struct remote_files *)source;
+	const struct message question = { .type = MESSAGE_READ_MAPS };
+	size_t before = maps->size;
+
+	if (!files->is_starting &&
+	    ask_for_content(files, &question, MAPS_SIZE_MAX, maps, error) == 0 &&
+	    maps->size > before)
+		return 0;
+	buffer_truncate(maps, before);
+	buffer_add_text(maps, buffer_text(&files->first_maps));
+	return 0;
+}
+
+void remote_files_init(struct remote_files *files, uint64_t session)
+{
+	*files = (struct remote_files){
+		.source = { open_file, list_assemblies, read_maps },
+		.session = session,
+		.errand = -1,
+	};
+}
+
+void remote_files_release(struct remote_files *files)
+{
+	close_fd(&files->errand);
+	buffer_free(&files->first_maps);
+	tell_broker(MESSAGE_RELEASED, files->session, NULL);
+}

@@ -1,0 +1,18 @@
+/* A watched process's files, opened by an errand with that process's rights. */
+#pragma once
+
+#include "collector/file_source.h"
+
+struct remote_files {
+	struct file_source source;
+	uint64_t session;
+	int errand; /* its channel, or -1 */
+	int64_t hung_until;
+	/* What was mapped when the stream began, which may be well before we get to it. */
+	struct buffer first_maps;
+	bool is_starting; /* read_maps gives first_maps while this is set, and after the exit */
+};
+
+void remote_files_init(struct remote_files *files, uint64_t session);
+/* Also tells the broker that it can let go of the process's root. */
+void remote_files_release(struct remote_files *files);

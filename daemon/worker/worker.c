@@ -1,0 +1,331 @@
+#include "daemon/worker/worker.h"
+
+#include "common/io.h"
+#include "common/log.h"
+#include "daemon/worker/ask.h"
+#include "daemon/worker/drain.h"
+#include "daemon/worker/record.h"
+#include "daemon/worker/sandbox.h"
+#include "web/server.h"
+
+#include <libgen.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define HEARTBEAT_INTERVAL (500 * MILLISECOND)
+#define STUCK_HEARTBEATS_MAX (2 * MINUTE / HEARTBEAT_INTERVAL)
+/* The worker of a daemon that was killed may hold the database for a moment longer. */
+#define LOCK_PATIENCE (2 * SECOND)
+#define LOCK_POLL (20 * MILLISECOND)
+#define MALLOC_ARENAS 4
+
+struct worker {
+	sd_event *event;
+	int64_t daemon_started;
+	char *database;
+	struct error no_landlock; /* empty if it is in force */
+	struct store *store;
+	struct backlog *backlog;
+	struct drain drain;
+	struct record_thread *recording;
+	struct web_server *server;
+	struct watch channel;
+	struct timer heartbeat;
+	uint64_t last_progress;
+	unsigned stuck_heartbeats;
+
+	/* The server's threads read these. */
+	pthread_mutex_t lock;
+	struct config config;
+	char *sampling_problem;
+};
+
+static void set_feature(struct live_feature *feature, const char *name, const char *why_not)
+{
+	snprintf(feature->name, sizeof(feature->name), "%s", name);
+	snprintf(feature->detail, sizeof(feature->detail), "%.*s", (int)sizeof(feature->detail) - 1,
+		 why_not ? why_not : "");
+	feature->enabled = !why_not;
+}
+
+static void describe_features(struct worker *worker, struct live_feature *features)
+{
+	const struct config *config = &worker->config;
+
+	pthread_mutex_lock(&worker->lock);
+	set_feature(features++, "cpu_sampling",
+		    config->sample_hz ? worker->sampling_problem : "sample_hz is not set");
+	set_feature(features++, "diagnostic_port",
+		    config->diagnostic_port ? NULL : "diagnostic_port is not set");
+	set_feature(features++, "keep_source", config->keep_source ? NULL : "keep_source = no");
+	set_feature(features, "landlock",
+		    *worker->no_landlock.text ? worker->no_landlock.text : NULL);
+	pthread_mutex_unlock(&worker->lock);
+}
+
+static void read_status(void *context, struct live_status *status)
+{
+	struct worker *worker = context;
+	struct backlog_state backlog = backlog_measure(worker->backlog);
+	struct store_health health;
+
+	store_get_health(worker->store, &health);
+	status->started = worker->daemon_started;
+	status->lag = backlog.wait;
+	status->queued_bytes = backlog.bytes;
+	status->dropped_bytes = record_thread_dropped_bytes(worker->recording);
+	status->lost_compilations = health.lost_events;
+	if (health.failing)
+		snprintf(status->recording_problem, sizeof(status->recording_problem), "%s",
+			 health.failure);
+	describe_features(worker, status->features);
+}
+
+static bool is_group_member(void *context, uid_t uid)
+{
+	(void)context;
+	return ask_group_member(uid);
+}
+
+static struct web_settings web_settings_from(const struct config *config)
+{
+	return (struct web_settings){
+		.token = config->token,
+		.trust_loopback = config->trust_loopback,
+		.cors_origin = config->cors_origin,
+		.accepted_rules = config->accepted_rules,
+	};
+}
+
+static void reconfigure(struct worker *worker, const struct message *message)
+{
+	AUTO_CONFIG struct config other = { 0 };
+
+	if (settings_decode(message, &other) < 0) {
+		log_error("the worker could not read the new settings");
+		return;
+	}
+	pthread_mutex_lock(&worker->lock);
+	struct config old = worker->config;
+	worker->config = other;
+	other = old;
+	pthread_mutex_unlock(&worker->lock);
+
+	struct web_settings settings = web_settings_from(&worker->config);
+	web_server_reconfigure(worker->server, &settings);
+	record_thread_configure(worker->recording, &worker->config);
+}
+
+static void set_sampling_problem(struct worker *worker, struct span payload)
+{
+	pthread_mutex_lock(&worker->lock);
+	payload_read_text(&payload, &worker->sampling_problem);
+	pthread_mutex_unlock(&worker->lock);
+}
+
+static void on_message(void *context)
+{
+	struct worker *worker = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	int r = message_receive(WORKER_CHANNEL, &message, MSG_DONTWAIT);
+
+	if (r == -EAGAIN)
+		return;
+	switch (r < 0 ? MESSAGE_QUIT : message.type) {
+	case MESSAGE_QUIT:
+		sd_event_exit(worker->event, 0);
+		return;
+	case MESSAGE_SETTINGS:
+		reconfigure(worker, &message);
+		return;
+	case MESSAGE_SAMPLING_PROBLEM:
+		set_sampling_problem(worker, buffer_span(&message.payload));
+		return;
+	case MESSAGE_BEGIN:
+		drain_begin(&worker->drain, &message);
+		break;
+	case MESSAGE_END:
+		drain_end(&worker->drain, message.id);
+		break;
+	default:
+		break;
+	}
+	backlog_add(worker->backlog, &message);
+}
+
+static void on_heartbeat(void *context)
+{
+	struct worker *worker = context;
+	uint64_t progress = record_thread_progress(worker->recording);
+
+	worker->stuck_heartbeats =
+		progress == worker->last_progress ? worker->stuck_heartbeats + 1 : 0;
+	worker->last_progress = progress;
+	if (worker->stuck_heartbeats > STUCK_HEARTBEATS_MAX) {
+		log_error(
+			"recording has been stuck for two minutes, perhaps on a hung file system");
+		_exit(DAEMON_EXIT_ERROR);
+	}
+	tell_broker(MESSAGE_HEARTBEAT, 0, NULL);
+	timer_start(&worker->heartbeat, worker->event, HEARTBEAT_INTERVAL, on_heartbeat, worker);
+}
+
+static int make_folders(char *path, struct error *error)
+{
+	for (char *end = path + 1;; end++) {
+		char saved = *end;
+
+		if (saved != '/' && saved != '\0')
+			continue;
+		*end = '\0';
+		if (access(path, F_OK) < 0 && mkdir(path, 0700) < 0 && errno != EEXIST)
+			return error_errno(error, "cannot create the folder %s", path);
+		*end = saved;
+		if (!saved)
+			return 0;
+	}
+}
+
+/* Returns where the database's files really are, for the caller to free. */
+static char *prepare_folder(const char *database, struct error *error)
+{
+	AUTO_FREE char *real = realpath(database, NULL);
+	AUTO_FREE char *path = xstrdup(real ? real : database);
+	char *folder = xstrdup(dirname(path));
+
+	if (make_folders(folder, error) < 0)
+		free(TAKE(folder));
+	return folder;
+}
+
+static int enter_sandbox(struct worker *worker, pid_t broker, struct error *error)
+{
+	AUTO_FREE char *folder = prepare_folder(worker->database, error);
+
+	if (!folder || sandbox_drop_privileges(folder, error) < 0)
+		return -EPERM;
+	/* After the change of user, which would clear it. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != broker)
+		return error_set(error, -ESRCH, "the broker has gone");
+	setenv("SQLITE_TMPDIR", folder, 1);
+	tzset();
+#ifdef __SANITIZE_ADDRESS__
+	/* The sanitiser reads /proc, and traces its own process to look for leaks. */
+	error_format(&worker->no_landlock, "this is a build with AddressSanitizer");
+	return 0;
+#else
+	sandbox_confine_files(folder, &worker->no_landlock);
+	return sandbox_filter_system_calls(error);
+#endif
+}
+
+static int open_store(struct worker *worker, struct error *error)
+{
+	int64_t give_up = clock_monotonic() + LOCK_PATIENCE;
+	int r;
+
+	while ((r = store_open(worker->database, &worker->store, error)) == -EBUSY &&
+	       clock_monotonic() < give_up)
+		usleep(LOCK_POLL);
+	return r;
+}
+
+static int start_loop(struct worker *worker, struct error *error)
+{
+	int r = sd_event_new(&worker->event);
+
+	if (r >= 0)
+		r = watch_start(&worker->channel, worker->event, WORKER_CHANNEL, on_message,
+				worker);
+	if (r < 0)
+		return error_set(error, r, "cannot start the event loop: %s", strerror(-r));
+	worker->drain = (struct drain){ .event = worker->event, .backlog = worker->backlog };
+	return 0;
+}
+
+static int receive_start(struct worker *worker, struct message *start, pid_t *broker)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (getsockopt(WORKER_CHANNEL, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
+	    message_receive(WORKER_CHANNEL, start, 0) < 0 || start->type != MESSAGE_START ||
+	    settings_decode(start, &worker->config) < 0)
+		return -EBADMSG;
+	*broker = peer.pid;
+	worker->daemon_started = (int64_t)start->id;
+	worker->database = xstrdup(worker->config.db);
+	return 0;
+}
+
+static int start(struct worker *worker, struct error *error)
+{
+	AUTO_MESSAGE struct message message = { 0 };
+	pid_t broker;
+
+	if (receive_start(worker, &message, &broker) < 0)
+		return error_set(error, -EINVAL, WORKER_ARGUMENT " is for the daemon's own use");
+	AUTO_CLOSE int peer_lookup = web_open_peer_lookup();
+	if (peer_lookup < 0)
+		log_warning("cannot look up local users (%s): only the token gets in",
+			    strerror(-peer_lookup));
+	struct web_options options = {
+		.database = worker->database,
+		.own_uid = geteuid(),
+		.settings = web_settings_from(&worker->config),
+		.is_group_member = is_group_member,
+		.read_status = read_status,
+		.context = worker,
+	};
+
+	if (enter_sandbox(worker, broker, error) < 0 || start_loop(worker, error) < 0 ||
+	    open_store(worker, error) < 0 ||
+	    record_thread_start(worker->store, worker->backlog, &worker->config, &worker->recording,
+				error) < 0)
+		return -EIO;
+	options.listener = message_take_fd(&message, 1);
+	options.peer_lookup = peer_lookup < 0 ? -1 : take_fd(&peer_lookup);
+	return web_server_start(&options, &worker->server, error);
+}
+
+static void worker_free(struct worker *worker)
+{
+	drain_free(&worker->drain);
+	if (worker->server)
+		web_server_stop(worker->server);
+	record_thread_join(worker->recording);
+	if (worker->store)
+		store_close(worker->store);
+	backlog_free(worker->backlog);
+	watch_stop(&worker->channel);
+	timer_stop(&worker->heartbeat);
+	sd_event_unref(worker->event);
+	config_free(&worker->config);
+	free(worker->sampling_problem);
+	free(worker->database);
+}
+
+int worker_run(void)
+{
+	CLEANUP(worker_free)
+	struct worker worker = { .lock = PTHREAD_MUTEX_INITIALIZER, .backlog = backlog_new() };
+	struct error error;
+
+	prctl(PR_SET_NAME, "inlinewatchd");
+	mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+	/* A limit on file size is then a failed write, like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (start(&worker, &error) < 0) {
+		log_error("%s", error.text);
+		return DAEMON_EXIT_ERROR;
+	}
+	tell_broker(MESSAGE_READY, 0, NULL);
+	on_heartbeat(&worker);
+	return sd_event_loop(worker.event) < 0 ? DAEMON_EXIT_ERROR : EXIT_SUCCESS;
+}
