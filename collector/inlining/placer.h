@@ -41,6 +41,12 @@ DEFINE_CLEANUP(struct placer *, placer_free)
 struct code_module *placer_add_file(struct placer *placer, const char *path);
 /* The same for each assembly of a single-file program. Fails with -ENOEXEC if it is no bundle. */
 int placer_add_bundle(struct placer *placer, const char *path, struct error *error);
+/*
+ * A reference to an assembly X that the process has not loaded is tried as X.dll beside the
+ * referring assembly, then in these folders and those of the known files. Such a file is never
+ * taken for the module of a compilation.
+ */
+void placer_add_search_folder(struct placer *placer, const char *folder);
 /* The known modules in order of appearance, then NULL. */
 struct code_module *placer_module_at(const struct placer *placer, size_t index);
 
@@ -59,7 +65,7 @@ void placer_finish(struct placer *placer);
 /*
  * Forgets every code_method and all else that can be worked out again. Call it, outside the hooks,
  * when the process has been quiet for some seconds or placer_memory is over budget. Then call
- * assembly_cache_trim.
+ * assembly_cache_trim. Unfinished compilations are not affected.
  */
 void placer_trim(struct placer *placer);
 /* About how many bytes placer_trim would release, not counting assemblies. */

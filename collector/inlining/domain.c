@@ -1,0 +1,84 @@
+#include "collector/inlining/domain.h"
+
+#include "collector/inlining/modules.h"
+
+#define SLOTS_PER_PAGE 32
+#define MAP_ENTRY_BYTES 160 /* about, with its key */
+
+static void forget_resolutions(struct domain *domain)
+{
+	for (size_t i = 0; i < domain->module_count; i++)
+		memset(domain->modules[i]->slots, 0, sizeof(domain->modules[i]->slots));
+	map_free(&domain->terms);
+	map_free(&domain->reported);
+	map_free(&domain->plans);
+	domain->canon = NULL;
+	memset(domain->elements, 0, sizeof(domain->elements));
+	domain->stale = false;
+}
+
+void domain_refresh(struct domain *domain)
+{
+	if (domain->stale)
+		forget_resolutions(domain);
+}
+
+void domain_trim(struct domain *domain)
+{
+	forget_resolutions(domain);
+	map_free(&domain->texts);
+	map_free(&domain->reported_methods);
+	map_free(&domain->reasons);
+	arena_free(&domain->arena);
+	arena_free(&domain->scratch);
+	buffer_free(&domain->text);
+	modules_trim(domain);
+}
+
+void domain_free(struct domain *domain)
+{
+	domain_trim(domain);
+	modules_free(domain);
+}
+
+size_t domain_memory(const struct domain *domain)
+{
+	size_t entries = map_count(&domain->texts) + map_count(&domain->terms) +
+			 map_count(&domain->reported_methods) + map_count(&domain->plans) +
+			 2 * map_count(&domain->reported) + map_count(&domain->reasons);
+
+	return domain->arena.size + domain->scratch.size + entries * MAP_ENTRY_BYTES;
+}
+
+const char *domain_intern(struct domain *domain, const char *text)
+{
+	return (const char *)map_key(map_ensure_text(&domain->texts, text, 0, NULL)).data;
+}
+
+void **domain_slot(struct domain *domain, struct module *module, uint32_t token)
+{
+	const struct metadata *metadata = module_metadata(module);
+	enum metadata_table table = token_table(token);
+
+	if (table >= SLOT_TABLES || !metadata_has(metadata, table, token))
+		return NULL;
+	if (!module->slots[table]) {
+		size_t pages = metadata_rows(metadata, table) / SLOTS_PER_PAGE + 1;
+
+		module->slots[table] = arena_alloc(&domain->arena, pages * sizeof(void **));
+	}
+	void ***page = &module->slots[table][token_row(token) / SLOTS_PER_PAGE];
+
+	if (!*page)
+		*page = arena_alloc(&domain->arena, SLOTS_PER_PAGE * sizeof(void *));
+	return &(*page)[token_row(token) % SLOTS_PER_PAGE];
+}
+
+struct type_slot *domain_type_slot(struct domain *domain, struct module *module, uint32_t token)
+{
+	void **slot = domain_slot(domain, module, token);
+
+	if (slot && !*slot)
+		*slot = arena_alloc(&domain->arena, sizeof(struct type_slot));
+	return slot ? *slot : NULL;
+}

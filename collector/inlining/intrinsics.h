@@ -1,0 +1,14 @@
+/* What the JIT makes of questions about types, and of the core library's intrinsic methods. */
+#pragma once
+
+#include "collector/inlining/methods.h"
+#include "collector/inlining/value.h"
+
+/* `arguments` include `this`. */
+struct value intrinsic_result(struct domain *domain, struct method *method,
+			      struct generic_context context, const struct value *arguments,
+			      size_t count);
+
+struct value fold_sizeof(const struct term *type);
+struct value fold_box(struct domain *domain, struct term *type, struct value operand);
+struct value fold_isinst(struct domain *domain, struct term *type, struct value operand);

@@ -1,0 +1,156 @@
+#include "collector/inlining/match.h"
+
+enum {
+	COST_OTHER_INSTANTIATION = 24,
+	COST_UNRESOLVED_OVERRIDE = 4,
+	COST_INHERITED_IMPLEMENTATION = 8,
+	COST_OTHER_PARAMETERS = 16,
+	COST_DELEGATE_TARGET = 3,
+	COST_DELEGATE_OTHER_PARAMETERS = 8,
+};
+
+static bool is_dispatched(const struct site *site)
+{
+	return site->call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED) ||
+	       site->target->public.origin == METHOD_REFERENCED;
+}
+
+static int direct_cost(const struct site *site, struct reported_method *callee)
+{
+	const struct term *expected = site->context.type;
+
+	/* A MethodDef names its generic type without arguments. */
+	if (!expected || expected->count == 0 || term_fits(expected, callee->type, NULL))
+		return 0;
+	return COST_OTHER_INSTANTIATION;
+}
+
+/* The JIT replaces a delegate's constructor with one of the core library's. */
+static bool constructs_delegate(const struct site *site, const struct reported_method *callee)
+{
+	return text_starts_with(callee->name, "Ctor") &&
+	       term_is(callee->type, "System.MulticastDelegate") &&
+	       (!site->target->type || site->target->type->is_delegate);
+}
+
+/* Whether the last `count` parameters agree, where neither is a type parameter. */
+static bool parameters_agree(const struct method *a, const struct method *b, uint32_t count)
+{
+	if (!a->parameters || !b->parameters || a->parameters->count < count ||
+	    b->parameters->count < count)
+		return true;
+	for (uint32_t i = 1; i <= count; i++) {
+		const struct term *left = a->parameters->arguments[a->parameters->count - i];
+		const struct term *right = b->parameters->arguments[b->parameters->count - i];
+
+		if (left->kind == TERM_NAMED && right->kind == TERM_NAMED &&
+		    left->generic != right->generic)
+			return false;
+	}
+	return true;
+}
+
+static struct module *module_near(const struct site *site)
+{
+	return site->target->type ? site->target->type->module : NULL;
+}
+
+/* Visual Basic may give an implementation any name; a MethodImpl row ties it to its slot. */
+static bool explicitly_implements(struct domain *domain, const struct method *method,
+				  const struct method *slot)
+{
+	struct module *module = method->type->module;
+	const struct metadata *metadata = module_metadata(module);
+	struct token_range rows = metadata_find(metadata, TABLE_METHOD_IMPL, COL_METHOD_IMPL_TYPE,
+						method->type->token);
+
+	for (uint32_t row = rows.first; row < rows.end; row++) {
+		if (metadata_token(metadata, row, COL_METHOD_IMPL_BODY) != method->public.token)
+			continue;
+		const struct operand *declaration = operand_of_token(
+			domain, module, metadata_token(metadata, row, COL_METHOD_IMPL_DECLARATION));
+
+		if (declaration && declaration->target == slot)
+			return true;
+	}
+	return false;
+}
+
+static int constraint_cost(struct domain *domain, const struct site *site,
+			   struct reported_method *callee, const struct method *method)
+{
+	if (!site->constraint || !method->type->is_value ||
+	    term_fits(site->constraint, callee->type, NULL))
+		return 0;
+	return site->constraint == term_canon(domain) ? COST_DELEGATE_TARGET
+						      : COST_OTHER_INSTANTIATION;
+}
+
+static int override_cost(struct domain *domain, const struct site *site,
+			 struct reported_method *callee)
+{
+	const struct method *slot = site->target;
+	bool same_name = slot->name_hash == callee->name_hash;
+	bool named_after = same_name || slot->name_hash == callee->slot_hash;
+
+	if (slot->shape.n_params != callee->parameter_count ||
+	    slot->shape.has_this != callee->has_this || (!named_after && !callee->method))
+		return COST_NO_MATCH;
+	const struct method *method = callee->method ?: reported_find(domain, callee, NULL);
+
+	if (!method->type || !slot->type)
+		return named_after ? COST_UNRESOLVED_OVERRIDE : COST_NO_MATCH;
+	if (callee->has_this && !(method->flags & METHOD_ATTR_VIRTUAL))
+		return term_is(callee->type, "System.SZArrayHelper") ? 0 : COST_NO_MATCH;
+	if (!same_name) {
+		return explicitly_implements(domain, method, slot)
+			       ? constraint_cost(domain, site, callee, method)
+			       : COST_NO_MATCH;
+	}
+	int cost = constraint_cost(domain, site, callee, method);
+
+	if (method->type == slot->type)
+		return COST_NO_MATCH;
+	if (!parameters_agree(method, slot, slot->shape.n_params))
+		cost += COST_OTHER_PARAMETERS;
+	if (type_inherits(domain, method->type, slot->type))
+		return cost;
+	/* A class can implement an interface with a method that it inherits. */
+	return slot->type->is_interface && !method->type->is_sealed
+		       ? cost + COST_INHERITED_IMPLEMENTATION
+		       : COST_NO_MATCH;
+}
+
+static int delegate_cost(const struct matcher *matcher, const struct site *site,
+			 const struct reported_method *callee)
+{
+	const struct method *invoke = site->target;
+
+	if (!matcher->has_profile || !callee->has_this || callee->name[0] == '.' ||
+	    callee->parameter_count != invoke->shape.n_params ||
+	    invoke->shape.returns_value == text_starts_with(callee->signature, "instance void  ("))
+		return COST_NO_MATCH;
+	/* Compilers name lambdas so. */
+	return callee->name[0] == '<' ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
+}
+
+int match_closely(const struct matcher *matcher, const struct site *site,
+		  struct reported_method *callee)
+{
+	if (reported_is(callee, site->target))
+		return direct_cost(site, callee);
+	if (site->call->flags & CALL_NEWOBJ)
+		return constructs_delegate(site, callee) ? 0 : COST_NO_MATCH;
+	if (site->call->flags & CALL_DELEGATE)
+		return delegate_cost(matcher, site, callee);
+	return is_dispatched(site) ? override_cost(matcher->domain, site, callee) : COST_NO_MATCH;
+}
+
+struct method *match_callee(const struct matcher *matcher, const struct site *site,
+			    struct reported_method *callee)
+{
+	if (!reported_is(callee, site->target))
+		return reported_find(matcher->domain, callee, module_near(site));
+	callee->method = site->target;
+	return site->target;
+}

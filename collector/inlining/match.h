@@ -1,0 +1,40 @@
+/* Whether an event can be about a call. Costs are in one unit: about 10 for "hardly ever". */
+#pragma once
+
+#include "collector/inlining/plan.h"
+#include "collector/inlining/reported.h"
+
+#define COST_NO_MATCH 1000000
+
+/* One inlining event. */
+struct report {
+	struct reported_method *callee;
+	struct reported_method *inliner;      /* NULL for the root */
+	const struct reported_reason *reason; /* NULL for a success */
+	bool fail_always;
+};
+
+struct matcher {
+	struct domain *domain;
+	bool has_profile; /* the JIT may have guessed the targets of delegates */
+};
+
+/* The part of match_cost that is not decided at a glance. */
+int match_closely(const struct matcher *matcher, const struct site *site,
+		  struct reported_method *callee);
+
+/* How unlikely it is that an event about this call names this callee. */
+static inline int match_cost(const struct matcher *matcher, const struct site *site,
+			     struct reported_method *callee)
+{
+	uint64_t name = site->target->name_hash;
+
+	if (name != callee->name_hash && name != callee->slot_hash &&
+	    !(site->call->flags & (CALL_DELEGATE | CALL_NEWOBJ | CALL_VIRTUAL)))
+		return COST_NO_MATCH;
+	return match_closely(matcher, site, callee);
+}
+
+/* The method that the event means, given that it is about this call. */
+struct method *match_callee(const struct matcher *matcher, const struct site *site,
+			    struct reported_method *callee) NEVER_NULL;

@@ -1,0 +1,177 @@
+#include "collector/inlining/importer.h"
+
+/* What distinguishes the plans of one method. It is compared as bytes. */
+struct plan_key {
+	const struct method *method;
+	struct generic_context context;
+	uint64_t enters_anywhere;
+	struct {
+		uint64_t kind;
+		int64_t number;
+		struct term *type;
+	} arguments[PLAN_ARGUMENTS_MAX];
+};
+
+/* What a callee knows of an argument, other than its class. */
+static struct value passed_value(const struct body *body, const struct plan_request *request,
+				 size_t number)
+{
+	if (number >= request->argument_count || body->changed_arguments >> number & 1)
+		return value_of_kind(VALUE_VARIABLE);
+	struct value value = request->arguments[number];
+
+	switch (value.kind) {
+	case VALUE_CONSTANT:
+	case VALUE_LITERAL:
+		return value;
+	case VALUE_VARIABLE:
+		return value_of_kind(VALUE_VARIABLE);
+	default:
+		return value_of_kind(VALUE_MAYBE_CONSTANT);
+	}
+}
+
+static void set_arguments(struct importer *importer, const struct plan_request *request)
+{
+	const struct method *method = request->method;
+	size_t first = method->shape.has_this;
+
+	for (size_t i = 0; i < PLAN_ARGUMENTS_MAX && i < first + method->shape.n_params; i++) {
+		struct value *value = &importer->arguments[i];
+
+		*value = passed_value(importer->body, request, i);
+		value->argument =
+			importer->body->changed_arguments >> i & 1 ? 0 : (uint16_t)(i + 1);
+		if (i < first)
+			value->type = method->type_term;
+		else if (i - first < method->parameters->count)
+			value->type = term_substitute(importer->domain,
+						      method->parameters->arguments[i - first],
+						      request->context);
+	}
+}
+
+static void import_in_order(struct importer *importer, uint32_t block_index, uint32_t *takes,
+			    uint32_t *imported_sites)
+{
+	const struct block *block = &importer->body->blocks[block_index];
+
+	*takes = import_block(importer, block);
+	for (uint32_t site = block->first_call; site < block->call_end; site++)
+		importer->plan->import_order[(*imported_sites)++] = site;
+}
+
+/* The JIT keeps a stack of the blocks that it has reached and not yet imported. */
+static void import_blocks(struct importer *importer, uint32_t *takes)
+{
+	const struct body *body = importer->body;
+	AUTO_FREE uint32_t *pending = xcalloc(body->block_count, sizeof(uint32_t));
+	uint32_t pending_count = 1;
+	uint32_t imported_sites = 0;
+	uint32_t ignored;
+
+	for (uint32_t i = 1; i < body->block_count; i++)
+		takes[i] = NOT_REACHED;
+	while (pending_count > 0) {
+		uint32_t index = pending[--pending_count];
+		const struct block *block = &body->blocks[index];
+
+		import_in_order(importer, index, &takes[index], &imported_sites);
+		for (uint32_t edge = block->first_edge; edge < block->edge_end; edge++) {
+			uint32_t next = body->edges[edge];
+
+			if (takes[next] == NOT_REACHED &&
+			    edge_is_possible(block, takes[index], edge)) {
+				takes[next] = TAKES_ALL;
+				pending[pending_count++] = next;
+			}
+		}
+	}
+	/* In case the JIT folds less than we do. */
+	for (uint32_t i = 0; i < body->block_count; i++) {
+		if (takes[i] == NOT_REACHED &&
+		    body->blocks[i].first_call < body->blocks[i].call_end)
+			import_in_order(importer, i, &ignored, &imported_sites);
+	}
+}
+
+static struct plan *make_plan(struct domain *domain, const struct plan_request *request,
+			      const struct body *body)
+{
+	struct plan *plan = arena_alloc(&domain->arena, sizeof(*plan));
+
+	plan->method = request->method;
+	plan->opaque = !body->facts.has_il || body->facts.il_size > BODY_IL_MAX;
+	plan->site_count = body->call_count;
+	if (plan->site_count == 0)
+		return plan;
+	plan->sites = arena_alloc(&domain->arena, plan->site_count * sizeof(struct site));
+	plan->import_order = arena_alloc(&domain->arena, plan->site_count * sizeof(uint32_t));
+	for (uint32_t i = 0; i < plan->site_count; i++) {
+		plan->sites[i].call = &body->calls[i];
+		plan->sites[i].target = method_of(body->calls[i].target);
+	}
+	AUTO_FREE uint32_t *takes = xcalloc(body->block_count, sizeof(uint32_t));
+	struct importer importer = {
+		.domain = domain,
+		.module = module_of(request->method->public.module),
+		.body = body,
+		.plan = plan,
+		.context = request->context,
+	};
+
+	set_arguments(&importer, request);
+	import_blocks(&importer, takes);
+	find_liveness(plan, body, takes, request->enters_anywhere);
+	return plan;
+}
+
+/* Returns how much of the key is in use. */
+static size_t fill_key(struct plan_key *key, const struct plan_request *request,
+		       const struct body *body)
+{
+	size_t used = 0;
+
+	key->method = request->method;
+	key->context = request->context;
+	key->enters_anywhere = request->enters_anywhere;
+	for (size_t i = 0; i < request->argument_count && i < PLAN_ARGUMENTS_MAX; i++) {
+		struct value value = passed_value(body, request, i);
+
+		key->arguments[i].kind = value.kind;
+		key->arguments[i].number = value.number;
+		key->arguments[i].type = NULL;
+		if (value.kind != VALUE_VARIABLE)
+			used = i + 1;
+	}
+	return offsetof(struct plan_key, arguments) + used * sizeof(key->arguments[0]);
+}
+
+const struct plan *plan_for(struct domain *domain, const struct plan_request *request)
+{
+	struct method *method = request->method;
+	const struct body *body = body_with_calls(domain, method);
+	struct plan **slot = &method->plan;
+
+	if (body->call_count > 0) {
+		struct plan_key key;
+		size_t size = fill_key(&key, request, body);
+		bool generic = method->shape.n_type_params > 0 ||
+			       (request->context.type && request->context.type->count > 0);
+
+		if (generic || request->enters_anywhere ||
+		    size > offsetof(struct plan_key, arguments))
+			slot = map_ensure(&domain->plans, &key, size, sizeof(struct plan *), NULL);
+	}
+	if (!*slot)
+		*slot = make_plan(domain, request, body);
+	return *slot;
+}
+
+const struct plan *plan_opaque(struct domain *domain, struct method *method)
+{
+	struct plan *plan = arena_alloc(&domain->arena, sizeof(*plan));
+
+	*plan = (struct plan){ .method = method, .opaque = true };
+	return plan;
+}

@@ -1,0 +1,156 @@
+#include "collector/inlining/reported.h"
+
+#include "common/hash.h"
+#include "common/utf.h"
+
+#define REASON_BYTES_MAX 1024
+
+/* The JIT's other reasons come only from trying the callee. */
+static const struct reported_reason screening_reasons[] = {
+	{ "target not direct", STAGE_SCREENING, CALL_VIRTUAL | CALL_CONSTRAINED },
+	{ "virtual", STAGE_SCREENING, CALL_VIRTUAL | CALL_CONSTRAINED },
+	{ "within catch region", STAGE_SCREENING, CALL_IN_HANDLER },
+	{ "within filter region", STAGE_SCREENING, CALL_IN_HANDLER },
+	{ "too many il bytes", STAGE_SCREENING_IF_LARGE, 0 },
+	{ "noinline per IL/cached result", STAGE_SCREENING, 0 },
+	{ "noinline per VM", STAGE_SCREENING, 0 },
+	{ "noinline per JitNoinline", STAGE_SCREENING, 0 },
+	{ "target not direct managed", STAGE_SCREENING, 0 },
+	{ "target is helper", STAGE_SCREENING, 0 },
+	{ "has no body", STAGE_SCREENING, 0 },
+	{ "cannot get method info", STAGE_SCREENING, 0 },
+	{ "has exception handling", STAGE_SCREENING, 0 },
+	{ "is synchronized", STAGE_SCREENING, 0 },
+	{ "explicit tail prefix", STAGE_SCREENING, 0 },
+	{ "implicit recursive tail call", STAGE_SCREENING, 0 },
+	{ "managed varargs", STAGE_SCREENING, 0 },
+	{ "maxstack too big", STAGE_SCREENING, 0 },
+	{ "too many arguments", STAGE_SCREENING, 0 },
+	{ "can't class init", STAGE_SCREENING, 0 },
+	{ "PInvoke call site with EH", STAGE_SCREENING, 0 },
+	{ "debug codegen", STAGE_SCREENING, 0 },
+	{ "uses NextCallReturnAddress intrinsic", STAGE_SCREENING, 0 },
+	{ "has unmanaged calling convention", STAGE_SCREENING, 0 },
+};
+
+/* The runtime, as opposed to the JIT, refuses during screening, with texts that start like these.
+ */
+static const char *const runtime_reason_starts[] = { "Inlinee ", "Inlining is ", "Profiler ",
+						     "ReJIT " };
+
+static void classify_reason(struct reported_reason *reason)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(screening_reasons); i++) {
+		if (strcmp(reason->text, screening_reasons[i].text) == 0) {
+			reason->stage = screening_reasons[i].stage;
+			reason->call_flags = screening_reasons[i].call_flags;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(runtime_reason_starts); i++) {
+		if (text_starts_with(reason->text, runtime_reason_starts[i]))
+			reason->stage = STAGE_SCREENING;
+	}
+}
+
+const struct reported_reason *reported_reason(struct domain *domain, struct span units)
+{
+	bool added;
+
+	if (units.size > REASON_BYTES_MAX)
+		units.size = REASON_BYTES_MAX;
+	struct reported_reason *reason =
+		map_ensure(&domain->reasons, units.data, units.size, sizeof(*reason), &added);
+
+	if (added) {
+		buffer_clear(&domain->text);
+		buffer_add_utf16(&domain->text, units);
+		reason->text = domain_intern(domain, buffer_text(&domain->text));
+		classify_reason(reason);
+	}
+	return reason;
+}
+
+static const char *take_text(struct domain *domain, struct span *whole, struct arena *arena)
+{
+	struct span units = { 0 };
+
+	buffer_clear(&domain->text);
+	if (span_utf16z(whole, &units))
+		buffer_add_utf16(&domain->text, units);
+	return arena_strndup(arena, buffer_text(&domain->text), domain->text.size);
+}
+
+static uint32_t count_parameters(const char *signature)
+{
+	const char *at = strstr(signature, "  (");
+	uint32_t commas = 0;
+	int depth = 0;
+
+	if (!at || at[3] == ')')
+		return 0;
+	for (; *at; at++) {
+		if (*at == '(' || *at == '<' || *at == '[')
+			depth++;
+		else if (*at == ')' || *at == '>' || *at == ']')
+			depth--;
+		else if (*at == ',' && depth == 1)
+			commas++;
+	}
+	return commas + 1;
+}
+
+struct reported_method *reported_method(struct domain *domain, struct span whole)
+{
+	bool added;
+	struct reported_method *reported =
+		map_ensure(&domain->reported, whole.data, whole.size, sizeof(*reported), &added);
+
+	if (!added)
+		return reported;
+	reported->type = term_of_text(domain, take_text(domain, &whole, &domain->scratch));
+	reported->name = take_text(domain, &whole, &domain->arena);
+	reported->signature = take_text(domain, &whole, &domain->arena);
+	const char *dot = strrchr(reported->name, '.');
+	const char *slot = dot && dot != reported->name ? dot + 1 : reported->name;
+
+	reported->name_hash = hash_fast(reported->name, strlen(reported->name));
+	reported->slot_hash = hash_fast(slot, strlen(slot));
+	reported->signature_hash = hash_fast(reported->signature, strlen(reported->signature));
+	reported->parameter_count = count_parameters(reported->signature);
+	reported->has_this = text_starts_with(reported->signature, "instance ");
+	return reported;
+}
+
+struct method *reported_unresolved(struct domain *domain, const struct reported_method *reported)
+{
+	const char *type = reported->type->generic->name;
+
+	return method_of_texts(domain, type ? type : "?", reported->name, reported->signature);
+}
+
+static struct method *find_in_type(struct domain *domain, const struct reported_method *reported,
+				   const struct type *type)
+{
+	if (!type || type->module->unusable)
+		return NULL;
+	return method_in_type(domain, type, reported->name, reported->signature_hash, NULL);
+}
+
+struct method *reported_find(struct domain *domain, struct reported_method *reported,
+			     struct module *near)
+{
+	struct method *method = reported->method;
+
+	if (method && (!near || method->public.module == &near->public))
+		return method;
+	struct method *own =
+		near ? find_in_type(domain, reported, type_in_module(domain, near, reported->type))
+		     : NULL;
+
+	if (own)
+		method = own;
+	if (!method)
+		method = find_in_type(domain, reported, term_definition(domain, reported->type));
+	reported->method = method ? method : reported_unresolved(domain, reported);
+	return reported->method;
+}

@@ -1,0 +1,31 @@
+/*
+ * Places the failures that the JIT reports while it imports one method. They come in the order of
+ * import, before any verdict on that method's other calls.
+ */
+#pragma once
+
+#include "collector/inlining/match.h"
+
+struct screening {
+	const struct report *reports;
+	uint32_t count;
+};
+
+enum screening_mark {
+	UNSCREENED,
+	MAYBE_SCREENED,
+	SCREENED,
+};
+
+/* Sets `marks`, one for each site, and returns the cost of the failures that fit badly. */
+int screening_mark(const struct matcher *matcher, const struct plan *plan,
+		   struct screening screening, uint8_t *marks);
+
+struct screened_site {
+	uint32_t site; /* or SITE_NONE */
+	bool certain;
+};
+
+/* Sets `sites`, one for each report. `judged` tells, for each site, whether it had a verdict. */
+void screening_place(const struct matcher *matcher, const struct plan *plan,
+		     struct screening screening, const bool *judged, struct screened_site *sites);
