@@ -22,6 +22,7 @@ extern const struct route method_il_route;
 extern const struct route method_route;
 extern const struct route method_source_route;
 extern const struct route methods_route;
+extern const struct route metrics_route;
 extern const struct route openapi_route;
 extern const struct route processes_route;
 extern const struct route reasons_route;
@@ -52,6 +53,7 @@ const struct route *const route_table[] = {
 	&method_route,
 	&method_source_route,
 	&methods_route,
+	&metrics_route,
 	&openapi_route,
 	&processes_route,
 	&reasons_route,
