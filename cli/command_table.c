@@ -13,6 +13,7 @@ extern const struct command findings_command;
 extern const struct command history_command;
 extern const struct command il_command;
 extern const struct command methods_command;
+extern const struct command ps_command;
 extern const struct command reasons_command;
 extern const struct command services_command;
 extern const struct command source_command;
@@ -33,6 +34,7 @@ const struct command *const command_table[] = {
 	&history_command,
 	&il_command,
 	&methods_command,
+	&ps_command,
 	&reasons_command,
 	&services_command,
 	&source_command,

@@ -1,0 +1,91 @@
+#include "cli/command.h"
+#include "daemon/survey.h"
+
+static const struct command_option options[] = {
+	{ "all", .letter = 'a', .help = "Also the processes that have ended." },
+	{ "local", .help = "Ask no daemon: list the processes that you could attach to." },
+	{ 0 },
+};
+
+struct survey {
+	const struct arguments *filters;
+	json_t *rows;
+};
+
+static bool passes(const struct survey *survey, const char *name, const char *value)
+{
+	const char *wanted = arguments_get(survey->filters, name);
+
+	return !wanted || text_equal(wanted, value);
+}
+
+static void add_process(const struct surveyed_process *process, void *context)
+{
+	const struct survey *survey = context;
+	const struct target_facts *facts = &process->facts;
+	AUTO_FREE char *pid = xasprintf("%d", (int)facts->pid);
+
+	if (!passes(survey, "pid", pid) || !passes(survey, "service", facts->service))
+		return;
+
+	json_t *row = json_pack("{s:i, s:o}", "pid", (int)facts->pid, "started",
+				value_time(facts->started));
+	json_object_set_new(row, "service", value_text(facts->service));
+	json_object_set_new(row, "runtime", value_text(facts->runtime));
+	json_object_set_new(row, "program", value_text(facts->program));
+	json_object_set_new(row, "unit", value_text(facts->unit));
+	json_object_set_new(row, "container", value_text(facts->container));
+	json_object_set_new(row, "state", value_text(process->state));
+	json_object_set_new(row, "detail", value_text(process->detail));
+	json_array_append_new(survey->rows, row);
+}
+
+static int print_survey(struct invocation *invocation)
+{
+	const struct arguments *filters = &invocation->arguments;
+	struct survey survey = { filters, json_array() };
+	AUTO_JSON json_t *reply = json_pack("{s:o, s:n}", "items", survey.rows, "next");
+
+	for (size_t i = 0; i < filters->count; i++) {
+		const char *name = filters->items[i].name;
+
+		if (!text_equal(name, "pid") && !text_equal(name, "service"))
+			return command_usage_error(invocation, "--%s needs a daemon or a database",
+						   name);
+	}
+	survey_processes(add_process, &survey);
+	return client_print_reply(&invocation->client, "processes", reply);
+}
+
+static int list_processes(struct invocation *invocation)
+{
+	struct client *client = &invocation->client;
+	struct arguments *arguments = &invocation->arguments;
+
+	if (invocation_option(invocation, "local"))
+		return print_survey(invocation);
+	if (!client->db && !client_reaches_daemon(client)) {
+		command_note(
+			"no daemon answers at %s; these are the .NET processes that you can see",
+			client->url);
+		return print_survey(invocation);
+	}
+
+	/* A database is read for its history, and a daemon for the present. */
+	if (!client->db && !invocation_option(invocation, "all") &&
+	    !arguments_get(arguments, "state") && !arguments_get(arguments, "running"))
+		arguments_add(arguments, "running", "true");
+	if (!arguments_get(arguments, "limit"))
+		arguments_add(arguments, "limit", "all");
+	return client_print(client, "processes", NULL, arguments);
+}
+
+const struct command ps_command = {
+	.name = "ps",
+	.summary = "List the .NET processes, and how well each is recorded",
+	.description =
+		"With no daemon it lists the processes that you can see, and connects to none.",
+	.route = "processes",
+	.options = options,
+	.run = list_processes,
+};
