@@ -32,8 +32,6 @@ void recorder_configure(struct recorder *recorder, const struct recorder_options
 		text_list_add(&recorder->own, options->own->items[i]);
 	recorder->options = *options;
 	recorder->options.own = &recorder->own;
-	if (!options->process_bytes_max)
-		recorder->options.process_bytes_max = PROCESS_BYTES_MAX;
 	/* The source roots may have changed. */
 	map_free(&recorder->catalogued_modules);
 	store_retention_recheck(recorder->store);

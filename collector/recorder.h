@@ -38,7 +38,6 @@ struct recorder_options {
 	const struct text_list *own; /* globs on assembly names, copied; NULL or empty: deps.json */
 	bool drop_source;	     /* keep_source = no */
 	bool unlimited;		     /* lifts the limits on what one process may store */
-	int64_t process_bytes_max;   /* 0: PROCESS_BYTES_MAX */
 	struct retention retention;  /* zeroed: keep everything */
 	struct code_observer *observer; /* borrowed; may be NULL */
 };

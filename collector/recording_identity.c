@@ -117,6 +117,26 @@ static const char *runtime_file(const struct recording *recording)
 	return NULL;
 }
 
+/* A method's calls are stored once, often before the assemblies that they lead to are loaded. */
+static void add_search_folders(struct recording *recording)
+{
+	const char *file = runtime_file(recording);
+
+	if (recording->application.folder)
+		placer_add_search_folder(recording->placer, recording->application.folder);
+	if (!file || !path_is_in_shared_framework(file))
+		return;
+
+	AUTO_FREE char *runtime = path_folder(file);
+	AUTO_FREE char *versions = path_folder(runtime);
+	AUTO_FREE char *shared = path_folder(versions);
+	AUTO_FREE char *web =
+		xasprintf("%s/Microsoft.AspNetCore.App/%s", shared, path_file_name(runtime));
+
+	placer_add_search_folder(recording->placer, runtime);
+	placer_add_search_folder(recording->placer, web);
+}
+
 /* The module of one of the application's assemblies, or NULL. */
 static struct code_module *application_module(struct recording *recording, const char *name)
 {
@@ -252,6 +272,7 @@ void recording_begin(struct recording *recording, const struct nettrace_header *
 	    application->entry_name)
 		text_list_add(&recording->modules.own, application->entry_name);
 	add_mapped_files(recording);
+	add_search_folders(recording);
 	describe_build(recording);
 	plan_catalogue(recording);
 

@@ -110,9 +110,9 @@ static bool is_over_limit(const struct recording *recording)
 {
 	const struct recorder_options *options = &recording->recorder->options;
 
-	return !options->unlimited && (recording->trees.new_reasons > PROCESS_NEW_REASONS_MAX ||
-				       compilation_writer_totals(recording->entry->writer).bytes >
-					       options->process_bytes_max);
+	return !options->unlimited &&
+	       (recording->trees.new_reasons > PROCESS_NEW_REASONS_MAX ||
+		compilation_writer_totals(recording->entry->writer).bytes > PROCESS_BYTES_MAX);
 }
 
 /* False if nothing can be stored at present. */

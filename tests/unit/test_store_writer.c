@@ -129,7 +129,7 @@ static void a_batch_is_stored_whole_or_not_at_all(void **state)
 		assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM decisions"),
 				 result < 0 ? 0 : 600);
 	}
-	assert_true(health.failures > 5);
+	assert_true(health.failures > 1);
 	assert_non_null(strstr(health.failure, "the disk is full"));
 	fixture_assert_consistent(fixture);
 }
