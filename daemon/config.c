@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "common/io.h"
+#include "query/site_rules.h"
 #include "web/server.h"
 
 #include <fcntl.h>
@@ -8,7 +9,6 @@
 
 #define CONFIG_FILE_MAX (1 << 20)
 #define TOKEN_FILE_MAX 4096
-#define ACCEPT_FILE_MAX (4 << 20)
 
 static int read_file(const char *path, size_t limit, struct buffer *content, struct error *error)
 {
@@ -100,17 +100,6 @@ static int load_token(struct config *config, struct error *error)
 	return 0;
 }
 
-static int load_accepted_rules(struct config *config, struct error *error)
-{
-	AUTO_BUFFER struct buffer content = { 0 };
-	int r = read_file(config->accept_file, ACCEPT_FILE_MAX, &content, error);
-
-	if (r < 0)
-		return r;
-	config->accepted_rules = buffer_take(&content);
-	return 0;
-}
-
 static int complete(struct config *config, struct error *error)
 {
 	struct sockaddr_un address;
@@ -130,7 +119,8 @@ static int complete(struct config *config, struct error *error)
 		error_prefix(error, "token_file");
 		return -EINVAL;
 	}
-	if (config->accept_file && load_accepted_rules(config, error) < 0) {
+	if (config->accept_file &&
+	    accepted_rules_read_text(config->accept_file, &config->accepted_rules, error) < 0) {
 		error_prefix(error, "accept_file");
 		return -EINVAL;
 	}

@@ -51,6 +51,7 @@ struct daemon_options {
 	size_t pid_capacity;
 	bool no_attach;
 	bool check_config;
+	bool quiet;
 };
 
 #define AUTO_CONFIG CLEANUP(config_free)

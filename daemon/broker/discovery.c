@@ -17,6 +17,7 @@
 #define TICKS_BETWEEN_FULL_SCANS (30 * TICKS_A_SECOND)
 /* With more new ids than this in a tick, scanning every process is cheaper. */
 #define NEW_IDS_MAX 4096
+#define USUAL_FOLDERS 3
 #define WATCHES_MAX 512
 /* Anyone can make files with a socket's name, or any others, as fast as they like. */
 #define SEARCHES_IN_TICK_MAX 32
@@ -39,8 +40,8 @@ struct discovery {
 
 	int inotify;
 	struct watch watch;
-	int own_watch;
-	struct map watches; /* least recently used first */
+	int usual_watches[USUAL_FOLDERS];
+	struct map watches; /* the others, least recently used first */
 	unsigned searches;
 	unsigned reads;
 };
@@ -172,9 +173,10 @@ static void on_folder_events(void *context)
 		watch_pause(&discovery->watch, true);
 }
 
-static void watch_own_folder(struct discovery *discovery)
+static void watch_usual_folders(struct discovery *discovery)
 {
-	const char *folder = getenv("TMPDIR");
+	/* The second is the host's, where we have a /tmp of our own. */
+	const char *folders[USUAL_FOLDERS] = { "/tmp", "/proc/1/root/tmp", getenv("TMPDIR") };
 
 	discovery->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (discovery->inotify < 0) {
@@ -184,11 +186,9 @@ static void watch_own_folder(struct discovery *discovery)
 	}
 	watch_start(&discovery->watch, discovery->event, discovery->inotify, on_folder_events,
 		    discovery);
-	discovery->own_watch =
-		inotify_add_watch(discovery->inotify, "/tmp", IN_CREATE | IN_ONLYDIR);
-	if (folder)
-		discovery_keep_watch(discovery, inotify_add_watch(discovery->inotify, folder,
-								  IN_CREATE | IN_ONLYDIR));
+	for (size_t i = 0; i < USUAL_FOLDERS && folders[i]; i++)
+		discovery->usual_watches[i] =
+			inotify_add_watch(discovery->inotify, folders[i], IN_CREATE | IN_ONLYDIR);
 }
 
 struct discovery *discovery_new(sd_event *event,
@@ -208,7 +208,7 @@ struct discovery *discovery_new(sd_event *event,
 	for (size_t i = 0; i < HISTORY_LENGTH; i++)
 		discovery->last_ids[i] =
 			last > RECENT_IDS_SEARCHED ? last - RECENT_IDS_SEARCHED : 0;
-	watch_own_folder(discovery);
+	watch_usual_folders(discovery);
 	discovery_rescan(discovery);
 	return discovery;
 }
@@ -238,8 +238,9 @@ int discovery_inotify(const struct discovery *discovery)
 
 void discovery_keep_watch(struct discovery *discovery, int watch)
 {
-	if (watch < 0 || watch == discovery->own_watch)
-		return;
+	for (size_t i = 0; i < USUAL_FOLDERS; i++)
+		if (watch == discovery->usual_watches[i])
+			return;
 	forget_watch(discovery, watch);
 	int *kept = map_ensure_id(&discovery->watches, (uint64_t)watch, sizeof(*kept), NULL);
 	*kept = watch;

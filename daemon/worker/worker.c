@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/log.h"
+#include "daemon/worker/announcer.h"
 #include "daemon/worker/ask.h"
 #include "daemon/worker/drain.h"
 #include "daemon/worker/record.h"
@@ -34,6 +35,7 @@ struct worker {
 	struct backlog *backlog;
 	struct drain drain;
 	struct record_thread *recording;
+	struct announcer *announcer;
 	struct web_server *server;
 	struct watch channel;
 	struct timer heartbeat;
@@ -120,6 +122,7 @@ static void reconfigure(struct worker *worker, const struct message *message)
 	struct web_settings settings = web_settings_from(&worker->config);
 	web_server_reconfigure(worker->server, &settings);
 	record_thread_configure(worker->recording, &worker->config);
+	announcer_set_rules(worker->announcer, worker->config.accepted_rules);
 }
 
 static void set_sampling_problem(struct worker *worker, struct span payload)
@@ -287,7 +290,9 @@ static int start(struct worker *worker, struct error *error)
 	if (enter_sandbox(worker, broker, error) < 0 || start_loop(worker, error) < 0 ||
 	    open_store(worker, error) < 0 ||
 	    record_thread_start(worker->store, worker->backlog, &worker->config, &worker->recording,
-				error) < 0)
+				error) < 0 ||
+	    announcer_start(worker->store, worker->database, worker->config.accepted_rules,
+			    &worker->announcer, error) < 0)
 		return -EIO;
 	options.listener = message_take_fd(&message, 1);
 	options.peer_lookup = peer_lookup < 0 ? -1 : take_fd(&peer_lookup);
@@ -299,6 +304,7 @@ static void worker_free(struct worker *worker)
 	drain_free(&worker->drain);
 	if (worker->server)
 		web_server_stop(worker->server);
+	announcer_stop(worker->announcer);
 	record_thread_join(worker->recording);
 	if (worker->store)
 		store_close(worker->store);
