@@ -10,12 +10,14 @@ extern const struct command compilations_command;
 extern const struct command decisions_command;
 extern const struct command diff_command;
 extern const struct command findings_command;
+extern const struct command fleet_command;
 extern const struct command history_command;
 extern const struct command il_command;
 extern const struct command methods_command;
 extern const struct command ps_command;
 extern const struct command reasons_command;
 extern const struct command services_command;
+extern const struct command ship_command;
 extern const struct command source_command;
 extern const struct command status_command;
 extern const struct command top_command;
@@ -31,12 +33,14 @@ const struct command *const command_table[] = {
 	&decisions_command,
 	&diff_command,
 	&findings_command,
+	&fleet_command,
 	&history_command,
 	&il_command,
 	&methods_command,
 	&ps_command,
 	&reasons_command,
 	&services_command,
+	&ship_command,
 	&source_command,
 	&status_command,
 	&top_command,

@@ -41,6 +41,10 @@ static void print_extent(struct printer *printer, const json_t *change)
 	if (nested)
 		print(printer, STYLE_PLAIN, ", with %lld nested inline%s", (long long)nested,
 		      plural(nested));
+	if (json_object_get(change, "hosts_after"))
+		print(printer, STYLE_PLAIN, "; seen on %lld hosts before and %lld after",
+		      (long long)member_integer(change, "hosts_before", 0),
+		      (long long)member_integer(change, "hosts_after", 0));
 	if (json_number_value(share) > 0)
 		print(printer, STYLE_BOLD, "; %.1f%% of CPU", 100 * json_number_value(share));
 	print_line_end(printer);

@@ -1,4 +1,4 @@
-/* The text format of /v1/changes and /v1/changes/ID. */
+/* The text format of changes, a host's or a fleet's. */
 #pragma once
 
 #include "query/printer.h"

@@ -242,6 +242,22 @@ void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 	free(buffer.slots);
 }
 
+struct code_tree code_read_tree(struct code_reader *reader, int64_t id)
+{
+	AUTO_SQL struct sql *row = sql_select(
+		reader->request, "SELECT root, instantiation FROM tree WHERE id = ?1", id);
+	struct tree_buffer buffer = { 0 };
+	struct code_tree tree = { 0 };
+
+	if (!sql_next(row))
+		return tree;
+	tree.root = code_body(reader, sql_integer(row, 0));
+	tree.instantiation = sql_integer(row, 1);
+	read_nodes(reader, id, &tree, &buffer);
+	free(buffer.slots);
+	return tree;
+}
+
 static const char *first_reason(struct code_reader *reader, int64_t build, int64_t callee)
 {
 	const int64_t key[] = { build, callee };

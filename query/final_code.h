@@ -74,6 +74,9 @@ struct code_build code_build_read(struct code_reader *reader, int64_t id);
 void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 		      void (*visit)(const struct code_tree *tree, void *context), void *context);
 
+/* One tree, whose mode, osr and processes are left 0. Free its nodes. */
+struct code_tree code_read_tree(struct code_reader *reader, int64_t id);
+
 struct code_body *code_body(struct code_reader *reader, int64_t id) NEVER_NULL;
 /* The method as the build has it, or NULL. */
 struct code_body *code_body_in_build(struct code_reader *reader, int64_t build, int64_t method);

@@ -12,6 +12,9 @@ extern const struct route check_route;
 extern const struct route compilation_route;
 extern const struct route compilations_route;
 extern const struct route decisions_route;
+extern const struct route export_builds_route;
+extern const struct route export_cpu_route;
+extern const struct route export_verdicts_route;
 extern const struct route file_route;
 extern const struct route files_route;
 extern const struct route findings_route;
@@ -43,6 +46,9 @@ const struct route *const route_table[] = {
 	&compilation_route,
 	&compilations_route,
 	&decisions_route,
+	&export_builds_route,
+	&export_cpu_route,
+	&export_verdicts_route,
 	&file_route,
 	&files_route,
 	&findings_route,
