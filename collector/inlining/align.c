@@ -12,6 +12,7 @@ enum {
 	COST_MAYBE_SCREENED = 1,
 	COST_LATE_DEVIRTUALIZATION = 5,
 	COST_SCREENED = 14,
+	COST_EXPECTED_SILENT = 6,
 	COST_NEVER_LIVE = 10,
 	COST_FURTHER_GUESS = 5,
 	COST_IN_OPAQUE_METHOD = 2,
@@ -85,8 +86,10 @@ static int skip_site(struct cursor *cursor, int run)
 	const struct site *site = &cursor->owner->plan->sites[index];
 	enum screening_mark mark = mark_at(cursor->owner, index);
 
-	if (site->liveness == LIVE_NEVER || site->may_be_silent || mark != UNSCREENED)
+	if (site->liveness == LIVE_NEVER || site->silent != ANSWER_NO || mark != UNSCREENED)
 		return run;
+	if (cursor->owner->plan->may_be_empty)
+		return COST_DOUBTFUL_REGION;
 	if (site->liveness == LIVE_MAYBE && !(site->region & cursor->implied)) {
 		bool known = site->region & cursor->skipped;
 
@@ -105,6 +108,8 @@ static int take_site(struct cursor *cursor)
 	enum screening_mark mark = mark_at(cursor->owner, index);
 	int cost = site->liveness == LIVE_NEVER ? COST_NEVER_LIVE : 0;
 
+	if (site->silent == ANSWER_YES)
+		cost += COST_EXPECTED_SILENT;
 	if (mark == MAYBE_SCREENED)
 		cost += COST_MAYBE_SCREENED;
 	else if (mark == SCREENED)

@@ -1,5 +1,7 @@
 #include "collector/inlining/body.h"
 
+#include "collector/inlining/substitutes.h"
+
 static uint32_t declared_flags(const struct method *method)
 {
 	static const struct {
@@ -72,8 +74,9 @@ struct body *body_of(struct domain *domain, struct method *method)
 	if (!method_is_defined(method))
 		return body;
 	body->facts.flags = declared_flags(method);
-	body->facts.has_il = assembly_method_body(method->public.module->assembly,
-						  method->public.token, &body->il) &&
+	body->facts.has_il = (substitute_body(domain, method, &body->il) ||
+			      assembly_method_body(method->public.module->assembly,
+						   method->public.token, &body->il)) &&
 			     scan_code(body);
 	if (body->facts.has_il)
 		body->facts.il_size = (uint32_t)body->il.code.size;

@@ -146,9 +146,9 @@ static struct value call_result(struct importer *importer, const struct site *si
 	return result;
 }
 
-static bool may_be_silent(const struct method *target)
+static bool depends_on_shared(const struct term *written, const struct term *shared)
 {
-	return target->is_intrinsic || !method_is_defined(target);
+	return written && written->open && (shared->has_canon || shared->vague);
 }
 
 static void import_call(struct importer *importer, const struct il_instruction *instruction,
@@ -160,7 +160,7 @@ static void import_call(struct importer *importer, const struct il_instruction *
 	bool constructs = instruction->opcode == IL_NEWOBJ;
 
 	site->constraint = term_shared(domain, TAKE(importer->constraint));
-	site->may_be_silent = may_be_silent(site->target);
+	site->silent = ANSWER_UNKNOWN;
 	if (!operand) {
 		importer->depth = 0;
 		return;
@@ -175,6 +175,12 @@ static void import_call(struct importer *importer, const struct il_instruction *
 	take_arguments(importer, site,
 		       operand->shape.n_params + (operand->shape.has_this || constructs),
 		       constructs);
+	site->needs_lookup =
+		depends_on_shared(operand->context.type, site->context.type) ||
+		depends_on_shared(operand->context.method, site->context.method) ||
+		(site->constraint && (site->constraint->has_canon || site->constraint->vague));
+	if (method_is_defined(site->target) || instruction->opcode == IL_CALLI)
+		site->silent = call_is_silent(site->target, site->arguments, site->argument_count);
 	if (constructs)
 		push(importer, (struct value){ .exact = true, .type = context.type });
 	else if (operand->shape.returns_value)

@@ -194,6 +194,24 @@ static const struct rule *rule_of(struct method *method)
 	return method->rule;
 }
 
+static bool is_type_or_null(struct value value)
+{
+	return value.kind == VALUE_TYPE || value.kind == VALUE_CONSTANT;
+}
+
+enum answer call_is_silent(struct method *method, const struct value *arguments, size_t count)
+{
+	if (!method->is_intrinsic)
+		return ANSWER_NO;
+	const struct rule *rule = rule_of(method);
+
+	/* Two Type objects compare as references if one is known to be the runtime's own. */
+	if ((rule->fold == types_equal || rule->fold == types_differ) && count == 2 &&
+	    (is_type_or_null(arguments[0]) || is_type_or_null(arguments[1])))
+		return ANSWER_YES;
+	return ANSWER_UNKNOWN;
+}
+
 /* The core library says "return false" for the instruction sets of other processors. */
 static bool is_unsupported_hardware(struct domain *domain, struct method *method)
 {

@@ -9,6 +9,9 @@ struct value intrinsic_result(struct domain *domain, struct method *method,
 			      struct generic_context context, const struct value *arguments,
 			      size_t count);
 
+/* Whether the JIT turns the call into instructions. `count` is 0 if no argument is known. */
+enum answer call_is_silent(struct method *method, const struct value *arguments, size_t count);
+
 struct value fold_sizeof(const struct term *type);
 struct value fold_box(struct domain *domain, struct term *type, struct value operand);
 struct value fold_isinst(struct domain *domain, struct term *type, struct value operand);

@@ -5,7 +5,10 @@ enum {
 	COST_UNRESOLVED_OVERRIDE = 4,
 	COST_INHERITED_IMPLEMENTATION = 8,
 	COST_OTHER_PARAMETERS = 16,
-	COST_DELEGATE_TARGET = 3,
+	COST_UNUSUAL_LOOKUP = 6,
+	COST_GUESSED_CLASS = 2,
+	COST_UNEXPLAINED_CLASS = 4,
+	COST_OTHER_CLASS = 16,
 	COST_DELEGATE_OTHER_PARAMETERS = 8,
 };
 
@@ -76,19 +79,47 @@ static bool explicitly_implements(struct domain *domain, const struct method *me
 	return false;
 }
 
-static int constraint_cost(struct domain *domain, const struct site *site,
-			   struct reported_method *callee, const struct method *method)
+static const struct term *receiver_type(const struct site *site)
 {
-	if (!site->constraint || !method->type->is_value ||
-	    term_fits(site->constraint, callee->type, NULL))
-		return 0;
-	return site->constraint == term_canon(domain) ? COST_DELEGATE_TARGET
-						      : COST_OTHER_INSTANTIATION;
+	if (site->constraint)
+		return site->constraint;
+	return site->argument_count > 0 ? site->arguments[0].type : NULL;
 }
 
-static int override_cost(struct domain *domain, const struct site *site,
+/* How well what the JIT knew of the object explains that it found this implementation. */
+static int receiver_cost(const struct matcher *matcher, const struct site *site,
+			 struct reported_method *callee, const struct method *method)
+{
+	struct domain *domain = matcher->domain;
+	const struct term *declared = receiver_type(site);
+	const struct type *type = declared ? term_definition(domain, declared) : NULL;
+	int unexplained = matcher->has_profile ? COST_GUESSED_CLASS : COST_UNEXPLAINED_CLASS;
+
+	if (site->constraint && site->constraint->vague && method->type->is_value)
+		return term_fits(site->constraint, callee->type, NULL) ? 0 : COST_OTHER_CLASS;
+	if (!type || declared == term_canon(domain))
+		return unexplained;
+	if (type->is_value && type == method->type)
+		return !site->constraint || term_fits(declared, callee->type, NULL)
+			       ? 0
+			       : COST_OTHER_CLASS;
+	if (type_inherits(domain, type, method->type)) {
+		bool exact = !site->constraint && site->arguments[0].exact;
+
+		return exact || type->is_sealed || method->flags & METHOD_ATTR_FINAL ? 0
+										     : unexplained;
+	}
+	/* An enum's methods may be those of its underlying type. */
+	if (type->is_enum)
+		return method->type->is_value ? 0 : unexplained;
+	return type->is_interface || type_inherits(domain, method->type, type) ? unexplained
+									       : COST_OTHER_CLASS;
+}
+
+static int override_cost(const struct matcher *matcher, const struct site *site,
 			 struct reported_method *callee)
 {
+	struct domain *domain = matcher->domain;
 	const struct method *slot = site->target;
 	bool same_name = slot->name_hash == callee->name_hash;
 	bool named_after = same_name || slot->name_hash == callee->slot_hash;
@@ -104,10 +135,10 @@ static int override_cost(struct domain *domain, const struct site *site,
 		return term_is(callee->type, "System.SZArrayHelper") ? 0 : COST_NO_MATCH;
 	if (!same_name) {
 		return explicitly_implements(domain, method, slot)
-			       ? constraint_cost(domain, site, callee, method)
+			       ? receiver_cost(matcher, site, callee, method)
 			       : COST_NO_MATCH;
 	}
-	int cost = constraint_cost(domain, site, callee, method);
+	int cost = receiver_cost(matcher, site, callee, method);
 
 	if (method->type == slot->type)
 		return COST_NO_MATCH;
@@ -134,21 +165,38 @@ static int delegate_cost(const struct matcher *matcher, const struct site *site,
 	return callee->name[0] == '<' ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
 }
 
+/* Shared code looks some targets up at run time, and generic virtual methods always are. */
+static int nameless_cost(const struct site *site)
+{
+	bool is_virtual = site->call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED);
+
+	if (site->target->public.origin == METHOD_REPORTED ||
+	    (is_virtual && site->target->shape.n_type_params > 0))
+		return 0;
+	if (!site->needs_lookup)
+		return COST_NO_MATCH;
+	return site->call->flags & (CALL_INTERFACE | CALL_CONSTRAINED) ? 0 : COST_UNUSUAL_LOOKUP;
+}
+
 int match_closely(const struct matcher *matcher, const struct site *site,
 		  struct reported_method *callee)
 {
+	if (callee->nameless)
+		return nameless_cost(site);
 	if (reported_is(callee, site->target))
 		return direct_cost(site, callee);
 	if (site->call->flags & CALL_NEWOBJ)
 		return constructs_delegate(site, callee) ? 0 : COST_NO_MATCH;
 	if (site->call->flags & CALL_DELEGATE)
 		return delegate_cost(matcher, site, callee);
-	return is_dispatched(site) ? override_cost(matcher->domain, site, callee) : COST_NO_MATCH;
+	return is_dispatched(site) ? override_cost(matcher, site, callee) : COST_NO_MATCH;
 }
 
 struct method *match_callee(const struct matcher *matcher, const struct site *site,
 			    struct reported_method *callee)
 {
+	if (callee->nameless)
+		return site->target;
 	if (!reported_is(callee, site->target))
 		return reported_find(matcher->domain, callee, module_near(site));
 	callee->method = site->target;

@@ -29,7 +29,7 @@ static inline int match_cost(const struct matcher *matcher, const struct site *s
 {
 	uint64_t name = site->target->name_hash;
 
-	if (name != callee->name_hash && name != callee->slot_hash &&
+	if (name != callee->name_hash && name != callee->slot_hash && !callee->nameless &&
 	    !(site->call->flags & (CALL_DELEGATE | CALL_NEWOBJ | CALL_VIRTUAL)))
 		return COST_NO_MATCH;
 	return match_closely(matcher, site, callee);

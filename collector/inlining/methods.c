@@ -4,7 +4,6 @@
 #include "common/hash.h"
 
 #define BASE_TYPES_MAX 64
-#define NO_METHOD "<null>"
 
 static bool read_signature(struct domain *domain, struct module *module, struct span blob,
 			   struct method *method)

@@ -3,6 +3,9 @@
 
 #include "collector/inlining/types.h"
 
+/* What the runtime gives for each part of the name of a method that it does not know. */
+#define NO_METHOD "<null>"
+
 struct method {
 	struct code_method public;
 	struct type *type; /* NULL unless it is defined */

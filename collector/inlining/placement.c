@@ -2,9 +2,6 @@
 
 #include "collector/inlining/guard.h"
 
-/* Screening refuses only what no profile could make worth inlining. */
-#define SCREENING_IL_SIZE 1024
-
 struct work {
 	struct domain *domain;
 	const struct placement *placement;
@@ -14,26 +11,15 @@ struct work {
 	struct placed_decision *decisions;
 };
 
-static bool is_screening(struct domain *domain, const struct report *report)
-{
-	if (!report->reason || report->inliner)
-		return report->reason;
-	if (report->reason->stage != STAGE_SCREENING_IF_LARGE)
-		return report->reason->stage == STAGE_SCREENING;
-	const struct body *body = body_of(domain, reported_find(domain, report->callee, NULL));
-
-	return body->facts.il_size > SCREENING_IL_SIZE;
-}
-
 /* The root's own screening ends with its last such failure before any other method is imported. */
-static uint32_t count_root_screening(struct domain *domain, const struct placement *placement)
+static uint32_t count_root_screening(const struct placement *placement)
 {
 	const struct report *reports = placement->reports;
 	uint32_t count = 0;
 
 	while (count < placement->report_count && reports[count].reason && !reports[count].inliner)
 		count++;
-	while (count > 0 && !is_screening(domain, &reports[count - 1]))
+	while (count > 0 && reports[count - 1].reason->stage == STAGE_VERDICT)
 		count--;
 	return count;
 }
@@ -73,7 +59,7 @@ static void make_steps(struct work *work)
 {
 	const struct placement *placement = work->placement;
 	struct alignment *alignment = &work->alignment;
-	uint32_t first = count_root_screening(work->domain, placement);
+	uint32_t first = count_root_screening(placement);
 	bool in_namesake = false;
 
 	alignment->root_screening = (struct screening){ placement->reports, first };
@@ -183,6 +169,8 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 	struct method *callee = match_callee(&work->matcher, site, report->callee);
 	struct generic_context context = { report->callee->type, NULL };
 
+	if (report->callee->nameless)
+		context.type = site->context.type;
 	if (callee->shape.n_type_params > 0)
 		context.method = site->context.method;
 	decision->callee = &callee->public;

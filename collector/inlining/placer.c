@@ -120,13 +120,13 @@ static struct placed_tail_call place_tail_call(struct domain *domain, struct met
 {
 	const struct report *report = &event->report;
 	struct module *near = module_of(root->public.module);
-	bool callee_known = strcmp(report->callee->name, "<null>") != 0;
 
 	return (struct placed_tail_call){
 		.caller = &(report->inliner ? reported_find(domain, report->inliner, near) : root)
 				   ->public,
-		.callee =
-			callee_known ? &reported_find(domain, report->callee, near)->public : NULL,
+		.callee = !report->callee->nameless
+				  ? &reported_find(domain, report->callee, near)->public
+				  : NULL,
 		.reason = report->reason ? report->reason->text : NULL,
 		.type = event->kept.tail_call_type,
 		.prefixed = event->kept.flag,

@@ -1,4 +1,5 @@
 #include "collector/inlining/importer.h"
+#include "collector/inlining/substitutes.h"
 
 /* What distinguishes the plans of one method. It is compared as bytes. */
 struct plan_key {
@@ -102,6 +103,7 @@ static struct plan *make_plan(struct domain *domain, const struct plan_request *
 
 	plan->method = request->method;
 	plan->opaque = !body->facts.has_il || body->facts.il_size > BODY_IL_MAX;
+	plan->may_be_empty = may_be_substituted(request->method);
 	plan->site_count = body->call_count;
 	if (plan->site_count == 0)
 		return plan;

@@ -28,12 +28,14 @@ struct site {
 	uint64_t implied; /* the regions that are imported if it is */
 	uint8_t argument_count;
 	uint8_t liveness;
-	bool may_be_silent; /* the JIT may import it and report nothing */
+	uint8_t silent;	   /* enum answer: whether the JIT imports it and reports nothing */
+	bool needs_lookup; /* in shared code, its target depends on the exact type arguments */
 };
 
 struct plan {
 	struct method *method;
-	bool opaque; /* we do not have the IL that the JIT saw */
+	bool opaque;	   /* we do not have the IL that the JIT saw */
+	bool may_be_empty; /* the JIT may have seen other IL, without these calls */
 	uint32_t site_count;
 	struct site *sites;	/* in IL order, which is the order of verdicts */
 	uint32_t *import_order; /* the sites in the order of screening; those never live last */

@@ -11,7 +11,7 @@ static const struct reported_reason screening_reasons[] = {
 	{ "virtual", STAGE_SCREENING, CALL_VIRTUAL | CALL_CONSTRAINED },
 	{ "within catch region", STAGE_SCREENING, CALL_IN_HANDLER },
 	{ "within filter region", STAGE_SCREENING, CALL_IN_HANDLER },
-	{ "too many il bytes", STAGE_SCREENING_IF_LARGE, 0 },
+	{ "too many il bytes", STAGE_EITHER, 0 },
 	{ "noinline per IL/cached result", STAGE_SCREENING, 0 },
 	{ "noinline per VM", STAGE_SCREENING, 0 },
 	{ "noinline per JitNoinline", STAGE_SCREENING, 0 },
@@ -117,6 +117,7 @@ struct reported_method *reported_method(struct domain *domain, struct span whole
 	reported->slot_hash = hash_fast(slot, strlen(slot));
 	reported->signature_hash = hash_fast(reported->signature, strlen(reported->signature));
 	reported->parameter_count = count_parameters(reported->signature);
+	reported->nameless = strcmp(reported->name, NO_METHOD) == 0;
 	reported->has_this = text_starts_with(reported->signature, "instance ");
 	return reported;
 }

@@ -12,6 +12,7 @@ struct reported_method {
 	uint64_t signature_hash;
 	uint32_t parameter_count;
 	bool has_this;
+	bool nameless;	       /* the JIT calls through a pointer, and names no method */
 	struct method *method; /* the last one that it was found to be, or NULL */
 };
 
@@ -19,7 +20,7 @@ struct reported_method {
 enum reason_stage {
 	STAGE_VERDICT,
 	STAGE_SCREENING,
-	STAGE_SCREENING_IF_LARGE,
+	STAGE_EITHER,
 };
 
 struct reported_reason {

@@ -31,6 +31,8 @@ static int fit(const struct pass *pass, uint32_t index, const struct report *rep
 
 	if (cost >= COST_NO_MATCH)
 		return cost;
+	if (site->silent == ANSWER_YES)
+		cost += COST_WRONG_KIND_OF_CALL;
 	if (expected_flags && !(site->call->flags & expected_flags))
 		cost += COST_WRONG_KIND_OF_CALL;
 	if (site->liveness == LIVE_NEVER)
