@@ -198,13 +198,20 @@ void store_add_calls(struct store *store, int64_t body, const struct call_record
 {
 	for (const struct call_record *call = calls; call < calls + count; call++) {
 		const struct source_range *source = &call->source;
+		const struct bulk_row row = { {
+			body,
+			call->il_offset,
+			call->target,
+			call->nth,
+			call->flags,
+			bulk_id(source->file),
+			bulk_id(source->line),
+			bulk_id(source->column),
+			bulk_id(source->end_line),
+			bulk_id(source->end_column),
+		} };
 
-		store_insert(store,
-			     "INSERT OR IGNORE INTO call VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			     sql_int(body), sql_int(call->il_offset), sql_int(call->target),
-			     sql_int(call->nth), sql_int(call->flags), sql_id(source->file),
-			     sql_id(source->line), sql_id(source->column), sql_id(source->end_line),
-			     sql_id(source->end_column));
+		store_queue_call(store, &row);
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "store/compilations.h"
 
+#include "common/map.h"
 #include "common/text.h"
 #include "store/final_code.h"
 
@@ -144,7 +145,7 @@ void compilation_writer_add(struct compilation_writer *writer,
 {
 	const struct final_candidate candidate = {
 		.handle = compilation->handle,
-		.root = compilation->tree.root,
+		.record = &compilation->tree,
 		.tree = store_tree(writer->store, &compilation->tree),
 		.osr = compilation->tier == TIER_OSR,
 	};
@@ -209,6 +210,7 @@ void compilation_writer_flush(struct compilation_writer *writer)
 {
 	const struct process_totals *added = &writer->added;
 
+	site_counts_write(&writer->final.sites);
 	if (!added->compilations && !added->bytes)
 		return;
 	MAP_FOREACH (struct compilation_count, counter, &writer->compilation_counts)

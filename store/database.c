@@ -3,6 +3,7 @@
 #include "common/buffer.h"
 #include "store/sql.h"
 
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,11 +31,19 @@ static char *uri_of(const char *path, const char *parameters)
 	return buffer_take(&uri);
 }
 
+/* The statistics cost a global lock on each allocation. This fails, harmlessly, if it is late. */
+static void configure_library(void)
+{
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static int connect_to_uri(const char *uri, const char *path, int flags, sqlite3 **connection,
 			  struct error *error)
 {
+	static pthread_once_t configured = PTHREAD_ONCE_INIT;
 	sqlite3 *opened = NULL;
 
+	pthread_once(&configured, configure_library);
 	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
 	if (sqlite3_open_v2(uri, &opened, flags, NULL) != SQLITE_OK) {
 		int cause = sqlite3_system_errno(opened);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/map.h"
-#include "store/sql.h"
+#include "store/bulk.h"
 
 #include <pthread.h>
 
@@ -10,6 +10,10 @@
 #define STATEMENT_SLOTS 512
 
 #define WRITER_BUSY_MS 2000
+
+/* For store_written: a row's cell with its share of the indexes, and a typical number. */
+#define ROW_OVERHEAD 16
+#define INTEGER_SIZE 3
 
 /* The tables whose unused rows only a scan can find. */
 enum mark_set {
@@ -54,6 +58,10 @@ struct store {
 	uint64_t generation;
 	int64_t written;
 
+	struct bulk nodes;
+	struct bulk calls;
+	const struct bulk *bulk_in_use;
+
 	int log_pages;
 	bool shrink_due;
 	int64_t log_reset_at; /* the earliest time for the next try */
@@ -64,9 +72,6 @@ struct store {
 
 	struct sweep sweep;
 	struct pruning pruning;
-
-	void (*committed)(void *context);
-	void *committed_context;
 
 	pthread_mutex_t health_lock;
 	struct store_health health;

@@ -245,6 +245,9 @@ static bool give_space_back(struct store *store)
 bool store_retention_step(struct store *store, const struct retention *limits, int64_t now)
 {
 	struct pruning *pruning = &store->pruning;
+
+	store_write_queues(store);
+
 	bool more = continue_process(store) || removal_continue(store) ||
 		    prune_by_age(store, limits->max_age, now) || continue_sweep(store) ||
 		    (is_oversize(store, limits->max_size) && prune_by_size(store)) ||

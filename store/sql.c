@@ -1,10 +1,6 @@
 #include "store/database.h"
 #include "store/internal.h"
 
-/* A row's cell, and its share of the indexes. */
-#define ROW_OVERHEAD 16
-#define INTEGER_SIZE 3
-
 void store_fail(struct store *store)
 {
 	if (store->failure)

@@ -88,7 +88,7 @@ int64_t store_written(const struct store *store);
 /* For store_get_health. */
 void store_count_loss(struct store *store, uint64_t events);
 void store_set_lag(struct store *store, int64_t lag);
-/* Gives cached pages and names back. */
+/* Between transactions: gives cached pages and names back. */
 void store_release_memory(struct store *store);
 
 #define AUTO_FINALIZE CLEANUP(finalize_statement)

@@ -56,6 +56,7 @@ int store_open(const char *path, struct store **opened, struct error *error)
 	sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	log_bound_setup(store);
 	sweep_setup(store);
+	bulk_setup(store);
 	*opened = TAKE(store);
 	return 0;
 }
@@ -72,6 +73,8 @@ void store_close(struct store *store)
 	close_fd(&store->lock_fd);
 	store_forget_ids(store);
 	sweep_stop(store);
+	bulk_free(&store->nodes);
+	bulk_free(&store->calls);
 	pthread_mutex_destroy(&store->health_lock);
 	free(store->path);
 	free(store);
@@ -111,14 +114,10 @@ void store_set_lag(struct store *store, int64_t lag)
 	pthread_mutex_unlock(&store->health_lock);
 }
 
-void store_on_commit(struct store *store, void (*committed)(void *context), void *context)
-{
-	store->committed = committed;
-	store->committed_context = context;
-}
-
 void store_release_memory(struct store *store)
 {
 	store_forget_ids(store);
+	bulk_free(&store->nodes);
+	bulk_free(&store->calls);
 	sqlite3_db_release_memory(store->connection);
 }

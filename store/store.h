@@ -46,5 +46,3 @@ DEFINE_CLEANUP(struct store *, store_close)
 
 /* From any thread. */
 void store_get_health(struct store *store, struct store_health *health);
-/* `committed` runs on the writer's thread after each commit, to wake those who wait for rows. */
-void store_on_commit(struct store *store, void (*committed)(void *context), void *context);

@@ -46,8 +46,6 @@ static void note_commit(struct store *store)
 	store->health.commits++;
 	store->health.last_commit = clock_now();
 	pthread_mutex_unlock(&store->health_lock);
-	if (store->committed)
-		store->committed(store->committed_context);
 }
 
 bool store_begin(struct store *store)
@@ -95,6 +93,7 @@ int store_commit(struct store *store, struct error *error)
 {
 	if (!store->transaction_start)
 		return 0;
+	store_write_queues(store);
 	store_run(store, "COMMIT");
 	store->transaction_start = 0;
 

@@ -1,6 +1,7 @@
 #include "store/trees.h"
 
 #include "common/hash.h"
+#include "store/bulk.h"
 
 static int64_t tree_hash(const struct tree_record *tree)
 {
@@ -21,9 +22,23 @@ static int64_t tree_hash(const struct tree_record *tree)
 	return hash;
 }
 
-static struct sql_value optional(int32_t number)
+static void queue_node(struct store *store, int64_t tree, int64_t ordinal,
+		       const struct node_record *node)
 {
-	return sql_int_if(number != NO_VALUE, number);
+	const struct bulk_row row = { {
+		tree,
+		ordinal,
+		node->parent == NO_VALUE ? BULK_NULL : node->parent,
+		bulk_id(node->depth),
+		bulk_id(node->caller),
+		node->il_offset == NO_VALUE ? BULK_NULL : node->il_offset,
+		node->callee,
+		bulk_id(node->instantiation),
+		bulk_id(node->reason),
+		node->flags,
+	} };
+
+	store_queue_node(store, &row);
 }
 
 static int64_t add_tree_row(struct store *store, const struct tree_record *tree, int64_t hash)
@@ -52,22 +67,15 @@ int64_t store_tree(struct store *store, const struct tree_record *tree)
 	if (id)
 		return id;
 	id = add_tree_row(store, tree, hash);
-	for (size_t i = 0; i < tree->node_count; i++) {
-		const struct node_record *node = &tree->nodes[i];
-
-		store_insert(store, "INSERT INTO node VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			     sql_int(id), sql_int((int64_t)i + 1), optional(node->parent),
-			     sql_id(node->depth), sql_id(node->caller), optional(node->il_offset),
-			     sql_int(node->callee), sql_id(node->instantiation),
-			     sql_id(node->reason), sql_int(node->flags));
-	}
+	for (size_t i = 0; i < tree->node_count; i++)
+		queue_node(store, id, (int64_t)i + 1, &tree->nodes[i]);
 	for (size_t i = 0; i < tree->tail_call_count; i++) {
 		const struct tail_call_record *call = &tree->tail_calls[i];
 
 		store_insert(store, "INSERT INTO tail_call VALUES (?, ?, ?, ?, ?, ?, ?)",
 			     sql_int(id), sql_int((int64_t)i + 1), sql_id(call->caller),
-			     sql_id(call->callee), sql_int(call->prefixed), optional(call->kind),
-			     sql_id(call->reason));
+			     sql_id(call->callee), sql_int(call->prefixed),
+			     sql_int_if(call->kind != NO_VALUE, call->kind), sql_id(call->reason));
 	}
 	return id;
 }
