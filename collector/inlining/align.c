@@ -14,7 +14,7 @@ enum {
 	COST_SCREENED = 14,
 	COST_EXPECTED_SILENT = 6,
 	COST_NEVER_LIVE = 10,
-	COST_FURTHER_GUESS = 5,
+	COST_FURTHER_GUESS = 8,
 	COST_IN_OPAQUE_METHOD = 2,
 	COST_UNPLACED = 36,
 	COST_CERTAIN = 6, /* how much dearer every alternative must be */
@@ -172,11 +172,12 @@ static void offer(struct search *search, struct candidate *from, struct cursor a
 static void offer_same_site(struct search *search, struct candidate *from, struct cursor cursor,
 			    struct reported_method *callee, int cost)
 {
-	if (!search->matcher->has_profile || cursor.next == 0)
+	if (!search->matcher->tiered || cursor.next == 0)
 		return;
 	const struct site *site = &cursor.owner->plan->sites[cursor.next - 1];
 
-	if (!(site->call->flags & (CALL_VIRTUAL | CALL_DELEGATE)))
+	if (!(site->call->flags & (CALL_VIRTUAL | CALL_DELEGATE)) ||
+	    (site->constraint && !site->needs_lookup))
 		return;
 	int match = match_cost(search->matcher, site, callee);
 

@@ -30,5 +30,10 @@ struct alignment {
 	uint32_t step_count;
 };
 
+static inline const struct plan *plan_of_step(const struct alignment *alignment, uint32_t step)
+{
+	return step == STEP_ROOT ? alignment->root : alignment->steps[step].plan;
+}
+
 /* Sets each step's result, and returns the cost. Works in the domain's scratch arena. */
 int align(const struct matcher *matcher, const struct alignment *alignment);

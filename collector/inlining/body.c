@@ -74,10 +74,12 @@ struct body *body_of(struct domain *domain, struct method *method)
 	if (!method_is_defined(method))
 		return body;
 	body->facts.flags = declared_flags(method);
-	body->facts.has_il = (substitute_body(domain, method, &body->il) ||
-			      assembly_method_body(method->public.module->assembly,
-						   method->public.token, &body->il)) &&
-			     scan_code(body);
+	if (assembly_method_body(method->public.module->assembly, method->public.token,
+				 &body->il)) {
+		body->size_in_file = (uint32_t)body->il.code.size;
+		substitute_body(domain, method, &body->il);
+		body->facts.has_il = scan_code(body);
+	}
 	if (body->facts.has_il)
 		body->facts.il_size = (uint32_t)body->il.code.size;
 	if (!body->facts.has_il || body->facts.il_size > BODY_IL_MAX)
@@ -209,7 +211,7 @@ struct body *body_with_calls(struct domain *domain, struct method *method)
 {
 	struct body *body = body_of(domain, method);
 
-	if (body->listed || body->call_count == 0)
+	if (body->listed || !body->facts.has_il || body->facts.il_size > BODY_IL_MAX)
 		return body;
 	body->listed = true;
 	body_find_blocks(domain, body);

@@ -23,6 +23,7 @@ struct block {
 struct body {
 	struct method_facts facts;
 	struct il_body il;
+	uint32_t size_in_file; /* of the IL; see substitutes.h */
 
 	/* Set by body_with_calls. */
 	bool listed;

@@ -28,6 +28,7 @@ struct module {
 	uint32_t loads;		    /* how many module ids are bound to it */
 	bool unusable;
 	bool is_core_library;
+	bool ignores_native_code; /* the runtime said that it uses no precompiled code of it */
 	bool was_read;
 	uint8_t hash[ASSEMBLY_HASH_SIZE]; /* if it was read */
 	struct assembly_file *file;

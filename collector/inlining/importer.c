@@ -3,7 +3,7 @@
 
 #include "collector/inlining/intrinsics.h"
 
-/* The JIT spills the stack to variables between blocks, so what lies deeper is unknown. */
+/* Nothing is known of what a join of several blocks left on the stack. */
 static struct value pop(struct importer *importer)
 {
 	return importer->depth > 0 ? importer->stack[--importer->depth]
@@ -37,7 +37,8 @@ static struct value declared(struct importer *importer, struct term *type)
 
 static struct value load_local(struct importer *importer, uint32_t number)
 {
-	if (number < TRACKED_VARIABLES && importer->locals[number].type)
+	if (number < TRACKED_VARIABLES &&
+	    (importer->locals[number].type || importer->locals[number].exact))
 		return importer->locals[number];
 	if (number >= importer->body->local_count)
 		return value_of_kind(VALUE_VARIABLE);
@@ -49,11 +50,8 @@ static void store_local(struct importer *importer, uint32_t number)
 {
 	struct value value = pop(importer);
 
-	if (number < TRACKED_VARIABLES && !(importer->body->changed_locals >> number & 1) &&
-	    value.kind < VALUE_TYPE_HANDLE) {
-		value.kind = VALUE_VARIABLE;
-		importer->locals[number] = value;
-	}
+	if (number < TRACKED_VARIABLES && !(importer->body->changed_locals >> number & 1))
+		importer->locals[number] = value_stored(value);
 }
 
 static struct value load_field(struct importer *importer, const struct il_instruction *instruction)
@@ -93,14 +91,16 @@ static struct value load_token(struct importer *importer, uint32_t token)
 	return (struct value){ .kind = VALUE_TYPE_HANDLE, .type = type_operand(importer, token) };
 }
 
-static struct value cast(struct importer *importer, uint32_t token)
+static struct value cast(struct importer *importer, const struct il_instruction *instruction)
 {
 	struct value value = pop(importer);
 
-	if (value.kind == VALUE_BOXED)
+	if (value.kind == VALUE_BOXED && instruction->opcode == IL_UNBOX_ANY)
 		return value_of_kind(VALUE_LATE);
-	if (!value.exact)
-		value.type = type_operand(importer, token);
+	bool may_be_boxed = value.type && value.type->kind == TERM_ROOT_ARGUMENT;
+
+	if (!value.exact && !may_be_boxed && value.kind < VALUE_TYPE_HANDLE)
+		value.type = type_operand(importer, instruction->token);
 	return value;
 }
 
@@ -117,7 +117,8 @@ static void take_arguments(struct importer *importer, struct site *site, size_t 
 
 		if (i < PLAN_ARGUMENTS_MAX)
 			arguments[i] = value;
-		any_known |= value.kind != VALUE_VARIABLE || value.type || value.argument;
+		any_known |=
+			value.kind != VALUE_VARIABLE || value.type || value.exact || value.argument;
 	}
 	if (constructs)
 		arguments[0] = (struct value){ .exact = true, .type = site->context.type };
@@ -141,7 +142,8 @@ static struct value call_result(struct importer *importer, const struct site *si
 	if (result.kind <= VALUE_MAYBE_CONSTANT && operand->result) {
 		result.type = term_substitute(importer->domain, operand->result, context);
 		/* Comparer<T>.Default and its like. */
-		result.exact = site->target->is_intrinsic && count == 0;
+		result.exact |= site->target->is_intrinsic && count == 0;
+		result.site = (uint32_t)(site - importer->plan->sites) + 1;
 	}
 	return result;
 }
@@ -149,6 +151,16 @@ static struct value call_result(struct importer *importer, const struct site *si
 static bool depends_on_shared(const struct term *written, const struct term *shared)
 {
 	return written && written->open && (shared->has_canon || shared->vague);
+}
+
+/* A constrained call may resolve to an intrinsic of a vector or a floating-point type. */
+static bool may_be_vector(struct domain *domain, const struct term *constraint)
+{
+	const struct type *type = term_definition(domain, constraint);
+	enum element_type primitive = term_primitive(constraint);
+
+	return constraint->kind != TERM_NAMED || (type && type->is_intrinsic) ||
+	       primitive == ELEMENT_R4 || primitive == ELEMENT_R8;
 }
 
 static void import_call(struct importer *importer, const struct il_instruction *instruction,
@@ -181,6 +193,8 @@ static void import_call(struct importer *importer, const struct il_instruction *
 		(site->constraint && (site->constraint->has_canon || site->constraint->vague));
 	if (method_is_defined(site->target) || instruction->opcode == IL_CALLI)
 		site->silent = call_is_silent(site->target, site->arguments, site->argument_count);
+	if (site->constraint && may_be_vector(domain, site->constraint))
+		site->silent = ANSWER_UNKNOWN;
 	if (constructs)
 		push(importer, (struct value){ .exact = true, .type = context.type });
 	else if (operand->shape.returns_value)
@@ -242,7 +256,7 @@ static bool evaluate(struct importer *importer, const struct il_instruction *ins
 		return true;
 	case IL_CASTCLASS:
 	case IL_UNBOX_ANY:
-		*result = cast(importer, instruction->token);
+		*result = cast(importer, instruction);
 		return true;
 	default:
 		return false;
@@ -291,6 +305,9 @@ static void import_instruction(struct importer *importer, const struct il_instru
 		push(importer, value);
 		push(importer, value);
 		break;
+	case IL_RET:
+		importer->plan->returned = importer->returns++ == 0 ? pop(importer) : value;
+		break;
 	case IL_CONSTRAINED:
 		importer->constraint = type_operand(importer, instruction->token);
 		break;
@@ -338,7 +355,6 @@ uint32_t import_block(struct importer *importer, const struct block *block)
 	struct site *site = &importer->plan->sites[block->first_call];
 	struct il_instruction instruction;
 
-	importer->depth = 0;
 	importer->constraint = NULL;
 	for (uint32_t at = block->start;
 	     at < block->end && il_decode(importer->body->il.code, at, &instruction);

@@ -21,9 +21,11 @@ struct importer {
 	struct value stack[IMPORT_STACK_MAX];
 	size_t depth;
 	struct term *constraint;
+	uint32_t returns;
 };
 
-/* In importer.c. Fills in the block's sites, and returns which successors are taken. */
+/* In importer.c. Goes on from the present stack, fills in the block's sites, and returns which
+ * successors are taken. */
 uint32_t import_block(struct importer *importer, const struct block *block);
 
 /* In liveness.c. Sets each site's liveness and regions from what each block takes. */

@@ -45,7 +45,7 @@ struct value fold_box(struct domain *domain, struct term *type, struct value ope
 	if (is_value == ANSWER_NO)
 		return operand;
 	if (is_value == ANSWER_UNKNOWN)
-		return maybe_constant();
+		return (struct value){ .kind = VALUE_MAYBE_CONSTANT, .type = type };
 	if (term_is(type, "System.Nullable`1"))
 		return value_of_kind(VALUE_VARIABLE);
 	return (struct value){ .kind = VALUE_BOXED, .exact = true, .type = type };
@@ -95,15 +95,18 @@ struct value fold_isinst(struct domain *domain, struct term *type, struct value 
 	}
 	bool may_fold = value_may_fold(operand) || operand.exact;
 
-	return (struct value){ .kind = may_fold ? VALUE_MAYBE_CONSTANT : VALUE_VARIABLE,
-			       .type = type };
+	operand = value_stored(operand);
+	operand.kind = may_fold ? VALUE_MAYBE_CONSTANT : VALUE_VARIABLE;
+	if (!operand.exact)
+		operand.type = type;
+	return operand;
 }
 
 static struct value type_from_handle(const struct intrinsic_call *call)
 {
 	if (call->arguments[0].kind != VALUE_TYPE_HANDLE)
 		return value_of_kind(VALUE_VARIABLE);
-	return (struct value){ .kind = VALUE_TYPE, .type = call->arguments[0].type };
+	return (struct value){ .kind = VALUE_TYPE, .exact = true, .type = call->arguments[0].type };
 }
 
 static struct value type_of_object(const struct intrinsic_call *call)
@@ -111,9 +114,9 @@ static struct value type_of_object(const struct intrinsic_call *call)
 	struct value object = call->arguments[0];
 
 	if (object.kind == VALUE_BOXED)
-		return (struct value){ .kind = VALUE_TYPE, .type = object.type };
+		return (struct value){ .kind = VALUE_TYPE, .exact = true, .type = object.type };
 	/* The JIT may know the class of an argument, or that the declared class is sealed. */
-	return maybe_constant();
+	return (struct value){ .kind = VALUE_MAYBE_CONSTANT, .exact = true };
 }
 
 static struct value types_equal(const struct intrinsic_call *call)
@@ -168,7 +171,15 @@ static struct value string_length(const struct intrinsic_call *call)
 	return value_may_fold(text) ? maybe_constant() : value_of_kind(VALUE_VARIABLE);
 }
 
+/* On every processor that the runtime supports, unless its settings say otherwise. */
+static struct value always_true(const struct intrinsic_call *call)
+{
+	(void)call;
+	return value_constant(1);
+}
+
 static const struct rule rules[] = {
+	{ "System.Runtime.Intrinsics.Vector128", "get_IsHardwareAccelerated", 0, always_true },
 	{ "System.Type", "GetTypeFromHandle", 1, type_from_handle },
 	{ "System.Type", "op_Equality", 2, types_equal },
 	{ "System.Type", "op_Inequality", 2, types_differ },

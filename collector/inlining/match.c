@@ -83,7 +83,7 @@ static const struct term *receiver_type(const struct site *site)
 {
 	if (site->constraint)
 		return site->constraint;
-	return site->argument_count > 0 ? site->arguments[0].type : NULL;
+	return site->argument_count > 0 ? value_stored(site->arguments[0]).type : NULL;
 }
 
 /* How well what the JIT knew of the object explains that it found this implementation. */
@@ -93,22 +93,21 @@ static int receiver_cost(const struct matcher *matcher, const struct site *site,
 	struct domain *domain = matcher->domain;
 	const struct term *declared = receiver_type(site);
 	const struct type *type = declared ? term_definition(domain, declared) : NULL;
-	int unexplained = matcher->has_profile ? COST_GUESSED_CLASS : COST_UNEXPLAINED_CLASS;
+	int unexplained = matcher_has_profile(matcher, site->caller) ? COST_GUESSED_CLASS
+								     : COST_UNEXPLAINED_CLASS;
 
 	if (site->constraint && site->constraint->vague && method->type->is_value)
 		return term_fits(site->constraint, callee->type, NULL) ? 0 : COST_OTHER_CLASS;
+	if (!site->constraint && site->argument_count > 0 && site->arguments[0].exact)
+		unexplained = 0;
 	if (!type || declared == term_canon(domain))
 		return unexplained;
 	if (type->is_value && type == method->type)
 		return !site->constraint || term_fits(declared, callee->type, NULL)
 			       ? 0
 			       : COST_OTHER_CLASS;
-	if (type_inherits(domain, type, method->type)) {
-		bool exact = !site->constraint && site->arguments[0].exact;
-
-		return exact || type->is_sealed || method->flags & METHOD_ATTR_FINAL ? 0
-										     : unexplained;
-	}
+	if (type_inherits(domain, type, method->type))
+		return type->is_sealed || method->flags & METHOD_ATTR_FINAL ? 0 : unexplained;
 	/* An enum's methods may be those of its underlying type. */
 	if (type->is_enum)
 		return method->type->is_value ? 0 : unexplained;
@@ -157,8 +156,8 @@ static int delegate_cost(const struct matcher *matcher, const struct site *site,
 {
 	const struct method *invoke = site->target;
 
-	if (!matcher->has_profile || !callee->has_this || callee->name[0] == '.' ||
-	    callee->parameter_count != invoke->shape.n_params ||
+	if (!matcher_has_profile(matcher, site->caller) || !callee->has_this ||
+	    callee->name[0] == '.' || callee->parameter_count != invoke->shape.n_params ||
 	    invoke->shape.returns_value == text_starts_with(callee->signature, "instance void  ("))
 		return COST_NO_MATCH;
 	/* Compilers name lambdas so. */

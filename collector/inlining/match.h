@@ -16,8 +16,18 @@ struct report {
 
 struct matcher {
 	struct domain *domain;
-	bool has_profile; /* the JIT may have guessed the targets of delegates */
+	bool tiered; /* the code may have been profiled before this compilation */
 };
+
+/* Whether the JIT may have guessed the targets of this method's virtual and delegate calls. */
+static inline bool matcher_has_profile(const struct matcher *matcher, const struct method *method)
+{
+	const struct module *module = method->type->module;
+
+	/* Precompiled assemblies can carry a profile from their build. */
+	return matcher->tiered ||
+	       (module->public.assembly->ready_to_run && !module->ignores_native_code);
+}
 
 /* The part of match_cost that is not decided at a glance. */
 int match_closely(const struct matcher *matcher, const struct site *site,

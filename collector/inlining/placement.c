@@ -112,39 +112,23 @@ static void align_root(struct work *work)
 
 static const struct plan *plan_of(const struct work *work, uint32_t step)
 {
-	return step == STEP_ROOT ? work->alignment.root : work->alignment.steps[step].plan;
+	return plan_of_step(&work->alignment, step);
 }
 
-static void learn_from_call(struct work *work, const struct site *site,
-			    struct reported_method *callee)
+/* Events name a method without its type arguments, but its callees' types give them away. */
+static void learn_root_arguments(struct work *work, const struct site *site,
+				 struct reported_method *callee)
 {
 	const struct term *pattern = site->context.type;
 
-	if (site->constraint && !reported_is(callee, site->target)) {
-		if (term_is_value_type(work->domain, callee->type) != ANSWER_YES)
+	if (!reported_is(callee, site->target)) {
+		if (!site->constraint || !site->constraint->vague ||
+		    term_is_value_type(work->domain, callee->type) != ANSWER_YES)
 			return;
 		pattern = site->constraint;
 	}
 	if (pattern && pattern->vague && term_fits(pattern, callee->type, NULL))
 		term_fits(pattern, callee->type, work->root_arguments);
-}
-
-/* Events name a method without its type arguments, but those of its callees' types give them away.
- */
-static bool learn_root_arguments(struct work *work)
-{
-	struct term *before = root_argument_list(work);
-
-	if (!before || !before->vague)
-		return false;
-	for (uint32_t i = 0; i < work->alignment.step_count; i++) {
-		const struct step *step = &work->alignment.steps[i];
-
-		if (step->site != SITE_NONE && step->certain)
-			learn_from_call(work, &plan_of(work, step->parent)->sites[step->site],
-					step->verdict->callee);
-	}
-	return root_argument_list(work) != before;
 }
 
 static struct placed_decision *decision_of(const struct work *work, const struct report *report)
@@ -183,6 +167,8 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 	decision->depth = above ? above->depth + 1 : 1;
 	if (!certain || !work->placement->complete)
 		decision->flags |= NODE_INFERRED;
+	if (certain)
+		learn_root_arguments(work, site, report->callee);
 }
 
 static void place_verdicts(struct work *work)
@@ -269,14 +255,20 @@ static void name_unplaced(struct work *work)
 	}
 }
 
-static bool may_have_profile(const struct placement *placement)
+static void place_all(struct work *work)
 {
-	const struct code_module *module = placement->root->public.module;
+	for (uint32_t i = 0; i < work->placement->report_count; i++) {
+		const struct report *report = &work->placement->reports[i];
 
-	if (placement->tier != JIT_TIER_OPTIMIZED)
-		return true;
-	/* Precompiled assemblies can carry a profile from their build. */
-	return module && module->assembly->ready_to_run;
+		work->decisions[i] = (struct placed_decision){
+			.reason = report->reason ? report->reason->text : NULL,
+			.parent = ORDINAL_NONE,
+			.flags = report->fail_always ? NODE_FAIL_ALWAYS : 0,
+		};
+	}
+	align_root(work);
+	place_verdicts(work);
+	place_all_screening(work);
 }
 
 const char *place_decisions(struct domain *domain, const struct placement *placement,
@@ -285,26 +277,17 @@ const char *place_decisions(struct domain *domain, const struct placement *place
 	struct work work = {
 		.domain = domain,
 		.placement = placement,
-		.matcher = { domain, may_have_profile(placement) },
+		.matcher = { domain, .tiered = placement->tier != JIT_TIER_OPTIMIZED },
 		.decisions = decisions,
 	};
+	const struct term *unknown_arguments = root_argument_list(&work);
 
-	for (uint32_t i = 0; i < placement->report_count; i++) {
-		const struct report *report = &placement->reports[i];
-
-		decisions[i] = (struct placed_decision){
-			.reason = report->reason ? report->reason->text : NULL,
-			.parent = ORDINAL_NONE,
-			.flags = report->fail_always ? NODE_FAIL_ALWAYS : 0,
-		};
-	}
 	if (placement->report_count > 0) {
 		make_steps(&work);
-		align_root(&work);
-		if (learn_root_arguments(&work))
-			align_root(&work);
-		place_verdicts(&work);
-		place_all_screening(&work);
+		place_all(&work);
+		/* With its type arguments, more of the root's branches are known to fold. */
+		if (root_argument_list(&work) != unknown_arguments)
+			place_all(&work);
 		name_unplaced(&work);
 	}
 	return term_arguments_text(domain, (struct generic_context){ placement->root_type,

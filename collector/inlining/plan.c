@@ -24,6 +24,7 @@ static struct value passed_value(const struct body *body, const struct plan_requ
 	switch (value.kind) {
 	case VALUE_CONSTANT:
 	case VALUE_LITERAL:
+		value.site = 0;
 		return value;
 	case VALUE_VARIABLE:
 		return value_of_kind(VALUE_VARIABLE);
@@ -41,8 +42,7 @@ static void set_arguments(struct importer *importer, const struct plan_request *
 		struct value *value = &importer->arguments[i];
 
 		*value = passed_value(importer->body, request, i);
-		value->argument =
-			importer->body->changed_arguments >> i & 1 ? 0 : (uint16_t)(i + 1);
+		value->argument = importer->body->changed_arguments >> i & 1 ? 0 : (uint8_t)(i + 1);
 		if (i < first)
 			value->type = method->type_term;
 		else if (i - first < method->parameters->count)
@@ -52,47 +52,87 @@ static void set_arguments(struct importer *importer, const struct plan_request *
 	}
 }
 
-static void import_in_order(struct importer *importer, uint32_t block_index, uint32_t *takes,
-			    uint32_t *imported_sites)
-{
-	const struct block *block = &importer->body->blocks[block_index];
+/* How a block is entered. */
+struct entry {
+	uint32_t predecessors;
+	uint32_t depth;
+	struct value *stack;
+};
 
-	*takes = import_block(importer, block);
+struct walk {
+	struct importer *importer;
+	struct entry *entries; /* by block */
+	uint32_t imported_sites;
+};
+
+static uint32_t import_in_order(struct walk *walk, uint32_t index)
+{
+	struct importer *importer = walk->importer;
+	const struct block *block = &importer->body->blocks[index];
+	const struct entry *entry = &walk->entries[index];
+
+	importer->depth = entry->depth;
+	for (uint32_t i = 0; i < entry->depth; i++)
+		importer->stack[i] = entry->stack[i];
 	for (uint32_t site = block->first_call; site < block->call_end; site++)
-		importer->plan->import_order[(*imported_sites)++] = site;
+		importer->plan->import_order[walk->imported_sites++] = site;
+	return import_block(importer, block);
+}
+
+/* The JIT spills the stack to variables between blocks. They keep their class, as in x?.M(). */
+static void pass_stack(const struct importer *importer, struct entry *entry)
+{
+	if (entry->predecessors != 1 || importer->depth == 0)
+		return;
+	entry->depth = (uint32_t)importer->depth;
+	entry->stack = arena_memdup(&importer->domain->scratch, importer->stack,
+				    importer->depth * sizeof(struct value));
+	for (uint32_t i = 0; i < entry->depth; i++)
+		entry->stack[i] = value_stored(entry->stack[i]);
 }
 
 /* The JIT keeps a stack of the blocks that it has reached and not yet imported. */
-static void import_blocks(struct importer *importer, uint32_t *takes)
+static void import_reachable(struct walk *walk, uint32_t *takes)
 {
-	const struct body *body = importer->body;
+	const struct body *body = walk->importer->body;
 	AUTO_FREE uint32_t *pending = xcalloc(body->block_count, sizeof(uint32_t));
 	uint32_t pending_count = 1;
-	uint32_t imported_sites = 0;
-	uint32_t ignored;
 
-	for (uint32_t i = 1; i < body->block_count; i++)
-		takes[i] = NOT_REACHED;
 	while (pending_count > 0) {
 		uint32_t index = pending[--pending_count];
 		const struct block *block = &body->blocks[index];
 
-		import_in_order(importer, index, &takes[index], &imported_sites);
+		takes[index] = import_in_order(walk, index);
 		for (uint32_t edge = block->first_edge; edge < block->edge_end; edge++) {
 			uint32_t next = body->edges[edge];
 
-			if (takes[next] == NOT_REACHED &&
-			    edge_is_possible(block, takes[index], edge)) {
-				takes[next] = TAKES_ALL;
-				pending[pending_count++] = next;
-			}
+			if (takes[next] != NOT_REACHED ||
+			    !edge_is_possible(block, takes[index], edge))
+				continue;
+			takes[next] = TAKES_ALL;
+			pending[pending_count++] = next;
+			if (edge >= block->first_successor)
+				pass_stack(walk->importer, &walk->entries[next]);
 		}
 	}
+}
+
+static void import_blocks(struct importer *importer, uint32_t *takes)
+{
+	const struct body *body = importer->body;
+	AUTO_FREE struct entry *entries = xcalloc(body->block_count, sizeof(*entries));
+	struct walk walk = { .importer = importer, .entries = entries };
+
+	for (uint32_t edge = 0; edge < body->blocks[body->block_count - 1].edge_end; edge++)
+		entries[body->edges[edge]].predecessors++;
+	for (uint32_t i = 1; i < body->block_count; i++)
+		takes[i] = NOT_REACHED;
+	import_reachable(&walk, takes);
 	/* In case the JIT folds less than we do. */
 	for (uint32_t i = 0; i < body->block_count; i++) {
 		if (takes[i] == NOT_REACHED &&
 		    body->blocks[i].first_call < body->blocks[i].call_end)
-			import_in_order(importer, i, &ignored, &imported_sites);
+			import_in_order(&walk, i);
 	}
 }
 
@@ -105,11 +145,12 @@ static struct plan *make_plan(struct domain *domain, const struct plan_request *
 	plan->opaque = !body->facts.has_il || body->facts.il_size > BODY_IL_MAX;
 	plan->may_be_empty = may_be_substituted(request->method);
 	plan->site_count = body->call_count;
-	if (plan->site_count == 0)
+	if (body->block_count == 0)
 		return plan;
 	plan->sites = arena_alloc(&domain->arena, plan->site_count * sizeof(struct site));
 	plan->import_order = arena_alloc(&domain->arena, plan->site_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < plan->site_count; i++) {
+		plan->sites[i].caller = request->method;
 		plan->sites[i].call = &body->calls[i];
 		plan->sites[i].target = method_of(body->calls[i].target);
 	}

@@ -19,6 +19,7 @@ enum liveness {
 /* One call of a plan. */
 struct site {
 	const struct code_call *call;
+	struct method *caller;
 	struct method *target;
 	struct generic_context context; /* of the target, as shared code */
 	struct term *constraint;	/* of a constrained call */
@@ -34,8 +35,9 @@ struct site {
 
 struct plan {
 	struct method *method;
-	bool opaque;	   /* we do not have the IL that the JIT saw */
-	bool may_be_empty; /* the JIT may have seen other IL, without these calls */
+	bool opaque;	       /* we do not have the IL that the JIT saw */
+	bool may_be_empty;     /* the JIT may have seen other IL, without these calls */
+	struct value returned; /* if there is one ret */
 	uint32_t site_count;
 	struct site *sites;	/* in IL order, which is the order of verdicts */
 	uint32_t *import_order; /* the sites in the order of screening; those never live last */

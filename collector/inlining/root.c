@@ -18,7 +18,10 @@ static struct method *method_named(struct domain *domain, struct module *module,
 static bool size_agrees(struct domain *domain, struct method *method,
 			const struct root_query *query)
 {
-	return query->il_size == 0 || body_of(domain, method)->facts.il_size == query->il_size;
+	const struct body *body = body_of(domain, method);
+
+	return query->il_size == 0 || query->il_size == body->size_in_file ||
+	       query->il_size == body->facts.il_size;
 }
 
 static bool holds_root(struct domain *domain, struct module *module, const struct root_query *query)
@@ -73,11 +76,32 @@ static void search_for_module(struct domain *domain, struct binding *binding,
 	module->loads++;
 }
 
+/* Code instantiated over a collectible type is reported as part of that type's module. */
+static struct method *find_instantiation(struct domain *domain, const struct root_query *query)
+{
+	if (query->name->type->count == 0 && !strstr(query->name->signature, "generic "))
+		return NULL;
+	struct method *method = reported_find(domain, query->name, NULL);
+
+	return method_is_defined(method) && method->public.token == query->token &&
+			       size_agrees(domain, method, query)
+		       ? method
+		       : NULL;
+}
+
 static struct method *find_by_token(struct domain *domain, const struct root_query *query)
 {
 	struct binding *binding = modules_binding(domain, query->module_id);
 
-	if (!binding || binding->dynamic)
+	if (!binding)
+		return NULL;
+	if (binding->reported && !(binding->module && holds_root(domain, binding->module, query))) {
+		struct method *instantiation = find_instantiation(domain, query);
+
+		if (instantiation)
+			return instantiation;
+	}
+	if (binding->dynamic)
 		return NULL;
 	if (!binding->reported && !(binding->module && holds_root(domain, binding->module, query)))
 		search_for_module(domain, binding, query);

@@ -28,11 +28,11 @@ static uint32_t overload_for_objects(struct domain *domain, const struct method 
  * Interlocked.CompareExchange<T> becomes a bare call of the overload for T. The overloads for
  * numbers are intrinsics, so only the one for objects has a verdict.
  */
-bool substitute_body(struct domain *domain, const struct method *method, struct il_body *il)
+void substitute_body(struct domain *domain, const struct method *method, struct il_body *il)
 {
 	if (method->shape.n_type_params != 1 || strcmp(method->name, "CompareExchange") != 0 ||
 	    !is_core_method(method, "System.Threading.Interlocked"))
-		return false;
+		return;
 	uint32_t token = overload_for_objects(domain, method);
 	const uint8_t code[] = {
 		IL_LDARG_0,
@@ -47,10 +47,9 @@ bool substitute_body(struct domain *domain, const struct method *method, struct 
 	};
 
 	if (!token)
-		return false;
+		return;
 	*il = (struct il_body){ .code = span_of(arena_memdup(&domain->arena, code, sizeof(code)),
 						sizeof(code)) };
-	return true;
 }
 
 bool may_be_substituted(const struct method *method)

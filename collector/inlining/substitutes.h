@@ -3,7 +3,7 @@
 
 #include "collector/inlining/methods.h"
 
-/* Sets the IL that the JIT sees, if we know it to differ from the file's. */
-bool substitute_body(struct domain *domain, const struct method *method, struct il_body *il);
+/* Replaces the file's IL, if we know that the JIT sees other IL. */
+void substitute_body(struct domain *domain, const struct method *method, struct il_body *il);
 /* Whether the JIT may see IL with none of the file's calls. */
 bool may_be_substituted(const struct method *method);

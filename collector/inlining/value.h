@@ -17,9 +17,10 @@ enum value_kind {
 
 struct value {
 	uint8_t kind;
-	bool exact;	   /* the object is a `type`, and of no class derived from it */
-	bool wide;	   /* a constant of 64 bits */
-	uint16_t argument; /* its number plus one, if it is an unchanged argument */
+	bool exact;	  /* the JIT knows the object's class */
+	bool wide;	  /* a constant of 64 bits */
+	uint8_t argument; /* its number plus one, if it is an unchanged argument */
+	uint32_t site;	  /* the call's index plus one, if it is a call's result */
 	int64_t number;
 	struct term *type; /* NULL if unknown */
 };
@@ -37,6 +38,15 @@ static inline struct value value_of_kind(enum value_kind kind)
 static inline bool value_may_fold(struct value value)
 {
 	return value.kind >= VALUE_MAYBE_CONSTANT;
+}
+
+/* What is still known once the value is in a variable: its class, but never a constant. */
+static inline struct value value_stored(struct value value)
+{
+	if (value.kind >= VALUE_TYPE_HANDLE)
+		value.type = NULL;
+	value.kind = VALUE_VARIABLE;
+	return value;
 }
 
 struct value value_unary(enum il_opcode opcode, struct value operand);

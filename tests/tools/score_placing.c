@@ -25,6 +25,7 @@
 	X(decisions)                                                                               \
 	X(trees)                                                                                   \
 	X(trees_of_other_size)                                                                     \
+	X(unlinked)                                                                                \
 	X(successes)                                                                               \
 	X(parent_right)                                                                            \
 	X(offset_right)                                                                            \
@@ -50,6 +51,7 @@ struct true_node {
 	uint32_t sibling;
 	uint32_t parent;
 	uint32_t ordinal;
+	bool linked; /* .NET 8 leaves some nodes out of their parents' lists */
 };
 
 struct scorer {
@@ -166,8 +168,10 @@ static size_t read_tree(struct span bytes, size_t pointer_size, struct true_node
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t steps = 0;
 
-		for (uint32_t at = nodes[i].child; at && steps++ < count; at = nodes[at].sibling)
+		for (uint32_t at = nodes[i].child; at && steps++ < count; at = nodes[at].sibling) {
 			nodes[at].parent = i;
+			nodes[at].linked = true;
+		}
 	}
 	return count;
 }
@@ -214,8 +218,13 @@ static void score_tree(struct scorer *scorer, const struct pending *pending)
 		scorer->trees_of_other_size++;
 		return;
 	}
-	for (size_t i = 1; i < count; i++)
-		score_success(scorer, compilation, &nodes[i], nodes[nodes[i].parent].ordinal);
+	for (size_t i = 1; i < count; i++) {
+		if (nodes[i].linked)
+			score_success(scorer, compilation, &nodes[i],
+				      nodes[nodes[i].parent].ordinal);
+		else
+			scorer->unlinked++;
+	}
 }
 
 static void take_tree_chunk(struct scorer *scorer, const struct nettrace_event *event)
