@@ -7,6 +7,7 @@ extern const struct command builds_command;
 extern const struct command callsites_command;
 extern const struct command check_command;
 extern const struct command compilations_command;
+extern const struct command convert_command;
 extern const struct command decisions_command;
 extern const struct command diff_command;
 extern const struct command findings_command;
@@ -30,6 +31,7 @@ const struct command *const command_table[] = {
 	&callsites_command,
 	&check_command,
 	&compilations_command,
+	&convert_command,
 	&decisions_command,
 	&diff_command,
 	&findings_command,

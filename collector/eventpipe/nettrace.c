@@ -11,7 +11,6 @@
 #include <time.h>
 
 #define PREAMBLE_SIZE (sizeof(NETTRACE_PREAMBLE) - 1)
-#define END_MARKER "\x01"
 #define TAG_END 0x06
 #define OBJECT_OPENING "\x05\x05\x01"
 #define OBJECT_FIXED_SIZE 15 /* the opening, two versions and the name's length */
@@ -201,8 +200,9 @@ static int read_next(struct nettrace_reader *reader, struct span in, size_t *siz
 	struct object object;
 	int result;
 
-	if (reader->state == IN_BLOCKS && span_starts_with(in, span_of_text(END_MARKER))) {
+	if (reader->state == IN_BLOCKS && span_starts_with(in, span_of_text(NETTRACE_END_MARKER))) {
 		reader->state = ENDED;
+		reader->offset++;
 		*size = 1;
 		return 0;
 	}
@@ -348,7 +348,10 @@ const struct nettrace_header *nettrace_reader_header(const struct nettrace_reade
 
 struct nettrace_counts nettrace_reader_counts(const struct nettrace_reader *reader)
 {
-	return reader->decoder.counts;
+	struct nettrace_counts counts = reader->decoder.counts;
+
+	counts.whole_bytes = reader->offset;
+	return counts;
 }
 
 int64_t nettrace_elapsed_ns(const struct nettrace_header *header, uint64_t from, uint64_t to)

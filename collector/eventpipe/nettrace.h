@@ -13,6 +13,7 @@
 #define NETTRACE_METADATA_MAX (32u << 20) /* bytes of all event descriptions together */
 #define NETTRACE_THREADS_MAX 262144u	  /* beyond this, idle threads are forgotten */
 #define NETTRACE_GUID_SIZE 16
+#define NETTRACE_END_MARKER "\x01"
 
 struct nettrace_header {
 	int64_t start_us; /* since the Unix epoch, in steps of a millisecond */
@@ -69,6 +70,7 @@ struct nettrace_sink {
 
 struct nettrace_counts {
 	uint64_t bytes;
+	uint64_t whole_bytes; /* up to the end of the last whole block */
 	uint64_t events;
 	uint64_t lost_events;
 };
