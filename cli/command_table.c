@@ -14,9 +14,12 @@ extern const struct command findings_command;
 extern const struct command fleet_command;
 extern const struct command history_command;
 extern const struct command il_command;
+extern const struct command import_command;
 extern const struct command methods_command;
 extern const struct command ps_command;
 extern const struct command reasons_command;
+extern const struct command record_command;
+extern const struct command run_command;
 extern const struct command services_command;
 extern const struct command ship_command;
 extern const struct command source_command;
@@ -38,9 +41,12 @@ const struct command *const command_table[] = {
 	&fleet_command,
 	&history_command,
 	&il_command,
+	&import_command,
 	&methods_command,
 	&ps_command,
 	&reasons_command,
+	&record_command,
+	&run_command,
 	&services_command,
 	&ship_command,
 	&source_command,

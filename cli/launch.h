@@ -52,6 +52,8 @@ struct launch_options {
 	const struct ipc_session *session; /* NULL: the inlining events, with no rundown */
 	/* Trace the SDK's own processes too: `dotnet run` itself, MSBuild, the compilers. */
 	bool sdk_tools;
+	/* End the traces before passing on a signal that may kill their processes. */
+	bool drains_before_signals;
 };
 
 struct launch_result {
@@ -65,7 +67,7 @@ struct launch;
 
 /* -ENOENT if there is no such command; -ENOEXEC if there is, and it cannot be run. */
 int launch_start(const struct launch_options *options, struct launch_handler *handler,
-		 struct launch **launch, struct error *error);
+		 struct launch **started, struct error *error);
 
 /* Until the command has exited. */
 bool launch_is_running(const struct launch *launch);
@@ -82,11 +84,18 @@ void launch_signal(struct launch *launch, int signal_number);
 /* Asks each runtime to end its trace, and starts no more. The processes run on. */
 void launch_stop_tracing(struct launch *launch);
 
+/* Stops tracing, and serves until every trace has ended or its process no longer answers. */
+void launch_drain(struct launch *launch);
+
 /* Whether a trace has begun and not yet ended. */
 bool launch_is_tracing(const struct launch *launch);
 
 /* Waits for the command, ends the traces of processes that outlive it, and frees the launch. */
 struct launch_result launch_finish(struct launch *launch);
+
+/* Says on standard error why nothing was traced. */
+void launch_explain_silence(const struct launch_options *options,
+			    const struct launch_result *result);
 
 /* As a shell gives it: the exit code, or 128 and the signal's number. */
 int launch_exit_status(int wait_status);

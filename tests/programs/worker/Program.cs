@@ -1,0 +1,54 @@
+// Obeys its arguments, and then each line of its input if the last argument is "listen".
+using System;
+using System.Diagnostics;
+using System.IO;
+using System.Runtime.CompilerServices;
+using System.Threading;
+
+static class Worker
+{
+    static int Small(int x) => x + 1;
+
+    static int Guarded(int x)
+    {
+        try { return 100 / x; }
+        catch (DivideByZeroException) { return 0; }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Work(int x) => Small(x) + Guarded(x);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int LateWork(int x) => Small(x) * 2;
+
+    static void Obey(string order)
+    {
+        string[] words = order.Split('=');
+        switch (words[0])
+        {
+        case "work": Console.WriteLine($"worked {Work(order.Length)}"); break;
+        case "late": Console.WriteLine($"late {LateWork(order.Length)}"); break;
+        case "pid": Console.WriteLine($"pid {Environment.ProcessId}."); break;
+        case "terminal": Console.WriteLine($"terminal {!Console.IsInputRedirected}"); break;
+        case "touch": File.WriteAllText(words[1], ""); break;
+        case "exit": Environment.Exit(int.Parse(words[1])); break;
+        case "die": Process.GetCurrentProcess().Kill(); break;
+        case "sleep": Console.WriteLine("sleeping"); Thread.Sleep(Timeout.Infinite); break;
+        case "trap":
+            Console.CancelKeyPress += (sender, e) =>
+            {
+                e.Cancel = true;
+                Console.WriteLine("interrupted");
+            };
+            break;
+        case "listen":
+            Console.WriteLine("listening");
+            while (Console.ReadLine() is string line)
+                Obey(line);
+            break;
+        default: throw new ArgumentException(order);
+        }
+    }
+
+    static void Main(string[] args) => Array.ForEach(args, Obey);
+}
