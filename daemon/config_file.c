@@ -5,6 +5,7 @@
 #include "common/utf.h"
 #include "daemon/config_value.h"
 #include "store/store.h"
+#include "web/server.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 
 enum value_type {
 	VALUE_TEXT,
+	VALUE_ADDRESS,
 	VALUE_PATH,
 	VALUE_LIST,
 	VALUE_PATH_LIST,
@@ -45,7 +47,7 @@ static const struct key keys[] = {
 	KEY("store", max_age, VALUE_AGE),
 	KEY("store", max_size, VALUE_SIZE),
 	KEY("store", keep_source, VALUE_SWITCH),
-	KEY("http", listen, VALUE_TEXT),
+	KEY("http", listen, VALUE_ADDRESS),
 	KEY("http", token_file, VALUE_PATH),
 	KEY("http", trust_loopback, VALUE_SWITCH),
 	KEY("http", cors_origin, VALUE_TEXT),
@@ -67,7 +69,7 @@ static bool is_list(const struct key *key)
 
 static bool is_text(const struct key *key)
 {
-	return key->type == VALUE_TEXT || key->type == VALUE_PATH;
+	return key->type == VALUE_TEXT || key->type == VALUE_ADDRESS || key->type == VALUE_PATH;
 }
 
 void config_init(struct config *config)
@@ -137,11 +139,12 @@ static int set_value(const struct parser *parser, const struct key *key, char *v
 
 	switch (key->type) {
 	case VALUE_TEXT:
+	case VALUE_ADDRESS:
 	case VALUE_PATH:
 		free_pointer(field);
 		*(char **)field =
 			key->type == VALUE_PATH ? anchor_path(parser, value) : xstrdup(value);
-		return 0;
+		return key->type == VALUE_ADDRESS ? web_check_address(value, true, error) : 0;
 	case VALUE_LIST:
 	case VALUE_PATH_LIST:
 		add_items(parser, key, value, field);

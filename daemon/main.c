@@ -91,7 +91,7 @@ static int set_option(struct daemon_options *options, enum option_code code, con
 		break;
 	case OPTION_LISTEN:
 		options->listen = value;
-		break;
+		return web_check_address(value, true, error);
 	case OPTION_PID:
 		return add_pid(options, value, error);
 	case OPTION_INCLUDE:

@@ -1,0 +1,123 @@
+"""Programs that connect to the daemon are recorded from the start, and are always resumed."""
+import signal
+import socket
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from harness import dotnet
+from harness.child import run
+from harness.paths import INLINEWATCHD
+from harness.waiting import wait_for
+from harness.watching import (
+    AS_NOBODY, assert_placed, assert_records, configured_daemon, needs_namespaces, needs_root,
+    reload, sockets_of, start_watched, stopped, watched, worker_of)
+
+
+@pytest.fixture
+def port(lab):
+    return lab.folder / "port"
+
+
+def start_suspended(lab, port, command=None, env=None, **options):
+    return start_watched(lab, command, env={"DOTNET_DiagnosticPorts": port, **(env or {})},
+                         **options)
+
+
+def test_records_from_the_first_compilation(lab, port):
+    daemon = lab.daemon("--diagnostic-port", port)
+    for runtime in dotnet.ALL_RUNTIMES:
+        child = start_suspended(lab, port, watched(runtime))
+        assert_placed(daemon, "AtStart", child.pid)
+        assert daemon.wait_for_process(child.pid)["coverage"] == "full"
+
+
+def test_program_with_no_socket_of_its_own(lab, port):
+    daemon = lab.daemon("--diagnostic-port", port)
+    child = start_suspended(lab, port, env={"TMPDIR": lab.folder / "absent"})
+    assert_placed(daemon, "AtStart", child.pid)
+    # The trace stream, and the connection that waits for our next command.
+    wait_for(lambda: sockets_of(child.pid) == 2, "the runtime to connect again")
+    assert daemon.stop() == 0
+    wait_for(lambda: sockets_of(child.pid) == 0, "the session to end")
+    assert not port.exists()
+
+
+@needs_root
+def test_another_users_program(lab, port):
+    daemon = lab.daemon("--diagnostic-port", port)
+    assert_placed(daemon, "AtStart", start_suspended(lab, port, **AS_NOBODY).pid)
+
+
+@pytest.mark.parametrize("options", [("--exclude", "*"), ("--no-attach",)])
+def test_resumed_when_left_out(lab, port, options):
+    daemon = lab.daemon("--diagnostic-port", port, *options)
+    assert start_suspended(lab, port).finish() == 0
+    assert daemon.items("/v1/compilations") == []
+
+
+def test_resumed_when_the_worker_is_stopped(lab, port):
+    daemon = lab.daemon("--diagnostic-port", port)
+    with stopped(worker_of(daemon.pid)):
+        child = start_suspended(lab, port)
+    assert_placed(daemon, "AtStart", child.pid)
+
+
+def test_resumed_when_nothing_can_be_stored(lab, port):
+    lab.daemon("--diagnostic-port", port)
+    with closing(sqlite3.connect(lab.db, isolation_level=None)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        assert start_suspended(lab, port).finish() == 0
+
+
+@needs_namespaces
+def test_resumed_from_outside_our_pid_namespace(lab, port):
+    wrapper = ["unshare", "-pf", "--mount-proc", "--kill-child"]
+    daemon = lab.daemon("--diagnostic-port", port, wrapper=wrapper)
+    assert start_suspended(lab, port).finish() == 0
+    daemon.kill()
+
+
+def test_resumed_despite_silent_and_garbled_clients(lab, port):
+    daemon = lab.daemon("--diagnostic-port", port)
+    clients = [socket.socket(socket.AF_UNIX) for _ in range(60)]
+    for number, client in enumerate(clients):
+        client.connect(str(port))
+        client.sendall([b"", b"ADVR_V1\0", b"GET / HTTP/1.1\r\n" * 9][number % 3])
+    assert_records(daemon, start_suspended(lab, port))
+    for client in clients:
+        client.close()
+
+
+def test_restart_over_a_stale_socket(lab, port):
+    lab.daemon("--diagnostic-port", port).stop(signal.SIGKILL)
+    assert port.is_socket()
+    absent = {"TMPDIR": lab.folder / "absent"}
+    running = start_suspended(lab, f"{port},nosuspend", env=absent)
+    waiting = lab.start(watched(), env={"DOTNET_DiagnosticPorts": port})
+
+    daemon = lab.daemon("--diagnostic-port", port)
+    waiting.expect("^ready")
+    assert_records(daemon, waiting)
+    assert assert_records(daemon, running)["coverage"] == "partial"
+
+
+def test_refuses_a_path_that_is_taken(lab, port):
+    lab.daemon("--diagnostic-port", port)
+    file = lab.folder / "file"
+    file.write_text("precious")
+    for path, cause in ((port, "another program listens"), (file, "is not a socket")):
+        result = run([INLINEWATCHD, "--config", "/dev/null", "--no-attach", "--diagnostic-port",
+                      path, "--db", lab.folder / "second.db", "--listen", "127.0.0.1:0"], status=3)
+        assert cause in result.stderr
+    assert file.read_text() == "precious"
+    assert start_suspended(lab, port).finish() == 0
+
+
+def test_reload_opens_and_closes_the_port(lab, port):
+    daemon, config = configured_daemon(lab, "")
+    reload(daemon, config, f"[watch]\ndiagnostic_port = {port}\n")
+    assert_placed(daemon, "AtStart", start_suspended(lab, port).pid)
+    reload(daemon, config, "")
+    assert not port.exists()
