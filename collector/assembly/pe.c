@@ -77,7 +77,7 @@ static int read_range(const struct image *image, const struct pe *pe, uint32_t r
 
 static int find_coff_header(const struct image *image, uint64_t *ret, struct error *error)
 {
-	uint8_t dos[DOS_HEADER_SIZE];
+	uint8_t dos[DOS_HEADER_SIZE] = { 0 };
 
 	if (image->size < sizeof(dos))
 		return error_set(error, -ENOEXEC, "not a .NET assembly: the file is %s",
@@ -94,7 +94,7 @@ static int find_coff_header(const struct image *image, uint64_t *ret, struct err
 static int read_directories(const struct image *image, uint64_t offset, size_t size, struct pe *pe,
 			    struct pe_directory *ret_cli, struct error *error)
 {
-	uint8_t bytes[OPTIONAL_HEADER_MAX];
+	uint8_t bytes[OPTIONAL_HEADER_MAX] = { 0 };
 	struct span header = span_of(bytes, size < sizeof(bytes) ? size : sizeof(bytes));
 	int r = image_read(image, offset, header.size, bytes, "PE header", error);
 	if (r < 0)
@@ -115,7 +115,7 @@ static int read_directories(const struct image *image, uint64_t offset, size_t s
 static int read_sections(const struct image *image, uint64_t offset, size_t count, struct pe *pe,
 			 struct error *error)
 {
-	uint8_t bytes[PE_SECTIONS_MAX * SECTION_HEADER_SIZE];
+	uint8_t bytes[PE_SECTIONS_MAX * SECTION_HEADER_SIZE] = { 0 };
 
 	if (count > PE_SECTIONS_MAX)
 		return error_set(error, -EBADMSG, "damaged assembly: it has %zu sections", count);
@@ -155,7 +155,7 @@ static bool has_native_code(const struct image *image, const struct pe *pe,
 static int read_cli_header(const struct image *image, uint32_t rva, struct pe *pe,
 			   struct error *error)
 {
-	uint8_t bytes[CLI_HEADER_SIZE];
+	uint8_t bytes[CLI_HEADER_SIZE] = { 0 };
 	struct span header = span_of(bytes, sizeof(bytes));
 	int r = read_range(image, pe, rva, sizeof(bytes), bytes, "CLI header", error);
 	if (r < 0)
@@ -174,7 +174,7 @@ static int read_cli_header(const struct image *image, uint32_t rva, struct pe *p
 
 int pe_read(const struct image *image, struct pe *ret, struct error *error)
 {
-	uint8_t bytes[COFF_HEADER_SIZE];
+	uint8_t bytes[COFF_HEADER_SIZE] = { 0 };
 	struct span coff = span_of(bytes, sizeof(bytes));
 	struct pe_directory cli;
 	uint64_t offset;
@@ -238,7 +238,7 @@ static void take_checksum(struct span data, struct pdb_reference *reference)
 static int read_debug_entry(const struct image *image, struct span entry,
 			    struct pdb_reference *reference, struct error *error)
 {
-	uint8_t bytes[DEBUG_DATA_MAX];
+	uint8_t bytes[DEBUG_DATA_MAX] = { 0 };
 	uint32_t type = field32(entry, 12);
 	uint32_t size = field32(entry, 16);
 	uint32_t offset = field32(entry, 24);
@@ -266,7 +266,7 @@ static int read_debug_entry(const struct image *image, struct span entry,
 int pe_read_pdb_reference(const struct image *image, const struct pe *pe,
 			  struct pdb_reference *reference, struct error *error)
 {
-	uint8_t bytes[DEBUG_ENTRIES_MAX * DEBUG_ENTRY_SIZE];
+	uint8_t bytes[DEBUG_ENTRIES_MAX * DEBUG_ENTRY_SIZE] = { 0 };
 	size_t size = pe->debug.size < sizeof(bytes) ? pe->debug.size : sizeof(bytes);
 	struct span entries = span_of(bytes, size);
 	struct span entry;
