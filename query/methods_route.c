@@ -23,31 +23,51 @@ static const struct field fields[] = {
 	{ "file", FIELD_TEXT, .description = "Its source file, as the PDB names it." },
 	{ "line", FIELD_INTEGER, .description = "Its first line." },
 	{ "own", FIELD_BOOLEAN, .description = "Whether it is the application's own code." },
+	{ "cpu_share", FIELD_NUMBER,
+	  .description =
+		  "Of the newest sampled build asked for that has the method, from 0 to 1." },
+	{ "cpu_samples", FIELD_INTEGER, .description = "In its code, with what it inlined." },
 	{ 0 },
 };
 
-/* ?3, ?4 and ?5 are the service, build and pid. */
+/* A condition on a build. ?3, ?4 and ?5 are the service, build and pid. */
+#define IS_ASKED_FOR                                                                               \
+	"?3 IN (0, service) AND ?4 IN (0, id)"                                                     \
+	" AND (?5 = 0 OR id IN (SELECT build FROM process WHERE pid = ?5))"
+
 #define MODULES_ASKED_FOR                                                                          \
-	"(SELECT module FROM build_module WHERE build IN (SELECT id FROM build"                    \
-	" WHERE ?3 IN (0, service) AND ?4 IN (0, id)"                                              \
-	" AND (?5 = 0 OR id IN (SELECT build FROM process WHERE pid = ?5))))"
+	"(SELECT module FROM build_module WHERE build IN"                                          \
+	" (SELECT id FROM build WHERE " IS_ASKED_FOR "))"
+
+/* It ends within the choice of the method's body. */
+static const char select_methods[] =
+	"SELECT m.id, method_name(m.id),"
+	" (SELECT a.name FROM type t JOIN assembly a ON a.id = t.assembly WHERE t.id = m.type),"
+	" b.il_size, (SELECT path FROM file WHERE id = b.file), b.line, b.flags & " SQL_BODY_OWN ","
+	" coalesce(cpu.samples, 0) * 1.0 / sampled.samples,"
+	" iif(sampled.id IS NULL, NULL, coalesce(cpu.samples, 0)), m.id"
+	" FROM method m CROSS JOIN body b ON b.id = (SELECT id FROM body WHERE method = m.id";
+
+static const char join_samples[] =
+	" LEFT JOIN build sampled ON sampled.id = (SELECT id FROM build"
+	"  WHERE id IN (SELECT id FROM build WHERE samples > 0 AND " IS_ASKED_FOR ")"
+	"  AND EXISTS (SELECT 1 FROM build_module WHERE build = build.id AND module = b.module)"
+	"  ORDER BY id DESC LIMIT 1)"
+	" LEFT JOIN cpu_method cpu ON cpu.build = sampled.id AND cpu.bucket = 0"
+	"  AND cpu.method = m.id";
 
 static const char *compose_statement(struct request *request, bool by_name)
 {
 	const struct filter *filter = &request->filter;
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	buffer_add_text(&text, "SELECT m.id, method_name(m.id), (SELECT a.name FROM type t"
-			       " JOIN assembly a ON a.id = t.assembly WHERE t.id = m.type),"
-			       " b.il_size, (SELECT path FROM file WHERE id = b.file), b.line,"
-			       " b.flags & " SQL_BODY_OWN ", m.id"
-			       " FROM method m CROSS JOIN body b ON b.id ="
-			       " (SELECT id FROM body WHERE method = m.id");
+	buffer_add_text(&text, select_methods);
 	if (filter->service || filter->pid)
 		buffer_add_text(&text, " AND +module IN " MODULES_ASKED_FOR);
 	if (filter->own)
 		buffer_add_text(&text, " AND flags & " SQL_BODY_OWN);
-	buffer_add_text(&text, " ORDER BY module DESC LIMIT 1) WHERE m.id BETWEEN ?1 AND ?2");
+	buffer_printf(&text, " ORDER BY module DESC LIMIT 1)%s WHERE m.id BETWEEN ?1 AND ?2",
+		      join_samples);
 	if (by_name)
 		buffer_add_text(&text, " AND m.id IN (SELECT value FROM json_each(?6))");
 	return page_ordered(request, text.data, "m.id");
