@@ -67,6 +67,8 @@ static void add_parameter(struct option_table *table, const struct parameter *pa
 	AUTO_BUFFER struct buffer help = { 0 };
 
 	buffer_add_text(&help, parameter->description ? parameter->description : "");
+	if (help.size > 0 && !text_ends_with(help.data, "."))
+		buffer_add_char(&help, '.');
 	if (parameter->choices) {
 		buffer_add_text(&help, " Choices: ");
 		buffer_add_choices(&help, parameter->choices);
