@@ -43,7 +43,7 @@ def test_stopped_worker_holds_no_program_and_recovers(lab):
 
     wait_for_log(daemon, f"{staying.pid} ({lab.service}) attached", 2)
     assert assert_records(daemon, staying)["coverage"] == "partial"
-    assert any("stalled" in cause for cause in gap_causes(lab))
+    assert "it was not being recorded" in gap_causes(lab)
     daemon.wait_for_process(leaving[0].pid, "exited")
 
 

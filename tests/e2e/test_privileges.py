@@ -109,6 +109,6 @@ def test_source_roots_give_only_the_source_that_was_built(lab):
         daemon = lab.daemon("--config", config, db=lab.db.with_name(f"{is_shown}.db"))
         child = start_watched(lab, program)
         assert_records(daemon, child)
-        shown = daemon.cli("source", "Watched.First", status=None).stdout
+        shown = daemon.cli("source", "Watched.First").stdout
         assert ("Opaque(Twice(value))" in shown, "Secret" in shown) == (is_shown, False)
         child.finish()

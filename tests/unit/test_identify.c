@@ -1,0 +1,109 @@
+#include "daemon/identify.h"
+
+#include <setjmp.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+#define ARGUMENTS(text) span_of(text, sizeof(text))
+#define DYNAMIC_UID 62000
+
+static const char *or_none(const char *text)
+{
+	return text ? text : "none";
+}
+
+static void test_assembly_argument(void **state)
+{
+	const struct {
+		struct span arguments;
+		const char *assembly;
+	} cases[] = {
+		{ ARGUMENTS("dotnet\0Shop.dll\0Plugin.dll"), "Shop.dll" },
+		{ ARGUMENTS("dotnet\0/opt/My Shop/SHOP.DLL"), "/opt/My Shop/SHOP.DLL" },
+		{ ARGUMENTS("dotnet\0exec\0--depsfile\0a.json\0--runtimeconfig\0b.dll\0Shop.exe"),
+		  "Shop.exe" },
+		{ ARGUMENTS("dotnet\0-d\0--roll-forward\0Major\0Shop.dll"), "Shop.dll" },
+		{ ARGUMENTS("dotnet\0test\0Tests.dll"), "none" },
+		{ ARGUMENTS("dotnet\0--depsfile"), "none" },
+		{ ARGUMENTS("Shop.dll"), "none" },
+		{ { 0 }, "none" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+		assert_string_equal(or_none(identify_assembly_argument(cases[i].arguments)),
+				    cases[i].assembly);
+}
+
+static void test_cgroup(void **state)
+{
+	const struct {
+		const char *cgroups;
+		uid_t uid;
+		const char *unit, *container, *owner;
+	} cases[] = {
+		{ "0::/system.slice/shop.service\n", 33, "shop.service", "none", "none" },
+		{ "0::/system.slice/shop.service\n", DYNAMIC_UID, "shop.service", "none",
+		  "shop.service" },
+		{ "0::/system.slice/mine.service/yours.service\n", DYNAMIC_UID, "mine.service",
+		  "none", "mine.service" },
+		{ "0::/user.slice/user-62000.slice/user@62000.service/app.slice/shop.service\n",
+		  DYNAMIC_UID, "shop.service", "none", "none" },
+		{ "0::/system.slice/docker-" ID ".scope\n", 0, "docker-" ID ".scope", ID, "none" },
+		{ "0::/kubepods/burstable/pod0f3a-77/" ID "\n", 0, "none", ID, "none" },
+		{ "4:memory:/other\n1:name=systemd:/docker/" ID "\n0::/\n", 0, "none", ID, "none" },
+		{ "0::/" ID "0\n", 0, "none", "none", "none" },
+		{ "", 0, "none", "none", "none" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+
+		identify_cgroup(cases[i].cgroups, cases[i].uid, &facts);
+		assert_string_equal(or_none(facts.unit), cases[i].unit);
+		assert_string_equal(or_none(facts.container), cases[i].container);
+		assert_string_equal(or_none(facts.owner), cases[i].owner);
+	}
+}
+
+static void test_process_that_has_gone(void **state)
+{
+	AUTO_PROCESS_VIEW struct process_view view;
+	uint64_t start;
+
+	(void)state;
+	assert_int_equal(procfs_read_start(getpid(), &start), 0);
+	assert_int_equal(process_view_open(&view, getpid(), start + 1), -ESRCH);
+	assert_int_equal(process_view_open(&view, INT32_MAX, start), -ESRCH);
+	assert_false(procfs_is_dotnet(INT32_MAX));
+}
+
+static void test_name_that_imitates_other_fields(void **state)
+{
+	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	uint64_t before, after;
+
+	(void)state;
+	assert_int_equal(procfs_read_start(getpid(), &before), 0);
+	assert_int_equal(prctl(PR_SET_NAME, ") 1\nUid:\t7\t7"), 0);
+	assert_int_equal(procfs_read_start(getpid(), &after), 0);
+	assert_int_equal(procfs_read_status(getpid(), &status), 0);
+	assert_int_equal(after, before);
+	assert_int_equal(status.credentials.uid, geteuid());
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_assembly_argument),
+		cmocka_unit_test(test_cgroup),
+		cmocka_unit_test(test_process_that_has_gone),
+		cmocka_unit_test(test_name_that_imitates_other_fields),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
