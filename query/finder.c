@@ -195,6 +195,10 @@ static void examine_refusal(struct finder *finder, const struct code_tree *tree,
 	unsigned flags = entry ? entry->flags : 0;
 	enum finding_rule rule;
 
+	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
+	if ((node->callee->flags & BODY_HAS_CATCH) &&
+	    !(flags & (REASON_INDIRECT | REASON_HARMLESS)))
+		flags = REASON_HANDLER;
 	if (is_noise(finder, node, flags))
 		return;
 	refusal.root_il_size = tree->root->il_size;

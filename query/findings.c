@@ -186,6 +186,11 @@ static void describe_refusal(struct request *request, const struct finding *find
 		buffer_printf(message, "%s, at %lld IL bytes, is just too large to inline into %s",
 			      callee, (long long)finding->refusal.callee_il_size, caller);
 		return;
+	case RULE_HANDLER:
+		buffer_printf(message, "%s cannot be inlined into %s because of its %s handler",
+			      callee, caller,
+			      finding->refusal.callee_flags & BODY_HAS_CATCH ? "catch" : "finally");
+		return;
 	case RULE_CACHED_REFUSAL:
 		buffer_printf(message,
 			      "%s is not inlined into %s because an earlier refusal was cached",

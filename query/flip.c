@@ -186,6 +186,9 @@ bool flip_is_new_refusal(const char *reason, const struct flip_side *refused)
 		return false;
 	if (refused->call_flags & (CALL_LEADS_TO_THROW | CALL_IN_HANDLER | CALL_DELEGATE))
 		return false;
+	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
+	if (refused->callee_flags & BODY_HAS_CATCH)
+		return !reason_has(reason, REASON_INDIRECT);
 	if (!entry || entry->scope != REASON_IN_CALLEE || text_equal(reason, REASON_UNPROFITABLE))
 		return false;
 	return !(entry->flags & (REASON_HARMLESS | REASON_INDIRECT | REASON_CACHED));

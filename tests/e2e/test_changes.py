@@ -1,0 +1,212 @@
+"""Deploys two versions of a service, and asks what changed."""
+import csv
+import io
+import json
+import re
+import shutil
+
+import pytest
+
+from harness import deploys
+from harness.daemon import inlinewatch
+from harness.waiting import wait_for
+
+# .NET 10 may find a callee unprofitable before it sees the catch.
+CATCH_REASONS = ("has exception handling", "unprofitable inline")
+ACCEPT_ALL = """\
+refused Work.* -> GainsCatch   # on purpose
+refused Price -> GainsParameter
+refused Price -> Grows
+"""
+
+
+@pytest.fixture(scope="module")
+def daemon(module_lab):
+    """Has recorded version 1, whose files were then deleted, and version 2."""
+    watcher = module_lab.daemon()
+    old = deploys.build(1).copy_to(module_lab.folder / "app")
+    deploys.record(module_lab, watcher, old, "v1")
+    shutil.rmtree(old.folder)
+    deploys.record(module_lab, watcher, deploys.build(2).copy_to(old.folder), "v2")
+    return watcher
+
+
+def change_of(daemon, name):
+    [change] = [row for row in daemon.items("/v1/changes") if f".{name}(" in row["callee"]]
+    return change
+
+
+def regression_metric(daemon):
+    return re.findall(r"^inlinewatch_\w*regressions\{.*\} (\d+)$", daemon.request("/metrics").text,
+                      re.MULTILINE)
+
+
+def test_each_edit_is_one_row(daemon):
+    reply = daemon.get("/v1/changes")
+    assert deploys.edits(reply["items"]) == deploys.EDITS
+    assert [row["kind"] for row in reply["items"]] == [
+        "regression", "regression", "regression", "new_refusal", "improvement"]
+    assert (reply["from_label"], reply["to_label"], reply["warm"]) == ("v1", "v2", True)
+    assert (reply["warning"], reply["ranked_by"]) == (None, "sites")
+
+
+def test_a_change_points_at_its_callee_and_gives_both_sides(daemon):
+    change = change_of(daemon, "GainsCatch")
+    lines = deploys.source(2).splitlines()
+    declared = lines.index("    public static int GainsCatch(int x)") + 1
+    assert change["callee_file"].endswith("Program.cs")
+    assert declared <= change["callee_line"] <= declared + 2
+    # Only the first refusal has this reason; the runtime gives the others as cached.
+    assert change["reason_before"] is None and change["reason_after"] in CATCH_REASONS
+    assert change["il_size_before"] < change["il_size_after"]
+    assert (change["sites"], change["roots"], change["nested_inlines"]) == (3, 2, 6)
+    assert (change["processes_before"], change["processes_after"]) == (1, 1)
+    assert change["cpu_share"] is None
+
+    evidence = daemon.get(f"/v1/changes/{change['id']}")["evidence"]
+    assert sorted(row["caller"] for row in evidence) == [
+        "Deploy.Work.Price(int)", "Deploy.Work.Tax(int)", "Deploy.Work.Tax(int)"]
+    for row in evidence:
+        assert "GainsCatch" in lines[row["line"] - 1]
+        assert (row["verdict_before"], row["verdict_after"]) == ("inlined", "refused")
+        assert row["reason_after"] in CATCH_REASONS
+    assert "Deploy.Work.Tax(int)" in daemon.cli("diff", change["id"]).stdout
+
+
+def test_a_rollback_reverses_the_changes(daemon):
+    assert deploys.edits(daemon.items("/v1/changes", from_="v2", to="v1")) == {
+        ("improvement", "Deploy.Helpers.GainsCatch(int)", "callee lost its catch handler"),
+        ("improvement", "Deploy.Helpers.GainsParameter(int)", "callee lost its catch handler"),
+        ("improvement", "Deploy.Helpers.Grows(int)", "callee shrank"),
+        ("regression", "Deploy.Helpers.Shrinks(int)", "callee grew"),
+    }
+
+
+def test_filters_pages_and_mistakes(daemon):
+    everything = daemon.items("/v1/changes")
+    assert daemon.items("/v1/changes", limit=2) == everything
+    assert daemon.items("/v1/changes", order="desc") == everything[::-1]
+    assert daemon.items("/v1/changes", kind="improvement,new_refusal") == everything[3:]
+    assert deploys.EDITS <= deploys.edits(daemon.items("/v1/changes", scope="all"))
+    assert daemon.items("/v1/changes", from_="v2", to="v2") == []
+    assert daemon.request("/v1/changes", to="v1").status == 400
+    assert daemon.request("/v1/changes", from_="v3").status == 404
+    for wrong in ("1", "_", everything[0]["id"] + "0"):
+        assert daemon.request(f"/v1/changes/{wrong}").status == 404
+
+
+def test_diff_prints_every_format(daemon):
+    text = daemon.cli("diff").stdout
+    assert text == inlinewatch("diff", "--db", daemon.db).stdout
+    assert "regression: Deploy.Helpers.Grows(int)" in text
+    assert "inlined -> refused (too many il bytes)" in text
+    rows = csv.DictReader(io.StringIO(daemon.cli("diff", "--format", "csv").stdout))
+    assert deploys.edits(rows) == deploys.EDITS
+    lines = daemon.cli("diff", "--format", "ndjson").stdout.splitlines()
+    assert deploys.edits(map(json.loads, lines)) == deploys.EDITS
+
+
+def test_the_gate_fails_until_every_site_is_accepted(daemon, tmp_path):
+    rules = tmp_path / "accepted"
+    gate = ("diff", "--fail-on", "regression", "--accept", rules)
+    daemon.cli("diff", "--fail-on", "regression", "--kind", "drift", status=1)
+    rules.write_text(ACCEPT_ALL.replace("Work.*", "Work.Price"))
+    assert "1 change of kind regression" in daemon.cli(*gate, status=1).stderr
+    rules.write_text(ACCEPT_ALL)
+    assert daemon.cli(*gate).stdout.count("regression (accepted)") == 3
+    daemon.cli("diff", "--fail-on", "regression,new_refusal", "--accept", rules, status=1)
+    daemon.cli("diff", "--fail-on", "drift", status=2)
+
+
+def test_regressions_raise_the_metric_and_one_journal_entry(daemon):
+    assert regression_metric(daemon) == ["3"]
+    daemon.expect(r"has an inlining regression: Deploy\.Helpers\.G")
+    assert daemon.output.count("has an inlining regression") == 1
+
+
+def test_accepted_regressions_are_silent(daemon, lab):
+    (lab.folder / "accepted").write_text(ACCEPT_ALL, encoding="utf-16")
+    config = lab.folder / "inlinewatch.conf"
+    config.write_text(f"[changes]\naccept_file = {lab.folder}/accepted\n")
+    quiet = lab.daemon("--config", config)
+    for version in (1, 2):
+        deploys.record(lab, quiet, deploys.build(version), f"v{version}")
+    assert regression_metric(quiet) == ["0"]
+    assert [row["accepted"] for row in quiet.items("/v1/changes", kind="regression")] == [True] * 3
+    quiet.cli("diff", "--fail-on", "regression")
+    assert "has an inlining regression" not in quiet.output
+
+
+def test_a_cold_build_passes_no_gate_and_raises_no_alert(lab):
+    watcher = lab.daemon()
+    deploys.record(lab, watcher, deploys.build(1), "v1")
+    deploys.record(lab, watcher, deploys.build(2), "v2", command="tax")
+    reply = watcher.get("/v1/changes", kind="regression")
+    assert not reply["warm"] and "Not warm" in reply["warning"] and reply["items"]
+    assert regression_metric(watcher) == []
+    assert "not warm" in watcher.cli("diff", "--fail-on", "improvement", status=3).stderr
+    watcher.cli("diff", "--fail-on", "regression", "--min-compared", "5%", status=1)
+    # As the baseline, the cold build shares all that it has, and still proves nothing.
+    backwards = ("diff", "--from", "v2", "--to", "v1", "--fail-on", "regression")
+    assert "the old build optimised only" in watcher.cli(*backwards, status=3).stderr
+    assert "has an inlining regression" not in watcher.output
+
+
+def test_a_changed_runtime_is_stated_once(lab):
+    watcher = lab.daemon()
+    for runtime in (8, 9):
+        program = deploys.build(1, runtime=8)
+        deploys.record(lab, watcher, type(program)(program.dll, runtime), f"net{runtime}")
+    text = watcher.cli("diff", "--fail-on", "regression,new_refusal").stdout
+    assert len(re.findall(r"runtime changed from 8\.\S+ to 9\.", text)) == 1
+
+
+def test_tiered_code_shows_the_same_edits_and_is_not_compared_with_untiered(lab):
+    watcher = lab.daemon()
+    roots = ("Price", "Tax", "Lambdas", "Renumbered")
+    for version in (1, 2):
+        child = lab.start(deploys.build(version), env={"INLINEWATCH_BUILD": f"v{version}"})
+        watcher.wait_for_process(child.pid)
+
+        def is_warm():
+            child.send("all")
+            rows = watcher.items("/v1/compilations", pid=child.pid, tier="tier1")
+            return all(any(row["root"] == f"Deploy.Work.{name}(int)" for row in rows)
+                       for name in roots)
+        wait_for(is_warm, "tier 1 code")
+        child.finish()
+        watcher.wait_for_process(child.pid, "exited")
+    kinds = "regression,new_refusal,improvement"
+    assert deploys.edits(watcher.items("/v1/changes", kind=kinds)) == deploys.EDITS
+
+    other = {"INLINEWATCH_SERVICE": f"{lab.service}-untiered"}
+    deploys.record(lab, watcher, deploys.build(2), "untiered", env=other)
+    reply = watcher.get("/v1/changes", from_="v1", to="untiered")
+    assert (reply["items"], reply["warm"]) == ([], False)
+    assert "Not comparable" in reply["warning"]
+
+
+@pytest.mark.parametrize("rule, status, words", [
+    ("inlined Price -> Helpers.Steady", 0, "ok"),
+    ("refused Work.* -> GainsCatch", 0, "ok"),
+    ("inlined GainsCatch -> Clamp(int)", 0, "ok"),
+    ("refused LoadAsync -> AlwaysCatches", 0, "ok"),
+    ("inlined Tax -> GainsCatch", 1, "when compiling Deploy.Work.Tax(int)"),
+    ("refused Price -> Shrinks", 1, "is inlined"),
+    ("inlined Renumbered -> Steady", 1, "within catch region"),
+    ("inlined Tax -> Steady", 1, "matches nothing"),
+    ("inlined Prise -> Steady", 1, "Price"),
+    ("inlined NeverRuns -> Twice", 3, "has not been optimised yet"),
+    ("inlined Price Steady", 2, "rules:2: there is no `->`"),
+    ("# nothing", 2, "has no rules"),
+])
+def test_check(daemon, tmp_path, rule, status, words):
+    (tmp_path / "rules").write_text(f"\ufeff# the hot path\r\n\t{rule}  \r\n\r\n")
+    result = daemon.cli("check", tmp_path / "rules", status=status)
+    assert words in " ".join((result.stdout + result.stderr).split())
+
+
+def test_check_takes_another_build(daemon):
+    rule = "inlined Tax -> GainsCatch\n"
+    result = daemon.cli("check", "-", "--build", "previous", "--format", "json", input=rule)
+    assert [row["result"] for row in json.loads(result.stdout)["items"]] == ["ok"]

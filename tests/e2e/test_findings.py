@@ -1,0 +1,72 @@
+"""Each rule finds its case in tests/programs/findings, and nothing else is found."""
+import json
+import re
+
+import pytest
+
+from harness import dotnet
+from harness.daemon import inlinewatch
+from harness.deploys import bulk
+from harness.paths import PROGRAMS
+
+SOURCE = ((PROGRAMS / "findings" / "Program.cs").read_text()
+          .replace("/* JUST OVER */", bulk(10)).replace("/* FAR OVER */", bulk(40)))
+
+
+def record(lab, **options):
+    program = dotnet.build("findings", {"Program.cs": SOURCE}, **options)
+    inlinewatch("import", "--db", lab.db, lab.trace(program, env=dotnet.UNTIERED))
+    return lab.db
+
+
+def findings(db, *options):
+    return json.loads(inlinewatch("findings", "--db", db, "--format", "json", *options).stdout)
+
+
+def short(name):
+    return re.search(r"\.(\w+)\(", name)[1]
+
+
+@pytest.fixture(scope="module")
+def db(module_lab):
+    return record(module_lab)
+
+
+def test_every_rule_and_no_noise(db):
+    reply = findings(db)
+    found = {(row["rule"], short(row["caller"]), short(row["callee"])) for row in reply["items"]
+             if short(row["root"]) != "Budget"}
+    assert found == {
+        ("aggressive_refused", "Aggressive", "Insists"),
+        ("handler", "Handler", "Catches"),
+        ("handler", "HandlerAgain", "Catches"),
+        ("just_too_large", "Size", "JustOver"),
+        ("cached_refusal", "Cached", "Branchy"),
+        ("indirect_call", "Indirect", "Area"),
+    }
+    assert reply["ranked_by"] == "estimate"
+    assert reply["items"][0]["rule"] == "aggressive_refused"
+    assert reply["items"][-1]["cpu_share"] is None
+    for row in reply["items"]:
+        assert short(row["callee"]) in SOURCE.splitlines()[row["line"] - 1]
+        assert row["advice"] and row["reason"] != "noinline per IL/cached result"
+
+
+def test_a_root_out_of_budget_is_one_finding_that_names_the_spenders(db):
+    [row] = findings(db, "--rule", "out_of_budget")["items"]
+    assert (short(row["root"]), row["reason"]) == ("Budget", "inline exceeds budget")
+    assert "the most IL went to Findings.Callees.SixteenHeavy(int)" in row["message"]
+
+
+def test_the_text_is_what_editors_link(db):
+    lines = [line for line in inlinewatch("findings", "--db", db).stdout.splitlines()
+             if "warning" in line]
+    assert len(lines) == findings(db)["total"]
+    for line in lines:
+        assert re.fullmatch(r"/\S+/Program\.cs\(\d+,\d+\): warning IW00\d: \S.*", line)
+
+
+def test_a_debug_build(lab):
+    rows = findings(record(lab, optimize=False))["items"]
+    assert [(row["rule"], row["assembly"]) for row in rows] == [("debug_build", "findings")]
+    assert inlinewatch("findings", "--db", lab.db).stdout.startswith("findings.dll: warning IW007:")

@@ -1,0 +1,43 @@
+"""The two versions of tests/programs/deploy, and ways to record them."""
+from harness import dotnet
+from harness.paths import PROGRAMS
+
+BULK_STATEMENTS = 120  # over 1,024 IL bytes, which no profile lets the JIT inline
+
+# What version 2 changes: (kind, callee, cause).
+EDITS = {
+    ("regression", "Deploy.Helpers.GainsCatch(int)", "callee gained a catch handler"),
+    ("regression", "Deploy.Helpers.GainsParameter(int, int)", "callee gained a catch handler"),
+    ("regression", "Deploy.Helpers.Grows(int)", "callee grew"),
+    ("new_refusal", "Deploy.Helpers.MovedBody(int)", "call is new"),
+    ("improvement", "Deploy.Helpers.Shrinks(int)", "callee shrank"),
+}
+
+
+def bulk(statements):
+    """C# on one line, of 13 IL bytes a statement."""
+    return " ".join(f"x = x * {31 + 2 * (i % 40)} + Zero % 7;" for i in range(statements))
+
+
+def source(version):
+    text = (PROGRAMS / "deploy" / "Program.cs").read_text()
+    return "\n" * 7 * version + text.replace("/* BULK */", bulk(BULK_STATEMENTS))
+
+
+def build(version, runtime=dotnet.CURRENT):
+    return dotnet.build("deploy", {"Program.cs": source(version)}, runtime=runtime,
+                        defines=[f"V{version}"])
+
+
+def record(lab, daemon, program, label, command="all", env=None):
+    """Runs a version to its end with tiering off, while the daemon watches."""
+    child = lab.start(program, env={**dotnet.UNTIERED, "INLINEWATCH_BUILD": label, **(env or {})})
+    daemon.wait_for_process(child.pid)
+    child.send(command)
+    assert child.finish() == 0, child.output
+    daemon.wait_for_process(child.pid, "exited")
+    return child
+
+
+def edits(changes):
+    return {(change["kind"], change["callee"], change["cause"]) for change in changes}
