@@ -88,7 +88,7 @@ static const char *side_columns(struct rollout *rollout, enum side side)
 	static const char *const columns[] = {
 		"root",		  "caller",	    "target",	    "nth",	  "callee",
 		"file",		  "line",	    "guarded",	    "callee_key", "root_il_size",
-		"caller_il_size", "callee_il_size", "callee_flags", "call_flags",
+		"caller_il_size", "callee_il_size", "callee_flags", "call_flags", "calls",
 	};
 	const char *suffix = side_suffixes[side];
 	const char *is_side = side == AFTER ? "newer" : "NOT newer";
@@ -227,6 +227,9 @@ static void add_flip(struct rollout *rollout, const json_t *call)
 	struct blame blame = flip_blame(&flip);
 	enum change_kind kind = inlining == BEFORE ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
 
+	/* A call that is added or removed renumbers the others, and then they only seem to flip. */
+	if (!blame.certain && differs(rollout, call, "calls"))
+		return;
 	if (!blame.explained)
 		kind = CHANGE_DRIFT;
 	add_call(rollout, call, kind, change_cause_text(kind, blame.cause), inlining);
@@ -260,7 +263,8 @@ static int find_new_refusals(struct rollout *rollout)
 	if (select_calls(
 		    rollout,
 		    "uniqExact(caller, target, nth) AS site_count, uniqExact(root) AS root_count",
-		    "GROUP BY callee_key HAVING total_before = 0 AND inlined_after = 0", &callees))
+		    "GROUP BY callee_key HAVING total_before = 0 AND inlined_after = 0 AND max(caller_own)",
+		    &callees))
 		return EXIT_ERROR;
 	for (size_t i = 0; i < json_array_size(callees); i++) {
 		const json_t *call = json_array_get(callees, i);

@@ -127,15 +127,6 @@ bool pair_method_is_missing(struct build_pair *pair, enum side side, struct code
 	return other_build_is_catalogued(pair, side, body) && !pair_counterpart(pair, side, body);
 }
 
-int count_calls_to(const struct code_body *caller, int64_t target)
-{
-	int count = 0;
-
-	for (size_t i = 0; i < caller->call_count; i++)
-		count += caller->calls[i].target == target;
-	return count;
-}
-
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct code_node *node)
 {
 	struct code_body *caller = pair_counterpart(pair, side, node->caller);

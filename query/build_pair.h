@@ -44,5 +44,3 @@ bool pair_method_is_missing(struct build_pair *pair, enum side side, struct code
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct code_node *node);
 /* Whether the other build is known to lack the call. */
 bool pair_call_is_missing(struct build_pair *pair, enum side side, const struct code_node *node);
-
-int count_calls_to(const struct code_body *caller, int64_t target);

@@ -9,6 +9,14 @@ struct loader {
 	bool own;
 	struct call_context **contexts; /* of the present tree's nodes */
 	size_t capacity;
+	struct map generic_roots; /* by method and mode */
+};
+
+/* The old build's instantiations of one root. */
+struct generic_root {
+	struct call_context *first;
+	struct call_context *unknown; /* one with an unknown type argument */
+	bool several;
 };
 
 const struct outcome *outcome_find(const struct outcome *outcomes, int64_t method)
@@ -85,15 +93,43 @@ static bool is_larger_inlinee(struct loader *loader, const struct code_node *nod
 	return other && other->il_size < node->callee->il_size;
 }
 
-static void add_tree(const struct code_tree *tree, void *data)
+/* A type argument that is inferred from a root's inlines may be unknown in only one build. */
+static struct call_context *root_context(struct loader *loader, const struct code_tree *tree)
 {
-	struct loader *loader = data;
 	const struct context_key root_key = {
 		.caller = pair_method(loader->pair, loader->side, tree->root),
 		.target = tree->instantiation,
 		.nth = mode_key(tree),
 	};
-	struct call_context *root = context_at(loader->all, &root_key);
+	const int64_t method_key[] = { root_key.caller, root_key.nth };
+	struct call_context *root;
+	struct generic_root *old;
+
+	if (!tree->instantiation)
+		return context_at(loader->all, &root_key);
+	old = map_ensure(&loader->generic_roots, method_key, sizeof(method_key), sizeof(*old),
+			 NULL);
+	if (loader->side == AFTER &&
+	    !map_find(&loader->all->contexts, &root_key, sizeof(root_key))) {
+		if (old->unknown)
+			return old->unknown;
+		if (tree->has_unknown_argument && old->first && !old->several)
+			return old->first;
+	}
+	root = context_at(loader->all, &root_key);
+	if (loader->side == BEFORE) {
+		old->first = old->first ?: root;
+		old->several |= old->first != root;
+		if (tree->has_unknown_argument)
+			old->unknown = root;
+	}
+	return root;
+}
+
+static void add_tree(const struct code_tree *tree, void *data)
+{
+	struct loader *loader = data;
+	struct call_context *root = root_context(loader, tree);
 
 	ARRAY_RESERVE(loader->contexts, loader->capacity, tree->count);
 	for (size_t i = 0; i < tree->count; i++) {
@@ -126,6 +162,7 @@ void call_contexts_load(struct call_contexts *all, struct build_pair *pair, bool
 		code_visit_trees(&pair->reader, pair->builds[loader.side].id, own, add_tree,
 				 &loader);
 	free((void *)loader.contexts);
+	map_free(&loader.generic_roots);
 }
 
 void call_contexts_free(struct call_contexts *all)

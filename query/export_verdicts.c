@@ -138,6 +138,9 @@ static void set_decision(struct exporter *exporter, const struct code_build *bui
 	set_method(request, row, "target", node->call->target);
 	set_method(request, row, "callee", node->callee->method);
 	json_object_set_new(row, "nth", json_integer(node->call->nth));
+	json_object_set_new(row, "calls",
+			    json_integer(count_calls_to(node->caller, node->call->target)));
+	json_object_set_new(row, "caller_own", json_boolean(node->caller->flags & BODY_OWN));
 	json_object_set_new(
 		row, "callee_key",
 		json_sprintf("%" PRIu64, method_key(exporter, build->id, node->callee->method)));
@@ -317,6 +320,7 @@ static const struct field verdict_fields[] = {
 	{ "caller", FIELD_TEXT, .description = "The method whose IL holds the call" },
 	{ "target", FIELD_TEXT, .description = "The method that the IL names" },
 	{ "nth", FIELD_INTEGER, .description = "Which of the caller's calls to it, from 1" },
+	{ "calls", FIELD_INTEGER, .description = "How many such calls the caller has" },
 	{ "callee", FIELD_TEXT, .description = "The method that was inlined or refused" },
 	{ "callee_key", FIELD_ID,
 	  .description = "A hash of the callee that outlasts a change of signature" },
@@ -325,6 +329,7 @@ static const struct field verdict_fields[] = {
 	{ "inlined", FIELD_BOOLEAN, .description = "The verdict" },
 	{ "guarded", FIELD_BOOLEAN, .description = "Inlined behind a check of the target" },
 	{ "own", FIELD_BOOLEAN, .description = "The caller or the callee is own code" },
+	{ "caller_own", FIELD_BOOLEAN, .description = "The caller is own code" },
 	{ "reason", FIELD_TEXT, .description = "The runtime's reason for a refusal" },
 	{ "resolved_reason", FIELD_TEXT, .description = "The same, with a cached reason resolved" },
 	{ "root_il_size", FIELD_INTEGER, .description = "The root's IL bytes" },

@@ -96,6 +96,15 @@ void code_load_calls(struct code_reader *reader, struct code_body *body)
 	body->calls_loaded = true;
 }
 
+int count_calls_to(const struct code_body *caller, int64_t target)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < caller->call_count; i++)
+		count += caller->calls[i].target == target;
+	return count;
+}
+
 static int compare_offset(const void *offset, const void *call)
 {
 	return *(const int *)offset - ((const struct code_call *)call)->il_offset;
@@ -217,13 +226,14 @@ static void read_nodes(struct code_reader *reader, int64_t id, struct code_tree 
 void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 		      void (*visit)(const struct code_tree *tree, void *context), void *context)
 {
-	AUTO_SQL struct sql *rows =
-		sql_select(reader->request,
-			   "SELECT t.id, t.root, t.instantiation, b.mode, b.osr, b.processes "
-			   "FROM build_tree b CROSS JOIN tree t ON t.id = b.tree "
-			   "WHERE b.build = ?1 AND b.processes > 0 AND t.inlined + t.refused > 0 "
-			   "AND t.own >= ?2",
-			   build, own);
+	AUTO_SQL struct sql *rows = sql_select(
+		reader->request,
+		"SELECT t.id, t.root, t.instantiation, b.mode, b.osr, b.processes, "
+		"(SELECT instr(', ' || arguments, ', ?') FROM instantiation WHERE id = t.instantiation) "
+		"FROM build_tree b CROSS JOIN tree t ON t.id = b.tree "
+		"WHERE b.build = ?1 AND b.processes > 0 AND t.inlined + t.refused > 0 "
+		"AND t.own >= ?2",
+		build, own);
 	struct tree_buffer buffer = { 0 };
 
 	while (sql_next(rows)) {
@@ -233,6 +243,7 @@ void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 			.mode = (enum process_mode)sql_integer(rows, 3),
 			.osr = sql_integer(rows, 4) != 0,
 			.processes = sql_integer(rows, 5),
+			.has_unknown_argument = sql_integer(rows, 6) != 0,
 		};
 
 		read_nodes(reader, sql_integer(rows, 0), &tree, &buffer);

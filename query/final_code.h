@@ -44,6 +44,7 @@ struct code_node {
 struct code_tree {
 	struct code_body *root;
 	int64_t instantiation;
+	bool has_unknown_argument; /* its instantiation holds a "?" */
 	enum process_mode mode;
 	bool osr;
 	int64_t processes;
@@ -74,13 +75,15 @@ struct code_build code_build_read(struct code_reader *reader, int64_t id);
 void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 		      void (*visit)(const struct code_tree *tree, void *context), void *context);
 
-/* One tree, whose mode, osr and processes are left 0. Free its nodes. */
+/* One tree, of which only the root, the instantiation and the nodes are set. Free its nodes. */
 struct code_tree code_read_tree(struct code_reader *reader, int64_t id);
 
 struct code_body *code_body(struct code_reader *reader, int64_t id) NEVER_NULL;
 /* The method as the build has it, or NULL. */
 struct code_body *code_body_in_build(struct code_reader *reader, int64_t build, int64_t method);
 void code_load_calls(struct code_reader *reader, struct code_body *body);
+/* Among the calls loaded. */
+int count_calls_to(const struct code_body *caller, int64_t target);
 
 /* What the catalogue of reasons needs to know. Its `reason` is the runtime's text. */
 struct refusal code_refusal(struct code_reader *reader, const struct code_build *build,

@@ -46,6 +46,7 @@ struct ranked_finding {
 	double cost;
 	double estimate;
 	size_t order;
+	bool is_repeat; /* a better finding has the same rule and callee */
 };
 
 struct ranking {
@@ -140,9 +141,36 @@ static int compare_ranks(const void *left, const void *right)
 
 	if (a->cost != b->cost)
 		return a->cost > b->cost ? -1 : 1;
+	if (a->is_repeat != b->is_repeat)
+		return a->is_repeat ? 1 : -1;
 	if (a->estimate != b->estimate)
 		return a->estimate > b->estimate ? -1 : 1;
 	return a->order < b->order ? -1 : 1;
+}
+
+/* One fix often serves all of a callee's sites, so among equals each callee comes up once first. */
+static void sort_findings(struct ranking *ranking)
+{
+	AUTO_MAP struct map best = { 0 };
+
+	if (ranking->count == 0)
+		return;
+	for (size_t i = 0; i < ranking->count; i++) {
+		struct ranked_finding *ranked = &ranking->items[i];
+		uint64_t subject =
+			(uint64_t)ranked->finding->callee * RULE_COUNT + ranked->finding->rule;
+		struct ranked_finding **leader = (struct ranked_finding **)map_ensure_id(
+			&best, subject, sizeof(void *), NULL);
+
+		if (*leader && compare_ranks(*leader, ranked) < 0) {
+			ranked->is_repeat = true;
+			continue;
+		}
+		if (*leader)
+			(*leader)->is_repeat = true;
+		*leader = ranked;
+	}
+	qsort(ranking->items, ranking->count, sizeof(*ranking->items), compare_ranks);
 }
 
 static void describe_budget(struct request *request, const struct finding *finding,
@@ -279,8 +307,7 @@ static int list_findings(struct request *request)
 	CLEANUP(ranking_free) struct ranking ranking = { .request = request };
 
 	rank_builds(&ranking);
-	if (ranking.items)
-		qsort(ranking.items, ranking.count, sizeof(*ranking.items), compare_ranks);
+	sort_findings(&ranking);
 	for (size_t i = (size_t)request->page.after[0];
 	     i < ranking.count && reply_has_room(request); i++) {
 		size_t index = request->page.descending ? ranking.count - 1 - i : i;

@@ -86,6 +86,11 @@ static int parse_method(const char *role, char *text, char **copy, struct method
 	return 0;
 }
 
+static bool is_word(const char *text, size_t length, const char *word)
+{
+	return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
 static int parse_rule(char *text, struct site_rule *rule, struct error *error)
 {
 	size_t length = strcspn(text, " ");
@@ -94,8 +99,8 @@ static int parse_rule(char *text, struct site_rule *rule, struct error *error)
 
 	if (strstr(text, "\xef\xbf\xbd"))
 		return error_set(error, -EINVAL, "this line is not UTF-8; save the file as UTF-8");
-	rule->inlined = strncasecmp(text, "inlined ", length + 1) == 0;
-	if (!rule->inlined && strncasecmp(text, "refused ", length + 1) != 0)
+	rule->inlined = is_word(text, length, "inlined");
+	if (!rule->inlined && !is_word(text, length, "refused"))
 		return error_set(error, -EINVAL, "the line starts with `%.*s`: " SYNTAX,
 				 (int)utf8_prefix_length(text, length < 60 ? length : 60), text);
 	if (!arrow)

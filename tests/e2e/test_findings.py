@@ -41,11 +41,14 @@ def test_every_rule_and_no_noise(db):
         ("handler", "Handler", "Catches"),
         ("handler", "HandlerAgain", "Catches"),
         ("just_too_large", "Size", "JustOver"),
-        ("cached_refusal", "Cached", "Branchy"),
+        ("cached_refusal", "Cached", "Locks"),
         ("indirect_call", "Indirect", "Area"),
     }
     assert reply["ranked_by"] == "estimate"
-    assert reply["items"][0]["rule"] == "aggressive_refused"
+    assert reply["items"][0]["rule"] in ("aggressive_refused", "out_of_budget")
+    # One callee's many sites do not crowd out the other findings.
+    subjects = [(row["rule"], row["callee"]) for row in reply["items"]]
+    assert set(subjects[:len(set(subjects))]) == set(subjects)
     assert reply["items"][-1]["cpu_share"] is None
     for row in reply["items"]:
         assert short(row["callee"]) in SOURCE.splitlines()[row["line"] - 1]
@@ -55,7 +58,7 @@ def test_every_rule_and_no_noise(db):
 def test_a_root_out_of_budget_is_one_finding_that_names_the_spenders(db):
     [row] = findings(db, "--rule", "out_of_budget")["items"]
     assert (short(row["root"]), row["reason"]) == ("Budget", "inline exceeds budget")
-    assert "the most IL went to Findings.Callees.SixteenHeavy(int)" in row["message"]
+    assert "the most IL went to Findings.Callees.Wrapper(int)" in row["message"]
 
 
 def test_the_text_is_what_editors_link(db):

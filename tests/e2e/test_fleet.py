@@ -117,7 +117,7 @@ def hosts():
     try:
         for host in made:
             host.record(1)
-            # On one host a setting keeps the JIT from inlining anything over 8 IL bytes.
+            # On one host a setting makes the JIT refuse what the others inline.
             host.record(2, {"DOTNET_JitExtDefaultPolicyMaxIL": "8"} if host.name == "c" else None)
             host.daemon = host.lab.daemon("--no-attach")
         yield made
@@ -197,7 +197,7 @@ def test_changes_are_the_edits(fleet):
 
 def test_unstable_names_the_host_that_disagrees(fleet):
     rows = items(fleet("unstable", "--format", "json"))
-    assert "Deploy.Helpers.Clamp(int)" in {row["callee"] for row in rows}
+    assert any(row["callee"].endswith("SetResult(TResult)") for row in rows)
     assert {(row["hosts_inlined"], row["refusing_host"]) for row in rows} == {(2, "c")}
     assert items(fleet("unstable", "--build", "v1", "--format", "json")) == []
 

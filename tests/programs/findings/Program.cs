@@ -35,16 +35,8 @@ static class Callees
         return x;
     }
 
-    public static int Branchy(int x)
-    {
-        if (x == Zero) x++;
-        if (x == Zero + 1) x += 2;
-        if (x == Zero + 2) x += 3;
-        if (x == Zero + 3) x += 4;
-        if (x == Zero + 4) x += 5;
-        if (x == Zero + 5) x += 6;
-        return x;
-    }
+    [MethodImpl(MethodImplOptions.Synchronized)]
+    public static int Locks(int x) => x + Zero;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static int Heavy(int x)
@@ -59,6 +51,9 @@ static class Callees
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static int SixteenHeavy(int x) =>
         FourHeavy(x) + FourHeavy(x + 1) + FourHeavy(x + 2) + FourHeavy(x + 3);
+
+    // The budget holds only where some method in the chain lacks the attribute.
+    public static int Wrapper(int x) => SixteenHeavy(x);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Deliberate(int x) => x + Zero;
@@ -83,13 +78,13 @@ static class Callers
     public static int Size(int x) => Callees.JustOver(x) + Callees.FarOver(x);
 
     [MethodImpl(Root)]
-    public static int First(int x) => Callees.Branchy(x) + 1;
+    public static int First(int x) => Callees.Locks(x) + 1;
 
     [MethodImpl(Root)]
-    public static int Cached(int x) => Callees.Branchy(x) + 2;
+    public static int Cached(int x) => Callees.Locks(x) + 2;
 
     [MethodImpl(Root)]
-    public static int Budget(int x) => Callees.SixteenHeavy(x);
+    public static int Budget(int x) => Callees.Wrapper(x);
 
     [MethodImpl(Root)]
     public static int Indirect(IShape shape) => shape.Area() + 1;
