@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+extern const struct command analyze_command;
 extern const struct command builds_command;
 extern const struct command callsites_command;
 extern const struct command check_command;
@@ -30,6 +31,7 @@ extern const struct command why_command;
 
 /* clang-format off */
 const struct command *const command_table[] = {
+	&analyze_command,
 	&builds_command,
 	&callsites_command,
 	&check_command,

@@ -1,0 +1,22 @@
+/* The assembly that `analyze` was given, or built from the project that it was given. */
+#pragma once
+
+#include "collector/assembly/pdb.h"
+#include "common/text.h"
+
+struct analyze_target {
+	char *path;	/* absolute */
+	char *folder;	/* that holds it */
+	char *packages; /* NuGet's folder, or NULL */
+	struct assembly *assembly;
+	struct pdb *pdb; /* may be NULL */
+};
+
+/* `framework` chooses among a project's target frameworks, and may be NULL. Clear the target even
+ * if this fails. */
+int analyze_target_open(const char *operand, const char *framework, struct analyze_target *target,
+			struct error *error);
+void analyze_target_clear(struct analyze_target *target);
+
+/* The file beside the assembly with another ending, such as ".deps.json". The caller frees it. */
+char *analyze_target_sibling(const struct analyze_target *target, const char *ending);
