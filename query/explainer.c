@@ -175,7 +175,7 @@ static void read_callees(struct request *request, const struct subject *subject,
 	AUTO_SQL struct sql *rows = sql_select(
 		request,
 		"SELECT d.il_offset, d.callee, (SELECT text FROM reason WHERE id = d.reason),"
-		" (SELECT il_size FROM body WHERE id = (SELECT root FROM tree WHERE id = min(d.tree))),"
+		" (SELECT r.il_size FROM tree t JOIN body r ON r.id = t.root WHERE t.id = d.tree),"
 		" method_name(y.method), y.method FROM"
 		" (SELECT n.il_offset, n.callee, n.reason, n.tree FROM node n"
 		"  CROSS JOIN build_tree f ON f.build = ?2 AND f.tree = n.tree"

@@ -12,6 +12,7 @@
 #define SIZE_LIMIT_PROFILED 1024
 
 #define SIZE_TEXT "too many il bytes"
+#define UNPROFITABLE_TEXT "unprofitable inline"
 #define HANDLER_TEXT "has exception handling"
 
 const char *const reason_scope_names[] = { "callee", "caller", "call site", "runtime", NULL };
@@ -165,12 +166,20 @@ static void describe(const struct refusal *refusal, const struct reason_entry *e
 		describe_handler(refusal, out);
 	} else {
 		buffer_add_text(out, entry->meaning);
-		if (text_equal(entry->text, "unprofitable inline") && size > SIZE_ALWAYS_INLINED)
+		if (text_equal(entry->text, UNPROFITABLE_TEXT) && size > SIZE_ALWAYS_INLINED)
 			buffer_printf(out,
 				      " The callee has %" PRId64
 				      " IL bytes; up to %d are not weighed.",
 				      size, SIZE_ALWAYS_INLINED);
 	}
+}
+
+/* The JIT weighs size and profit first, and so may never get as far as the real obstacle. */
+static bool hides_handler(const struct refusal *refusal, const struct reason_entry *entry)
+{
+	bool weighed = (entry->flags & REASON_SIZE) || text_equal(entry->text, UNPROFITABLE_TEXT);
+
+	return weighed && text_equal(reason_shown_by_il(refusal), HANDLER_TEXT);
 }
 
 static void advise_on_unknown_cache(const struct refusal *refusal, struct buffer *out)
@@ -226,6 +235,11 @@ void reason_advise(const struct refusal *refusal, struct buffer *out)
 		buffer_printf(out, "A cached verdict, not [NoInlining]: %s \"%s\". ",
 			      refusal->first_reason ? "the first refusal was" : "its IL shows",
 			      resolved);
+	if (hides_handler(refusal, entry)) {
+		buffer_add_text(out,
+				"The JIT stopped at its estimate, but could not have gone on. ");
+		entry = reason_lookup(HANDLER_TEXT);
+	}
 	describe(refusal, entry, out);
 	buffer_printf(out, " %s", remedy(refusal, entry));
 }
