@@ -18,7 +18,7 @@ enum {
 	COST_IN_OPAQUE_METHOD = 2,
 	COST_UNPLACED = 36,
 	COST_CERTAIN = 6, /* how much dearer every alternative must be */
-	COST_BEAM = 30,
+	COST_BEAM = 21,
 };
 
 #define BEAM_WIDTH 24
@@ -298,8 +298,12 @@ static size_t advance(struct search *search, struct candidate **beam, size_t cou
 
 	search->found_count = 0;
 	search->best = beam[0]->cost + COST_UNPLACED;
-	for (size_t i = 0; i < count; i++)
-		extend(search, beam[i]);
+	do {
+		for (size_t i = 0; i < count; i++)
+			extend(search, beam[i]);
+	} while (search->best >= beam[0]->cost + COST_FIRST_SKIP &&
+		 match_widen(search->matcher,
+			     search->alignment->steps[search->step].verdict->callee));
 	sort_by_cost(search->found, search->found_count);
 	for (count = 0; count < search->found_count && count < width &&
 			search->found[count]->cost <= search->best + COST_BEAM;

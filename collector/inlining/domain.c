@@ -3,15 +3,14 @@
 #include "collector/inlining/modules.h"
 
 #define SLOTS_PER_PAGE 32
-#define MAP_ENTRY_BYTES 160 /* about, with its key */
 
 static void forget_resolutions(struct domain *domain)
 {
 	for (size_t i = 0; i < domain->module_count; i++)
 		memset(domain->modules[i]->slots, 0, sizeof(domain->modules[i]->slots));
-	map_free(&domain->terms);
-	map_free(&domain->reported);
-	map_free(&domain->plans);
+	memo_free(&domain->terms);
+	memo_free(&domain->reported);
+	memo_free(&domain->plans);
 	domain->canon = NULL;
 	memset(domain->elements, 0, sizeof(domain->elements));
 	domain->stale = false;
@@ -26,9 +25,9 @@ void domain_refresh(struct domain *domain)
 void domain_trim(struct domain *domain)
 {
 	forget_resolutions(domain);
-	map_free(&domain->texts);
-	map_free(&domain->reported_methods);
-	map_free(&domain->reasons);
+	memo_free(&domain->texts);
+	memo_free(&domain->reported_methods);
+	memo_free(&domain->reasons);
 	arena_free(&domain->arena);
 	arena_free(&domain->scratch);
 	buffer_free(&domain->text);
@@ -43,16 +42,19 @@ void domain_free(struct domain *domain)
 
 size_t domain_memory(const struct domain *domain)
 {
-	size_t entries = map_count(&domain->texts) + map_count(&domain->terms) +
-			 map_count(&domain->reported_methods) + map_count(&domain->plans) +
-			 2 * map_count(&domain->reported) + map_count(&domain->reasons);
-
-	return domain->arena.size + domain->scratch.size + entries * MAP_ENTRY_BYTES;
+	return domain->arena.size + domain->scratch.size + memo_memory(&domain->texts) +
+	       memo_memory(&domain->terms) + memo_memory(&domain->reported) +
+	       memo_memory(&domain->reported_methods) + memo_memory(&domain->reasons) +
+	       memo_memory(&domain->plans);
 }
 
 const char *domain_intern(struct domain *domain, const char *text)
 {
-	return (const char *)map_key(map_ensure_text(&domain->texts, text, 0, NULL)).data;
+	void **slot = memo_slot(&domain->texts, text, strlen(text));
+
+	if (!*slot)
+		*slot = arena_strdup(&domain->arena, text);
+	return *slot;
 }
 
 void **domain_slot(struct domain *domain, struct module *module, uint32_t token)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/inlining/assembly_file.h"
+#include "collector/inlining/memo.h"
 #include "collector/inlining/placer.h"
 #include "common/arena.h"
 #include "common/buffer.h"
@@ -52,12 +53,12 @@ struct domain {
 	struct arena arena;
 	struct arena scratch; /* for signature trees; reset between compilations */
 	struct buffer text;
-	struct map texts;
-	struct map terms;
-	struct map reported;
-	struct map reported_methods;
-	struct map reasons;
-	struct map plans;
+	struct memo texts;
+	struct memo terms;
+	struct memo reported;
+	struct memo reported_methods;
+	struct memo reasons;
+	struct memo plans;
 	struct term *canon;
 	struct term *elements[ELEMENT_CODES];
 	uint32_t mark; /* grows, for one-pass counting in methods */

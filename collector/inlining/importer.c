@@ -125,7 +125,7 @@ static void take_arguments(struct importer *importer, struct site *site, size_t 
 	if (!any_known && !constructs)
 		return;
 	site->argument_count = (uint8_t)(count < PLAN_ARGUMENTS_MAX ? count : PLAN_ARGUMENTS_MAX);
-	site->arguments = arena_memdup(&importer->domain->arena, arguments,
+	site->arguments = arena_memdup(importer->arena, arguments,
 				       site->argument_count * sizeof(struct value));
 }
 

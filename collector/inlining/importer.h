@@ -12,6 +12,7 @@
 
 struct importer {
 	struct domain *domain;
+	struct arena *arena; /* of the plan */
 	struct module *module;
 	const struct body *body;
 	struct plan *plan;

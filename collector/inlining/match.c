@@ -28,11 +28,9 @@ static int direct_cost(const struct site *site, struct reported_method *callee)
 	return COST_OTHER_INSTANTIATION;
 }
 
-/* The JIT replaces a delegate's constructor with one of the core library's. */
 static bool constructs_delegate(const struct site *site, const struct reported_method *callee)
 {
-	return text_starts_with(callee->name, "Ctor") &&
-	       term_is(callee->type, "System.MulticastDelegate") &&
+	return callee->other_calls & CALL_NEWOBJ &&
 	       (!site->target->type || site->target->type->is_delegate);
 }
 
@@ -58,7 +56,7 @@ static struct module *module_near(const struct site *site)
 	return site->target->type ? site->target->type->module : NULL;
 }
 
-/* Visual Basic may give an implementation any name; a MethodImpl row ties it to its slot. */
+/* Whether a MethodImpl row ties the method to this slot, or if that is NULL, to any. */
 static bool explicitly_implements(struct domain *domain, const struct method *method,
 				  const struct method *slot)
 {
@@ -73,7 +71,7 @@ static bool explicitly_implements(struct domain *domain, const struct method *me
 		const struct operand *declaration = operand_of_token(
 			domain, module, metadata_token(metadata, row, COL_METHOD_IMPL_DECLARATION));
 
-		if (declaration && declaration->target == slot)
+		if (declaration && (!slot || declaration->target == slot))
 			return true;
 	}
 	return false;
@@ -124,7 +122,8 @@ static int override_cost(const struct matcher *matcher, const struct site *site,
 	bool named_after = same_name || slot->name_hash == callee->slot_hash;
 
 	if (slot->shape.n_params != callee->parameter_count ||
-	    slot->shape.has_this != callee->has_this || (!named_after && !callee->method))
+	    slot->shape.has_this != callee->has_this ||
+	    (!named_after && !(callee->other_calls & CALL_VIRTUAL)))
 		return COST_NO_MATCH;
 	const struct method *method = callee->method ?: reported_find(domain, callee, NULL);
 
@@ -189,6 +188,20 @@ int match_closely(const struct matcher *matcher, const struct site *site,
 	if (site->call->flags & CALL_DELEGATE)
 		return delegate_cost(matcher, site, callee);
 	return is_dispatched(site) ? override_cost(matcher, site, callee) : COST_NO_MATCH;
+}
+
+/* Visual Basic lets the programmer give an implementation any name. */
+bool match_widen(const struct matcher *matcher, struct reported_method *callee)
+{
+	if (callee->widened || callee->nameless)
+		return false;
+	callee->widened = true;
+	const struct method *method = reported_find(matcher->domain, callee, NULL);
+
+	if (!method->type || !explicitly_implements(matcher->domain, method, NULL))
+		return false;
+	callee->other_calls |= CALL_VIRTUAL;
+	return true;
 }
 
 struct method *match_callee(const struct matcher *matcher, const struct site *site,

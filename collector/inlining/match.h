@@ -37,13 +37,19 @@ int match_closely(const struct matcher *matcher, const struct site *site,
 static inline int match_cost(const struct matcher *matcher, const struct site *site,
 			     struct reported_method *callee)
 {
-	uint64_t name = site->target->name_hash;
+	uint32_t flags = site->call->flags;
 
-	if (name != callee->name_hash && name != callee->slot_hash && !callee->nameless &&
-	    !(site->call->flags & (CALL_DELEGATE | CALL_NEWOBJ | CALL_VIRTUAL)))
-		return COST_NO_MATCH;
-	return match_closely(matcher, site, callee);
+	if (site->name_hash == callee->name_hash || site->name_hash == callee->slot_hash ||
+	    callee->nameless || flags & (CALL_DELEGATE | callee->other_calls))
+		return match_closely(matcher, site, callee);
+	return COST_NO_MATCH;
 }
+
+/*
+ * For a callee that fits no call. Looks into its metadata, and returns true if it may now fit calls
+ * of other names.
+ */
+bool match_widen(const struct matcher *matcher, struct reported_method *callee);
 
 /* The method that the event means, given that it is about this call. */
 struct method *match_callee(const struct matcher *matcher, const struct site *site,

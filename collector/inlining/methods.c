@@ -76,8 +76,11 @@ struct method *method_of_texts(struct domain *domain, const char *type, const ch
 {
 	const char *texts[] = { domain_intern(domain, type), domain_intern(domain, name),
 				domain_intern(domain, signature) };
-	struct method *method =
-		map_ensure(&domain->reported_methods, texts, sizeof(texts), sizeof(*method), NULL);
+	void **slot = memo_slot(&domain->reported_methods, texts, sizeof(texts));
+
+	if (!*slot)
+		*slot = arena_alloc(&domain->arena, sizeof(struct method));
+	struct method *method = *slot;
 
 	method->public.origin = METHOD_REPORTED;
 	method->public.type_text = texts[0];

@@ -23,7 +23,7 @@ struct method {
 	struct body *body;	 /* see body_of */
 	struct operand *operand; /* its MethodDef as an operand */
 	const struct rule *rule; /* see intrinsics.c */
-	struct plan *plan;	 /* with no type arguments and no known values */
+	void *plan;		 /* with no type arguments and no known values */
 	uint32_t mark;
 	uint32_t marked_calls;
 };

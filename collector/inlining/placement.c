@@ -106,7 +106,7 @@ static void align_root(struct work *work)
 	};
 
 	work->alignment.root = placement->root_differs ? plan_opaque(work->domain, placement->root)
-						       : plan_for(work->domain, &request);
+						       : plan_for_root(work->domain, &request);
 	align(&work->matcher, &work->alignment);
 }
 

@@ -5,11 +5,9 @@
 struct plan_key {
 	const struct method *method;
 	struct generic_context context;
-	uint64_t enters_anywhere;
 	struct {
 		uint64_t kind;
 		int64_t number;
-		struct term *type;
 	} arguments[PLAN_ARGUMENTS_MAX];
 };
 
@@ -95,7 +93,8 @@ static void pass_stack(const struct importer *importer, struct entry *entry)
 static void import_reachable(struct walk *walk, uint32_t *takes)
 {
 	const struct body *body = walk->importer->body;
-	AUTO_FREE uint32_t *pending = xcalloc(body->block_count, sizeof(uint32_t));
+	uint32_t *pending =
+		arena_alloc(&walk->importer->domain->scratch, body->block_count * sizeof(uint32_t));
 	uint32_t pending_count = 1;
 
 	while (pending_count > 0) {
@@ -120,7 +119,8 @@ static void import_reachable(struct walk *walk, uint32_t *takes)
 static void import_blocks(struct importer *importer, uint32_t *takes)
 {
 	const struct body *body = importer->body;
-	AUTO_FREE struct entry *entries = xcalloc(body->block_count, sizeof(*entries));
+	struct entry *entries =
+		arena_alloc(&importer->domain->scratch, body->block_count * sizeof(*entries));
 	struct walk walk = { .importer = importer, .entries = entries };
 
 	for (uint32_t edge = 0; edge < body->blocks[body->block_count - 1].edge_end; edge++)
@@ -136,10 +136,10 @@ static void import_blocks(struct importer *importer, uint32_t *takes)
 	}
 }
 
-static struct plan *make_plan(struct domain *domain, const struct plan_request *request,
-			      const struct body *body)
+static struct plan *make_plan(struct domain *domain, struct arena *arena,
+			      const struct plan_request *request, const struct body *body)
 {
-	struct plan *plan = arena_alloc(&domain->arena, sizeof(*plan));
+	struct plan *plan = arena_alloc(arena, sizeof(*plan));
 
 	plan->method = request->method;
 	plan->opaque = !body->facts.has_il || body->facts.il_size > BODY_IL_MAX;
@@ -147,16 +147,18 @@ static struct plan *make_plan(struct domain *domain, const struct plan_request *
 	plan->site_count = body->call_count;
 	if (body->block_count == 0)
 		return plan;
-	plan->sites = arena_alloc(&domain->arena, plan->site_count * sizeof(struct site));
-	plan->import_order = arena_alloc(&domain->arena, plan->site_count * sizeof(uint32_t));
+	plan->sites = arena_alloc(arena, plan->site_count * sizeof(struct site));
+	plan->import_order = arena_alloc(arena, plan->site_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < plan->site_count; i++) {
 		plan->sites[i].caller = request->method;
 		plan->sites[i].call = &body->calls[i];
 		plan->sites[i].target = method_of(body->calls[i].target);
+		plan->sites[i].name_hash = plan->sites[i].target->name_hash;
 	}
-	AUTO_FREE uint32_t *takes = xcalloc(body->block_count, sizeof(uint32_t));
+	uint32_t *takes = arena_alloc(&domain->scratch, body->block_count * sizeof(uint32_t));
 	struct importer importer = {
 		.domain = domain,
+		.arena = arena,
 		.module = module_of(request->method->public.module),
 		.body = body,
 		.plan = plan,
@@ -177,13 +179,11 @@ static size_t fill_key(struct plan_key *key, const struct plan_request *request,
 
 	key->method = request->method;
 	key->context = request->context;
-	key->enters_anywhere = request->enters_anywhere;
 	for (size_t i = 0; i < request->argument_count && i < PLAN_ARGUMENTS_MAX; i++) {
 		struct value value = passed_value(body, request, i);
 
 		key->arguments[i].kind = value.kind;
 		key->arguments[i].number = value.number;
-		key->arguments[i].type = NULL;
 		if (value.kind != VALUE_VARIABLE)
 			used = i + 1;
 	}
@@ -194,26 +194,28 @@ const struct plan *plan_for(struct domain *domain, const struct plan_request *re
 {
 	struct method *method = request->method;
 	const struct body *body = body_with_calls(domain, method);
-	struct plan **slot = &method->plan;
+	bool generic = method->shape.n_type_params > 0 ||
+		       (request->context.type && request->context.type->count > 0);
+	struct plan_key key;
+	size_t size = fill_key(&key, request, body);
+	void **slot = &method->plan;
 
-	if (body->call_count > 0) {
-		struct plan_key key;
-		size_t size = fill_key(&key, request, body);
-		bool generic = method->shape.n_type_params > 0 ||
-			       (request->context.type && request->context.type->count > 0);
-
-		if (generic || request->enters_anywhere ||
-		    size > offsetof(struct plan_key, arguments))
-			slot = map_ensure(&domain->plans, &key, size, sizeof(struct plan *), NULL);
-	}
+	if (body->call_count > 0 && (generic || size > offsetof(struct plan_key, arguments)))
+		slot = memo_slot(&domain->plans, &key, size);
 	if (!*slot)
-		*slot = make_plan(domain, request, body);
+		*slot = make_plan(domain, &domain->arena, request, body);
 	return *slot;
+}
+
+const struct plan *plan_for_root(struct domain *domain, const struct plan_request *request)
+{
+	return make_plan(domain, &domain->scratch, request,
+			 body_with_calls(domain, request->method));
 }
 
 const struct plan *plan_opaque(struct domain *domain, struct method *method)
 {
-	struct plan *plan = arena_alloc(&domain->arena, sizeof(*plan));
+	struct plan *plan = arena_alloc(&domain->scratch, sizeof(*plan));
 
 	*plan = (struct plan){ .method = method, .opaque = true };
 	return plan;

@@ -19,6 +19,7 @@ enum liveness {
 /* One call of a plan. */
 struct site {
 	const struct code_call *call;
+	uint64_t name_hash; /* the target's */
 	struct method *caller;
 	struct method *target;
 	struct generic_context context; /* of the target, as shared code */
@@ -48,9 +49,12 @@ struct plan_request {
 	struct generic_context context; /* as shared code */
 	const struct value *arguments;
 	size_t argument_count;
-	bool enters_anywhere; /* on-stack replacement starts in some loop */
+	bool enters_anywhere; /* of a root: on-stack replacement starts in some loop */
 };
 
 /* It lives until the next trim. */
 const struct plan *plan_for(struct domain *domain, const struct plan_request *request) NEVER_NULL;
+/* These two live in the scratch arena: a root is seldom compiled twice. */
+const struct plan *plan_for_root(struct domain *domain,
+				 const struct plan_request *request) NEVER_NULL;
 const struct plan *plan_opaque(struct domain *domain, struct method *method) NEVER_NULL;

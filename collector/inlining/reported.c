@@ -55,19 +55,18 @@ static void classify_reason(struct reported_reason *reason)
 
 const struct reported_reason *reported_reason(struct domain *domain, struct span units)
 {
-	bool added;
-
 	if (units.size > REASON_BYTES_MAX)
 		units.size = REASON_BYTES_MAX;
-	struct reported_reason *reason =
-		map_ensure(&domain->reasons, units.data, units.size, sizeof(*reason), &added);
+	void **slot = memo_slot(&domain->reasons, units.data, units.size);
 
-	if (added) {
-		buffer_clear(&domain->text);
-		buffer_add_utf16(&domain->text, units);
-		reason->text = domain_intern(domain, buffer_text(&domain->text));
-		classify_reason(reason);
-	}
+	if (*slot)
+		return *slot;
+	struct reported_reason *reason = *slot = arena_alloc(&domain->arena, sizeof(*reason));
+
+	buffer_clear(&domain->text);
+	buffer_add_utf16(&domain->text, units);
+	reason->text = domain_intern(domain, buffer_text(&domain->text));
+	classify_reason(reason);
 	return reason;
 }
 
@@ -102,24 +101,28 @@ static uint32_t count_parameters(const char *signature)
 
 struct reported_method *reported_method(struct domain *domain, struct span whole)
 {
-	bool added;
-	struct reported_method *reported =
-		map_ensure(&domain->reported, whole.data, whole.size, sizeof(*reported), &added);
+	void **slot = memo_slot(&domain->reported, whole.data, whole.size);
 
-	if (!added)
-		return reported;
+	if (*slot)
+		return *slot;
+	struct reported_method *reported = *slot = arena_alloc(&domain->arena, sizeof(*reported));
+
 	reported->type = term_of_text(domain, take_text(domain, &whole, &domain->scratch));
 	reported->name = take_text(domain, &whole, &domain->arena);
 	reported->signature = take_text(domain, &whole, &domain->arena);
 	const char *dot = strrchr(reported->name, '.');
-	const char *slot = dot && dot != reported->name ? dot + 1 : reported->name;
+	const char *last_part = dot && dot != reported->name ? dot + 1 : reported->name;
 
 	reported->name_hash = hash_fast(reported->name, strlen(reported->name));
-	reported->slot_hash = hash_fast(slot, strlen(slot));
+	reported->slot_hash = hash_fast(last_part, strlen(last_part));
 	reported->signature_hash = hash_fast(reported->signature, strlen(reported->signature));
 	reported->parameter_count = count_parameters(reported->signature);
 	reported->nameless = strcmp(reported->name, NO_METHOD) == 0;
 	reported->has_this = text_starts_with(reported->signature, "instance ");
+	/* The JIT replaces a delegate's constructor with one of the core library's. */
+	if (text_starts_with(reported->name, "Ctor") &&
+	    term_is(reported->type, "System.MulticastDelegate"))
+		reported->other_calls = CALL_NEWOBJ;
 	return reported;
 }
 

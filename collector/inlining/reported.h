@@ -11,6 +11,8 @@ struct reported_method {
 	uint64_t slot_hash; /* of the name after its last dot: Area, for Shop.IShape.Area */
 	uint64_t signature_hash;
 	uint32_t parameter_count;
+	uint32_t other_calls; /* CALL_* of calls that may reach it under another name */
+	bool widened;	      /* see match_widen */
 	bool has_this;
 	bool nameless;	       /* the JIT calls through a pointer, and names no method */
 	struct method *method; /* the last one that it was found to be, or NULL */

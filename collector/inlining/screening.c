@@ -65,6 +65,8 @@ static uint32_t take_site(struct pass *pass, const struct report *report, int *t
 			pass->cursor = position + 1;
 		}
 	}
+	if (best == SITE_NONE && count > 0 && match_widen(pass->matcher, report->callee))
+		return take_site(pass, report, total);
 	if (best != SITE_NONE)
 		pass->taken[best] = 1;
 	*total += best_cost;

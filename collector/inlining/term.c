@@ -2,7 +2,6 @@
 
 #include "collector/inlining/method_name.h"
 #include "collector/inlining/runtime_names.h"
-#include "common/hash.h"
 
 /* Substitution can double a term at each level of inlining. A larger one becomes unknown. */
 #define TERM_SIZE_MAX 512
@@ -33,15 +32,15 @@ static struct term *new_term(struct domain *domain, enum term_kind kind, size_t 
 
 struct term *term_named(struct domain *domain, const char *name)
 {
-	struct term **slot = map_ensure_text(&domain->terms, name, sizeof(struct term *), NULL);
+	void **slot = memo_slot(&domain->terms, name, strlen(name));
 
-	if (!*slot) {
-		*slot = new_term(domain, TERM_NAMED, 0);
-		(*slot)->name = arena_strdup(&domain->arena, name);
-		(*slot)->name_hash = hash_fast(name, strlen(name));
-		(*slot)->has_canon = strcmp(name, "System.__Canon") == 0;
-	}
-	return *slot;
+	if (*slot)
+		return *slot;
+	struct term *term = *slot = new_term(domain, TERM_NAMED, 0);
+
+	term->name = arena_strdup(&domain->arena, name);
+	term->has_canon = strcmp(name, "System.__Canon") == 0;
+	return term;
 }
 
 struct term *term_canon(struct domain *domain)
@@ -53,25 +52,26 @@ struct term *term_canon(struct domain *domain)
 	return domain->canon;
 }
 
-static struct term **find_slot(struct domain *domain, const struct composite_key *key)
+static void **find_slot(struct domain *domain, const struct composite_key *key)
 {
 	size_t size = offsetof(struct composite_key, arguments) + key->count * sizeof(void *);
 
-	return map_ensure(&domain->terms, key, size, sizeof(struct term *), NULL);
+	return memo_slot(&domain->terms, key, size);
 }
 
 struct term *term_variable(struct domain *domain, enum term_kind kind, uint32_t number)
 {
 	struct composite_key key = { .kind = (uint8_t)kind, .number = number };
-	struct term **slot = find_slot(domain, &key);
+	void **slot = find_slot(domain, &key);
 
-	if (!*slot) {
-		*slot = new_term(domain, kind, 0);
-		(*slot)->number = number;
-		(*slot)->open = kind == TERM_TYPE_PARAMETER || kind == TERM_METHOD_PARAMETER;
-		(*slot)->vague = !(*slot)->open;
-	}
-	return *slot;
+	if (*slot)
+		return *slot;
+	struct term *term = *slot = new_term(domain, kind, 0);
+
+	term->number = number;
+	term->open = kind == TERM_TYPE_PARAMETER || kind == TERM_METHOD_PARAMETER;
+	term->vague = !term->open;
+	return term;
 }
 
 static struct term *unknown(struct domain *domain)
@@ -98,7 +98,7 @@ static struct term *compose(struct domain *domain, struct term *generic, struct 
 	}
 	if (size > TERM_SIZE_MAX)
 		return unknown(domain);
-	struct term **slot = find_slot(domain, &key);
+	void **slot = find_slot(domain, &key);
 
 	if (*slot)
 		return *slot;

@@ -30,8 +30,7 @@ struct term {
 	const char *text;     /* of a list, see term_arguments_text */
 
 	/* These are set in `generic` only. */
-	const char *name; /* System.Collections.Generic.List`1 */
-	uint64_t name_hash;
+	const char *name;	   /* System.Collections.Generic.List`1 */
 	enum element_type element; /* VALUETYPE, CLASS or a primitive's; 0 if not yet known */
 	struct module *module;	   /* with `token`, where it was first seen in metadata */
 	uint32_t token;
