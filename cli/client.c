@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/remote.h"
 #include "common/clock.h"
-#include "query/parameters.h"
+#include "common/utf.h"
 #include "query/rows.h"
 
 #include <unistd.h>
@@ -57,6 +57,25 @@ static void name_the_option(const struct route *route, struct buffer *message)
 	}
 }
 
+/* The message lists the first few candidates in one line. A terminal has room for a line each. */
+static void list_candidates(const json_t *candidates, struct buffer *message)
+{
+	const char *first = json_string_value(json_array_get(candidates, 0));
+	AUTO_FREE char *start = xasprintf(": %s", first ? first : "");
+	const char *list =
+		first ? strstr(message->data + strcspn(message->data, " "), start) : NULL;
+
+	if (!list)
+		return;
+	buffer_truncate(message, (size_t)(list + 1 - message->data));
+	for (size_t i = 0; i < json_array_size(candidates); i++) {
+		const char *name = json_string_value(json_array_get(candidates, i));
+
+		buffer_add_char(message, '\n');
+		buffer_add_printable(message, span_of_text(name ? name : ""));
+	}
+}
+
 static int report_refusal(const struct client *client, const struct route *route,
 			  const struct answer *answer)
 {
@@ -70,6 +89,7 @@ static int report_refusal(const struct client *client, const struct route *route
 		return command_error("%s answered with HTTP status %u", client->url,
 				     answer->status);
 	buffer_add_text(&message, text);
+	list_candidates(json_object_get(error, "candidates"), &message);
 	name_the_option(route, &message);
 	command_note_lines(message.data);
 	return text_equal(member_text(error, "code", NULL), "bad_parameter") ? EXIT_USAGE
@@ -285,6 +305,21 @@ static int find_start(struct client *client, const struct route *route, struct a
 	return status;
 }
 
+/* A cursor outlives the daemon, so a restart loses nothing. */
+static int fetch_page_through_restart(struct client *client, const struct query *query,
+				      json_t **page)
+{
+	int status = fetch_page(client, query, page);
+
+	if (status != EXIT_ERROR || is_local(client))
+		return status;
+	command_note("trying again when the daemon answers");
+	do
+		sleep(1);
+	while (!client_reaches_daemon(client));
+	return fetch_page(client, query, page);
+}
+
 int client_follow(struct client *client, const char *route, const struct arguments *arguments)
 {
 	AUTO_ARGUMENTS struct arguments polled = arguments_copy(arguments);
@@ -296,7 +331,8 @@ int client_follow(struct client *client, const char *route, const struct argumen
 	while (status == EXIT_OK) {
 		AUTO_JSON json_t *page = NULL;
 
-		status = fetch_page(client, &query, &page);
+		status = list.has_heading ? fetch_page_through_restart(client, &query, &page)
+					  : fetch_page(client, &query, &page);
 		if (status == EXIT_OK)
 			status = print_piece(&list, page);
 		arguments_set(&polled, "after", member_text(page, "cursor", NULL));

@@ -44,7 +44,7 @@ static json_t *describe_object(struct components *components, const struct field
 static json_t *describe_value(struct components *components, const struct field *field,
 			      const char *owner)
 {
-	const char *name = arena_printf(components->arena, "%s_%s", owner, field->name);
+	const char *name = arena_printf(components->arena, "%s.%s", owner, field->name);
 
 	switch (field->type) {
 	case FIELD_INTEGER:
@@ -110,7 +110,7 @@ static json_t *describe_object(struct components *components, const struct field
 
 static json_t *describe_list(struct components *components, const struct route *route)
 {
-	const char *row_name = arena_printf(components->arena, "%s_row", route->name);
+	const char *row_name = arena_printf(components->arena, "%s.row", route->name);
 	json_t *properties = json_pack(
 		"{s:{s:s, s:o}, s:{s:[s, s], s:s}}", "items", "type", "array", "items",
 		describe_object(components, route->fields, row_name), "next", "type", "string",

@@ -118,7 +118,7 @@ static void mark_as_utf8(struct buffer *output)
 		return;
 	buffer_add_text(output, BYTE_ORDER_MARK);
 	memmove(output->data + mark_size, output->data, size);
-	memcpy(output->data, BYTE_ORDER_MARK, mark_size); // NOLINT(*-not-null-terminated-result)
+	memcpy(output->data, BYTE_ORDER_MARK, mark_size);
 }
 
 void rows_end(struct rows *rows, const json_t *members, bool with_header)

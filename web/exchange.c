@@ -17,6 +17,19 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
 	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
+/* Dashboards repeat a request that fails, so this is logged only now and then. */
+static void log_failure(const struct exchange *exchange)
+{
+	const struct buffer *body = &exchange->answer.body;
+	int64_t now = clock_monotonic();
+	int64_t due = atomic_load(&exchange->server->next_failure_log);
+
+	if (now >= due &&
+	    atomic_compare_exchange_strong(&exchange->server->next_failure_log, &due, now + MINUTE))
+		log_warning("%s failed: %.*s", exchange->route->path,
+			    (int)strcspn(body->data, "\n"), body->data);
+}
+
 static void run_once(struct exchange *exchange, bool continues_stream)
 {
 	struct web_server *server = exchange->server;
@@ -45,6 +58,8 @@ static void run_once(struct exchange *exchange, bool continues_stream)
 	}
 	query_run(reader, &query, &exchange->answer);
 	reader_pool_give_back(&server->readers, reader);
+	if (exchange->answer.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+		log_failure(exchange);
 }
 
 static int read_newest_id(struct request *request, void *id)
@@ -105,8 +120,6 @@ void exchange_run(struct exchange *exchange)
 	atomic_int *waiting_count = &exchange->server->waiting_count;
 
 	run_once(exchange, false);
-	if (exchange->answer.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
-		log_debug("%s: %s", exchange->route->path, buffer_text(&exchange->answer.body));
 	if (!wants_to_wait(&exchange->answer))
 		return;
 	if (atomic_fetch_add(waiting_count, 1) < WAITING_REQUESTS_MAX)

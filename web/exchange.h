@@ -28,6 +28,7 @@ struct web_server {
 	struct reader_pool readers;
 	atomic_int waiting_count;
 	atomic_bool is_stopping;
+	_Atomic int64_t next_failure_log;
 };
 
 /* It lasts from the request line until the last byte of the reply has gone. */

@@ -211,9 +211,7 @@ static enum MHD_Result on_headers(struct exchange *exchange, const char *method)
 /* Called when the headers have come, and again when the whole request has. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
 				  const char *path, const char *method, const char *version,
-				  const char *body,
-				  size_t *body_size, // NOLINT(readability-non-const-parameter)
-				  void **state)
+				  const char *body, size_t *body_size, void **state)
 {
 	struct exchange *exchange = *state;
 

@@ -60,8 +60,9 @@ def test_another_user_is_refused_and_told_how_to_get_in(lab):
 @needs_root
 def test_the_group_gets_in(lab):
     (lab.folder / "passwd").write_text(
-        f"root:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n"
-        f"member:x:{MEMBER}:{MEMBER}::/:/bin/false\nstranger:x:{STRANGER}:{STRANGER}::/:/bin/false\n")
+        "root:x:0:0::/:/bin/false\nnobody:x:65534:65534::/:/bin/false\n"
+        f"member:x:{MEMBER}:{MEMBER}::/:/bin/false\n"
+        f"stranger:x:{STRANGER}:{STRANGER}::/:/bin/false\n")
     (lab.folder / "group").write_text("root:x:0:\ninlinewatch:x:54300:member\n")
     script = 'for f in passwd group; do mount --bind "$0/$f" /etc/$f || exit; done; exec "$@"'
     daemon = serve(lab, wrapper=[*namespaces("--mount"), "sh", "-c", script, lab.folder])

@@ -98,6 +98,19 @@ def test_follow(lab, source):
     assert rows == daemon.items("/v1/decisions", root="Shop.Cart.*")
 
 
+def test_follow_carries_on_after_a_restart(lab):
+    daemon = lab.daemon()
+    program = verdicts.start(lab, daemon)
+    follower = lab.start([INLINEWATCH, "decisions", "-f", "--root", "Shop.*", "--url", daemon.url])
+    follower.expect("CALLEE")
+    assert daemon.stop() == 0
+    follower.expect("trying again")
+    lab.daemon(listen=f"127.0.0.1:{daemon.port}").wait_for_process(program.pid)
+    program.send("later")
+    follower.expect(r"Shop.Cart.Later\(int\) +Shop.Money.Inner")
+    assert "Shop.Cart.Total" not in follower.output
+
+
 def on_a_terminal(words, env):
     ours, theirs = pty.openpty()
     try:
