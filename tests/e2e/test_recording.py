@@ -225,12 +225,12 @@ def test_the_daemon_prunes_by_age(lab):
 
 @pytest.mark.slow
 def test_the_daemon_prunes_by_size_while_it_records(lab):
-    daemon = configured(lab, "[store]\nmax_size = 3M\n")
-    for run in range(6):
+    daemon = configured(lab, "[store]\nmax_size = 1MiB\n")
+    for run in range(8):
         newest = record(lab, daemon, count=1500, env={"INLINEWATCH_SERVICE": f"{lab.service}{run}"})
-    wait_for(lambda: lab.db.stat().st_size <= 3 << 20, "the file to shrink")
+    wait_for(lambda: lab.db.stat().st_size <= 1 << 20, "the file to shrink")
     recorded = [row for row in daemon.items("/v1/processes") if row["build"]]
-    assert recorded[-1]["id"] == newest["id"] and len(recorded) < 6
+    assert recorded[-1]["id"] == newest["id"] and len(recorded) < 8
     assert select(lab.db, "SELECT count(callsite) FROM decisions WHERE root = ? AND pid = ?",
                   ROOT, newest["pid"]) == [(1500 * len(DECISIONS),)]
     assert select(lab.db, "PRAGMA integrity_check") == [("ok",)]
