@@ -25,7 +25,7 @@ def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if not reporter:
         return
-    passed, failed, errors, skipped = (
-        len(reporter.stats.get(outcome, ())) for outcome in ("passed", "failed", "error", "skipped"))
+    passed, failed, errors, skipped = (len(reporter.stats.get(outcome, ()))
+                                       for outcome in ("passed", "failed", "error", "skipped"))
     totals = f"{passed} passed, {failed + errors} failed"
     reporter.write_line(f"{totals}, {skipped} skipped" if skipped else totals)

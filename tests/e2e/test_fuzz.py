@@ -1,0 +1,94 @@
+"""Runs each libFuzzer target on seeds made from our own files.
+
+For a long run: FUZZ_SECONDS=600 scripts/test -k fuzz. An input that fails is kept in build/.
+"""
+import os
+import re
+import struct
+
+import pytest
+
+from harness import dotnet
+from harness.child import run
+from harness.paths import ROOT, SANITIZED_BUILD
+
+TARGETS = sorted(file.stem.removeprefix("fuzz_") for file in (ROOT / "tests/fuzz").glob("fuzz_*.c"))
+SECONDS = int(os.environ.get("FUZZ_SECONDS", 2))
+TRACE_SEED_BYTES = 30000
+
+
+def assemblies(_lab):
+    programs = (dotnet.build("Constructs"), dotnet.build("hello", pdb="embedded"))
+    return [program.dll.read_bytes() for program in programs]
+
+
+def pdbs(_lab):
+    programs = (dotnet.build("Constructs"), dotnet.build("hello", options=["-embed"]))
+    return [program.dll.with_suffix(".pdb").read_bytes() for program in programs]
+
+
+def traces(lab):
+    """The start of a trace with compilations, and a whole one with only the closing event."""
+    program, env = dotnet.build("hello"), {**dotnet.UNTIERED, "DOTNET_EventPipeRundown": 0}
+    recorded = (lab.trace(program, env=env), lab.trace(program, env=env, providers="None:0:0"))
+    return [trace.read_bytes()[:TRACE_SEED_BYTES] for trace in recorded]
+
+
+def ipc_messages(_lab):
+    def reply(kind, payload):
+        return b"DOTNET_IPC_V1\0" + struct.pack("<HBBH", 20 + len(payload), 0xFF, kind, 0) + payload
+
+    def text(value):
+        return struct.pack("<I", len(value) + 1) + f"{value}\0".encode("utf-16-le")
+    information = bytes(24) + b"".join(map(text, ("app.dll", "Linux", "x64", "app", "10.0.0")))
+    return [reply(0, bytes(8)), reply(0xFF, struct.pack("<I", 0x80131385)), reply(0, information),
+            b"ADVR_V1\0" + bytes(26)]
+
+
+def bundle_manifests(_lab):
+    """Version 6 of the manifest, with one assembly."""
+    header = struct.pack("<III", 6, 0, 1) + b"\x02id" + bytes(40)
+    return [header + struct.pack("<QQQB", 200, 8, 0, 1) + b"\x07App.dll" + bytes(200)]
+
+
+def literal(*seeds):
+    return lambda _lab: [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
+
+
+SEEDS = {
+    "assembly": assemblies,
+    "bundle": bundle_manifests,
+    "config": literal((ROOT / "systemd/inlinewatch.conf").read_text(),
+                      "[store]\nmax_age = 9d\nmax_size = 1G\n[watch]\ninclude = a*, \"b c\"\n"),
+    "event_names": literal("N.Outer+In`1[System.Int32[]]",
+                           "instance void  (class N.List`1<!0>&,fnptr void(int32),pMT: 0x7f00)"),
+    # ECMA-335 II.25.4: a tiny header, and a fat one with a finally clause.
+    "il": literal(bytes.fromhex("1e 02 280100000a 2a"),
+                  bytes.fromhex("1b30 0200 04000000 00000000 de01 dc 2a"
+                                "01100000 0200 0000 02 0200 01 00000000")),
+    "ipc": ipc_messages,
+    "naming": literal("Cart.Total(Int32)\nShop.Cart\nTotal\n(int)\n",
+                      "at Shop.List`1.<Map>b__0_1[T](T[] a, Int32& b) in /a.cs:line 7\n"
+                      "Shop.List<T>\nMap\n<T>(T[], ref int)\n.lambda1()",
+                      "Program.cs:7", "Core!Outer+Inner::*Parse*"),
+    "nettrace": traces,
+    "pdb": pdbs,
+    "providers": literal("Shop-Events:0x1F:5:key=\"a;b\",System.Runtime::Verbose"),
+    # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
+    "signature": literal(bytes.fromhex("30 01 02 1e00 15 12 05 01 08 10 1d 05")),
+    "site_rules": literal("# gate\ninlined Cart.Total -> Money.Add(Money)\nrefused A.* -> *\n"),
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_fuzz(lab, target):
+    corpus = lab.folder / "corpus"
+    corpus.mkdir()
+    for number, seed in enumerate(SEEDS[target](lab)):
+        (corpus / f"seed{number}").write_bytes(seed)
+    result = run([SANITIZED_BUILD / "tests/fuzz" / f"fuzz_{target}", corpus, "-timeout=30",
+                  f"-max_total_time={SECONDS}", f"-artifact_prefix={ROOT}/build/{target}-"],
+                 seconds=SECONDS + 120, errors="replace")
+    runs = int(re.search(r"^Done (\d+) runs", result.stderr, re.MULTILINE)[1])
+    print(f"{target}: {runs} inputs")
+    assert runs > 0
