@@ -57,6 +57,11 @@ int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void
 	return sd_event_add_io(event, &watch->source, fd, EPOLLIN, on_ready, watch);
 }
 
+void watch_only_hangup(struct watch *watch)
+{
+	sd_event_source_set_io_events(watch->source, EPOLLRDHUP);
+}
+
 void watch_also_writable(struct watch *watch, bool also)
 {
 	sd_event_source_set_io_events(watch->source, EPOLLIN | (also ? EPOLLOUT : 0));

@@ -27,6 +27,8 @@ void timer_stop(struct timer *timer);
 /* Calls `ready` while `fd` is readable or closed. Stop the watch before closing the descriptor. */
 int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void *context),
 		void *context);
+/* From now on it is ready only when the other end has closed. */
+void watch_only_hangup(struct watch *watch);
 void watch_also_writable(struct watch *watch, bool also);
 void watch_pause(struct watch *watch, bool paused);
 void watch_stop(struct watch *watch);

@@ -17,8 +17,8 @@
 #define PROC_PATH_SIZE 64
 /* Room for 65,536 groups. */
 #define STATUS_SIZE_MAX (1 << 20)
-/* The runtime's own threads are among the first, after one for each CPU under the server GC. */
-#define THREADS_EXAMINED 64
+/* The runtime's threads are among the first, unless a native program hosts it. */
+#define THREADS_EXAMINED 512
 #define STAT_FIELD_STATE 3
 #define STAT_FIELD_START 22
 
@@ -183,8 +183,7 @@ bool procfs_has_thread(pid_t pid, const char *name_prefix)
 		return false;
 
 	CLEANUP(closedirp) DIR *threads = opendir(path);
-	long limit = THREADS_EXAMINED + 2 * sysconf(_SC_NPROCESSORS_CONF);
-	for (long seen = 0; seen < limit && next_id(threads, &thread); seen++)
+	for (int seen = 0; seen < THREADS_EXAMINED && next_id(threads, &thread); seen++)
 		if (thread_is_named(thread, name_prefix))
 			return true;
 	return false;

@@ -28,7 +28,6 @@ enum message_type {
 	/* From the worker to the broker. */
 	MESSAGE_READY,
 	MESSAGE_HEARTBEAT,	/* from the loop that drains the streams */
-	MESSAGE_STREAM_CLOSED,	/* id: session */
 	MESSAGE_STREAM_DROPPED, /* id: session; the cause */
 	MESSAGE_RELEASED,	/* id: session. Its files are no longer needed */
 	MESSAGE_SERVE_FILES,	/* id: session; a channel for an errand to answer on */

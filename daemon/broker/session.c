@@ -27,6 +27,7 @@ struct session {
 	struct target_access access;
 	uint64_t runtime_session;
 	int stream; /* -1 once it is closed */
+	struct watch hangup;
 	bool worker_has_it;
 	const char *stop_cause; /* NULL unless it is being stopped */
 	struct errand *stopper;
@@ -40,6 +41,7 @@ static void session_free(void *context)
 	struct target_access *access = &session->access;
 
 	timer_stop(&session->timer);
+	watch_stop(&session->hangup);
 	close_fd(&session->stream);
 	close_fd(&access->root);
 	close_fd(&access->mounts);
@@ -48,6 +50,21 @@ static void session_free(void *context)
 	free(access->root_path);
 	free(access->socket_path);
 	map_remove(&session->broker->sessions, session);
+}
+
+static void close_now(void *context)
+{
+	session_close(context, stream_ended);
+}
+
+static void on_hangup(void *context)
+{
+	struct session *session = context;
+
+	watch_stop(&session->hangup);
+	if (!session->stop_cause)
+		timer_start(&session->timer, session->broker->event, EXIT_GRACE, close_now,
+			    session);
 }
 
 static bool take_access(struct session *session, struct message *attached, bool *suspended)
@@ -89,11 +106,13 @@ int session_open(struct broker *broker, const struct session_owner *owner, struc
 
 	*session = (struct session){ .broker = broker, .id = id, .owner = *owner };
 	if (!take_access(session, attached, &suspended) ||
-	    message_add_copy(&begin, session->stream) < 0) {
+	    message_add_copy(&begin, session->stream) < 0 ||
+	    watch_start(&session->hangup, broker->event, session->stream, on_hangup, session) < 0) {
 		session_free(session);
 		return error_set(error, -EMFILE,
 				 "the daemon has run out of descriptors; raise its LimitNOFILE");
 	}
+	watch_only_hangup(&session->hangup);
 	*opened = session;
 	if (!supervisor_is_draining(broker->supervisor)) {
 		session_stop(session, "the daemon's worker was not running");
@@ -118,6 +137,7 @@ static void end_stream(struct session *session, bool exited, const char *cause)
 	struct broker *broker = session->broker;
 
 	errand_cancel(&session->stopper);
+	watch_stop(&session->hangup);
 	shutdown(session->stream, SHUT_RDWR);
 	close_fd(&session->stream);
 	sampling_stop(broker, TAKE(session->samples));
@@ -163,11 +183,6 @@ bool session_close_if_ended(struct session *session)
 		return false;
 	session_close(session, stream_ended);
 	return true;
-}
-
-static void close_now(void *context)
-{
-	session_close(context, stream_ended);
 }
 
 void session_lend_connection(struct broker *broker, pid_t pid, const struct errand *errand)
@@ -285,9 +300,6 @@ void sessions_receive(struct broker *broker, struct message *message)
 		session_free(session);
 	else if (message->type == MESSAGE_STREAM_DROPPED && is_open)
 		on_stream_dropped(session, &message->payload);
-	else if (message->type == MESSAGE_STREAM_CLOSED && is_open && !session->timer.source &&
-		 !session->stop_cause)
-		timer_start(&session->timer, broker->event, EXIT_GRACE, close_now, session);
 }
 
 void sessions_free_waiting_processes(struct broker *broker)

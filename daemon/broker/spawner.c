@@ -13,6 +13,7 @@
 #define URGENT_FACTOR 8
 
 struct errand {
+	struct spawner *spawner;
 	struct errand_plan plan;
 	pid_t pid;   /* 0 once reaped */
 	int channel; /* -1 once it has ended */
@@ -25,10 +26,10 @@ static bool has_room(const struct spawner *spawner, const struct errand_plan *pl
 	size_t factor = plan->is_urgent ? URGENT_FACTOR : 1;
 	size_t of_user = 0;
 
-	MAP_FOREACH (struct errand *, child, &spawner->children)
-		of_user += (*child)->plan.user == plan->user;
+	MAP_FOREACH (struct errand, errand, &spawner->errands)
+		of_user += errand->plan.user == plan->user;
 	return of_user < ERRANDS_OF_USER_MAX * factor &&
-	       map_count(&spawner->children) < ERRANDS_MAX * factor;
+	       map_count(&spawner->errands) < ERRANDS_MAX * factor;
 }
 
 static void finish(struct errand *errand)
@@ -39,7 +40,7 @@ static void finish(struct errand *errand)
 	if (errand->pid)
 		kill(errand->pid, SIGKILL);
 	else
-		free(errand);
+		map_remove(&errand->spawner->errands, errand);
 }
 
 static void end(void *context)
@@ -97,10 +98,11 @@ int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct
 	if (pid == 0)
 		run_child(spawner, plan, theirs);
 
-	struct errand *errand = xmalloc(sizeof(*errand));
-	*errand = (struct errand){ .plan = *plan, .pid = pid, .channel = take_fd(&ours) };
-	struct errand **entry = map_ensure_id(&spawner->children, pid, sizeof(void *), NULL);
-	*entry = errand;
+	struct errand *errand =
+		map_ensure_id(&spawner->errands, ++spawner->last_id, sizeof(*errand), NULL);
+	*errand = (struct errand){
+		.spawner = spawner, .plan = *plan, .pid = pid, .channel = take_fd(&ours)
+	};
 	r = watch_start(&errand->watch, spawner->event, errand->channel, on_readable, errand);
 	if (r < 0) {
 		finish(errand);
@@ -125,24 +127,19 @@ void errand_cancel(struct errand **errand)
 
 void spawner_reaped(struct spawner *spawner, pid_t pid)
 {
-	struct errand **entry = map_find_id(&spawner->children, pid);
-
-	if (!entry)
-		return;
-	struct errand *errand = *entry;
-	map_remove(&spawner->children, entry);
-	errand->pid = 0;
-	/* Otherwise its last messages are still to be read. */
-	if (errand->channel < 0)
-		free(errand);
+	MAP_FOREACH (struct errand, errand, &spawner->errands) {
+		if (errand->pid != pid)
+			continue;
+		errand->pid = 0;
+		/* Otherwise its last messages are still to be read. */
+		if (errand->channel < 0)
+			finish(errand);
+	}
 }
 
 void spawner_free(struct spawner *spawner)
 {
-	MAP_FOREACH (struct errand *, child, &spawner->children) {
-		pid_t pid = (*child)->pid;
-
-		finish(*child);
-		spawner_reaped(spawner, pid);
-	}
+	MAP_FOREACH (struct errand, errand, &spawner->errands)
+		finish(errand);
+	map_free(&spawner->errands);
 }

@@ -11,7 +11,8 @@
 struct spawner {
 	sd_event *event;
 	char *const *secret; /* wiped in each child; may point to NULL */
-	struct map children; /* by pid, until they are reaped */
+	struct map errands;  /* until they have both ended and been reaped */
+	uint64_t last_id;
 };
 
 struct errand;

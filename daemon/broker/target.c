@@ -36,6 +36,7 @@ struct target {
 	struct timer retry;
 	struct errand *attempt;
 	struct session *session;
+	bool attempt_is_outdated; /* it was started with earlier settings */
 	int64_t attached;
 	int64_t retry_delay;
 	unsigned hastenings;
@@ -195,6 +196,10 @@ static void on_not_attached(struct target *target, enum attach_failure failure, 
 {
 	bool is_gone = target->has_exited || await_readable(target->pidfd, 0) == 0;
 
+	if (target->attempt_is_outdated) {
+		attempt_in(target, 0);
+		return;
+	}
 	if (failure == ATTACH_EXCLUDED) {
 		report(target, PROCESS_EXCLUDED, detail);
 		return;
@@ -308,6 +313,7 @@ static void attempt(void *context)
 		process_status_free(&target->status);
 		target->status = status;
 	}
+	target->attempt_is_outdated = false;
 	int r = start_attempt(target);
 	if (r == -EAGAIN) {
 		attempt_in(target, NO_ROOM_DELAY);
@@ -433,7 +439,9 @@ void targets_reconsider(struct broker *broker)
 		target->retry_delay = 0;
 		if (target->session)
 			reconsider_session(target);
-		else if (!target->attempt)
+		else if (target->attempt)
+			target->attempt_is_outdated = true;
+		else
 			attempt_in(target, 0);
 	}
 }

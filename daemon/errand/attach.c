@@ -10,7 +10,7 @@
 #include <sys/inotify.h>
 
 /* The runtime allocates it only as far as it is needed: a JIT storm fills 3 MB between flushes. */
-#define TRACE_BUFFER_MB 64
+#define TRACE_BUFFER_MB 32
 #define ANSWER_TIMEOUT (3 * SECOND)
 #define VERSION_LENGTH_MAX 48
 

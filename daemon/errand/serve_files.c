@@ -4,6 +4,7 @@
  */
 #include "daemon/errand/errands.h"
 
+#include "collector/assembly/pdb.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/io.h"
@@ -12,9 +13,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #define IDLE_LIMIT SECOND
-#define SOURCE_SIZE_MAX (16 << 20)
+#define COPIED_SIZE_MAX (256 << 20)
 #define LISTED_NAMES_MAX 65536
 
 DEFINE_CLEANUP(DIR *, closedir)
@@ -78,16 +81,39 @@ static int check_kind(const struct target_access *access, enum file_kind kind, i
 	return 0;
 }
 
+static int add_content(struct message *answer, const struct buffer *content, struct error *error)
+{
+	int r = message_add_content(answer, buffer_span(content));
+
+	return r < 0 ? fail(r, error) : 0;
+}
+
+/* Any user can serve one, and make whoever reads from it wait for ever. */
+static bool is_on_fuse(int fd)
+{
+	struct statfs status;
+
+	return fstatfs(fd, &status) < 0 || status.f_type == FUSE_SUPER_MAGIC;
+}
+
 static int open_binary(const struct target_access *access, const struct file_request *request,
 		       struct message *answer, struct error *error)
 {
+	AUTO_BUFFER struct buffer content = { 0 };
 	struct stat status;
-	int fd = open_located(access->root, request->path, S_IFREG, &status, error);
+	AUTO_CLOSE int fd = open_located(access->root, request->path, S_IFREG, &status, error);
 
 	if (fd < 0)
 		return fd;
-	message_add_fd(answer, fd);
-	return check_kind(access, request->kind, fd, &status, error);
+	int r = check_kind(access, request->kind, fd, &status, error);
+	if (r < 0)
+		return r;
+	if (!is_on_fuse(fd)) {
+		message_add_fd(answer, take_fd(&fd));
+		return 0;
+	}
+	r = io_read_all(fd, COPIED_SIZE_MAX, &content);
+	return r < 0 ? fail(r, error) : add_content(answer, &content, error);
 }
 
 static bool has_checksum(struct span content, struct span checksum)
@@ -113,13 +139,12 @@ static int open_source_at(int root, const char *path, struct span checksum, stru
 
 	if (fd < 0)
 		return fd;
-	int r = io_read_all(fd, SOURCE_SIZE_MAX, &content);
+	int r = io_read_all(fd, PDB_SOURCE_MAX, &content);
 	if (r < 0)
 		return fail(r, error);
 	if (!has_checksum(buffer_span(&content), checksum))
 		return error_set(error, -ESTALE, "it has changed since the build");
-	r = message_add_content(answer, buffer_span(&content));
-	return r < 0 ? fail(r, error) : 0;
+	return add_content(answer, &content, error);
 }
 
 /* The build's folder is not known, so each tail of the path is tried, the longest first. */
@@ -182,8 +207,7 @@ static int list_assemblies(int root, const char *path, struct message *answer, s
 					 LISTED_NAMES_MAX);
 		payload_add_text(&names, entry->d_name);
 	}
-	int r = message_add_content(answer, buffer_span(&names));
-	return r < 0 ? fail(r, error) : 0;
+	return add_content(answer, &names, error);
 }
 
 static int read_maps(const struct target_access *access, struct message *answer,
@@ -192,9 +216,7 @@ static int read_maps(const struct target_access *access, struct message *answer,
 	AUTO_BUFFER struct buffer lines = { 0 };
 	int r = process_maps_read(access->maps, access->root_path, &lines);
 
-	if (r == 0)
-		r = message_add_content(answer, buffer_span(&lines));
-	return r < 0 ? fail(r, error) : 0;
+	return r < 0 ? fail(r, error) : add_content(answer, &lines, error);
 }
 
 static int serve(const struct files_errand *errand, const struct message *question,

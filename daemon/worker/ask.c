@@ -20,7 +20,7 @@ struct group_answer {
 static pthread_mutex_t answers_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct group_answer answers[GROUP_ANSWERS_KEPT];
 
-/* Were the broker stopped, waiting for it would stop the draining. It copes with lost messages. */
+/* The main thread drains, and must not wait for a stopped broker; its messages can be spared. */
 void tell_broker(enum message_type type, uint64_t id, const char *text)
 {
 	AUTO_MESSAGE struct message message = { .type = type, .id = id };

@@ -77,7 +77,6 @@ static void on_readable(void *context)
 			    stream);
 	} else if (read_some(stream) == -EPIPE) {
 		watch_stop(&stream->watch);
-		tell_broker(MESSAGE_STREAM_CLOSED, stream->session, NULL);
 	}
 }
 

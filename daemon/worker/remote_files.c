@@ -8,7 +8,8 @@
 
 /* Every other process waits meanwhile, so a process whose files hang is not asked again soon. */
 #define ANSWER_TIMEOUT (4 * SECOND)
-#define HUNG_PAUSE (5 * MINUTE)
+#define HUNG_PAUSE_MIN (15 * SECOND)
+#define HUNG_PAUSE_MAX HOUR
 #define LISTING_SIZE_MAX (32 << 20)
 /* An errand leaves when it is idle or old, perhaps just as we ask. */
 #define ATTEMPTS 3
@@ -39,8 +40,11 @@ static int ask(struct remote_files *files, const struct message *question, struc
 	bool is_hung = clock_monotonic() < files->hung_until;
 	int r = is_hung ? -ETIMEDOUT : exchange(files, question, answer);
 
-	if (r == -ETIMEDOUT && !is_hung)
-		files->hung_until = clock_monotonic() + HUNG_PAUSE;
+	if (r == -ETIMEDOUT && !is_hung) {
+		files->hung_until = clock_monotonic() + files->hung_pause;
+		if (files->hung_pause < HUNG_PAUSE_MAX)
+			files->hung_pause *= 4;
+	}
 	if (r == -ETIMEDOUT)
 		return error_set(error, r, "one of the process's file systems does not answer");
 	if (r < 0)
@@ -127,6 +131,7 @@ void remote_files_init(struct remote_files *files, uint64_t session)
 		.source = { open_file, list_assemblies, read_maps },
 		.session = session,
 		.errand = -1,
+		.hung_pause = HUNG_PAUSE_MIN,
 	};
 }
 

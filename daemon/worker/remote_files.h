@@ -8,6 +8,7 @@ struct remote_files {
 	uint64_t session;
 	int errand; /* its channel, or -1 */
 	int64_t hung_until;
+	int64_t hung_pause;
 	/* What was mapped when the stream began, which may be well before we get to it. */
 	struct buffer first_maps;
 	bool is_starting; /* read_maps gives first_maps while this is set, and after the exit */

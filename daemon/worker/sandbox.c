@@ -4,6 +4,7 @@
 #include "daemon/system.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/landlock.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -21,132 +22,44 @@
 #define SOCKET_TYPE_MASK 0xf
 
 /* Names that an architecture lacks are skipped. */
-static const char *const allowed_calls[] = {
+static const char allowed_calls[] =
 	/* Memory, threads and time. */
-	"brk",
-	"mmap",
-	"mmap2",
-	"munmap",
-	"mremap",
-	"mprotect",
-	"madvise",
-	"futex",
-	"futex_time64",
-	"set_robust_list",
-	"rseq",
-	"sched_yield",
-	"sched_getaffinity",
-	"getcpu",
-	"exit",
-	"exit_group",
-	"restart_syscall",
-	"rt_sigaction",
-	"rt_sigprocmask",
-	"rt_sigreturn",
-	"sigreturn",
-	"sigaltstack",
-	"clock_gettime",
-	"clock_gettime64",
-	"clock_getres",
-	"gettimeofday",
-	"time",
-	"nanosleep",
-	"clock_nanosleep",
-	"clock_nanosleep_time64",
+	"brk mmap mmap2 munmap mremap mprotect madvise futex futex_time64 set_robust_list rseq "
+	"sched_yield sched_getaffinity getcpu exit exit_group restart_syscall rt_sigaction "
+	"rt_sigprocmask rt_sigreturn sigreturn sigaltstack clock_gettime clock_gettime64 "
+	"clock_getres gettimeofday time nanosleep clock_nanosleep clock_nanosleep_time64 "
 	/* About itself. */
-	"getpid",
-	"getppid",
-	"gettid",
-	"getuid",
-	"geteuid",
-	"getgid",
-	"getegid",
-	"getuid32",
-	"geteuid32",
-	"getrandom",
-	"getrusage",
-	"sysinfo",
-	"uname",
+	"getpid getppid gettid getuid geteuid getgid getegid getuid32 geteuid32 getrandom "
+	"getrusage sysinfo uname "
 	/* Descriptors. */
-	"read",
-	"readv",
-	"pread64",
-	"preadv",
-	"write",
-	"writev",
-	"pwrite64",
-	"pwritev",
-	"lseek",
-	"_llseek",
-	"close",
-	"dup",
-	"fstat",
-	"fstat64",
-	"fstatfs",
-	"fstatfs64",
-	"fadvise64",
-	"pipe",
-	"pipe2",
-	"eventfd2",
-	"memfd_create",
+	"read readv pread64 preadv write writev pwrite64 pwritev lseek _llseek close dup fstat "
+	"fstat64 fstatfs fstatfs64 fadvise64 pipe pipe2 eventfd2 memfd_create "
 	/* The database. */
-	"open",
-	"openat",
-	"stat",
-	"stat64",
-	"lstat",
-	"lstat64",
-	"newfstatat",
-	"fstatat64",
-	"statx",
-	"statfs",
-	"statfs64",
-	"access",
-	"faccessat",
-	"faccessat2",
-	"readlink",
-	"readlinkat",
-	"getcwd",
-	"getdents64",
-	"unlink",
-	"unlinkat",
-	"fcntl",
-	"fcntl64",
-	"flock",
-	"fsync",
-	"fdatasync",
-	"ftruncate",
-	"ftruncate64",
-	"fallocate",
+	"open openat stat stat64 lstat lstat64 newfstatat fstatat64 statx statfs statfs64 access "
+	"faccessat faccessat2 readlink readlinkat getcwd getdents64 unlink unlinkat flock fsync "
+	"fdatasync ftruncate ftruncate64 fallocate "
 	/* Waiting. */
-	"poll",
-	"ppoll",
-	"ppoll_time64",
-	"select",
-	"pselect6",
-	"epoll_create1",
-	"epoll_ctl",
-	"epoll_wait",
-	"epoll_pwait",
-	"epoll_pwait2",
-	"timerfd_create",
-	"timerfd_settime",
-	"timerfd_settime64",
+	"poll ppoll ppoll_time64 select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait "
+	"epoll_pwait2 timerfd_create timerfd_settime timerfd_settime64 "
 	/* Sockets that it was given. */
-	"accept",
-	"accept4",
-	"recv",
-	"recvfrom",
-	"recvmsg",
-	"send",
-	"sendto",
-	"sendmsg",
-	"shutdown",
-	"getsockname",
-	"getpeername",
-	"getsockopt",
-	"setsockopt",
+	"accept accept4 recv recvfrom recvmsg shutdown getsockname getpeername getsockopt "
+	"setsockopt";
+
+/* Not F_SETOWN, which sends signals, nor F_SETLEASE, which would make a deploy wait. */
+static const int allowed_file_controls[] = {
+	F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD,  F_SETFD,	 F_GETFL,     F_SETFL,
+	F_GETLK, F_SETLK,	  F_SETLKW, F_OFD_GETLK, F_OFD_SETLK, F_OFD_SETLKW,
 };
+
+static bool stat_nearest(const char *folder, struct stat *status)
+{
+	AUTO_FREE char *path = xstrdup(folder);
+
+	for (char *nearest = path; stat(nearest, status) < 0; nearest = dirname(nearest))
+		if (errno != ENOENT || strcmp(nearest, ".") == 0)
+			return false;
+	return true;
+}
 
 int sandbox_drop_privileges(const char *folder, struct error *error)
 {
@@ -157,7 +70,7 @@ int sandbox_drop_privileges(const char *folder, struct error *error)
 		continue;
 
 	/* Root without its capabilities could not write there, and would leave root's files. */
-	if (geteuid() == 0 && stat(folder, &status) == 0 && status.st_uid != 0) {
+	if (geteuid() == 0 && stat_nearest(folder, &status) && status.st_uid != 0) {
 		const struct credentials owner = { .uid = status.st_uid, .gid = status.st_gid };
 
 		if (assume_credentials(&owner) == 0)
@@ -221,6 +134,10 @@ static int add_conditional_rules(scmp_filter_ctx filter)
 		{ SCMP_SYS(tgkill), { 0, SCMP_CMP_EQ, (scmp_datum_t)getpid(), 0 } },
 		{ SCMP_SYS(prctl), { 0, SCMP_CMP_EQ, PR_SET_NAME, 0 } },
 		{ SCMP_SYS(ioctl), { 1, SCMP_CMP_EQ, FIONREAD, 0 } },
+		/* With that flag, sending connects. */
+		{ SCMP_SYS(send), { 3, SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, 0 } },
+		{ SCMP_SYS(sendto), { 3, SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, 0 } },
+		{ SCMP_SYS(sendmsg), { 2, SCMP_CMP_MASKED_EQ, MSG_FASTOPEN, 0 } },
 		/* A datagram pair could send to any socket's address. */
 		{ SCMP_SYS(socketpair),
 		  { 1, SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_SEQPACKET } },
@@ -230,6 +147,13 @@ static int add_conditional_rules(scmp_filter_ctx filter)
 
 	for (size_t i = 0; r == 0 && i < ARRAY_LENGTH(rules); i++)
 		r = allow_if(filter, rules[i].call, rules[i].condition);
+	for (size_t i = 0; r == 0 && i < ARRAY_LENGTH(allowed_file_controls); i++) {
+		const struct scmp_arg_cmp command = { 1, SCMP_CMP_EQ, allowed_file_controls[i], 0 };
+
+		r = allow_if(filter, SCMP_SYS(fcntl), command);
+		if (r == 0)
+			r = allow_if(filter, SCMP_SYS(fcntl64), command);
+	}
 	return r;
 }
 
@@ -238,11 +162,12 @@ int sandbox_filter_system_calls(struct error *error)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
 	int r = filter ? add_conditional_rules(filter) : -ENOMEM;
+	AUTO_FREE char *names = xstrdup(allowed_calls);
 
-	for (size_t i = 0; r == 0 && i < ARRAY_LENGTH(allowed_calls); i++) {
-		int call = seccomp_syscall_resolve_name(allowed_calls[i]);
+	for (char *rest = names; r == 0 && rest;) {
+		int call = seccomp_syscall_resolve_name(strsep(&rest, " "));
 
-		if (call >= 0)
+		if (call != __NR_SCMP_ERROR)
 			r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, call, 0);
 	}
 	if (r == 0)

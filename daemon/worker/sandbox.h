@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-/* Drops all capabilities. Root first becomes the owner of `folder`, if that is another user. */
+/* Drops all capabilities. Root first becomes the owner of `folder`, or of where it will be. */
 int sandbox_drop_privileges(const char *folder, struct error *error);
 
 /* Landlock: no file can be opened outside `folder`. Fails where the kernel lacks it. */

@@ -195,23 +195,20 @@ static int make_folders(char *path, struct error *error)
 	}
 }
 
-/* Returns where the database's files really are, for the caller to free. */
-static char *prepare_folder(const char *database, struct error *error)
+/* Where the database's files really are, for the caller to free. */
+static char *database_folder(const char *database)
 {
 	AUTO_FREE char *real = realpath(database, NULL);
 	AUTO_FREE char *path = xstrdup(real ? real : database);
-	char *folder = xstrdup(dirname(path));
 
-	if (make_folders(folder, error) < 0)
-		free(TAKE(folder));
-	return folder;
+	return xstrdup(dirname(path));
 }
 
 static int enter_sandbox(struct worker *worker, pid_t broker, struct error *error)
 {
-	AUTO_FREE char *folder = prepare_folder(worker->database, error);
+	AUTO_FREE char *folder = database_folder(worker->database);
 
-	if (!folder || sandbox_drop_privileges(folder, error) < 0)
+	if (sandbox_drop_privileges(folder, error) < 0 || make_folders(folder, error) < 0)
 		return -EPERM;
 	/* After the change of user, which would clear it. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != broker)

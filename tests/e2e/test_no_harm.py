@@ -10,8 +10,9 @@ from harness import dotnet
 from harness.child import run
 from harness.waiting import wait_for
 from harness.watching import (
-    assert_placed, assert_records, children_of, configured_daemon, descriptors_of, order, reload,
-    requests_to, resident_kib, sockets_of, start_fake, start_watched, stopped, watched, worker_of)
+    assert_placed, assert_records, children_of, configured_daemon, decisions_of, descriptors_of,
+    needs_namespaces, order, reload, requests_to, resident_kib, sockets_of, start_fake,
+    start_watched, stopped, watched, worker_of)
 
 # Far more events than a socket holds.
 FLOOD = "compile 300"
@@ -101,6 +102,27 @@ def test_stopped_and_flooding_programs_delay_no_other(lab):
     assert sockets_of(frozen.pid) == 2
 
 
+@needs_namespaces
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
+def test_dead_mount_hangs_nothing_else(lab):
+    program = watched().copy_to(lab.folder / "app")
+    dead = lab.folder / "dead"
+    dead.mkdir()
+    program.dll.with_suffix(".pdb").unlink()
+    program.dll.with_suffix(".pdb").symlink_to(dead / "watched.pdb")
+    # A file system whose server, the program itself, never answers.
+    script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
+              f'none {dead}; exec "$@"')
+    daemon = lab.daemon()
+    hung = start_watched(lab, ["unshare", "-m", "sh", "-ec", script, "sh", *program.command()])
+    daemon.wait_for_process(hung.pid)
+    order(hung, "First")
+    assert_records(daemon, start_watched(lab))
+    assert {row["line"] for row in decisions_of(daemon, "First", hung.pid)} == {None}
+    assert daemon.stop(seconds=30) == 0
+
+
 def test_stop_comes_on_a_new_connection_while_draining(lab):
     fake = start_fake(lab)
     daemon = lab.daemon()
@@ -140,7 +162,7 @@ def test_misbehaving_runtimes(lab):
     assert "connection" not in excluded.output
 
 
-def cycle(lab, daemon, config, children):
+def cycle(daemon, config, children):
     attached = daemon.output.count(") attached")
     detached = daemon.output.count(") detached")
     reload(daemon, config, "[watch]\nexclude = *\n")
@@ -158,12 +180,12 @@ def test_attach_and_detach_cycles_leave_nothing_behind(lab, cycles):
         assert_records(daemon, child)
     pids = [daemon.pid, worker_of(daemon.pid), *(child.pid for child in children)]
     for _ in range(cycles // 10):
-        cycle(lab, daemon, config, children)
+        cycle(daemon, config, children)
     descriptors = [len(descriptors_of(pid)) for pid in pids]
     memory = [resident_kib(pid) for pid in pids]
 
     for _ in range(cycles):
-        cycle(lab, daemon, config, children)
+        cycle(daemon, config, children)
 
     wait_for(lambda: all(len(descriptors_of(pid)) <= count
                          for pid, count in zip(pids, descriptors)), "descriptors to be closed")

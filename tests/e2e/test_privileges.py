@@ -112,3 +112,13 @@ def test_source_roots_give_only_the_source_that_was_built(lab):
         shown = daemon.cli("source", "Watched.First").stdout
         assert ("Opaque(Twice(value))" in shown, "Secret" in shown) == (is_shown, False)
         child.finish()
+
+
+@needs_root
+def test_root_keeps_its_database_in_a_users_closed_folder(lab):
+    os.chown(lab.db.parent, NOBODY, NOBODY)
+    db = lab.db.parent / "new" / "history.db"
+    daemon = lab.daemon(db=db)
+    assert_records(daemon, start_watched(lab))
+    assert db.stat().st_uid == NOBODY
+    assert daemon.stop() == 0

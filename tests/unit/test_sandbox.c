@@ -77,6 +77,11 @@ static bool reach_parent(void)
 	return kill(getppid(), 0) == 0 || syscall(SYS_tgkill, getppid(), getppid(), 0) == 0;
 }
 
+static bool direct_signals(void)
+{
+	return fcntl(unconnected, F_SETOWN, getpid()) == 0;
+}
+
 static bool change_mode(void)
 {
 	return chmod("outside", 0600) == 0;
@@ -125,7 +130,7 @@ static void test_filter_refuses(void **state)
 {
 	bool (*const actions[])(void) = {
 		make_socket,   make_datagram_pair, connect_socket, execute,
-		start_process, reach_parent,	   change_mode,
+		start_process, reach_parent,	   direct_signals, change_mode,
 	};
 
 	(void)state;
