@@ -80,7 +80,7 @@ static bool covers_evidence(const struct site_rules *rules, const json_t *detail
 
 		if (!site_rules_match(
 			    rules, text_equal(member_text(call, "verdict_after", ""), "inlined"),
-			    member_text(call, "caller", ""), member_text(detail, "callee", "")))
+			    member_text(call, "caller", ""), member_text(call, "callee", "")))
 			return false;
 	}
 	return json_array_size(evidence) > 0;

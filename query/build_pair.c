@@ -33,7 +33,6 @@ void build_pair_free(struct build_pair *pair)
 	for (enum side side = BEFORE; side <= AFTER; side++) {
 		map_free(&pair->modules[side]);
 		map_free(&pair->catalogued[side]);
-		map_free(&pair->matches[side]);
 	}
 	code_reader_free(&pair->reader);
 }
@@ -77,18 +76,17 @@ static struct code_body *find_counterpart(struct build_pair *pair, enum side sid
 	return code_body_in_build(&pair->reader, other_build, namesake);
 }
 
+/* A body that both builds have is its own counterpart, so one answer serves either side. */
 struct code_body *pair_counterpart(struct build_pair *pair, enum side side, struct code_body *body)
 {
-	struct code_body **match;
-	bool added;
-
+	if (body->is_paired)
+		return body->counterpart;
+	body->is_paired = true;
 	if (!body->module || map_find_id(&pair->modules[other_side(side)], body->module))
-		return body;
-	match = (struct code_body **)map_ensure_id(&pair->matches[side], body->id, sizeof(void *),
-						   &added);
-	if (added)
-		*match = find_counterpart(pair, side, body);
-	return *match;
+		body->counterpart = body;
+	else
+		body->counterpart = find_counterpart(pair, side, body);
+	return body->counterpart;
 }
 
 int64_t pair_method(struct build_pair *pair, enum side side, struct code_body *body)
@@ -117,9 +115,16 @@ static struct code_body *own_target(struct build_pair *pair, enum side side,
 
 int64_t pair_target(struct build_pair *pair, enum side side, const struct code_node *node)
 {
-	struct code_body *target = side == AFTER ? own_target(pair, side, node) : NULL;
+	struct code_call *call = node->call;
 
-	return target ? pair_method(pair, side, target) : node->call->target;
+	if (side == BEFORE)
+		return call->target;
+	if (!call->paired_target) {
+		struct code_body *target = own_target(pair, side, node);
+
+		call->paired_target = target ? pair_method(pair, side, target) : call->target;
+	}
+	return call->paired_target;
 }
 
 bool pair_method_is_missing(struct build_pair *pair, enum side side, struct code_body *body)

@@ -18,7 +18,6 @@ struct build_pair {
 	struct code_build builds[2];
 	struct map modules[2];
 	struct map catalogued[2]; /* the assemblies whose every method is known */
-	struct map matches[2];
 };
 
 #define AUTO_BUILD_PAIR CLEANUP(build_pair_free)

@@ -18,26 +18,28 @@ struct outcome {
 struct compared_site {
 	struct outcome *outcomes[2];
 	enum process_mode mode;
+	bool osr;
 	bool shares_context; /* both builds compiled it under the same root and chain */
 };
 
 /* A call site under one root instantiation, reached by one chain of inlined calls. */
 struct call_context {
+	struct site_key key; /* of a root: its method, instantiation and mode */
+	struct call_context *next_sibling;
+	struct call_context *first_child;
+	struct call_context *parent;
+	struct call_context *next; /* of all contexts */
+
 	struct outcome *outcomes[2];
 	struct compared_site *site; /* NULL for a root, and for a call that is out of scope */
-	struct call_context *root;  /* NULL for a root */
 	bool inlinee_grew[2];	    /* of a root: it inlines own code that is larger here */
 };
 
-struct context_key {
-	const struct call_context *parent;
-	int64_t caller;
-	int64_t target; /* of a root, its instantiation */
-	int64_t nth;	/* of a root, its mode */
-};
-
 struct call_contexts {
-	struct map contexts; /* by struct context_key */
+	struct call_context *first;
+	struct call_context *last;
+	struct map
+		unlisted; /* roots, and the children that a parent's short list has no room for */
 	struct map sites;
 	struct arena arena;
 };
@@ -51,6 +53,8 @@ void call_contexts_free(struct call_contexts *all);
 /* The nth call to the same target beside this one, or NULL. */
 const struct call_context *call_context_sibling(const struct call_contexts *all,
 						const struct call_context *context, int nth);
+
+const struct call_context *call_context_root(const struct call_context *context);
 
 const struct outcome *outcome_find(const struct outcome *outcomes, int64_t method);
 bool outcomes_inline(const struct outcome *outcomes);

@@ -4,10 +4,17 @@
 
 #include <sys/param.h>
 
+static const struct code_body *callee_of(const struct flipped_call *call)
+{
+	return call->callees[AFTER] ?: call->callees[BEFORE];
+}
+
 static struct change *change_for(struct change_groups *groups, const struct flipped_call *call)
 {
-	const struct code_body *callee = call->callees[call->callees[AFTER] ? AFTER : BEFORE];
-	const int64_t key[] = { call->kind, call->cause, callee->method };
+	const struct code_body *callee = callee_of(call);
+	int64_t subject =
+		(call->cause == CAUSE_ROOT ? call->outcomes[AFTER]->root : callee)->method;
+	const int64_t key[] = { call->kind, call->cause, subject };
 	struct arena *arena = &groups->result->base.arena;
 	bool added;
 	struct change *change =
@@ -17,6 +24,7 @@ static struct change *change_for(struct change_groups *groups, const struct flip
 		return change;
 	change->kind = call->kind;
 	change->cause = call->cause;
+	change->subject = subject;
 	change->callee = callee->method;
 	change->callee_name =
 		arena_strdup(arena, catalog_method_name(groups->request, callee->method));
@@ -26,7 +34,7 @@ static struct change *change_for(struct change_groups *groups, const struct flip
 	return change;
 }
 
-/* A root is given as a site with no target. */
+/* A root is given as a site with only a caller, and a callee as one with only a target. */
 static bool is_new_member(struct change_groups *groups, const struct change *change,
 			  struct site_key member)
 {
@@ -45,6 +53,7 @@ static void add_site(struct change_groups *groups, struct change *change,
 
 	site->key = evidence->site;
 	site->caller = arena_strdup(arena, catalog_method_name(groups->request, site->key.caller));
+	site->callee = arena_strdup(arena, catalog_method_name(groups->request, evidence->callee));
 	site->now_inlined = evidence->inlined[AFTER] > 0 && evidence->refused[AFTER] == 0;
 	site->next = change->sites;
 	change->sites = site;
@@ -58,6 +67,7 @@ static struct evidence *describe(struct arena *arena, const struct flipped_call 
 
 	evidence->site = code_node_site(&after->node);
 	evidence->root = after->root->method;
+	evidence->callee = callee_of(call)->method;
 	evidence->caller_body = after->node.caller->id;
 	evidence->il_offset = after->node.call->il_offset;
 	evidence->mode = call->site->mode;
@@ -94,6 +104,8 @@ void change_groups_add(struct change_groups *groups, const struct flipped_call *
 		add_site(groups, change, evidence);
 	if (is_new_member(groups, change, (struct site_key){ .caller = evidence->root }))
 		change->root_count++;
+	if (is_new_member(groups, change, (struct site_key){ .target = evidence->callee }))
+		change->callee_count++;
 }
 
 void change_groups_finish(struct change_groups *groups)

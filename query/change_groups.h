@@ -1,4 +1,4 @@
-/* Gathers flipped calls into changes, by kind, cause and callee. */
+/* Gathers flipped calls into changes, by kind, cause and the method that was edited. */
 #pragma once
 
 #include "query/call_contexts.h"

@@ -1,6 +1,7 @@
 #include "query/changes_text.h"
 
 #include "common/text.h"
+#include "query/flip.h"
 
 static const char *plural(int64_t count)
 {
@@ -59,14 +60,21 @@ void print_change(struct printer *printer, const json_t *change)
 	print(printer, kind_style(kind), "%s%s: ", kind,
 	      member_is_true(change, "accepted") ? " (accepted)" : "");
 	print(printer, STYLE_BOLD, "%s", member_text(change, "callee", "?"));
+	if (member_integer(change, "callees", 1) > 1)
+		print(printer, STYLE_PLAIN, " and %lld more",
+		      (long long)member_integer(change, "callees", 1) - 1);
 	if (member_text(change, "callee_file", NULL))
 		print(printer, STYLE_DIM, "  %s:%lld", member_text(change, "callee_file", ""),
 		      (long long)member_integer(change, "callee_line", 0));
 	print_line_end(printer);
 
 	print(printer, STYLE_PLAIN, "    %s", member_text(change, "cause", "?"));
-	if (before && after && before != after)
-		print(printer, STYLE_PLAIN, ", %lld -> %lld IL bytes", before, after);
+	if (text_equal(member_text(change, "cause", ""),
+		       change_cause_text(CHANGE_REGRESSION, CAUSE_ROOT)))
+		print(printer, STYLE_PLAIN, " (%s)", member_text(change, "root", "several"));
+	else if (before && after && before != after &&
+		 !text_starts_with(member_text(change, "cause", ""), "caller"))
+		print(printer, STYLE_PLAIN, " (%lld -> %lld IL bytes)", before, after);
 	print(printer, STYLE_PLAIN, ": ");
 	print_verdict(printer, change, "verdict_before", "reason_before");
 	print(printer, STYLE_PLAIN, " -> ");

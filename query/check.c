@@ -41,14 +41,6 @@ static bool is_optimized(struct checker *checker, const struct code_body *body)
 		checker->build.id, body->id, NODE_DISCARDED);
 }
 
-static const struct code_call *find_call(const struct code_body *body, int64_t il_offset)
-{
-	for (size_t i = 0; i < body->call_count; i++)
-		if (body->calls[i].il_offset == il_offset)
-			return &body->calls[i];
-	return NULL;
-}
-
 static void note_refusal(struct checker *checker, struct tally *tally, const struct sql *row,
 			 const struct code_body *callee, const struct code_call *call)
 {
@@ -62,7 +54,7 @@ static void note_refusal(struct checker *checker, struct tally *tally, const str
 }
 
 /* `tallies` has one for each of the caller's calls. */
-static void count_decisions(struct checker *checker, const struct code_body *caller,
+static void count_decisions(struct checker *checker, struct code_body *caller,
 			    struct tally *tallies)
 {
 	AUTO_SQL struct sql *rows = sql_select(
@@ -74,7 +66,8 @@ static void count_decisions(struct checker *checker, const struct code_body *cal
 		checker->build.id, caller->id, NODE_DISCARDED);
 
 	while (sql_next(rows)) {
-		const struct code_call *call = find_call(caller, sql_integer(rows, 0));
+		const struct code_call *call =
+			code_call_at(&checker->reader, caller, (int)sql_integer(rows, 0));
 		const struct code_body *callee = code_body(&checker->reader, sql_integer(rows, 1));
 		bool names_callee = method_set_contains(&checker->callees, callee->method);
 		struct tally *tally;

@@ -63,7 +63,8 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 		.guarded = inlined->node.flags & NODE_GUARDED,
 		.unanimous = is_unanimous(meeting, side, inlined),
 		.root_changed = inlined->root->il_size != refused->root->il_size ||
-				(meeting->context && meeting->context->root->inlinee_grew[other]),
+				(meeting->context &&
+				 call_context_root(meeting->context)->inlinee_grew[other]),
 		.caller_changed = inlined->node.caller->il_size != refused->node.caller->il_size,
 		.code_identical = comparer->same_runtime && callee == inlined->node.callee &&
 				  inlined->node.caller == refused->node.caller &&
@@ -259,11 +260,13 @@ static void report_new_refusals(struct comparer *comparer)
 		    is_new_refusal(comparer, site))
 			map_ensure_id(&new_sites, (uintptr_t)site, 1, NULL);
 	}
-	MAP_FOREACH (struct call_context, context, &comparer->all.contexts) {
+	for (const struct call_context *context = comparer->all.first; context;
+	     context = context->next) {
 		const struct outcome *after = context->outcomes[AFTER];
 		struct flipped_call call = { .kind = CHANGE_NEW_REFUSAL, .cause = CAUSE_NEW_CALL };
 
-		if (!after || !map_find_id(&new_sites, (uintptr_t)context->site))
+		if (!after || context->site->outcomes[BEFORE] ||
+		    !map_find_id(&new_sites, (uintptr_t)context->site))
 			continue;
 		call.site = context->site;
 		call.outcomes[AFTER] = after;
@@ -289,7 +292,8 @@ static void compare_builds(struct request *request, const struct analysis_job *j
 					   comparer.pair.builds[AFTER].runtime);
 	call_contexts_load(&comparer.all, &comparer.pair, job->own);
 
-	MAP_FOREACH (struct call_context, context, &comparer.all.contexts)
+	for (const struct call_context *context = comparer.all.first; context;
+	     context = context->next)
 		compare_outcomes(&comparer,
 				 &(struct meeting){ context->site, context, context->outcomes });
 	MAP_FOREACH (struct compared_site, site, &comparer.all.sites) {

@@ -13,6 +13,7 @@ struct evidence {
 	struct evidence *next;
 	struct site_key site; /* in the new build */
 	int64_t root;	      /* method */
+	int64_t callee;	      /* method */
 	int64_t caller_body;
 	int il_offset;
 	enum process_mode mode;
@@ -27,13 +28,17 @@ struct changed_site {
 	struct changed_site *next;
 	struct site_key key;
 	const char *caller;
+	const char *callee;
 	bool now_inlined;
 };
 
 struct change {
 	enum change_kind kind;
 	enum change_cause cause;
-	int64_t callee; /* method */
+	/* The method that was edited: the callee, or for CAUSE_ROOT the root. */
+	int64_t subject;
+	size_t callee_count; /* only CAUSE_ROOT has several, and the rest describes the first */
+	int64_t callee;	     /* method */
 	const char *callee_name;
 	struct source_position position;
 	const char *reasons[2]; /* resolved */

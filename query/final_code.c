@@ -2,6 +2,15 @@
 
 #include "common/text.h"
 
+struct node_row {
+	size_t ordinal;
+	size_t parent;
+	int il_offset;
+	unsigned flags;
+	int64_t callee;
+	int64_t reason;
+};
+
 /* One tree's nodes, in arrays that the next tree uses again. */
 struct tree_buffer {
 	struct code_node *nodes;
@@ -9,13 +18,17 @@ struct tree_buffer {
 	size_t *slots; /* by ordinal: the index + 1 of a kept inline, else 0 */
 	size_t slot_count;
 	size_t slot_capacity;
+	struct node_row *refusals;
+	size_t refusal_capacity;
 };
 
 /* Far above any real tree; it bounds what a damaged database can make us allocate. */
 #define ORDINAL_MAX (1 << 24)
+#define RECENT_BODIES (1 << 16)
 
 void code_reader_free(struct code_reader *reader)
 {
+	free((void *)reader->recent_bodies);
 	map_free(&reader->bodies);
 	map_free(&reader->reasons);
 	map_free(&reader->first_reasons);
@@ -48,14 +61,20 @@ static void read_body(struct request *request, struct code_body *body)
 
 struct code_body *code_body(struct code_reader *reader, int64_t id)
 {
+	struct code_body **recent;
 	bool added;
-	struct code_body *body = map_ensure_id(&reader->bodies, id, sizeof(*body), &added);
 
+	if (!reader->recent_bodies)
+		reader->recent_bodies = (struct code_body **)xcalloc(RECENT_BODIES, sizeof(void *));
+	recent = &reader->recent_bodies[(uint64_t)id % RECENT_BODIES];
+	if (*recent && (*recent)->id == id)
+		return *recent;
+	*recent = map_ensure_id(&reader->bodies, id, sizeof(**recent), &added);
 	if (added) {
-		body->id = id;
-		read_body(reader->request, body);
+		(*recent)->id = id;
+		read_body(reader->request, *recent);
 	}
-	return body;
+	return *recent;
 }
 
 struct code_body *code_body_in_build(struct code_reader *reader, int64_t build, int64_t method)
@@ -110,8 +129,7 @@ static int compare_offset(const void *offset, const void *call)
 	return *(const int *)offset - ((const struct code_call *)call)->il_offset;
 }
 
-static const struct code_call *call_at(struct code_reader *reader, struct code_body *body,
-				       int il_offset)
+struct code_call *code_call_at(struct code_reader *reader, struct code_body *body, int il_offset)
 {
 	code_load_calls(reader, body);
 	if (body->call_count == 0)
@@ -140,38 +158,6 @@ static const char *reason_text(struct code_reader *reader, int64_t id)
 	return *text;
 }
 
-enum {
-	NODE_ORDINAL,
-	NODE_PARENT,
-	NODE_OFFSET,
-	NODE_CALLEE,
-	NODE_REASON,
-	NODE_FLAGS
-};
-
-static bool read_node(struct code_reader *reader, const struct sql *row,
-		      const struct code_tree *tree, const struct tree_buffer *buffer,
-		      struct code_node *node)
-{
-	size_t parent = (size_t)sql_integer(row, NODE_PARENT);
-
-	*node = (struct code_node){ .flags = (unsigned)sql_integer(row, NODE_FLAGS) };
-	if (node->flags & NODE_DISCARDED)
-		return false;
-	if (parent != 0) {
-		if (parent >= buffer->slot_count || buffer->slots[parent] == 0)
-			return false;
-		node->parent = buffer->slots[parent];
-	}
-	node->caller = node->parent ? buffer->nodes[node->parent - 1].callee : tree->root;
-	node->call = call_at(reader, node->caller, (int)sql_integer(row, NODE_OFFSET));
-	if (!node->call)
-		return false;
-	node->callee = code_body(reader, sql_integer(row, NODE_CALLEE));
-	node->reason = reason_text(reader, sql_integer(row, NODE_REASON));
-	return true;
-}
-
 static void set_slot(struct tree_buffer *buffer, size_t ordinal, size_t slot)
 {
 	if (ordinal > ORDINAL_MAX)
@@ -198,27 +184,60 @@ static void sum_subtrees(struct code_tree *tree)
 	}
 }
 
-/* A screening failure is reported before its parent's success, so read the shallower first. */
+static void add_node(struct code_reader *reader, struct code_tree *tree, struct tree_buffer *buffer,
+		     const struct node_row *row)
+{
+	struct code_node node = { .flags = row->flags, .caller = tree->root };
+
+	if (row->parent != 0) {
+		if (row->parent >= buffer->slot_count || buffer->slots[row->parent] == 0)
+			return;
+		node.parent = buffer->slots[row->parent];
+		node.caller = buffer->nodes[node.parent - 1].callee;
+	}
+	node.call = code_call_at(reader, node.caller, row->il_offset);
+	if (!node.call)
+		return;
+	node.callee = code_body(reader, row->callee);
+	node.reason = reason_text(reader, row->reason);
+	ARRAY_APPEND(buffer->nodes, tree->count, buffer->capacity, node);
+	if (!node.reason)
+		set_slot(buffer, row->ordinal, tree->count);
+}
+
+/* A refusal may be reported before its parent's success, so the refusals are added last. */
 static void read_nodes(struct code_reader *reader, int64_t id, struct code_tree *tree,
 		       struct tree_buffer *buffer)
 {
 	AUTO_SQL struct sql *rows =
 		sql_select(reader->request,
-			   "SELECT ordinal, parent, il_offset, callee, reason, flags FROM node "
+			   "SELECT ordinal, parent, il_offset, flags, callee, reason FROM node "
 			   "WHERE tree = ?1 AND parent IS NOT NULL AND il_offset IS NOT NULL "
-			   "ORDER BY depth, ordinal",
+			   "ORDER BY ordinal",
 			   id);
+	size_t refusal_count = 0;
 
 	buffer->slot_count = 0;
 	while (sql_next(rows)) {
-		struct code_node node;
+		const struct node_row row = {
+			.ordinal = (size_t)sql_integer(rows, 0),
+			.parent = (size_t)sql_integer(rows, 1),
+			.il_offset = (int)sql_integer(rows, 2),
+			.flags = (unsigned)sql_integer(rows, 3),
+			.callee = sql_integer(rows, 4),
+			.reason = sql_integer(rows, 5),
+		};
 
-		if (!read_node(reader, rows, tree, buffer, &node))
+		if (row.flags & NODE_DISCARDED)
 			continue;
-		ARRAY_APPEND(buffer->nodes, tree->count, buffer->capacity, node);
-		if (!node.reason)
-			set_slot(buffer, (size_t)sql_integer(rows, NODE_ORDINAL), tree->count);
+		if (row.reason)
+			ARRAY_APPEND(buffer->refusals, refusal_count, buffer->refusal_capacity,
+				     row);
+		else
+			add_node(reader, tree, buffer, &row);
 	}
+	for (size_t i = 0; i < refusal_count; i++)
+		add_node(reader, tree, buffer, &buffer->refusals[i]);
 	tree->nodes = buffer->nodes;
 	sum_subtrees(tree);
 }
@@ -251,6 +270,7 @@ void code_visit_trees(struct code_reader *reader, int64_t build, bool own,
 	}
 	free(buffer.nodes);
 	free(buffer.slots);
+	free(buffer.refusals);
 }
 
 struct code_tree code_read_tree(struct code_reader *reader, int64_t id)
@@ -266,6 +286,7 @@ struct code_tree code_read_tree(struct code_reader *reader, int64_t id)
 	tree.instantiation = sql_integer(row, 1);
 	read_nodes(reader, id, &tree, &buffer);
 	free(buffer.slots);
+	free(buffer.refusals);
 	return tree;
 }
 

@@ -13,7 +13,9 @@ struct code_call {
 	int64_t target; /* method */
 	int il_offset;
 	int nth;
-	unsigned flags; /* CALL_* */
+	unsigned flags;		    /* CALL_* */
+	int64_t paired_target;	    /* remembered by build_pair.c */
+	struct compared_site *site; /* remembered by call_contexts.c */
 };
 
 struct code_body {
@@ -26,13 +28,17 @@ struct code_body {
 	bool calls_loaded;
 	size_t call_count;
 	struct code_call *calls; /* by offset; see code_load_calls */
+
+	/* Remembered by build_pair.c. */
+	bool is_paired;
+	struct code_body *counterpart;
 };
 
 struct code_node {
 	/* 0 for a call in the root, else the parent's index + 1, which is below the node's own. */
 	size_t parent;
 	struct code_body *caller;
-	const struct code_call *call;
+	struct code_call *call;
 	struct code_body *callee;
 	const char *reason; /* NULL if inlined */
 	unsigned flags;	    /* NODE_* */
@@ -56,6 +62,7 @@ struct code_reader {
 	struct request *request;
 	struct arena arena;
 	struct map bodies;
+	struct code_body **recent_bodies; /* by the low bits of the id: faster than the map */
 	struct map reasons;
 	struct map first_reasons;
 };
@@ -82,6 +89,8 @@ struct code_body *code_body(struct code_reader *reader, int64_t id) NEVER_NULL;
 /* The method as the build has it, or NULL. */
 struct code_body *code_body_in_build(struct code_reader *reader, int64_t build, int64_t method);
 void code_load_calls(struct code_reader *reader, struct code_body *body);
+/* NULL if no call is there. */
+struct code_call *code_call_at(struct code_reader *reader, struct code_body *body, int il_offset);
 /* Among the calls loaded. */
 int count_calls_to(const struct code_body *caller, int64_t target);
 

@@ -34,6 +34,13 @@ static bool is_state_machine(struct finder *finder, const struct code_body *call
 			  callee->method);
 }
 
+static bool runs_once(struct finder *finder, const struct code_body *root)
+{
+	return sql_scalar(finder->reader.request,
+			  "SELECT name = '.cctor' AND part = '' FROM method WHERE id = ?1",
+			  root->method);
+}
+
 static bool is_noise(struct finder *finder, const struct code_node *node, unsigned reason_flags)
 {
 	if (node->callee->flags & (BODY_NO_INLINING | BODY_NEVER_RETURNS | BODY_INTRINSIC) ||
@@ -217,6 +224,8 @@ static void examine_tree(const struct code_tree *tree, void *context)
 	struct finder *finder = context;
 
 	finder->result->has_final_code = true;
+	if (runs_once(finder, tree->root))
+		return;
 	ARRAY_RESERVE(finder->is_cold, finder->cold_capacity, tree->count);
 	ARRAY_RESERVE(finder->is_in_loop, finder->loop_capacity, tree->count);
 	for (size_t i = 0; i < tree->count; i++) {

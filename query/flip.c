@@ -133,6 +133,13 @@ static bool find_cost_in_callee(const struct flip *flip, enum change_cause *caus
 	return true;
 }
 
+/* Arguments that are constant or of a known type sway the JIT, but not its limit on size. */
+static bool caller_can_explain(const struct flip *flip)
+{
+	return !text_equal(flip->reason, REASON_TOO_LARGE) &&
+	       (!flip->profiled || is_fixed_reason(flip));
+}
+
 static bool find_cause_at_call(const struct flip *flip, enum change_cause *cause)
 {
 	bool became_virtual = flip->refused.call_flags & ~flip->inlined.call_flags & CALL_VIRTUAL;
@@ -143,7 +150,7 @@ static bool find_cause_at_call(const struct flip *flip, enum change_cause *cause
 		*cause = CAUSE_VIRTUAL;
 	else if (flip->root_changed && reason_has(flip->reason, REASON_BUDGET))
 		*cause = CAUSE_ROOT;
-	else if (flip->caller_changed && (!flip->profiled || is_fixed_reason(flip)))
+	else if (flip->caller_changed && caller_can_explain(flip))
 		*cause = CAUSE_CALLER;
 	else if (is_fixed_reason(flip))
 		*cause = CAUSE_FIXED_REASON;

@@ -23,7 +23,7 @@ void accepted_rules_of_request(struct request *request, struct site_rules *rules
 bool change_is_accepted(const struct change *change, const struct site_rules *rules)
 {
 	for (const struct changed_site *site = change->sites; site; site = site->next)
-		if (!site_rules_match(rules, site->now_inlined, site->caller, change->callee_name))
+		if (!site_rules_match(rules, site->now_inlined, site->caller, site->callee))
 			return false;
 	return true;
 }

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import deploys
+from harness import deploys, dotnet
 from harness.daemon import inlinewatch
 from harness.waiting import wait_for
 
@@ -156,7 +156,7 @@ def test_a_changed_runtime_is_stated_once(lab):
     watcher = lab.daemon()
     for runtime in (8, 9):
         program = deploys.build(1, runtime=8)
-        deploys.record(lab, watcher, type(program)(program.dll, runtime), f"net{runtime}")
+        deploys.record(lab, watcher, dotnet.Program(program.dll, runtime), f"net{runtime}")
     text = watcher.cli("diff", "--fail-on", "regression,new_refusal").stdout
     assert len(re.findall(r"runtime changed from 8\.\S+ to 9\.", text)) == 1
 
@@ -210,3 +210,25 @@ def test_check_takes_another_build(daemon):
     rule = "inlined Tax -> GainsCatch\n"
     result = daemon.cli("check", "-", "--build", "previous", "--format", "json", input=rule)
     assert [row["result"] for row in json.loads(result.stdout)["items"]] == ["ok"]
+
+
+def test_a_root_that_runs_out_of_budget_is_one_change(lab):
+    watcher = lab.daemon()
+    helpers = "".join(f"[MethodImpl(256)] static int H{i}(int x) {{ {deploys.bulk(30)} return x; }}"
+                      for i in range(6))
+    for label, padding in (("large", deploys.bulk(100)), ("small", "")):
+        source = f"""using System; using System.Runtime.CompilerServices;
+            static class P {{
+                static int Zero = 0;
+                {helpers}
+                [MethodImpl(256)] static int All(int x) => H0(H1(H2(H3(H4(H5(x))))));
+                static int Wrapper(int x) => All(x);
+                [MethodImpl(8)] static int Root(int x) {{ {padding} return Wrapper(x); }}
+                static void Main() => Root(Console.ReadLine().Length);
+            }}"""
+        deploys.record(lab, watcher, dotnet.build("budget", {"P.cs": source}), label)
+    [change] = watcher.items("/v1/changes")
+    assert (change["kind"], change["cause"], change["root"], change["reason_after"]) == (
+        "regression", "root changed", "P.Root(int)", "inline exceeds budget")
+    assert change["callees"] == change["sites"] > 1
+    watcher.cli("diff", "--fail-on", "regression", "--accept", "-", input="refused All -> H*")
