@@ -9,9 +9,8 @@
 #include "query/query.h"
 
 struct client {
-	const char *db;	 /* --db, or NULL. A command may set it before its first query. */
-	const char *url; /* --url, $INLINEWATCH_URL, or the default */
-	bool url_given;
+	const char *db;	    /* --db, or NULL. A command may set it before its first query. */
+	const char *url;    /* --url, $INLINEWATCH_URL, or the default */
 	bool temporary;	    /* set it to read the database of store_open(NULL) instead */
 	enum format format; /* --format */
 	bool color;	    /* standard output is a terminal, and NO_COLOR is not set */

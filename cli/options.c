@@ -213,7 +213,6 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 	if (!url)
 		url = environment_value("INLINEWATCH_URL");
 	client->url = arena_strdup(&invocation->texts, url ? url : DEFAULT_URL);
-	client->url_given = url != NULL;
 	client->color = isatty(STDOUT_FILENO) && !environment_value("NO_COLOR") &&
 			!text_equal(getenv("TERM"), "dumb");
 

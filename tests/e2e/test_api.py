@@ -259,7 +259,7 @@ def example_requests(daemon):
         "compilation": {"id": compilation["id"]},
         "callsite_history": {"id": daemon.get("/v1/callsites")["items"][0]["id"]},
         "method": method, "method_source": method, "method_il": method,
-        "why": {"q": "Shop.*"},
+        "why": {"q": "Cart.Total"},
         "source": {"q": "Cart.Total"},
         "il": {"q": "Cart.Retry"},
         "file": {"id": daemon.items("/v1/files", build="v2")[0]["id"]},
