@@ -4,13 +4,20 @@
 
 #include <malloc.h>
 
-/* With the runtime's own 100 ms, this is how long a compilation takes to show. */
-#define COMMIT_INTERVAL (150 * MILLISECOND)
-/* Nobody follows the command line's database live, and fewer commits write fewer pages. */
-#define BULK_COMMIT_INTERVAL (2 * SECOND)
+/*
+ * With the runtime's own 100 ms, a batch's age is how long a compilation takes to show. Each commit
+ * rewrites pages all over the indexes, so batches grow while commits are costly, and grow further
+ * where nobody waits for them: on the command line, or with a backlog.
+ */
+#define BATCH_AGE_MIN (100 * MILLISECOND)
+#define BATCH_AGE_MAX (280 * MILLISECOND)
+#define BATCH_AGE_PER_COMMIT_TIME 20
+#define BATCH_AGE_BACKLOG SECOND
+#define BATCH_AGE_UNLIMITED (2 * SECOND)
 #define RETRY_INTERVAL (500 * MILLISECOND)
 #define BACKGROUND_SLICE (15 * MILLISECOND)
-#define TRIM_AFTER (3 * SECOND)
+#define TRIM_AFTER (4 * SECOND)
+#define PLACERS_MEMORY_MAX (64u << 20)
 #define HEARTBEAT_INTERVAL (10 * MINUTE)
 #define UNSAVED_MAX 4096
 
@@ -20,6 +27,7 @@ struct recorder *recorder_new(struct store *store, const struct recorder_options
 
 	recorder->store = store;
 	recorder->assemblies = assembly_cache_new();
+	recorder->batch_age = BATCH_AGE_MIN;
 	recorder->next_heartbeat = clock_monotonic() + HEARTBEAT_INTERVAL;
 	recorder_configure(recorder, options);
 	return recorder;
@@ -97,9 +105,25 @@ static bool has_changes(const struct recorder *recorder)
 	return recorder->must_forget_live || recorder->unsaved_count > 0;
 }
 
+static int64_t earlier(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static void choose_batch_age(struct recorder *recorder, int64_t commit_time)
+{
+	int64_t age = earlier(commit_time * BATCH_AGE_PER_COMMIT_TIME, BATCH_AGE_MAX);
+
+	recorder->batch_age = age > BATCH_AGE_MIN ? age : BATCH_AGE_MIN;
+	if (recorder->lag > BATCH_AGE_BACKLOG)
+		recorder->batch_age = BATCH_AGE_BACKLOG;
+	recorder->lag = 0;
+}
+
 void recorder_commit(struct recorder *recorder)
 {
 	struct store *store = recorder->store;
+	int64_t start = clock_monotonic();
 	struct error error;
 
 	if (store_transaction_start(store) || has_changes(recorder))
@@ -125,12 +149,15 @@ void recorder_commit(struct recorder *recorder)
 	drop_unsaved(recorder);
 	for (size_t i = 0; i < recorder->recording_count; i++)
 		recording_committed(recorder->recordings[i]);
+	if (recorder->lag)
+		store_set_lag(store, recorder->lag);
+	choose_batch_age(recorder, clock_monotonic() - start);
 }
 
 static int64_t commit_time(const struct recorder *recorder)
 {
 	return store_transaction_start(recorder->store) +
-	       (recorder->options.unlimited ? BULK_COMMIT_INTERVAL : COMMIT_INTERVAL);
+	       (recorder->options.unlimited ? BATCH_AGE_UNLIMITED : recorder->batch_age);
 }
 
 void recorder_commit_if_due(struct recorder *recorder)
@@ -205,9 +232,25 @@ void recorder_remove(struct recorder *recorder, struct recording *recording)
 		process_entry_free(entry);
 }
 
-static int64_t earlier(int64_t a, int64_t b)
+void recorder_limit_memory(struct recorder *recorder)
 {
-	return a < b ? a : b;
+	for (;;) {
+		struct recording *stalest = NULL;
+		size_t total = 0;
+
+		for (size_t i = 0; i < recorder->recording_count; i++) {
+			struct recording *recording = recorder->recordings[i];
+
+			if (!recording->active_at)
+				continue;
+			total += placer_memory(recording->placer);
+			if (!stalest || recording->active_at < stalest->active_at)
+				stalest = recording;
+		}
+		if (total <= PLACERS_MEMORY_MAX)
+			return;
+		recording_trim(stalest);
+	}
 }
 
 /* Each of these does what is due, and returns when it is due next. */
@@ -300,6 +343,7 @@ static int64_t tick_memory(struct recorder *recorder)
 	if (idle && recorder->holds_memory) {
 		store_release_memory(recorder->store);
 		recorder->holds_memory = false;
+		recorder->batch_age = BATCH_AGE_MIN;
 		trimmed = true;
 	}
 	if (trimmed) {

@@ -25,7 +25,9 @@ struct recorder {
 	bool must_forget_live;
 
 	bool batch_open;
-	int failure; /* the first since recorder_flush */
+	int64_t batch_age; /* at which it is committed */
+	int64_t lag;	   /* of the slowest recording in the batch */
+	int failure;	   /* the first since recorder_flush */
 	struct error failure_text;
 	int64_t next_heartbeat;
 	bool holds_memory;
@@ -60,7 +62,8 @@ struct recording {
 
 /* Opens a transaction, unless one is open. False while the database cannot be written. */
 bool recorder_begin(struct recorder *recorder);
-/* Neither of these may run inside the placer. */
+/* None of these three may run inside a placer. */
+void recorder_limit_memory(struct recorder *recorder);
 void recorder_commit(struct recorder *recorder);
 void recorder_commit_if_due(struct recorder *recorder);
 void recorder_add(struct recorder *recorder, struct recording *recording);

@@ -6,7 +6,6 @@
 
 /* Commits and trims happen between slices. */
 #define FEED_SLICE (256u << 10)
-#define PLACER_MEMORY_MAX (96u << 20)
 
 static int see_header(void *context, const struct nettrace_header *header)
 {
@@ -121,8 +120,8 @@ void recording_wake(struct recording *recording)
 {
 	uint64_t generation = store_generation(recording->recorder->store);
 
-	if (recording->active_at && (recording->generation != generation ||
-				     placer_memory(recording->placer) > PLACER_MEMORY_MAX))
+	recorder_limit_memory(recording->recorder);
+	if (recording->active_at && recording->generation != generation)
 		recording_trim(recording);
 	recording->generation = generation;
 	recording->active_at = clock_monotonic();

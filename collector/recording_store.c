@@ -192,8 +192,9 @@ void recording_committed(struct recording *recording)
 
 	if (!entry->batch.touched)
 		return;
-	if (entry->batch.events && !entry->from_file)
-		store_set_lag(recorder->store, clock_now() - entry->batch.last_time);
+	int64_t lag = clock_now() - entry->batch.last_time;
+	if (entry->batch.events && !entry->from_file && lag > recorder->lag)
+		recorder->lag = lag;
 	process_entry_committed(entry);
 	map_free(&recording->problems);
 	if (recorder->options.observer)

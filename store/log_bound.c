@@ -4,8 +4,8 @@
  */
 #include "store/internal.h"
 
-#define CHECKPOINT_PAGES 2048 /* 8 MiB */
-#define RESET_PAGES 6144      /* 24 MiB */
+#define CHECKPOINT_PAGES 4096 /* 16 MiB */
+#define RESET_PAGES 8192      /* 32 MiB */
 #define LIMIT_PAGES 262144    /* 1 GiB */
 
 /* Several short waits, as SQLite waits on one reader slot that newer readers may take over. */

@@ -81,7 +81,7 @@ int schema_prepare(sqlite3 *connection, const char *path, struct error *error)
 {
 	static const char settings[] = "PRAGMA journal_mode = WAL;"
 				       "PRAGMA synchronous = NORMAL;"
-				       "PRAGMA journal_size_limit = 16777216;"
+				       "PRAGMA journal_size_limit = 25165824;"
 				       "PRAGMA cache_size = -8192;"
 				       "PRAGMA secure_delete = FAST;"
 				       "PRAGMA temp_store = MEMORY";
