@@ -86,13 +86,14 @@ static void report_doubts(const struct timeline *timeline)
 
 	report_unpaired(timeline);
 	if (timeline->guessed > 0)
-		command_note("%" PRIu64 " Stop events fit several Starts, and got the newest; "
-			     "to tell them apart, also record " ACTIVITY_SPEC,
+		command_note("Stop events that fit several Starts, and got the newest: %" PRIu64
+			     ". To tell them apart, also record " ACTIVITY_SPEC,
 			     timeline->guessed);
 	if (timeline->undecoded > 0)
-		command_note("%" PRIu64 " events are shown without their fields, which the trace "
-			     "does not describe",
-			     timeline->undecoded);
+		command_note(
+			"events shown without their fields, which the trace does not describe: "
+			"%" PRIu64,
+			timeline->undecoded);
 	for (size_t i = 0; i < timeline->n_spans && !has_spans; i++)
 		has_spans = span_has_duration(timeline->spans[i]);
 	if (!has_spans)

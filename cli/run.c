@@ -1,4 +1,5 @@
 /* `inlinewatch run`: records a command from its first instruction, and reports when it ends. */
+#include "cli/asm.h"
 #include "cli/capture_report.h"
 #include "cli/command.h"
 #include "collector/cpu/perf_events.h"
@@ -8,6 +9,14 @@
 #include <stdio.h>
 
 #define DEFAULT_SAMPLE_HZ 499 /* a prime, so as not to keep step with the program's timers */
+
+struct run {
+	struct text_list own;
+	struct text_list environment;
+	struct capture *capture;
+	struct asm_request *listing; /* NULL without --asm */
+	int report_fd;
+};
 
 /* The program's standard output is its own. */
 static int open_report(const char *path)
@@ -49,22 +58,28 @@ static void explain_gaps(const struct capture *capture)
 			"DOTNET_TieredCompilation=0 to optimise each method at its first call");
 }
 
-static int report(struct capture *capture, struct client *client)
+static int report(struct run *run, struct client *client)
 {
 	struct error error;
 	int status;
 
-	if (capture_flush(capture, &error) < 0)
+	if (capture_flush(run->capture, &error) < 0)
 		return command_error("%s", error.text);
-	explain_gaps(capture);
-	status = capture_print_summary(capture, client);
-	return status == EXIT_OK ? capture_print_findings(capture, client) : status;
+	explain_gaps(run->capture);
+	status = capture_print_summary(run->capture, client);
+	if (status != EXIT_OK)
+		return status;
+	if (!run->listing)
+		return capture_print_findings(run->capture, client);
+	capture_connect(run->capture, client);
+	return asm_print(run->listing, client);
 }
 
-static int run_and_report(struct invocation *invocation, struct capture *capture, int report_fd)
+static int run_and_report(struct run *run, struct invocation *invocation)
 {
 	const struct launch_options options = {
 		.command = invocation->operands.items,
+		.environment = &run->environment,
 		.sdk_tools = invocation_option(invocation, "sdk-tools") != NULL,
 	};
 	struct launch_result result;
@@ -72,53 +87,86 @@ static int run_and_report(struct invocation *invocation, struct capture *capture
 	struct error error;
 	int report_status = EXIT_OK;
 
-	if (launch_start(&options, capture_handler(capture), &launch, &error) < 0)
+	if (launch_start(&options, capture_handler(run->capture), &launch, &error) < 0)
 		return command_error("%s", error.text);
 	result = launch_finish(launch);
 
-	print_to(report_fd, &invocation->client);
+	print_to(run->report_fd, &invocation->client);
 	if (result.traced > 0)
-		report_status = report(capture, &invocation->client);
+		report_status = report(run, &invocation->client);
 	else
 		launch_explain_silence(&options, &result);
 	return result.wait_status != 0 ? launch_exit_status(result.wait_status) : report_status;
 }
 
-static int run_program(struct invocation *invocation)
+static int prepare_listing(struct run *run, const struct invocation *invocation)
+{
+	const char *method = invocation_option(invocation, "asm");
+	struct error error;
+	int result;
+
+	if (!method)
+		return EXIT_OK;
+	if (invocation->client.format != FORMAT_TEXT)
+		return command_usage_error(invocation,
+					   "--asm prints text, and takes no other --format");
+	result = asm_prepare(method, &run->environment, &run->listing, &error);
+	if (result == -EINVAL)
+		return command_usage_error(invocation, "--asm: %s", error.text);
+	return result < 0 ? command_error("%s", error.text) : EXIT_OK;
+}
+
+/* All that can fail does so before the program starts. */
+static int prepare(struct run *run, const struct invocation *invocation)
 {
 	const char *report_path = invocation_option(invocation, "report");
 	const char *rate = invocation_option(invocation, "sample-hz");
-	AUTO_TEXT_LIST struct text_list own = { 0 };
 	struct capture_options options = {
 		.db = invocation->client.db,
 		.service = invocation_option(invocation, "service"),
 		.label = invocation_option(invocation, "label"),
-		.own = &own,
+		.own = &run->own,
 	};
-	CLEANUP(capture_closep) struct capture *capture = NULL;
-	AUTO_CLOSE int report_fd = -1;
 	uint64_t sample_hz = DEFAULT_SAMPLE_HZ;
 	struct error error;
-	int status;
+	int status = prepare_listing(run, invocation);
 
+	if (status != EXIT_OK)
+		return status;
 	if (rate && !text_to_u64(rate, SAMPLE_HZ_MAX, &sample_hz))
 		return command_usage_error(invocation, "--sample-hz takes 0 to %d, not '%s'",
 					   SAMPLE_HZ_MAX, rate);
 	options.sample_hz = (unsigned)sample_hz;
-	invocation_option_values(invocation, "own", &own);
+	invocation_option_values(invocation, "own", &run->own);
 
-	if (capture_open(&options, &capture, &error) < 0)
+	if (capture_open(&options, &run->capture, &error) < 0)
 		return command_error("%s", error.text);
-	report_fd = open_report(report_path);
-	if (report_fd < 0 && report_path)
+	run->report_fd = open_report(report_path);
+	if (run->report_fd < 0 && report_path)
 		return command_error("cannot write %s: %s", report_path, strerror(errno));
+	return EXIT_OK;
+}
 
-	status = run_and_report(invocation, capture, report_fd);
+static int run_program(struct invocation *invocation)
+{
+	struct run run = { .report_fd = -1 };
+	int status = prepare(&run, invocation);
+
+	if (status == EXIT_OK)
+		status = run_and_report(&run, invocation);
 	client_close(&invocation->client);
+	capture_close(run.capture);
+	if (run.listing)
+		asm_request_free(run.listing);
+	close_fd(&run.report_fd);
+	text_list_free(&run.environment);
+	text_list_free(&run.own);
 	return status;
 }
 
 static const struct command_option options[] = {
+	{ "asm", "METHOD", "Print the native code of this method, instead of the findings", 0,
+	  false },
 	{ "report", "FILE",
 	  "Write the report here instead of to standard error; - is standard output", 0, false },
 	{ "sample-hz", "N", "CPU samples a second, to rank the findings; 0 is none (default 499)",

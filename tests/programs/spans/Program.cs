@@ -2,6 +2,7 @@
 using System;
 using System.Diagnostics.Tracing;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -34,11 +35,18 @@ sealed class Log : EventSource
     }
 }
 
+[EventSource(Name = "Test-Arrays")]
+sealed class ArrayLog() : EventSource(EventSourceSettings.EtwSelfDescribingEventFormat)
+{
+    [Event(1)] public void Sizes(int[] sizes) => WriteEvent(1, sizes);
+}
+
 static class Program
 {
     static readonly Log log = new();
     static readonly EventSource dynamicLog = new("Test-Dynamic");
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static void Step(int depth)
     {
         log.StepStart(depth);
@@ -71,8 +79,12 @@ static class Program
         Task.WaitAll(Enumerable.Range(1, 20).Select(Request).ToArray());
 
         dynamicLog.Write("=Load", new EventSourceOptions { Opcode = EventOpcode.Start },
-            new { ready = true, sizes = new[] { 1, 2, 3 }, price = 1.5m, at = new { x = 1 } });
+            new { ready = true, at = new { x = 1 } });
         dynamicLog.Write("=Load", new EventSourceOptions { Opcode = EventOpcode.Stop });
+        dynamicLog.Write("Price", new { price = 1.5m });
+        new ArrayLog().Sizes(new[] { 1, 2, 3 });
+        // The runtime does not describe the arrays that Write is given.
+        dynamicLog.Write("Undescribed", new { sizes = new[] { 1 } });
         log.ForgottenStart();
     }
 }

@@ -21,6 +21,14 @@ static class Worker
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int LateWork(int x) => Small(x) * 2;
 
+    // Much to compile, where the framework's precompiled code is turned off.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Storm()
+    {
+        var match = System.Text.RegularExpressions.Regex.Match("a12b", @"(?<n>\d+)\w");
+        Console.WriteLine($"stormed {System.Xml.Linq.XElement.Parse($"<a>{match}</a>")}");
+    }
+
     static void Obey(string order)
     {
         string[] words = order.Split('=');
@@ -28,7 +36,7 @@ static class Worker
         {
         case "work": Console.WriteLine($"worked {Work(order.Length)}"); break;
         case "late": Console.WriteLine($"late {LateWork(order.Length)}"); break;
-        case "pid": Console.WriteLine($"pid {Environment.ProcessId}."); break;
+        case "storm": Storm(); break;
         case "terminal": Console.WriteLine($"terminal {!Console.IsInputRedirected}"); break;
         case "touch": File.WriteAllText(words[1], ""); break;
         case "exit": Environment.Exit(int.Parse(words[1])); break;
