@@ -110,19 +110,21 @@ static int run_verb(const struct build *build, const char *verb, const char *opt
 	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
 		text_list_add(&command, words[i]);
 	if (build->framework) {
-		AUTO_FREE char *framework = xasprintf("--framework=%s", build->framework);
+		/* `dotnet build` keeps its own option from the restore, which needs them all. */
+		const char *prefix =
+			text_equal(verb, "build") ? "--framework" : "-property:TargetFramework";
+		AUTO_FREE char *framework = xasprintf("%s=%s", prefix, build->framework);
 
 		text_list_add(&command, framework);
 	}
 	return run_sdk(&command, output, error);
 }
 
-/* Without a target, `dotnet build -getProperty` only evaluates the project. */
 static int read_properties(const struct build *build, json_t **properties, struct error *error)
 {
 	AUTO_BUFFER struct buffer output = { 0 };
 
-	if (run_verb(build, "build", "-getProperty:TargetPath,TargetFrameworks,NuGetPackageRoot",
+	if (run_verb(build, "msbuild", "-getProperty:TargetPath,TargetFrameworks,NuGetPackageRoot",
 		     &output, error) < 0)
 		return error_set(error, -EIO,
 				 "cannot find the project's assembly, which takes .NET SDK 8 or "
