@@ -21,9 +21,21 @@ static class Parts
     }
 }
 
+static class Log
+{
+    public static int Announce(string what)
+    {
+        Console.WriteLine($"RAN {what}");
+        return 1;
+    }
+
+    [ModuleInitializer]
+    internal static void Initialise() => Announce("module initialiser");
+}
+
 class Cart
 {
-    static readonly int Rate = Announce("static constructor");
+    static readonly int Rate = Log.Announce("static constructor");
     int count;
 
     static Cart() { }
@@ -53,18 +65,9 @@ class Cart
 
     public IEnumerable<int> Prices() { yield return Parts.Small(count); }
 
-    public static int Announce(string what)
-    {
-        Console.WriteLine($"RAN {what}");
-        return 1;
-    }
-
-    [ModuleInitializer]
-    internal static void Initialise() => Announce("module initialiser");
-
     static void Main(string[] rounds)
     {
-        Announce("Main");
+        Log.Announce("Main");
         var cart = new Cart(1);
         for (int round = 0; round < int.Parse(rounds[0]); round++)
         {
