@@ -133,10 +133,11 @@ static void identify_unit(char *group, uid_t uid, struct target_facts *facts)
 void identify_cgroup(const char *cgroups, uid_t uid, struct target_facts *facts)
 {
 	AUTO_FREE char *lines = xasprintf("\n%s", cgroups);
-	char *group = strstr(lines, ":name=systemd:/");
+	char *group = strstr(lines, "\n0::/");
 
-	if (!group)
-		group = strstr(lines, "\n0::/");
+	/* A host with both versions of cgroups may use either. */
+	if (!group || text_starts_with(group, "\n0::/\n"))
+		group = strstr(lines, ":name=systemd:/");
 	if (!group)
 		return;
 	group += strcspn(group, "/");

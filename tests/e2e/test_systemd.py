@@ -17,7 +17,7 @@ UNITS = ROOT / "systemd"
 DROP_INS = "/etc/systemd/system/inlinewatch.service.d"
 CONFIG = "/etc/inlinewatch/test.conf"
 SHOP = """[Service]
-ExecStart={command}
+ExecStart=/opt/dotnet/dotnet exec --roll-forward Major /opt/shop/watched.dll
 Environment=INLINEWATCH_SERVICE=%N {environment}
 DynamicUser=yes
 PrivateTmp=yes
@@ -61,9 +61,8 @@ class Host:
         self.run("systemd-sysusers")
 
     def start_service(self, name, environment=""):
-        command = " ".join(map(str, watched().command()))
         self.container.write(f"/etc/systemd/system/{name}.service",
-                             SHOP.format(command=command, environment=environment))
+                             SHOP.format(environment=environment))
         self.run("mkfifo", f"/run/{name}.input")
         # A writer that stays, so that the program's input does not end.
         self.run("systemd-run", "sh", "-c", f"exec sleep infinity 3<>/run/{name}.input")
@@ -103,14 +102,15 @@ class Host:
 
 @pytest.fixture
 def host(lab):
-    with Container(lab, binds=[dotnet.sdk_root(), watched().folder]) as container:
+    binds = [f"{dotnet.sdk_root()}:/opt/dotnet", f"{watched().folder}:/opt/shop"]
+    with Container(lab, binds=binds) as container:
         host = Host(container)
         host.install()
         try:
             host.run("systemctl", "enable", "--now", "inlinewatch")
             yield host
         finally:
-            print(host.journal("-n", "60"))
+            print(host.journal("-u", "inlinewatch", "-u", "shop", "-u", "early"))
 
 
 @pytest.mark.slow

@@ -61,7 +61,7 @@ def debian_root(packages=()):
 
 
 class Container:
-    """Use it in a `with`. `binds` are host folders, seen read-only at the same paths."""
+    """Use it in a `with`. `binds` are read-only host folders: PATH, or PATH:PATH_INSIDE."""
 
     def __init__(self, lab, packages=(), binds=()):
         self._cgroup = _cgroup_root() / f"inlinewatch-test-{secrets.token_hex(4)}"

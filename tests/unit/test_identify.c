@@ -55,6 +55,8 @@ static void test_cgroup(void **state)
 		{ "0::/system.slice/docker-" ID ".scope\n", 0, "docker-" ID ".scope", ID, "none" },
 		{ "0::/kubepods/burstable/pod0f3a-77/" ID "\n", 0, "none", ID, "none" },
 		{ "4:memory:/other\n1:name=systemd:/docker/" ID "\n0::/\n", 0, "none", ID, "none" },
+		{ "1:name=systemd:/\n0::/system.slice/a.service\n", 0, "a.service", "none",
+		  "none" },
 		{ "0::/" ID "0\n", 0, "none", "none", "none" },
 		{ "", 0, "none", "none", "none" },
 	};
