@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
@@ -89,6 +90,17 @@ static void launch_free(struct launch *launch)
 	free(launch);
 }
 
+/* A runtime that cannot be accepted stays suspended. The command keeps the limit that it had. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static int check_session(const struct ipc_session *session, struct error *error)
 {
 	AUTO_BUFFER struct buffer request = { 0 };
@@ -112,6 +124,7 @@ int launch_start(const struct launch_options *options, struct launch_handler *ha
 		return result;
 	}
 
+	allow_many_descriptors();
 	launch->port = (struct port_runtimes){
 		.options = &launch->options,
 		.handler = handler,

@@ -80,6 +80,13 @@ static struct span_name *intern_name(struct timeline *timeline, const char *prov
 	return name;
 }
 
+static uint64_t hash_activity(const uint8_t id[NETTRACE_GUID_SIZE])
+{
+	static const uint8_t none[NETTRACE_GUID_SIZE];
+
+	return memcmp(id, none, sizeof(none)) == 0 ? 0 : hash_fast(id, sizeof(none)) | 1;
+}
+
 static struct timeline_span *add_span(struct event_collector *collector,
 				      const struct nettrace_event *event, enum span_kind kind,
 				      struct span_name *name)
@@ -94,6 +101,7 @@ static struct timeline_span *add_span(struct event_collector *collector,
 	span->end = span->start;
 	span->thread = event->thread;
 	span->end_thread = event->thread;
+	span->activity = hash_activity(event->activity);
 	span->id = timeline->n_spans;
 	ARRAY_APPEND(timeline->spans, timeline->n_spans, timeline->spans_capacity, span);
 	return span;
@@ -161,13 +169,6 @@ static const struct known_type *know_type(struct event_collector *collector,
 	return known;
 }
 
-static uint64_t hash_activity(const uint8_t id[NETTRACE_GUID_SIZE])
-{
-	static const uint8_t none[NETTRACE_GUID_SIZE];
-
-	return memcmp(id, none, sizeof(none)) == 0 ? 0 : hash_fast(id, sizeof(none)) | 1;
-}
-
 static uint64_t hash_text(const char *text)
 {
 	return text ? hash_fast(text, strlen(text)) | 1 : 0;
@@ -194,7 +195,6 @@ static void collect_described(struct event_collector *collector, const struct ne
 	struct timeline_span *span = add_span(collector, event, known->kind, known->name);
 	json_auto_t *fields = event_fields_decode(&known->schema, event->payload);
 
-	span->activity = hash_activity(event->activity);
 	span->related_activity = hash_activity(event->related_activity);
 	if (fields)
 		keep_fields(collector->timeline, span, fields);

@@ -40,12 +40,9 @@ static bool stays_on_thread(const struct timeline_span *span)
 	return span->thread == span->end_thread;
 }
 
-/* A Start that opens an activity names the one around it; any other event carries it. */
-static struct timeline_span *activity_parent(struct nesting *nesting,
-					     const struct timeline_span *span)
+static struct timeline_span *span_of_activity(struct nesting *nesting, uint64_t activity)
 {
-	uint64_t around = span->kind == SPAN_INSTANT ? span->activity : span->related_activity;
-	struct timeline_span **slot = map_find_id(&nesting->by_activity, around);
+	struct timeline_span **slot = map_find_id(&nesting->by_activity, activity);
 
 	return slot ? *slot : NULL;
 }
@@ -67,10 +64,17 @@ static void find_parent(struct nesting *nesting, struct thread_state *thread,
 			struct timeline_span *span)
 {
 	struct timeline_span *around = thread_parent(thread, span);
+	/* A Start that opens an activity names the one around it. Any other event carries that. */
+	struct timeline_span *carried = span_of_activity(nesting, span->activity);
+	bool is_carried = carried && !has_ended(carried, span);
+	bool opens_activity = span->kind == SPAN_BY_ACTIVITY && !is_carried;
 
-	span->parent = activity_parent(nesting, span);
+	if (is_carried)
+		span->parent = around && around->id > carried->id ? around : carried;
+	else
+		span->parent = span_of_activity(nesting, span->related_activity);
 	/* An activity with no parent is known to have none, whatever shares its thread. */
-	if (!span->parent && span->kind != SPAN_BY_ACTIVITY)
+	if (!span->parent && !opens_activity)
 		span->parent = around;
 	span->depth = span->parent ? span->parent->depth + 1 : 0;
 
@@ -78,7 +82,7 @@ static void find_parent(struct nesting *nesting, struct thread_state *thread,
 		span->around_on_thread = thread->innermost;
 		thread->innermost = span;
 	}
-	if (span->kind == SPAN_BY_ACTIVITY) {
+	if (opens_activity) {
 		struct timeline_span **slot = map_ensure_id(&nesting->by_activity, span->activity,
 							    sizeof(struct timeline_span *), NULL);
 

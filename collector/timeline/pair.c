@@ -32,7 +32,8 @@ static void open_span(struct map *by_activity, struct timeline_span *start)
 		struct timeline_span **slot = map_ensure(by_activity, &key, sizeof(key),
 							 sizeof(struct timeline_span *), NULL);
 
-		*slot = start;
+		/* An id that two open Starts share was not made for either, and decides nothing. */
+		*slot = *slot && (*slot)->kind == SPAN_NO_STOP ? NULL : start;
 	}
 }
 

@@ -113,6 +113,18 @@ static void activities_outweigh_threads(void **state)
 	assert_spans(marks, ARRAY_LENGTH(marks), "Work 10-60 a 0;Work 20-40 a 0;Work 30-50 a 1;");
 }
 
+static void an_activity_that_is_only_carried_along_decides_no_pair(void **state)
+{
+	static const struct mark marks[] = {
+		{ START, 1, 10, .activity = 1 },	  { KEYED_START, 2, 20, 1, .activity = 1 },
+		{ KEYED_START, 3, 30, 2, .activity = 1 }, { KEYED_STOP, 3, 40, 1, .activity = 1 },
+		{ KEYED_STOP, 2, 50, 2, .activity = 1 },  { STOP, 2, 60, .activity = 1 },
+	};
+
+	(void)state;
+	assert_spans(marks, ARRAY_LENGTH(marks), "Work 10-60 a 0;Job 20-40 f 1;Job 30-50 f 1;");
+}
+
 static void a_first_field_ties_events_and_keeps_others_apart(void **state)
 {
 	static const struct mark marks[] = {
@@ -189,6 +201,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(recursion_nests_on_each_thread),
 		cmocka_unit_test(activities_outweigh_threads),
+		cmocka_unit_test(an_activity_that_is_only_carried_along_decides_no_pair),
 		cmocka_unit_test(a_first_field_ties_events_and_keeps_others_apart),
 		cmocka_unit_test(a_choice_without_evidence_is_called_a_guess),
 		cmocka_unit_test(any_events_give_strict_lanes_and_none_is_dropped),
