@@ -80,6 +80,20 @@ static bool calls_delegate(const struct refusal *refusal, const struct reason_en
 	return (entry->flags & REASON_INDIRECT) && (refusal->call_flags & CALL_DELEGATE);
 }
 
+static bool was_weighed(const struct reason_entry *entry)
+{
+	return (entry->flags & REASON_SIZE) || text_equal(entry->text, UNPROFITABLE_TEXT);
+}
+
+/* The remedy would be to edit the callee, and that is someone else's. */
+static bool lies_in_library(const struct refusal *refusal, const struct reason_entry *entry)
+{
+	return refusal->callee_il_size > 0 && !(refusal->callee_flags & BODY_OWN) &&
+	       entry->scope == REASON_IN_CALLEE &&
+	       (was_weighed(entry) || (entry->flags & REASON_HANDLER) ||
+		text_equal(entry->text, REASON_NO_INLINING_TEXT));
+}
+
 bool reason_depends_on_profile(const struct refusal *refusal)
 {
 	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
@@ -95,7 +109,8 @@ bool reason_is_actionable(const struct refusal *refusal)
 {
 	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
 
-	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW))
+	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW) ||
+	    lies_in_library(refusal, entry))
 		return false;
 	return (entry->flags & REASON_ACTIONABLE) || calls_delegate(refusal, entry);
 }
@@ -177,9 +192,7 @@ static void describe(const struct refusal *refusal, const struct reason_entry *e
 /* The JIT weighs size and profit first, and so may never get as far as the real obstacle. */
 static bool hides_handler(const struct refusal *refusal, const struct reason_entry *entry)
 {
-	bool weighed = (entry->flags & REASON_SIZE) || text_equal(entry->text, UNPROFITABLE_TEXT);
-
-	return weighed && text_equal(reason_shown_by_il(refusal), HANDLER_TEXT);
+	return was_weighed(entry) && text_equal(reason_shown_by_il(refusal), HANDLER_TEXT);
 }
 
 static void advise_on_unknown_cache(const struct refusal *refusal, struct buffer *out)
@@ -203,6 +216,8 @@ static const char *remedy(const struct refusal *refusal, const struct reason_ent
 {
 	if ((refusal->call_flags & CALL_LEADS_TO_THROW) && !(entry->flags & REASON_HARMLESS))
 		return "Nothing to do: this call is on a path that throws.";
+	if (lies_in_library(refusal, entry))
+		return "It is a library's method, so leave it; if the call is hot, make it less often.";
 	if (asks_for_inlining(refusal) && (entry->flags & REASON_BUDGET))
 		return "AggressiveInlining on the callee does not lift this limit. Remove it from "
 		       "the large methods inlined earlier in the root's tree, or split the root.";

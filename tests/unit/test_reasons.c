@@ -68,6 +68,10 @@ static void advice_knows_the_call(void **state)
 {
 	(void)state;
 	expect_advice((struct refusal){ "has no body", .call_flags = CALL_DELEGATE }, "delegate");
+	expect_advice((struct refusal){ "too many il bytes", .callee_il_size = 200 }, "library's");
+	expect_advice((struct refusal){ "too many il bytes", .callee_il_size = 200,
+					.callee_flags = BODY_OWN },
+		      "rare paths");
 	expect_advice((struct refusal){ "unprofitable inline", .callee_flags = BODY_HAS_CATCH },
 		      "has a catch block");
 	expect_advice((struct refusal){ "unprofitable inline", .call_flags = CALL_LEADS_TO_THROW },
