@@ -1,0 +1,82 @@
+// A call as a link to its callee, with its explanation as the tooltip.
+import { div, element, span } from "./dom.js";
+import { bytes, fileAndLine, ilLabel, percent, shortName } from "./format.js";
+import { badge, facts, methodLink, methodName, table, verdictClass } from "./parts.js";
+import { withTooltip } from "./tooltip.js";
+import { link } from "./visit.js";
+
+/** @typedef {import("./replies").Call} Call */
+
+/** @param {Call} call */
+export function reasonOf(call) {
+	const reason = call.real_reason ?? "";
+	return call.cached && !reason.includes("cached") ? `${reason} (cached)` : reason;
+}
+
+/** @param {Call} call */
+function describe(call) {
+	return [
+		div("tooltip-head", badge(call.verdict), methodName(call.callee ?? "unknown")),
+		call.real_reason && element("p", { class: "reason" }, reasonOf(call)),
+		call.targets.length > 0
+			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
+		call.advice && element("p", {}, call.advice),
+		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
+		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
+			call.cpu_share === null ? "no CPU samples" : `${percent(call.cpu_share)} of CPU`,
+			call.il_offset !== null && ilLabel(call.il_offset),
+			call.mark === "statement" && "somewhere in the underlined statement"),
+	];
+}
+
+/**
+ * @param {Call} call
+ * @param {string | null} build
+ * @param {string} className
+ * @param {...(import("./dom.js").Child | import("./dom.js").Child[])} children
+ */
+export function callLink(call, build, className, ...children) {
+	// The code that was inlined is the target's, not the interface's or the delegate's.
+	const href = call.targets.length === 1
+		? link("search", { q: call.targets[0], build })
+		: link(`method/${call.callee_id}`, { build });
+	const anchor = element("a", { href, class: `${className} ${verdictClass(call.verdict)}` },
+		...children);
+	anchor.ariaLabel = `${anchor.textContent}: ${call.verdict ?? "no data"}`;
+	return withTooltip(anchor, () => describe(call));
+}
+
+/**
+ * Calls in a method, by their callee, or calls to it, by their caller.
+ * @param {Call[]} calls
+ * @param {"callee" | "caller"} other
+ * @param {string | null} build
+ */
+export function callTable(calls, other, build) {
+	/** @param {Call} call */
+	const placeOf = (call) => {
+		if (call.line !== null) {
+			return other === "caller" ? fileAndLine(call) : `${call.line}:${call.column}`;
+		}
+		return call.il_offset === null ? "unplaced" : ilLabel(call.il_offset);
+	};
+	return table(other === "caller" ? "Calls to the method" : "Calls in the method", [
+		{
+			title: "Verdict",
+			cell: (call) => {
+				const verdict = badge(call.verdict);
+				verdict.tabIndex = 0;
+				return withTooltip(verdict, () => describe(call));
+			},
+		},
+		{
+			title: other === "caller" ? "In" : "Callee",
+			cell: (call) => [
+				methodLink(call[other], call[`${other}_id`], build),
+				call.real_reason && div("detail", reasonOf(call)),
+			],
+		},
+		{ title: "At", className: "number", cell: (call) => span("faint", placeOf(call)) },
+		{ title: "IL", className: "number minor", cell: (call) => bytes(call.callee_il_size) },
+	], calls);
+}

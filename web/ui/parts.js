@@ -1,0 +1,142 @@
+// The small pieces that several views are made of.
+import { div, element, span } from "./dom.js";
+import { splitName } from "./format.js";
+import { link } from "./visit.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./replies").Verdict} Verdict */
+
+/** @type {Verdict[]} */
+export const VERDICTS = ["inlined", "refused", "mixed", "guarded", "intrinsic", "unreported"];
+
+/**
+ * The class that gives a verdict its colour, its sign and its underline.
+ * @param {string | null} verdict
+ */
+export function verdictClass(verdict) {
+	return `is-${verdict ?? "unknown"}`;
+}
+
+/**
+ * @param {string | null} verdict
+ * @param {string} [word]
+ */
+export function badge(verdict, word = verdict ?? "no data") {
+	return span(`badge ${verdictClass(verdict)}`, word);
+}
+
+export function legend() {
+	return div("legend", VERDICTS.map((verdict) => span(`call ${verdictClass(verdict)}`, verdict)));
+}
+
+/**
+ * A method's name with its own part stressed.
+ * @param {string} name
+ * @param {{namespace?: boolean}} [options]
+ */
+export function methodName(name, { namespace = false } = {}) {
+	const parts = splitName(name);
+	return element("span", { class: "name", title: namespace ? null : name },
+		namespace && span("faint", parts.namespace), parts.type,
+		element("b", {}, parts.member), element("wbr"), span("faint", parts.rest));
+}
+
+/**
+ * @param {string | null} name
+ * @param {string | null} id
+ * @param {string | null} [build]
+ */
+export function methodLink(name, id, build) {
+	if (name === null || id === null) {
+		return span("faint", "unknown");
+	}
+	return element("a", { href: link(`method/${id}`, { build }) }, methodName(name));
+}
+
+/** @param {...(Child | Child[])} children */
+export function notice(...children) {
+	return element("p", { class: "notice" }, ...children);
+}
+
+/** @param {...(Child | Child[])} children */
+export function empty(...children) {
+	return element("p", { class: "empty" }, ...children);
+}
+
+/**
+ * @param {Child} title
+ * @param {Child | Child[]} tools Shown beside the title.
+ * @param {...(Child | Child[])} children
+ */
+export function card(title, tools, ...children) {
+	return element("section", { class: "card" },
+		div("card-head", element("h2", {}, title), tools), ...children);
+}
+
+/**
+ * A region that scrolls by itself, with the keyboard too.
+ * @param {string} className
+ * @param {string} label
+ * @param {...(Child | Child[])} children
+ */
+export function scroller(className, label, ...children) {
+	const attributes = { class: `scroller ${className}`, role: "group", "aria-label": label };
+	return element("div", { ...attributes, tabindex: 0 }, ...children);
+}
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {Child} title
+ * @property {(row: Row) => Child | Child[]} cell
+ * @property {string} [className] "number" aligns right; "minor" is left out on a narrow screen.
+ * @property {"ascending" | "descending"} [sorted]
+ */
+
+/**
+ * @template Row
+ * @param {string} label
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export function table(label, columns, rows) {
+	const head = columns.map(({ title, className, sorted }) =>
+		element("th", { scope: "col", class: className, "aria-sort": sorted }, title));
+	const body = rows.map((row) => element("tr", {},
+		columns.map(({ cell, className }) => element("td", { class: className }, cell(row)))));
+	return scroller("table", label, element("table", {},
+		element("thead", {}, element("tr", {}, head)), element("tbody", {}, body)));
+}
+
+/**
+ * @param {string} label
+ * @param {[value: string, text: string][]} options
+ * @param {string | null | undefined} chosen
+ * @param {(value: string) => void} changed
+ */
+export function picker(label, options, chosen, changed) {
+	const select = element("select", { id: `pick-${label.toLowerCase()}` }, options.map(
+		([value, text]) => element("option", { value, selected: value === chosen }, text)));
+	select.addEventListener("change", () => changed(select.value));
+	return element("label", { class: "picker" }, label, select);
+}
+
+/** @param {import("./visit.js").Visit} visit */
+export function scopePicker(visit) {
+	return picker("Scope", [["", "own code"], ["all", "all code"]], visit.parameters.scope,
+		(scope) => visit.go({ scope, change: undefined }));
+}
+
+/**
+ * @param {Child} title
+ * @param {...(Child | Child[])} tools
+ */
+export function heading(title, ...tools) {
+	return div("heading", element("h1", {}, title), div("tools", ...tools));
+}
+
+/** @param {...(Child | Child[])} items Empty ones are left out. */
+export function facts(...items) {
+	return element("ul", { class: "facts" },
+		items.flat().filter(Boolean).map((item) => element("li", {}, item)));
+}

@@ -1,0 +1,272 @@
+// The members of the API's replies that the page reads. /openapi.json describes them all.
+
+export type Verdict = "inlined" | "refused" | "mixed" | "guarded" | "intrinsic" | "unreported";
+
+export interface List<Row> {
+	items: Row[];
+	next: string | null;
+}
+
+export interface Status {
+	recording_problem: string | null;
+	counts: { services: number; builds: number; decisions: number; inlined: number; refused: number };
+	processes: { attached: number; unreachable: number };
+	losses: { events: number };
+}
+
+export interface Service {
+	name: string;
+	latest_build: string | null;
+	label: string | null;
+	runtime: string | null;
+	last_seen: string | null;
+	builds: number;
+	attached_processes: number;
+	inlined_count: number;
+	refused_count: number;
+}
+
+export interface Build {
+	id: string;
+	service: string;
+	label: string | null;
+	first_seen: string;
+	last_started: string;
+}
+
+export interface Process {
+	pid: number;
+	service: string | null;
+	runtime: string | null;
+	started: string;
+	state: string;
+	coverage: string | null;
+	detail: string | null;
+	lost_events: number | null;
+}
+
+export interface Bucket {
+	time: string;
+	inlined_count: number;
+	refused_count: number;
+}
+
+export interface Reason {
+	reason: string;
+	count: number;
+	meaning: string | null;
+	advice: string | null;
+}
+
+export interface Named {
+	id: string;
+	name: string;
+}
+
+export interface ListedMethod extends Named {
+	assembly: string | null;
+	il_size: number | null;
+	own: boolean;
+}
+
+export interface Call {
+	callsite: string | null;
+	caller: string | null;
+	caller_id: string | null;
+	callee: string | null;
+	callee_id: string | null;
+	il_offset: number | null;
+	file: string | null;
+	line: number | null;
+	column: number | null;
+	end_line: number | null;
+	end_column: number | null;
+	mark: "call" | "statement" | null;
+	verdict: Verdict | null;
+	targets: string[];
+	callee_il_size: number | null;
+	real_reason: string | null;
+	cached: boolean | null;
+	advice: string | null;
+	cpu_share: number | null;
+}
+
+export interface Subject extends Named {
+	assembly: string | null;
+	service: string | null;
+	build: string | null;
+	label: string | null;
+	runtime: string | null;
+	il_size: number | null;
+	file_id: string | null;
+	file: string | null;
+	line: number | null;
+	no_data: string | null;
+	no_data_detail: string | null;
+	calls: Call[];
+}
+
+export interface Method extends Subject {
+	tier: string | null;
+	attributes: string[];
+	no_calls: string | null;
+	unplaced: Call[];
+	callers: Call[];
+	caller_count: number;
+	related: Named[];
+	builds: { id: string; service: string; label: string | null }[];
+}
+
+export interface Text {
+	build: string | null;
+	file: string | null;
+	link: string | null;
+	no_source: string | null;
+	first_line: number | null;
+	lines: string[];
+	calls: Call[];
+}
+
+export interface Source extends Subject, Text {}
+
+export interface SourceFile extends Text {
+	service: string | null;
+	methods: (Named & { line: number | null })[];
+}
+
+export interface ListedFile {
+	id: string;
+	file: string;
+	assembly: string;
+	has_source: boolean;
+}
+
+export interface Instruction {
+	offset: number;
+	opcode: string;
+	operand: string | null;
+	line: number | null;
+	statement: string | null;
+	added: string | null;
+}
+
+export interface Handler {
+	kind: string;
+	try_offset: number;
+	try_end: number;
+	handler_offset: number;
+	handler_end: number;
+	catch_type: string | null;
+	added: string | null;
+}
+
+export interface Listing extends Subject {
+	no_il: string | null;
+	locals: { type: string; name: string | null }[];
+	handlers: Handler[];
+	instructions: Instruction[];
+}
+
+export interface Compilation {
+	id: string;
+	tier: string;
+	root: string;
+	root_instantiation: string | null;
+	il_size: number | null;
+	native_size: number | null;
+	inlined_count: number;
+	refused_count: number;
+	complete: boolean;
+	final: boolean;
+}
+
+export interface Decision {
+	callee: string;
+	callee_id: string;
+	callee_il_size: number | null;
+	inlined: boolean;
+	guarded: boolean;
+	discarded: boolean;
+	placement: string;
+	reason: string | null;
+	children: Decision[] | null;
+}
+
+export interface Tree extends Compilation {
+	build: string;
+	decisions: Decision[];
+	unplaced: Decision[];
+}
+
+export interface Site {
+	id: string;
+	build: string;
+	label: string | null;
+	first_seen: string;
+	callee: string;
+	line: number | null;
+	il_offset: number | null;
+	verdict: Verdict;
+	reason: string | null;
+}
+
+export interface Change {
+	id: string;
+	kind: string;
+	callee: string;
+	callee_id: string;
+	cause: string | null;
+	reason_before: string | null;
+	reason_after: string | null;
+	verdict_before: Verdict | null;
+	verdict_after: Verdict | null;
+	il_size_before: number | null;
+	il_size_after: number | null;
+	sites: number;
+	cpu_share: number | null;
+	accepted: boolean | null;
+	time: string;
+}
+
+export interface Comparison extends List<Change> {
+	service: string;
+	from: string;
+	to: string;
+	runtime_before: string | null;
+	runtime_after: string | null;
+	sites_before: number;
+	sites_compared: number;
+	warning: string | null;
+}
+
+export interface ChangeDetail extends Change {
+	from: string;
+	to: string;
+	evidence: {
+		caller: string;
+		caller_id: string;
+		root: string;
+		root_id: string;
+		file: string | null;
+		line: number | null;
+		verdict_before: Verdict | null;
+		verdict_after: Verdict | null;
+	}[];
+}
+
+export interface Finding {
+	rule: string;
+	service: string;
+	build: string;
+	caller: string | null;
+	caller_id: string | null;
+	callee: string | null;
+	callee_id: string | null;
+	file: string | null;
+	line: number | null;
+	callee_il_size: number | null;
+	reason: string | null;
+	message: string | null;
+	advice: string | null;
+	cpu_share: number | null;
+}

@@ -1,0 +1,268 @@
+// The first view: what is watched, what the JIT is doing, and what needs attention.
+import { decisionChart } from "./chart.js";
+import { div, element, setChildren, span } from "./dom.js";
+import { ago, buildName, counted, number, percent } from "./format.js";
+import { badge, card, empty, heading, methodName, notice, picker, table } from "./parts.js";
+import { withTooltip } from "./tooltip.js";
+import { kindBadge } from "./view_changes.js";
+import { findingSubject } from "./view_findings.js";
+import { link } from "./visit.js";
+
+/** @typedef {import("./visit.js").Visit} Visit */
+/** @typedef {import("./dom.js").Child} Child */
+/** @typedef {import("./replies").Build} Build */
+/** @typedef {import("./replies").Service} Service */
+/** @typedef {import("./replies").Process} Process */
+/** @typedef {import("./replies").Status} Status */
+/** @typedef {import("./replies").Comparison} Comparison */
+
+const TOP_ROWS = 6;
+const PROCESSES_SHOWN = 12;
+const SERVICES_COMPARED = 5;
+
+/** Lengths are in seconds. */
+const RANGES = [
+	{ key: "15m", title: "15 minutes", length: 900, step: 10 },
+	{ key: "2h", title: "2 hours", length: 7200, step: 60 },
+	{ key: "24h", title: "24 hours", length: 86400, step: 900 },
+	{ key: "7d", title: "7 days", length: 604800, step: 7200 },
+	{ key: "30d", title: "30 days", length: 2592000, step: 21600 },
+];
+
+/** A part of the view that is redrawn only when its data changes, so that focus and hover last. */
+class Slot {
+	node = div("slot");
+	shown = "";
+
+	/**
+	 * @template Data
+	 * @param {Data} data
+	 * @param {(data: Data) => Child | Child[]} render
+	 */
+	update(data, render) {
+		// Ages such as "3 min ago" change with the minute.
+		const text = JSON.stringify([data, new Date().getMinutes()]);
+		if (text !== this.shown && !(document.activeElement instanceof HTMLSelectElement
+			&& this.node.contains(document.activeElement))) {
+			this.shown = text;
+			setChildren(this.node, render(data));
+		}
+	}
+}
+
+/** @param {Status} status */
+function figures({ counts, processes, losses, recording_problem: problem }) {
+	const items = [
+		[number(processes.attached), "processes attached"],
+		[number(counts.decisions), "decisions"],
+		[counts.decisions > 0 ? percent(counts.inlined / counts.decisions) : "–", "of them inlined"],
+		[number(losses.events), "events lost"],
+	];
+	return [
+		problem && notice(`Nothing can be stored now: ${problem}`),
+		div("figures", items.map(([value, label]) => div("card", element("b", {}, value), label))),
+	];
+}
+
+function firstSteps() {
+	/** @type {(text: string, command: string) => HTMLElement} */
+	const step = (text, command) => element("li", {}, text, element("code", {}, command));
+	return card("No decisions yet", null, element("ol", { class: "steps" },
+		step("Start or restart a .NET program on this host. The daemon attaches by itself.",
+			"dotnet MyService.dll"),
+		step("Give it some load: the JIT optimises a method, and inlines, after about 30 calls. "
+			+ "To have everything optimised at once:", "DOTNET_TieredCompilation=0 dotnet MyService.dll"),
+		step("If it does not appear, ask why:", "inlinewatch ps")));
+}
+
+/** @param {Service[]} services */
+function serviceCard(services) {
+	return services.length > 0 && card("Services", null, table("Services", [
+		{
+			title: "Service",
+			cell: ({ name, latest_build: id, label }) => [
+				element("a", { href: link("findings", { service: name }) }, element("b", {}, name)),
+				id && div("detail", buildName({ id, label })),
+			],
+		},
+		{ title: ".NET", className: "minor", cell: ({ runtime }) => runtime },
+		{
+			title: "Builds", className: "number",
+			cell: ({ name, builds }) => (builds > 1
+				? element("a", { href: link("changes", { service: name }) }, counted(builds, "build"))
+				: builds),
+		},
+		{ title: "Inlined", className: "number", cell: (service) => number(service.inlined_count) },
+		{ title: "Refused", className: "number", cell: (service) => number(service.refused_count) },
+	], services));
+}
+
+/** @param {Process} process */
+function coverageBadge({ coverage }) {
+	return coverage && badge(coverage === "full" ? "inlined" : "mixed", coverage);
+}
+
+/** @param {Process[]} processes Running ones first. */
+function processCard(processes) {
+	const more = processes.length > PROCESSES_SHOWN
+		&& span("faint", `${PROCESSES_SHOWN} of ${number(processes.length)}`);
+	return processes.length > 0 && card("Processes", more, table("Processes", [
+		{
+			title: "Process",
+			cell: (process) => [
+				process.service, span("faint", ` ${process.pid}`), div("detail", process.detail),
+			],
+		},
+		{ title: "State", cell: ({ state }) => (state === "unreachable" ? badge("refused", state) : state) },
+		{ title: "Coverage", cell: coverageBadge },
+		{ title: "Started", className: "number minor", cell: ({ started }) => ago(started) },
+	], processes.slice(0, PROCESSES_SHOWN)));
+}
+
+/** @param {import("./replies").Reason[]} all */
+function reasonCard(all) {
+	const reasons = all.filter(({ count }) => count > 0);
+	const rows = reasons.map(({ reason, count, meaning, advice }) => {
+		const meter = div("meter is-refused");
+		meter.style.width = `${100 * count / reasons[0].count}%`;
+		const row = element("li", { tabindex: 0 }, div("spread", span("", reason), number(count)), meter);
+		return withTooltip(row, () => [reason, meaning, advice].map((text, index) =>
+			text && element("p", { class: index === 0 ? "reason" : null }, text)));
+	});
+	return card("Top reasons", null, rows.length > 0
+		? element("ul", { class: "list" }, rows) : empty("Nothing was refused in this time."));
+}
+
+/** @param {import("./replies").Finding[]} findings */
+function findingCard(findings) {
+	const rows = findings.map((finding) => element("li", {},
+		div("", findingSubject(finding)),
+		div("spread detail", span("", finding.reason ?? finding.message),
+			finding.cpu_share ? `${percent(finding.cpu_share)} of CPU` : null)));
+	return card("Top findings", element("a", { href: link("findings") }, "All findings"),
+		rows.length > 0 ? element("ul", { class: "list" }, rows) : empty("None in optimised own code."));
+}
+
+/** @param {Comparison[]} comparisons */
+function regressionCard(comparisons) {
+	const rows = comparisons.flatMap(({ items, service, from, to }) => items.map((change) =>
+		element("li", {},
+			div("spread", element("a", { href: link("changes", { from, to, change: change.id }) },
+				methodName(change.callee)), kindBadge(change)),
+			div("detail", change.cause), div("detail", `${service}, ${ago(change.time)}`))));
+	const warnings = comparisons.filter(({ warning }) => warning)
+		.map(({ service, warning }) => empty(`${service}: ${warning}`));
+	const none = comparisons.length > 0
+		? "None in the latest deploys." : "They appear here after a service's second build.";
+	return card("Latest regressions", element("a", { href: link("changes") }, "All changes"),
+		rows.length > 0 && element("ul", { class: "list" }, rows.slice(0, TOP_ROWS)),
+		warnings, rows.length + warnings.length === 0 && empty(none));
+}
+
+/**
+ * By default the shortest range that holds the newest deploy.
+ * @param {Visit} visit
+ * @param {Build[]} builds Newest first.
+ */
+function chooseRange(visit, builds) {
+	const age = builds.length > 0 ? (Date.now() - Date.parse(builds[0].first_seen)) / 1000 : 0;
+	return RANGES.find(({ key }) => key === visit.parameters.range)
+		?? RANGES.find(({ length }) => length > age) ?? RANGES[RANGES.length - 1];
+}
+
+class Overview {
+	slots = {
+		figures: new Slot(), chart: new Slot(), services: new Slot(), processes: new Slot(),
+		regressions: new Slot(), findings: new Slot(), reasons: new Slot(),
+	};
+
+	/** @param {Visit} visit */
+	constructor(visit) {
+		this.visit = visit;
+	}
+
+	/**
+	 * @param {string} path
+	 * @param {import("./api.js").Parameters} parameters
+	 * @returns {Promise<any[]>}
+	 */
+	async list(path, parameters) {
+		return (await this.visit.get(path, parameters)).items;
+	}
+
+	async refreshProcesses() {
+		const [running, ended] = await Promise.all([
+			this.list("v1/processes", { running: true, order: "desc", limit: 1000 }),
+			this.list("v1/processes", { running: false, order: "desc", limit: 3 }),
+		]);
+		this.slots.processes.update([...running, ...ended], processCard);
+	}
+
+	/** @param {Build[]} builds */
+	async refreshActivity(builds) {
+		const { key, length, step } = chooseRange(this.visit, builds);
+		const [buckets, reasons] = await Promise.all([
+			this.list("v1/timeseries", { since: key, step, limit: 1000 }),
+			this.list("v1/reasons", { since: key, limit: TOP_ROWS }),
+		]);
+		const end = Math.ceil(Date.now() / 1000 / step) * step * 1000;
+		const period = { start: end - length * 1000, end, step: step * 1000 };
+		this.slots.chart.update({ buckets, builds, period }, () => card("Decisions",
+			div("tools", badge("inlined"), badge("refused"),
+				picker("Last", RANGES.map((range) => [range.key, range.title]), key,
+					(range) => this.visit.go({ range }))),
+			decisionChart(buckets, builds, period)));
+		this.slots.reasons.update(reasons, reasonCard);
+	}
+
+	/**
+	 * @param {Service[]} services
+	 * @param {Build[]} builds
+	 */
+	async refreshAttention(services, builds) {
+		const deployed = [...new Set(builds.map(({ service }) => service))]
+			.filter((name) => services.some((service) => service.name === name && service.builds > 1));
+		const comparisons = await Promise.all(deployed.slice(0, SERVICES_COMPARED).map((service) =>
+			this.visit.get("v1/changes", { service, kind: "regression", limit: TOP_ROWS })));
+		this.slots.regressions.update(comparisons, regressionCard);
+		this.slots.findings.update(await this.list("v1/findings", { limit: TOP_ROWS }), findingCard);
+	}
+
+	async refresh() {
+		/** @type {[Status, Service[], Build[], void]} */
+		const [status, services, builds] = await Promise.all([
+			this.visit.get("v1/status"),
+			this.list("v1/services", { limit: 1000 }),
+			this.list("v1/builds", { order: "desc", limit: 100 }),
+			this.refreshProcesses(),
+		]);
+		this.slots.figures.update(status, figures);
+		this.slots.services.update(services, serviceCard);
+		if (status.counts.decisions === 0) {
+			this.slots.chart.update(null, firstSteps);
+			return;
+		}
+		await Promise.all([this.refreshActivity(builds), this.refreshAttention(services, builds)]);
+	}
+}
+
+/**
+ * @param {Visit} visit
+ * @returns {Promise<import("./visit.js").View>}
+ */
+export async function overviewView(visit) {
+	const overview = new Overview(visit);
+	const { slots } = overview;
+	await overview.refresh();
+	return {
+		title: "Overview",
+		content: [
+			heading("Overview"),
+			slots.figures.node,
+			slots.chart.node,
+			div("columns", slots.regressions.node, slots.findings.node, slots.reasons.node),
+			div("columns", slots.services.node, slots.processes.node),
+		],
+		refresh: () => overview.refresh(),
+	};
+}
