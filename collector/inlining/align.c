@@ -13,6 +13,7 @@ enum {
 	COST_LATE_DEVIRTUALIZATION = 5,
 	COST_SCREENED = 14,
 	COST_EXPECTED_SILENT = 6,
+	COST_IN_HANDLER = 3, /* screening refuses these, except in a try block within the handler */
 	COST_NEVER_LIVE = 10,
 	COST_FURTHER_GUESS = 8,
 	COST_IN_OPAQUE_METHOD = 2,
@@ -110,6 +111,12 @@ static int take_site(struct cursor *cursor)
 
 	if (site->silent == ANSWER_YES)
 		cost += COST_EXPECTED_SILENT;
+	/* Events print some overloads alike. */
+	if (site->target->implementation_flags & METHOD_IMPL_NO_INLINING &&
+	    !(site->call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED)))
+		cost += COST_SCREENED;
+	if (site->call->flags & CALL_IN_HANDLER)
+		cost += COST_IN_HANDLER;
 	if (mark == MAYBE_SCREENED)
 		cost += COST_MAYBE_SCREENED;
 	else if (mark == SCREENED)

@@ -84,6 +84,18 @@ static const struct term *receiver_type(const struct site *site)
 	return site->argument_count > 0 ? value_stored(site->arguments[0]).type : NULL;
 }
 
+bool match_has_known_receiver(const struct matcher *matcher, const struct site *site)
+{
+	const struct term *declared = receiver_type(site);
+	const struct type *type = declared && declared != term_canon(matcher->domain)
+					  ? term_definition(matcher->domain, declared)
+					  : NULL;
+	bool is_result = !site->constraint && site->argument_count > 0 && site->arguments[0].site;
+
+	/* The class of a result of shared code is lost. */
+	return type && type->is_sealed && !site->needs_lookup && !is_result;
+}
+
 /* How well what the JIT knew of the object explains that it found this implementation. */
 static int receiver_cost(const struct matcher *matcher, const struct site *site,
 			 struct reported_method *callee, const struct method *method)

@@ -51,6 +51,9 @@ static inline int match_cost(const struct matcher *matcher, const struct site *s
  */
 bool match_widen(const struct matcher *matcher, struct reported_method *callee);
 
+/* Whether the call's own method shows the class of its object, so that it is not virtual. */
+bool match_has_known_receiver(const struct matcher *matcher, const struct site *site);
+
 /* The method that the event means, given that it is about this call. */
 struct method *match_callee(const struct matcher *matcher, const struct site *site,
 			    struct reported_method *callee) NEVER_NULL;

@@ -189,7 +189,7 @@ static void place_verdicts(struct work *work)
 }
 
 static void place_screening(struct work *work, uint32_t parent, struct screening screening,
-			    const bool *judged)
+			    const uint8_t *judged)
 {
 	const struct plan *plan = plan_of(work, parent);
 	bool refused = parent != STEP_ROOT && work->alignment.steps[parent].verdict->reason;
@@ -214,17 +214,17 @@ static void place_all_screening(struct work *work)
 	const struct alignment *alignment = &work->alignment;
 	struct arena *scratch = &work->domain->scratch;
 	/* By step, with the root first: STEP_ROOT + 1 is 0. */
-	bool **judged = arena_alloc(scratch, (alignment->step_count + 1) * sizeof(bool *));
+	uint8_t **judged = arena_alloc(scratch, (alignment->step_count + 1) * sizeof(uint8_t *));
 
 	for (uint32_t i = 0; i < alignment->step_count; i++) {
 		const struct step *step = &alignment->steps[i];
-		bool **sites = &judged[step->parent + 1];
+		uint8_t **sites = &judged[step->parent + 1];
 
 		if (step->site == SITE_NONE || step->was_screened)
 			continue;
 		if (!*sites)
 			*sites = arena_alloc(scratch, plan_of(work, step->parent)->site_count);
-		(*sites)[step->site] = true;
+		(*sites)[step->site] = step->certain ? JUDGED : JUDGED_IN_DOUBT;
 	}
 	if (alignment->root_screening.count > 0)
 		place_screening(work, STEP_ROOT, alignment->root_screening, judged[0]);

@@ -16,9 +16,10 @@ enum {
 struct pass {
 	const struct matcher *matcher;
 	const struct plan *plan;
-	const bool *judged; /* may be NULL */
+	const uint8_t *judged; /* may be NULL */
 	bool backward;
 	uint8_t *taken;	 /* by site */
+	uint32_t *sites; /* by report */
 	uint32_t cursor; /* in the order of import, from this pass's end */
 	size_t comparisons;
 };
@@ -35,11 +36,13 @@ static int fit(const struct pass *pass, uint32_t index, const struct report *rep
 		cost += COST_WRONG_KIND_OF_CALL;
 	if (expected_flags && !(site->call->flags & expected_flags))
 		cost += COST_WRONG_KIND_OF_CALL;
+	if (expected_flags & CALL_VIRTUAL && match_has_known_receiver(pass->matcher, site))
+		cost += COST_WRONG_KIND_OF_CALL;
 	if (site->liveness == LIVE_NEVER)
 		cost += COST_NEVER_LIVE;
 	if (pass->judged && pass->judged[index])
 		cost += COST_HAS_VERDICT;
-	return pass->taken[index] ? cost + COST_REPEATED : cost;
+	return cost;
 }
 
 /* Takes the first good fit after the previous one. */
@@ -56,7 +59,8 @@ static uint32_t take_site(struct pass *pass, const struct report *report, int *t
 		uint32_t position = wrapped ? start + step - count : start + step;
 		uint32_t index =
 			pass->plan->import_order[pass->backward ? count - 1 - position : position];
-		int cost = fit(pass, index, report) + (wrapped ? COST_OUT_OF_ORDER : 0);
+		int cost = fit(pass, index, report) + (wrapped ? COST_OUT_OF_ORDER : 0) +
+			   (pass->taken[index] ? COST_REPEATED : 0);
 
 		pass->comparisons++;
 		if (cost < best_cost) {
@@ -73,68 +77,95 @@ static uint32_t take_site(struct pass *pass, const struct report *report, int *t
 	return best;
 }
 
-static int run_pass(struct pass *pass, struct screening screening, struct screened_site *sites)
+static int run_pass(struct pass *pass, struct screening screening)
 {
+	struct arena *scratch = &pass->matcher->domain->scratch;
 	int cost = 0;
 
+	pass->taken = arena_alloc(scratch, pass->plan->site_count);
+	pass->sites = arena_alloc(scratch, screening.count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < screening.count; i++) {
 		uint32_t report = pass->backward ? screening.count - 1 - i : i;
-		uint32_t site = take_site(pass, &screening.reports[report], &cost);
 
-		if (sites)
-			sites[report].site = site;
+		pass->sites[report] = take_site(pass, &screening.reports[report], &cost);
 	}
 	return cost;
 }
 
-/* Where the earliest and the latest fits differ, any like call between them may be the one. */
-static void mark_alternatives(const struct pass *forward, struct screening screening,
-			      const struct screened_site *sites, uint8_t *marks)
+/* A failure is pinned down if its earliest and its latest fit are the same call. */
+static int run_passes(struct pass *forward, struct screening screening, struct screened_site *sites)
 {
-	size_t comparisons = 0;
+	struct pass backward = *forward;
+	int cost = run_pass(forward, screening);
 
-	for (uint32_t i = 0; i < screening.count && comparisons < COMPARISONS_MAX; i++) {
-		if (sites[i].site == SITE_NONE || marks[sites[i].site] == SCREENED)
-			continue;
-		for (uint32_t site = 0; site < forward->plan->site_count; site++, comparisons++) {
-			if (marks[site] == UNSCREENED &&
-			    fit(forward, site, &screening.reports[i]) == 0)
-				marks[site] = MAYBE_SCREENED;
-		}
+	backward.backward = true;
+	run_pass(&backward, screening);
+	bool same_calls = memcmp(forward->taken, backward.taken, forward->plan->site_count) == 0;
+
+	for (uint32_t i = 0; i < screening.count; i++) {
+		uint32_t site = forward->sites[i];
+
+		sites[i].site = site;
+		sites[i].certain = site != SITE_NONE && (same_calls || site == backward.sites[i]);
+	}
+	return cost;
+}
+
+static void mark_alternatives(struct pass *pass, const struct report *report, uint32_t chosen,
+			      uint8_t *marks)
+{
+	int cost = fit(pass, chosen, report);
+
+	marks[chosen] = MAYBE_SCREENED;
+	for (uint32_t site = 0;
+	     site < pass->plan->site_count && pass->comparisons++ < 2 * (size_t)COMPARISONS_MAX;
+	     site++) {
+		if (marks[site] == UNSCREENED && fit(pass, site, report) <= cost)
+			marks[site] = MAYBE_SCREENED;
 	}
 }
 
 int screening_mark(const struct matcher *matcher, const struct plan *plan,
 		   struct screening screening, uint8_t *marks)
 {
-	struct arena *scratch = &matcher->domain->scratch;
-	struct screened_site *sites = arena_alloc(scratch, screening.count * sizeof(*sites));
-	struct pass forward = { matcher, plan, .taken = arena_alloc(scratch, plan->site_count) };
-	struct pass backward = { matcher, plan, .backward = true, .taken = marks };
-	int cost = run_pass(&forward, screening, sites);
+	struct screened_site *sites =
+		arena_alloc(&matcher->domain->scratch, screening.count * sizeof(*sites));
+	struct pass pass = { .matcher = matcher, .plan = plan };
+	int cost = run_passes(&pass, screening, sites);
 
-	run_pass(&backward, screening, NULL);
-	for (uint32_t i = 0; i < plan->site_count; i++)
-		marks[i] += forward.taken[i];
-	mark_alternatives(&forward, screening, sites, marks);
+	for (uint32_t i = 0; i < screening.count; i++) {
+		if (sites[i].certain)
+			marks[sites[i].site] = SCREENED;
+	}
+	for (uint32_t i = 0; i < screening.count; i++) {
+		if (sites[i].site != SITE_NONE && marks[sites[i].site] == UNSCREENED)
+			mark_alternatives(&pass, &screening.reports[i], sites[i].site, marks);
+	}
 	return plan->opaque ? 0 : cost;
 }
 
-void screening_place(const struct matcher *matcher, const struct plan *plan,
-		     struct screening screening, const bool *judged, struct screened_site *sites)
+/* Whether a verdict that might belong elsewhere has taken a call that this failure fits. */
+static bool rivals_doubtful_verdict(struct pass *pass, const struct report *report)
 {
-	struct arena *scratch = &matcher->domain->scratch;
-	struct pass forward = { matcher, plan, judged,
-				.taken = arena_alloc(scratch, plan->site_count) };
-	struct pass backward = { matcher, plan, judged, .backward = true,
-				 .taken = arena_alloc(scratch, plan->site_count) };
+	for (uint32_t site = 0; site < pass->plan->site_count; site++) {
+		if (pass->judged[site] == JUDGED_IN_DOUBT &&
+		    (pass->comparisons++ > 2 * (size_t)COMPARISONS_MAX ||
+		     fit(pass, site, report) < COST_NEVER_LIVE))
+			return true;
+	}
+	return false;
+}
 
-	run_pass(&backward, screening, NULL);
-	run_pass(&forward, screening, sites);
+void screening_place(const struct matcher *matcher, const struct plan *plan,
+		     struct screening screening, const uint8_t *judged, struct screened_site *sites)
+{
+	struct pass pass = { .matcher = matcher, .plan = plan, .judged = judged };
+	bool any_doubt = judged && memchr(judged, JUDGED_IN_DOUBT, plan->site_count);
+
+	run_passes(&pass, screening, sites);
 	for (uint32_t i = 0; i < screening.count; i++) {
-		uint32_t site = sites[i].site;
-
-		sites[i].certain = site != SITE_NONE && backward.taken[site] &&
-				   plan->sites[site].liveness != LIVE_NEVER;
+		sites[i].certain =
+			sites[i].certain && plan->sites[sites[i].site].liveness != LIVE_NEVER &&
+			!(any_doubt && rivals_doubtful_verdict(&pass, &screening.reports[i]));
 	}
 }

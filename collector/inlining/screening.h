@@ -26,6 +26,14 @@ struct screened_site {
 	bool certain;
 };
 
-/* Sets `sites`, one for each report. `judged` tells, for each site, whether it had a verdict. */
+/* Whether a site has had a verdict. */
+enum judgement {
+	UNJUDGED,
+	JUDGED_IN_DOUBT,
+	JUDGED,
+};
+
+/* Sets `sites`, one for each report. `judged` has an enum judgement for each site, or is NULL. */
 void screening_place(const struct matcher *matcher, const struct plan *plan,
-		     struct screening screening, const bool *judged, struct screened_site *sites);
+		     struct screening screening, const uint8_t *judged,
+		     struct screened_site *sites);

@@ -1,7 +1,6 @@
 """Records large real programs with the runtime's own inline trees, and scores ours against them."""
 import json
 import shutil
-from pathlib import Path
 
 from harness import dotnet
 from harness.child import run
@@ -11,7 +10,8 @@ from harness.paths import PROGRAMS, TOOLS, cached
 TREE_PROVIDERS = f"{INLINING_PROVIDER},Microsoft-Windows-DotNETRuntimePrivate:0x40000:4"
 WITH_TREES = {"DOTNET_RichDebugInfo": "1", "DOTNET_EventPipeCircularMB": "400",
               "DOTNET_EventPipeRundown": "0"}
-MODES = {"untiered": dotnet.JIT_STORM, "tiered": {}}
+MODES = {"untiered": dotnet.JIT_STORM, "tiered": {},
+         "unguarded": {"DOTNET_JitEnableGuardedDevirtualization": "0"}}
 # The SDK's own compiler needs the current runtime.
 OLDER_COMPILER = ("Microsoft.Net.Compilers.Toolset", "4.14.0")
 SCRIPT = """
@@ -45,6 +45,15 @@ def _decompiler(runtime, folder):
     return dotnet.tool("ilspycmd", runtime), ["--disable-updatecheck", "-o", folder, subject]
 
 
+def _f_sharp_compiler(runtime, folder):
+    tools = dotnet.sdk_folder() / "FSharp"
+    references = [tools / "FSharp.Core.dll", *dotnet.reference_assemblies()]
+    return dotnet.Program(tools / "fsc.dll", runtime), [
+        "--nologo", "--optimize+", "--targetprofile:netcore", "--noframework",
+        f"-o:{folder / 'Calls.dll'}", *(f"-r:{file}" for file in references),
+        PROGRAMS / "FSharpCalls" / "Program.fs"]
+
+
 def _service(runtime, _folder):
     return dotnet.build("LoadedService", runtime=runtime, aspnet=True), ["3000"]
 
@@ -53,7 +62,8 @@ def _shell(runtime, _folder):
     return dotnet.tool("PowerShell", runtime), ["-NoProfile", "-Command", SCRIPT]
 
 
-WORKLOADS = {"csc": _compiler, "ilspycmd": _decompiler, "aspnet": _service, "powershell": _shell}
+WORKLOADS = {"csc": _compiler, "ilspycmd": _decompiler, "aspnet": _service, "powershell": _shell,
+             "fsc": _f_sharp_compiler}
 QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 
 
@@ -73,6 +83,6 @@ def record(workload, runtime, mode):
     return cached(f"trees-{workload}-{version}-{mode}", make) / "trees.nettrace"
 
 
-def score(trace: Path):
+def score(trace, *options):
     """The counts that tests/tools/score_placing.c prints."""
-    return json.loads(run([TOOLS / "score_placing", trace], seconds=600))
+    return json.loads(run([TOOLS / "score_placing", *options, trace], seconds=600).stdout)
