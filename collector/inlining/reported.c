@@ -1,5 +1,6 @@
 #include "collector/inlining/reported.h"
 
+#include "collector/inlining/runtime_names.h"
 #include "common/hash.h"
 #include "common/utf.h"
 
@@ -99,6 +100,40 @@ static uint32_t count_parameters(const char *signature)
 	return commas + 1;
 }
 
+/*
+ * Of a signature that holds a function pointer, .NET 6 reports only that pointer's own signature.
+ * Restores the whole, if one method of that name has such a pointer.
+ */
+static void repair_signature(struct domain *domain, struct reported_method *reported)
+{
+	const struct type *type = term_definition(domain, reported->type);
+	const char *whole = NULL;
+
+	if (!type)
+		return;
+	const struct metadata *metadata = module_metadata(type->module);
+	struct token_range methods = metadata_list(metadata, type->token, COL_TYPE_METHODS);
+
+	for (uint32_t token = methods.first; token < methods.end; token++) {
+		struct span blob = metadata_blob(metadata, token, COL_METHOD_SIGNATURE);
+		struct sig_method signature;
+
+		if (strcmp(metadata_string(metadata, token, COL_METHOD_NAME), reported->name) !=
+			    0 ||
+		    !signature_parse_method(blob, &domain->scratch, &signature))
+			continue;
+		buffer_clear(&domain->text);
+		runtime_signature(metadata, &signature, &domain->text);
+		if (!strstr(buffer_text(&domain->text), reported->signature))
+			continue;
+		if (whole)
+			return;
+		whole = arena_strdup(&domain->arena, buffer_text(&domain->text));
+	}
+	if (whole)
+		reported->signature = whole;
+}
+
 struct reported_method *reported_method(struct domain *domain, struct span whole)
 {
 	void **slot = memo_slot(&domain->reported, whole.data, whole.size);
@@ -110,6 +145,8 @@ struct reported_method *reported_method(struct domain *domain, struct span whole
 	reported->type = term_of_text(domain, take_text(domain, &whole, &domain->scratch));
 	reported->name = take_text(domain, &whole, &domain->arena);
 	reported->signature = take_text(domain, &whole, &domain->arena);
+	if (strchr(reported->signature, '(') && !strstr(reported->signature, "  ("))
+		repair_signature(domain, reported);
 	const char *dot = strrchr(reported->name, '.');
 	const char *last_part = dot && dot != reported->name ? dot + 1 : reported->name;
 
