@@ -158,19 +158,30 @@ static int compile(struct analysis *analysis, struct error *error)
 	return helper_compile(&job, &analysis->plan, error);
 }
 
+/* A helper that crashed at once may have stored nothing. */
+static const char *recorded_build(const struct capture *capture)
+{
+	size_t count;
+	const struct recording_summary *summaries = capture_summaries(capture, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (summaries[i].build[0])
+			return summaries[i].build;
+	}
+	return NULL;
+}
+
 static int report(struct analysis *analysis)
 {
 	struct client *client = &analysis->invocation->client;
 	const struct assembly *assembly = analysis->target.assembly;
 	bool has_compiled = analyze_plan_count(&analysis->plan, METHOD_COMPILED) > 0;
-	size_t count;
-	const struct recording_summary *summaries = capture_summaries(analysis->capture, &count);
 	int status = EXIT_OK;
 
 	capture_connect(analysis->capture, client);
 	if (has_compiled && !invocation_option(analysis->invocation, "quiet"))
 		status = analyze_print_calls(&analysis->plan, analysis->only.count == 0,
-					     summaries[0].build, client);
+					     recorded_build(analysis->capture), client);
 	if (status == EXIT_OK && has_compiled && analysis->listing)
 		status = asm_print(analysis->listing, client);
 	if (status == EXIT_OK)

@@ -43,13 +43,27 @@ static void add_type(struct type_index *index, const struct metadata *md, uint32
 		index->slots[slot] = token;
 }
 
+static bool spend_on_names(const struct metadata *md, struct token_range types, size_t *spent)
+{
+	for (uint32_t type = types.first; type < types.end && *spent <= TYPE_NAME_BYTES_MAX;
+	     type++) {
+		struct type_label label = label_of(md, type);
+
+		*spent += strlen(label.name) + strlen(label.name_space);
+	}
+	return *spent <= TYPE_NAME_BYTES_MAX;
+}
+
 struct type_index *type_index_new(const struct metadata *md)
 {
 	struct token_range defined = metadata_all(md, TABLE_TYPE_DEF);
 	struct token_range exported = metadata_all(md, TABLE_EXPORTED_TYPE);
 	size_t count = (size_t)(defined.end - defined.first) + (exported.end - exported.first);
 	size_t n_slots = 2;
+	size_t spent = 0;
 
+	if (!spend_on_names(md, defined, &spent) || !spend_on_names(md, exported, &spent))
+		return NULL;
 	while (n_slots < 2 * count)
 		n_slots *= 2;
 

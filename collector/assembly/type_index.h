@@ -9,7 +9,9 @@ struct type_index {
 	uint32_t slots[];
 };
 
-/* The caller frees it. */
+#define TYPE_NAME_BYTES_MAX (256U << 20) /* of all types together */
+
+/* The caller frees it. NULL past that limit: many rows can share one long name. */
 struct type_index *type_index_new(const struct metadata *md);
 
 /* A TypeDef, a top-level ExportedType, or 0. */

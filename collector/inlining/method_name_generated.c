@@ -147,7 +147,7 @@ static uint32_t find_definition(struct search *search, const struct member *memb
 static void follow_reference(struct search *search, uint32_t referrer, uint32_t token)
 {
 	enum generated_kind method_kind;
-	enum generated_kind type_kind;
+	enum generated_kind type_kind = GENERATED_CLOSURE;
 	struct member member;
 
 	if (!metadata_member(search->md, token, &member) ||

@@ -8,6 +8,7 @@
 #include "collector/assembly/assembly.h"
 #include "common/map.h"
 
+/* The values go into stored hashes, so they never change. */
 enum generated_kind {
 	GENERATED_LAMBDA,
 	GENERATED_LOCAL_FUNCTION,

@@ -3,6 +3,8 @@
 #include "collector/inlining/method_name_stable.h"
 #include "common/hash.h"
 
+/* Of one type's overloads. Past it they are only numbered, which bounds the work. */
+#define SIGNATURE_BYTES_MAX (1U << 20)
 #define STYLE_FULLEST (STYLE_QUALIFIED | STYLE_RESULT)
 
 struct overload {
@@ -108,6 +110,16 @@ static size_t settle_unique(struct overloads *overloads, uint8_t flags, struct o
 	return n_kept;
 }
 
+static bool are_worth_printing(const struct metadata *md, const struct overload *methods,
+			       size_t count)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += metadata_blob(md, methods[i].method, COL_METHOD_SIGNATURE).size + 1;
+	return size <= SIGNATURE_BYTES_MAX;
+}
+
 static void compare_methods(struct overloads *overloads, uint32_t type)
 {
 	struct token_range range = metadata_list(overloads->md, type, COL_TYPE_METHODS);
@@ -118,7 +130,9 @@ static void compare_methods(struct overloads *overloads, uint32_t type)
 		methods[i] = (struct overload){ key_by_shape(overloads->md, range.first + i),
 						range.first + i };
 	count = settle_unique(overloads, 0, methods, count);
-	for (uint8_t flags = 0; flags <= STYLE_FULLEST && count > 0; flags++) {
+
+	bool by_print = are_worth_printing(overloads->md, methods, count);
+	for (uint8_t flags = 0; by_print && flags <= STYLE_FULLEST; flags++) {
 		key_by_print(overloads->md, flags, methods, count);
 		count = settle_unique(overloads, flags, methods, count);
 	}

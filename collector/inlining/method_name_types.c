@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 
-#define PRINT_DEPTH_MAX 128 /* a TypeSpec can name itself */
 #define ARITY_DIGITS_MAX 4
 #define TUPLE_ITEMS_MAX 7 /* an eighth argument holds the rest */
 
@@ -278,7 +277,10 @@ static void print_by_kind(struct type_printer *printer, const struct sig_type *t
 		break;
 	case ELEMENT_VALUETYPE:
 	case ELEMENT_CLASS:
-		if (metadata_type_is(printer->md, type->token, "System", "Decimal"))
+		/* The runtime allows no TypeSpec here, and one could name itself. */
+		if (token_table(type->token) == TABLE_TYPE_SPEC)
+			print_text(printer, "?");
+		else if (metadata_type_is(printer->md, type->token, "System", "Decimal"))
 			print_text(printer, "decimal");
 		else
 			print_type_token(printer, type->token);
@@ -306,15 +308,8 @@ static void print_by_kind(struct type_printer *printer, const struct sig_type *t
 
 void print_type(struct type_printer *printer, const struct sig_type *type)
 {
-	if (printer->depth == PRINT_DEPTH_MAX) {
-		print_text(printer, "?");
-		printer->limit = 0;
-	}
-	if (is_full(printer))
-		return;
-	printer->depth++;
-	print_by_kind(printer, type);
-	printer->depth--;
+	if (!is_full(printer))
+		print_by_kind(printer, type);
 }
 
 /* Param rows are in order, but a parameter need not have one. */

@@ -12,7 +12,6 @@ struct type_printer {
 	uint32_t method;    /* the MethodDef for !!0; or 0 */
 	uint32_t params_of; /* the MethodDef whose rows say `in` or `out`; or 0 */
 	bool qualified;	    /* with namespaces */
-	unsigned depth;
 };
 
 /* A printer in the context of a MethodDef, or of none, for one part of a name. */

@@ -80,7 +80,9 @@ def test_a_terminal_gets_green_and_red():
 
 
 @pytest.mark.parametrize("runtime", [
-    dotnet.CURRENT, *(pytest.param(each, marks=pytest.mark.slow) for each in dotnet.OLDER_RUNTIMES)])
+    dotnet.CURRENT,
+    *(pytest.param(older, marks=pytest.mark.slow) for older in dotnet.OLDER_RUNTIMES),
+])
 def test_every_kind_of_method_is_compiled_on_the_runtime_targeted(runtime):
     env = {"DOTNET_ROOT": dotnet.runtime_root(runtime)}
     report = analyze(analyzed(runtime).dll, "--quiet", env=env).stdout
@@ -143,9 +145,9 @@ def saboteur(tmp_path):
 
 
 def test_a_crash_or_a_hang_costs_one_method(saboteur):
-    report = analyze(saboteur.dll, "--timeout", "3", env={"SABOTAGE": "compilation"}).stdout
+    report = analyze(saboteur.dll, "--timeout", "5", env={"SABOTAGE": "compilation"}).stdout
     assert skipped(report) == {"Saboteur.Crashes()": "the helper crashed (Killed)",
-                               "Saboteur.Hangs()": "the helper hung for 3 s"}
+                               "Saboteur.Hangs()": "the helper hung for 5 s"}
     for name in ("Before", "Between", "After"):
         assert "inlined" in below(report, f"static int {name}(")
     compiled, selected = totals(report)
@@ -229,7 +231,8 @@ def listings(text):
 def assert_marks_the_refusals_of_total(text):
     marked = [line for line in text.splitlines() if "; refused: " in line]
     assert len(marked) == 2
-    assert re.search(rf"Never.*no ?inline.*Analyzed.cs:{line_of('sum += Parts.Never')}\)", marked[0])
+    line = line_of("sum += Parts.Never")
+    assert re.search(rf"Never.*no ?inline.*Analyzed.cs:{line}\)", marked[0])
     assert re.search(r"Catches.*refused: .*\d+ IL bytes", marked[1])
 
 

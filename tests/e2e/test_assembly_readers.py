@@ -62,6 +62,14 @@ def test_every_method_of_the_shared_frameworks_reads_as_in_the_reference(runtime
 
 
 @pytest.mark.slow
+def test_the_test_programs_read_as_in_the_reference():
+    programs = [dotnet.build(name) for name in ("Analyzed", "churn", "hello", "split", "verdicts")]
+    programs += [dotnet.build(name, runtime=6) for name in ("spans", "watched", "worker")]
+    programs.append(dotnet.build("LoadedService", aspnet=True))
+    assert count(assert_agree(*(program.dll for program in programs)), " point ") > 500
+
+
+@pytest.mark.slow
 def test_fsharp_and_large_pdbs_read_as_in_the_reference():
     program = dotnet.publish("FSharpSample", FSHARP, language="fs")
     lines = assert_agree(program.dll, program.folder / "FSharp.Core.dll",

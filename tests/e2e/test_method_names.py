@@ -1,5 +1,6 @@
 """Methods print as C# programmers write them, and keep their identity through edits."""
 import collections
+import hashlib
 import re
 
 import pytest
@@ -31,6 +32,17 @@ def test_renumbering_by_the_compiler_changes_no_identity():
     after = set(list_methods(dotnet.build("Constructs", defines=["EDITED"]).dll))
     assert before < after
     assert all("Earlier" in name or "AnonymousType<Count>" in name for _, _, name in after - before)
+
+
+@pytest.mark.parametrize("name, identity", [
+    ("Shop.Signatures.Map<T>(ref T, out int, in decimal, ref readonly long)",
+     "<M0>(ref M0, ref int, ref decimal, ref long)"),
+    ("Shop.Cart.Total(int).lambda1(Item)", "(int)|0.lambda1(Shop.Item)"),
+    ("Shop.Cart.LoadAsync(string).MoveNext()", "(string)|2.MoveNext()"),
+])
+def test_the_hashes_in_databases_stay_valid(name, identity):
+    hashes = {name: stored for _, stored, name in list_methods(dotnet.build("Constructs").dll)}
+    assert hashes[name] == hashlib.sha256(identity.encode()).digest()[7::-1].hex()
 
 
 def test_no_two_methods_of_the_framework_print_alike():
