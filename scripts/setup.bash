@@ -7,8 +7,8 @@ sdk_folder=${XDG_CACHE_HOME:-$HOME/.cache}/inlinewatch/dotnet
 
 # Kept equal to Build-Depends in debian/control.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libsystemd-dev libsqlite3-dev
-	libmicrohttpd-dev libjansson-dev libinih-dev libxxhash-dev nettle-dev zlib1g-dev uthash-dev
-	libcurl4-openssl-dev libseccomp-dev libcap-dev)
+	libmicrohttpd-dev libjansson-dev libxxhash-dev nettle-dev zlib1g-dev uthash-dev
+	libcurl4-openssl-dev libseccomp-dev)
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -35,6 +35,10 @@ refresh_package_lists() {
 	package_lists_are_fresh=yes
 }
 
+is_installed() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
 install_packages() {
 	local package missing=()
 	if ! command -v dpkg-query >/dev/null; then
@@ -42,14 +46,23 @@ install_packages() {
 		return
 	fi
 	for package; do
-		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-			missing+=("$package")
+		is_installed "$package" || missing+=("$package")
 	done
 	[[ ${#missing[@]} -gt 0 ]] || return 0
 	say "installing ${missing[*]}"
 	refresh_package_lists
 	quietly as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# The tests start their own servers on loopback, so the packages' services must not run.
+install_server_packages() {
+	local package
+	for package; do
+		is_installed "$package" && continue
+		install_packages "$package"
+		[[ ! -d /run/systemd/system ]] || quietly as_root systemctl disable --now "$package"
+	done
 }
 
 install_build_packages() {
