@@ -1,0 +1,32 @@
+"""Prints one table row for each measure. Run it through scripts/bench, on an idle machine."""
+import contextlib
+import os
+import re
+import sys
+from pathlib import Path
+
+from bench import footprint, latency, queries, service, storm, traces
+from harness import dotnet
+from harness.lab import Lab
+
+PARTS = {module.__name__.removeprefix("bench."): module.measure
+         for module in (traces, storm, service, latency, footprint, queries)}
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{os.cpu_count()} cores of {model[1] if model else os.uname().machine}, "
+            f".NET {dotnet.framework_folder().name}")
+
+
+def main(chosen):
+    if not set(chosen) <= set(PARTS):
+        sys.exit(f"choose among: {' '.join(PARTS)}")
+    print(f"{machine()}\n\n| Measure | Target | Measured | Met |\n|---|---|---|---|")
+    for name in chosen or PARTS:
+        with contextlib.closing(Lab()) as lab:
+            for row in PARTS[name](lab):
+                print(row, flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,155 @@
+"""The routes' response times on a large history, while a JIT storm is being recorded."""
+import contextlib
+import itertools
+import shutil
+import sqlite3
+import struct
+import sys
+import threading
+import time
+from statistics import median
+
+from bench import workloads
+from bench.measuring import ROUNDS, Row, daemon_pids, memory_mib, p99, spread
+from harness.daemon import inlinewatch
+
+RECORDINGS = [(workload, mode, runtime) for workload in ("ilspycmd", "aspnet", "csc")
+              for mode in ("untiered", "tiered") for runtime in (9, 10)]
+RECORDINGS.append(("powershell", "untiered", 10))
+PID_OFFSET = 89  # in the Trace object of a nettrace file
+REQUESTS = 200
+# Below this, the difference between two response times is the scheduler's.
+NOISE_MS = 1
+
+
+class History:
+    """A database of real recordings. Each is imported as many processes of several services."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.imports = itertools.count()
+        self.copies = [shutil.copy(workloads.trace(*recording), lab.folder / f"{index}.nettrace")
+                       for index, recording in enumerate(RECORDINGS)]
+
+    def decisions(self):
+        if not self.lab.db.exists():
+            return 0
+        with contextlib.closing(sqlite3.connect(self.lab.db)) as db:
+            return db.execute("SELECT total(inlined + refused) FROM build").fetchone()[0]
+
+    def grow_to(self, decisions):
+        while self.decisions() < decisions:
+            number = next(self.imports)
+            lap, index = divmod(number, len(RECORDINGS))
+            with open(self.copies[index], "r+b") as trace:
+                trace.seek(PID_OFFSET)
+                trace.write(struct.pack("<I", 1000 + number))
+            service = f"{RECORDINGS[index][0]}-{lap % 4}"
+            inlinewatch("import", self.copies[index], "--db", self.lab.db, "--service", service)
+
+
+@contextlib.contextmanager
+def ingesting(lab):
+    stop = threading.Event()
+
+    def storms():
+        while not stop.is_set():
+            workloads.start(lab, "powershell").finish(600)
+    thread = threading.Thread(target=storms)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def lookups(daemon):
+    """A first page of every list, with each kind of filter, and every look-up."""
+    row = daemon.get("/v1/decisions", service="ilspycmd-0", scope="own", inlined="false",
+                     reason="too many il bytes", limit=1)["items"][0]
+    method = row["caller_id"]
+    lists = ("processes", "services", "builds", "methods", "compilations", "decisions",
+             "callsites", "reasons", "hot", "timeseries", "status")
+    yield from ((f"/v1/{name}", {}) for name in lists)
+    yield from (("/v1/decisions", {name: row[name]}) for name in (
+        "service", "build", "pid", "root", "caller", "callee", "reason", "compilation", "callsite"))
+    yield from (("/v1/decisions", {name: value}) for name, value in (
+        ("order", "desc"), ("since", "1m"), ("scope", "own"), ("tier", "tier1"),
+        ("inlined", "false"), ("callee", "List<T>.Add")))
+    yield from (("/v1/callsites", {name: row[name]}) for name in ("build", "caller", "callee"))
+    yield "/v1/callsites", {"verdict": "mixed"}
+    yield "/v1/compilations", {"root": row["root"]}
+    yield "/v1/methods", {"q": "List<T>.Add"}
+    yield "/v1/methods", {"q": "*.Parse*"}
+    yield "/v1/why", {"q": row["caller"], "service": row["service"]}
+    yield from ((path, {}) for path in (
+        f"/v1/methods/{method}", f"/v1/methods/{method}/il", "/metrics",
+        f"/v1/compilations/{row['compilation']}", f"/v1/callsites/{row['callsite']}/history"))
+
+
+def milliseconds(daemon, path, parameters):
+    start = time.perf_counter()
+    reply = daemon.request(path, **parameters)
+    elapsed = 1000 * (time.perf_counter() - start)
+    assert reply.status == 200, f"{path} {parameters}: {reply.text}"
+    return elapsed
+
+
+def time_routes(lab):
+    """Each request's times, and the daemon's memory after it has answered each once."""
+    daemon = lab.daemon()
+    requests = list(lookups(daemon))
+    for request in requests:
+        milliseconds(daemon, *request)
+    memory = memory_mib(daemon_pids(daemon))
+    with ingesting(lab):
+        rounds = [[milliseconds(daemon, *request) for request in requests] for _ in range(REQUESTS)]
+    daemon.stop()
+    names = [f"{path} {' '.join(parameters)}".strip() for path, parameters in requests]
+    return list(zip(names, zip(*rounds))), memory
+
+
+def route_rows(small, large):
+    for (name, before), (_, times) in zip(small, large):
+        print(f"{name}: median {median(before):.1f} then {median(times):.1f} ms, "
+              f"p99 {p99(times):.1f} ms", file=sys.stderr)
+    slow = [f"{name} {p99(times):.0f} ms" for name, times in large if p99(times) >= 20]
+    yield Row(f"{len(large)} lists and look-ups, 10 million decisions, during ingest",
+              "p99 under 20 ms",
+              f"median p99 {median(p99(times) for _, times in large):.1f} ms; "
+              f"over: {', '.join(slow) or 'none'}", not slow)
+
+    growth = [(median(after) / max(median(before), NOISE_MS), name)
+              for (name, before), (_, after) in zip(small, large)]
+    grown = [f"{name} {ratio:.1f} times" for ratio, name in growth if ratio > 2]
+    yield Row("The same, against 1 million", "At most twice the time",
+              f"over: {', '.join(grown) or 'none'}", not grown)
+
+
+def comparison_rows(lab):
+    """ilspycmd on two runtimes. Each round starts a daemon, so that its first answer is cold."""
+    paths = ("/v1/changes", "/v1/findings")
+    times = []
+    for _ in range(ROUNDS):
+        daemon = lab.daemon("--no-attach")
+        times.append([milliseconds(daemon, path, {"service": "ilspycmd-0"})
+                      for path in paths for _ in range(2)])
+        daemon.stop()
+    columns = list(zip(*times))
+    for path, first, again in zip(paths, columns[0::2], columns[1::2]):
+        yield Row(f"{path}, builds of over 100,000 decisions", "Under 500 ms, then under 20 ms",
+                  f"{spread(first, '{:.0f}')} ms, then {spread(again, '{:.1f}')} ms",
+                  median(first) < 500 and median(again) < 20)
+
+
+def measure(lab):
+    history = History(lab)
+    history.grow_to(1_000_000)
+    yield from comparison_rows(lab)
+    small, small_memory = time_routes(lab)
+    history.grow_to(10_000_000)
+    large, large_memory = time_routes(lab)
+    yield from route_rows(small, large)
+    yield Row("Memory with ten times the history", "Flat",
+              f"{small_memory:.0f} to {large_memory:.0f} MiB", large_memory <= 1.5 * small_memory)
