@@ -93,7 +93,8 @@ def test_spans_nest_across_awaits_and_keep_their_fields(lab, runtime):
     for query in queries:
         request = by_id[query["parent"]]
         assert (query["kind"], request["name"], request["parent"]) == ("activity", "Request", "")
-        assert query["fields"] == query["stop_fields"] == request["fields"] == request["stop_fields"]
+        assert query["fields"] == query["stop_fields"] == request["fields"]
+        assert request["fields"] == request["stop_fields"]
 
     assert named(spans, "Values")[0]["fields"] == {
         "flag": True, "small": -5, "wide": 65535, "least": str(-2**63), "most": str(2**64 - 1),

@@ -48,7 +48,8 @@ def test_progress_shows_only_on_a_terminal(lab, on_terminal):
     program = lab.start(dotnet.Program(dotnet.build("worker", runtime=6).dll), "listen")
     program.expect("listening")
     reading, writing = pty.openpty() if on_terminal else os.pipe()
-    command = [INLINEWATCH, "record", "--pid", str(program.pid), "--duration", "1500ms", "-o", "out"]
+    command = [INLINEWATCH, "record", "--pid", str(program.pid), "--duration", "1500ms",
+               "-o", "out"]
     try:
         subprocess.run(command, stderr=writing, env=environment({"TERM": "xterm"}), cwd=lab.folder,
                        check=True, timeout=60)

@@ -89,7 +89,7 @@ def test_every_wrapping_gives_the_same_decisions(lab, trace, form):
 def test_importing_twice_adds_nothing(lab, trace):
     inlinewatch("import", "--db", lab.db, "--service", "shop", "--label", "v1", trace)
     first = traces.rows(lab.db, "decisions")
-    again = inlinewatch("import", "--db", lab.db, "--service", "shop", "--label", "v1", trace, trace)
+    again = inlinewatch("import", "--db", lab.db, trace, trace)
     assert "imported already" in again.stderr
     assert traces.rows(lab.db, "decisions") == first
     assert [(row["service"], row["label"]) for row in traces.rows(lab.db, "builds")] == [

@@ -78,8 +78,8 @@ def test_the_file_is_whole_even_if_the_program_is_killed(lab, output):
 
 
 def test_a_launched_recording_is_stopped_before_the_signal_is_passed_on(lab, output):
-    recorder = lab.start([INLINEWATCH, "record", "-o", output, "--", *worker().command("work", "sleep")],
-                         env=dotnet.UNTIERED)
+    recorder = lab.start([INLINEWATCH, "record", "-o", output, "--"],
+                         *worker().command("work", "sleep"), env=dotnet.UNTIERED)
     recorder.expect("sleeping")
     assert recorder.stop(signal.SIGINT) == 0
     assert "did not close" not in recorder.output
@@ -121,7 +121,7 @@ def test_a_stalled_recording_counts_the_loss_that_trace_event_counts(lab, output
 
 
 def test_arguments_reach_the_provider(lab, output):
-    result = record(lab, "--providers", 'Test-Spans:0x0:Verbose:greeting="a,b:c"', "-o", output, "--",
+    result = record(lab, "--providers", 'Test-Spans:0x0:Verbose:greeting="a,b:c"', "-o", output,
                     *dotnet.Program(dotnet.build("spans", runtime=6).dll).command())
     assert "greeting: a,b:c" in result.stdout
     assert traces.event_counts(output)["Test-Spans", 5] == 20

@@ -54,7 +54,8 @@ def test_records_from_the_first_instruction(lab, runtime):
 def test_the_report_can_be_data_in_a_file(lab):
     report = lab.folder / "report.json"
     run_command(lab, "--format", "json", "--report", report, *worker("work"))
-    assert "Worker.Guarded(int)" in [row["callee"] for row in json.loads(report.read_text())["items"]]
+    findings = json.loads(report.read_text())["items"]
+    assert "Worker.Guarded(int)" in [finding["callee"] for finding in findings]
 
 
 def test_asm_prints_the_methods_native_code(lab):
@@ -89,7 +90,8 @@ def test_a_signal_goes_to_the_program_and_the_report_still_comes(lab, number):
 
 def test_the_terminal_is_the_programs_and_ctrl_c_comes_once(lab):
     primary, secondary = pty.openpty()
-    command = ["setsid", "--ctty", "--wait", INLINEWATCH, "run", *worker("trap", "terminal", "listen")]
+    command = ["setsid", "--ctty", "--wait", INLINEWATCH, "run",
+               *worker("trap", "terminal", "listen")]
     process = subprocess.Popen(command, stdin=secondary, stdout=secondary, stderr=secondary,
                                env=environment(lab.environment({"TERM": "dumb"})))
     os.set_blocking(primary, False)
@@ -193,14 +195,16 @@ def test_mono_is_said_to_have_no_such_events(lab):
 
 @pytest.mark.slow
 def test_native_aot_is_said_to_have_no_such_events(lab):
-    program = dotnet.publish("worker", properties={"PublishAot": "true", "CppCompilerAndLinker": "gcc"})
+    program = dotnet.publish("worker", properties={"PublishAot": "true",
+                                                   "CppCompilerAndLinker": "gcc"})
     assert_no_such_events(lab, [program.dll.with_suffix("")], "is a Native AOT program")
 
 
 XUNIT = (("Microsoft.NET.Test.Sdk", "18.0.1"), ("xunit", "2.9.3"),
          ("xunit.runner.visualstudio", "3.1.5"))
 SDK = {"DOTNET_NOLOGO": 1, "DOTNET_CLI_TELEMETRY_OPTOUT": 1, "MSBUILDDISABLENODEREUSE": 1,
-       "UseSharedCompilation": "false", "INLINEWATCH_SERVICE": None, "DOTNET_TieredCompilation": None}
+       "UseSharedCompilation": "false", "INLINEWATCH_SERVICE": None,
+       "DOTNET_TieredCompilation": None}
 
 
 def write_project(lab, name, source, settings="", packages=()):
