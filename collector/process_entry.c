@@ -124,6 +124,8 @@ void process_entry_open(struct process_entry *entry)
 	entry->batch.touched = true;
 	if (entry->ids.process || entry->writer)
 		return;
+	if (!entry->from_file)
+		store_end_earlier_program(entry->store, &entry->record);
 	entry->ids = store_process(entry->store, &entry->record);
 	if (entry->build.hash)
 		attach(entry);

@@ -271,8 +271,8 @@ void recording_begin(struct recording *recording, const struct nettrace_header *
 	if (entry->analyze && !application->has_deps && !recording->modules.own.count &&
 	    application->entry_name)
 		text_list_add(&recording->modules.own, application->entry_name);
-	add_mapped_files(recording);
 	add_search_folders(recording);
+	add_mapped_files(recording);
 	describe_build(recording);
 	plan_catalogue(recording);
 

@@ -19,7 +19,9 @@ static int64_t time_of(const struct recording *recording, uint64_t ticks)
 	const struct process_entry *entry = recording->entry;
 	int64_t time = nettrace_time_us(nettrace_reader_header(recording->reader), ticks);
 
-	return clamp(time, 0, entry->from_file ? TIME_MAX : clock_now());
+	if (entry->from_file)
+		return clamp(time, 0, TIME_MAX);
+	return clamp(time, entry->record.started - MINUTE, clock_now());
 }
 
 static int64_t duration_of(const struct recording *recording,

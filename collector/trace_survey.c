@@ -17,8 +17,8 @@ static char *text_of(struct span units)
 
 static void see_module(struct trace_survey *survey, const struct module_event *event)
 {
-	if (event->flags & MODULE_EVENT_DYNAMIC || event->path.size / 2 > PATH_MAX ||
-	    map_count(&survey->modules) >= PLACER_MODULES_MAX)
+	if (event->flags & MODULE_EVENT_DYNAMIC || event->path.size == 0 ||
+	    event->path.size / 2 > PATH_MAX || map_count(&survey->modules) >= PLACER_MODULES_MAX)
 		return;
 
 	AUTO_FREE char *path = text_of(event->path);

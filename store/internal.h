@@ -33,7 +33,10 @@ struct sweep {
 struct pruning {
 	int64_t next_check;    /* by clock_monotonic */
 	bool oversize;	       /* and not yet back at the lower mark */
-	int64_t process;       /* whose compilations are being deleted */
+	int64_t processes[64]; /* chosen to be deleted */
+	size_t process_count;
+	size_t next_process;
+	int64_t choice_bytes;  /* about how much to choose at once */
 	int64_t removed;       /* trees and bodies, since the last sweep */
 	int64_t rows_at_sweep; /* how many of them there were then */
 	int64_t written_limit; /* store_written at which to check early; 0 for never */

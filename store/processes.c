@@ -12,18 +12,19 @@ static const char *const state_names[] = {
 	[PROCESS_EXCLUDED] = "excluded",
 };
 
-struct process_ids store_process(struct store *store, const struct process_record *process)
+void store_end_earlier_program(struct store *store, const struct process_record *process)
 {
-	struct sql_value identity = sql_text(process->identity);
-	struct process_ids ids = { 0 };
-
-	/* After an exec, the pid and start time are the same but the history is not. */
 	store_run(store,
 		  "UPDATE process SET identity = identity || '#' || id, state = 'exited',"
 		  " ended = last_seen, detail = 'it became another program'"
 		  " WHERE identity = ? AND build NOT NULL AND program <> ?",
-		  identity, sql_text(process->program));
+		  sql_text(process->identity), sql_text(process->program));
+}
 
+struct process_ids store_process(struct store *store, const struct process_record *process)
+{
+	struct sql_value identity = sql_text(process->identity);
+	struct process_ids ids = { 0 };
 	sqlite3_stmt *row = store_query(
 		store, "SELECT id, build, service FROM process WHERE identity = ?", identity);
 	if (store_next(store, row)) {

@@ -44,6 +44,8 @@ struct process_status {
 	bool saw_start;	      /* clears attached_late */
 };
 
+/* After an exec, the pid and start time are the same but the history is not. */
+void store_end_earlier_program(struct store *store, const struct process_record *process);
 /* Finds the process or adds it. */
 struct process_ids store_process(struct store *store, const struct process_record *process);
 /*

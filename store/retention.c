@@ -33,7 +33,7 @@ struct victim_rule {
 
 /* ?1 is the oldest time to keep. */
 static const struct victim_rule age_rules[] = {
-	{ VICTIM_PROCESS, "SELECT id FROM process WHERE state = 'exited' AND last_seen < ?1" },
+	{ VICTIM_PROCESS, "SELECT id, 0 FROM process WHERE state = 'exited' AND last_seen < ?1" },
 	{ VICTIM_BUILD,
 	  "SELECT id FROM build b WHERE last_seen < ?1 AND" HAS_NO_PROCESS " AND" IS_OLD_BUILD },
 };
@@ -42,10 +42,11 @@ static const struct victim_rule age_rules[] = {
 static const struct victim_rule size_rules[] = {
 	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
 			" AND" IS_OLD_BUILD " ORDER BY b.last_seen LIMIT 1" },
-	{ VICTIM_PROCESS, "SELECT p.id" OWNED_PROCESSES " WHERE s.owner = ?1 AND" IS_OLD_BUILD
-			  " AND p.state = 'exited' ORDER BY b.last_seen, p.last_seen LIMIT 1" },
-	{ VICTIM_PROCESS, "SELECT p.id" OWNED_PROCESSES " WHERE s.owner = ?1"
-			  " AND p.state = 'exited' ORDER BY p.last_seen LIMIT 1" },
+	{ VICTIM_PROCESS,
+	  "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1 AND" IS_OLD_BUILD
+	  " AND p.state = 'exited' ORDER BY b.last_seen, p.last_seen LIMIT 64" },
+	{ VICTIM_PROCESS, "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1"
+			  " AND p.state = 'exited' ORDER BY p.last_seen LIMIT 64" },
 	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
 			" ORDER BY b.last_seen LIMIT 1" },
 	{ VICTIM_LIVE_PROCESS,
@@ -86,40 +87,56 @@ static void trim_live_process(struct store *store, int64_t process)
 	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", id);
 }
 
+/* Choosing reads every process, so small ones are chosen many at a time. */
+static void queue_processes(struct store *store, sqlite3_stmt *row)
+{
+	struct pruning *pruning = &store->pruning;
+	int64_t bytes = 0;
+
+	pruning->next_process = 0;
+	pruning->process_count = 0;
+	do {
+		pruning->processes[pruning->process_count++] = sqlite3_column_int64(row, 0);
+		bytes += sqlite3_column_int64(row, 1);
+	} while (pruning->process_count < ARRAY_LENGTH(pruning->processes) &&
+		 bytes < pruning->choice_bytes && store_next(store, row));
+}
+
 static bool apply_rule(struct store *store, const struct victim_rule *rule, struct sql_value value)
 {
-	int64_t id = store_select(store, rule->sql, value);
+	sqlite3_stmt *row = store_query(store, rule->sql, value);
 
-	if (!id)
+	if (!store_next(store, row))
 		return false;
-	switch (rule->kind) {
-	case VICTIM_BUILD:
+
+	int64_t id = sqlite3_column_int64(row, 0);
+	if (rule->kind == VICTIM_PROCESS)
+		queue_processes(store, row);
+	sqlite3_reset(row);
+	if (rule->kind == VICTIM_BUILD)
 		removal_drop_build(store, id);
-		break;
-	case VICTIM_PROCESS:
-		store->pruning.process = id;
-		break;
-	case VICTIM_LIVE_PROCESS:
+	else if (rule->kind == VICTIM_LIVE_PROCESS)
 		trim_live_process(store, id);
-		break;
-	}
 	return true;
 }
 
 static bool continue_process(struct store *store)
 {
-	int64_t process = store->pruning.process;
+	struct pruning *pruning = &store->pruning;
 
-	if (!process)
+	if (pruning->next_process == pruning->process_count)
 		return false;
+
+	int64_t process = pruning->processes[pruning->next_process];
 	/* It may have been found alive since it was chosen. */
-	if (!store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?",
-			  sql_int(process))) {
-		store->pruning.process = 0;
-	} else if (!removal_trim_process(store, process)) {
+	bool exited = store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?",
+				   sql_int(process));
+
+	if (exited && removal_trim_process(store, process))
+		return true;
+	if (exited)
 		removal_drop_process(store, process);
-		store->pruning.process = 0;
-	}
+	pruning->next_process++;
 	return true;
 }
 
@@ -247,6 +264,7 @@ bool store_retention_step(struct store *store, const struct retention *limits, i
 	struct pruning *pruning = &store->pruning;
 
 	store_write_queues(store);
+	pruning->choice_bytes = limits->max_size / 100;
 
 	bool more = continue_process(store) || removal_continue(store) ||
 		    prune_by_age(store, limits->max_age, now) || continue_sweep(store) ||

@@ -44,7 +44,7 @@ static int check_every_page(sqlite3 *connection, const char *path, struct error 
 /* Damage that this misses stops all writing when it is met. */
 static int check_each_table(sqlite3 *connection, const char *path, struct error *error)
 {
-	static const char sql[] = "SELECT format('SELECT * FROM \"%w\" LIMIT 1000', name)"
+	static const char sql[] = "SELECT printf('SELECT * FROM \"%w\" LIMIT 1000', name)"
 				  " FROM sqlite_schema WHERE type = 'table'";
 	AUTO_FINALIZE sqlite3_stmt *probes = NULL;
 	int result = 0;

@@ -82,7 +82,7 @@ def test_deps_json_decides_what_is_own_code(lab):
                       "Library/1.0.0": {"type": "package", "serviceable": false, "sha512": ""}}}""")
     imported(lab, program, env=dotnet.UNTIERED)
     assert own_assemblies(lab.db) == {"Shop"}
-    assert select(lab.db, "SELECT own FROM decisions WHERE callee = 'Library.Answer(int)'") == [(1,)]
+    assert select(lab.db, "SELECT own FROM decisions WHERE callee GLOB 'Library.*'") == [(1,)]
 
 
 def test_settings_override_own_code(lab):
