@@ -117,25 +117,62 @@ static bool add_sites(struct request *request, struct sql *rows)
 struct site_search {
 	const struct method_set *callers;
 	const struct method_set *callees;
+	const char *looked_up_callers; /* a JSON array that has every match's caller, or NULL */
 	const char *statement;
 };
 
-/* With more callers than this, reading a build's sites in order beats looking each one up. */
-#define CALLERS_LOOKED_UP_MAX 200
+/* With more methods than this, reading a build's sites in order beats looking each one up. */
+#define LOOKED_UP_MAX 2000
+
+/*
+ * Sites have no index by callee, but decisions do. A decision names its site's callee, unless the
+ * call is dispatched at run time or makes a delegate: then this gives NULL.
+ */
+static const char *find_callers_of(struct request *request, const struct method_set *callees)
+{
+	static const char may_be_dispatched[] =
+		"SELECT 1 FROM json_each(?1) j CROSS JOIN method m ON m.id = j.value"
+		" LEFT JOIN body b ON b.method = m.id WHERE m.name IN ('.ctor', 'Invoke')"
+		" OR b.module IS NULL OR b.flags & " SQL_BODY_VIRTUAL;
+	static const char callers[] =
+		"SELECT count(*), json_group_array(method) FROM (SELECT DISTINCT caller.method"
+		" FROM json_each(?1) j CROSS JOIN body b ON b.method = j.value"
+		" CROSS JOIN node n ON n.callee = b.id CROSS JOIN body caller ON caller.id = n.caller"
+		" LIMIT ?2 + 1)";
+	AUTO_SQL struct sql *dispatched = sql_select(request, may_be_dispatched);
+	AUTO_SQL struct sql *found = sql_select(request, callers, 0, LOOKED_UP_MAX);
+
+	sql_bind_set_as_json(dispatched, 1, callees);
+	sql_bind_set_as_json(found, 1, callees);
+	if (sql_next(dispatched) || !sql_next(found) || sql_integer(found, 0) > LOOKED_UP_MAX)
+		return NULL;
+	return arena_strdup(&request->arena, sql_text(found, 1));
+}
+
+static const char *choose_callers(struct request *request, const struct site_search *search)
+{
+	if (search->callers && search->callers->count <= LOOKED_UP_MAX) {
+		AUTO_FREE char *json = method_set_json(search->callers);
+
+		return arena_strdup(&request->arena, json);
+	}
+	if (search->callees && search->callees->count <= LOOKED_UP_MAX)
+		return find_callers_of(request, search->callees);
+	return NULL;
+}
 
 static void compose_search(struct request *request, struct site_search *search)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	bool descending = request->page.descending;
-	bool by_caller = search->callers && search->callers->count <= CALLERS_LOOKED_UP_MAX;
+	bool by_caller = search->looked_up_callers != NULL;
 
 	buffer_add_text(&text, select_sites);
 	buffer_printf(&text, " AND (%ss.caller, s.target, s.nth) %s (?2, ?3, ?4)",
 		      by_caller ? "+" : "", descending ? "<" : ">");
 	if (by_caller)
-		buffer_printf(&text, " AND s.caller IN (%s)",
-			      sql_id_list(request, search->callers->ids, search->callers->count));
-	else if (search->callers)
+		buffer_add_text(&text, " AND s.caller IN (SELECT value FROM json_each(?9))");
+	if (search->callers)
 		buffer_add_text(&text, " AND in_set(?6, s.caller)");
 	if (search->callees)
 		buffer_add_text(&text, " AND in_set(?7, s.target)");
@@ -162,6 +199,7 @@ static bool add_build(struct request *request, const struct site_search *search,
 	sql_bind_set(rows, 6, search->callers);
 	sql_bind_set(rows, 7, search->callees);
 	sql_bind_text(rows, 8, request_text(request, "reason"));
+	sql_bind_text(rows, 9, search->looked_up_callers);
 	return add_sites(request, rows);
 }
 
@@ -174,6 +212,7 @@ static int list_sites(struct request *request)
 		return -EINVAL;
 	if (method_set_is_empty(search.callers) || method_set_is_empty(search.callees))
 		return 0;
+	search.looked_up_callers = choose_callers(request, &search);
 	compose_search(request, &search);
 
 	AUTO_SQL struct sql *builds = select_builds(request);

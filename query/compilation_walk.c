@@ -29,17 +29,18 @@ struct compilation_walk {
 	int64_t final;		   /* 0, 1, or -1 for either */
 	struct map process_passes; /* of bool, by process */
 
-	struct sql *scan; /* while reading in a row */
+	int64_t reason_id;
+
+	struct sql *scan; /* all compilations in a row, or the top lane's until another's come */
 	size_t read_count;
-	const char *seek_statement; /* while merging */
-	struct lane *lanes;	    /* a heap, with the next compilation on top */
+
+	/* While merging. */
+	const char *seek_statement;
+	const char *lane_statement;
+	struct lane *lanes; /* a heap, with the next compilation on top */
 	size_t lane_count;
 	size_t lane_capacity;
 };
-
-#define SELECT_COMPILATIONS                                                                        \
-	"SELECT c.id, c.process, c.time, c.tier, c.flags, c.tree,"                                 \
-	" (SELECT inlined + refused FROM tree WHERE id = c.tree) FROM compilation c"
 
 enum {
 	COLUMN_ID,
@@ -48,7 +49,7 @@ enum {
 	COLUMN_TIER,
 	COLUMN_FLAGS,
 	COLUMN_TREE,
-	COLUMN_DECISIONS,
+	COLUMN_TREE_PASSES,
 };
 
 int64_t newest_compilation_id(struct request *request)
@@ -56,12 +57,37 @@ int64_t newest_compilation_id(struct request *request)
 	return sql_scalar(request, "SELECT seq FROM sqlite_sequence WHERE name = 'compilation'");
 }
 
+/* ?1 to ?2 are ids, and ?3 is the reason. */
+static const char *compose_scan(const struct compilation_walk *walk, const char *condition)
+{
+	const struct walk_hints *hints = &walk->hints;
+	const char *text = arena_printf(
+		&walk->request->arena,
+		"SELECT c.id, c.process, c.time, c.tier, c.flags, c.tree,"
+		" EXISTS (SELECT 1 FROM tree t WHERE t.id = c.tree AND (%s)%s)"
+		" FROM compilation c WHERE c.id BETWEEN ?1 AND ?2%s",
+		hints->tree_condition ? hints->tree_condition : "1",
+		hints->reason ? " AND t.refused > 0 AND EXISTS"
+				" (SELECT 1 FROM node WHERE tree = t.id AND reason = ?3)"
+			      : "",
+		condition);
+
+	return page_ordered(walk->request, text, "c.id");
+}
+
 static void start_scan(struct compilation_walk *walk)
 {
-	const char *text = page_ordered(
-		walk->request, SELECT_COMPILATIONS " WHERE c.id BETWEEN ?1 AND ?2", "c.id");
+	walk->scan = sql_select(walk->request, compose_scan(walk, ""), walk->ids.first,
+				walk->ids.last, walk->reason_id);
+}
 
-	walk->scan = sql_select(walk->request, text, walk->ids.first, walk->ids.last);
+/* -1 if it has never been given. */
+static int64_t find_reason(struct request *request, const char *text)
+{
+	AUTO_SQL struct sql *row = sql_select(request, "SELECT id FROM reason WHERE text = ?1");
+
+	sql_bind_text(row, 1, text);
+	return sql_next(row) ? sql_integer(row, 0) : -1;
 }
 
 struct compilation_walk *compilation_walk_new(struct request *request, struct id_range ids,
@@ -75,8 +101,9 @@ struct compilation_walk *compilation_walk_new(struct request *request, struct id
 	walk->descending = request->page.descending;
 	walk->tiers = request_number(request, "tier", -1);
 	walk->final = request_number(request, "final", -1);
-	if (!method_set_is_empty(hints->roots) && !method_set_is_empty(hints->callers) &&
-	    !method_set_is_empty(hints->callees))
+	walk->reason_id = hints->reason ? find_reason(request, hints->reason) : 0;
+	if (walk->reason_id >= 0 && !method_set_is_empty(hints->roots) &&
+	    !method_set_is_empty(hints->callers) && !method_set_is_empty(hints->callees))
 		start_scan(walk);
 	return walk;
 }
@@ -122,7 +149,6 @@ static bool visit(struct compilation_walk *walk, const struct sql *row,
 
 	visited->id = sql_integer(row, COLUMN_ID);
 	visited->tree = sql_integer(row, COLUMN_TREE);
-	visited->has_decisions = sql_integer(row, COLUMN_DECISIONS) > 0;
 	if (walk->descending)
 		walk->ids.last = visited->id - 1;
 	else
@@ -130,7 +156,8 @@ static bool visit(struct compilation_walk *walk, const struct sql *row,
 
 	if (tier < 0 || tier > TIER_1_INSTRUMENTED)
 		tier = TIER_UNKNOWN;
-	return time >= filter->since && time < filter->until && (walk->tiers & (1 << tier)) &&
+	return sql_integer(row, COLUMN_TREE_PASSES) && time >= filter->since &&
+	       time < filter->until && (walk->tiers & (1 << tier)) &&
 	       (walk->final < 0 || walk->final == is_final) &&
 	       process_passes(walk, sql_integer(row, COLUMN_PROCESS));
 }
@@ -162,6 +189,37 @@ static int64_t seek(struct compilation_walk *walk, int64_t key)
 			  walk->ids.last);
 }
 
+/* Reads the top lane up to the point where another lane has a compilation. */
+static void scan_top_lane(struct compilation_walk *walk)
+{
+	struct id_range ids = walk->ids;
+
+	if (walk->lane_count == 0)
+		return;
+	for (size_t child = 1; child <= 2 && child < walk->lane_count; child++) {
+		if (walk->descending)
+			ids.first = MAX(ids.first, walk->lanes[child].next_id);
+		else
+			ids.last = MIN(ids.last, walk->lanes[child].next_id);
+	}
+	walk->scan = sql_select(walk->request, walk->lane_statement, ids.first, ids.last,
+				walk->reason_id, walk->lanes[0].key);
+}
+
+static void end_scan(struct compilation_walk *walk)
+{
+	sql_release(TAKE(walk->scan));
+	if (walk->lane_count == 0)
+		return;
+
+	struct lane *top = &walk->lanes[0];
+	top->next_id = seek(walk, top->key);
+	if (!top->next_id)
+		*top = walk->lanes[--walk->lane_count];
+	sift_down(walk, 0);
+	scan_top_lane(walk);
+}
+
 /* Takes the statement, whose rows are distinct values of `column`. */
 static void start_merge(struct compilation_walk *walk, const char *column, struct sql *keys)
 {
@@ -170,6 +228,8 @@ static void start_merge(struct compilation_walk *walk, const char *column, struc
 		"SELECT id FROM compilation WHERE %s = ?1 AND id BETWEEN ?2 AND ?3", column);
 
 	walk->seek_statement = page_ordered(walk->request, text, "id");
+	walk->lane_statement =
+		compose_scan(walk, arena_printf(&walk->request->arena, " AND c.%s = ?4", column));
 	while (sql_next(keys)) {
 		struct lane lane = { .key = sql_integer(keys, 0) };
 
@@ -180,27 +240,7 @@ static void start_merge(struct compilation_walk *walk, const char *column, struc
 	sql_release(keys);
 	for (size_t i = walk->lane_count / 2; i-- > 0;)
 		sift_down(walk, i);
-}
-
-static bool merge_next(struct compilation_walk *walk, struct visited_compilation *visited)
-{
-	while (walk->lane_count > 0) {
-		struct lane *top = &walk->lanes[0];
-		AUTO_SQL struct sql *row = sql_select(
-			walk->request, SELECT_COMPILATIONS " WHERE c.id = ?1", top->next_id);
-
-		if (!sql_next(row))
-			return false;
-
-		bool passes = visit(walk, row, visited);
-		top->next_id = seek(walk, top->key);
-		if (!top->next_id)
-			*top = walk->lanes[--walk->lane_count];
-		sift_down(walk, 0);
-		if (passes)
-			return true;
-	}
-	return false;
+	scan_top_lane(walk);
 }
 
 #define BODIES_IN_SET "(SELECT b.id FROM json_each(?1) j CROSS JOIN body b ON b.method = j.value)"
@@ -252,14 +292,13 @@ static struct sql *select_counted_processes(struct compilation_walk *walk)
 		buffer_add_text(&text,
 				" AND EXISTS (SELECT 1 FROM decision_count WHERE bucket = c.bucket"
 				" AND process = c.process AND tier = c.tier"
-				" AND reason = (SELECT id FROM reason WHERE text = ?7))");
+				" AND reason = ?7)");
 	buffer_add_text(&text, " GROUP BY process");
 
-	struct sql *processes = sql_select(
-		walk->request, text.data, filter->since / SECOND / BUCKET_SECONDS * BUCKET_SECONDS,
-		filter->until / SECOND, walk->tiers, filter->service, filter->build, filter->pid);
-	sql_bind_text(processes, 7, walk->hints.reason);
-	return processes;
+	return sql_select(walk->request, text.data,
+			  filter->since / SECOND / BUCKET_SECONDS * BUCKET_SECONDS,
+			  filter->until / SECOND, walk->tiers, filter->service, filter->build,
+			  filter->pid, walk->reason_id);
 }
 
 static void narrow_ids(struct compilation_walk *walk)
@@ -317,9 +356,9 @@ bool compilation_walk_next(struct compilation_walk *walk, struct visited_compila
 		if (walk->read_count++ == READ_BEFORE_NARROWING)
 			narrow(walk);
 		else if (!sql_next(walk->scan))
-			return false;
+			end_scan(walk);
 		else if (visit(walk, walk->scan, visited))
 			return true;
 	}
-	return merge_next(walk, visited);
+	return false;
 }

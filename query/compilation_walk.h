@@ -9,18 +9,18 @@
 #include "query/catalog.h"
 #include "query/lists.h"
 
-/* What the caller is looking for. It may be given other compilations too, and checks each. */
+/* What the caller is looking for. The methods only guide the walk: the caller checks them. */
 struct walk_hints {
 	const struct method_set *roots; /* any may be NULL */
 	const struct method_set *callers;
 	const struct method_set *callees;
 	const char *reason;
+	const char *tree_condition; /* SQL on `tree t` that must hold, or NULL */
 };
 
 struct visited_compilation {
 	int64_t id;
 	int64_t tree;
-	bool has_decisions;
 };
 
 struct compilation_walk;

@@ -33,7 +33,9 @@ static const struct field list_fields[] = { COMPILATION_FIELDS, { 0 } };
 
 #define TREE_COLUMN ((int)ARRAY_LENGTH(list_fields) - 1)
 
-/* ?2 is whether it must touch own code, and ?3 the roots that it may have. */
+#define TOUCHES_OWN_CODE "t.own > 0 OR (SELECT flags FROM body WHERE id = t.root) & " SQL_BODY_OWN
+
+/* ?2 is the roots that it may have. */
 static const char select_compilation[] =
 	"SELECT c.id, c.time, p.pid, service_name(p.service), b.hash, tier_name(c.tier),"
 	" coalesce(c.il_size, root.il_size), c.native_size, c.duration_us, t.inlined, t.refused,"
@@ -43,12 +45,12 @@ static const char select_compilation[] =
 	" FROM compilation c CROSS JOIN tree t ON t.id = c.tree"
 	" CROSS JOIN body root ON root.id = t.root"
 	" CROSS JOIN process p ON p.id = c.process CROSS JOIN build b ON b.id = p.build"
-	" WHERE c.id = ?1 AND (NOT ?2 OR t.own > 0 OR root.flags & " SQL_BODY_OWN ")"
-	" AND in_set(?3, root.method)";
+	" WHERE c.id = ?1 AND in_set(?2, root.method)";
 
 static int list_compilations(struct request *request)
 {
-	struct walk_hints hints = { 0 };
+	struct walk_hints hints = { .tree_condition =
+					    request->filter.own ? TOUCHES_OWN_CODE : NULL };
 	struct visited_compilation compilation;
 	int64_t last_added = 0;
 	bool has_room = true;
@@ -59,10 +61,9 @@ static int list_compilations(struct request *request)
 	AUTO_WALK struct compilation_walk *walk =
 		compilation_walk_new(request, page_ids(request), &hints);
 	while (has_room && compilation_walk_next(walk, &compilation)) {
-		AUTO_SQL struct sql *row = sql_select(request, select_compilation, compilation.id,
-						      request->filter.own);
+		AUTO_SQL struct sql *row = sql_select(request, select_compilation, compilation.id);
 
-		sql_bind_set(row, 3, hints.roots);
+		sql_bind_set(row, 2, hints.roots);
 		if (!sql_next(row))
 			continue;
 		has_room = reply_has_room(request);
@@ -230,7 +231,7 @@ static int show_compilation(struct request *request)
 	if (request_row_id(request, "compilation", &id) < 0)
 		return -EINVAL;
 
-	AUTO_SQL struct sql *row = sql_select(request, select_compilation, id, false);
+	AUTO_SQL struct sql *row = sql_select(request, select_compilation, id);
 	if (!sql_next(row))
 		return request_fail(request, FAILURE_NOT_FOUND, "no such compilation: %" PRId64,
 				    id);

@@ -85,7 +85,7 @@ static const char *compose_statement(struct request *request, const struct searc
 		bool applies;
 		const char *text;
 	} conditions[] = {
-		{ request->filter.own, "t.own > 0 AND n.flags & " SQL_NODE_OWN },
+		{ request->filter.own, "n.flags & " SQL_NODE_OWN },
 		{ search->hints.roots, "in_set(?6, root.method)" },
 		{ search->hints.callers, "in_set(?7, caller.method)" },
 		{ search->hints.callees, "in_set(?8, callee.method)" },
@@ -127,6 +127,8 @@ static int prepare_search(struct request *request, struct search *search)
 	    (site && restrict_to_site(request, search, site) < 0))
 		return -EINVAL;
 	search->hints.reason = request_text(request, "reason");
+	search->hints.tree_condition =
+		request->filter.own ? "t.own > 0" : "t.inlined + t.refused > 0";
 	search->statement = compose_statement(request, search);
 	return 0;
 }
@@ -202,8 +204,7 @@ static int list_decisions(struct request *request)
 	AUTO_WALK struct compilation_walk *walk =
 		compilation_walk_new(request, compilations_left(request), &search.hints);
 	while (has_room && compilation_walk_next(walk, &compilation)) {
-		if (compilation.has_decisions &&
-		    !map_find_id(&search.trees_without_match, (uint64_t)compilation.tree))
+		if (!map_find_id(&search.trees_without_match, (uint64_t)compilation.tree))
 			has_room = add_compilation(request, &search, &compilation);
 	}
 	reply_set_position(request, search.last_added[0], search.last_added[1]);

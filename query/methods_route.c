@@ -70,6 +70,10 @@ static const char *compose_statement(struct request *request, bool by_name)
 		      join_samples);
 	if (by_name)
 		buffer_add_text(&text, " AND m.id IN (SELECT value FROM json_each(?6))");
+	else if (filter->own && (filter->service || filter->pid))
+		buffer_add_text(&text, " AND m.id IN (SELECT method FROM body WHERE module IN"
+				       " (SELECT id FROM module WHERE flags & " SQL_MODULE_OWN
+				       " AND id IN " MODULES_ASKED_FOR "))");
 	return page_ordered(request, text.data, "m.id");
 }
 

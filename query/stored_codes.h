@@ -4,6 +4,7 @@
 #include "store/flags.h"
 
 #define SQL_BODY_OWN "1"
+#define SQL_BODY_VIRTUAL "32"
 #define SQL_MODULE_OWN "1"
 #define SQL_NODE_INFERRED "1"
 #define SQL_NODE_DISCARDED "2"
@@ -12,7 +13,8 @@
 #define SQL_COMPILATION_INCOMPLETE "1"
 #define SQL_COMPILATION_FINAL "2"
 
-_Static_assert(BODY_OWN == 1 && MODULE_OWN == 1, "the SQL above is out of step");
+_Static_assert(BODY_OWN == 1 && BODY_VIRTUAL == 32 && MODULE_OWN == 1,
+	       "the SQL above is out of step");
 _Static_assert(NODE_INFERRED == 1 && NODE_DISCARDED == 2 && NODE_GUARDED == 4 && NODE_OWN == 8,
 	       "the SQL above is out of step");
 _Static_assert(COMPILATION_INCOMPLETE == 1 && COMPILATION_FINAL == 2,

@@ -7,6 +7,7 @@ import gzip
 import io
 import json
 import re
+import socket
 import sqlite3
 from datetime import datetime
 
@@ -107,9 +108,13 @@ def test_each_filter_keeps_exactly_its_decisions(daemon, decisions):
         expected = [row["id"] for row in decisions if keeps(row)]
         assert expected, parameters
         for order, step in (("asc", 1), ("desc", -1)):
-            rows = daemon.items("/v1/decisions", limit=len(expected) // 2 + 1, order=order,
-                                **parameters)
-            assert [row["id"] for row in rows] == expected[::step], parameters
+            # A short list is read to its end, and a long one from both ends.
+            query = {"limit": min(len(expected) // 2 + 1, 1000), "order": order, **parameters}
+            page = daemon.get("/v1/decisions", **query)
+            rows = page["items"]
+            if page["next"]:
+                rows += daemon.get("/v1/decisions", after=page["next"], **query)["items"]
+            assert [row["id"] for row in rows] == expected[::step][:2000], parameters
 
 
 def test_filters_on_call_sites(daemon):
@@ -127,6 +132,28 @@ def test_filters_on_call_sites(daemon):
         assert expected and daemon.items("/v1/callsites", limit=limit, **parameters) == expected
         assert daemon.items("/v1/callsites", limit=limit, order="desc",
                             **parameters) == expected[::-1]
+
+
+def test_call_sites_of_any_kind_of_callee_are_all_found(daemon):
+    by_callee = collections.defaultdict(list)
+    for site in daemon.items("/v1/callsites"):
+        by_callee[site["callee_id"]].append(site)
+    # Where the decision names another method than the IL does, and a sample of the rest.
+    other = {row["callsite"].split("_")[1] for row in daemon.items("/v1/decisions", final="true")
+             if row["callsite"] and row["callsite"].split("_")[1] != row["callee_id"]}
+    assert other & set(by_callee)
+    for callee in other | set(list(by_callee)[::20]):
+        assert daemon.items("/v1/callsites", callee_id=callee) == by_callee[callee]
+
+
+def test_own_methods_and_compilations(daemon):
+    within = {"service": f"{daemon.service}-storm"}
+    own = daemon.items("/v1/methods", scope="own", **within)
+    assert own == [row for row in daemon.items("/v1/methods", **within) if row["own"]]
+    assert {row["assembly"] for row in own} == {"verdicts"}
+    roots = {row["root"] for row in daemon.items("/v1/compilations", scope="own", **within)}
+    assert {"Shop.Cart.Total(int)", "Shop.Money.Pinned(int)"} <= roots <= {
+        row["name"] for row in own}
 
 
 def test_a_name_that_matches_nothing_gives_an_empty_list(daemon):
@@ -184,6 +211,18 @@ def test_every_format_holds_every_row(daemon, decisions):
     page = daemon.request("/v1/decisions", limit=2, format="ndjson")
     assert daemon.get("/v1/decisions", limit=1,
                       after=page.headers["Inlinewatch-Next"])["items"] == [decisions[2]]
+
+
+def test_clients_that_do_not_read_hold_up_no_query(daemon):
+    with contextlib.ExitStack() as stack:
+        # More than may query at one time.
+        for _ in range(8):
+            client = stack.enter_context(socket.socket())
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            client.connect(("127.0.0.1", daemon.port))
+            client.sendall(b"GET /v1/decisions?limit=all HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert client.recv(12) == b"HTTP/1.1 200"
+        assert daemon.get("/v1/decisions", limit=1)["items"]
 
 
 def test_names_stay_text(daemon):

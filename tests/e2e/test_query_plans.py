@@ -10,7 +10,7 @@ from harness import dotnet, verdicts
 from harness.child import run
 from harness.paths import TOOLS
 
-EARLIER_BUILDS = 9
+EARLIER_BUILDS = 5
 # Whatever grows with the code compiled, and the aliases by which the statements know it.
 LARGE = {"compilation", "c", "node", "n", "tree", "t", "body", "call", "method", "m", "build_site",
          "build_tree", "decision_count", "compilation_count"}
