@@ -116,6 +116,8 @@ static int prepare(struct analysis *analysis, struct error *error)
 				invocation_option(invocation, "framework"), target, error) < 0 ||
 	    select_methods(analysis, error) < 0)
 		return -EINVAL;
+	if (analysis->own.count > 0)
+		text_list_add(&analysis->own, target->assembly->name);
 	analyze_list_dependencies(target, &analysis->dependencies);
 	if (analyze_runtime_choose(target, &analysis->dependencies, &analysis->runtime, error) < 0)
 		return -EINVAL;

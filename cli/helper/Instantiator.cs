@@ -108,14 +108,14 @@ sealed class Instantiator
             Type wanted = Attempt(() => Substitute(constraint, bound));
             IEnumerable<Type> found = catalogue.Implementations(constraint)
                 .Where(type => HasRequiredKind(parameter, type))
-                .SelectMany(type => Closings(type, wanted));
+                .SelectMany(type => Closings(type, wanted, constraint));
             foreach (Type type in found.Append(wanted).Where(type => type != null))
                 yield return type;
         }
     }
 
     /// <summary>Comparer&lt;T&gt; for IComparer&lt;long&gt; is Comparer&lt;long&gt;, or else plain.</summary>
-    static IEnumerable<Type> Closings(Type type, Type wanted)
+    static IEnumerable<Type> Closings(Type type, Type wanted, Type constraint)
     {
         if (!type.IsGenericTypeDefinition)
         {
@@ -125,7 +125,10 @@ sealed class Instantiator
         var implied = new Bindings();
         if (wanted != null)
             _ = TypeCatalogue.Supertypes(type).Any(supertype => TryUnify(supertype, wanted, implied));
-        foreach (Type filler in Plain.Take(2))
+        // A constraint that names the parameter itself, as IVector<TSelf, byte>, has no `wanted`.
+        IEnumerable<Type> mentioned =
+            constraint.GetGenericArguments().Where(each => !each.ContainsGenericParameters);
+        foreach (Type filler in Plain.Take(2).Concat(mentioned))
             yield return Attempt(() => Substitute(type, implied, filler));
     }
 

@@ -174,6 +174,11 @@ def test_an_interrupt_ends_the_helper_and_leaves_no_files(lab, saboteur):
     assert list(lab.temporary.glob("inlinewatch*")) == []
 
 
+def test_the_assembly_stays_own_code_beside_those_named():
+    report = analyze(analyzed().dll, "--own", "Shop.*", "--only", "Cart.Total(int)").stdout
+    assert "inlined" in below(report, "int sum = Parts.Small(price);")
+
+
 def test_a_debug_build_is_warned_of():
     assert "is a Debug build" in analyze(analyzed(optimize=False).dll, "--quiet").stderr
 

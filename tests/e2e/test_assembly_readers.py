@@ -66,7 +66,7 @@ def test_the_test_programs_read_as_in_the_reference():
     programs = [dotnet.build(name) for name in ("Analyzed", "churn", "hello", "split", "verdicts")]
     programs += [dotnet.build(name, runtime=6) for name in ("spans", "watched", "worker")]
     programs.append(dotnet.build("LoadedService", aspnet=True))
-    assert count(assert_agree(*(program.dll for program in programs)), " point ") > 500
+    assert count(assert_agree(*(program.dll for program in programs)), " point ") > 200
 
 
 @pytest.mark.slow

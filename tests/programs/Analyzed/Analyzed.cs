@@ -90,6 +90,13 @@ struct Ascending<T> : IComparer<T> where T : IComparable<T>
     public int Compare(T a, T b) => a.CompareTo(b);
 }
 
+interface IVector<TSelf, TItem> where TSelf : IVector<TSelf, TItem> { TItem First { get; } }
+
+struct Pair<T> : IVector<Pair<T>, T>
+{
+    public T First => default;
+}
+
 class Box<T>
 {
     public T Value;
@@ -107,6 +114,7 @@ static class Generic
         where TVisitor : struct, IVisitor<TResult> => visitor.Visit(1);
     public static int Sort<T, TOrder>(T a, T b, TOrder order)
         where TOrder : struct, IComparer<T> => order.Compare(a, b);
+    public static byte Head<T>(T vector) where T : struct, IVector<T, byte> => vector.First;
     public static void Impossible<T>(T value) where T : struct, IUnimplemented => value.Run();
 #if GENERIC_MATH
     public static T Root<T>(T value) where T : IRootFunctions<T> => T.Sqrt(value);
