@@ -79,9 +79,11 @@ static void *process_started(struct launch_handler *handler,
 		return NULL;
 	}
 	if (capture->options.analyzed) {
+		const char *service = getenv("INLINEWATCH_SERVICE");
+
 		facts.analyze = true;
 		facts.program = capture->options.analyzed;
-		facts.service = getenv("INLINEWATCH_SERVICE");
+		facts.service = service && *service ? service : NULL;
 	}
 	apply_names(capture, &facts);
 

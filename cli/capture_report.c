@@ -115,7 +115,8 @@ static int print_as_text(struct client *client, const struct map *builds)
 	MAP_FOREACH (struct build_total, total, builds) {
 		int status = EXIT_OK;
 
-		if (total->sum.inlining_events > 0)
+		/* Findings are about calls, so without a placed decision "none" would mislead. */
+		if (total->sum.inlined + total->sum.refused > total->sum.unplaced)
 			status = print_section(client, "findings", "Top findings", &total->sum);
 		if (status == EXIT_OK)
 			status = print_section(client, "hot", "Hottest methods", &total->sum);

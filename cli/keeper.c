@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/map.h"
+#include "daemon/system.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -168,15 +169,10 @@ static struct keeper_message start_command(const struct launch_options *options,
 /* The keeper may outlive us, and must hold open neither our output nor the database's lock. */
 static void close_all_but(int first, int second)
 {
-	unsigned low = (unsigned)MIN(first, second);
-	unsigned high = (unsigned)MAX(first, second);
-	long limit = sysconf(_SC_OPEN_MAX);
-
-	if (close_range(high + 1, ~0U, 0) == 0)
-		limit = high;
-	for (unsigned fd = 0; fd < limit; fd++) {
-		if (fd != low && fd != high)
-			close((int)fd);
+	close_other_fds((const int[]){ first, second }, 2);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fd != first && fd != second)
+			close(fd);
 	}
 }
 

@@ -54,6 +54,7 @@ def test_public_traces_import_with_the_listed_counts(lab):
         assert traces.event_counts(file) == expected, file
     result = inlinewatch("import", "--db", lab.db, *counts)
     assert stored_counts(lab.db) == {1: 123, 0: 86}
+    assert "findings" not in inlinewatch("import", PUBLIC_TRACES / "filtrace-jit.nettrace").stdout
     assert result.stderr.count("has no inlining events") == len(counts) - 1
 
 
