@@ -97,6 +97,35 @@ def test_keep_source_off_keeps_lines_and_no_text(lab):
     assert select(lab.db, "SELECT DISTINCT line FROM decisions WHERE root = ?", ROOT) == [(23,)]
 
 
+def test_missing_source_is_looked_for_again_after_a_restart(lab):
+    daemon = configured(lab, "[store]\nkeep_source = no\n")
+    record(lab, daemon)
+    daemon.stop()
+    record(lab, lab.daemon())
+    assert select(lab.db, "SELECT text NOT NULL, no_text FROM file") == [(1, None)]
+
+
+@pytest.mark.slow
+def test_a_single_file_program_is_one_build_live_and_imported(lab):
+    program = dotnet.publish("churn", properties={
+        "PublishSingleFile": "true", "SelfContained": "false", "Version": "1.2.3",
+        "UseCurrentRuntimeIdentifier": "true", "EnableSingleFileAnalyzer": "false"})
+    command = [program.dll.with_suffix("")]
+    env = {**dotnet.UNTIERED, "DOTNET_ROOT": dotnet.sdk_root()}
+    running = Churn(lab, command, env)
+    daemon = lab.daemon()
+    daemon.wait_for_process(running.pid)
+    running.compile(3)
+    running.wait_until_stored(daemon, 3)
+    daemon.stop()
+    imported(lab, command, "--service", lab.service, env=env)
+
+    assert select(lab.db, "SELECT label, coverage FROM process p JOIN build b ON b.id = p.build"
+                  " AND b.id = 1 ORDER BY p.id") == [("1.2.3", "partial"), ("1.2.3", "full")]
+    assert own_assemblies(lab.db) == {"churn"}
+    assert select(lab.db, "SELECT DISTINCT line FROM decisions WHERE root = ?", ROOT) == [(23,)]
+
+
 @pytest.mark.parametrize("env, mode", [({}, "tiered"), (dotnet.UNTIERED, "untiered")])
 def test_the_mode_is_read_from_the_compilations(lab, env, mode):
     imported(lab, dotnet.build("hello"), env=env)
