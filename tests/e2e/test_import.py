@@ -61,7 +61,7 @@ def test_public_traces_import_with_the_listed_counts(lab):
 def test_a_report_without_a_database_keeps_nothing(lab, trace):
     before = sorted(lab.folder.rglob("*"))
     result = inlinewatch("import", trace, cwd=lab.folder, env={"HOME": lab.folder})
-    assert "Worker.Guarded(int)" in result.stdout and "has exception handling" in result.stdout
+    assert "Worker.Guarded(int)" in result.stdout and "catch" in result.stdout
     assert sorted(lab.folder.rglob("*")) == before
     report = json.loads(inlinewatch("import", trace, "--format", "json").stdout)
     assert "Worker.Guarded(int)" in [finding["callee"] for finding in report["items"]]

@@ -242,3 +242,11 @@ def test_dotnet_test_records_the_tests_as_own_code(lab):
     assert [row["service"] for row in traces.rows(lab.db, "builds")] == ["Shop.Tests"]
     [decision] = traces.rows(lab.db, "decisions", "--callee", "Sums.Twice", "--scope", "own")
     assert decision["inlined"]
+
+
+def test_the_report_ends_with_the_hottest_methods(lab):
+    report = run_command(lab, *worker("spin")).stderr
+    if "not ranked by CPU time" in report:
+        pytest.skip("this kernel does not let us sample")
+    assert "Worker.Spin()" in report.partition("Hottest methods")[2]
+    assert "Hottest" not in run_command(lab, "--sample-hz", "0", *worker("spin")).stderr

@@ -21,6 +21,15 @@ static class Worker
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int LateWork(int x) => Small(x) * 2;
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static int Spin()
+    {
+        int sum = 0;
+        for (int i = 1; i < 50_000_000; i++)
+            sum += Guarded(i);
+        return sum;
+    }
+
     // Much to compile, where the framework's precompiled code is turned off.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Storm()
@@ -36,6 +45,7 @@ static class Worker
         {
         case "work": Console.WriteLine($"worked {Work(order.Length)}"); break;
         case "late": Console.WriteLine($"late {LateWork(order.Length)}"); break;
+        case "spin": Console.WriteLine($"spun {Spin()}"); break;
         case "storm": Storm(); break;
         case "terminal": Console.WriteLine($"terminal {!Console.IsInputRedirected}"); break;
         case "touch": File.WriteAllText(words[1], ""); break;
