@@ -9,6 +9,8 @@
 
 #define QUERY_TIME_LIMIT (10 * SECOND)
 #define WAITING_REQUESTS_MAX (CONNECTIONS_MAX / 2)
+_Static_assert(WAITING_REQUESTS_MAX + QUEUED_QUERIES_MAX + READERS_MAX < CONNECTIONS_MAX,
+	       "at the limit, there must be a connection that can be dropped");
 /* The writer may be another program, so new rows are looked for and not announced. */
 #define WAIT_INTERVAL_MS 50
 

@@ -12,6 +12,17 @@ int reader_pool_init(struct reader_pool *pool, const char *database, struct erro
 	return reader_open(database, &pool->readers[0], error);
 }
 
+static bool wait_in_queue(struct reader_pool *pool, const struct timespec *until)
+{
+	if (pool->queued_count >= QUEUED_QUERIES_MAX)
+		return false;
+	pool->queued_count++;
+
+	int result = pthread_cond_clockwait(&pool->freed, &pool->lock, CLOCK_MONOTONIC, until);
+	pool->queued_count--;
+	return result == 0;
+}
+
 /* The lowest free slot, so that a quiet server keeps one connection warm and opens no others. */
 static int wait_for_slot(struct reader_pool *pool, int64_t patience, struct error *error)
 {
@@ -23,7 +34,7 @@ static int wait_for_slot(struct reader_pool *pool, int64_t patience, struct erro
 			if (!pool->is_taken[slot])
 				return slot;
 		}
-		if (pthread_cond_clockwait(&pool->freed, &pool->lock, CLOCK_MONOTONIC, &until) != 0)
+		if (!wait_in_queue(pool, &until))
 			return error_set(error, -EBUSY, "too many queries are running; try again");
 	}
 	return error_set(error, -ECANCELED, "the daemon is stopping");

@@ -6,6 +6,8 @@
 #include <pthread.h>
 
 #define READERS_MAX 6
+/* Beyond this a query is refused at once, so that queued ones cannot use up the connections. */
+#define QUEUED_QUERIES_MAX 100
 
 struct reader_pool {
 	char *database;
@@ -13,6 +15,7 @@ struct reader_pool {
 	pthread_cond_t freed;
 	struct reader *readers[READERS_MAX]; /* opened when first needed */
 	bool is_taken[READERS_MAX];
+	int queued_count;
 	bool is_cancelled;
 };
 

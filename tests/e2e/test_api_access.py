@@ -2,6 +2,7 @@
 import base64
 import contextlib
 import os
+import select
 import socket
 import subprocess
 
@@ -9,13 +10,14 @@ import pytest
 
 from harness.child import run
 from harness.paths import INLINEWATCHD
-from harness.waiting import DEADLINE_SECONDS
+from harness.waiting import DEADLINE_SECONDS, wait_for
 
 TOKEN = "correct-horse-battery-staple"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 STRANGER = 54321
 MEMBER = 54322
 CONNECTIONS_MAX = 256
+WAITING_MAX = 128
 
 needs_root = pytest.mark.skipif(os.getuid() != 0, reason="asks as other users")
 
@@ -169,6 +171,17 @@ def test_slow_clients_hold_nobody_up(lab):
             assert daemon.request("/v1/status").status == 200
         assert sum(not is_closed(client) for client in slow) <= CONNECTIONS_MAX
         assert is_closed(slow[0]) and not is_closed(slow[-1])
+
+
+def test_requests_that_wait_cannot_take_every_connection(lab):
+    daemon = serve(lab)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(connect(daemon)) for _ in range(WAITING_MAX + 1)]
+        for client in clients:
+            client.sendall(b"GET /v1/decisions?wait=60 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        answered = select.select(clients, [], [], DEADLINE_SECONDS)[0]
+        assert answered[0].recv(12) == b"HTTP/1.1 503"
+        wait_for(lambda: daemon.request("/v1/status").status == 200, "an answer")
 
 
 def test_requests_are_read_only_and_small(lab):
