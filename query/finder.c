@@ -223,7 +223,7 @@ static void examine_tree(const struct code_tree *tree, void *context)
 {
 	struct finder *finder = context;
 
-	finder->result->has_final_code = true;
+	finder->result->has_placed_decision |= tree->count > 0;
 	if (runs_once(finder, tree->root))
 		return;
 	ARRAY_RESERVE(finder->is_cold, finder->cold_capacity, tree->count);
@@ -281,6 +281,9 @@ static void find_all(struct request *request, const struct analysis_job *job,
 
 	finder.build = code_build_read(&finder.reader, job->builds[0]);
 	finder.build.runtime = arena_strdup(&analysis->arena, finder.build.runtime);
+	result->has_final_code =
+		sql_scalar(request, "SELECT EXISTS (SELECT 1 FROM build_tree WHERE build = ?1)",
+			   finder.build.id);
 	add_debug_findings(&finder);
 	code_visit_trees(&finder.reader, finder.build.id, job->own, examine_tree, &finder);
 

@@ -56,6 +56,7 @@ struct findings {
 	struct finding *items;
 	size_t count;
 	bool has_final_code;
+	bool has_placed_decision;
 };
 
 /* Release it with analysis_release. NULL if the request failed. */

@@ -59,6 +59,7 @@ struct ranking {
 	size_t held_capacity;
 	bool sampled;
 	bool has_final_code;
+	bool has_placed_decision;
 };
 
 static void ranking_free(struct ranking *ranking)
@@ -110,6 +111,7 @@ static void rank_build(struct ranking *ranking, int64_t id, struct examined_buil
 	build->total_samples = samples.total;
 	ranking->sampled |= samples.total > 0;
 	ranking->has_final_code |= findings->has_final_code;
+	ranking->has_placed_decision |= findings->has_placed_decision;
 	for (size_t i = 0; i < findings->count; i++)
 		if (rules & (1 << findings->items[i].rule))
 			rank_finding(ranking, build, &samples, &findings->items[i]);
@@ -302,6 +304,16 @@ static json_t *finding_row(struct request *request, const struct ranked_finding 
 	return row;
 }
 
+static const char *warning(const struct ranking *ranking)
+{
+	if (!ranking->has_final_code)
+		return "No code has been optimised yet.";
+	if (ranking->has_placed_decision)
+		return NULL;
+	return "No decision in scope has been placed at its call: that code is not optimised yet, "
+	       "or its assemblies could not be read.";
+}
+
 static int list_findings(struct request *request)
 {
 	CLEANUP(ranking_free) struct ranking ranking = { .request = request };
@@ -317,7 +329,7 @@ static int list_findings(struct request *request)
 	}
 	reply_set(request, "total", json_integer((json_int_t)ranking.count));
 	reply_set(request, "ranked_by", value_text(ranking.sampled ? "cpu_share" : "estimate"));
-	reply_set(request, "optimized", json_boolean(ranking.has_final_code));
+	reply_set(request, "warning", value_text(warning(&ranking)));
 	return 0;
 }
 
@@ -359,9 +371,9 @@ static void print_findings(struct printer *printer, const json_t *reply)
 			print_paragraph(printer, STYLE_DIM, 4, advice);
 	}
 	if (count == 0)
-		print_line(printer, STYLE_PLAIN, "No findings%s.",
-			   member_is_true(reply, "optimized") ? ""
-							      : ": no code has been optimised yet");
+		print_line(printer, STYLE_PLAIN, "No findings.");
+	if (count == 0 && member_text(reply, "warning", NULL))
+		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "warning", ""));
 	if (count > 1 && text_equal(member_text(reply, "ranked_by", ""), "estimate"))
 		print_line(
 			printer, STYLE_DIM,
@@ -404,8 +416,7 @@ static const struct field ranking_fields[] = {
 	{ "ranked_by", FIELD_TEXT,
 	  .description = "Without samples, an estimate from the rule, loops and size",
 	  .choices = rankings },
-	{ "optimized", FIELD_BOOLEAN,
-	  .description = "Whether there was any final code to examine" },
+	{ "warning", FIELD_TEXT, .description = "Why there was nothing to examine" },
 	{ 0 },
 };
 

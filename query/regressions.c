@@ -3,7 +3,7 @@
 #include "common/log.h"
 #include "query/catalog.h"
 
-#define FIRST_REGRESSION_MESSAGE_ID "7f3c1b0e9a5d4c62b8e14d7a20c6f593"
+#define FIRST_REGRESSION_FIELD "MESSAGE_ID=7f3c1b0e9a5d4c62b8e14d7a20c6f593"
 
 struct watched_service {
 	int64_t build;
@@ -80,7 +80,7 @@ static bool announce(struct request *request, int64_t service, const char *build
 		return false;
 
 	const char *const fields[] = {
-		"MESSAGE_ID=" FIRST_REGRESSION_MESSAGE_ID,
+		FIRST_REGRESSION_FIELD,
 		arena_printf(&request->arena, "INLINEWATCH_SERVICE=%s", name),
 		arena_printf(&request->arena, "INLINEWATCH_BUILD=%s", build),
 		arena_printf(&request->arena, "INLINEWATCH_CALLEE=%s", first->callee_name),

@@ -19,8 +19,12 @@ coproc dotnet "$1"
 service=$COPROC_PID
 echo >&"${COPROC[1]}"
 read -r _ url <&"${COPROC[0]}"
-for page in quote/0/9 report/1/9 quote/2/30 report/2/20 quote/1/5; do
-    wrk -t1 -c2 -d3s "$url/$page"
+before=-100 compiled=0
+while ((compiled - before > 50)); do
+    for page in quote/0/9 report/1/9 quote/2/30 report/2/20 quote/1/5; do
+        wrk -t1 -c2 -d1s "$url/$page"
+    done
+    before=$compiled compiled=$(curl -sS --noproxy '*' "$url/compiled")
 done
 echo >&"${COPROC[1]}"
 wait "$service"

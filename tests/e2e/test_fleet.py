@@ -48,7 +48,8 @@ class Host:
 
     def ship_command(self, url, *options):
         return [INLINEWATCH, "ship", "--url", self.daemon.url, "--clickhouse", url, "--host",
-                self.name, "--state", self.lab.folder / "ship.json", "--database", CLUSTER, *options]
+                self.name, "--state", self.lab.folder / "ship.json", "--database", CLUSTER,
+                *options]
 
     def ship(self, url, *options, **run_options):
         return run(self.ship_command(url, "--once", *options), NO_PROXY, **run_options)

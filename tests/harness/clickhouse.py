@@ -54,9 +54,9 @@ class Server:
             http_port=http_port, tcp_port=tcp_port, folder=folder,
             shards="".join(SHARD.format(port) for port in shard_ports)))
 
-    def start(self):
+    def start(self, wrapper=()):
         self.child = self.lab.adopt(
-            Child([SERVER, f"--config-file={self.config}"], cwd=self.config.parent))
+            Child([*wrapper, SERVER, f"--config-file={self.config}"], cwd=self.config.parent))
 
     def wait_until_ready(self):
         self.child.expect("Ready for connections")

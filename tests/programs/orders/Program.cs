@@ -127,6 +127,7 @@ static class Program
         app.Urls.Add("http://127.0.0.1:0");
         app.MapGet("/quote/{kind}/{size}", (int kind, int size) => Shop.Quote(kind, size));
         app.MapGet("/report/{kind}/{size}", (int kind, int size) => Shop.ReportAsync(kind, size));
+        app.MapGet("/compiled", () => System.Runtime.JitInfo.GetCompiledMethodCount().ToString());
         app.StartAsync().Wait();
         Console.WriteLine($"serving {app.Urls.First()}");
         Console.ReadLine();
