@@ -28,8 +28,6 @@ enum {
 #define CANDIDATES_MAX 96
 #define MATCHES_PER_METHOD_MAX 8
 #define OPEN_METHODS_MAX 32
-/* Sites looked at in one alignment. Past it, each search looks only a little ahead. */
-#define COMPARISONS_MAX (1u << 25)
 #define SHORT_LOOKAHEAD 16
 
 /* A place in one open method. */
@@ -72,7 +70,6 @@ struct search {
 	struct link *links;
 	size_t link_count;
 	size_t link_capacity;
-	size_t comparisons;
 };
 
 static enum screening_mark mark_at(const struct candidate *owner, uint32_t site)
@@ -197,6 +194,7 @@ static int search_method(struct search *search, struct candidate *from, struct c
 			 int cost)
 {
 	struct reported_method *callee = search->alignment->steps[search->step].verdict->callee;
+	struct domain *domain = search->matcher->domain;
 	const struct plan *plan = cursor.owner->plan;
 	uint32_t start = cursor.next;
 	size_t matches = 0;
@@ -218,7 +216,7 @@ static int search_method(struct search *search, struct candidate *from, struct c
 		}
 		run = skip_site(&cursor, run);
 		if (from->cost + cost + run > search->best + COST_BEAM ||
-		    (search->comparisons++ > COMPARISONS_MAX && index - start > SHORT_LOOKAHEAD))
+		    (domain->effort++ > EFFORT_MAX && index - start > SHORT_LOOKAHEAD))
 			return COST_NO_MATCH;
 		if (run >= COST_SKIPS_MAX && matches > 0)
 			break;
@@ -278,7 +276,8 @@ static void open_callee(struct search *search, struct candidate *candidate)
 	candidate->opens = !step->verdict->reason;
 	if (!candidate->opens && step->screening.count == 0)
 		return;
-	candidate->plan = plan_for(domain, &request);
+	candidate->plan = domain_is_exhausted(domain) ? plan_opaque(domain, request.method)
+						      : plan_for(domain, &request);
 	screen(search, candidate, step->screening);
 	if (candidate->own_cost > COST_FIRST_SKIP)
 		candidate->own_cost = COST_FIRST_SKIP;

@@ -3,7 +3,7 @@
 
 #include "collector/inlining/methods.h"
 
-/* Larger methods have their facts but no calls. The runtime does not optimise beyond 60,000. */
+/* Larger methods have their facts but no calls. */
 #define BODY_IL_MAX (1u << 20)
 #define TRACKED_VARIABLES 64
 

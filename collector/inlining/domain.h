@@ -26,7 +26,7 @@ struct module {
 	enum presence presence;
 	struct bundle_file bundled; /* if public.entry is set */
 	uint8_t pdb_id[GUID_SIZE];  /* as the runtime reported it, or zeros */
-	uint32_t loads;		    /* how many module ids are bound to it */
+	uint32_t loads;		    /* reported, and not yet unloaded */
 	bool unusable;
 	bool is_core_library;
 	bool ignores_native_code; /* the runtime said that it uses no precompiled code of it */
@@ -61,6 +61,7 @@ struct domain {
 	struct memo plans;
 	struct term *canon;
 	struct term *elements[ELEMENT_CODES];
+	size_t effort; /* spent on this compilation, in about the time of one comparison */
 	uint32_t mark; /* grows, for one-pass counting in methods */
 };
 
@@ -72,6 +73,18 @@ static inline struct module *module_of(struct code_module *module)
 static inline const struct metadata *module_metadata(const struct module *module)
 {
 	return &module->public.assembly->metadata;
+}
+
+/*
+ * The largest compilations of real programs take a hundredth of this. Beyond it, placing looks only
+ * a little ahead and into no further methods.
+ */
+#define EFFORT_MAX (1u << 26)
+#define SCRATCH_BYTES_MAX (64u << 20)
+
+static inline bool domain_is_exhausted(const struct domain *domain)
+{
+	return domain->effort > EFFORT_MAX || domain->scratch.size > SCRATCH_BYTES_MAX;
 }
 
 void domain_free(struct domain *domain);

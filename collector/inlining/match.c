@@ -53,7 +53,7 @@ static bool parameters_agree(const struct method *a, const struct method *b, uin
 
 static struct module *module_near(const struct site *site)
 {
-	return site->target->type ? site->target->type->module : NULL;
+	return site->caller->type->module;
 }
 
 /* Whether a MethodImpl row ties the method to this slot, or if that is NULL, to any. */
@@ -137,7 +137,7 @@ static int override_cost(const struct matcher *matcher, const struct site *site,
 	    slot->shape.has_this != callee->has_this ||
 	    (!named_after && !(callee->other_calls & CALL_VIRTUAL)))
 		return COST_NO_MATCH;
-	const struct method *method = callee->method ?: reported_find(domain, callee, NULL);
+	const struct method *method = reported_find(domain, callee, module_near(site));
 
 	if (!method->type || !slot->type)
 		return named_after ? COST_UNRESOLVED_OVERRIDE : COST_NO_MATCH;
@@ -221,8 +221,8 @@ struct method *match_callee(const struct matcher *matcher, const struct site *si
 {
 	if (callee->nameless)
 		return site->target;
-	if (!reported_is(callee, site->target))
-		return reported_find(matcher->domain, callee, module_near(site));
-	callee->method = site->target;
-	return site->target;
+	callee->placed = reported_is(callee, site->target)
+				 ? site->target
+				 : reported_find(matcher->domain, callee, module_near(site));
+	return callee->placed;
 }

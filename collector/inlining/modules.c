@@ -80,7 +80,7 @@ static struct module *add_module(struct domain *domain, const char *path,
 		last = &(*last)->same_name;
 	*last = module;
 	if (presence != PRESENCE_PROBED) {
-		domain->stale |= name->asked;
+		domain->stale |= name->asked || name->modules->was_read;
 		modules_note_folder(domain, path);
 	}
 	ARRAY_APPEND(domain->modules, domain->module_count, domain->module_capacity, module);
@@ -108,7 +108,7 @@ static void raise_presence(struct domain *domain, struct module *module, enum pr
 	const struct module_name *name = name_entry(domain, module->name);
 	bool has_rival = name->modules != module || module->same_name;
 
-	domain->stale |= name->asked && (has_rival || module->presence == PRESENCE_UNLOADED);
+	domain->stale |= has_rival || module->presence == PRESENCE_UNLOADED;
 	module->presence = presence;
 }
 
@@ -218,8 +218,13 @@ bool module_read(struct domain *domain, struct module *module)
 
 struct binding *modules_binding(struct domain *domain, uint64_t module_id)
 {
+	struct binding *binding = map_find_id(&domain->bindings, module_id);
+
+	if (binding)
+		return binding;
+	/* A forgotten id that is still in use is bound again by its methods. */
 	if (map_count(&domain->bindings) >= BINDINGS_MAX)
-		return map_find_id(&domain->bindings, module_id);
+		map_remove(&domain->bindings, map_first(&domain->bindings));
 	return map_ensure_id(&domain->bindings, module_id, sizeof(struct binding), NULL);
 }
 
@@ -271,9 +276,7 @@ void modules_note_load(struct domain *domain, const struct module_event *event)
 {
 	struct binding *binding = modules_binding(domain, event->module_id);
 
-	if (!binding)
-		return;
-	if (binding->module)
+	if (binding->module && binding->reported)
 		binding->module->loads--;
 	*binding = (struct binding){ .reported = true,
 				     .dynamic = event->flags & MODULE_EVENT_DYNAMIC };
@@ -298,14 +301,14 @@ void modules_note_unload(struct domain *domain, uint64_t module_id)
 	struct module *module = binding->module;
 
 	/* The binding stays until the id is reused: other threads' last events may still come. */
-	if (module && module->loads == 1 && binding->reported) {
+	if (module && binding->reported)
+		module->loads--;
+	if (module && module->loads == 0)
 		module->presence = PRESENCE_UNLOADED;
-		domain->stale |= name_entry(domain, module->name)->modules->same_name != NULL;
-	}
 	binding->reported = false;
 }
 
-static bool same_folder(const struct module *a, const struct module *b)
+bool modules_share_folder(const struct module *a, const struct module *b)
 {
 	size_t length = folder_length(a->public.path);
 
@@ -321,7 +324,7 @@ static struct module *best_of_name(const struct module_name *name, const struct 
 
 	for (struct module *at = name->modules; at; at = at->same_name) {
 		bool present = at->presence >= PRESENCE_LISTED;
-		int rank = 8 * present + 4 * (present && same_folder(at, referrer)) +
+		int rank = 8 * present + 4 * (present && modules_share_folder(at, referrer)) +
 			   (int)at->presence;
 
 		if (at->presence == PRESENCE_PROBED && at->unusable)

@@ -19,14 +19,15 @@ int modules_add_bundle(struct domain *domain, const char *path, struct error *er
 void modules_note_folder(struct domain *domain, const char *path);
 void modules_note_load(struct domain *domain, const struct module_event *event);
 void modules_note_unload(struct domain *domain, uint64_t module_id);
-/* NULL beyond a limit on their number. */
-struct binding *modules_binding(struct domain *domain, uint64_t module_id);
+struct binding *modules_binding(struct domain *domain, uint64_t module_id) NEVER_NULL;
 
 /* False if the file is unusable; the hook has then been told why. */
 bool module_read(struct domain *domain, struct module *module);
 void module_reject(struct domain *domain, struct module *module, const char *cause);
 /* Whether the runtime gave a PDB id, which reading has checked. */
 bool module_is_verified(const struct module *module);
+
+bool modules_share_folder(const struct module *a, const struct module *b);
 
 /* The module that an assembly reference in `referrer` means, read; or NULL. */
 struct module *modules_find_assembly(struct domain *domain, const char *name,

@@ -69,8 +69,8 @@ struct placed_tail_call {
  * The arrays last until the next call that passes the placer an event. Reasons and instantiations
  * are interned: equal texts are one pointer, until placer_trim.
  *
- * A discarded decision's parent is the refused call, and any screening failure comes before its
- * parent in the order of ordinals.
+ * A screening failure comes before its parent in the order of ordinals. It is discarded if that
+ * parent was refused, or if the JIT later found the virtual call's target and decided again.
  */
 struct placed_compilation {
 	struct code_method *root;

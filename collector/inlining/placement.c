@@ -165,7 +165,7 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 	decision->call = site->call;
 	decision->parent = ordinal;
 	decision->depth = above ? above->depth + 1 : 1;
-	if (!certain || !work->placement->complete)
+	if (!certain || !work->placement->complete || domain_is_exhausted(work->domain))
 		decision->flags |= NODE_INFERRED;
 	if (certain)
 		learn_root_arguments(work, site, report->callee);
@@ -201,7 +201,11 @@ static void place_screening(struct work *work, uint32_t parent, struct screening
 		const struct report *report = &screening.reports[i];
 
 		decision_of(work, report)->caller = &plan->method->public;
-		if (refused)
+		bool superseded = sites[i].site != SITE_NONE && judged &&
+				  judged[sites[i].site] == JUDGED_AFTER_SCREENING &&
+				  report->reason->call_flags & CALL_VIRTUAL;
+
+		if (refused || superseded)
 			decision_of(work, report)->flags |= NODE_DISCARDED;
 		if (sites[i].site != SITE_NONE)
 			set_place(work, report, parent, &plan->sites[sites[i].site],
@@ -220,11 +224,14 @@ static void place_all_screening(struct work *work)
 		const struct step *step = &alignment->steps[i];
 		uint8_t **sites = &judged[step->parent + 1];
 
-		if (step->site == SITE_NONE || step->was_screened)
+		if (step->site == SITE_NONE)
 			continue;
 		if (!*sites)
 			*sites = arena_alloc(scratch, plan_of(work, step->parent)->site_count);
-		(*sites)[step->site] = step->certain ? JUDGED : JUDGED_IN_DOUBT;
+		if (step->was_screened)
+			(*sites)[step->site] = JUDGED_AFTER_SCREENING;
+		else
+			(*sites)[step->site] = step->certain ? JUDGED : JUDGED_IN_DOUBT;
 	}
 	if (alignment->root_screening.count > 0)
 		place_screening(work, STEP_ROOT, alignment->root_screening, judged[0]);

@@ -115,18 +115,26 @@ static bool next_event(struct domain *domain, struct span *events, struct parsed
 	return true;
 }
 
+/* Both methods of a tail call have, as a rule, just been met in the same compilation. */
+static struct code_method *tail_call_method(struct domain *domain, struct method *root,
+					    struct reported_method *reported)
+{
+	if (!reported)
+		return &root->public;
+	if (reported->placed)
+		return &reported->placed->public;
+	return &reported_find(domain, reported, module_of(root->public.module))->public;
+}
+
 static struct placed_tail_call place_tail_call(struct domain *domain, struct method *root,
 					       const struct parsed_event *event)
 {
 	const struct report *report = &event->report;
-	struct module *near = module_of(root->public.module);
 
 	return (struct placed_tail_call){
-		.caller = &(report->inliner ? reported_find(domain, report->inliner, near) : root)
-				   ->public,
-		.callee = !report->callee->nameless
-				  ? &reported_find(domain, report->callee, near)->public
-				  : NULL,
+		.caller = tail_call_method(domain, root, report->inliner),
+		.callee = report->callee->nameless ? NULL
+						   : tail_call_method(domain, root, report->callee),
 		.reason = report->reason ? report->reason->text : NULL,
 		.type = event->kept.tail_call_type,
 		.prefixed = event->kept.flag,
@@ -142,6 +150,7 @@ static void yield(struct domain *domain, struct open_compilation *open)
 
 	domain_refresh(domain);
 	arena_reset(scratch);
+	domain->effort = 0;
 	struct report *reports = arena_alloc(scratch, open->report_count * sizeof(*reports));
 	struct parsed_event *tail_events =
 		arena_alloc(scratch, open->tail_call_count * sizeof(*tail_events));

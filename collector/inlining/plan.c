@@ -1,6 +1,10 @@
 #include "collector/inlining/importer.h"
 #include "collector/inlining/substitutes.h"
 
+/* The JIT does not optimise methods of more than 60,000 bytes. */
+#define PLANNED_IL_MAX 65536
+#define EFFORT_PER_IL_BYTE 32
+
 /* What distinguishes the plans of one method. It is compared as bytes. */
 struct plan_key {
 	const struct method *method;
@@ -142,11 +146,12 @@ static struct plan *make_plan(struct domain *domain, struct arena *arena,
 	struct plan *plan = arena_alloc(arena, sizeof(*plan));
 
 	plan->method = request->method;
-	plan->opaque = !body->facts.has_il || body->facts.il_size > BODY_IL_MAX;
+	plan->opaque = body->block_count == 0 || body->facts.il_size > PLANNED_IL_MAX;
+	if (plan->opaque)
+		return plan;
+	domain->effort += (size_t)EFFORT_PER_IL_BYTE * body->facts.il_size;
 	plan->may_be_empty = may_be_substituted(request->method);
 	plan->site_count = body->call_count;
-	if (body->block_count == 0)
-		return plan;
 	plan->sites = arena_alloc(arena, plan->site_count * sizeof(struct site));
 	plan->import_order = arena_alloc(arena, plan->site_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < plan->site_count; i++) {

@@ -1,5 +1,6 @@
 #include "collector/inlining/reported.h"
 
+#include "collector/inlining/modules.h"
 #include "collector/inlining/runtime_names.h"
 #include "common/hash.h"
 #include "common/utf.h"
@@ -178,21 +179,59 @@ static struct method *find_in_type(struct domain *domain, const struct reported_
 	return method_in_type(domain, type, reported->name, reported->signature_hash, NULL);
 }
 
+/* Returns how many differing assemblies have the method: 0, 1, or 2 for more. */
+static size_t search_in_memory(struct domain *domain, const struct reported_method *reported,
+			       const struct module *beside, struct method **ret)
+{
+	*ret = NULL;
+	for (size_t i = 0; i < domain->module_count; i++) {
+		struct module *module = domain->modules[i];
+
+		if (!module->public.assembly || module->presence == PRESENCE_UNLOADED ||
+		    (beside && !modules_share_folder(module, beside)))
+			continue;
+		struct method *method = find_in_type(
+			domain, reported, type_in_module(domain, module, reported->type));
+
+		if (method && *ret && (*ret)->public.module->assembly != module->public.assembly)
+			return 2;
+		if (method && !*ret)
+			*ret = method;
+	}
+	return *ret ? 1 : 0;
+}
+
+static void search(struct domain *domain, struct reported_method *reported)
+{
+	size_t count = search_in_memory(domain, reported, NULL, &reported->only);
+
+	reported->ambiguous = count > 1;
+	if (count == 0)
+		reported->only =
+			find_in_type(domain, reported, term_definition(domain, reported->type));
+	reported->modules_known = domain->module_count + 1;
+}
+
 struct method *reported_find(struct domain *domain, struct reported_method *reported,
 			     struct module *near)
 {
-	struct method *method = reported->method;
+	struct method *method = NULL;
 
-	if (method && (!near || method->public.module == &near->public))
-		return method;
-	struct method *own =
-		near ? find_in_type(domain, reported, type_in_module(domain, near, reported->type))
-		     : NULL;
+	if (!reported->only && reported->modules_known != domain->module_count + 1)
+		search(domain, reported);
+	bool elsewhere = reported->only && near && reported->only->public.module != &near->public;
 
-	if (own)
-		method = own;
-	if (!method)
-		method = find_in_type(domain, reported, term_definition(domain, reported->type));
-	reported->method = method ? method : reported_unresolved(domain, reported);
-	return reported->method;
+	/* `near` may have been read since the search. */
+	if (near && (reported->ambiguous || elsewhere) && near != reported->absent_from) {
+		method = find_in_type(domain, reported,
+				      type_in_module(domain, near, reported->type));
+		reported->absent_from = method ? reported->absent_from : near;
+		reported->ambiguous |= method != NULL;
+	}
+	if (!method && !reported->ambiguous)
+		method = reported->only;
+	if (!method && near && reported->ambiguous &&
+	    search_in_memory(domain, reported, near, &method) > 1)
+		method = NULL;
+	return method ? method : reported_unresolved(domain, reported);
 }

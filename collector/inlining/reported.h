@@ -14,8 +14,12 @@ struct reported_method {
 	uint32_t other_calls; /* CALL_* of calls that may reach it under another name */
 	bool widened;	      /* see match_widen */
 	bool has_this;
-	bool nameless;	       /* the JIT calls through a pointer, and names no method */
-	struct method *method; /* the last one that it was found to be, or NULL */
+	bool nameless;	      /* the JIT calls through a pointer, and names no method */
+	bool ambiguous;	      /* several assemblies define such a method */
+	size_t modules_known; /* their number plus one, when it was last searched for */
+	struct method *only;  /* what that search found, unless it was ambiguous */
+	const struct module *absent_from;
+	struct method *placed; /* what it was when last seen as a root or at a call; or NULL */
 };
 
 /* When the JIT gives a reason: as it first sees the call, or when it tries the callee. */
@@ -42,7 +46,10 @@ static inline bool reported_is(const struct reported_method *reported, const str
 	       reported->type->generic == method->type_term;
 }
 
-/* Finds the method by name, in `near` (which may be NULL) before any other module. */
+/*
+ * Finds the method by name. Of several, it is the one in `near` (which may be NULL), or else the
+ * only one in its folder; failing that, the method is unresolved.
+ */
 struct method *reported_find(struct domain *domain, struct reported_method *reported,
 			     struct module *near) NEVER_NULL;
 /* The method as known by its texts alone. */

@@ -70,10 +70,7 @@ static void search_for_module(struct domain *domain, struct binding *binding,
 		binding->modules_searched = domain->module_count;
 		return;
 	}
-	if (binding->module)
-		binding->module->loads--;
 	binding->module = module;
-	module->loads++;
 }
 
 /* Code instantiated over a collectible type is reported as part of that type's module. */
@@ -93,8 +90,6 @@ static struct method *find_by_token(struct domain *domain, const struct root_que
 {
 	struct binding *binding = modules_binding(domain, query->module_id);
 
-	if (!binding)
-		return NULL;
 	if (binding->reported && !(binding->module && holds_root(domain, binding->module, query))) {
 		struct method *instantiation = find_instantiation(domain, query);
 
@@ -127,6 +122,6 @@ struct method *find_root(struct domain *domain, const struct root_query *query, 
 	*differs = method && !size_agrees(domain, method, query);
 	if (!method)
 		return reported_unresolved(domain, query->name);
-	query->name->method = method;
+	query->name->placed = method;
 	return method;
 }

@@ -9,9 +9,7 @@ enum {
 	COST_UNPLACED = 30,
 };
 
-/* How many sites all the failures of one method may be compared with, beyond the first few each. */
-#define COMPARISONS_MAX (1u << 22)
-#define COMPARISONS_EACH 64
+#define SHORT_LOOKAHEAD 64
 
 struct pass {
 	const struct matcher *matcher;
@@ -21,7 +19,6 @@ struct pass {
 	uint8_t *taken;	 /* by site */
 	uint32_t *sites; /* by report */
 	uint32_t cursor; /* in the order of import, from this pass's end */
-	size_t comparisons;
 };
 
 static int fit(const struct pass *pass, uint32_t index, const struct report *report)
@@ -30,6 +27,7 @@ static int fit(const struct pass *pass, uint32_t index, const struct report *rep
 	int cost = match_cost(pass->matcher, site, report->callee);
 	uint32_t expected_flags = report->reason->call_flags;
 
+	pass->matcher->domain->effort++;
 	if (cost >= COST_NO_MATCH)
 		return cost;
 	if (site->silent == ANSWER_YES)
@@ -40,7 +38,8 @@ static int fit(const struct pass *pass, uint32_t index, const struct report *rep
 		cost += COST_WRONG_KIND_OF_CALL;
 	if (site->liveness == LIVE_NEVER)
 		cost += COST_NEVER_LIVE;
-	if (pass->judged && pass->judged[index])
+	if (pass->judged &&
+	    (pass->judged[index] == JUDGED || pass->judged[index] == JUDGED_IN_DOUBT))
 		cost += COST_HAS_VERDICT;
 	return cost;
 }
@@ -49,7 +48,7 @@ static int fit(const struct pass *pass, uint32_t index, const struct report *rep
 static uint32_t take_site(struct pass *pass, const struct report *report, int *total)
 {
 	uint32_t count = pass->plan->site_count;
-	uint32_t limit = pass->comparisons < COMPARISONS_MAX ? count : COMPARISONS_EACH;
+	uint32_t limit = domain_is_exhausted(pass->matcher->domain) ? SHORT_LOOKAHEAD : count;
 	uint32_t start = pass->cursor;
 	uint32_t best = SITE_NONE;
 	int best_cost = COST_UNPLACED;
@@ -62,7 +61,6 @@ static uint32_t take_site(struct pass *pass, const struct report *report, int *t
 		int cost = fit(pass, index, report) + (wrapped ? COST_OUT_OF_ORDER : 0) +
 			   (pass->taken[index] ? COST_REPEATED : 0);
 
-		pass->comparisons++;
 		if (cost < best_cost) {
 			best = index;
 			best_cost = cost;
@@ -118,8 +116,7 @@ static void mark_alternatives(struct pass *pass, const struct report *report, ui
 
 	marks[chosen] = MAYBE_SCREENED;
 	for (uint32_t site = 0;
-	     site < pass->plan->site_count && pass->comparisons++ < 2 * (size_t)COMPARISONS_MAX;
-	     site++) {
+	     site < pass->plan->site_count && !domain_is_exhausted(pass->matcher->domain); site++) {
 		if (marks[site] == UNSCREENED && fit(pass, site, report) <= cost)
 			marks[site] = MAYBE_SCREENED;
 	}
@@ -147,10 +144,12 @@ int screening_mark(const struct matcher *matcher, const struct plan *plan,
 /* Whether a verdict that might belong elsewhere has taken a call that this failure fits. */
 static bool rivals_doubtful_verdict(struct pass *pass, const struct report *report)
 {
+	pass->matcher->domain->effort += pass->plan->site_count;
+	if (domain_is_exhausted(pass->matcher->domain))
+		return true;
 	for (uint32_t site = 0; site < pass->plan->site_count; site++) {
 		if (pass->judged[site] == JUDGED_IN_DOUBT &&
-		    (pass->comparisons++ > 2 * (size_t)COMPARISONS_MAX ||
-		     fit(pass, site, report) < COST_NEVER_LIVE))
+		    fit(pass, site, report) < COST_NEVER_LIVE)
 			return true;
 	}
 	return false;

@@ -31,6 +31,7 @@ enum judgement {
 	UNJUDGED,
 	JUDGED_IN_DOUBT,
 	JUDGED,
+	JUDGED_AFTER_SCREENING, /* its target became known later, so it had a failure too */
 };
 
 /* Sets `sites`, one for each report. `judged` has an enum judgement for each site, or is NULL. */

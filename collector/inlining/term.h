@@ -34,7 +34,7 @@ struct term {
 	enum element_type element; /* VALUETYPE, CLASS or a primitive's; 0 if not yet known */
 	struct module *module;	   /* with `token`, where it was first seen in metadata */
 	uint32_t token;
-	bool looked_up;
+	size_t modules_known;	 /* their number plus one, when it was last looked up */
 	struct type *definition; /* see term_definition */
 
 	uint32_t count;

@@ -3,6 +3,7 @@
 #include "collector/assembly/members.h"
 #include "collector/inlining/modules.h"
 
+#define TYPE_NAME_MAX 4096
 #define FORWARDS_MAX 8
 #define INHERITANCE_STEPS_MAX 256
 /* How many files that nothing else has needed are read to find one type by its name. */
@@ -148,10 +149,10 @@ static uint32_t find_dotted(const struct assembly *assembly, uint32_t enclosing,
 
 struct type *type_in_module(struct domain *domain, struct module *module, const struct term *term)
 {
-	if (term->kind != TERM_NAMED || strlen(term->generic->name) > 4 * (size_t)ASSEMBLY_NAME_MAX)
+	if (term->kind != TERM_NAMED || strlen(term->generic->name) > TYPE_NAME_MAX)
 		return NULL;
-	AUTO_FREE char *copy = xstrdup(term->generic->name);
-	char *rest = copy;
+	char copy[TYPE_NAME_MAX + 1];
+	char *rest = memcpy(copy, term->generic->name, strlen(term->generic->name) + 1);
 	uint32_t token = 0;
 
 	do {
@@ -199,9 +200,10 @@ struct type *term_definition(struct domain *domain, const struct term *term)
 {
 	struct term *generic = term->generic;
 
-	if (term->kind != TERM_NAMED || generic->looked_up)
+	if (term->kind != TERM_NAMED || generic->definition ||
+	    generic->modules_known == domain->module_count + 1)
 		return generic->definition;
-	generic->looked_up = true;
+	generic->modules_known = domain->module_count + 1;
 	if (generic->module)
 		generic->definition = type_of_token(domain, generic->module, generic->token);
 	else if (!term_is(generic, "dynamicClass") && !term_is(generic, "[]"))

@@ -40,6 +40,11 @@ def test_language_constructs(lab, runtime):
     assert [row for row in decisions
             if row["root"].startswith("Cases.") and row["placement"] != "exact"] == []
 
+    late = [(row["callee"], row["inlined"], row["discarded"]) for row in decisions
+            if row["root"] == "Cases.KnownLate()" and row["callee"].endswith("Legs()")]
+    assert late == ([("Animal.Legs()", 0, 1), ("Dog.Legs()", 1, 0)] if runtime >= 10
+                    else [("Animal.Legs()", 0, 0)])
+
     made_at_run_time = [row for row in decisions if "lambda_method" in row["root"]]
     assert [(row["callee"], row["placement"], row["parent"]) for row in made_at_run_time] == [
         ("Helpers.Two(int)", "unplaced", None)]

@@ -51,7 +51,7 @@ static void check_tree(void *context, const struct placed_compilation *compilati
 			&compilation->decisions[decision->parent - 1];
 
 		if (decision->caller != parent->callee || decision->depth != parent->depth + 1 ||
-		    !parent->reason != !(decision->flags & NODE_DISCARDED))
+		    (parent->reason && !(decision->flags & NODE_DISCARDED)))
 			abort();
 	}
 }

@@ -8,10 +8,10 @@ let never (x: int) = x + 1
 
 [<MethodImpl(MethodImplOptions.NoInlining)>]
 let total (numbers: ResizeArray<int>) (shape: System.IComparable) =
-    let a = numbers.Count // expect: +List<T>.get_Count()
-    let b = never a // expect: -never(int)
-    let c = shape.CompareTo(null) // expect: -IComparable.CompareTo(object)
-    a + b + c
+    let mutable x = numbers.Count // expect: +List<T>.get_Count()
+    x <- never x // expect: -never(int)
+    x <- x + shape.CompareTo(null) // expect: -IComparable.CompareTo(object)
+    x
 
 [<EntryPoint>]
 let main _ =

@@ -173,6 +173,11 @@ static unsafe class Cases
         return cell.Value;
     }
 
+    // The class shows only once Adopt is inlined. From .NET 10 on, the JIT then decides again.
+    [MethodImpl(NoInlining)]
+    public static int KnownLate() => Adopt().Legs() + 1;
+    static Animal Adopt() => new Dog();
+
     // List<T> is named in System.Collections, and forwarded from there.
     [MethodImpl(NoInlining)]
     public static int Forwarded(List<int> list)
@@ -222,6 +227,7 @@ static class Program
         Cases.Constrained(new Square(), new Strip());
         Cases.Shared(new Cell<string>(), new Cell<string>());
         Cases.Forwarded(new List<int>());
+        Cases.KnownLate();
         Cases.Generated(x);
         foreach (int number in Iterator(x)) { }
         Later(x).Wait();
