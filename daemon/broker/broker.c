@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <systemd/sd-daemon.h>
 
-#define DETACH_TIME_LIMIT (3 * SECOND)
+#define DETACH_TIME_LIMIT (5 * SECOND)
 #define DETACH_POLL (5 * MILLISECOND)
 #define GROUP_TIME_LIMIT (5 * SECOND)
 /* The share of errands that look-ups use, apart from any user's. */

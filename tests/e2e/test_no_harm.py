@@ -109,13 +109,14 @@ def test_dead_mount_hangs_nothing_else(lab):
     program = watched().copy_to(lab.folder / "app")
     dead = lab.folder / "dead"
     dead.mkdir()
+    hung = start_watched(lab, ["unshare", "-m", *program.command()])
     program.dll.with_suffix(".pdb").unlink()
     program.dll.with_suffix(".pdb").symlink_to(dead / "watched.pdb")
-    # A file system whose server, the program itself, never answers.
+    # A file system whose server never answers.
     script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
-              f'none {dead}; exec "$@"')
+              f"none {dead}; echo mounted; read line")
+    lab.start(["nsenter", "-t", hung.pid, "-m", "sh", "-ec", script]).expect("mounted")
     daemon = lab.daemon()
-    hung = start_watched(lab, ["unshare", "-m", "sh", "-ec", script, "sh", *program.command()])
     daemon.wait_for_process(hung.pid)
     order(hung, "First")
     assert_records(daemon, start_watched(lab))
@@ -215,13 +216,13 @@ def test_short_lived_threads(lab, runtime):
     daemon = lab.daemon()
     child = start_watched(lab, watched(runtime), env={"DOTNET_GCgen0size": "100000"})
     daemon.wait_for_process(child.pid)
-    order(child, "threads 1500")
+    order(child, "threads 500")
     before = resident_kib(child.pid)
-    order(child, "threads 3000")
+    order(child, "threads 1000")
     assert_records(daemon, child)
     print("growth in KiB:", resident_kib(child.pid) - before)
     # Less than one trace buffer of 100 kB kept for each thread, by far.
-    assert resident_kib(child.pid) - before < 100 << 10
+    assert resident_kib(child.pid) - before < 20 << 10
 
 
 @pytest.mark.slow
