@@ -71,7 +71,9 @@ static void print_cause(struct printer *printer, const json_t *call)
 		print(printer, STYLE_PLAIN, "%s%s", i == 0 ? "  as " : ", ",
 		      json_string_value(json_array_get(targets, i)) ?: "?");
 	if (json_number_value(share) > 0)
-		print(printer, STYLE_BOLD, "  %.1f%% of CPU", 100 * json_number_value(share));
+		print(printer, STYLE_BOLD, "  %s%.1f%% of CPU",
+		      member_integer(call, "cpu_shared_by", 1) > 1 ? "up to " : "",
+		      100 * json_number_value(share));
 }
 
 static void print_verdict_word(struct printer *printer, const json_t *call, int width)

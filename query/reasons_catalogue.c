@@ -50,7 +50,7 @@ const struct reason_entry reason_catalogue[] = {
 	{ "unprofitable inline", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_PROFILE,
 	  "The JIT weighed the growth in code against the gain at this call, and declined. "
 	  "Loops, constant arguments and profile data raise the gain.",
-	  "Often right. If the call is hot, shrink the callee or mark it AggressiveInlining, "
+	  "It is often right. If the call is hot, shrink the callee or mark it AggressiveInlining, "
 	  "and measure." },
 	{ "exceeds profit threshold", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_PROFILE,
 	  "The estimated growth in code outweighs the gain.",
@@ -133,9 +133,9 @@ const struct reason_entry reason_catalogue[] = {
 	  "The callee is an accessor or constructor of a multidimensional array, which the "
 	  "runtime supplies.",
 	  "Nothing to do: the JIT expands most of these itself." },
-	{ "has unmanaged calling convention", REASON_IN_CALLEE, 0,
-	  "The callee is made to be called from native code.",
-	  "Put its body in a managed method, and call that from managed code." },
+	{ "has unmanaged calling convention", REASON_IN_CALLEE, REASON_HARMLESS,
+	  "The callee is native code, reached by P/Invoke, so there is no IL to inline.",
+	  "Nothing to do about inlining. If the call is hot, do more work in each one." },
 	{ "uses stack crawl mark", REASON_IN_CALLEE, REASON_HARMLESS,
 	  "The callee looks for its caller on the stack, as Type.GetType and Assembly.Load do.",
 	  stack_crawl_advice },
@@ -163,8 +163,8 @@ const struct reason_entry reason_catalogue[] = {
 	  "unasked.",
 	  "Mark the callee AggressiveInlining, or read the field in the caller." },
 	{ "unsupported opcode", REASON_IN_CALLEE, 0,
-	  "The callee has an instruction that the inliner does not take, such as jmp, arglist "
-	  "or mkrefany.",
+	  "The callee has an instruction that the inliner does not take, such as the rethrow of "
+	  "a bare `throw;`, jmp or arglist.",
 	  "Move that instruction's path into a method of its own." },
 	{ "invalid argument number", REASON_IN_CALLEE, 0,
 	  "The callee's IL names an argument that it does not have.", bad_il_advice },
@@ -201,9 +201,10 @@ const struct reason_entry reason_catalogue[] = {
 	{ "debug codegen", REASON_IN_CALLER, REASON_ACTIONABLE,
 	  "The caller is compiled without optimisation, for debugging.", release_advice },
 	{ "uses NextCallReturnAddress intrinsic", REASON_IN_CALLER, REASON_HARMLESS,
-	  "The caller is one of the runtime's tail-call stubs, and needs this call's return "
-	  "address.",
-	  nothing_advice },
+	  "The caller is one of the runtime's stubs, as for reflection's Invoke, and needs this "
+	  "call to stay a call.",
+	  "Nothing to do. If reflection is hot, call through a delegate made with "
+	  "CreateDelegate." },
 	{ "Inlinee and root method have different wrapped exception behavior", REASON_AT_CALL_SITE,
 	  REASON_ACTIONABLE,
 	  "The callee has a catch block, and its assembly and the root's differ in "
@@ -216,7 +217,7 @@ const struct reason_entry reason_catalogue[] = {
 	{ "virtual", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_PROFILE | REASON_INDIRECT,
 	  "A virtual call whose target the JIT could not work out.", make_direct_advice },
 	{ "target not direct managed", REASON_AT_CALL_SITE, REASON_PROFILE | REASON_INDIRECT,
-	  "A call through a function pointer or another indirection.",
+	  "A call through a function pointer, or on .NET 10 to a generic virtual method.",
 	  "If the call is hot, call the method by name, or pass a struct that implements an "
 	  "interface as a generic argument." },
 	{ "generic virtual", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_INDIRECT,

@@ -1,6 +1,6 @@
 // A call as a link to its callee, with its explanation as the tooltip.
 import { div, element, span } from "./dom.js";
-import { bytes, fileAndLine, ilLabel, percent, shortName } from "./format.js";
+import { bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
 import { badge, facts, methodLink, methodName, table, verdictClass } from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
@@ -23,7 +23,7 @@ function describe(call) {
 		call.advice && element("p", {}, call.advice),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
-			call.cpu_share === null ? "no CPU samples" : `${percent(call.cpu_share)} of CPU`,
+			call.cpu_share === null ? "no CPU samples" : `${cpuShare(call)} of CPU`,
 			call.il_offset !== null && ilLabel(call.il_offset),
 			call.mark === "statement" && "somewhere in the underlined statement"),
 	];

@@ -9,9 +9,9 @@ import { link } from "./visit.js";
 /** @typedef {import("./replies").Build} Build */
 /** @typedef {{start: number, end: number, step: number}} Period In milliseconds. */
 
-const TOP = 24;
-const BOTTOM = 164;
-const HEIGHT = 186;
+const TOP = 32;
+const BOTTOM = 172;
+const HEIGHT = 194;
 const DAY_MS = 86400000;
 const TIME_LABELS = [0.1, 0.3, 0.5, 0.7, 0.9];
 /** As a share of the width: a deploy nearer than this to a later one goes without its label. */
@@ -77,13 +77,13 @@ function deploys(builds, { start, end }) {
 			const name = `${build.service} ${buildName(build)}`;
 			const hasRoom = labelled - at >= LABEL_ROOM;
 			labelled = hasRoom ? at : labelled;
-			const side = at < LABEL_ROOM ? { dx: 8 } : { dx: -8, "text-anchor": "end" };
+			const side = at < LABEL_ROOM ? { dx: -4 } : { dx: 4, "text-anchor": "end" };
 			const marker = shape("a", {
 				class: "deploy", href: link("changes", { to: build.id }), "aria-label": `Deploy of ${name}`,
 			},
-			shape("line", { x1: x, x2: x, y1: 10, y2: BOTTOM }),
-			shape("circle", { cx: x, cy: 10, r: 4 }),
-			hasRoom && shape("text", { x, y: 14, ...side }, build.label?.slice(0, 16) ?? build.service));
+			shape("line", { x1: x, x2: x, y1: 20, y2: BOTTOM }),
+			shape("circle", { cx: x, cy: 20, r: 4 }),
+			hasRoom && shape("text", { x, y: 10, ...side }, build.label?.slice(0, 16) ?? build.service));
 			return withTooltip(marker, () => [element("p", {}, `Deploy of ${name}`)]);
 		});
 }

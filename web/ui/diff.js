@@ -34,6 +34,10 @@ function emptySide() {
 export function alignLines(oldLines, newLines) {
 	const before = oldLines.map((line) => line.trim());
 	const after = newLines.map((line) => line.trim());
+	// The closing braces belong together, whatever other brace would match sooner.
+	if (before.length > 0 && before.at(-1) === after.at(-1)) {
+		before[before.length - 1] = after[after.length - 1] = "\n";
+	}
 	const common = before.length * after.length <= CELLS_MAX ? commonLengths(before, after) : () => 0;
 	const [left, right] = [emptySide(), emptySide()];
 	const levelSides = () => {

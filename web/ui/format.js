@@ -26,6 +26,14 @@ export function percent(share) {
 	return share === null ? "" : `${(100 * share).toFixed(1)}%`;
 }
 
+/**
+ * Where several sites fit the same samples, each shows them all.
+ * @param {{cpu_share: number | null, cpu_shared_by: number | null}} site
+ */
+export function cpuShare({ cpu_share: share, cpu_shared_by: sites }) {
+	return `${(sites ?? 1) > 1 ? "≤\u00a0" : ""}${percent(share)}`;
+}
+
 /** @param {number | null} size */
 export function bytes(size) {
 	return size ? `${number(size)}\u00a0B` : "";

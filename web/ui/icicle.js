@@ -1,6 +1,6 @@
 // An inline tree as an icicle chart: a method is as wide as its IL plus that of all below it.
 import { div, element, setChildren } from "./dom.js";
-import { shortName } from "./format.js";
+import { shortName, splitName } from "./format.js";
 import { verdictClass } from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { describeDecision, verdictOf } from "./tree.js";
@@ -12,7 +12,8 @@ const LEVEL_PX = 24;
 const SIZE_IF_UNKNOWN = 8;
 /** Narrower blocks, as a share of the chart, appear only on zooming in. */
 const WIDTH_MIN = 0.002;
-const LABEL_WIDTH_MIN = 0.04;
+const LABEL_WIDTH_MIN = 0.07;
+const TYPE_WIDTH_MIN = 0.3;
 
 /**
  * @param {string} name
@@ -61,8 +62,9 @@ export function icicle(tree) {
 		setChildren(chart, placed.map(({ block, left, level }) => {
 			const { decision } = block;
 			const width = block.size / top.size;
+			const label = width >= TYPE_WIDTH_MIN ? shortName(block.name) : splitName(block.name).member;
 			const node = div(decision ? verdictClass(verdictOf(decision)) : "root",
-				width >= LABEL_WIDTH_MIN && shortName(block.name));
+				width >= LABEL_WIDTH_MIN && label);
 			node.style.left = `${100 * left / top.size}%`;
 			node.style.width = `${100 * width}%`;
 			node.style.top = `${level * LEVEL_PX}px`;

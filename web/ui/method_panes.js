@@ -109,8 +109,11 @@ export async function historyPane(visit, method) {
 	items.sort((a, b) => a.first_seen.localeCompare(b.first_seen));
 	const builds = [...new Map(items.map((site) => [site.build, site])).values()];
 	const cells = new Map(items.map((site) => [`${site.id} ${site.build}`, site]));
-	const sites = [...new Map(items.map((site) => [site.id, site])).values()]
-		.sort((a, b) => (a.il_offset ?? 0) - (b.il_offset ?? 0));
+	const latest = new Map(items.map((site) => [site.id, site]));
+	const flipped = new Set(items.filter(({ id, verdict }) => verdict !== latest.get(id)?.verdict)
+		.map(({ id }) => id));
+	const sites = [...latest.values()].sort((a, b) =>
+		Number(flipped.has(b.id)) - Number(flipped.has(a.id)) || (a.il_offset ?? 0) - (b.il_offset ?? 0));
 	/** @type {import("./parts.js").Column<Site>[]} */
 	const columns = builds.slice(-BUILDS_SHOWN).map(({ build, label }) => ({
 		title: element("a", { href: link(`method/${method.id}`, { build, tab: "history" }) },

@@ -37,8 +37,8 @@ export function legend() {
 export function methodName(name, { namespace = false } = {}) {
 	const parts = splitName(name);
 	return element("span", { class: "name", title: namespace ? null : name },
-		namespace && span("faint", parts.namespace), parts.type,
-		element("b", {}, parts.member), element("wbr"), span("faint", parts.rest));
+		namespace && [span("faint", parts.namespace), element("wbr")], parts.type, element("wbr"),
+		element("b", {}, parts.member), parts.rest !== "()" && element("wbr"), span("faint", parts.rest));
 }
 
 /**

@@ -89,6 +89,7 @@ export interface Call {
 	cached: boolean | null;
 	advice: string | null;
 	cpu_share: number | null;
+	cpu_shared_by: number | null;
 }
 
 export interface Subject extends Named {
@@ -269,4 +270,5 @@ export interface Finding {
 	message: string | null;
 	advice: string | null;
 	cpu_share: number | null;
+	cpu_shared_by: number | null;
 }

@@ -1,7 +1,7 @@
 // Source text with each call marked by its verdict.
 import { callLink, reasonOf } from "./calls.js";
 import { div, span } from "./dom.js";
-import { shortName } from "./format.js";
+import { splitName } from "./format.js";
 import { scroller, verdictClass } from "./parts.js";
 import { Rows } from "./rows.js";
 import { highlighter } from "./syntax.js";
@@ -71,6 +71,13 @@ function annotate(line, tokens, { exact, vague, indent, build }) {
 	});
 }
 
+/** @param {string} callee */
+function chipName(callee) {
+	const { type, member, rest } = splitName(callee);
+	const generated = rest.match(/\)\.([^()]+)\([^()]*\)$/)?.[1];
+	return generated ?? (member === ".ctor" ? `new ${type.slice(0, -1)}` : member.replace(/^get_/, ""));
+}
+
 /**
  * Calls that have no place of their own in the text follow the line, and so do reasons.
  * @param {Mark[]} exact
@@ -82,7 +89,7 @@ function trailer(exact, unmarked, build) {
 	const reasons = new Map(refusals.map((call) => [reasonOf(call), call.verdict]));
 	return [
 		...unmarked.map(({ call }) =>
-			callLink(call, build, "chip", shortName(call.callee ?? "unknown"))),
+			callLink(call, build, "chip", chipName(call.callee ?? "unknown"))),
 		...[...reasons].map(([reason, verdict]) => span(`remark ${verdictClass(verdict)}`, reason)),
 	];
 }

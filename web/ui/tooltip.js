@@ -38,7 +38,8 @@ function place() {
 	const right = document.documentElement.clientWidth - MARGIN;
 	const fitsBelow = anchor.bottom + MARGIN + height <= innerHeight;
 	const top = fitsBelow ? anchor.bottom + MARGIN : anchor.top - MARGIN - height;
-	tooltip.style.left = `${Math.max(MARGIN, Math.min(anchor.left, right - width))}px`;
+	const centred = anchor.left + (anchor.width - width) / 2;
+	tooltip.style.left = `${Math.max(MARGIN, Math.min(centred, right - width))}px`;
 	tooltip.style.top = `${Math.max(MARGIN, top)}px`;
 }
 

@@ -1,6 +1,6 @@
 // Findings, to sort and to filter.
 import { div, element, setChildren, span } from "./dom.js";
-import { bytes, counted, fileAndLine, number, percent } from "./format.js";
+import { bytes, counted, cpuShare, fileAndLine, number } from "./format.js";
 import { card, empty, heading, methodLink, picker, scopePicker, table } from "./parts.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
@@ -46,7 +46,7 @@ const COLUMNS = [
 	},
 	{
 		key: "cpu", title: "CPU", className: "number", largestFirst: true,
-		value: (f) => f.cpu_share ?? -1, cell: (f) => percent(f.cpu_share),
+		value: (f) => f.cpu_share ?? -1, cell: cpuShare,
 	},
 ];
 

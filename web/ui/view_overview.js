@@ -1,7 +1,7 @@
 // The first view: what is watched, what the JIT is doing, and what needs attention.
 import { decisionChart } from "./chart.js";
 import { div, element, setChildren, span } from "./dom.js";
-import { ago, buildName, counted, number, percent } from "./format.js";
+import { ago, buildName, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
 import { badge, card, empty, heading, methodName, notice, picker, table } from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { kindBadge } from "./view_changes.js";
@@ -18,6 +18,7 @@ import { link } from "./visit.js";
 
 const TOP_ROWS = 6;
 const PROCESSES_SHOWN = 12;
+const ENDED_SHOWN = 3;
 const SERVICES_COMPARED = 5;
 
 /** Lengths are in seconds. */
@@ -53,7 +54,7 @@ class Slot {
 /** @param {Status} status */
 function figures({ counts, processes, losses, recording_problem: problem }) {
 	const items = [
-		[number(processes.attached), "processes attached"],
+		[number(processes.attached), processes.attached === 1 ? "process attached" : "processes attached"],
 		[number(counts.decisions), "decisions"],
 		[counts.decisions > 0 ? percent(counts.inlined / counts.decisions) : "–", "of them inlined"],
 		[number(losses.events), "events lost"],
@@ -137,8 +138,9 @@ function reasonCard(all) {
 function findingCard(findings) {
 	const rows = findings.map((finding) => element("li", {},
 		div("", findingSubject(finding)),
-		div("spread detail", span("", finding.reason ?? finding.message),
-			finding.cpu_share ? `${percent(finding.cpu_share)} of CPU` : null)));
+		div("spread detail",
+			span("", finding.reason ?? finding.message, finding.file && `, ${fileAndLine(finding)}`),
+			finding.cpu_share ? `${cpuShare(finding)} of CPU` : null)));
 	return card("Top findings", element("a", { href: link("findings") }, "All findings"),
 		rows.length > 0 ? element("ul", { class: "list" }, rows) : empty("None in optimised own code."));
 }
@@ -193,9 +195,11 @@ class Overview {
 	async refreshProcesses() {
 		const [running, ended] = await Promise.all([
 			this.list("v1/processes", { running: true, order: "desc", limit: 1000 }),
-			this.list("v1/processes", { running: false, order: "desc", limit: 3 }),
+			this.list("v1/processes", { running: false, order: "desc", limit: 100 }),
 		]);
-		this.slots.processes.update([...running, ...ended], processCard);
+		const recorded = ended.filter(({ coverage }) => coverage).slice(0, ENDED_SHOWN);
+		running.sort((a, b) => Number(a.state === "excluded") - Number(b.state === "excluded"));
+		this.slots.processes.update([...running, ...recorded], processCard);
 	}
 
 	/** @param {Build[]} builds */

@@ -1,0 +1,108 @@
+"""The page in headless Chromium. The steps in the browser are in tests/page/scenarios.js."""
+import shutil
+
+import pytest
+
+from harness import dotnet
+from harness.child import Child, run
+from harness.daemon import inlinewatch
+from harness.paths import PROGRAMS, ROOT
+from harness.waiting import wait_for
+
+SCENARIOS = ROOT / "tests" / "page" / "scenarios.js"
+CART = (PROGRAMS / "Explained" / "Cart.cs").read_text()
+CATCHING_CART = CART.replace("static int Twice(int x) => x * 2;", """static int Twice(int x)
+    {
+        try { return checked(x * 2); } catch (OverflowException) { return 0; }
+    }""")
+
+needs_browser = pytest.mark.skipif(
+    not (shutil.which("node") and (ROOT / "node_modules" / "playwright-core").exists()),
+    reason="needs Node.js and `npm ci`, which scripts/test runs")
+
+
+def browse(scenario, daemon):
+    run(["node", SCENARIOS, scenario, daemon.url])
+
+
+def deploy(lab, daemon, source, label):
+    """Runs one version under the daemon's eyes: it starts working once it is attached."""
+    waiting = source.replace("var cart = new Cart();", "Console.ReadLine(); Work(arguments); }\n"
+                             "    static void Work(string[] arguments) { var cart = new Cart();")
+    program = dotnet.build("Explained", {"<b>Cart.cs": waiting}, runtime=8)
+    child = lab.start(program, env={**dotnet.UNTIERED, "INLINEWATCH_BUILD": label})
+    daemon.wait_for_process(child.pid)
+    child.send()
+    assert child.finish() == 0
+    daemon.wait_for_process(child.pid, "exited")
+
+
+@pytest.fixture(scope="module")
+def daemon(module_lab):
+    daemon = module_lab.daemon()
+    deploy(module_lab, daemon, CART, "1.0")
+    deploy(module_lab, daemon, CATCHING_CART, "<img src=x>")
+    wait_for(lambda: daemon.items("/v1/changes", kind="regression"), "the regression")
+    return daemon
+
+
+def test_the_binary_holds_every_file_of_the_page(daemon):
+    for file in (ROOT / "web" / "ui").iterdir():
+        if not file.name.endswith(".d.ts"):
+            path = "/" if file.name == "index.html" else f"/ui/{file.name}"
+            assert daemon.request(path).body == file.read_bytes(), path
+
+
+@needs_browser
+@pytest.mark.parametrize("scenario", [
+    "searchToTooltip", "deployToRegression", "markupStaysText",
+    *(pytest.param(name, marks=pytest.mark.slow) for name in (
+        "findingsSortAndFilter", "coloursAreRemembered", "everyViewFitsAndIsAccessible"))])
+def test_in_the_browser(daemon, scenario):
+    browse(scenario, daemon)
+
+
+def serve_recording(lab, program):
+    inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db)
+    return lab.daemon("--no-attach")
+
+
+@needs_browser
+@pytest.mark.slow
+def test_without_source_a_method_opens_on_its_il(lab):
+    program = dotnet.build("Explained", runtime=8, pdb=None)
+    browse("withoutSourceOpensOnIl", serve_recording(lab, program))
+
+
+def large_source():
+    """A root that inlines 50 parts of 100 refused calls each, on over 10,000 lines."""
+    calls = "        // One more call.\n        Apart();\n" * 100
+    parts = "".join(f"    [MethodImpl(AggressiveInlining)]\n    static void Part{index}()\n"
+                    f"    {{\n{calls}    }}\n" for index in range(50))
+    return ("using System.Runtime.CompilerServices;\n"
+            "using static System.Runtime.CompilerServices.MethodImplOptions;\n"
+            "static class Large\n{\n    static void Main() => Root();\n"
+            "    [MethodImpl(NoInlining)] static void Apart() { }\n"
+            "    [MethodImpl(NoInlining)] static void Root() { "
+            + " ".join(f"Part{index}();" for index in range(50)) + " }\n" + parts + "}\n")
+
+
+@needs_browser
+@pytest.mark.slow
+def test_a_large_tree_and_a_large_file(lab):
+    program = dotnet.build("Large", {"Large.cs": large_source()})
+    browse("largeTreeAndFile", serve_recording(lab, program))
+
+
+@needs_browser
+@pytest.mark.slow
+def test_the_page_follows_the_daemon_from_empty_to_lost_and_back(lab):
+    daemon = lab.daemon()
+    browser = lab.adopt(Child(["node", SCENARIOS, "emptyThenLiveThenLost", daemon.url]))
+    browser.expect("^empty$")
+    deploy(lab, daemon, CART, "1.0")
+    browser.expect("^live$")
+    daemon.stop()
+    browser.expect("^lost$")
+    lab.daemon(listen=f"127.0.0.1:{daemon.port}")
+    assert browser.finish() == 0, browser.output

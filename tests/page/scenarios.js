@@ -1,0 +1,200 @@
+// What tests/e2e/test_page.py does in the browser: node scenarios.js NAME URL
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { openMethod, openTab, waitForView, withPage } from "./browser.js";
+
+const TOTAL = "Shop.Cart.Total(int)";
+const ELEMENTS_MAX = 8000;
+
+async function assertAccessible(page) {
+	await page.evaluate(axe.source);
+	const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+	const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+	assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
+}
+
+function sourceLine(page, text) {
+	return page.getByRole("group", { name: "Source" }).locator(".row", { hasText: text });
+}
+
+async function searchToTooltip(page) {
+	await page.goto("");
+	await waitForView(page, "Overview");
+	await page.keyboard.press("/");
+	await page.keyboard.type("cart.tot");
+	await page.getByRole("option", { name: "Total(string)" }).waitFor();
+	await assertAccessible(page);
+	await page.keyboard.press("ArrowDown");
+	await page.keyboard.press("ArrowUp");
+	await page.keyboard.press("Enter");
+	await waitForView(page, TOTAL);
+
+	const marks = await sourceLine(page, "Math.Sqrt").or(sourceLine(page, "Count = new"))
+		.locator("a.call").evaluateAll((calls) => calls.map((call) => call.ariaLabel));
+	assert.deepEqual(marks, ["Count: inlined", "new Money: inlined", "Cents: inlined", "Sqrt: intrinsic"]);
+
+	const refused = sourceLine(page, "sum += Guard").locator("a.is-refused");
+	const tooltip = page.getByRole("tooltip");
+	await refused.hover();
+	assert.match(await tooltip.innerText(), /has exception handling.*catch block.*14 IL bytes.*CPU/s);
+	await page.keyboard.press("Escape");
+	assert.ok(await tooltip.isHidden());
+	await refused.focus();
+	assert.ok(await tooltip.isVisible());
+	await assertAccessible(page);
+	assert.match(await page.locator("footer").innerText(), /curl 'http:.*\/v1\/methods\/\d+\/source/);
+
+	await page.keyboard.press("Enter");
+	await waitForView(page, "Shop.Cart.Guard(int)");
+	await page.getByRole("tabpanel").getByText("has exception handling (cached)").waitFor();
+}
+
+async function deployToRegression(page) {
+	await page.goto("");
+	await page.getByRole("link", { name: /^Deploy of/ }).first().waitFor({ state: "attached" });
+	await assertAccessible(page);
+	await page.locator(".card", { hasText: "Latest regressions" })
+		.getByRole("link", { name: "Cart.Twice" }).click();
+	await waitForView(page, "Changes");
+	const callee = page.locator(".card", { hasText: "Callee: " });
+	assert.doesNotMatch(await callee.locator(".before").innerText(), /catch/);
+	assert.match((await callee.locator(".after .changed").allInnerTexts()).join(), /catch/);
+	const caller = page.locator(".card", { hasText: "Caller: " });
+	await caller.locator(".before a.is-inlined", { hasText: "Twice" }).first().waitFor();
+	await caller.locator(".after a.is-refused", { hasText: "Twice" }).first().waitFor();
+	await assertAccessible(page);
+
+	await openMethod(page, TOTAL);
+	await openTab(page, "History");
+	await page.reload();
+	const history = page.getByRole("tabpanel").getByRole("row", { name: "Twice" }).first();
+	assert.match(await history.innerText(), /inlined.*refused/s);
+}
+
+async function markupStaysText(page) {
+	const policy = (await page.goto("")).headers()["content-security-policy"];
+	assert.match(policy, /default-src 'none'; script-src 'self';/);
+	await page.getByRole("group", { name: "Services" }).getByText("<img src=x>").waitFor();
+	await openMethod(page, TOTAL);
+	await sourceLine(page, "<img src=x onerror=alert(1)>").waitFor();
+	assert.equal(await page.locator("main img").count(), 0);
+	await page.getByRole("link", { name: "<b>Cart.cs" }).click();
+	await waitForView(page, "<b>Cart.cs");
+	await page.goto("#/search?q=<img>");
+	await waitForView(page, "<img>");
+	assert.equal(await page.locator("main img").count(), 0);
+}
+
+async function findingsSortAndFilter(page) {
+	await page.goto("#/findings");
+	await waitForView(page, "Findings");
+	const ranks = () => page.locator("tbody td:first-child").allInnerTexts();
+	const all = await ranks();
+	assert.ok(all.length > 1);
+	await page.getByRole("button", { name: "#" }).click();
+	assert.deepEqual(await ranks(), all.toReversed());
+	await page.getByLabel("Filter").fill("guard");
+	const filtered = await ranks();
+	assert.ok(filtered.length > 0 && filtered.length < all.length);
+	await page.reload();
+	await waitForView(page, "Findings");
+	assert.deepEqual(await ranks(), filtered);
+	await assertAccessible(page);
+}
+
+async function coloursAreRemembered(page) {
+	const look = () => page.locator(".legend .is-refused").evaluate((mark) => {
+		const { textDecorationColor, colorScheme } = getComputedStyle(mark);
+		return [textDecorationColor, colorScheme];
+	});
+	await openMethod(page, TOTAL);
+	await page.getByRole("button", { name: "Colours" }).click();
+	await page.getByRole("button", { name: "Colour-blind" }).click();
+	await page.getByLabel("Theme").selectOption("dark");
+	await assertAccessible(page);
+	await page.reload();
+	assert.deepEqual(await look(), ["rgb(213, 94, 0)", "dark"]);
+	const signs = await page.locator(".legend .call")
+		.evaluateAll((marks) => marks.map((mark) => getComputedStyle(mark, "::after").content));
+	assert.equal(new Set(signs).size, 6);
+}
+
+async function everyViewFitsAndIsAccessible(page) {
+	const check = async () => {
+		const overflow = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+		assert.ok(overflow <= 0, `${page.url()} is ${overflow} px too wide`);
+		await assertAccessible(page);
+	};
+	await page.setViewportSize({ width: 390, height: 800 });
+	for (const colorScheme of ["light", "dark"]) {
+		await page.emulateMedia({ colorScheme });
+		for (const [path, title] of [["", "Overview"], ["changes", "Changes"], ["findings", "Findings"],
+			["files", "Files"], ["search?q=Total", "Total"]]) {
+			await page.goto(`#/${path}`);
+			await waitForView(page, title);
+			await check();
+		}
+		await openMethod(page, TOTAL);
+		for (const tab of ["Inline tree", /^Called from/, "IL", "Calls", "History"]) {
+			await openTab(page, tab);
+			await check();
+		}
+		await page.getByRole("link", { name: "Cart.cs" }).first().click();
+		await waitForView(page, "Cart.cs");
+		await check();
+	}
+}
+
+async function withoutSourceOpensOnIl(page) {
+	await openMethod(page, TOTAL);
+	await page.getByText(/No source: .*PDB/).waitFor();
+	await page.getByRole("group", { name: "IL" }).locator("a.is-refused", { hasText: "Guard" }).waitFor();
+}
+
+/** Smoothness is not timed: what keeps it is that rows out of sight have no elements. */
+async function largeTreeAndFile(page) {
+	const assertFewElements = async () => {
+		assert.ok(await page.locator("main *").count() < ELEMENTS_MAX);
+	};
+	await openMethod(page, "Large.Root()");
+	await page.getByText("5,050 decisions").waitFor();
+	await page.getByRole("button", { name: "Expand all" }).click();
+	const tree = page.getByRole("group", { name: "Inline tree" });
+	await tree.evaluate((node) => node.scrollTo(0, node.scrollHeight));
+	await tree.getByRole("button", { name: "Calls in Large.Part49" }).click();
+	assert.equal(await tree.locator(":focus").getAttribute("aria-expanded"), "false");
+	await assertFewElements();
+
+	await page.getByRole("link", { name: "Large.cs" }).click();
+	await waitForView(page, "Large.cs");
+	const source = page.getByRole("group", { name: "Source" });
+	await source.evaluate((node) => node.scrollTo(0, node.scrollHeight));
+	await source.locator(".row[data-gutter='10001']").waitFor();
+	assert.ok(await source.locator("a.is-refused").count() > 0);
+	await assertFewElements();
+}
+
+/** The test reads these words, and then starts a program, stops the daemon, or starts it again. */
+async function emptyThenLiveThenLost(page) {
+	await page.goto("");
+	await page.getByText("Start or restart a .NET program").waitFor();
+	await assertAccessible(page);
+	console.log("empty");
+	await page.getByRole("group", { name: /Decisions over time/ }).waitFor();
+	console.log("live");
+	await page.getByRole("status").getByText("does not answer").waitFor();
+	await page.getByRole("link", { name: "Findings", exact: true }).click();
+	await waitForView(page, "Nothing to show");
+	console.log("lost");
+	await waitForView(page, "Findings");
+	assert.equal(await page.getByRole("status").innerText(), "");
+}
+
+const scenarios = {
+	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
+	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
+};
+const [name, url] = process.argv.slice(2);
+const errors = await withPage({ baseURL: `${url}/` }, scenarios[name]);
+const expected = (error) => name === "emptyThenLiveThenLost" && error.includes("net::ERR_");
+assert.deepEqual(errors.filter((error) => !expected(error)), []);
