@@ -160,7 +160,7 @@ async function largeTreeAndFile(page) {
 	await page.getByText("5,050 decisions").waitFor();
 	await page.getByRole("button", { name: "Expand all" }).click();
 	const tree = page.getByRole("group", { name: "Inline tree" });
-	await tree.evaluate((node) => node.scrollTo(0, node.scrollHeight));
+	await tree.evaluate((node) => node.scrollTo(0, node.scrollHeight * 49 / 50));
 	await tree.getByRole("button", { name: "Calls in Large.Part49" }).click();
 	assert.equal(await tree.locator(":focus").getAttribute("aria-expanded"), "false");
 	await assertFewElements();
