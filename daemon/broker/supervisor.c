@@ -194,7 +194,7 @@ static int fork_worker(struct supervisor *supervisor)
 {
 	AUTO_MESSAGE struct message start = { .type = MESSAGE_START,
 					      .id = (uint64_t)supervisor->daemon_started };
-	int ends[2];
+	int ends[2] = { -1, -1 };
 	int r = settings_encode(supervisor->config, &start);
 
 	if (r == 0)

@@ -64,11 +64,23 @@ def test_resumed_when_the_worker_is_stopped(lab, port):
     assert_placed(daemon, "AtStart", child.pid)
 
 
-def test_resumed_when_nothing_can_be_stored(lab, port):
+def test_resumed_when_the_database_is_locked(lab, port):
     lab.daemon("--diagnostic-port", port)
     with closing(sqlite3.connect(lab.db, isolation_level=None)) as db:
         db.execute("BEGIN IMMEDIATE")
         assert start_suspended(lab, port).finish() == 0
+
+
+@needs_namespaces
+def test_resumed_when_the_disk_is_full(lab, port):
+    script = f'mount -t tmpfs -o size=2M none {lab.db.parent}; exec "$@"'
+    daemon = lab.daemon("--diagnostic-port", port,
+                        wrapper=["unshare", "-m", "sh", "-ec", script, "sh"])
+    filler = f"of=/proc/{daemon.pid}/root{lab.db.parent}/filler"
+    run(["dd", "if=/dev/zero", filler, "bs=4k", "count=1000"], status=1)
+    assert start_suspended(lab, port).finish() == 0
+    wait_for(lambda: daemon.get("/v1/status")["recording_problem"], "a write to fail")
+    assert start_suspended(lab, port).finish() == 0
 
 
 @needs_namespaces

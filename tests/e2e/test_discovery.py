@@ -1,5 +1,6 @@
 """Every .NET process is found and attached, or listed with the cause."""
 import os
+import secrets
 import shlex
 import socket
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import dotnet
+from harness.container import cgroup_root
 from harness.daemon import Daemon, inlinewatch
 from harness.waiting import wait_for
 from harness.watching import (
@@ -236,6 +238,21 @@ def test_containers_that_are_each_pid_1(lab, daemon):
         pid = only_child_of(container.pid)
         assert status_of(pid)["NSpid"].split()[-1] == "1"
         assert assert_records(daemon, container, pid=pid)["program"] == "/tmp/app/watched.dll"
+
+
+@needs_namespaces
+@pytest.mark.skipif(not cgroup_root(), reason="needs cgroup2")
+def test_container_id_and_unit(lab, daemon):
+    container = secrets.token_hex(32)
+    group = cgroup_root() / f"test-{container}.scope"
+    group.mkdir()
+    child = lab.start(shell(f"echo $$ >{group}/cgroup.procs"))
+    try:
+        row = daemon.wait_for_process(child.pid)
+        assert (row["container"], row["unit"]) == (container, group.name)
+    finally:
+        child.kill()
+        group.rmdir()
 
 
 @needs_namespaces

@@ -58,6 +58,32 @@ def test_program_compiles_while_the_whole_daemon_is_stopped(lab):
     assert_placed(daemon, "First", child.pid)
 
 
+@pytest.mark.slow
+def test_events_beyond_the_programs_buffer_are_counted(lab):
+    daemon = lab.daemon()
+    child = start_watched(lab)
+    daemon.wait_for_process(child.pid)
+    with stopped(daemon.pid, worker_of(daemon.pid)):
+        order(child, "compile 3000")
+
+    # A loss shows with the thread's next event that fits.
+    def has_lost_events():
+        order(child, "compile 1")
+        return daemon.wait_for_process(child.pid)["lost_events"]
+    wait_for(has_lost_events, "the loss to be counted")
+    assert assert_records(daemon, child)["coverage"] == "partial"
+
+
+def test_events_too_large_for_the_runtime_to_send(lab):
+    daemon = lab.daemon()
+    child = start_watched(lab)
+    daemon.wait_for_process(child.pid)
+    order(child, "named 10000")
+    order(child, "named 40000")
+    assert_records(daemon, child)
+    assert "detached" not in daemon.output
+
+
 def test_killed_daemon_leaves_no_trace_and_the_row_continues(lab):
     daemon = lab.daemon()
     child = start_watched(lab)

@@ -24,7 +24,7 @@ def test_worker_is_confined(lab):
     worker = worker_of(daemon.pid)
     for thread in Path(f"/proc/{worker}/task").iterdir():
         status = status_of(thread.name)
-        assert [int(status[name], 16) for name in ("CapInh", "CapPrm", "CapEff", "CapAmb")] == [0] * 4
+        assert {int(status[name], 16) for name in ("CapInh", "CapPrm", "CapEff", "CapAmb")} == {0}
         assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
     assert lab.db.stat().st_mode & 0o077 == 0
 

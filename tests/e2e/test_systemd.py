@@ -36,7 +36,7 @@ def unit_text(program):
 def test_unit_is_valid_and_hardened(lab):
     unit = lab.folder / "inlinewatch.service"
     unit.write_text(unit_text(str(INLINEWATCHD)))
-    assert run(["systemd-analyze", "verify", "--man=no", "--recursive-errors=no", unit]).stderr == ""
+    assert not run(["systemd-analyze", "verify", "--man=no", "--recursive-errors=no", unit]).stderr
     report = run(["systemd-analyze", "security", "--offline=true", unit]).stdout
     assert float(re.search(r"exposure level for \S+: ([\d.]+)", report)[1]) <= 2.5
 

@@ -29,13 +29,13 @@ exec unshare -mCpf --mount-proc --kill-child sh -ec '
 """
 
 
-def _cgroup_root():
+def cgroup_root():
     mounts = (line.split() for line in Path("/proc/mounts").read_text().splitlines())
     return next((Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"), None)
 
 
 needs_container = pytest.mark.skipif(
-    os.getuid() != 0 or not _cgroup_root()
+    os.getuid() != 0 or not cgroup_root()
     or not all(map(shutil.which, ("debootstrap", "systemd-nspawn"))),
     reason="needs root, cgroup2, debootstrap and systemd-container")
 
@@ -64,7 +64,7 @@ class Container:
     """Use it in a `with`. `binds` are read-only host folders: PATH, or PATH:PATH_INSIDE."""
 
     def __init__(self, lab, packages=(), binds=()):
-        self._cgroup = _cgroup_root() / f"inlinewatch-test-{secrets.token_hex(4)}"
+        self._cgroup = cgroup_root() / f"inlinewatch-test-{secrets.token_hex(4)}"
         self._changes = lab.folder / self._cgroup.name
         self._command = [
             "sh", "-ec", BOOT, "sh", self._cgroup, self._changes, debian_root(packages),

@@ -4,6 +4,7 @@ using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Threading;
+using System.Threading.Tasks;
 
 static class Watched
 {
@@ -22,14 +23,14 @@ static class Watched
     [MethodImpl(Probe)] static int Third(int value) => Opaque(Twice(value));
 
     // Makes about 20 kB of events with each method.
-    static void Compile(int methods)
+    static void Compile(int methods, string name = "Made")
     {
         MethodInfo twice =
             typeof(Watched).GetMethod(nameof(Twice), BindingFlags.NonPublic | BindingFlags.Static);
         for (int i = 0; i < methods; i++)
         {
             var method =
-                new DynamicMethod("Made", typeof(int), new[] { typeof(int) }, typeof(Watched));
+                new DynamicMethod(name, typeof(int), new[] { typeof(int) }, typeof(Watched));
             ILGenerator il = method.GetILGenerator();
             il.Emit(OpCodes.Ldarg_0);
             for (int call = 0; call < 80; call++)
@@ -58,7 +59,8 @@ static class Watched
             case "Third": Third(1); break;
             case "compile": Compile(int.Parse(words[1])); break;
             case "threads": CompileOnThreads(int.Parse(words[1])); break;
-            case "flood": new Thread(() => Compile(int.MaxValue)) { IsBackground = true }.Start(); break;
+            case "named": Compile(1, new string('x', int.Parse(words[1]))); break;
+            case "flood": Task.Run(() => Compile(int.MaxValue)); break;
             default: throw new ArgumentException(words[0]);
         }
     }
