@@ -73,7 +73,9 @@ SEEDS = {
                       "Program.cs:7", "Core!Outer+Inner::*Parse*"),
     "nettrace": traces,
     "pdb": pdbs,
+    "placing": traces,
     "providers": literal("Shop-Events:0x1F:5:key=\"a;b\",System.Runtime::Verbose"),
+    "recorder": traces,
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
     "signature": literal(bytes.fromhex("30 01 02 1e00 15 12 05 01 08 10 1d 05")),
     "site_rules": literal("# gate\ninlined Cart.Total -> Money.Add(Money)\nrefused A.* -> *\n"),
