@@ -73,7 +73,7 @@ SEEDS = {
                       "Program.cs:7", "Core!Outer+Inner::*Parse*"),
     "nettrace": traces,
     "pdb": pdbs,
-    "placing": traces,
+    "placing": assemblies,
     "providers": literal("Shop-Events:0x1F:5:key=\"a;b\",System.Runtime::Verbose"),
     "recorder": traces,
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
