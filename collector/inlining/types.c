@@ -225,7 +225,8 @@ enum answer term_is_value_type(struct domain *domain, const struct term *term)
 
 enum element_type term_primitive(const struct term *term)
 {
-	if (term->kind != TERM_NAMED || term->count > 0 || !text_starts_with(term->name, "System."))
+	if (term->kind != TERM_NAMED || term->generic != term ||
+	    !text_starts_with(term->name, "System."))
 		return 0;
 	for (enum element_type element = ELEMENT_BOOLEAN; element <= ELEMENT_U; element++) {
 		bool primitive = element <= ELEMENT_R8 || element >= ELEMENT_I;

@@ -22,7 +22,8 @@ def check_targets(counts, runtime):
 
 @pytest.mark.parametrize("runtime", [9, 10])
 def test_the_framework_behind_a_small_program(lab, runtime):
-    trace = lab.trace(dotnet.build("PlacedCalls", runtime=runtime), providers=scoring.TREE_PROVIDERS,
+    program = dotnet.build("PlacedCalls", runtime=runtime)
+    trace = lab.trace(program, providers=scoring.TREE_PROVIDERS,
                       env={**scoring.WITH_TREES, **dotnet.JIT_STORM})
     counts = scoring.score(trace)
     assert counts["successes"] > 3000

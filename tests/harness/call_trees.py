@@ -77,7 +77,8 @@ class Generator:
         self.source = "\n".join(self._lines) + "\n"
 
     def _add_helper(self, name):
-        self._lines.append(f"[MethodImpl(AggressiveInlining)] static int {name}<T>(int x, bool on) {{")
+        self._lines += ["[MethodImpl(AggressiveInlining)]",
+                        f"static int {name}<T>(int x, bool on) {{"]
         self._helpers[name] = self._block(2, 1, ("plain", "type", "flag"))
         self._lines.append("return x; }")
 

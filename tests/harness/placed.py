@@ -11,7 +11,8 @@ from harness.paths import INLINEWATCH
 def read_decisions(db, condition="1"):
     with contextlib.closing(sqlite3.connect(f"file:{db}?mode=ro", uri=True)) as connection:
         connection.row_factory = sqlite3.Row
-        return [dict(row) for row in connection.execute(f"SELECT * FROM decisions WHERE {condition}")]
+        rows = connection.execute(f"SELECT * FROM decisions WHERE {condition}")
+        return [dict(row) for row in rows]
 
 
 def import_decisions(lab, trace):
