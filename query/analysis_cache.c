@@ -1,11 +1,23 @@
 #include "query/analysis_cache.h"
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "query/sql.h"
 
+#include <malloc.h>
 #include <pthread.h>
+#include <sys/param.h>
+#include <time.h>
 
 #define CACHED_BYTES_MAX ((size_t)16 << 20)
+
+/*
+ * A build that is warming up changes with every commit. So that polling it cannot keep a core busy,
+ * a costly result is reused for some multiple of the CPU time that it took.
+ */
+#define COSTLY (50 * MILLISECOND)
+#define REUSE_FACTOR 10
+#define REUSE_MAX (5 * SECOND)
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct analysis *newest;
@@ -35,14 +47,20 @@ void analysis_release(const struct analysis *analysis)
 	pthread_mutex_unlock(&list_lock);
 }
 
+static bool serves(const struct analysis *analysis, const char *subject, const char *version)
+{
+	return text_equal(analysis->subject, subject) &&
+	       (text_equal(analysis->version, version) ||
+		clock_monotonic() < analysis->reuse_until);
+}
+
 static struct analysis *find(const char *subject, const char *version)
 {
 	struct analysis **link = &newest;
 	struct analysis *found;
 
 	pthread_mutex_lock(&list_lock);
-	while (*link &&
-	       !(text_equal((*link)->subject, subject) && text_equal((*link)->version, version)))
+	while (*link && !serves(*link, subject, version))
 		link = &(*link)->next;
 	found = *link;
 	if (found) {
@@ -94,19 +112,33 @@ static void add_version(struct request *request, int64_t build, struct buffer *v
 		buffer_add_text(version, sql_text(row, 0));
 }
 
+static int64_t thread_cpu_time(void)
+{
+	struct timespec used = { 0 };
+
+	(void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * SECOND + used.tv_nsec / 1000;
+}
+
 static struct analysis *compute(struct request *request, const struct analysis_job *job,
 				const char *subject, const char *version)
 {
 	struct analysis *analysis = xcalloc(1, job->size);
+	int64_t cost = -thread_cpu_time();
 
 	analysis->subject = xstrdup(subject);
 	analysis->version = xstrdup(version);
 	analysis->users = 1;
 	job->run(request, job, analysis);
+	/* Its working memory can be several times all else that an idle daemon holds. */
+	malloc_trim(0);
 	if (request_stopped(request)) {
 		drop_user(analysis);
 		return NULL;
 	}
+	cost += thread_cpu_time();
+	if (cost > COSTLY)
+		analysis->reuse_until = clock_monotonic() + MIN(REUSE_FACTOR * cost, REUSE_MAX);
 	keep(analysis);
 	return analysis;
 }

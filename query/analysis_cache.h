@@ -9,6 +9,7 @@ struct analysis {
 	/* These belong to the cache. */
 	char *subject;
 	char *version;
+	int64_t reuse_until; /* even if the builds have changed */
 	unsigned users;
 	struct analysis *next;
 };
@@ -22,7 +23,10 @@ struct analysis_job {
 		    struct analysis *result);
 };
 
-/* The result for the builds as the request sees them. NULL if the request failed. */
+/*
+ * The result for the builds as the request sees them, or NULL if the request failed. While a large
+ * build is being written to, it may be a few seconds old.
+ */
 const struct analysis *analysis_get(struct request *request, const struct analysis_job *job);
 /* Takes NULL too. */
 void analysis_release(const struct analysis *analysis);

@@ -1,13 +1,25 @@
 #include "query/regressions.h"
 
+#include "common/clock.h"
 #include "common/log.h"
 #include "query/catalog.h"
 
+#include <sys/param.h>
+
 #define FIRST_REGRESSION_FIELD "MESSAGE_ID=7f3c1b0e9a5d4c62b8e14d7a20c6f593"
+
+/* A build that gains this many decisions between two polls is busy warming up, and can wait. */
+#define BUSY_DECISIONS 1000
+/* After a comparison, a service rests for this many times as long as it took. */
+#define REST_FACTOR 50
+#define REST_MAX MINUTE
 
 struct watched_service {
 	int64_t build;
-	int64_t decisions; /* when it was last compared */
+	int64_t decisions_seen;
+	int64_t decisions_compared;
+	int64_t rests_until;
+	bool is_confirmed;
 	bool announced;
 };
 
@@ -94,6 +106,27 @@ static bool announce(struct request *request, int64_t service, const char *build
 	return true;
 }
 
+static void look_at(struct request *request, struct watched_service *watched, int64_t service,
+		    const char *build, int64_t decisions)
+{
+	bool is_busy = decisions - watched->decisions_seen > BUSY_DECISIONS;
+	int64_t started = clock_monotonic();
+	int64_t ended;
+
+	watched->decisions_seen = decisions;
+	if (watched->announced || is_busy || started < watched->rests_until)
+		return;
+	/* The result may be a cached one from just before, so look once more after each change. */
+	if (watched->decisions_compared == decisions && watched->is_confirmed)
+		return;
+	watched->announced = announce(request, service, build);
+	watched->is_confirmed =
+		watched->decisions_compared == decisions && !request_stopped(request);
+	watched->decisions_compared = decisions;
+	ended = clock_monotonic();
+	watched->rests_until = ended + MIN(REST_FACTOR * (ended - started), REST_MAX);
+}
+
 static int look_at_latest_builds(struct request *request, void *context)
 {
 	struct regression_watch *watch = context;
@@ -109,11 +142,7 @@ static int look_at_latest_builds(struct request *request, void *context)
 
 		if (watched->build != sql_integer(rows, 1))
 			*watched = (struct watched_service){ .build = sql_integer(rows, 1) };
-		if (watched->announced || watched->decisions == sql_integer(rows, 3))
-			continue;
-		watched->announced = announce(request, service, sql_text(rows, 2));
-		if (!request_stopped(request))
-			watched->decisions = sql_integer(rows, 3);
+		look_at(request, watched, service, sql_text(rows, 2), sql_integer(rows, 3));
 	}
 	return 0;
 }
