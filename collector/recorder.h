@@ -2,8 +2,8 @@
  * Turns the trace streams of any number of processes into rows. A recorder, its recordings and its
  * store belong to one thread. Any call may block on files and on the database.
  *
- * A failing database ends no recording: what cannot be stored is counted as lost, a gap is kept,
- * and storing resumes by itself. store_get_health tells the cause meanwhile.
+ * A failing database ends no live recording: what cannot be stored is counted as lost, a gap is
+ * kept, and storing resumes by itself. store_get_health tells the cause meanwhile.
  */
 #pragma once
 

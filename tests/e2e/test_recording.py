@@ -252,6 +252,25 @@ def test_the_daemon_prunes_by_age(lab):
     alive.wait_until_stored(daemon, 10)
 
 
+def test_the_latest_two_builds_can_be_compared_after_their_processes_are_pruned(lab):
+    guarded = dotnet.build("Library", {"Library.cs": """
+        public static class Library
+        {
+            public static int Answer(int x) { try { return 9 / x; } catch { return 0; } }
+        }"""}, library=True)
+    program = deploy(dotnet.build("Shop", MAIN, references=[shop(1).dll]), lab.folder / "app")
+    for library in (shop(2), shop(1), guarded):
+        deploy(library, program.folder)
+        imported(lab, program, env=dotnet.UNTIERED)
+    daemon = configured(lab, "[store]\nmax_age = 1s\n")
+    wait_for(lambda: len(daemon.items("/v1/builds")) == 2
+             and not daemon.items("/v1/compilations"), "pruning")
+    assert [(row["kind"], row["callee"]) for row in daemon.items("/v1/changes")] == [
+        ("regression", "Library.Answer(int)")]
+    assert [row["verdict"] for row in daemon.items("/v1/callsites", callee="Answer")] == [
+        "inlined", "refused"]
+
+
 @pytest.mark.slow
 def test_the_daemon_prunes_by_size_while_it_records(lab):
     daemon = configured(lab, "[store]\nmax_size = 1MiB\n")
