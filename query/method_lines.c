@@ -22,6 +22,14 @@ static bool ends_with_any(const struct source_text *text, int64_t line, const ch
 	return false;
 }
 
+static bool holds_only_attributes(const struct source_text *text, int64_t line)
+{
+	static const char *const attribute_ends[] = { "]", NULL };
+
+	return *without_indent(source_text_line(text, line)) == '[' &&
+	       ends_with_any(text, line, attribute_ends);
+}
+
 /* The name that a declaration would hold: Count for get_Count, Cart for Cart..ctor. */
 static char *declared_name(const char *printed_name)
 {
@@ -60,7 +68,7 @@ static int64_t find_declaration(const struct source_text *text, int64_t first, c
 		if (line < first || strstr(code, "=>") || strchr(code, '{'))
 			break;
 	}
-	while (found > 1 && *without_indent(source_text_line(text, found - 1)) == '[')
+	while (found > 1 && holds_only_attributes(text, found - 1))
 		found--;
 	return found;
 }

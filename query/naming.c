@@ -359,6 +359,15 @@ static int rank_unsplit(const struct method_pattern *pattern, const char *name)
 	return rank_glob_on(pattern->glob, name, (struct concessions){ 0 });
 }
 
+/* Shop.* matches thousands of methods, and needs none of their names split. */
+static bool type_has_glob_prefix(const struct method_pattern *pattern, const char *type)
+{
+	size_t length = strcspn(pattern->text, "*?");
+
+	return text_equal(pattern->glob, pattern->text) &&
+	       text_equal(pattern->text + length, "*") && strncmp(type, pattern->text, length) == 0;
+}
+
 int method_pattern_rank(const struct method_pattern *pattern, const struct named_method *method)
 {
 	struct subject subject;
@@ -371,6 +380,8 @@ int method_pattern_rank(const struct method_pattern *pattern, const struct named
 		return rank_by_line(pattern, method);
 	if (is_printed_name(pattern->text, method))
 		return RANK_PRINTED;
+	if (type_has_glob_prefix(pattern, method->type))
+		return rank_unsplit(pattern, method->type);
 	if (split_method(method, &subject))
 		return rank_subject(pattern, &subject);
 	name = xasprintf("%s.%s", method->type, method->name);

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 /* The JIT's limits, in IL bytes. */
+#define SIZE_LIMIT_THROWING 8
 #define SIZE_ALWAYS_INLINED 16
 #define SIZE_LIMIT 128
 #define SIZE_LIMIT_PROFILED_ROOT 256 /* from .NET 10 */
@@ -173,6 +174,11 @@ static void describe(const struct refusal *refusal, const struct reason_entry *e
 
 	if (text_equal(entry->text, SIZE_TEXT) && size > SIZE_LIMIT) {
 		describe_size(refusal, out);
+	} else if (text_equal(entry->text, SIZE_TEXT) && size > 0) {
+		buffer_printf(out,
+			      "The callee has %" PRId64 " IL bytes, within the usual limit of %d; "
+			      "but on a path that ends in a throw the limit is %d.",
+			      size, SIZE_LIMIT, SIZE_LIMIT_THROWING);
 	} else if (text_equal(entry->text, "inline exceeds budget") && refusal->root_il_size > 0 &&
 		   runtime_major(refusal) > 0) {
 		describe_budget(refusal, out);

@@ -117,7 +117,8 @@ def test_source_runs_from_attribute_to_brace_with_the_calls_of_lambdas(daemon):
     source = daemon.get("/v1/source", q="Scaled")
     line, _ = position("int Scaled", "int")
     assert (source["first_line"], source["lines"]) == (line - 1, LINES[line - 2:line + 3])
-    twice = [(call["line"], call["column"]) for call in source["calls"] if "Twice" in call["callee"]]
+    twice = [(call["line"], call["column"]) for call in source["calls"]
+             if "Twice" in call["callee"]]
     assert twice == [position("prices.Sum", "Twice"), position("prices.Sum", "Twice", 1)]
 
     whole = daemon.get(f"/v1/files/{source['file_id']}")
@@ -154,7 +155,7 @@ def test_il_marks_what_the_compiler_added(daemon):
         ("using", "callvirt", "System.IDisposable.Dispose()"),
         ("lock", "call", "System.Threading.Monitor.Enter(object, ref bool)"),
         (None, "callvirt", "System.IO.Stream.WriteByte(byte)")}
-    assert [item["added"] for item in sugar["instructions"] if item["opcode"] == "box"] == ["boxing"]
+    assert [added for added, opcode, _ in additions(sugar) if opcode == "box"] == ["boxing"]
     assert sugar["instructions"][-1]["offset"] == sugar["il_size"] - 1
 
     assert "closure" in {added for added, *_ in additions(daemon.get("/v1/il", q="Scaled"))}

@@ -10,7 +10,7 @@ async function assertAccessible(page) {
 	await page.evaluate(axe.source);
 	const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
 	const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-	assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
+	assert.deepEqual(serious.map(({ nodes }) => `${nodes[0].html} ${nodes[0].failureSummary}`), []);
 }
 
 function sourceLine(page, text) {
@@ -169,7 +169,7 @@ async function largeTreeAndFile(page) {
 	await waitForView(page, "Large.cs");
 	const source = page.getByRole("group", { name: "Source" });
 	await source.evaluate((node) => node.scrollTo(0, node.scrollHeight));
-	await source.locator(".row[data-gutter='10001']").waitFor();
+	await source.locator(".row[data-gutter='10200']").waitFor();
 	assert.ok(await source.locator("a.is-refused").count() > 0);
 	await assertFewElements();
 }

@@ -1,4 +1,4 @@
-"""Runs two versions of the demo under a daemon, and photographs the page. See scripts/screenshots."""
+"""For scripts/screenshots: runs two versions of the demo, and photographs the page."""
 import sys
 
 from harness import dotnet
@@ -15,7 +15,8 @@ def demo(catching):
     sources = {file.name: file.read_text() for file in sorted((ROOT / "demo").glob("*.cs"))}
     if not catching:
         cart = sources["Cart.cs"]
-        start, end = cart.index("        try\n"), cart.index("    }\n}\n\npublic static class Audit")
+        start = cart.index("        try\n")
+        end = cart.index("    }\n}\n\npublic static class Audit")
         sources["Cart.cs"] = (
             cart[:start] + "        return new Money(price.Cents * percent / 100);\n" + cart[end:])
     return dotnet.build("Shop", sources)

@@ -99,8 +99,9 @@ static void a_method_is_shown_from_attribute_to_brace(void **state)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct source_text text = source_text_split(
-		span_of_text("class C {\nint Other() => Run(1);\n[Pure]\nint Run(\n int x)\n{\n"
-			     " return \"}\".Length;\n}\n}\n"),
+		span_of_text(
+			"class C {\n[Pure] int Other() => Run(1);\n[Pure]\nint Run(\n int x)\n{\n"
+			" return \"}\".Length;\n}\n}\n"),
 		&arena);
 	struct line_range range = method_lines(&text, (struct line_range){ 7, 7 }, "C.Run(int)");
 

@@ -59,6 +59,9 @@ static void there_are_two_size_limits(void **state)
 	expect_advice(refusal, "probably cold");
 	assert_true(reason_depends_on_profile(&refusal));
 
+	refusal.callee_il_size = 24;
+	expect_advice(refusal, "ends in a throw the limit is 8");
+
 	refusal.callee_il_size = 1025;
 	expect_advice(refusal, "over both limits");
 	assert_false(reason_depends_on_profile(&refusal));

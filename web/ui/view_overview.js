@@ -1,4 +1,5 @@
 // The first view: what is watched, what the JIT is doing, and what needs attention.
+import { LostError } from "./api.js";
 import { decisionChart } from "./chart.js";
 import { div, element, setChildren, span } from "./dom.js";
 import { ago, buildName, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
@@ -48,6 +49,14 @@ class Slot {
 			this.shown = text;
 			setChildren(this.node, render(data));
 		}
+	}
+
+	/** @param {Error} error One query's failure leaves the rest of the view standing. */
+	fail(error) {
+		if (error instanceof LostError) {
+			throw error;
+		}
+		this.update(error.message, notice);
 	}
 }
 
@@ -223,12 +232,15 @@ class Overview {
 	 * @param {Service[]} services
 	 * @param {Build[]} builds
 	 */
-	async refreshAttention(services, builds) {
+	async refreshRegressions(services, builds) {
 		const deployed = [...new Set(builds.map(({ service }) => service))]
 			.filter((name) => services.some((service) => service.name === name && service.builds > 1));
 		const comparisons = await Promise.all(deployed.slice(0, SERVICES_COMPARED).map((service) =>
 			this.visit.get("v1/changes", { service, kind: "regression", limit: TOP_ROWS })));
 		this.slots.regressions.update(comparisons, regressionCard);
+	}
+
+	async refreshFindings() {
 		this.slots.findings.update(await this.list("v1/findings", { limit: TOP_ROWS }), findingCard);
 	}
 
@@ -246,7 +258,11 @@ class Overview {
 			this.slots.chart.update(null, firstSteps);
 			return;
 		}
-		await Promise.all([this.refreshActivity(builds), this.refreshAttention(services, builds)]);
+		await Promise.all([
+			this.refreshActivity(builds).catch((error) => this.slots.chart.fail(error)),
+			this.refreshRegressions(services, builds).catch((error) => this.slots.regressions.fail(error)),
+			this.refreshFindings().catch((error) => this.slots.findings.fail(error)),
+		]);
 	}
 }
 
