@@ -24,12 +24,14 @@ foreach ($round in 1..20) {
 """
 
 
-def _compiler(runtime, folder):
+def _roslyn(name, runtime):
     if runtime == dotnet.CURRENT:
-        program = dotnet.compiler()
-    else:
-        tools = dotnet.package(*OLDER_COMPILER) / "tasks" / "netcore" / "bincore"
-        program = dotnet.Program(tools / "csc.dll", runtime)
+        return dotnet.Program(dotnet.compiler().folder / name)
+    return dotnet.Program(dotnet.package(*OLDER_COMPILER) / "tasks/netcore/bincore" / name, runtime)
+
+
+def _compiler(runtime, folder):
+    program = _roslyn("csc.dll", runtime)
     source = (PROGRAMS / "LoadedService" / "Program.cs").read_text()
     head, body = source.split("public record Line", 1)
     copies = "".join(f"namespace Copy{i} {{ public record Line{body} }}\n" for i in range(150))
@@ -43,6 +45,14 @@ def _compiler(runtime, folder):
 def _decompiler(runtime, folder):
     subject = dotnet.framework_folder() / "System.Linq.dll"
     return dotnet.tool("ilspycmd", runtime), ["--disable-updatecheck", "-o", folder, subject]
+
+
+def _basic_compiler(runtime, folder):
+    return _roslyn("vbc.dll", runtime), [
+        "-nologo", "-noconfig", "-nostdlib", "-vbruntime*", "-optimize", "-debug:portable",
+        '-define:_MYTYPE="Empty"', f"-out:{folder / 'Calls.dll'}",
+        *(f"-reference:{file}" for file in dotnet.reference_assemblies()),
+        PROGRAMS / "BasicCalls" / "Program.vb"]
 
 
 def _f_sharp_compiler(runtime, folder):
@@ -63,7 +73,7 @@ def _shell(runtime, _folder):
 
 
 WORKLOADS = {"csc": _compiler, "ilspycmd": _decompiler, "aspnet": _service, "powershell": _shell,
-             "fsc": _f_sharp_compiler}
+             "fsc": _f_sharp_compiler, "vbc": _basic_compiler}
 QUIET = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
 
 
