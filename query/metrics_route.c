@@ -184,7 +184,7 @@ static void add_live_status(struct request *request, const struct live_status *l
 		   "Not decoded, because a queue was full.", (double)live->dropped_bytes);
 	add_single(request, "unstored_events_total", "counter",
 		   "Not stored, because of a full disk, a lock or a limit.",
-		   (double)live->lost_compilations);
+		   (double)live->unstored_events);
 }
 
 static int show_metrics(struct request *request)

@@ -92,7 +92,7 @@ static void add_live_status(struct request *request, const struct live_status *l
 	reply_set(request, "recording_problem", text_unless_empty(live->recording_problem));
 	json_object_set_new(losses, "dropped_bytes", json_integer((json_int_t)live->dropped_bytes));
 	json_object_set_new(losses, "unstored_events",
-			    json_integer((json_int_t)live->lost_compilations));
+			    json_integer((json_int_t)live->unstored_events));
 }
 
 static int show_status(struct request *request)

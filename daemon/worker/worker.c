@@ -82,7 +82,7 @@ static void read_status(void *context, struct live_status *status)
 	status->lag = backlog.wait;
 	status->queued_bytes = backlog.bytes;
 	status->dropped_bytes = record_thread_dropped_bytes(worker->recording);
-	status->lost_compilations = health.lost_events;
+	status->unstored_events = health.lost_events;
 	if (health.failing)
 		snprintf(status->recording_problem, sizeof(status->recording_problem), "%s",
 			 health.failure);
