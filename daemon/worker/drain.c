@@ -5,6 +5,7 @@
 #include "daemon/protocol.h"
 #include "daemon/worker/ask.h"
 
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 /* One turn of a lane: small enough that a hundred noisy processes keep the others waiting little.
@@ -27,18 +28,19 @@ struct stream {
 /* -EPIPE at the end of the stream. */
 static int read_some(const struct stream *stream)
 {
-	static char bytes[READ_SIZE];
-	struct message message = { .type = MESSAGE_STREAM_BYTES, .id = stream->target };
-	ssize_t size = recv(stream->fd, bytes, sizeof(bytes), MSG_DONTWAIT);
+	AUTO_MESSAGE struct message message = { .type = MESSAGE_STREAM_BYTES,
+						.id = stream->target };
+	int unread = 0;
 
+	/* Of the exact size, where buffer_reserve would leave room to grow. */
+	ioctl(stream->fd, FIONREAD, &unread);
+	size_t wanted = unread > 0 && unread < READ_SIZE ? (size_t)unread : READ_SIZE;
+	message.payload = (struct buffer){ .data = xmalloc(wanted + 1), .capacity = wanted + 1 };
+
+	ssize_t size = recv(stream->fd, message.payload.data, wanted, MSG_DONTWAIT);
 	if (size <= 0)
 		return size < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
-	/* Of the exact size, where buffer_add would leave room to grow. */
-	message.payload = (struct buffer){ .data = xmalloc((size_t)size + 1),
-					   .size = (size_t)size,
-					   .capacity = (size_t)size + 1 };
-	memcpy(message.payload.data, bytes, (size_t)size);
-	message.payload.data[size] = '\0';
+	buffer_advance(&message.payload, (size_t)size);
 	backlog_add(stream->drain->backlog, &message);
 	return 0;
 }
