@@ -157,7 +157,7 @@ static bool append_segment(struct segments *segments, struct segment segment)
 }
 
 /* Roslyn writes <OWNER>b__N for a lambda, <OWNER>g__NAME|N for a local function, <OWNER>d__N for a
- * state machine's type, and <>c or <>c__DisplayClassN for the type that holds lambdas. */
+ * state machine's type. */
 static bool append_unmangled(struct segments *segments, struct segment segment, unsigned depth)
 {
 	size_t length = slice_bracketed_length(segment.name);
@@ -167,8 +167,6 @@ static bool append_unmangled(struct segments *segments, struct segment segment, 
 	if (length == 0 || depth > MANGLING_DEPTH_MAX)
 		return append_segment(segments, segment);
 	owner.name = (struct slice){ segment.name.start + 1, length - 2 };
-	if (length == 2 && slice_cut_prefix(&kind, "c"))
-		return true;
 	if (slice_is(kind, "d") || slice_cut_prefix(&kind, "d__"))
 		return append_unmangled(segments, owner, depth + 1);
 	if (slice_cut_prefix(&kind, "b__"))
@@ -180,6 +178,15 @@ static bool append_unmangled(struct segments *segments, struct segment segment, 
 	/* The compiler passes captured variables as further parameters, and may add type ones. */
 	segment = (struct segment){ .name = segment.name };
 	return append_unmangled(segments, owner, depth + 1) && append_segment(segments, segment);
+}
+
+/* <>c or <>c__DisplayClassN before a lambda: we name that after its owner instead. */
+static bool holds_lambda(const struct segments *typed, size_t index)
+{
+	struct slice name = typed->items[index].name;
+
+	return slice_cut_prefix(&name, "<>c") && index + 1 < typed->count &&
+	       slice_bracketed_length(typed->items[index + 1].name) > 0;
 }
 
 static bool append_normalised(struct segments *segments, struct segment segment)
@@ -218,7 +225,8 @@ static int parse_name(struct slice text, struct method_pattern *pattern, struct 
 	slice_cut_prefix(&text, "global::");
 	valid = segments_split(text, &typed);
 	for (size_t i = 0; valid && i < typed.count; i++) {
-		valid = append_normalised(&pattern->segments, typed.items[i]);
+		valid = holds_lambda(&typed, i) ||
+			append_normalised(&pattern->segments, typed.items[i]);
 		if (typed.items[i].arguments.start)
 			pattern->instantiated = true;
 	}

@@ -36,6 +36,7 @@ static const struct named_method methods[] = {
 	/* 21 */ { "Shop", "Shop.a>b", "c d(", "()", "", NULL, 0, 0 },
 	/* 22 */ { "Shop", "Shop.Cart", "get_Item", "(int)", "", NULL, 0, 0 },
 	/* 23 */ { "Shop", "商店.車", "合計", "((int, string), int[,])", "", NULL, 0, 0 },
+	/* 24 */ { "Shop", "Shop.Cart.<>c", ".cctor", "()", "", NULL, 0, 0 },
 };
 
 static void execute(sqlite3 *db, const char *format, ...)
@@ -180,6 +181,7 @@ static void source_names(void **state)
 	expect(*state, "Money.operator +", "[15]");
 	expect(*state, "Cart.this[int]", "[22]");
 	expect(*state, "Shop!Main", "[19]");
+	expect(*state, "Cart.<>c..cctor", "[24]");
 }
 
 static void source_lines(void **state)

@@ -4,6 +4,7 @@ import { byId, setChildren } from "./dom.js";
 /** @typedef {() => import("./dom.js").Child[]} Describe */
 
 const MARGIN = 8;
+const OVERHANG = 64;
 
 /** @type {WeakMap<Element, Describe>} */
 const descriptions = new WeakMap();
@@ -38,8 +39,8 @@ function place() {
 	const right = document.documentElement.clientWidth - MARGIN;
 	const fitsBelow = anchor.bottom + MARGIN + height <= innerHeight;
 	const top = fitsBelow ? anchor.bottom + MARGIN : anchor.top - MARGIN - height;
-	const centred = anchor.left + (anchor.width - width) / 2;
-	tooltip.style.left = `${Math.max(MARGIN, Math.min(centred, right - width))}px`;
+	const left = anchor.left - OVERHANG;
+	tooltip.style.left = `${Math.max(MARGIN, Math.min(left, right - width))}px`;
 	tooltip.style.top = `${Math.max(MARGIN, top)}px`;
 }
 
