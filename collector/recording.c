@@ -60,8 +60,7 @@ static int preview_event(void *context, const struct nettrace_event *raw)
 	if (!runtime_event_decode(raw, &event))
 		return 0;
 	trace_survey_event(&recording->survey, &event);
-	if (kind == RUNTIME_EVENT_MODULE_RUNDOWN)
-		placer_event(recording->placer, raw->thread, raw->ticks, &event);
+	placer_preview(recording->placer, &event);
 	return 0;
 }
 

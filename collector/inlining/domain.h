@@ -76,7 +76,7 @@ static inline const struct metadata *module_metadata(const struct module *module
 }
 
 /*
- * The largest compilations of real programs take a hundredth of this. Beyond it, placing looks only
+ * For one compilation. Beyond it, placing looks only
  * a little ahead and into no further methods.
  */
 #define EFFORT_MAX (1u << 26)

@@ -231,7 +231,7 @@ struct binding *modules_binding(struct domain *domain, uint64_t module_id)
 /* Whether what is known of a module allows it to be the one that the runtime now reports. */
 static bool can_be_loaded(const struct module *module, const struct module_event *event)
 {
-	if (module->unusable)
+	if (module->unusable && module->presence != PRESENCE_LOADED)
 		return false;
 	if (module_is_verified(module))
 		return memcmp(module->pdb_id, event->pdb_id, GUID_SIZE) == 0;

@@ -371,6 +371,16 @@ void placer_event(struct placer *placer, uint64_t thread, uint64_t ticks,
 	}
 }
 
+void placer_preview(struct placer *placer, const struct runtime_event *event)
+{
+	bool names_module = event->kind == RUNTIME_EVENT_MODULE_LOAD ||
+			    event->kind == RUNTIME_EVENT_MODULE_RUNDOWN;
+
+	/* Ids are reused. Later uses are bound when their own events come. */
+	if (names_module && !modules_binding(&placer->domain, event->module.module_id)->reported)
+		modules_note_load(&placer->domain, &event->module);
+}
+
 void placer_loss(struct placer *placer, uint64_t thread)
 {
 	struct compiling_thread *found = map_find_id(&placer->threads, thread);

@@ -51,9 +51,11 @@ void placer_add_search_folder(struct placer *placer, const char *folder);
 struct code_module *placer_module_at(const struct placer *placer, size_t index);
 
 /*
- * Takes any decoded event; it uses those on compilations, inlining, tail calls and modules. For a
- * trace file, pass it the RUNTIME_EVENT_MODULE_RUNDOWN events before all else.
+ * For a trace file, a first pass over its events. A rundown names modules only at the end, and one
+ * thread's compilations can come before another thread's load of their module.
  */
+void placer_preview(struct placer *placer, const struct runtime_event *event);
+/* Takes any decoded event; it uses those on compilations, inlining, tail calls and modules. */
 void placer_event(struct placer *placer, uint64_t thread, uint64_t ticks,
 		  const struct runtime_event *event);
 /* Events of this thread were dropped, or could not be decoded. */

@@ -30,7 +30,7 @@ def test_the_framework_behind_a_small_program(lab, runtime):
     assert counts["successes"] > 3000
     check_targets(counts, runtime)
     assert counts["guarded"] == 0, "without a profile the JIT guesses no targets"
-    assert scoring.score(trace, "--late")["parent_right"] == counts["parent_right"]
+    assert scoring.score(trace, "--late")["parent_right"] >= 0.998 * counts["successes"]
 
 
 def table_row(name, counts, runtime):

@@ -30,6 +30,13 @@ def _roslyn(name, runtime):
     return dotnet.Program(dotnet.package(*OLDER_COMPILER) / "tasks/netcore/bincore" / name, runtime)
 
 
+def _response_file(folder, arguments):
+    """The runtime drops its ProcessInfo event if the command line makes it exceed 64 KB."""
+    path = folder / "arguments.rsp"
+    path.write_text("".join(f'"{argument}"\n' for argument in arguments))
+    return [f"@{path}"]
+
+
 def _compiler(runtime, folder):
     program = _roslyn("csc.dll", runtime)
     source = (PROGRAMS / "LoadedService" / "Program.cs").read_text()
@@ -38,8 +45,9 @@ def _compiler(runtime, folder):
     (folder / "Copies.cs").write_text(head + copies)
     references = [f"-reference:{file}" for framework in (dotnet.CORE, dotnet.ASPNET)
                   for file in dotnet.reference_assemblies(framework=framework)]
-    return program, ["-nologo", "-optimize", "-debug:portable", "-target:library", *references,
-                     f"-out:{folder / 'Copies.dll'}", folder / "Copies.cs"]
+    return program, _response_file(folder, [
+        "-nologo", "-optimize", "-debug:portable", "-target:library", *references,
+        f"-out:{folder / 'Copies.dll'}", folder / "Copies.cs"])
 
 
 def _decompiler(runtime, folder):

@@ -269,6 +269,17 @@ static int take_event(void *context, const struct nettrace_event *event)
 	return 0;
 }
 
+static int preview_event(void *context, const struct nettrace_event *event)
+{
+	const struct scorer *scorer = context;
+	struct runtime_event decoded;
+
+	if (runtime_event_kind(event->type) == RUNTIME_EVENT_MODULE_LOAD &&
+	    !text_equal(scorer->option, "--late") && runtime_event_decode(event, &decoded))
+		placer_preview(scorer->placer, &decoded);
+	return 0;
+}
+
 static int take_loss(void *context, uint64_t thread, uint32_t count)
 {
 	const struct scorer *scorer = context;
@@ -292,13 +303,17 @@ static void report_unusable(void *context, const char *path, const char *cause)
 	fprintf(stderr, "%s: %s\n", path, cause);
 }
 
-static int read_trace(struct scorer *scorer, const char *path, struct error *error)
+static int read_trace(struct scorer *scorer, const struct nettrace_sink *sink, const char *path,
+		      struct error *error)
 {
 	static uint8_t bytes[1 << 20];
 	int fd = open_file(NULL, path, error);
 	int result = fd;
 	ssize_t size;
 
+	if (scorer->reader)
+		nettrace_reader_free(scorer->reader);
+	scorer->reader = nettrace_reader_new(sink);
 	while (result >= 0 && (size = read(fd, bytes, sizeof(bytes))) > 0)
 		result = nettrace_reader_feed(scorer->reader, span_of(bytes, (size_t)size), error);
 	if (fd >= 0)
@@ -330,11 +345,13 @@ int main(int argc, char **argv)
 	CLEANUP(free_scorer) struct scorer scorer = { .option = argc == 3 ? argv[1] : NULL };
 	struct placer_hooks hooks = { open_file, compiled, report_unusable, .context = &scorer };
 	struct nettrace_sink sink = { .event = take_event, .loss = take_loss, .context = &scorer };
+	struct nettrace_sink preview = { .event = preview_event, .context = &scorer };
+	const char *path = argv[argc - 1];
 	struct error error;
 
 	scorer.placer = placer_new(cache, &hooks);
-	scorer.reader = nettrace_reader_new(&sink);
-	if (read_trace(&scorer, argv[argc - 1], &error) < 0) {
+	if (read_trace(&scorer, &preview, path, &error) < 0 ||
+	    read_trace(&scorer, &sink, path, &error) < 0) {
 		fprintf(stderr, "%s\n", error.text);
 		return 3;
 	}

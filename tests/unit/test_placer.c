@@ -209,6 +209,21 @@ static void an_unreadable_file_is_reported_once(void **state)
 	assert_string_equal(buffer_text(&bench->problems), "/app/Shop.dll: no /app/Shop.dll;");
 }
 
+static void a_preview_names_a_module_before_its_load_event(void **state)
+{
+	struct bench *bench = *state;
+	AUTO_BUFFER struct buffer path = { 0 };
+
+	buffer_add_as_utf16(&path, "/app/Shop.dll");
+	struct runtime_event load = { .kind = RUNTIME_EVENT_MODULE_LOAD,
+				      .module = { .module_id = 1, .path = buffer_span(&path) } };
+
+	placer_preview(bench->placer, &load);
+	start(bench, 1, "A");
+	end(bench, 1, "A");
+	assert_string_equal(buffer_text(&bench->problems), "/app/Shop.dll: no /app/Shop.dll;");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -220,6 +235,7 @@ int main(void)
 		TEST(compilations_that_never_end_lose_no_decision),
 		TEST(a_compilation_has_a_limit),
 		TEST(an_unreadable_file_is_reported_once),
+		TEST(a_preview_names_a_module_before_its_load_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
