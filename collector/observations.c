@@ -2,6 +2,8 @@
 
 #include "collector/assembly/members.h"
 
+#define TAIL_CALLS_SEARCHED 256
+
 static const char *bare_name(struct arena *arena, const struct code_method *method)
 {
 	struct member member;
@@ -19,7 +21,22 @@ static bool leaves_a_call(const struct placed_decision *decision)
 	       (decision->reason || decision->flags & NODE_GUARDED);
 }
 
+/* The events name the callee, and not which call to it. A call to the root becomes a loop. */
+static bool is_tail_call(const struct placed_compilation *compilation,
+			 const struct placed_decision *decision)
+{
+	for (size_t i = 0; i < compilation->tail_call_count && i < TAIL_CALLS_SEARCHED; i++) {
+		const struct placed_tail_call *tail = &compilation->tail_calls[i];
+
+		if (!tail->reason && tail->callee != compilation->root &&
+		    (tail->callee == decision->callee || tail->callee == decision->call->target))
+			return true;
+	}
+	return false;
+}
+
 static struct observed_site site_of(struct arena *arena, struct method_rows *methods,
+				    const struct placed_compilation *compilation,
 				    const struct placed_decision *decision)
 {
 	const struct code_call *call = decision->call;
@@ -32,6 +49,7 @@ static struct observed_site site_of(struct arena *arena, struct method_rows *met
 		.target_name = bare_name(arena, call->target),
 		.is_virtual = call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED),
 		.is_delegate = call->flags & CALL_DELEGATE,
+		.is_tail_call = is_tail_call(compilation, decision),
 	};
 }
 
@@ -53,7 +71,7 @@ void observations_add(struct observations *observations, struct method_rows *met
 	for (size_t i = 0; i < compilation->decision_count; i++) {
 		if (leaves_a_call(&compilation->decisions[i]))
 			sites[code.site_count++] =
-				site_of(arena, methods, &compilation->decisions[i]);
+				site_of(arena, methods, compilation, &compilation->decisions[i]);
 	}
 	ARRAY_APPEND(observations->codes, observations->count, observations->capacity, code);
 }

@@ -16,6 +16,7 @@ struct observed_site {
 	const char *target_name; /* the bare name, such as Area */
 	bool is_virtual;	 /* it may reach any override or implementation */
 	bool is_delegate;	 /* it may reach any method */
+	bool is_tail_call;	 /* compiled as a jump, which leaves no return address */
 };
 
 /* Valid only during the call. */

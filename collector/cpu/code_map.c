@@ -4,6 +4,8 @@
 
 #include <search.h>
 
+#define TAIL_CALLS_TO_ONE_MAX 256
+
 struct site {
 	struct site_key key;
 	int64_t callee;
@@ -11,13 +13,24 @@ struct site {
 	bool is_delegate;
 };
 
+/* What a call must name to reach a method. */
+struct target {
+	int64_t method;
+	uint64_t name;
+};
+
 struct code {
 	uint64_t start;
 	uint64_t end;
-	int64_t method;
-	uint64_t name;
+	struct target target;
 	size_t site_count;
 	struct site sites[];
+};
+
+struct tail_call {
+	struct target from;
+	struct site_key key;
+	struct tail_call *next;
 };
 
 /* An explicit implementation has its interface's name before its own. */
@@ -54,8 +67,7 @@ static struct code *copy_code(const struct observed_code *observed)
 	*code = (struct code){
 		.start = observed->address,
 		.end = observed->address + observed->size,
-		.method = observed->method,
-		.name = hash_member_name(observed->method_name),
+		.target = { observed->method, hash_member_name(observed->method_name) },
 		.site_count = observed->site_count,
 	};
 	for (size_t i = 0; i < observed->site_count; i++) {
@@ -71,6 +83,25 @@ static struct code *copy_code(const struct observed_code *observed)
 	return code;
 }
 
+static void add_tail_call(struct code_map *map, const struct code *code, const struct site *site)
+{
+	struct tail_call **link =
+		map_ensure_id(&map->tail_calls, site->virtual_name ?: (uint64_t)site->callee,
+			      sizeof(struct tail_call *), NULL);
+	size_t count = 0;
+
+	for (; *link; link = &(*link)->next, count++) {
+		if ((*link)->from.method == code->target.method &&
+		    memcmp(&(*link)->key, &site->key, sizeof(site->key)) == 0)
+			return;
+	}
+	if (count >= TAIL_CALLS_TO_ONE_MAX)
+		return;
+	*link = xmalloc(sizeof(**link));
+	**link = (struct tail_call){ code->target, site->key, NULL };
+	map->entries++;
+}
+
 void code_map_add(struct code_map *map, const struct observed_code *observed)
 {
 	uint64_t end = observed->address + observed->size;
@@ -84,13 +115,24 @@ void code_map_add(struct code_map *map, const struct observed_code *observed)
 	}
 	if (map->entries + 1 + observed->site_count > CODE_MAP_ENTRIES_MAX)
 		return;
-	if (!tsearch(copy_code(observed), &map->root, compare_code))
+
+	struct code *code = copy_code(observed);
+	if (!tsearch(code, &map->root, compare_code))
 		abort();
 	map->entries += 1 + observed->site_count;
+	for (size_t i = 0; i < observed->site_count; i++) {
+		if (observed->sites[i].is_tail_call && !observed->sites[i].is_delegate)
+			add_tail_call(map, code, &code->sites[i]);
+	}
 }
 
 void code_map_free(struct code_map *map)
 {
+	MAP_FOREACH (struct tail_call *, list, &map->tail_calls) {
+		for (struct tail_call *call; (call = *list); free(call))
+			*list = call->next;
+	}
+	map_free(&map->tail_calls);
 	tdestroy(map->root, free);
 	*map = (struct code_map){ 0 };
 }
@@ -112,33 +154,72 @@ static void add_site(struct attribution *attribution, const struct site_key *key
 		attribution->sites[attribution->site_count++] = *key;
 }
 
-static bool add_calls_by_name(struct attribution *attribution, const struct code *caller,
-			      const struct code *callee)
+static bool names(const struct site *site, const struct target *target)
 {
+	return site->callee == target->method || site->key.target == target->method ||
+	       site->virtual_name == target->name;
+}
+
+static bool calls_by_name(const struct code *caller, const struct target *target)
+{
+	for (size_t i = 0; i < caller->site_count; i++) {
+		if (names(&caller->sites[i], target))
+			return true;
+	}
+	return false;
+}
+
+/* Adds the tail calls to `callee` of the methods that `caller` names; with no caller, of all. */
+static bool add_tail_calls(const struct code_map *map, struct attribution *attribution,
+			   const struct code *caller, const struct code *callee)
+{
+	const uint64_t keys[] = { (uint64_t)callee->target.method, callee->target.name };
 	bool found = false;
 
-	for (size_t i = 0; caller && i < caller->site_count; i++) {
-		const struct site *site = &caller->sites[i];
+	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
+		struct tail_call **list = map_find_id(&map->tail_calls, keys[i]);
 
-		if (site->callee == callee->method || site->key.target == callee->method ||
-		    site->virtual_name == callee->name) {
-			add_site(attribution, &site->key);
-			found = true;
+		for (const struct tail_call *call = list ? *list : NULL; call; call = call->next) {
+			if (!caller || calls_by_name(caller, &call->from)) {
+				add_site(attribution, &call->key);
+				found = true;
+			}
 		}
 	}
 	return found;
 }
 
-/* A delegate can reach anything, so it is blamed only where no other call fits. */
-static void add_calls(struct attribution *attribution, const struct code *caller,
-		      const struct code *callee)
+static bool add_calls_by_name(const struct code_map *map, struct attribution *attribution,
+			      const struct code *caller, const struct code *callee)
 {
-	if (!caller || add_calls_by_name(attribution, caller, callee))
+	bool found = false;
+
+	if (!caller)
+		return false;
+	for (size_t i = 0; i < caller->site_count; i++) {
+		if (names(&caller->sites[i], &callee->target)) {
+			add_site(attribution, &caller->sites[i].key);
+			found = true;
+		}
+	}
+	return add_tail_calls(map, attribution, caller, callee) || found;
+}
+
+/*
+ * A delegate can reach anything, so it is blamed only where no other call fits. Its target may
+ * also be any method that jumps to the callee, as `x => Callee(x)` does.
+ */
+static void add_calls(const struct code_map *map, struct attribution *attribution,
+		      const struct code *caller, const struct code *callee)
+{
+	if (!caller || add_calls_by_name(map, attribution, caller, callee))
 		return;
 	for (size_t i = 0; i < caller->site_count; i++) {
 		if (caller->sites[i].is_delegate)
 			add_site(attribution, &caller->sites[i].key);
 	}
+	if (attribution->site_count > 0)
+		add_tail_calls(map, attribution, NULL, callee);
 }
 
 static void find_sites(const struct code_map *map, const struct sample *sample,
@@ -148,7 +229,7 @@ static void find_sites(const struct code_map *map, const struct sample *sample,
 	const struct code *top = find_caller(map, sample->unframed[0]);
 
 	if (top && top != callee) {
-		add_calls(attribution, top, callee);
+		add_calls(map, attribution, top, callee);
 		return;
 	}
 	/*
@@ -156,12 +237,13 @@ static void find_sites(const struct code_map *map, const struct sample *sample,
 	 * by an earlier call. If the frame's caller fits as well, the two cannot be told apart.
 	 */
 	for (size_t i = 1; i < SAMPLE_STACK_WORDS; i++) {
-		if (add_calls_by_name(attribution, find_caller(map, sample->unframed[i]), callee)) {
-			add_calls_by_name(attribution, framed_caller, callee);
+		if (add_calls_by_name(map, attribution, find_caller(map, sample->unframed[i]),
+				      callee)) {
+			add_calls_by_name(map, attribution, framed_caller, callee);
 			return;
 		}
 	}
-	add_calls(attribution, framed_caller, callee);
+	add_calls(map, attribution, framed_caller, callee);
 }
 
 bool code_map_attribute(const struct code_map *map, const struct sample *sample,
@@ -171,7 +253,7 @@ bool code_map_attribute(const struct code_map *map, const struct sample *sample,
 
 	if (!code)
 		return false;
-	attribution->method = code->method;
+	attribution->method = code->target.method;
 	attribution->site_count = 0;
 	find_sites(map, sample, code, attribution);
 	return true;

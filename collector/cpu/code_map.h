@@ -3,12 +3,14 @@
  *
  * The runtime's IL-to-native map cannot name a call in optimised code. So the return address gives
  * only the calling compilation, and the call is the one among its refusals that can reach the
- * sampled method.
+ * sampled method. A method that ends in a tail call is gone from the stack by then, so those calls
+ * are also kept by their callee.
  */
 #pragma once
 
 #include "collector/cpu/sample.h"
 #include "collector/observer.h"
+#include "common/map.h"
 
 #define CODE_MAP_ENTRIES_MAX 2000000 /* compilations and their calls, together */
 #define FITTING_SITES_MAX 64
@@ -17,6 +19,7 @@
 struct code_map {
 	void *root;
 	size_t entries;
+	struct map tail_calls; /* lists, by the callee's id or, if virtual, its name */
 };
 
 struct site_key {

@@ -13,7 +13,9 @@ enum {
 	SHAPE_AREA,
 	CIRCLE_AREA,
 	INVOKE,
-	LAMBDA
+	LAMBDA,
+	JUMPED_TO,
+	STRANGER
 };
 
 #define CODE_SIZE 0x100
@@ -35,15 +37,15 @@ static void add_code(struct code_map *map, int64_t method, const char *name,
 static int set_up(void **state)
 {
 	static const struct observed_site in_outer[] = {
-		{ OUTER, MIDDLE, 1, MIDDLE, "Middle", false, false },
-		{ OUTER, LEAF, 1, LEAF, "Leaf", false, false },
-		{ OUTER, LEAF, 2, LEAF, "Leaf", false, false },
-		{ OUTER, SHAPE_AREA, 1, SHAPE_AREA, "Area", true, false },
-		{ OUTER, INVOKE, 1, INVOKE, "Invoke", false, true },
+		{ OUTER, MIDDLE, 1, MIDDLE, "Middle", false, false, false },
+		{ OUTER, LEAF, 1, LEAF, "Leaf", false, false, false },
+		{ OUTER, LEAF, 2, LEAF, "Leaf", false, false, false },
+		{ OUTER, SHAPE_AREA, 1, SHAPE_AREA, "Area", true, false, false },
+		{ OUTER, INVOKE, 1, INVOKE, "Invoke", false, true, false },
 	};
 	static const struct observed_site in_middle[] = {
-		{ MIDDLE, LEAF, 1, LEAF, "Leaf", false, false },
-		{ MIDDLE, LEAF, 1, LEAF, "Leaf", false, false },
+		{ MIDDLE, LEAF, 1, LEAF, "Leaf", false, false, false },
+		{ MIDDLE, LEAF, 1, LEAF, "Leaf", false, false, false },
 	};
 	struct code_map *map = xcalloc(1, sizeof(*map));
 
@@ -106,6 +108,34 @@ static void indirect_calls_fit_by_name_then_by_delegate(void **state)
 	assert_int_equal(area.sites[0].target, SHAPE_AREA);
 	assert_int_equal(lambda.site_count, 1);
 	assert_int_equal(lambda.sites[0].target, INVOKE);
+}
+
+static void add_jumper(struct code_map *map, int64_t method)
+{
+	const struct observed_site jump = { .caller = method,
+					    .target = JUMPED_TO,
+					    .nth = 1,
+					    .callee = JUMPED_TO,
+					    .is_tail_call = true };
+
+	add_code(map, method, "Jumper", &jump, 1);
+}
+
+static void tail_call_is_found_through_the_method_that_jumped(void **state)
+{
+	struct sample sample = { INSIDE(JUMPED_TO), INSIDE(OUTER), { 0 } };
+	struct attribution found;
+
+	add_code(*state, JUMPED_TO, "JumpedTo", NULL, 0);
+	add_jumper(*state, STRANGER);
+	/* No call names it, so the delegate may lead to either. */
+	assert_int_equal(attribute(state, sample).site_count, 2);
+
+	add_jumper(*state, MIDDLE);
+	add_jumper(*state, MIDDLE);
+	found = attribute(state, sample);
+	assert_int_equal(found.site_count, 1);
+	assert_int_equal(found.sites[0].caller, MIDDLE);
 }
 
 static void reused_addresses_name_the_newer_code(void **state)
@@ -181,6 +211,7 @@ int main(void)
 		WITH_CODE(two_calls_to_one_callee_share_the_sample),
 		WITH_CODE(doubtful_caller_shares_with_the_frames),
 		WITH_CODE(indirect_calls_fit_by_name_then_by_delegate),
+		WITH_CODE(tail_call_is_found_through_the_method_that_jumped),
 		WITH_CODE(reused_addresses_name_the_newer_code),
 		cmocka_unit_test(record_cut_anywhere_is_safe),
 		cmocka_unit_test(maps_name_executable_regions),

@@ -14,6 +14,11 @@ sealed class Mixer : IMixer
     long IMixer.Mix(long value) => Work.Churn(value);
 }
 
+class Forwarder
+{
+    public virtual long Forward(long value) => Work.Large(value + 1);
+}
+
 static class Work
 {
     public static IMixer Mixer = new Mixer();
@@ -60,6 +65,29 @@ static class Work
         return value;
     }
 
+    // Too large to inline. NoInlining would forbid a tail call to it as well.
+    public static long Large(long v)
+    {
+        for (int i = 0; i < 10; i++)
+        {
+            v = v * 6364136223846793005 + (v >> 7); v = v * 6364136223846793005 + (v >> 9);
+            v = v * 6364136223846793005 + (v >> 7); v = v * 6364136223846793005 + (v >> 9);
+            v = v * 6364136223846793005 + (v >> 7); v = v * 6364136223846793005 + (v >> 9);
+            v = v * 6364136223846793005 + (v >> 7); v = v * 6364136223846793005 + (v >> 9);
+        }
+        return v;
+    }
+
+    public static Forwarder Forwarder = new Forwarder();
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long Jumping(long value)
+    {
+        for (int i = 0; i < 1000; i++)
+            value = Forwarder.Forward(value);
+        return Function(value) + 1;
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static long Indirect(long value)
     {
@@ -82,6 +110,8 @@ static class Program
                 result = Work.Twenty(Work.Eighty(result));
             else if (how == "indirect")
                 result = Work.Indirect(result);
+            else if (how == "jump")
+                result = Work.Jumping(result);
             else
                 result += bytes.AsSpan().IndexOf((byte)1) + new System.Numerics.BigInteger(result).ToString().Length;
         }
