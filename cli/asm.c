@@ -97,7 +97,7 @@ static void add_refusal(struct text_list *notes, const json_t *decision)
 	const char *file = member_text(decision, "file", NULL);
 	AUTO_BUFFER struct buffer note = { 0 };
 
-	buffer_add_text(&note, member_text(decision, "reason", "?"));
+	buffer_add_text(&note, member_text(decision, "real_reason", "?"));
 	if (member_integer(decision, "callee_il_size", 0) > 0)
 		buffer_printf(&note, ", %" PRId64 " IL bytes",
 			      member_integer(decision, "callee_il_size", 0));
@@ -115,10 +115,6 @@ static void find_refusals(struct slice target, const json_t *refusals, struct te
 
 	for (size_t i = 0; i < json_array_size(refusals); i++) {
 		const json_t *decision = json_array_get(refusals, i);
-
-		if (member_is_true(decision, "discarded"))
-			continue;
-
 		enum name_fit fit = asm_name_fit(target, member_text(decision, "callee", ""));
 		if (fit > best) {
 			best = fit;
@@ -196,20 +192,33 @@ struct asm_report {
 	struct map printed; /* the JIT's names */
 };
 
+/* Those of a tree that left a call in the code. */
+static void collect_refusals(const json_t *decisions, json_t *refusals)
+{
+	for (size_t i = 0; i < json_array_size(decisions); i++) {
+		json_t *decision = json_array_get(decisions, i);
+
+		if (!member_is_true(decision, "inlined") && !member_is_true(decision, "discarded"))
+			json_array_append(refusals, decision);
+		collect_refusals(json_object_get(decision, "children"), refusals);
+	}
+}
+
 static int print_compilation(struct asm_report *report, const json_t *compilation)
 {
 	CLEANUP(texts_free) struct map texts = { 0 };
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_BUFFER struct buffer output = { 0 };
 	struct printer printer = { &output, report->client->color };
-	json_auto_t *refusals = NULL;
+	json_auto_t *refusals = json_array();
+	json_auto_t *tree = NULL;
 
-	arguments_set(&arguments, "compilation", member_text(compilation, "id", ""));
-	arguments_set(&arguments, "inlined", "false");
-	arguments_set(&arguments, "limit", "all");
-	int status = client_fetch(report->client, "decisions", NULL, &arguments, &refusals);
+	int status = client_fetch(report->client, "compilation", member_text(compilation, "id", ""),
+				  &arguments, &tree);
 	if (status != EXIT_OK)
 		return status;
+	collect_refusals(json_object_get(tree, "decisions"), refusals);
+	collect_refusals(json_object_get(tree, "unplaced"), refusals);
 
 	find_listings(report->file, compilation, &texts);
 	if (map_count(&texts) > 1)
@@ -222,8 +231,7 @@ static int print_compilation(struct asm_report *report, const json_t *compilatio
 
 		map_ensure(&report->printed, map_key(text).data, map_key(text).size, 0, &added);
 		if (added)
-			print_listing(&printer, buffer_text(text),
-				      json_object_get(refusals, "items"));
+			print_listing(&printer, buffer_text(text), refusals);
 	}
 	return map_count(&report->printed) > n_printed ? client_write(&output) : EXIT_OK;
 }

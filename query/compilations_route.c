@@ -2,6 +2,7 @@
 #include "common/map.h"
 #include "query/compilation_walk.h"
 #include "query/decision_sql.h"
+#include "query/real_reason.h"
 #include "query/tree_text.h"
 
 /* Deeper than the JIT goes, and shallow enough for every JSON parser. */
@@ -32,6 +33,7 @@
 static const struct field list_fields[] = { COMPILATION_FIELDS, { 0 } };
 
 #define TREE_COLUMN ((int)ARRAY_LENGTH(list_fields) - 1)
+#define BUILD_COLUMN (TREE_COLUMN + 1)
 
 #define TOUCHES_OWN_CODE "t.own > 0 OR (SELECT flags FROM body WHERE id = t.root) & " SQL_BODY_OWN
 
@@ -41,7 +43,7 @@ static const char select_compilation[] =
 	" coalesce(c.il_size, root.il_size), c.native_size, c.duration_us, t.inlined, t.refused,"
 	" NOT c.flags & " SQL_COMPILATION_INCOMPLETE ", c.flags & " SQL_COMPILATION_FINAL ","
 	" method_name(root.method), root.method,"
-	" (SELECT arguments FROM instantiation WHERE id = t.instantiation), c.tree"
+	" (SELECT arguments FROM instantiation WHERE id = t.instantiation), c.tree, b.id"
 	" FROM compilation c CROSS JOIN tree t ON t.id = c.tree"
 	" CROSS JOIN body root ON root.id = t.root"
 	" CROSS JOIN process p ON p.id = c.process CROSS JOIN build b ON b.id = p.build"
@@ -108,10 +110,14 @@ static const struct field node_fields[] = {
 	{ "parent", FIELD_INTEGER, .description = "0 for the root; null if unplaced." },
 	{ "depth", FIELD_INTEGER, .description = "1 for a call in the root." },
 	DECISION_FIELDS,
+	REAL_REASON_FIELD,
 	{ "children", FIELD_OBJECTS, .fields = node_fields,
 	  .description = "The decisions on calls in the callee." },
 	{ 0 },
 };
+
+/* read_nodes selects the callee's body in the place of real_reason. */
+#define CALLEE_BODY_COLUMN ((int)ARRAY_LENGTH(node_fields) - 3)
 
 static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NULL };
 
@@ -162,11 +168,11 @@ static struct tree_node *node_at(struct map *nodes, int64_t ordinal)
 }
 
 /* Reads backward, since each node goes to the front of its siblings. */
-static void read_nodes(struct request *request, int64_t tree, struct map *nodes)
+static void read_nodes(struct request *request, int64_t build, int64_t tree, struct map *nodes)
 {
 	AUTO_SQL struct sql *rows = sql_select(
 		request,
-		"SELECT n.ordinal, n.parent, n.depth, " DECISION_COLUMNS
+		"SELECT n.ordinal, n.parent, n.depth, " DECISION_COLUMNS ", n.callee"
 		" FROM node n" DECISION_JOINS " WHERE n.tree = ?1 ORDER BY n.ordinal DESC",
 		tree);
 
@@ -176,6 +182,8 @@ static void read_nodes(struct request *request, int64_t tree, struct map *nodes)
 			node_at(nodes, sql_is_null(rows, 1) ? NO_PARENT : sql_integer(rows, 1));
 
 		node->decision = sql_object(rows, node_fields);
+		add_real_reason(request, build, sql_integer(rows, CALLEE_BODY_COLUMN),
+				node->decision);
 		node->next_sibling = parent->first_child;
 		parent->first_child = node;
 	}
@@ -191,11 +199,11 @@ static json_t *attach_children_of(struct map *nodes, int64_t parent)
 	return array;
 }
 
-static void add_tree(struct request *request, int64_t tree)
+static void add_tree(struct request *request, int64_t build, int64_t tree)
 {
 	AUTO_MAP struct map nodes = { 0 };
 
-	read_nodes(request, tree, &nodes);
+	read_nodes(request, build, tree, &nodes);
 
 	json_t *placed = attach_children_of(&nodes, 0);
 	json_t *unplaced = attach_children_of(&nodes, NO_PARENT);
@@ -238,7 +246,7 @@ static int show_compilation(struct request *request)
 
 	int64_t tree = sql_integer(row, TREE_COLUMN);
 	reply_set_all(request, sql_object(row, list_fields));
-	add_tree(request, tree);
+	add_tree(request, sql_integer(row, BUILD_COLUMN), tree);
 	reply_set(request, "tail_calls", list_tail_calls(request, tree));
 	return 0;
 }

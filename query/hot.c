@@ -1,6 +1,7 @@
 /* /v1/hot: where the CPU samples fell, and which refused calls lead there. */
 #include "query/catalog.h"
 #include "query/printer.h"
+#include "query/real_reason.h"
 #include "query/sql.h"
 #include "store/flags.h"
 
@@ -22,12 +23,17 @@ static const struct field call_fields[] = {
 	{ "reason", FIELD_TEXT,
 	  .description = "Why it was refused; null for the fallback of a guarded call" },
 	{ "cpu_share", FIELD_NUMBER,
-	  .description = "The share spent in the callee's own code when called here" },
+	  .description =
+		  "The share spent in the callee's own code when called here, under any root" },
 	{ "cpu_samples", FIELD_INTEGER, .description = "The samples behind that share" },
 	{ "cpu_shared_by", FIELD_INTEGER,
 	  .description = "Above 1, that many sites fit and each shows the samples" },
+	REAL_REASON_FIELD,
 	{ 0 },
 };
+
+/* SELECT_FOUND_CALLS gives the callee's body in the place of real_reason. */
+#define COLUMN_CALLEE_BODY ((int)ARRAY_LENGTH(call_fields) - 2)
 
 static const struct field method_fields[] = {
 	{ "id", FIELD_ID, .description = "The method" },
@@ -101,7 +107,9 @@ static struct period period_of(const struct filter *filter)
 	" SELECT callsite_id(s.caller, s.target, s.nth), method_name(s.caller),"                   \
 	"  method_name(s.target), (SELECT path FROM file WHERE id = coalesce(c.file, b.file)),"    \
 	"  c.line, (SELECT text FROM reason WHERE id = s.reason),"                                 \
-	"  found.samples / CAST(?4 AS REAL), found.samples, found.shared_by"                       \
+	"  found.samples / CAST(?4 AS REAL), found.samples, found.shared_by,"                      \
+	"  (SELECT callee FROM node WHERE caller = s.body AND il_offset = s.il_offset"             \
+	"   AND reason = s.reason)"                                                                \
 	" FROM found CROSS JOIN build_site s ON s.build = ?3 AND s.caller = found.caller"          \
 	"  AND s.target = found.target AND s.nth = found.nth"                                      \
 	" JOIN body b ON b.id = s.body"                                                            \
@@ -134,6 +142,19 @@ enum {
 	COLUMN_BUILD_SAMPLES
 };
 
+static json_t *describe_calls(struct request *request, int64_t build, struct sql *rows)
+{
+	json_t *calls = json_array();
+
+	while (sql_next(rows)) {
+		json_t *call = sql_object(rows, call_fields);
+
+		add_real_reason(request, build, sql_integer(rows, COLUMN_CALLEE_BODY), call);
+		json_array_append_new(calls, call);
+	}
+	return calls;
+}
+
 static json_t *describe_method(struct request *request, struct period period, const struct sql *row)
 {
 	int64_t method = sql_integer(row, COLUMN_METHOD);
@@ -149,8 +170,8 @@ static json_t *describe_method(struct request *request, struct period period, co
 	for (int i = 0; i < COLUMN_BUILD_ID; i++)
 		json_object_set_new(described, method_fields[i].name,
 				    sql_value(row, i, method_fields[i].type));
-	json_object_set_new(described, "called_from", sql_objects(callers, call_fields));
-	json_object_set_new(described, "refused_calls", sql_objects(calls, call_fields));
+	json_object_set_new(described, "called_from", describe_calls(request, build, callers));
+	json_object_set_new(described, "refused_calls", describe_calls(request, build, calls));
 	return described;
 }
 
@@ -215,7 +236,7 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 
 	print(printer, STYLE_PLAIN, "%17s%5.1f%% %s ", "", percent_of(call), verb);
 	print(printer, STYLE_RED, "%s", member_text(call, other_end, "?"));
-	print(printer, STYLE_PLAIN, ": %s", member_text(call, "reason", "missed its guard"));
+	print(printer, STYLE_PLAIN, ": %s", member_text(call, "real_reason", "missed its guard"));
 	if (member_integer(call, "line", 0) > 0)
 		print(printer, STYLE_DIM, "  %s:%" PRId64,
 		      path_file_name(member_text(call, "file", "?")),
@@ -225,14 +246,34 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 	print_line_end(printer);
 }
 
-static void print_calls(struct printer *printer, const json_t *calls, const char *verb,
-			const char *other_end)
+/* Calls on one line that share their samples would print the same. */
+static bool prints_alike(const json_t *a, const json_t *b)
 {
-	for (size_t i = 0; i < json_array_size(calls) && i < CALLS_PRINTED; i++) {
+	static const char *const shown[] = { "caller", "callee", "line", "cpu_samples" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(shown); i++) {
+		if (!json_equal(json_object_get(a, shown[i]), json_object_get(b, shown[i])))
+			return false;
+	}
+	return true;
+}
+
+/* Leaves out the calls whose other end is `omitted`, which may be NULL. */
+static void print_calls(struct printer *printer, const json_t *calls, const char *verb,
+			const char *other_end, const char *omitted)
+{
+	const json_t *previous = NULL;
+	size_t printed = 0;
+
+	for (size_t i = 0; i < json_array_size(calls) && printed < CALLS_PRINTED; i++) {
 		const json_t *call = json_array_get(calls, i);
 
-		if (member_integer(call, "cpu_samples", 0) > 0)
-			print_call(printer, call, verb, other_end);
+		if (member_integer(call, "cpu_samples", 0) == 0 || prints_alike(call, previous) ||
+		    text_equal(member_text(call, other_end, "?"), omitted))
+			continue;
+		print_call(printer, call, verb, other_end);
+		previous = call;
+		printed++;
 	}
 }
 
@@ -259,13 +300,17 @@ static void print_methods(struct printer *printer, const json_t *methods)
 
 	for (size_t i = 0; i < json_array_size(methods); i++) {
 		const json_t *method = json_array_get(methods, i);
+		const char *name = member_text(method, "name", "?");
 
 		print_share(printer, method);
 		if (name_services)
 			print(printer, STYLE_DIM, "%s: ", member_text(method, "service", "?"));
-		print_line(printer, STYLE_PLAIN, "%s", member_text(method, "name", "?"));
-		print_calls(printer, json_object_get(method, "called_from"), "from", "caller");
-		print_calls(printer, json_object_get(method, "refused_calls"), "calls", "callee");
+		print_line(printer, STYLE_PLAIN, "%s", name);
+		print_calls(printer, json_object_get(method, "called_from"), "from", "caller",
+			    NULL);
+		/* A recursive call has just been printed. */
+		print_calls(printer, json_object_get(method, "refused_calls"), "calls", "callee",
+			    name);
 	}
 }
 

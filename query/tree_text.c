@@ -55,7 +55,7 @@ static void print_place(struct printer *printer, const json_t *decision)
 
 static void print_decision(struct printer *printer, const json_t *decision)
 {
-	const char *reason = member_text(decision, "reason", NULL);
+	const char *reason = member_text(decision, "real_reason", NULL);
 	bool is_discarded = member_is_true(decision, "discarded");
 	const char *verdict = "refused";
 

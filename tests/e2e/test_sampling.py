@@ -60,7 +60,8 @@ def test_two_callers_split_a_frameless_callee(lab):
     assert daemon.get("/v1/hot", until="2001-01-01") == {
         "items": [], "next": None, "samples": 0, "other": []}
     assert daemon.items("/v1/hot", limit=1) == hot["items"]
-    assert "from Work.Eighty(long)" in daemon.cli("top").stdout
+    assert "from Work.Eighty(long): Inlinee is marked as no inline" in daemon.cli("top").stdout
+    assert "Inlinee is marked as no inline" in daemon.cli("tree", "Work.Eighty").stdout
 
 
 def test_virtual_delegate_and_repeated_calls(lab):
@@ -76,6 +77,21 @@ def test_virtual_delegate_and_repeated_calls(lab):
     first, second = sites["Work.Twin(long)"]
     assert first["cpu_samples"] == second["cpu_samples"] > 0
     assert first["cpu_shared_by"] == 2
+    shared = [line for line in daemon.cli("top").stdout.splitlines() if "for 2 sites" in line]
+    assert sum(" from Work.Indirect" in line for line in shared) == 1
+
+
+def test_a_tail_call_is_charged_and_not_a_delegate_of_its_caller(lab):
+    daemon = lab.daemon(*FAST)
+    start_busy(lab, daemon, dotnet.build("split"), "jump", env=dotnet.UNTIERED)
+    large = hot_after(daemon, 300)["items"][0]
+
+    assert large["name"] == "Work.Large(long)"
+    call, = large["called_from"]
+    assert call["caller"] == "Forwarder.Forward(long)"
+    assert call["cpu_samples"] > 0.9 * large["cpu_samples"]
+    delegate, = daemon.items("/v1/callsites", caller="Work.Jumping", callee="Invoke")
+    assert delegate["cpu_share"] < 0.05
 
 
 def test_code_that_was_not_compiled_before_our_eyes_is_counted(lab):
