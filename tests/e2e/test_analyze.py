@@ -229,6 +229,45 @@ def test_what_is_missing_is_named(tmp_path):
     assert re.search("built only where a .NET SDK is installed|.NET 99", alone.stderr)
 
 
+def test_a_newer_runtime_stands_in_and_is_named(tmp_path):
+    program = analyzed(6).copy_to(tmp_path)
+    config = program.dll.with_suffix(".runtimeconfig.json")
+    config.write_text(config.read_text().replace('"6.0.0"', '"5.0.0"'))
+    notes = analyze(program.dll, "-q", "--only", "Parts").stderr
+    assert re.search(r"targets .NET 5, which is not installed: .* those of .NET \d", notes)
+
+
+def test_an_assembly_for_net_framework_gets_a_warning():
+    program = dotnet.build("Old", {"Old.cs": """
+        [assembly: System.Runtime.Versioning.TargetFramework(".NETFramework,Version=v4.8")]
+        public class Old { }"""}, library=True)
+    assert "targets .NET Framework" in analyze(program.dll).stderr
+
+
+def test_without_aspnet_only_the_methods_that_need_it_are_skipped(tmp_path):
+    program = dotnet.build("Web", {"Web.cs": """public static class Web {
+        public static int Plain(int x) => x + 1;
+        public static object Empty() => new Microsoft.AspNetCore.Http.DefaultHttpContext(); }"""},
+                           aspnet=True, library=True)
+    shutil.copy(dotnet.host(), tmp_path)
+    (tmp_path / "shared").mkdir()
+    for folder in ("host", f"shared/{dotnet.CORE}"):
+        (tmp_path / folder).symlink_to(dotnet.sdk_root() / folder)
+
+    result = analyze(program.dll, env={"DOTNET_ROOT": tmp_path})
+    assert f"ASP.NET Core {dotnet.CURRENT} is not installed" in result.stderr
+    assert totals(result.stdout) == (1, 2)
+    assert "Microsoft.AspNetCore.Http" in skipped(result.stdout)["Web.Empty()"]
+
+
+def test_a_native_aot_program_is_named(tmp_path):
+    """It has the section that marks one; test_run.py has a real one, which is slow to build."""
+    source = '__attribute__((section("__managedcode"))) int main(void) { return 0; }'
+    (tmp_path / "native.c").write_text(source)
+    run(["cc", "-o", "native", "native.c"], cwd=tmp_path)
+    assert "Native AOT" in analyze(tmp_path / "native", status=3).stderr
+
+
 def listings(text):
     return re.findall(r"^; Assembly listing for method (.*)$", text, re.M)
 
@@ -237,7 +276,7 @@ def assert_marks_the_refusals_of_total(text):
     marked = [line for line in text.splitlines() if "; refused: " in line]
     assert len(marked) == 2
     line = line_of("sum += Parts.Never")
-    assert re.search(rf"Never.*no ?inline.*Analyzed.cs:{line}\)", marked[0])
+    assert re.search(rf"Never.*marked as no inline.*Analyzed.cs:{line}\)", marked[0])
     assert re.search(r"Catches.*refused: .*\d+ IL bytes", marked[1])
 
 
