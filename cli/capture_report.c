@@ -31,6 +31,7 @@ static void total_by_build(const struct capture *capture, struct map *builds)
 		total->sum.inlined += one->inlined;
 		total->sum.refused += one->refused;
 		total->sum.unplaced += one->unplaced;
+		total->sum.dynamic += one->dynamic;
 		total->sum.already_stored += one->already_stored;
 		total->sum.inlining_events += one->inlining_events;
 		total->sum.lost_events += one->lost_events;
@@ -107,7 +108,12 @@ static int print_section(struct client *client, const char *route, const char *h
 	/* Its cursor would be of no use once a database in memory has gone. */
 	json_object_set_new(reply, "next", json_null());
 	status = print_heading(client, heading, build->service);
-	return status == EXIT_OK ? client_print_reply(client, route, reply) : status;
+	if (status == EXIT_OK)
+		status = client_print_reply(client, route, reply);
+	/* The runtime always optimises a few methods of its own. */
+	if (member_text(reply, "warning", NULL) && build->unplaced == 0)
+		command_note(WARM_UP_ADVICE);
+	return status;
 }
 
 static int print_as_text(struct client *client, const struct map *builds)
@@ -116,7 +122,8 @@ static int print_as_text(struct client *client, const struct map *builds)
 		int status = EXIT_OK;
 
 		/* Findings are about calls, so without a placed decision "none" would mislead. */
-		if (total->sum.inlined + total->sum.refused > total->sum.unplaced)
+		if (total->sum.inlined + total->sum.refused >
+		    total->sum.unplaced + total->sum.dynamic)
 			status = print_section(client, "findings", "Top findings", &total->sum);
 		if (status == EXIT_OK)
 			status = print_section(client, "hot", "Hottest methods", &total->sum);

@@ -125,6 +125,14 @@ bool client_reaches_daemon(struct client *client)
 	       remote_run(client->remote, &query, NULL, &answer, NULL) == 0;
 }
 
+bool client_output_takes_color(void)
+{
+	const char *no_color = getenv("NO_COLOR");
+
+	return isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
+	       !text_equal(getenv("TERM"), "dumb");
+}
+
 int client_write(const struct buffer *output)
 {
 	if (fwrite(buffer_text(output), 1, output->size, stdout) != output->size || fflush(stdout))

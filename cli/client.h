@@ -40,5 +40,6 @@ int client_find_method(struct client *client, const char *name, const struct arg
 		       char **id);
 /* Whether a daemon answers at the URL. Prints nothing. */
 bool client_reaches_daemon(struct client *client);
+bool client_output_takes_color(void);
 /* Closes the database or the connection; the next query opens it again. */
 void client_close(struct client *client);

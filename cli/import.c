@@ -72,7 +72,7 @@ static int store_file(struct import *import, struct trace_file *file, const char
 		command_note("%s was imported already, and adds nothing", name);
 	if (summary.inlining_events == 0 && !summary.cut)
 		explain_no_inlining(file, name);
-	else if (summary.unplaced > (summary.inlined + summary.refused) / 2)
+	else if (summary.unplaced > (summary.inlined + summary.refused - summary.dynamic) / 2)
 		command_note(
 			"%s: most decisions could not be placed at a call; name the folders of "
 			"the program's and the runtime's assemblies with --assemblies",

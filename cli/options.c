@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <strings.h>
-#include <unistd.h>
 
 static const struct {
 	unsigned flag;
@@ -213,8 +212,7 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 	if (!url)
 		url = environment_value("INLINEWATCH_URL");
 	client->url = arena_strdup(&invocation->texts, url ? url : DEFAULT_URL);
-	client->color = isatty(STDOUT_FILENO) && !environment_value("NO_COLOR") &&
-			!text_equal(getenv("TERM"), "dumb");
+	client->color = client_output_takes_color();
 
 	for (int i = 0; format_names[i]; i++) {
 		if (strcasecmp(format ? format : "text", format_names[i]) == 0) {

@@ -29,22 +29,20 @@ static int open_report(const char *path)
 
 static void print_to(int report, struct client *client)
 {
-	const char *no_color = getenv("NO_COLOR");
-
 	fflush(stdout);
 	dup2(report, STDOUT_FILENO);
-	client->color = isatty(STDOUT_FILENO) && !(no_color && *no_color);
+	client->color = client_output_takes_color();
 }
 
 static void explain_gaps(const struct capture *capture)
 {
 	size_t count;
 	const struct recording_summary *summaries = capture_summaries(capture, &count);
-	uint64_t inlining_events = 0;
+	uint64_t decisions = 0;
 	size_t cut = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		inlining_events += summaries[i].inlining_events;
+		decisions += summaries[i].inlined + summaries[i].refused - summaries[i].dynamic;
 		cut += summaries[i].cut;
 	}
 	if (cut > 0)
@@ -52,10 +50,8 @@ static void explain_gaps(const struct capture *capture)
 			"%zu of %zu processes ended abruptly, so the compilations of their last "
 			"0.1 s may be missing",
 			cut, count);
-	if (inlining_events == 0)
-		command_note(
-			"the JIT optimised nothing. Give a Release build more work, or set "
-			"DOTNET_TieredCompilation=0 to optimise each method at its first call");
+	if (decisions == 0)
+		command_note(WARM_UP_ADVICE);
 }
 
 static int report(struct run *run, struct client *client)

@@ -162,6 +162,7 @@ void process_entry_committed(struct process_entry *entry)
 	entry->committed.inlined += counts->inlined;
 	entry->committed.refused += counts->refused;
 	entry->committed.unplaced += counts->unplaced;
+	entry->committed.dynamic += counts->dynamic;
 	entry->attach_committed = true;
 	memset(entry->gaps, 0, sizeof(entry->gaps));
 	entry->batch = (struct entry_batch){ 0 };

@@ -28,6 +28,7 @@ struct stored_counts {
 	uint64_t inlined;
 	uint64_t refused;
 	uint64_t unplaced;
+	uint64_t dynamic;
 };
 
 /* What the open transaction holds of the process. */

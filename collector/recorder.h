@@ -106,10 +106,11 @@ struct recording_summary {
 	int64_t process; /* row id; 0 if nothing was stored */
 	char service[256];
 	char build[32];	       /* public id; empty if nothing was stored */
-	uint64_t compilations; /* these four count what this recording stored */
+	uint64_t compilations; /* these five count what this recording stored */
 	uint64_t inlined;
 	uint64_t refused;
-	uint64_t unplaced;
+	uint64_t unplaced; /* apart from those in dynamic methods */
+	uint64_t dynamic;  /* decisions in methods made at run time, which have no IL to place by */
 	uint64_t already_stored;  /* compilations skipped, as an earlier import has them */
 	uint64_t inlining_events; /* in the stream, stored or not */
 	uint64_t lost_events;

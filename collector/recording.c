@@ -200,6 +200,7 @@ static void summarise(const struct recording *recording, struct recording_summar
 		.inlined = entry->committed.inlined,
 		.refused = entry->committed.refused,
 		.unplaced = entry->committed.unplaced,
+		.dynamic = entry->committed.dynamic,
 		.already_stored = recording->already_stored,
 		.inlining_events = recording->inlining_events,
 		.lost_events = entry->lost_events,

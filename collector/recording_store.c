@@ -36,15 +36,19 @@ static int64_t duration_of(const struct recording *recording,
 	return clamp(nanoseconds / 1000, 0, DURATION_MAX);
 }
 
+/* Made at run time, as reflection's stubs are: its IL is in no file. */
+static bool is_dynamic(const struct code_method *method)
+{
+	return method->origin == METHOD_REPORTED && text_equal(method->type_text, "dynamicClass");
+}
+
 /* Stubs, dynamic methods and AggressiveOptimization bypass the tiers in any mode. */
 static void see_mode(struct recording *recording, const struct placed_compilation *compilation,
 		     const struct method_facts *root)
 {
-	const struct code_method *method = compilation->root;
 	struct compilation_writer *writer = recording->entry->writer;
 
-	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION ||
-	    (method->origin == METHOD_REPORTED && text_equal(method->type_text, "dynamicClass")))
+	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION || is_dynamic(compilation->root))
 		return;
 	if (compilation->tier == JIT_TIER_OPTIMIZED)
 		compilation_writer_see_mode(writer, MODE_UNTIERED);
@@ -69,7 +73,10 @@ static void count_in_batch(struct entry_batch *batch, const struct placed_compil
 	for (size_t i = 0; i < compilation->decision_count; i++) {
 		batch->counts.refused += compilation->decisions[i].reason != NULL;
 		batch->counts.inlined += compilation->decisions[i].reason == NULL;
-		batch->counts.unplaced += compilation->decisions[i].call == NULL;
+		if (is_dynamic(compilation->root))
+			batch->counts.dynamic++;
+		else if (!compilation->decisions[i].call)
+			batch->counts.unplaced++;
 	}
 }
 

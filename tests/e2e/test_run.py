@@ -250,3 +250,11 @@ def test_the_report_ends_with_the_hottest_methods(lab):
         pytest.skip("this kernel does not let us sample")
     assert "Worker.Spin()" in report.partition("Hottest methods")[2]
     assert "Hottest" not in run_command(lab, "--sample-hz", "0", *worker("spin")).stderr
+
+
+@pytest.mark.parametrize("runtime", [8, dotnet.CURRENT])
+def test_a_short_run_is_told_how_to_get_optimised_code(lab, runtime):
+    report = inlinewatch("run", "--", *worker("work", runtime=runtime),
+                         env=lab.environment()).stderr
+    assert report.count("DOTNET_TieredCompilation=0") == 1
+    assert "unplaced" not in report
