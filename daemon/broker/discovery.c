@@ -12,20 +12,20 @@
 #include <limits.h>
 #include <sys/inotify.h>
 
-#define TICK (100 * MILLISECOND)
-#define TICKS_A_SECOND 10
+#define TICK (50 * MILLISECOND)
+#define TICKS_A_SECOND (SECOND / TICK)
 #define TICKS_BETWEEN_FULL_SCANS (30 * TICKS_A_SECOND)
 /* With more new ids than this in a tick, scanning every process is cheaper. */
 #define NEW_IDS_MAX 4096
 #define USUAL_FOLDERS 3
 #define WATCHES_MAX 512
 /* Anyone can make files with a socket's name, or any others, as fast as they like. */
-#define SEARCHES_IN_TICK_MAX 32
-#define READS_IN_TICK_MAX 200
+#define SEARCHES_IN_TICK_MAX 16
+#define READS_IN_TICK_MAX 100
 #define RECENT_IDS_SEARCHED 256
 
 /* A thread is named a moment after it is made, so its id is examined at each of these ages. */
-static const unsigned ages_examined[] = { 0, 1, TICKS_A_SECOND };
+static const unsigned ages_examined[] = { 0, 1, 3, TICKS_A_SECOND };
 #define HISTORY_LENGTH (TICKS_A_SECOND + 2)
 
 struct discovery {
@@ -180,7 +180,7 @@ static void watch_usual_folders(struct discovery *discovery)
 
 	discovery->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (discovery->inotify < 0) {
-		log_warning("no inotify (%s): new processes are found up to 200 ms late",
+		log_warning("no inotify (%s): new processes are found up to 100 ms late",
 			    strerror(errno));
 		return;
 	}

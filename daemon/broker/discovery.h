@@ -1,6 +1,6 @@
 /*
- * Finds .NET processes: at once by their sockets in the temporary folders that we know, within a
- * tenth of a second by the threads that a runtime starts, and by a slow scan of everything.
+ * Finds .NET processes: at once by their sockets in the temporary folders that we know, within
+ * moments by the threads that a runtime starts, and by a slow scan of everything.
  */
 #pragma once
 
