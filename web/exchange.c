@@ -9,7 +9,7 @@
 
 #define QUERY_TIME_LIMIT (10 * SECOND)
 #define WAITING_REQUESTS_MAX (CONNECTIONS_MAX / 2)
-_Static_assert(WAITING_REQUESTS_MAX + QUEUED_QUERIES_MAX + READERS_MAX < CONNECTIONS_MAX,
+_Static_assert(WAITING_REQUESTS_MAX + QUEUED_QUERIES_MAX + READER_SLOTS < CONNECTIONS_MAX,
 	       "at the limit, there must be a connection that can be dropped");
 /* The writer may be another program, so new rows are looked for and not announced. */
 #define WAIT_INTERVAL_MS 50
@@ -30,6 +30,15 @@ static void log_failure(const struct exchange *exchange)
 	    atomic_compare_exchange_strong(&exchange->server->next_failure_log, &due, now + MINUTE))
 		log_warning("%s failed: %.*s", exchange->route->path,
 			    (int)strcspn(body->data, "\n"), body->data);
+}
+
+static int take_reader(const struct exchange *exchange, struct reader **reader, struct error *error)
+{
+	struct reader_pool *pool = &exchange->server->readers;
+
+	if (exchange->route == route_named("health"))
+		return reader_pool_take_urgently(pool, QUERY_TIME_LIMIT, reader, error);
+	return reader_pool_take(pool, QUERY_TIME_LIMIT, reader, error);
 }
 
 static void run_once(struct exchange *exchange, bool continues_stream)
@@ -53,7 +62,7 @@ static void run_once(struct exchange *exchange, bool continues_stream)
 
 	if (server->options.read_status)
 		server->options.read_status(server->options.context, &live);
-	if (reader_pool_take(&server->readers, QUERY_TIME_LIMIT, &reader, &error) < 0) {
+	if (take_reader(exchange, &reader, &error) < 0) {
 		answer_fail(&exchange->answer, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
 			    error.text, NULL);
 		return;

@@ -24,13 +24,13 @@ static bool wait_in_queue(struct reader_pool *pool, const struct timespec *until
 }
 
 /* The lowest free slot, so that a quiet server keeps one connection warm and opens no others. */
-static int wait_for_slot(struct reader_pool *pool, int64_t patience, struct error *error)
+static int wait_for_slot(struct reader_pool *pool, int slots, int64_t patience, struct error *error)
 {
 	int64_t deadline = clock_monotonic() + patience;
 	struct timespec until = { deadline / SECOND, deadline % SECOND * 1000 };
 
 	while (!pool->is_cancelled) {
-		for (int slot = 0; slot < READERS_MAX; slot++) {
+		for (int slot = 0; slot < slots; slot++) {
 			if (!pool->is_taken[slot])
 				return slot;
 		}
@@ -40,12 +40,12 @@ static int wait_for_slot(struct reader_pool *pool, int64_t patience, struct erro
 	return error_set(error, -ECANCELED, "the daemon is stopping");
 }
 
-int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
-		     struct error *error)
+static int take(struct reader_pool *pool, int slots, int64_t patience, struct reader **reader,
+		struct error *error)
 {
 	pthread_mutex_lock(&pool->lock);
 
-	int slot = wait_for_slot(pool, patience, error);
+	int slot = wait_for_slot(pool, slots, patience, error);
 	int result = slot < 0 ? slot : 0;
 	if (result == 0 && !pool->readers[slot])
 		result = reader_open(pool->database, &pool->readers[slot], error);
@@ -57,14 +57,30 @@ int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader *
 	return result;
 }
 
+int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
+		     struct error *error)
+{
+	return take(pool, READERS_MAX, patience, reader, error);
+}
+
+int reader_pool_take_urgently(struct reader_pool *pool, int64_t patience, struct reader **reader,
+			      struct error *error)
+{
+	return take(pool, READER_SLOTS, patience, reader, error);
+}
+
 void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader)
 {
 	pthread_mutex_lock(&pool->lock);
-	for (int slot = 0; slot < READERS_MAX; slot++) {
+	for (int slot = 0; slot < READER_SLOTS; slot++) {
 		if (pool->readers[slot] == reader)
 			pool->is_taken[slot] = false;
 	}
-	pthread_cond_signal(&pool->freed);
+	/* Not every waiter may take the last slot. */
+	if (reader == pool->readers[READERS_MAX])
+		pthread_cond_broadcast(&pool->freed);
+	else
+		pthread_cond_signal(&pool->freed);
 	pthread_mutex_unlock(&pool->lock);
 }
 
@@ -72,7 +88,7 @@ void reader_pool_cancel(struct reader_pool *pool)
 {
 	pthread_mutex_lock(&pool->lock);
 	pool->is_cancelled = true;
-	for (int slot = 0; slot < READERS_MAX; slot++) {
+	for (int slot = 0; slot < READER_SLOTS; slot++) {
 		if (pool->readers[slot])
 			reader_cancel(pool->readers[slot]);
 	}
@@ -82,7 +98,7 @@ void reader_pool_cancel(struct reader_pool *pool)
 
 void reader_pool_free(struct reader_pool *pool)
 {
-	for (int slot = 0; slot < READERS_MAX; slot++)
+	for (int slot = 0; slot < READER_SLOTS; slot++)
 		reader_close(pool->readers[slot]);
 	free(pool->database);
 }
