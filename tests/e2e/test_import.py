@@ -139,6 +139,7 @@ def test_damage_is_an_error_that_keeps_what_came_before(lab, trace):
     (b"", "empty"),
     (b"just some text\n", "not a nettrace file"),
     (b"\x14\0\0\0!FastSerialization.1\x05\x05\x01" + bytes(99), "netperf"),
+    (b"\x14\0\0\0!FastSerialization.1\x05\x05\x01" + b"Etlx.TraceLog" + bytes(99), "ETLX"),
     (b"\0\0\1\0" + bytes(68) + b"\2\0\2\xc0" + bytes(999), "ETL"),
     (b"Nettrace\0\0\0\0\6\0\0\0\0\0\0\0" + bytes(99), "version 6"),
     (gzip.compress(b'{"traceEvents": []}'), "JSON"),
@@ -156,6 +157,16 @@ def test_other_files_are_named_and_change_nothing(lab, trace, content, named):
     inlinewatch("import", "--db", lab.db, file, status=3)
     assert lab.db.read_bytes() == before
     assert traces.verdicts(lab.db, "Worker.Work") == WORK
+
+
+def test_a_trace_of_mono_is_named(lab):
+    """The program only borrows the name of Mono's provider."""
+    provider = "Microsoft-DotNETRuntimeMonoProfiler"
+    source = f'new System.Diagnostics.Tracing.EventSource("{provider}").Write("Loaded");'
+    file = lab.folder / "mono.nettrace"
+    inlinewatch("record", "--providers", provider, "-o", file, "--",
+                *dotnet.build("LikeMono", {"Program.cs": source}).command(), env=lab.environment())
+    assert "runs on Mono" in inlinewatch("import", file).stderr
 
 
 def test_wrong_paths_are_explained(lab, trace):
