@@ -60,7 +60,12 @@ void inspected_process_free(struct inspected_process *process)
 
 bool process_is_sdk_command(const struct inspected_process *process)
 {
-	return text_equal(path_file_name(process->facts.program), "dotnet");
+	const char *program = process->facts.program;
+	AUTO_FREE char *in_root = xasprintf("/proc/%d/root/%s", process->view.pid, program);
+
+	/* The host hands a .dll that does not exist to the SDK, which prints the error. */
+	return text_equal(path_file_name(program), "dotnet") ||
+	       (text_ends_with(program, ".dll") && access(in_root, F_OK) < 0 && errno == ENOENT);
 }
 
 bool process_is_in_sdk(const struct inspected_process *process)

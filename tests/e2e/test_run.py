@@ -258,3 +258,9 @@ def test_a_short_run_is_told_how_to_get_optimised_code(lab, runtime):
                          env=lab.environment()).stderr
     assert report.count("DOTNET_TieredCompilation=0") == 1
     assert "unplaced" not in report
+
+
+def test_a_mistyped_assembly_makes_no_service(lab):
+    result = run_command(lab, "--db", lab.db, "--", dotnet.host(), "Absent.dll", status=1)
+    assert "nothing was recorded" in result.stderr
+    assert traces.rows(lab.db, "services") == []
