@@ -39,7 +39,7 @@ def run_recipe(lab, recipe, status):
 def check_recipe(lab, recipe):
     for name, defines in (("old", []), ("new", ["PLANTED"])):
         source = (PROGRAMS / "orders" / "Program.cs").read_text()
-        dotnet.build("orders", {"Program.cs": source}, aspnet=True,
+        dotnet.build("orders", {"Program.cs": source}, assembly="Shop", aspnet=True,
                      defines=defines).copy_to(lab.folder / name)
     (lab.folder / "accepted.rules").write_text("")
     output = run_recipe(lab, recipe, status=1).stdout
