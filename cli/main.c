@@ -1,7 +1,9 @@
 #include "cli/options.h"
 #include "common/log.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct command *find_command(const char *name)
 {
@@ -80,12 +82,25 @@ static int dispatch(struct invocation *invocation, char **words)
 	return run_command(invocation, words + 1);
 }
 
+/*
+ * Otherwise a file that we open would take a closed one's number, and our messages with it. Reading
+ * and printing still fail, and a program that we start still finds them closed.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", (fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	struct invocation invocation = { 0 };
 	/* A copy, so that the command line reads the same in ps. */
 	AUTO_FREE char **words = xmemdup(argv, ((size_t)argc + 1) * sizeof(*argv));
 
+	reserve_standard_descriptors();
 	log_init("inlinewatch");
 
 	int status = dispatch(&invocation, words + (argc > 0));

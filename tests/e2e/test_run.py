@@ -264,3 +264,9 @@ def test_a_mistyped_assembly_makes_no_service(lab):
     result = run_command(lab, "--db", lab.db, "--", dotnet.host(), "Absent.dll", status=1)
     assert "nothing was recorded" in result.stderr
     assert traces.rows(lab.db, "services") == []
+
+
+def test_a_closed_standard_error_changes_no_exit_status(lab):
+    result = run(["sh", "-c", '"$@" 2>&-', "sh", INLINEWATCH, "run", "--", *worker("work")],
+                 lab.environment())
+    assert result.stdout == "worked 30\n"
