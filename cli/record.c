@@ -211,7 +211,8 @@ static int record_to_file(const struct invocation *invocation, struct record *re
 {
 	struct error error;
 
-	if (trace_writer_open(&record->writer, invocation_option(invocation, "output"), &error) < 0)
+	if (trace_writer_open(&record->writer, invocation_option(invocation, "output"),
+			      &record->session, &error) < 0)
 		return command_error("%s", error.text);
 	/* A reader that has gone is a failed write, after which the session is stopped in order. */
 	signal(SIGPIPE, SIG_IGN);

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #define BYTES_PER_MB 1e6
@@ -24,9 +25,18 @@ static int open_output(struct trace_writer *writer)
 	return fd;
 }
 
-int trace_writer_open(struct trace_writer *writer, const char *path, struct error *error)
+static int note_provider(void *providers, const struct nettrace_event *event)
 {
-	*writer = (struct trace_writer){ .path = path };
+	map_ensure_text(providers, event->type->provider_name, 0, NULL);
+	return 0;
+}
+
+int trace_writer_open(struct trace_writer *writer, const char *path,
+		      const struct ipc_session *session, struct error *error)
+{
+	const struct nettrace_sink sink = { .event = note_provider, .context = &writer->providers };
+
+	*writer = (struct trace_writer){ .path = path, .session = session };
 	writer->fd = open_output(writer);
 	if (writer->fd < 0)
 		return error_errno(error, "cannot write %s", path);
@@ -35,7 +45,7 @@ int trace_writer_open(struct trace_writer *writer, const char *path, struct erro
 		return error_set(error, -EINVAL,
 				 "a trace is binary, and is not written to a terminal");
 	}
-	writer->reader = nettrace_reader_new(&(struct nettrace_sink){ 0 });
+	writer->reader = nettrace_reader_new(&sink);
 	return 0;
 }
 
@@ -99,6 +109,28 @@ bool trace_writer_has_ended(const struct trace_writer *writer)
 	return nettrace_reader_ended(writer->reader);
 }
 
+static bool has_events_of(const struct trace_writer *writer, const char *name)
+{
+	MAP_FOREACH (char, provider, &writer->providers) {
+		if (strcasecmp((const char *)map_key(provider).data, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* The runtime accepts any name, since the program may create that provider later. */
+static void name_silent_providers(const struct trace_writer *writer)
+{
+	for (size_t i = 0; i < writer->session->n_providers; i++) {
+		const char *name = writer->session->providers[i].name;
+
+		if (!has_events_of(writer, name))
+			command_note("no event came from %s: it was idle, or its name, keywords or "
+				     "level are wrong",
+				     name);
+	}
+}
+
 static int end_file(struct trace_writer *writer)
 {
 	struct nettrace_counts counts = nettrace_reader_counts(writer->reader);
@@ -117,6 +149,7 @@ static int end_file(struct trace_writer *writer)
 		command_note("the runtime dropped %" PRIu64
 			     " events; a larger --buffer-mb may help",
 			     counts.lost_events);
+	name_silent_providers(writer);
 	command_note("wrote %" PRIu64 " events, %.1f MB, to %s", counts.events,
 		     (double)writer->written / BYTES_PER_MB,
 		     text_equal(writer->path, "-") ? "standard output" : writer->path);
@@ -135,5 +168,6 @@ int trace_writer_finish(struct trace_writer *writer)
 	close_fd(&writer->fd);
 	nettrace_reader_free(writer->reader);
 	buffer_free(&writer->held);
+	map_free(&writer->providers);
 	return status;
 }

@@ -2,23 +2,31 @@
 #pragma once
 
 #include "cli/progress.h"
+#include "collector/eventpipe/ipc.h"
 #include "collector/eventpipe/nettrace.h"
 #include "common/buffer.h"
+#include "common/map.h"
 
 struct trace_writer {
 	const char *path;
+	const struct ipc_session *session;
 	int fd;
 	bool is_new_file;
 	struct nettrace_reader *reader;
-	struct buffer held; /* the start of a block */
+	struct buffer held;   /* the start of a block */
+	struct map providers; /* those that have sent an event, by name */
 	uint64_t written;
 	struct progress progress;
 	int failure;
 	struct error error; /* of `failure` */
 };
 
-/* "-" is standard output. An existing file stays as it is until a trace arrives. Borrows `path`. */
-int trace_writer_open(struct trace_writer *writer, const char *path, struct error *error);
+/*
+ * "-" is standard output. An existing file stays as it is until a trace arrives. Borrows `path` and
+ * `session`, and the writer must not move.
+ */
+int trace_writer_open(struct trace_writer *writer, const char *path,
+		      const struct ipc_session *session, struct error *error);
 /* A failure is kept for trace_writer_finish to report. */
 int trace_writer_add(struct trace_writer *writer, struct span bytes);
 void trace_writer_show_progress(struct trace_writer *writer);

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from harness import dotnet, traces
+from harness.child import run
 from harness.daemon import inlinewatch
 from harness.lab import INLINING_PROVIDER
 from harness.paths import INLINEWATCH
@@ -174,3 +175,17 @@ def test_dotnet_trace_and_record_give_the_same_decisions(lab, output):
     ours = decisions(output)
     assert len(ours) > 3000
     assert ours == decisions(theirs)
+
+
+def test_a_provider_that_sent_nothing_is_named(lab, output):
+    notes = record(lab, "--providers", "inlining,Misspelt", "-o", output, "--",
+                   *worker().command("work")).stderr
+    assert notes.count("no event came from") == 1 and "from Misspelt" in notes
+
+
+def test_messages_stay_out_of_the_file_when_standard_error_is_closed(lab, output):
+    failing = ["sh", "-c", '"$@"; exit 5', "sh", *worker().command("work")]
+    run(["sh", "-c", '"$@" 2>&-', "sh", INLINEWATCH, "record", "-o", output, "--", *failing],
+        lab.environment())
+    assert b"exited with status" not in output.read_bytes()
+    assert MODULE_RUNDOWN in traces.event_counts(output)
