@@ -1,6 +1,7 @@
 #include "collector/method_rows.h"
 
 #include "collector/listing.h"
+#include "common/text.h"
 
 /* A method of a stored module, while its rows are being written. */
 struct definition {
@@ -71,11 +72,54 @@ static struct source_range range_of(const struct definition *definition,
 	};
 }
 
-static struct call_record call_record_of(const struct definition *definition,
-					 const struct code_call *call)
+static bool calls_member(struct method_rows *rows, const struct code_call *call, const char *name)
+{
+	bool equal = text_equal(name_of(rows, call->target).name, name);
+
+	arena_reset(&rows->scratch);
+	return equal;
+}
+
+/*
+ * The compiler hides an await's own code, from IsCompleted to GetResult, and does not reopen the
+ * statement after it. So in F(await x), the call to F lies under a hidden point.
+ */
+struct await_trail {
+	const struct sequence_point *point;	/* over the last call */
+	const struct sequence_point *statement; /* that the point belongs to, or NULL */
+	bool waiting;
+};
+
+/* Takes a method's calls in order. NULL for code that the compiler added. */
+static const struct sequence_point *statement_of(const struct definition *definition,
+						 const struct code_call *call,
+						 struct await_trail *trail)
 {
 	const struct sequence_point *point =
-		sequence_point_at(definition->statements, call->il_offset);
+		sequence_point_covering(definition->statements, call->il_offset);
+
+	if (point && point->line != 0) {
+		*trail = (struct await_trail){ .point = point, .statement = point };
+		return point;
+	}
+	if (point != trail->point) {
+		trail->point = point;
+		trail->waiting = trail->statement &&
+				 calls_member(definition->rows, call, "get_IsCompleted") &&
+				 calls_member(definition->rows, call - 1, "GetAwaiter");
+		if (!trail->waiting)
+			trail->statement = NULL;
+	}
+	if (!trail->waiting)
+		return trail->statement;
+	trail->waiting = !calls_member(definition->rows, call, "GetResult");
+	return NULL;
+}
+
+static struct call_record call_record_of(const struct definition *definition,
+					 const struct code_call *call,
+					 const struct sequence_point *point)
+{
 	struct call_record record = {
 		.il_offset = call->il_offset,
 		.target = method_rows_identity(definition->rows, call->target),
@@ -96,10 +140,12 @@ static void store_calls(const struct definition *definition, int64_t body)
 	struct method_rows *rows = definition->rows;
 	const struct code_call *calls = NULL;
 	size_t count = placer_method_calls(rows->placer, definition->method, &calls);
+	struct await_trail trail = { 0 };
 
 	ARRAY_RESERVE(rows->calls, rows->call_capacity, count);
 	for (size_t i = 0; i < count; i++)
-		rows->calls[i] = call_record_of(definition, &calls[i]);
+		rows->calls[i] = call_record_of(definition, &calls[i],
+						statement_of(definition, &calls[i], &trail));
 	store_add_calls(rows->store, body, rows->calls, count);
 }
 

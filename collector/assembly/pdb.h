@@ -70,6 +70,9 @@ char *pdb_source_link(const struct pdb *pdb, uint32_t document);
 
 /* Empty if the method has none or they are malformed. The caller frees `points`. */
 struct sequence_points pdb_sequence_points(const struct pdb *pdb, uint32_t method);
+/* The last point at or before an offset, hidden or not; NULL if there is none. */
+const struct sequence_point *sequence_point_covering(struct sequence_points points,
+						     uint32_t il_offset);
 /* The statement that holds an offset; NULL if there is none or it is hidden. */
 const struct sequence_point *sequence_point_at(struct sequence_points points, uint32_t il_offset);
 /* The first to the last position of a method, in the document of its first statement. */

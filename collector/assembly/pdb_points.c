@@ -110,7 +110,8 @@ struct sequence_points pdb_sequence_points(const struct pdb *pdb, uint32_t metho
 	return (struct sequence_points){ TAKE(points), count };
 }
 
-const struct sequence_point *sequence_point_at(struct sequence_points points, uint32_t il_offset)
+const struct sequence_point *sequence_point_covering(struct sequence_points points,
+						     uint32_t il_offset)
 {
 	size_t low = 0;
 	size_t high = points.count;
@@ -123,7 +124,14 @@ const struct sequence_point *sequence_point_at(struct sequence_points points, ui
 		else
 			high = middle;
 	}
-	return low > 0 && points.points[low - 1].line != 0 ? &points.points[low - 1] : NULL;
+	return low > 0 ? &points.points[low - 1] : NULL;
+}
+
+const struct sequence_point *sequence_point_at(struct sequence_points points, uint32_t il_offset)
+{
+	const struct sequence_point *point = sequence_point_covering(points, il_offset);
+
+	return point && point->line != 0 ? point : NULL;
 }
 
 static uint64_t position(uint32_t line, uint32_t column)
