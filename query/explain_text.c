@@ -97,14 +97,20 @@ void print_outcome(struct printer *printer, const json_t *call)
 	print_cause(printer, call);
 }
 
+/* A column is given only if it is the call's own; else the lines of its statement. */
 static void print_place(struct printer *printer, const json_t *call)
 {
 	int64_t line = member_integer(call, "line", 0);
+	int64_t end_line = member_integer(call, "end_line", 0);
 	int64_t offset = member_integer(call, "il_offset", -1);
 	AUTO_FREE char *place = NULL;
 
-	if (line > 0)
+	if (text_equal(member_text(call, "mark", NULL), "call"))
 		place = xasprintf("%" PRId64 ":%" PRId64, line, member_integer(call, "column", 0));
+	else if (end_line > line)
+		place = xasprintf("%" PRId64 "-%" PRId64, line, end_line);
+	else if (line > 0)
+		place = xasprintf("%" PRId64, line);
 	else if (offset >= 0)
 		place = xasprintf("IL_%04" PRIx64, (uint64_t)offset);
 	print(printer, STYLE_DIM, "  %-*s ", PLACE_COLUMNS, place ? place : "unplaced");
@@ -151,6 +157,7 @@ static void print_callers(struct printer *printer, const json_t *method, struct 
 	const json_t *callers = json_object_get(method, "callers");
 	int64_t omitted =
 		member_integer(method, "caller_count", 0) - (int64_t)json_array_size(callers);
+	bool undecided = false;
 
 	print_line_end(printer);
 	print_line(printer, STYLE_BOLD, "Calls to it");
@@ -169,7 +176,12 @@ static void print_callers(struct printer *printer, const json_t *method, struct 
 		print_cause(printer, call);
 		print_line_end(printer);
 		print_advice(printer, call, given);
+		undecided |= !member_text(call, "verdict", NULL);
 	}
+	if (undecided)
+		print_line(
+			printer, STYLE_DIM,
+			"  No data: that caller has no optimised code. `why` on it gives the cause.");
 	if (omitted > 0)
 		print_line(printer, STYLE_DIM,
 			   "  And %" PRId64 " more: see `inlinewatch callsites --callee METHOD`.",

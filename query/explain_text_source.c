@@ -18,6 +18,7 @@ struct mark {
 	size_t order; /* in the reply */
 	size_t start;
 	size_t end;
+	bool shared; /* in x.Count += 1, a getter and a setter have one name */
 };
 
 static int compare_marks(const void *a, const void *b)
@@ -106,11 +107,24 @@ static void print_pointer(struct printer *printer, const char *line, const struc
 	print(printer, STYLE_DIM, "%6s | ", "");
 	print(printer, STYLE_PLAIN, "%*s", terminal_columns(line, 0, mark->start), "");
 	print(printer, style_of(mark), "%s ", pointer);
-	if (is_exact(mark))
+	if (is_exact(mark) && !mark->shared)
 		print_outcome(printer, mark->call);
 	else
 		print_verdict(printer, mark->call);
 	print_line_end(printer);
+}
+
+static void mark_shared_names(struct mark *marks, size_t count)
+{
+	struct mark *last = NULL;
+
+	for (struct mark *mark = marks; mark < marks + count; mark++) {
+		if (!is_exact(mark))
+			continue;
+		if (last && last->line == mark->line && last->column == mark->column)
+			last->shared = mark->shared = true;
+		last = mark;
+	}
 }
 
 static void print_lines(struct printer *printer, const json_t *reply)
@@ -129,6 +143,7 @@ static void print_lines(struct printer *printer, const json_t *reply)
 					  member_integer(call, "column", 1), .order = i };
 	}
 	qsort(marks, count, sizeof(*marks), compare_marks);
+	mark_shared_names(marks, count);
 	for (size_t i = 0; i < json_array_size(lines); i++) {
 		const char *line = json_string_value(json_array_get(lines, i)) ?: "";
 		int64_t number = first_line + (int64_t)i;

@@ -257,25 +257,42 @@ static void locate_calls(struct explainer *explainer, const struct calls *calls)
 	}
 }
 
+static void gather_calls(struct explainer *explainer, const struct subject *subject,
+			 struct calls *calls)
+{
+	bool optimized;
+
+	read_calls(explainer->request, subject, calls);
+	if (calls->count == 0)
+		return;
+	optimized = subject_has_verdicts(explainer->request, subject);
+	if (optimized)
+		read_callees(explainer->request, subject, calls);
+	locate_calls(explainer, calls);
+	for (size_t i = 0; i < calls->count; i++)
+		calls->items[i].optimized = optimized;
+}
+
 json_t *explain_calls(struct explainer *explainer, const struct subject *subject)
 {
 	CLEANUP(calls_free) struct calls calls = { 0 };
 	json_t *array = json_array();
-	bool optimized;
 
-	read_calls(explainer->request, subject, &calls);
-	if (calls.count == 0)
-		return array;
-	optimized = subject_has_verdicts(explainer->request, subject);
-	if (optimized)
-		read_callees(explainer->request, subject, &calls);
-	locate_calls(explainer, &calls);
-	for (size_t i = 0; i < calls.count; i++) {
-		calls.items[i].optimized = optimized;
+	gather_calls(explainer, subject, &calls);
+	for (size_t i = 0; i < calls.count; i++)
 		json_array_append_new(array,
 				      call_object(explainer, &subject->build, &calls.items[i]));
-	}
 	return array;
+}
+
+json_t *explain_call(struct explainer *explainer, const struct subject *subject, int64_t il_offset)
+{
+	CLEANUP(calls_free) struct calls calls = { 0 };
+	const struct call *call;
+
+	gather_calls(explainer, subject, &calls);
+	call = call_at(&calls, il_offset);
+	return call ? call_object(explainer, &subject->build, call) : NULL;
 }
 
 json_t *explain_site(struct explainer *explainer, const struct subject_build *build,

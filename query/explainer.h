@@ -43,6 +43,8 @@ extern const struct field call_fields[];
 
 /* A new array of call_fields: every call in the subject's IL, in that order. */
 json_t *explain_calls(struct explainer *explainer, const struct subject *subject);
+/* A new object of call_fields for one of those calls; NULL if there is none at that offset. */
+json_t *explain_call(struct explainer *explainer, const struct subject *subject, int64_t il_offset);
 /* A new object of call_fields for one site, with the decisions given. */
 json_t *explain_site(struct explainer *explainer, const struct subject_build *build,
 		     const struct site *site);

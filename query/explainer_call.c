@@ -8,6 +8,9 @@
 static const char *const verdicts[] = { "inlined",   "refused",	   "mixed", "guarded",
 					"intrinsic", "unreported", NULL };
 static const char *const marks[] = { "call", "statement", NULL };
+static const char guarded_advice[] =
+	"Inlined behind a check, only for the targets listed. Any other target takes a normal "
+	"call, and the runtime does not say how often that happens.";
 
 const struct field call_fields[] = {
 	{ "callsite", FIELD_ID, .description = "The call site; null for an unplaced decision." },
@@ -102,8 +105,7 @@ static const char *first_reason(struct explainer *explainer, int64_t build, int6
 static const char *advice_without_refusal(const char *verdict)
 {
 	if (text_equal(verdict, "guarded"))
-		return "Inlined behind a check, only for the targets listed. Any other target takes a "
-		       "normal call, and the runtime does not say how often that happens.";
+		return guarded_advice;
 	if (text_equal(verdict, "intrinsic"))
 		return "The JIT knows this method, and reported no decision: it makes instructions of "
 		       "such a call itself.";
@@ -126,6 +128,8 @@ static void describe_verdict(struct explainer *explainer, const struct subject_b
 		.callee_flags = callee->flags,
 		.call_flags = call->flags,
 		.root_il_size = site->root_il_size,
+		.resumes_async = text_equal(call->type, "IAsyncStateMachine") &&
+				 text_equal(call->member, "MoveNext"),
 	};
 	json_t *cached = json_boolean(hidden && !(callee->flags & BODY_NO_INLINING));
 	AUTO_BUFFER struct buffer advice = { 0 };
@@ -137,6 +141,11 @@ static void describe_verdict(struct explainer *explainer, const struct subject_b
 			      site->inlined, site->inlined + site->refused);
 	if (site->reason)
 		reason_advise(&refusal, &advice);
+	else if (site->guarded > 0 && site->guarded < site->inlined)
+		buffer_printf(&advice,
+			      "%s In %" PRId64 " of %" PRId64
+			      " decisions the target was certain, and needed no check.",
+			      guarded_advice, site->inlined - site->guarded, site->inlined);
 	if (!site->reason || (hidden && callee->il_size <= 0 && !refusal.first_reason))
 		cached = json_null();
 	json_object_set_new(object, "reason", value_text(site->reason));

@@ -95,6 +95,12 @@ static bool lies_in_library(const struct refusal *refusal, const struct reason_e
 		text_equal(entry->text, REASON_NO_INLINING_TEXT));
 }
 
+/* The compiler wraps all of an async method in a catch block. */
+static bool is_async_body(const struct refusal *refusal)
+{
+	return refusal->resumes_async && (refusal->callee_flags & BODY_HAS_CATCH);
+}
+
 bool reason_depends_on_profile(const struct refusal *refusal)
 {
 	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
@@ -110,7 +116,7 @@ bool reason_is_actionable(const struct refusal *refusal)
 {
 	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
 
-	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW) ||
+	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW) || is_async_body(refusal) ||
 	    lies_in_library(refusal, entry))
 		return false;
 	return (entry->flags & REASON_ACTIONABLE) || calls_delegate(refusal, entry);
@@ -224,6 +230,10 @@ static const char *remedy(const struct refusal *refusal, const struct reason_ent
 		return "Nothing to do: this call is on a path that throws.";
 	if (lies_in_library(refusal, entry))
 		return "It is a library's method, so leave it; if the call is hot, make it less often.";
+	if (was_weighed(entry) && (refusal->callee_flags & BODY_HAS_LOCALLOC))
+		return "It also has a stackalloc, which the JIT inlines only at a constant size of up "
+		       "to 32 bytes, whatever the attributes. If the call is hot, allocate the buffer "
+		       "in the caller and pass a span.";
 	if (asks_for_inlining(refusal) && (entry->flags & REASON_BUDGET))
 		return "AggressiveInlining on the callee does not lift this limit. Remove it from "
 		       "the large methods inlined earlier in the root's tree, or split the root.";
@@ -238,6 +248,14 @@ void reason_advise(const struct refusal *refusal, struct buffer *out)
 	if (!entry) {
 		buffer_add_text(out, "This version of inlinewatch does not know this reason; it is "
 				     "shown as the runtime gave it.");
+		return;
+	}
+	if (is_async_body(refusal)) {
+		buffer_add_text(
+			out,
+			"The compiler wraps the body of an async method in a catch block, so it "
+			"is never inlined. If it mostly finishes without waiting, put that case "
+			"in a method that is not async, and return a completed task from it.");
 		return;
 	}
 	if (entry->flags & REASON_CACHED) {

@@ -59,6 +59,7 @@ struct refusal {
 	unsigned callee_flags;	  /* BODY_* */
 	unsigned call_flags;	  /* CALL_* */
 	int64_t root_il_size;	  /* 0 or less if unknown */
+	bool resumes_async;	  /* the IL names IAsyncStateMachine.MoveNext */
 };
 
 /*

@@ -8,7 +8,7 @@
 
 #define METHODS_MAX 12 /* apart from generated ones; more are an ambiguous name */
 #define GENERATED_MAX 200
-#define CALLERS_MAX "100"
+#define CALLERS_MAX 100
 #define UNPLACED_MAX "500"
 #define BUILDS_MAX "100"
 
@@ -37,8 +37,9 @@ static const struct field method_fields[] = {
 	{ "unplaced", FIELD_OBJECTS, .description = "Decisions in its final code that fit no call.",
 	  .fields = call_fields },
 	{ "callers", FIELD_OBJECTS,
-	  .description = "Up to " CALLERS_MAX
-			 " sites that inlined or refused it: own code first, then refusals.",
+	  .description = "Up to 100 sites that inlined or refused it, own code and refusals first; "
+			 "then those that did so with an override. With none of either, the calls "
+			 "to it in own code.",
 	  .fields = call_fields },
 	{ "caller_count", FIELD_INTEGER, .description = "How many such sites there are." },
 	{ "related", FIELD_OBJECTS,
@@ -144,7 +145,9 @@ static json_t *list_unplaced(struct explainer *explainer, const struct subject *
 	return sites;
 }
 
-static void add_callers(struct explainer *explainer, const struct subject *subject, json_t *object)
+/* This and the next two append to `sites`, and return how many there are, listed or not. */
+static int64_t add_deciding_sites(struct explainer *explainer, const struct subject *subject,
+				  json_t *sites)
 {
 	AUTO_SQL struct sql *rows = sql_select(
 		explainer->request,
@@ -153,9 +156,9 @@ static void add_callers(struct explainer *explainer, const struct subject *subje
 		" LEFT JOIN reason r ON r.id = n.reason WHERE n.callee = ?1 AND NOT n.flags & ?3"
 		" GROUP BY n.caller, n.il_offset"
 		" ORDER BY (SELECT flags & ?5 FROM body WHERE id = n.caller) DESC,"
-		" count(n.reason) > 0 DESC, n.caller, n.il_offset LIMIT " CALLERS_MAX,
-		subject->body, subject->build.id, NODE_DISCARDED, NODE_GUARDED, BODY_OWN);
-	json_t *sites = json_array();
+		" count(n.reason) > 0 DESC, n.caller, n.il_offset LIMIT ?6",
+		subject->body, subject->build.id, NODE_DISCARDED, NODE_GUARDED, BODY_OWN,
+		CALLERS_MAX);
 	int64_t count = 0;
 
 	while (sql_next(rows)) {
@@ -164,6 +167,71 @@ static void add_callers(struct explainer *explainer, const struct subject *subje
 		json_array_append_new(sites, explain_site(explainer, &subject->build, &site));
 		count = sql_integer(rows, 8);
 	}
+	return count;
+}
+
+/* Each row is a body, an offset in it, and the number of rows. */
+static int64_t add_calls(struct explainer *explainer, const struct subject *subject,
+			 struct sql *rows, json_t *sites)
+{
+	int64_t count = 0;
+
+	while (sql_next(rows)) {
+		struct subject caller;
+
+		count = sql_integer(rows, 2);
+		if (json_array_size(sites) >= CALLERS_MAX)
+			break;
+		caller = subject_of_body(explainer->request, subject->build, sql_integer(rows, 0));
+		json_array_append_new(sites,
+				      explain_call(explainer, &caller, sql_integer(rows, 1)));
+	}
+	return count;
+}
+
+/* Where the IL names the subject, and the JIT only an override or a delegate's target. */
+static int64_t add_dispatching_sites(struct explainer *explainer, const struct subject *subject,
+				     json_t *sites)
+{
+	AUTO_SQL struct sql *rows = sql_select(
+		explainer->request,
+		"SELECT c.body, c.il_offset, count(*) OVER () FROM call c"
+		" CROSS JOIN body y ON y.id = c.body CROSS JOIN build_site s ON s.build = ?2"
+		"  AND s.caller = y.method AND s.target = c.target AND s.nth = c.nth AND s.body = y.id"
+		" WHERE c.target = ?3 AND c.flags & 67"
+		" AND NOT EXISTS (SELECT 1 FROM node n CROSS JOIN build_tree f"
+		"  ON f.build = ?2 AND f.tree = n.tree WHERE n.caller = c.body"
+		"  AND n.il_offset = c.il_offset AND +n.callee = ?1 AND NOT n.flags & ?4)"
+		" ORDER BY y.flags & ?5 DESC, s.refused > 0 DESC, c.body, c.il_offset",
+		subject->body, subject->build.id, subject->method, NODE_DISCARDED, BODY_OWN);
+
+	return add_calls(explainer, subject, rows, sites);
+}
+
+/* Calls on which the JIT has decided nothing: intrinsic, unreported or not yet optimised. */
+static int64_t add_undecided_sites(struct explainer *explainer, const struct subject *subject,
+				   json_t *sites)
+{
+	AUTO_SQL struct sql *rows = sql_select(
+		explainer->request,
+		"SELECT c.body, c.il_offset, count(*) OVER () FROM build_module m"
+		" CROSS JOIN module o ON o.id = m.module CROSS JOIN body y ON y.module = o.id"
+		" CROSS JOIN call c ON c.body = y.id"
+		" WHERE m.build = ?1 AND o.flags & ?3 AND c.target = ?2 ORDER BY c.body, c.il_offset",
+		subject->build.id, subject->method, MODULE_OWN);
+
+	return add_calls(explainer, subject, rows, sites);
+}
+
+static void add_callers(struct explainer *explainer, const struct subject *subject, json_t *object)
+{
+	json_t *sites = json_array();
+	int64_t count = add_deciding_sites(explainer, subject, sites);
+
+	count += add_dispatching_sites(explainer, subject, sites);
+	/* This reads every call in own code, so it is not done for each of a method's lambdas. */
+	if (count == 0 && !*subject->part)
+		count = add_undecided_sites(explainer, subject, sites);
 	json_object_set_new(object, "callers", sites);
 	json_object_set_new(object, "caller_count", json_integer(count));
 }

@@ -68,6 +68,52 @@ def test_calls_that_cannot_be_told_apart_mark_their_statement(daemon):
     start = position("int Choose", "n > 0")
     assert [(call["mark"], (call["line"], call["column"])) for call in method["calls"]] == [
         ("statement", start), ("statement", start)]
+    assert f"  {start[0]}  " in daemon.cli("why", "Choose").stdout
+
+
+@pytest.mark.parametrize("optimize", [True, False])
+def test_calls_after_an_await_keep_their_statement(lab, optimize):
+    record(lab, dotnet.build("Explained", runtime=8, optimize=optimize))
+    places = {}
+    for call in explain(lab, "Cart.Awaiting.MoveNext")["calls"]:
+        member = call["callee"].split("(")[0].split(".")[-1]
+        places.setdefault(member, []).append(call["line"] and (call["line"], call["column"]))
+    assert places["Twice"] == [position("int both", "Twice")]
+    assert places["Apart"] == [position("int both", "Apart")]
+    assert places["LoadAsync"][:2] == [position("int both", "LoadAsync", n) for n in (0, 1)]
+    assert places["CompareTo"] == [position("CompareTo", "CompareTo")]
+    assert places["set_Count"] == [position("CompareTo", "Count")]
+    for added in ("DisposeAsync", "Dispose", "GetResult", "SetException"):
+        assert set(places[added]) == {None}, added
+
+
+def callers_of(method):
+    return [(call["caller"], call["verdict"]) for call in method["callers"]]
+
+
+def test_calls_to_an_interface_include_those_that_inlined_an_implementation(daemon):
+    interface = why(daemon, "IDiscount.Apply")[0]
+    assert callers_of(interface) == [("Shop.Cart.Discounted(IDiscount, int)", "refused"),
+                                     ("Shop.Cart.Proven(int)", "inlined")]
+    assert interface["callers"][1]["targets"] == ["Shop.Half.Apply(int)"]
+    assert interface["caller_count"] == 2
+
+
+def test_calls_to_an_intrinsic_are_listed(daemon):
+    assert callers_of(why(daemon, "Math.Sqrt")[0]) == [("Shop.Cart.Total(int)", "intrinsic")]
+
+
+def test_an_async_body_is_not_told_to_move_its_try_block(daemon):
+    (body,) = why(daemon, "Cart.LoadAsync.MoveNext")
+    assert body["callers"]
+    assert all("async method" in call["advice"] and not call["actionable"]
+               for call in body["callers"])
+
+
+def test_a_getter_and_a_setter_under_one_name_are_told_apart(daemon):
+    pointers = [line for line in daemon.cli("source", "Awaiting").stdout.splitlines()
+                if "^" in line and "_Count" in line]
+    assert ["get_Count" in line for line in pointers] == [True, False]
 
 
 def test_a_cached_verdict_is_told_from_the_attribute(daemon):
@@ -187,6 +233,8 @@ def test_no_data_for_a_method_that_never_ran(daemon):
 def test_no_data_at_tier_0(lab):
     record(lab, dotnet.build("Explained", runtime=8), env={})
     assert explain(lab, "Cart.Total(int)")["no_data"] == "tier0"
+    assert callers_of(explain(lab, "Cart.Guard")) == [
+        ("Shop.Cart.Total(int)", None), ("Shop.Cart.Total(string)", None)]
 
 
 def test_no_data_in_a_debug_build(lab):

@@ -84,6 +84,22 @@ static void advice_knows_the_call(void **state)
 		"roughly 540 bytes");
 }
 
+static void advice_does_not_offer_what_cannot_work(void **state)
+{
+	struct refusal refusal = { "unprofitable inline", .callee_il_size = 25,
+				   .callee_flags = BODY_OWN | BODY_HAS_LOCALLOC };
+
+	(void)state;
+	expect_advice(refusal, "stackalloc");
+
+	refusal.reason = "has exception handling";
+	refusal.callee_flags = BODY_OWN | BODY_HAS_CATCH;
+	assert_true(reason_is_actionable(&refusal));
+	refusal.resumes_async = true;
+	expect_advice(refusal, "async method");
+	assert_false(reason_is_actionable(&refusal));
+}
+
 static void an_unknown_reason_stays_as_it_came(void **state)
 {
 	const struct refusal refusal = { .reason = "something new" };
@@ -101,6 +117,7 @@ int main(void)
 		cmocka_unit_test(a_cached_verdict_is_told_from_the_attribute),
 		cmocka_unit_test(there_are_two_size_limits),
 		cmocka_unit_test(advice_knows_the_call),
+		cmocka_unit_test(advice_does_not_offer_what_cannot_work),
 		cmocka_unit_test(an_unknown_reason_stays_as_it_came),
 	};
 

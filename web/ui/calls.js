@@ -47,6 +47,17 @@ export function callLink(call, build, className, ...children) {
 }
 
 /**
+ * A column is given only if it is the call's own; else the lines of its statement.
+ * @param {Call} call
+ */
+function positionOf({ mark, line, column, end_line: endLine }) {
+	if (mark === "call") {
+		return `${line}:${column}`;
+	}
+	return endLine === line ? `${line}` : `${line}–${endLine}`;
+}
+
+/**
  * Calls in a method, by their callee, or calls to it, by their caller.
  * @param {Call[]} calls
  * @param {"callee" | "caller"} other
@@ -56,7 +67,7 @@ export function callTable(calls, other, build) {
 	/** @param {Call} call */
 	const placeOf = (call) => {
 		if (call.line !== null) {
-			return other === "caller" ? fileAndLine(call) : `${call.line}:${call.column}`;
+			return other === "caller" ? fileAndLine(call) : positionOf(call);
 		}
 		return call.il_offset === null ? "unplaced" : ilLabel(call.il_offset);
 	};

@@ -190,6 +190,7 @@ export interface Decision {
 	discarded: boolean;
 	placement: string;
 	reason: string | null;
+	real_reason: string | null;
 	children: Decision[] | null;
 }
 

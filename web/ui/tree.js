@@ -32,7 +32,7 @@ function wordFor(decision) {
 export function describeDecision(decision) {
 	return [
 		div("tooltip-head", badge(verdictOf(decision), wordFor(decision)), methodName(decision.callee)),
-		decision.reason && element("p", { class: "reason" }, decision.reason),
+		decision.reason && element("p", { class: "reason" }, decision.real_reason),
 		decision.discarded && element("p", {}, "Its caller was not inlined after all."),
 		facts(decision.callee_il_size !== null && `${decision.callee_il_size} IL bytes`,
 			`placement ${decision.placement}`),
@@ -112,7 +112,7 @@ class TreePane {
 			withTooltip(callee, () => describeDecision(decision)),
 			span("size", bytes(decision.callee_il_size)),
 			decision.placement === "unplaced" && span("added", "unplaced"),
-			decision.reason && span(`remark ${verdict}`, decision.reason));
+			decision.reason && span(`remark ${verdict}`, decision.real_reason));
 		row.style.paddingLeft = `${depth * INDENT_PX}px`;
 		return row;
 	}

@@ -93,6 +93,19 @@ public class Cart
         return Apart(id);
     }
 
+    public async Task<int> Awaiting(int id)
+    {
+        int both = Twice(await LoadAsync(id)) + Apart(await LoadAsync(1));
+        await using (var file = new MemoryStream())
+            Count += (await LoadAsync(both)).CompareTo(2);
+        using (var other = new MemoryStream())
+            await LoadAsync(3);
+        return both;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Proven(int price) => ((IDiscount)new Half()).Apply(price);
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Discounted(IDiscount discount, int price) => discount.Apply(price);
 
@@ -111,6 +124,8 @@ public static class Program
         cart.Sugar();
         cart.ByHand();
         cart.LoadAsync(1).Wait();
+        cart.Awaiting(1).Wait();
+        Cart.Proven(10);
         Cart.Discounted(new Half(), 10);
         if (arguments.Length > 0)
             Serve(cart);
