@@ -57,6 +57,11 @@ static void apply_options(struct config *config, const struct daemon_options *op
 	override_list(&config->exclude, &options->exclude);
 	if (options->sample_hz >= 0)
 		config->sample_hz = options->sample_hz;
+	/* Serving an old backup must not prune it. */
+	if (options->no_attach) {
+		config->max_age = 0;
+		config->max_size = 0;
+	}
 }
 
 static char *default_database(void)

@@ -224,3 +224,23 @@ def test_a_backup_taken_under_load_can_be_served(lab):
     select(lab.db, "VACUUM INTO ?", str(backup))
     assert_sound(backup)
     assert program.stored(lab.daemon("--no-attach", db=backup)) >= shown
+
+
+def test_serving_a_database_prunes_nothing(lab):
+    program = Churn(lab)
+    daemon = lab.daemon()
+    daemon.wait_for_process(program.pid)
+    program.compile(20)
+    program.child.finish()
+    daemon.wait_for_process(program.pid, "exited")
+    assert daemon.stop() == 0
+    execute("UPDATE process SET last_seen = 1; UPDATE build SET last_seen = 1")(lab.db)
+    before = select(lab.db, "SELECT * FROM decisions")
+    config = lab.folder / "inlinewatch.conf"
+    config.write_text("[store]\nmax_age = 1d\n")
+
+    # Pruning would begin as soon as the daemon has started.
+    assert lab.daemon("--no-attach", "--config", config).stop() == 0
+    assert before and select(lab.db, "SELECT * FROM decisions") == before
+    assert lab.daemon("--config", config).stop() == 0
+    assert select(lab.db, "SELECT * FROM decisions") != before
