@@ -21,6 +21,19 @@ static int64_t find_or_add(struct store *store, const char *find, const char *ad
 	return id ? id : store_insert_with(store, add, values);
 }
 
+static int64_t reason_row(struct store *store, const char *text)
+{
+	static const char find[] = "SELECT id FROM reason WHERE text = ?";
+	int64_t id = store_select(store, find, sql_text(text));
+
+	if (id)
+		return id;
+	if (store_select(store, "SELECT count(*) FROM reason") >= STORE_REASONS_MAX)
+		text = STORE_SURPLUS_REASON;
+	return find_or_add(store, find, "INSERT INTO reason (text) VALUES (?)",
+			   SQL_VALUES(sql_text(text)));
+}
+
 int64_t store_reason(struct store *store, const char *text)
 {
 	if (!text)
@@ -28,9 +41,7 @@ int64_t store_reason(struct store *store, const char *text)
 
 	int64_t *id = cached_id(&store->reasons, span_of_text(text));
 	if (!*id)
-		*id = find_or_add(store, "SELECT id FROM reason WHERE text = ?",
-				  "INSERT INTO reason (text) VALUES (?)",
-				  SQL_VALUES(sql_text(text)));
+		*id = reason_row(store, text);
 	return *id;
 }
 

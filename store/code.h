@@ -61,6 +61,13 @@ struct call_record {
 	struct source_range source; /* its file is 0 when it is the body's */
 };
 
+/*
+ * Reasons are never pruned, so invented ones could otherwise crowd out all history. The runtime has
+ * about 200. Past the limit, a new one is stored under the text below.
+ */
+#define STORE_REASONS_MAX 4096
+#define STORE_SURPLUS_REASON "(too many distinct reasons)"
+
 /* Each of these finds the row, or adds it. NULL text gives 0. */
 int64_t store_reason(struct store *store, const char *text);
 int64_t store_instantiation(struct store *store, const char *arguments);

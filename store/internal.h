@@ -43,7 +43,8 @@ struct pruning {
 };
 
 struct store {
-	char *path; /* NULL for the temporary database */
+	char *path;	/* NULL for the temporary database */
+	char *log_path; /* beside the real file, where `path` is a link */
 	int lock_fd;
 	sqlite3 *connection;
 	struct {

@@ -49,6 +49,8 @@ int store_open(const char *path, struct store **opened, struct error *error)
 				  &store->connection, error);
 	if (result < 0)
 		return result;
+	store->log_path =
+		xstrdup(sqlite3_filename_wal(sqlite3_db_filename(store->connection, "main")));
 	sqlite3_busy_timeout(store->connection, WRITER_BUSY_MS);
 	result = schema_prepare(store->connection, path, error);
 	if (result < 0)
@@ -77,6 +79,7 @@ void store_close(struct store *store)
 	bulk_free(&store->calls);
 	pthread_mutex_destroy(&store->health_lock);
 	free(store->path);
+	free(store->log_path);
 	free(store);
 }
 
@@ -88,8 +91,7 @@ static int64_t size_on_disk(const struct store *store)
 		return 0;
 
 	int64_t size = status.st_size;
-	AUTO_FREE char *log = xasprintf("%s-wal", store->path);
-	return stat(log, &status) == 0 ? size + status.st_size : size;
+	return stat(store->log_path, &status) == 0 ? size + status.st_size : size;
 }
 
 void store_get_health(struct store *store, struct store_health *health)
