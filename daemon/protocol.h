@@ -49,6 +49,7 @@ enum message_type {
 
 	/* Within the worker. */
 	MESSAGE_STREAM_BYTES, /* id: target */
+	MESSAGE_STREAM_CUT,   /* id: target. We gave it up before its end */
 };
 
 /* What is known of a process. It owns its texts, which are NULL when unknown. */

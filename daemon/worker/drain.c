@@ -52,6 +52,22 @@ static void give_up(struct stream *stream, const char *cause)
 	tell_broker(MESSAGE_STREAM_DROPPED, stream->session, cause);
 }
 
+/* Once it is shut down, there is no more than the socket holds. */
+static void read_rest(const struct stream *stream)
+{
+	while (read_some(stream) == 0)
+		continue;
+}
+
+static void cut_for_want_of_room(struct stream *stream)
+{
+	struct message cut = { .type = MESSAGE_STREAM_CUT, .id = stream->target };
+
+	give_up(stream, "the daemon could not keep up with its events; it is attached again");
+	read_rest(stream);
+	backlog_add(stream->drain->backlog, &cut);
+}
+
 static void on_pause_poll(void *context)
 {
 	struct stream *stream = context;
@@ -62,8 +78,7 @@ static void on_pause_poll(void *context)
 		timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll,
 			    stream);
 	else
-		give_up(stream,
-			"the daemon could not keep up with its events; it is attached again");
+		cut_for_want_of_room(stream);
 }
 
 static void on_readable(void *context)
@@ -109,8 +124,7 @@ void drain_end(struct drain *drain, uint64_t target)
 
 	if (!stream)
 		return;
-	while (read_some(stream) == 0)
-		continue;
+	read_rest(stream);
 	stream_free(stream);
 }
 

@@ -13,12 +13,14 @@
 
 /* When stopping. The broker waits longer than this. */
 #define FINISH_TIME_LIMIT (20 * SECOND)
+#define FINISH_HEARTBEAT_SECONDS 1
 /* The recorder lets go of its caches some seconds after the work, so look more than once. */
 #define TRIM_INTERVAL (5 * SECOND)
 #define TRIMS_AFTER_WORK 30
 
 struct recorded {
 	struct recording *recording;
+	struct target_facts facts;
 	struct remote_files files;
 	const char *cut_short; /* why the rest of its stream is ignored; else NULL */
 };
@@ -87,6 +89,8 @@ static void begin(struct record_thread *thread, const struct message *message)
 	recorded->files.is_starting = true;
 	recorded->recording = recording_start(thread->recorder, &process, &recorded->files.source);
 	recorded->files.is_starting = false;
+	recorded->facts = facts;
+	facts = (struct target_facts){ 0 };
 }
 
 static void feed(struct record_thread *thread, struct recorded *recorded, struct span bytes)
@@ -108,9 +112,19 @@ static void feed(struct record_thread *thread, struct recorded *recorded, struct
 static void finish(struct record_thread *thread, struct recorded *recorded, bool exited,
 		   const char *detail)
 {
+	/* An exit may overtake the news that its stream was cut, and must still leave a gap. */
+	bool is_whole = exited && !recorded->cut_short;
+
 	sampler_finish(thread->sampler, thread->recorder, recorded->recording);
-	recording_finish(recorded->recording, exited ? RECORDING_EXITED : RECORDING_DETACHED,
+	recording_finish(recorded->recording, is_whole ? RECORDING_EXITED : RECORDING_DETACHED,
 			 detail ? detail : recorded->cut_short, NULL);
+	if (exited && !is_whole) {
+		struct process_facts process = target_facts_for_recorder(&recorded->facts);
+
+		recorder_note_process(thread->recorder, &process, PROCESS_EXITED,
+				      recorded->cut_short);
+	}
+	target_facts_free(&recorded->facts);
 	remote_files_release(&recorded->files);
 	map_remove(&thread->recorded, recorded);
 }
@@ -162,6 +176,8 @@ static void handle(struct record_thread *thread, const struct message *message)
 		note(thread, payload);
 	else if (recorded && message->type == MESSAGE_STREAM_BYTES)
 		feed(thread, recorded, payload);
+	else if (recorded && message->type == MESSAGE_STREAM_CUT)
+		recorded->cut_short = "the daemon could not keep up with its events";
 	else if (recorded && message->type == MESSAGE_END)
 		end(thread, recorded, payload);
 	else if (recorded && message->type == MESSAGE_SAMPLE_RING)
@@ -265,12 +281,23 @@ uint64_t record_thread_dropped_bytes(const struct record_thread *thread)
 	return thread->dropped_bytes;
 }
 
+static bool await_end(struct record_thread *thread)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_sec += FINISH_HEARTBEAT_SECONDS;
+	return pthread_clockjoin_np(thread->thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
+}
+
 void record_thread_join(struct record_thread *thread)
 {
 	if (!thread)
 		return;
 	thread->finish_by = clock_monotonic() + FINISH_TIME_LIMIT;
 	backlog_close(thread->backlog);
-	pthread_join(thread->thread, NULL);
+	/* The broker kills a worker that falls silent, and with it whatever is still queued. */
+	while (!await_end(thread))
+		tell_broker(MESSAGE_HEARTBEAT, 0, NULL);
 	record_thread_free(thread);
 }

@@ -17,6 +17,8 @@ from harness.watching import (
 # Far more events than a socket holds.
 FLOOD = "compile 300"
 
+needs_fuse = pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
+
 
 def gap_causes(lab):
     with closing(sqlite3.connect(f"file:{lab.db}?mode=ro", uri=True)) as db:
@@ -128,12 +130,9 @@ def test_stopped_and_flooding_programs_delay_no_other(lab):
     assert sockets_of(frozen.pid) == 2
 
 
-@needs_namespaces
-@pytest.mark.slow
-@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
-def test_dead_mount_hangs_nothing_else(lab):
-    program = watched().copy_to(lab.folder / "app")
-    dead = lab.folder / "dead"
+def start_with_pdb_on_dead_mount(lab, name):
+    program = watched().copy_to(lab.folder / name)
+    dead = lab.folder / f"{name}-dead"
     dead.mkdir()
     hung = start_watched(lab, ["unshare", "-m", *program.command()])
     program.dll.with_suffix(".pdb").unlink()
@@ -142,6 +141,29 @@ def test_dead_mount_hangs_nothing_else(lab):
     script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
               f"none {dead}; echo mounted; read line")
     lab.start(["nsenter", "-t", hung.pid, "-m", "sh", "-ec", script]).expect("mounted")
+    return hung
+
+
+@needs_namespaces
+@needs_fuse
+@pytest.mark.slow
+def test_stopping_waits_for_what_is_queued(lab):
+    # Each holds recording up for 4 s: together, longer than a worker may be silent.
+    programs = [start_with_pdb_on_dead_mount(lab, f"app{number}") for number in range(3)]
+    daemon = lab.daemon()
+    wait_for_log(daemon, ") attached", len(programs))
+    for program in programs:
+        order(program, "First")
+    assert daemon.stop(seconds=40) == 0
+    served = lab.daemon("--no-attach")
+    assert all(decisions_of(served, "First", program.pid) for program in programs)
+
+
+@needs_namespaces
+@needs_fuse
+@pytest.mark.slow
+def test_dead_mount_hangs_nothing_else(lab):
+    hung = start_with_pdb_on_dead_mount(lab, "app")
     daemon = lab.daemon()
     daemon.wait_for_process(hung.pid)
     order(hung, "First")
@@ -187,6 +209,18 @@ def test_misbehaving_runtimes(lab):
     for behaviour in ("refuses", "bad-reply", "bad-stream"):
         assert 2 ** (requests_to(fakes[behaviour]).count("info") - 2) <= uptime
     assert "connection" not in excluded.output
+
+
+def test_exit_right_after_a_broken_stream_leaves_a_gap(lab):
+    fake = start_fake(lab, "bad-end")
+    daemon = lab.daemon()
+    daemon.wait_for_process(fake.pid)
+    with stopped(worker_of(daemon.pid)):
+        fake.finish()
+        daemon.expect(f"process {fake.pid} .* exited")
+    row = daemon.wait_for_process(fake.pid, "exited")
+    assert (row["coverage"], gap_causes(lab)) == ("partial", ["it was not being recorded"])
+    assert "could not be read" in row["detail"]
 
 
 def cycle(daemon, config, children):

@@ -107,8 +107,11 @@ def main():
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(f"{os.environ['TMPDIR']}/dotnet-diagnostic-{os.getpid()}-{start}-socket")
     listener.listen()
-    threading.Thread(target=Runtime(sys.argv[1]).listen, args=[listener], daemon=True).start()
+    runtime = Runtime(sys.argv[1])
+    threading.Thread(target=runtime.listen, args=[listener], daemon=True).start()
     sys.stdin.read()
+    if runtime.behaviour == "bad-end":
+        runtime.stream.sendall(b"this is no block" * 9)
 
 
 if __name__ == "__main__":
