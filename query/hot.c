@@ -230,7 +230,7 @@ static double percent_of(const json_t *row)
 }
 
 static void print_call(struct printer *printer, const json_t *call, const char *verb,
-		       const char *other_end)
+		       const char *other_end, const char *root)
 {
 	int64_t shared_by = member_integer(call, "cpu_shared_by", 1);
 
@@ -243,6 +243,8 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 		      member_integer(call, "line", 0));
 	if (shared_by > 1)
 		print(printer, STYLE_DIM, "  (one figure for %" PRId64 " sites)", shared_by);
+	if (root && !text_equal(member_text(call, "caller", NULL), root))
+		print(printer, STYLE_DIM, "  (inlined code, under any root)");
 	print_line_end(printer);
 }
 
@@ -258,9 +260,9 @@ static bool prints_alike(const json_t *a, const json_t *b)
 	return true;
 }
 
-/* Leaves out the calls whose other end is `omitted`, which may be NULL. */
+/* `root` is NULL for the calls to a method. Its recursive calls are printed among those. */
 static void print_calls(struct printer *printer, const json_t *calls, const char *verb,
-			const char *other_end, const char *omitted)
+			const char *other_end, const char *root)
 {
 	const json_t *previous = NULL;
 	size_t printed = 0;
@@ -269,9 +271,9 @@ static void print_calls(struct printer *printer, const json_t *calls, const char
 		const json_t *call = json_array_get(calls, i);
 
 		if (member_integer(call, "cpu_samples", 0) == 0 || prints_alike(call, previous) ||
-		    text_equal(member_text(call, other_end, "?"), omitted))
+		    text_equal(member_text(call, other_end, "?"), root))
 			continue;
-		print_call(printer, call, verb, other_end);
+		print_call(printer, call, verb, other_end, root);
 		previous = call;
 		printed++;
 	}
@@ -308,7 +310,6 @@ static void print_methods(struct printer *printer, const json_t *methods)
 		print_line(printer, STYLE_PLAIN, "%s", name);
 		print_calls(printer, json_object_get(method, "called_from"), "from", "caller",
 			    NULL);
-		/* A recursive call has just been printed. */
 		print_calls(printer, json_object_get(method, "refused_calls"), "calls", "callee",
 			    name);
 	}

@@ -78,6 +78,7 @@ def test_virtual_delegate_and_repeated_calls(lab):
     assert first["cpu_samples"] == second["cpu_samples"] > 0
     assert first["cpu_shared_by"] == 2
     shared = [line for line in daemon.cli("top").stdout.splitlines() if "for 2 sites" in line]
+    assert not any("inlined code" in line for line in shared)
     assert sum(" from Work.Indirect" in line for line in shared) == 1
 
 
