@@ -2,6 +2,8 @@
 
 #include "query/naming_pattern.h"
 
+#include <limits.h>
+
 #define CANDIDATES_LISTED 5
 
 static void add_position(const struct pdb *pdb, uint32_t token, struct named_method *name)
@@ -114,13 +116,43 @@ static void matches_clear(struct matches *matches)
 	free(matches->items);
 }
 
+/* Of the methods whose own name is nearest to the pattern's last word, the first few. */
+static void list_nearest(const struct analyze_plan *plan, const struct method_pattern *pattern,
+			 struct buffer *list)
+{
+	struct slice last = pattern->segments.items[pattern->segments.count - 1].name;
+	AUTO_FREE char *word = xstrndup(last.start, last.length);
+	int best = INT_MAX - 1;
+	size_t count = 0;
+
+	for (const struct planned_method *method = plan->methods;
+	     method < plan->methods + plan->count; method++) {
+		int distance =
+			*method->name.part ? INT_MAX : naming_distance(word, method->name.name);
+
+		if (distance < best) {
+			best = distance;
+			count = 0;
+			buffer_clear(list);
+		}
+		if (distance == best && count++ < CANDIDATES_LISTED)
+			buffer_printf(list, "%s%s",
+				      count > 1 ? "; " : ". The nearest: ", method->printed_name);
+	}
+}
+
 static int explain_absence(const struct analyze_plan *plan, const struct method_pattern *pattern,
 			   const char *name, struct error *error)
 {
+	AUTO_BUFFER struct buffer nearest = { 0 };
+
 	if (method_pattern_is_source_line(pattern) && !plan->has_lines)
 		return error_set(error, -ENOENT,
 				 "cannot find %s: the assembly has no matching Portable PDB", name);
-	return error_set(error, -ENOENT, "no method with IL in this assembly matches %s", name);
+	if (pattern->kind == PATTERN_NAME)
+		list_nearest(plan, pattern, &nearest);
+	return error_set(error, -ENOENT, "no method with IL in this assembly matches %s%s", name,
+			 buffer_text(&nearest));
 }
 
 static int find_matches(struct analyze_plan *plan, const char *name, struct matches *matches,

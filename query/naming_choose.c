@@ -171,8 +171,7 @@ static int edit_distance(struct slice a, struct slice b)
 	return cost[rows][columns];
 }
 
-/* INT_MAX if the name is not near at all. A name that holds the word is fairly near. */
-static int name_distance(const char *word, const char *name)
+int naming_distance(const char *word, const char *name)
 {
 	struct slice typed = slice_of(word);
 	struct slice stored = slice_of(name);
@@ -266,7 +265,7 @@ static void list_nearest(sqlite3 *db, const char *text, const struct naming_scop
 	word = xstrndup(last.start, last.length);
 	while (sqlite3_step(rows) == SQLITE_ROW) {
 		const char *name = (const char *)sqlite3_column_text(rows, 0);
-		int distance = name ? name_distance(word, name) : INT_MAX;
+		int distance = name ? naming_distance(word, name) : INT_MAX;
 
 		if (distance == INT_MAX || (nearest.count == NEAREST_MAX &&
 					    2 * distance >= nearest.distances[NEAREST_MAX - 1]))

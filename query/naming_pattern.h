@@ -34,3 +34,6 @@ struct method_pattern {
 
 /* Trims `text` and takes an `ASSEMBLY!` off its front. The assembly is absent if none is named. */
 struct slice pattern_cut_assembly(struct slice *text);
+
+/* INT_MAX if a method's bare name is not near at all. A name that holds the word is fairly near. */
+int naming_distance(const char *word, const char *name);

@@ -229,6 +229,12 @@ def test_what_is_missing_is_named(tmp_path):
     assert re.search("built only where a .NET SDK is installed|.NET 99", alone.stderr)
 
 
+def test_a_misspelt_method_gets_the_nearest_names():
+    message = analyze(analyzed().dll, "--only", "Cart.Totla", status=3).stderr
+    assert message.endswith("The nearest: Shop.Cart.Total(int); Shop.Cart.Total(long)\n")
+    assert "nearest" not in analyze(analyzed().dll, "--only", "Xyzzy", status=3).stderr
+
+
 def test_a_newer_runtime_stands_in_and_is_named(tmp_path):
     program = analyzed(6).copy_to(tmp_path)
     config = program.dll.with_suffix(".runtimeconfig.json")
