@@ -10,6 +10,8 @@
 
 #define DAEMON_EXIT_USAGE 2
 #define DAEMON_EXIT_ERROR 3
+/* The worker's alone: the disk is full or the database locked, which may pass. */
+#define WORKER_EXIT_TRY_LATER 75
 
 #define MAPS_SIZE_MAX (16 << 20)
 

@@ -77,12 +77,22 @@ int database_connect(const char *path, int flags, sqlite3 **connection, struct e
 	return result;
 }
 
+/* SQLite reports a want of room for its own side files as a failure to open or to write. */
+static int failure_code(sqlite3 *connection)
+{
+	int code = sqlite3_errcode(connection);
+	int cause = sqlite3_system_errno(connection);
+	bool has_cause = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+
+	return has_cause && (cause == ENOSPC || cause == EDQUOT) ? SQLITE_FULL : code;
+}
+
 int database_failure(sqlite3 *connection, const char *path, struct error *error)
 {
 	const char *cause = sqlite3_errmsg(connection);
 
 	path = shown_path(path);
-	switch (sqlite3_errcode(connection)) {
+	switch (failure_code(connection)) {
 	case SQLITE_NOTADB:
 		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: %s", path,
 				 "it is not a SQLite file, or its header is corrupt");

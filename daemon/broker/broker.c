@@ -175,6 +175,9 @@ static void on_worker_changed(void *context, enum worker_event event)
 		break;
 	case WORKER_LOST:
 		sessions_lose_worker(broker);
+		/* The port already resumes programs, and units ordered after us must not wait. */
+		if (!broker->serving)
+			sd_notify(0, "READY=1\nSTATUS=Waiting until the database can be opened");
 		break;
 	case WORKER_FINISHED:
 		broker->finished = true;

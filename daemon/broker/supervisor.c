@@ -35,7 +35,7 @@ struct supervisor {
 	int64_t daemon_started;
 	struct timer timer; /* ticks while there is a worker, and else starts the next */
 	int64_t restart_delay;
-	bool was_ever_ready;
+	bool restarts; /* not after a first failure to start that will not pass */
 	bool quitting;
 	unsigned quitting_seconds;
 	bool succeeded;
@@ -146,7 +146,7 @@ static void on_channel(void *context)
 
 	if (!supervisor->ready && message.type == MESSAGE_READY) {
 		supervisor->ready = true;
-		supervisor->was_ever_ready = true;
+		supervisor->restarts = true;
 		supervisor->silent_seconds = 0;
 		announce(supervisor, WORKER_READY);
 	} else if (supervisor->ready && message.type == MESSAGE_HEARTBEAT) {
@@ -225,7 +225,7 @@ static void on_worker_gone(struct supervisor *supervisor)
 	timer_stop(&supervisor->timer);
 	supervisor->pid = 0;
 	supervisor->ready = false;
-	if (supervisor->quitting || !supervisor->was_ever_ready) {
+	if (supervisor->quitting || !supervisor->restarts) {
 		announce(supervisor, WORKER_FINISHED);
 		return;
 	}
@@ -263,7 +263,10 @@ void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
 		log_error("the worker died: %s", strsignal(WTERMSIG(status)));
 	else if (supervisor->ready && (!supervisor->quitting || WEXITSTATUS(status) != 0))
 		log_error("the worker exited with status %d", WEXITSTATUS(status));
-	supervisor->succeeded = supervisor->quitting && status == 0;
+
+	bool tries_later = WIFEXITED(status) && WEXITSTATUS(status) == WORKER_EXIT_TRY_LATER;
+	supervisor->restarts = supervisor->restarts || tries_later;
+	supervisor->succeeded = supervisor->quitting && (status == 0 || tries_later);
 	on_worker_gone(supervisor);
 }
 

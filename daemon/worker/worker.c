@@ -31,6 +31,7 @@ struct worker {
 	int64_t daemon_started;
 	char *database;
 	struct error no_landlock; /* empty if it is in force */
+	bool may_start_later;
 	struct store *store;
 	struct backlog *backlog;
 	struct drain drain;
@@ -233,6 +234,7 @@ static int open_store(struct worker *worker, struct error *error)
 	while ((r = store_open(worker->database, &worker->store, error)) == -EBUSY &&
 	       clock_monotonic() < give_up)
 		usleep(LOCK_POLL);
+	worker->may_start_later = r == -ENOSPC || r == -EDQUOT || r == -EAGAIN;
 	return r;
 }
 
@@ -325,8 +327,8 @@ int worker_run(void)
 	/* A limit on file size is then a failed write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (start(&worker, &error) < 0) {
-		log_error("%s", error.text);
-		return DAEMON_EXIT_ERROR;
+		log_error("%s%s", error.text, worker.may_start_later ? "; trying again later" : "");
+		return worker.may_start_later ? WORKER_EXIT_TRY_LATER : DAEMON_EXIT_ERROR;
 	}
 	tell_broker(MESSAGE_READY, 0, NULL);
 	on_heartbeat(&worker);

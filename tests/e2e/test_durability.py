@@ -172,6 +172,25 @@ def test_a_full_disk(lab, small_disk):
     assert_rides_out(lab.daemon(), Churn(lab), lab.db, fill(), "disk is full")
 
 
+def test_a_disk_that_is_full_at_the_start(lab, small_disk):
+    assert lab.daemon("--no-attach").stop() == 0
+    with pytest.raises(OSError, match="No space"):
+        (small_disk / "ballast").write_bytes(bytes(16 << 20))
+    port = lab.folder / "port"
+    daemon = lab.start([INLINEWATCHD, "--config", "/dev/null", "--include", lab.service,
+                        "--listen", "127.0.0.1:0", "--db", lab.db, "--diagnostic-port", port])
+    daemon.expect("the disk is full; trying again")
+    suspended = Churn(lab, env={"DOTNET_DiagnosticPorts": port})
+
+    (small_disk / "ballast").unlink()
+    daemon.expect(f"process {suspended.pid} .* attached")
+    suspended.compile(5)
+    daemon.process.terminate()
+    assert daemon.process.wait(DEADLINE_SECONDS) == 0
+    assert select(lab.db, "SELECT count(DISTINCT compilation) FROM decisions WHERE root = ?",
+                  ROOT) == [(5,)]
+
+
 def damage(db):
     with open(db, "r+b") as file:
         file.seek(20 * 4096)
