@@ -80,11 +80,18 @@ static bool calls_member(struct method_rows *rows, const struct code_call *call,
 	return equal;
 }
 
+/* The arm that the compiler adds to a switch expression; the rest of the statement follows it. */
+static bool ends_switch(struct method_rows *rows, const struct code_call *call)
+{
+	return calls_member(rows, call, "ThrowSwitchExpressionException") ||
+	       calls_member(rows, call, "ThrowSwitchExpressionExceptionParameterless");
+}
+
 /*
  * The compiler hides an await's own code, from IsCompleted to GetResult, and does not reopen the
  * statement after it. So in F(await x), the call to F lies under a hidden point.
  */
-struct await_trail {
+struct statement_trail {
 	const struct sequence_point *point;	/* over the last call */
 	const struct sequence_point *statement; /* that the point belongs to, or NULL */
 	bool waiting;
@@ -93,13 +100,13 @@ struct await_trail {
 /* Takes a method's calls in order. NULL for code that the compiler added. */
 static const struct sequence_point *statement_of(const struct definition *definition,
 						 const struct code_call *call,
-						 struct await_trail *trail)
+						 struct statement_trail *trail)
 {
 	const struct sequence_point *point =
 		sequence_point_covering(definition->statements, call->il_offset);
 
 	if (point && point->line != 0) {
-		*trail = (struct await_trail){ .point = point, .statement = point };
+		*trail = (struct statement_trail){ .point = point, .statement = point };
 		return point;
 	}
 	if (point != trail->point) {
@@ -107,8 +114,10 @@ static const struct sequence_point *statement_of(const struct definition *defini
 		trail->waiting = trail->statement &&
 				 calls_member(definition->rows, call, "get_IsCompleted") &&
 				 calls_member(definition->rows, call - 1, "GetAwaiter");
-		if (!trail->waiting)
-			trail->statement = NULL;
+		if (!trail->waiting &&
+		    !(trail->statement && ends_switch(definition->rows, call - 1)))
+			trail->statement =
+				point ? sequence_point_around(definition->statements, point) : NULL;
 	}
 	if (!trail->waiting)
 		return trail->statement;
@@ -140,7 +149,7 @@ static void store_calls(const struct definition *definition, int64_t body)
 	struct method_rows *rows = definition->rows;
 	const struct code_call *calls = NULL;
 	size_t count = placer_method_calls(rows->placer, definition->method, &calls);
-	struct await_trail trail = { 0 };
+	struct statement_trail trail = { 0 };
 
 	ARRAY_RESERVE(rows->calls, rows->call_capacity, count);
 	for (size_t i = 0; i < count; i++)

@@ -75,6 +75,9 @@ const struct sequence_point *sequence_point_covering(struct sequence_points poin
 						     uint32_t il_offset);
 /* The statement that holds an offset; NULL if there is none or it is hidden. */
 const struct sequence_point *sequence_point_at(struct sequence_points points, uint32_t il_offset);
+/* For a hidden point among these: the statement whose switch expression it is part of, or NULL. */
+const struct sequence_point *sequence_point_around(struct sequence_points points,
+						   const struct sequence_point *hidden);
 /* The first to the last position of a method, in the document of its first statement. */
 bool sequence_points_extent(struct sequence_points points, struct sequence_point *ret);
 

@@ -2,6 +2,7 @@
 #include "collector/assembly/pdb_private.h"
 
 #define HIDDEN_LINE 0xfeefee
+#define SWITCH_POINTS_MAX 256 /* how far a switch expression is followed, each way */
 #define POSITION_LIMIT 0x20000000
 
 struct point_reader {
@@ -137,6 +138,44 @@ const struct sequence_point *sequence_point_at(struct sequence_points points, ui
 static uint64_t position(uint32_t line, uint32_t column)
 {
 	return (uint64_t)line << 32 | column;
+}
+
+static bool encloses(const struct sequence_point *outer, const struct sequence_point *inner)
+{
+	return outer->line != 0 && inner->line != 0 && outer->document == inner->document &&
+	       position(outer->line, outer->column) < position(inner->line, inner->column) &&
+	       position(outer->end_line, outer->end_column) >=
+		       position(inner->end_line, inner->end_column);
+}
+
+static const struct sequence_point *enclosing_before(struct sequence_points points, size_t index,
+						     const struct sequence_point *arm)
+{
+	for (size_t back = 1; back <= index && back <= SWITCH_POINTS_MAX; back++) {
+		if (encloses(&points.points[index - back], arm))
+			return &points.points[index - back];
+	}
+	return NULL;
+}
+
+/*
+ * Only a switch expression's arms lie within another statement. The tests of its patterns are
+ * hidden and come before an arm; the rest of the statement is hidden and follows the last arm.
+ */
+const struct sequence_point *sequence_point_around(struct sequence_points points,
+						   const struct sequence_point *hidden)
+{
+	size_t index = (size_t)(hidden - points.points);
+	size_t next = index;
+	const struct sequence_point *statement;
+
+	while (next + 1 < points.count && next - index < SWITCH_POINTS_MAX &&
+	       points.points[next].line == 0)
+		next++;
+	statement = enclosing_before(points, index, &points.points[next]);
+	if (!statement && index > 0)
+		statement = enclosing_before(points, index, hidden - 1);
+	return statement;
 }
 
 bool sequence_points_extent(struct sequence_points points, struct sequence_point *ret)
