@@ -341,12 +341,47 @@ static size_t count_unfound(const struct written_statement *statement, const cha
 	return count;
 }
 
+static bool has_list_pattern(const struct source_tokens *tokens)
+{
+	static const char *const before[] = { "is", "not", "and", "or", "case", ":", NULL };
+
+	for (size_t i = 1; i < tokens->count; i++) {
+		if (source_token_is(tokens, i, "[") &&
+		    (token_is_any(tokens, i - 1, before) ||
+		     source_token_is(tokens, tokens->items[i].partner + 1, "=>")))
+			return true;
+	}
+	return false;
+}
+
+static bool has_index_or_range(const struct source_tokens *tokens)
+{
+	for (size_t i = 1; i < tokens->count; i++) {
+		if ((source_token_is(tokens, i - 1, "[") && source_token_is(tokens, i, "^")) ||
+		    (source_token_is(tokens, i - 1, ".") && source_token_is(tokens, i, ".")))
+			return true;
+	}
+	return false;
+}
+
+/* An array's Length and [i] are no calls, so they could be taken for calls that are not written. */
+static bool may_be_implied(const struct source_tokens *tokens, const char *member)
+{
+	if (text_equal(member, "get_Length") || text_equal(member, "get_Count"))
+		return has_index_or_range(tokens) || has_list_pattern(tokens);
+	if (text_equal(member, "get_Item") || text_equal(member, "get_Chars"))
+		return has_list_pattern(tokens);
+	return false;
+}
+
 static void find_by_name(struct search *search, const struct group *group)
 {
 	const struct written_call *call = &group->statement->calls[group->first];
 	const char *member = call->member;
 	const char *accessed = strchr(member, '_') ? strchr(member, '_') + 1 : member;
 
+	if (may_be_implied(&search->tokens, member))
+		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(operator_names); i++) {
 		if (text_equal(member, operator_names[i][0])) {
 			try_reader(search, group, read_operator, operator_names[i][1]);

@@ -219,22 +219,43 @@ static int compare_statements(const void *a, const void *b)
 	return order != 0 ? order : compare_offset(&left->site.il_offset, right);
 }
 
+/* The lambdas of the file, and the arms of a switch expression, which sort after its statement. */
+static struct extent *list_nested(const struct source_file *file, const struct call *statement,
+				  struct call *const *later, size_t *count)
+{
+	struct extent *nested = NULL;
+	size_t capacity = 0;
+
+	for (size_t i = 0; i < file->nested_count; i++) {
+		if (extent_contains(statement->statement, file->nested[i]))
+			ARRAY_APPEND(nested, *count, capacity, file->nested[i]);
+	}
+	for (; *later && (*later)->file == statement->file &&
+	       extent_contains(statement->statement, (*later)->statement);
+	     later++)
+		ARRAY_APPEND(nested, *count, capacity, (*later)->statement);
+	return nested;
+}
+
+/* `calls` goes on with those of later statements, and ends in NULL. */
 static void locate_in_statement(struct explainer *explainer, struct call **calls, size_t count)
 {
 	const struct source_file *file = explainer_file(explainer, calls[0]->file);
 	AUTO_FREE struct written_call *written = NULL;
+	AUTO_FREE struct extent *nested = NULL;
+	size_t nested_count = 0;
 
 	if (file->no_text)
 		return;
+	nested = list_nested(file, calls[0], calls + count, &nested_count);
 	written = xcalloc(count, sizeof(*written));
 	for (size_t i = 0; i < count; i++)
 		written[i] =
 			(struct written_call){ .member = calls[i]->member,
 					       .type = calls[i]->type,
 					       .is_delegate = calls[i]->flags & CALL_DELEGATE };
-	call_columns_find(&file->text,
-			  &(struct written_statement){ calls[0]->statement, written, count,
-						       file->nested, file->nested_count });
+	call_columns_find(&file->text, &(struct written_statement){ calls[0]->statement, written,
+								    count, nested, nested_count });
 	for (size_t i = 0; i < count; i++)
 		calls[i]->written = written[i].found;
 }

@@ -1,6 +1,7 @@
 /* SQL narrows the methods down as cheaply as it can; method_pattern_rank() alone decides. */
 #include "query/naming_sql.h"
 
+#include "collector/listing.h"
 #include "common/buffer.h"
 #include "common/map.h"
 #include "store/flags.h"
@@ -252,12 +253,34 @@ static int find_by_name(struct search *search)
 	return find_by_scan(search, last);
 }
 
+/* A constructor's lines run from its class's first initialiser to its last, past other members. */
+static bool lies_between_statements(sqlite3_stmt *row, int listing_column, int64_t line)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const void *packed = sqlite3_column_blob(row, listing_column);
+	size_t size = (size_t)sqlite3_column_bytes(row, listing_column);
+	struct listing listing;
+
+	if (!packed || !listing_unpack(span_of(packed, size), &arena, &listing))
+		return false;
+	for (size_t i = 0; i < listing.statements.count; i++) {
+		const struct sequence_point *point = &listing.statements.points[i];
+
+		if (point->line <= line && line <= point->end_line)
+			return false;
+	}
+	return true;
+}
+
 /* Each file has its own innermost method, so ranks start again with it. */
 static int find_in_file(struct search *search, int64_t file, const char *path)
 {
-	static const char sql[] = "SELECT " METHOD_COLUMNS ", y.line, y.end_line FROM body y "
-				  "CROSS JOIN method m ON m.id = y.method "
-				  "CROSS JOIN type t ON t.id = m.type WHERE y.file = ?1";
+	static const char sql[] =
+		"SELECT " METHOD_COLUMNS ", y.line, y.end_line, "
+		"iif(m.name IN ('.ctor', '.cctor') AND m.part = '', "
+		"(SELECT packed FROM listing WHERE body = y.id), NULL) FROM body y "
+		"CROSS JOIN method m ON m.id = y.method "
+		"CROSS JOIN type t ON t.id = m.type WHERE y.file = ?1";
 	AUTO_STATEMENT sqlite3_stmt *rows = NULL;
 	size_t earlier = search->found.count;
 	int best = 1;
@@ -274,6 +297,10 @@ static int find_in_file(struct search *search, int64_t file, const char *path)
 		method.line = sqlite3_column_int(rows, 6);
 		method.end_line = sqlite3_column_int(rows, 7);
 		rank = method_pattern_rank(search->pattern, &method);
+		if (rank > 0 && method.line < search->pattern->line &&
+		    search->pattern->line < method.end_line &&
+		    lies_between_statements(rows, 8, search->pattern->line))
+			rank = 1;
 		if (rank < best)
 			continue;
 		if (rank > best)

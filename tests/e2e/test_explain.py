@@ -87,6 +87,28 @@ def test_calls_after_an_await_keep_their_statement(lab, optimize):
         assert set(places[added]) == {None}, added
 
 
+def test_calls_around_a_switch_expression_keep_their_statement(daemon):
+    found = [(call["callee"], call["line"] and (call["line"], call["column"]))
+             for call in why(daemon, "Switched")[0]["calls"]]
+    assert found[1:] == [
+        ("Shop.Money.get_Cents()", position("Cents: > 3", "Cents")),
+        ("Shop.Cart.Apart(int)", position("Cents: > 3", "Apart")),
+        ("Shop.Cart.Twice(int)", position("Twice(5),", "Twice")),
+        ("Shop.Cart.Apart(int)", position("money switch", "Apart")),
+        ("Shop.Cart.Twice(int)", position("Twice(6)", "Twice")),
+        ("System.IDisposable.Dispose()", None),
+    ]
+    twice = why(daemon, "Cart.Partial")[0]["calls"][-1]
+    assert (twice["line"], twice["column"]) == position("n switch", "Twice")
+
+
+def test_a_constructor_does_not_claim_the_members_between_its_initialisers(daemon):
+    def named_by(context):
+        return why(daemon, f"Cart.cs:{position(context, context)[0]}")[0]["name"]
+    assert named_by("public int Total(int n)") == "Shop.Cart.Total(int)"
+    assert named_by("readonly object gate") == "Shop.Cart..ctor()"
+
+
 def callers_of(method):
     return [(call["caller"], call["verdict"]) for call in method["callers"]]
 

@@ -86,6 +86,9 @@ static void doubt_gives_no_position(void **state)
 	expect("F(1) + F(2)", "F", "?");
 	expect("a + (b + c)", "op_Addition op_Addition", "? ?");
 	expect("array[0] + list[1]", "get_Item", "?");
+	expect("text[^1] + array.Length", "get_Length get_Chars", "? 1:5-9");
+	expect("F(text[1..], array.Length)", "get_Length", "?");
+	expect("array[0] > 0 && list is [1]", "get_Count get_Item", "? ?");
 	expect("F((((\"", "G", "?");
 }
 

@@ -104,6 +104,22 @@ public class Cart
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Switched(Money money)
+    {
+        using (var last = new MemoryStream())
+            return Apart(money switch
+            {
+                { Cents: > 3 } => Apart(4),
+                _ => Twice(5),
+            }) + Twice(6);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Partial(int n) => Twice(n switch { 1 => 2, 3 => 4 });
+
+    public int Limit { get; } = Twice(50);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Proven(int price) => ((IDiscount)new Half()).Apply(price);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -126,6 +142,8 @@ public static class Program
         cart.LoadAsync(1).Wait();
         cart.Awaiting(1).Wait();
         Cart.Proven(10);
+        Cart.Switched(default);
+        Cart.Partial(1);
         Cart.Discounted(new Half(), 10);
         if (arguments.Length > 0)
             Serve(cart);
