@@ -14,6 +14,9 @@
 #define PAUSE_POLL (5 * MILLISECOND)
 /* A process cannot exit while we do not read. */
 #define PAUSE_POLLS_MAX (5 * SECOND / PAUSE_POLL)
+/* Nor while we read a trickle. So pauses add up, until this much is read or they stop a while. */
+#define PROGRESS_BYTES (4 << 20)
+#define PAUSES_APART SECOND
 
 struct stream {
 	struct drain *drain;
@@ -23,10 +26,12 @@ struct stream {
 	struct watch watch;
 	struct timer pause;
 	unsigned polls;
+	size_t bytes_read; /* since `polls` was 0 */
+	int64_t last_poll;
 };
 
 /* -EPIPE at the end of the stream. */
-static int read_some(const struct stream *stream)
+static int read_some(struct stream *stream)
 {
 	AUTO_MESSAGE struct message message = { .type = MESSAGE_STREAM_BYTES,
 						.id = stream->target };
@@ -41,6 +46,7 @@ static int read_some(const struct stream *stream)
 	if (size <= 0)
 		return size < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
 	buffer_advance(&message.payload, (size_t)size);
+	stream->bytes_read += (size_t)size;
 	backlog_add(stream->drain->backlog, &message);
 	return 0;
 }
@@ -53,7 +59,7 @@ static void give_up(struct stream *stream, const char *cause)
 }
 
 /* Once it is shut down, there is no more than the socket holds. */
-static void read_rest(const struct stream *stream)
+static void read_rest(struct stream *stream)
 {
 	while (read_some(stream) == 0)
 		continue;
@@ -72,6 +78,7 @@ static void on_pause_poll(void *context)
 {
 	struct stream *stream = context;
 
+	stream->last_poll = clock_monotonic();
 	if (backlog_has_room(stream->drain->backlog, stream->target))
 		watch_pause(&stream->watch, false);
 	else if (++stream->polls < PAUSE_POLLS_MAX)
@@ -81,20 +88,26 @@ static void on_pause_poll(void *context)
 		cut_for_want_of_room(stream);
 }
 
+/* The runtime then holds the events, and numbers those that it drops, so loss is counted. */
+static void pause_reading(struct stream *stream)
+{
+	if (stream->bytes_read >= PROGRESS_BYTES ||
+	    clock_monotonic() - stream->last_poll > PAUSES_APART) {
+		stream->polls = 0;
+		stream->bytes_read = 0;
+	}
+	watch_pause(&stream->watch, true);
+	timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll, stream);
+}
+
 static void on_readable(void *context)
 {
 	struct stream *stream = context;
 
-	/* The runtime then holds the events, and numbers those that it drops, so loss is counted.
-	 */
-	if (!backlog_has_room(stream->drain->backlog, stream->target)) {
-		watch_pause(&stream->watch, true);
-		stream->polls = 0;
-		timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll,
-			    stream);
-	} else if (read_some(stream) == -EPIPE) {
+	if (!backlog_has_room(stream->drain->backlog, stream->target))
+		pause_reading(stream);
+	else if (read_some(stream) == -EPIPE)
 		watch_stop(&stream->watch);
-	}
 }
 
 void drain_begin(struct drain *drain, struct message *begin)
