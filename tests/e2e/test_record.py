@@ -169,8 +169,8 @@ def test_dotnet_trace_and_record_give_the_same_decisions(lab, output):
         inlinewatch("import", "--db", db, trace)
         names = ("root", "ordinal", "parent", "caller", "il_offset", "callee", "inlined", "reason")
         rows = [[row[name] for name in names] for row in traces.rows(db, "decisions")]
-        # From here on, both were attached.
-        return rows[[row[0] for row in rows].index("Worker.LateWork(int)"):]
+        # From here on, both were attached. Each session interleaves the threads in its own way.
+        return sorted(rows[[row[0] for row in rows].index("Worker.LateWork(int)"):], key=repr)
 
     ours = decisions(output)
     assert len(ours) > 3000
