@@ -252,6 +252,14 @@ def test_no_data_for_a_method_that_never_ran(daemon):
     assert why(daemon, "IDiscount.Apply")[0]["no_data"] == "no_il"
 
 
+def test_a_call_in_a_dead_branch_is_unreported(daemon):
+    assert why(daemon, "Cart.Folded")[0]["calls"][-1]["verdict"] == "unreported"
+
+
+def test_no_data_without_optimisation(daemon):
+    assert why(daemon, "Cart.Plain")[0]["no_data"] == "not_optimized"
+
+
 def test_no_data_at_tier_0(lab):
     record(lab, dotnet.build("Explained", runtime=8), env={})
     assert explain(lab, "Cart.Total(int)")["no_data"] == "tier0"

@@ -26,10 +26,13 @@ static void read_method(const struct pdb *pdb, uint32_t method)
 
 	for (size_t i = 0; i < points.count; i++) {
 		const struct sequence_point *point = &points.points[i];
+		const struct sequence_point *around = sequence_point_around(points, point);
 		const struct sequence_point *found = sequence_point_at(points, point->il_offset);
 
 		if (found != (point->line ? point : NULL) ||
 		    !pdb_document(pdb, point->document, &document))
+			abort();
+		if (around && (around >= point || around->line == 0))
 			abort();
 	}
 	if (sequence_points_extent(points, &extent) && extent.end_line < extent.line)

@@ -154,8 +154,8 @@ function findingCard(findings) {
 		rows.length > 0 ? element("ul", { class: "list" }, rows) : empty("None in optimised own code."));
 }
 
-/** @param {Comparison[]} comparisons */
-function regressionCard(comparisons) {
+/** @param {{comparisons: Comparison[], omitted: number}} deploys */
+function regressionCard({ comparisons, omitted }) {
 	const rows = comparisons.flatMap(({ items, service, from, to }) => items.map((change) =>
 		element("li", {},
 			div("spread", element("a", { href: link("changes", { from, to, change: change.id }) },
@@ -167,7 +167,8 @@ function regressionCard(comparisons) {
 		? "None in the latest deploys." : "They appear here after a service's second build.";
 	return card("Latest regressions", element("a", { href: link("changes") }, "All changes"),
 		rows.length > 0 && element("ul", { class: "list" }, rows.slice(0, TOP_ROWS)),
-		warnings, rows.length + warnings.length === 0 && empty(none));
+		warnings, rows.length + warnings.length === 0 && empty(none),
+		omitted > 0 && empty(`Not compared here: ${counted(omitted, "service")} deployed earlier.`));
 }
 
 /**
@@ -237,7 +238,8 @@ class Overview {
 			.filter((name) => services.some((service) => service.name === name && service.builds > 1));
 		const comparisons = await Promise.all(deployed.slice(0, SERVICES_COMPARED).map((service) =>
 			this.visit.get("v1/changes", { service, kind: "regression", limit: TOP_ROWS })));
-		this.slots.regressions.update(comparisons, regressionCard);
+		const omitted = deployed.length - comparisons.length;
+		this.slots.regressions.update({ comparisons, omitted }, regressionCard);
 	}
 
 	async refreshFindings() {

@@ -117,6 +117,12 @@ public class Cart
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static int Partial(int n) => Twice(n switch { 1 => 2, 3 => 4 });
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int Folded<T>(int n) => typeof(T) == typeof(byte) ? Twice(n) : n;
+
+    [MethodImpl(MethodImplOptions.NoOptimization | MethodImplOptions.NoInlining)]
+    public static int Plain(int n) => Twice(n);
+
     public int Limit { get; } = Twice(50);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -144,6 +150,7 @@ public static class Program
         Cart.Proven(10);
         Cart.Switched(default);
         Cart.Partial(1);
+        Cart.Folded<int>(Cart.Plain(1));
         Cart.Discounted(new Half(), 10);
         if (arguments.Length > 0)
             Serve(cart);
