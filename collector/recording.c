@@ -182,7 +182,10 @@ static void note_end(struct recording *recording, enum recording_end end, const 
 			detail = "the trace was cut";
 	}
 	if (end == RECORDING_DETACHED && !entry->from_file) {
-		process_entry_add_gap(entry, GAP_DETACHED, time, 0);
+		/* If the stream was cut, what followed its last event is lost too. */
+		bool is_whole = nettrace_reader_ended(recording->reader);
+
+		process_entry_add_gap(entry, GAP_DETACHED, is_whole ? time : entry->status.seen, 0);
 		process_entry_set_state(entry, PROCESS_UNREACHABLE, detail, time);
 	} else {
 		process_entry_set_state(entry, PROCESS_EXITED, detail, time);

@@ -205,6 +205,7 @@ void recording_committed(struct recording *recording)
 	if (entry->batch.events && !entry->from_file && lag > recorder->lag)
 		recorder->lag = lag;
 	process_entry_committed(entry);
+	recording->trees.committed_reasons = recording->trees.new_reasons;
 	map_free(&recording->problems);
 	if (recorder->options.observer)
 		observations_deliver(&recording->observations, recorder->options.observer,
@@ -217,5 +218,6 @@ void recording_rolled_back(struct recording *recording)
 	if (recording->entry->batch.touched)
 		catalogue_restart(&recording->catalogue);
 	process_entry_rolled_back(recording->entry);
+	recording->trees.new_reasons = recording->trees.committed_reasons;
 	observations_clear(&recording->observations);
 }

@@ -99,5 +99,9 @@ void tree_rows_trim(struct tree_rows *rows)
 {
 	free(rows->nodes);
 	free(rows->tail_calls);
-	*rows = (struct tree_rows){ .methods = rows->methods, .new_reasons = rows->new_reasons };
+	*rows = (struct tree_rows){
+		.methods = rows->methods,
+		.new_reasons = rows->new_reasons,
+		.committed_reasons = rows->committed_reasons,
+	};
 }

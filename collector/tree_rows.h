@@ -7,7 +7,8 @@
 /* Set `methods`, which is borrowed. */
 struct tree_rows {
 	struct method_rows *methods;
-	size_t new_reasons; /* that this process has added to the database */
+	size_t new_reasons;	  /* that this process has added to the database */
+	size_t committed_reasons; /* how many of those a rollback leaves */
 
 	struct node_record *nodes;
 	size_t node_capacity;
