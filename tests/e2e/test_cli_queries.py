@@ -83,6 +83,10 @@ def test_ps_without_a_daemon(lab, unused_url):
     assert (row["service"], row["state"]) == (lab.service, "attachable")
     assert "no daemon" in result.stderr
 
+    # To ps this is another host, though it is reached through loopback.
+    elsewhere = unused_url.replace("127.0.0.1", "[::ffff:127.0.0.1]")
+    assert inlinewatch("ps", "--url", elsewhere, status=3).stdout == ""
+
 
 @pytest.mark.parametrize("source", ["--url", "--db"])
 def test_follow(lab, source):
