@@ -52,5 +52,4 @@ int method_pattern_rank(const struct method_pattern *pattern, const struct named
 /* As above, for a whole printed name. */
 int method_pattern_rank_name(const struct method_pattern *pattern, const char *printed_name);
 
-bool method_pattern_is_glob(const struct method_pattern *pattern);
 bool method_pattern_is_source_line(const struct method_pattern *pattern);

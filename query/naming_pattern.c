@@ -276,11 +276,6 @@ void method_pattern_free(struct method_pattern *pattern)
 	free(pattern);
 }
 
-bool method_pattern_is_glob(const struct method_pattern *pattern)
-{
-	return pattern->kind == PATTERN_GLOB;
-}
-
 bool method_pattern_is_source_line(const struct method_pattern *pattern)
 {
 	return pattern->kind == PATTERN_SOURCE_LINE;

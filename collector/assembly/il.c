@@ -304,13 +304,3 @@ bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret)
 	}
 	return true;
 }
-
-bool il_is_well_formed(struct span code)
-{
-	struct il_instruction instruction;
-	uint32_t at = 0;
-
-	while (il_decode(code, at, &instruction))
-		at = instruction.next;
-	return at == code.size;
-}

@@ -113,9 +113,6 @@ struct il_handler il_body_handler(const struct il_body *body, uint32_t index);
 bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret);
 uint32_t il_switch_target(const struct il_instruction *instruction, uint32_t index);
 
-/* Whether the code decodes to its very end. */
-bool il_is_well_formed(struct span code);
-
 static inline bool il_has_token(const struct il_instruction *instruction)
 {
 	return instruction->info->operand >= OPERAND_METHOD;

@@ -138,11 +138,6 @@ const uint8_t *pdb_hash(const struct pdb *pdb)
 	return pdb->hash;
 }
 
-size_t pdb_memory(const struct pdb *pdb)
-{
-	return sizeof(*pdb) + pdb->size + pdb->arena.size;
-}
-
 const char *pdb_local_name(const struct pdb *pdb, uint32_t method, uint32_t slot)
 {
 	const struct metadata *md = &pdb->metadata;

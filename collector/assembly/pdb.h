@@ -55,7 +55,6 @@ static inline void pdb_freep(struct pdb **pdb)
 }
 
 const uint8_t *pdb_hash(const struct pdb *pdb); /* SHA-256 of its content, less its id */
-size_t pdb_memory(const struct pdb *pdb);
 
 uint32_t pdb_document_count(const struct pdb *pdb);
 bool pdb_document(const struct pdb *pdb, uint32_t document, struct pdb_document *ret);

@@ -19,6 +19,16 @@
 	"\x30\x01\x03\x1d\x08\x10\x1e\x00\x15\x12\x49\x01\x0e\x14\x08\x02\x00\x01\x00"
 
 /* The examples of ECMA-335 II.23.2. */
+static bool decodes_to_its_end(struct span code)
+{
+	struct il_instruction instruction;
+	uint32_t at = 0;
+
+	while (il_decode(code, at, &instruction))
+		at = instruction.next;
+	return at == code.size;
+}
+
 static void compressed_integers_read_as_in_the_specification(void **state)
 {
 	struct span plain =
@@ -71,13 +81,13 @@ static void nothing_may_point_outside_the_code(void **state)
 	(void)state;
 	long_handler[31] = 3;
 	assert_int_equal(il_parse_body(BYTES(long_handler), &body), -EBADMSG);
-	assert_true(il_is_well_formed(BYTES("\x2b\xfe")));
-	assert_false(il_is_well_formed(BYTES("\x2b\xfd")));
-	assert_false(il_is_well_formed(BYTES("\x2b\x00")));
-	assert_true(il_is_well_formed(BYTES("\x45\x01\x00\x00\x00\x00\x00\x00\x00\x2a")));
-	assert_false(il_is_well_formed(BYTES("\x45\x01\x00\x00\x00\x01\x00\x00\x00\x2a")));
-	assert_false(il_is_well_formed(BYTES("\x45\xff\xff\xff\xff\x2a")));
-	assert_false(il_is_well_formed(BYTES("\x24")));
+	assert_true(decodes_to_its_end(BYTES("\x2b\xfe")));
+	assert_false(decodes_to_its_end(BYTES("\x2b\xfd")));
+	assert_false(decodes_to_its_end(BYTES("\x2b\x00")));
+	assert_true(decodes_to_its_end(BYTES("\x45\x01\x00\x00\x00\x00\x00\x00\x00\x2a")));
+	assert_false(decodes_to_its_end(BYTES("\x45\x01\x00\x00\x00\x01\x00\x00\x00\x2a")));
+	assert_false(decodes_to_its_end(BYTES("\x45\xff\xff\xff\xff\x2a")));
+	assert_false(decodes_to_its_end(BYTES("\x24")));
 }
 
 static void a_signature_cut_anywhere_is_refused(void **state)
