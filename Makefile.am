@@ -79,7 +79,8 @@ unit-tests: $(unit_tests)
 test-tools: $(test_tools)
 fuzzers: $(fuzz_targets)
 
-bench: all test-tools
+bench: all
+	$(MAKE) test-tools
 	INLINEWATCH_TEST_BUILD='$(abs_builddir)' $(srcdir)/scripts/bench $(BENCH)
 
 .PHONY: unit-tests test-tools fuzzers bench

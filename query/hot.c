@@ -57,7 +57,7 @@ static const struct field other_fields[] = {
 	{ "service", FIELD_TEXT, .description = "The service" },
 	{ "build", FIELD_TEXT, .description = "The build" },
 	{ "kind", FIELD_TEXT,
-	  .description = "unknown is JIT-compiled before we attached, or a stub",
+	  .description = "unknown is JIT-compiled before recording began, or a stub",
 	  .choices = other_kinds },
 	{ "module", FIELD_TEXT, .description = "The file that holds the code" },
 	{ "cpu_share", FIELD_NUMBER, .description = "The share of the build's samples" },
@@ -68,7 +68,7 @@ static const struct field other_fields[] = {
 static const struct field extra_fields[] = {
 	{ "samples", FIELD_INTEGER, .description = "All samples of these builds in the period" },
 	{ "other", FIELD_OBJECTS,
-	  .description = "The largest shares outside the code that we saw compiled",
+	  .description = "The largest shares outside the code that was recorded",
 	  .fields = other_fields },
 	{ 0 },
 };
@@ -332,7 +332,7 @@ static void print_others(struct printer *printer, const json_t *others)
 				   member_text(other, "kind", "?"), module);
 		else
 			print_line(printer, STYLE_DIM,
-				   "stubs, and code compiled before we attached");
+				   "stubs, and code compiled before recording began");
 	}
 }
 

@@ -15,19 +15,20 @@ static void print_method(struct printer *printer, enum style style, const json_t
 }
 
 static void print_size(struct printer *printer, const json_t *object, const char *member,
-		       const char *unit)
+		       const char *kind)
 {
 	int64_t size = member_integer(object, member, -1);
 
 	if (size >= 0)
-		print(printer, STYLE_DIM, "  %" PRId64 " %s", size, unit);
+		print(printer, STYLE_DIM, "  %" PRId64 " %s byte%s", size, kind,
+		      size == 1 ? "" : "s");
 }
 
 static void print_heading(struct printer *printer, const json_t *compilation)
 {
 	print_method(printer, STYLE_BOLD, compilation, "root", "root_instantiation");
-	print_size(printer, compilation, "il_size", "IL bytes");
-	print_size(printer, compilation, "native_size", "native bytes");
+	print_size(printer, compilation, "il_size", "IL");
+	print_size(printer, compilation, "native_size", "native");
 	print_line_end(printer);
 	print_line(printer, STYLE_DIM, "%s%s, %s, %s pid %" PRId64 ", build %s, compilation %s",
 		   member_text(compilation, "tier", "unknown"),
@@ -67,7 +68,7 @@ static void print_decision(struct printer *printer, const json_t *decision)
 		print(printer, verdict_style(verdict), "%s ", verdict);
 	print_method(printer, is_discarded ? STYLE_DIM : STYLE_PLAIN, decision, "callee",
 		     "callee_instantiation");
-	print_size(printer, decision, "callee_il_size", "IL bytes");
+	print_size(printer, decision, "callee_il_size", "IL");
 	print_place(printer, decision);
 	if (reason)
 		print(printer, is_discarded ? STYLE_DIM : STYLE_RED, "  %s", reason);

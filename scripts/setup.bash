@@ -127,9 +127,7 @@ make_in() {
 build_release() {
 	say "building in build/release"
 	configure_build release ${CI:+--enable-werror}
-	# `all` starts a second make, which would race with the other targets.
 	make_in release all
-	[[ $# -eq 0 ]] || make_in release "$@"
 }
 
 # The page's linters and browser tests. The page itself needs none of this.

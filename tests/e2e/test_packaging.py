@@ -132,7 +132,8 @@ def test_install_upgrade_and_removal_under_systemd(lab, package):
                  *program.command())
         recorded = wait_for(decisions, "the decision")
         assert recorded[0]["inlined"]
-        assert host.run("systemctl", "is-enabled", "inlinewatch-ship", status=1).stdout == "disabled\n"
+        shipping = host.run("systemctl", "is-enabled", "inlinewatch-ship", status=1)
+        assert shipping.stdout == "disabled\n"
 
         host.run("sh", "-c", f"echo '# ours' >>{settings}")
         assert install(later_version(package)) not in (first_daemon, "0\n")
