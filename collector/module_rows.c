@@ -2,6 +2,9 @@
 
 #include "common/utf.h"
 
+/* Each load of a plug-in is another module, and all processes share the descriptors. */
+#define OPEN_PDBS_MAX 256
+
 static struct module_row *row_of(struct module_rows *rows, struct code_module *module)
 {
 	struct module_row *row = map_ensure_id(&rows->rows, (uintptr_t)module, sizeof(*row), NULL);
@@ -42,6 +45,8 @@ static void identify(struct module_rows *rows, struct module_row *row)
 		sha256_update(&state, SHA256_SIZE, pdb_hash(row->symbols.pdb));
 	else
 		row->no_lines = valid_text(error.text);
+	if (row->symbols.pdb && ++rows->pdb_count > OPEN_PDBS_MAX)
+		symbols_close(&row->symbols);
 	sha256_digest(&state, sizeof(row->hash), row->hash);
 	row->flags = (own ? MODULE_OWN : 0) | (assembly->debug ? MODULE_DEBUG : 0) |
 		     (assembly->ready_to_run ? MODULE_READY_TO_RUN : 0);

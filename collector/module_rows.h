@@ -18,6 +18,7 @@ struct module_rows {
 	bool drop_source;
 
 	struct map rows; /* struct module_row, by the address of the code_module */
+	size_t pdb_count;
 };
 
 struct module_row {

@@ -68,7 +68,7 @@ static int try_place(struct symbols *symbols, enum symbols_place place,
 				 name);
 	if (fd < 0)
 		return fd;
-	*symbols = (struct symbols){ .place = place, .fd = fd };
+	*symbols = (struct symbols){ .place = place, .files = files, .fd = fd };
 
 	int result = read_pdb(symbols, module, error);
 	if (result < 0)
@@ -95,8 +95,14 @@ int symbols_find(struct symbols *symbols, const struct code_module *module,
 
 const struct pdb *symbols_load(struct symbols *symbols, const struct code_module *module)
 {
-	if (symbols->place != SYMBOLS_NONE && !symbols->pdb && !symbols->unreadable)
+	if (symbols->place == SYMBOLS_NONE || symbols->pdb || symbols->unreadable)
+		return symbols->pdb;
+	if (symbols->fd >= 0)
 		symbols->unreadable = read_pdb(symbols, module, NULL) < 0;
+	else if (try_place(symbols, symbols->place, module, symbols->files, NULL) == 0)
+		close_fd(&symbols->fd);
+	else
+		symbols->unreadable = true;
 	return symbols->pdb;
 }
 
@@ -106,11 +112,16 @@ void symbols_unload(struct symbols *symbols)
 	symbols->pdb = NULL;
 }
 
-void symbols_free(struct symbols *symbols)
+void symbols_close(struct symbols *symbols)
 {
 	symbols_unload(symbols);
 	if (symbols->place != SYMBOLS_NONE)
 		close_fd(&symbols->fd);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	symbols_close(symbols);
 	*symbols = (struct symbols){ 0 };
 }
 

@@ -15,7 +15,8 @@ enum symbols_place {
 /* A zeroed one has no PDB. */
 struct symbols {
 	enum symbols_place place;
-	int fd;		 /* stays open, so that the PDB can be read again after a deploy */
+	struct file_source *files;
+	int fd;		 /* stays open, so that the PDB can be read again after a deploy; or -1 */
 	struct pdb *pdb; /* NULL while unloaded */
 	bool unreadable; /* loading it again has failed */
 };
@@ -26,6 +27,8 @@ int symbols_find(struct symbols *symbols, const struct code_module *module,
 /* NULL if there is none, or it has been overwritten. */
 const struct pdb *symbols_load(struct symbols *symbols, const struct code_module *module);
 void symbols_unload(struct symbols *symbols);
+/* Unloads it and closes its file. From then on it is opened by its path each time. */
+void symbols_close(struct symbols *symbols);
 void symbols_free(struct symbols *symbols);
 
 /* Appends the document as UTF-8 without a byte order mark, if its checksum matches. */
