@@ -181,6 +181,8 @@ static void note_end(struct recording *recording, enum recording_end end, const 
 		if (!detail)
 			detail = "the trace was cut";
 	}
+	if (end == RECORDING_EXITED && !detail && !nettrace_reader_ended(recording->reader))
+		detail = "it ended abruptly, so its last compilations may be missing";
 	if (end == RECORDING_DETACHED && !entry->from_file) {
 		/* If the stream was cut, what followed its last event is lost too. */
 		bool is_whole = nettrace_reader_ended(recording->reader);

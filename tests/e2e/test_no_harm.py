@@ -1,18 +1,21 @@
 """Whatever happens to the daemon or to another process, a watched program goes on."""
 import os
 import signal
+import socket
 import sqlite3
-from contextlib import closing
+import struct
+from contextlib import ExitStack, closing
 
 import pytest
 
 from harness import dotnet
 from harness.child import run
-from harness.waiting import wait_for
+from harness.fake_runtime import MAGIC, text
+from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import (
     assert_placed, assert_records, children_of, configured_daemon, decisions_of, descriptors_of,
-    needs_namespaces, order, reload, requests_to, resident_kib, sockets_of, start_fake,
-    start_watched, stopped, watched, worker_of)
+    needs_namespaces, order, reload, requests_to, resident_kib, socket_of, sockets_of,
+    start_fake, start_watched, stopped, watched, worker_of)
 
 # Far more events than a socket holds.
 FLOOD = "compile 300"
@@ -221,6 +224,83 @@ def test_exit_right_after_a_broken_stream_leaves_a_gap(lab):
     row = daemon.wait_for_process(fake.pid, "exited")
     assert (row["coverage"], gap_causes(lab)) == ("partial", ["it was not being recorded"])
     assert "could not be read" in row["detail"]
+
+
+def test_a_killed_program_keeps_its_rows_and_is_marked(lab):
+    daemon = lab.daemon()
+    killed, leaving = start_watched(lab), start_watched(lab)
+    for child in (killed, leaving):
+        assert_records(daemon, child)
+    killed.kill()
+    leaving.finish()
+    assert "abruptly" in daemon.wait_for_process(killed.pid, "exited")["detail"]
+    assert daemon.wait_for_process(leaving.pid, "exited")["detail"] is None
+    assert_placed(daemon, "First", killed.pid)
+
+
+def test_a_session_that_has_ended_is_not_stopped(lab):
+    """Its id may be another tool's by now."""
+    fake = start_fake(lab, "hangs-up")
+    daemon = lab.daemon()
+    daemon.wait_for_process(fake.pid)
+    assert daemon.stop() == 0
+    assert set(requests_to(fake)) == {"info", "collect5"}
+
+
+def start_silent_session(path):
+    """CollectTracing2 with a buffer of 1 MB, for a provider that does not exist."""
+    payload = struct.pack("<II?IQI", 1, 1, False, 1, 1, 4) + text("Silent") + struct.pack("<I", 0)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(DEADLINE_SECONDS)
+    connection.connect(str(path))
+    connection.sendall(MAGIC + struct.pack("<HBBH", 20 + len(payload), 2, 3, 0) + payload)
+    assert connection.recv(20)[16:18] == b"\xff\0"
+    return connection
+
+
+def test_a_runtime_with_no_session_to_spare(lab):
+    child = start_watched(lab)
+    with ExitStack() as sessions:
+        for _ in range(64):
+            sessions.enter_context(start_silent_session(socket_of(lab, child.pid)))
+        daemon = lab.daemon()
+        assert "64 trace sessions" in daemon.wait_for_process(child.pid, "unreachable")["detail"]
+        order(child, "First")
+
+
+PLUG_IN = """
+public static class PlugIn
+{
+    static int Twice(int value) => value * 2;
+    public static int Each(int value) => Twice(value);
+    public static int Last(int value) => Twice(value);
+}"""
+HOST = """
+using System;
+using System.Runtime.Loader;
+
+Console.WriteLine("ready");
+string path = Console.ReadLine();
+for (int left = 300; left >= 0; left--)
+    new AssemblyLoadContext(null).LoadFromAssemblyPath(string.Format(path, left))
+        .GetType("PlugIn").GetMethod(left > 0 ? "Each" : "Last")
+        .Invoke(null, new object[] { 1 });
+Console.ReadLine();
+"""
+
+
+def test_plug_ins_cannot_take_every_descriptor(lab):
+    plug_in = dotnet.build("PlugIn", {"PlugIn.cs": PLUG_IN}, library=True)
+    for number in range(301):
+        plug_in.copy_to(lab.folder / f"copy{number}")
+    host = start_watched(lab, dotnet.build("Host", {"Host.cs": HOST}), env=dotnet.UNTIERED)
+    daemon = lab.daemon()
+    daemon.wait_for_process(host.pid)
+    host.send(str(lab.folder / "copy{0}" / "PlugIn.dll"))
+    rows = daemon.wait_for_items("/v1/decisions", caller="PlugIn.Last")
+    assert [row["line"] for row in rows] == [6]
+    held = descriptors_of(worker_of(daemon.pid))
+    assert 200 < sum(path.endswith(".pdb") for path in held) <= 256
 
 
 def cycle(daemon, config, children):

@@ -63,6 +63,8 @@ class Runtime:
         start = b"this is no trace at all" * 9 if self.behaviour == "bad-stream" else trace_start()
         self.stream.sendall(reply(struct.pack("<Q", SESSION)) + start)
         self.written = len(start)
+        if self.behaviour == "hangs-up":
+            self.stream.close()
         if self.behaviour == "endless":
             self.write_blocks(2**32 + 2**20)
             print("wrote 4 GiB", flush=True)
