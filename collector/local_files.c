@@ -39,8 +39,6 @@ static int open_with_checksum(const char *path, struct span checksum, struct err
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	AUTO_CLOSE int fd = open_regular(path, error);
-	uint8_t digest[SHA256_SIZE];
-	size_t size = checksum.size == SHA1_SIZE ? SHA1_SIZE : SHA256_SIZE;
 
 	if (fd < 0)
 		return fd;
@@ -48,11 +46,7 @@ static int open_with_checksum(const char *path, struct span checksum, struct err
 	int result = io_read_all(fd, PDB_SOURCE_MAX, &content);
 	if (result < 0)
 		return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
-	if (size == SHA1_SIZE)
-		hash_sha1(buffer_span(&content), digest);
-	else
-		hash_sha256(buffer_span(&content), digest);
-	if (!span_equal(checksum, span_of(digest, size)))
+	if (!hash_matches(buffer_span(&content), checksum))
 		return error_set(error, -ESTALE, "%s has changed since the build", path);
 	return take_fd(&fd);
 }

@@ -121,6 +121,5 @@ struct recording_summary {
 void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
 		      struct recording_summary *summary);
 
-/* Row ids, or 0 while the process is not stored. They can change when a write fails. */
-int64_t recording_process_id(const struct recording *recording);
+/* A row id, or 0 while the process is not stored. It can change when a write fails. */
 int64_t recording_build_id(const struct recording *recording);

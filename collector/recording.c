@@ -249,11 +249,6 @@ void recording_finish(struct recording *recording, enum recording_end end, const
 	recording_free(recording);
 }
 
-int64_t recording_process_id(const struct recording *recording)
-{
-	return recording->entry->ids.process;
-}
-
 int64_t recording_build_id(const struct recording *recording)
 {
 	return recording->entry->ids.build;

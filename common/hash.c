@@ -23,13 +23,26 @@ void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE])
 	sha256_digest(&state, SHA256_SIZE, digest);
 }
 
-void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
+static void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
 {
 	struct sha1_ctx state;
 
 	sha1_init(&state);
 	sha1_update(&state, bytes.size, bytes.data);
 	sha1_digest(&state, SHA1_SIZE, digest);
+}
+
+bool hash_matches(struct span bytes, struct span checksum)
+{
+	uint8_t digest[SHA256_SIZE];
+
+	if (checksum.size == SHA256_SIZE)
+		hash_sha256(bytes, digest);
+	else if (checksum.size == SHA1_SIZE)
+		hash_sha1(bytes, digest);
+	else
+		return false;
+	return memcmp(digest, checksum.data, checksum.size) == 0;
 }
 
 void hash_add_text(struct sha256_ctx *state, const char *text)

@@ -9,8 +9,8 @@
 
 /* For identities that input could try to forge. For input in pieces, use nettle's sha256_ctx. */
 void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE]);
-/* Only to compare with the checksums in older PDBs. */
-void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE]);
+/* Whether the bytes have this SHA-256, or this SHA-1, which older PDBs use. */
+bool hash_matches(struct span bytes, struct span checksum);
 /* Adds the text with its NUL, so that neighbouring fields cannot run together. NULL is empty. */
 void hash_add_text(struct sha256_ctx *state, const char *text);
 

@@ -149,18 +149,8 @@ bool pdb_document(const struct pdb *pdb, uint32_t document, struct pdb_document 
 
 bool pdb_document_matches(const struct pdb_document *document, struct span content)
 {
-	uint8_t digest[SHA256_SIZE];
-
-	switch (document->checksum_kind) {
-	case CHECKSUM_SHA256:
-		hash_sha256(content, digest);
-		return span_equal(document->checksum, span_of(digest, SHA256_SIZE));
-	case CHECKSUM_SHA1:
-		hash_sha1(content, digest);
-		return span_equal(document->checksum, span_of(digest, SHA1_SIZE));
-	default:
-		return false;
-	}
+	return document->checksum_kind != CHECKSUM_UNKNOWN &&
+	       hash_matches(content, document->checksum);
 }
 
 /* The inflated size, or 0 for text that is stored as it is; then the text. */

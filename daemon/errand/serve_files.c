@@ -116,19 +116,6 @@ static int open_binary(const struct target_access *access, const struct file_req
 	return r < 0 ? fail(r, error) : add_content(answer, &content, error);
 }
 
-static bool has_checksum(struct span content, struct span checksum)
-{
-	uint8_t digest[SHA256_SIZE];
-
-	if (checksum.size == SHA256_SIZE)
-		hash_sha256(content, digest);
-	else if (checksum.size == SHA1_SIZE)
-		hash_sha1(content, digest);
-	else
-		return false;
-	return memcmp(digest, checksum.data, checksum.size) == 0;
-}
-
 /* Hands over a copy, so that what the worker reads is what was checked. */
 static int open_source_at(int root, const char *path, struct span checksum, struct message *answer,
 			  struct error *error)
@@ -142,7 +129,7 @@ static int open_source_at(int root, const char *path, struct span checksum, stru
 	int r = io_read_all(fd, PDB_SOURCE_MAX, &content);
 	if (r < 0)
 		return fail(r, error);
-	if (!has_checksum(buffer_span(&content), checksum))
+	if (!hash_matches(buffer_span(&content), checksum))
 		return error_set(error, -ESTALE, "it has changed since the build");
 	return add_content(answer, &content, error);
 }
