@@ -228,7 +228,8 @@ static void add_callers(struct explainer *explainer, const struct subject *subje
 	json_t *sites = json_array();
 	int64_t count = add_deciding_sites(explainer, subject, sites);
 
-	count += add_dispatching_sites(explainer, subject, sites);
+	if ((subject->flags & BODY_VIRTUAL) || subject->il_size <= 0)
+		count += add_dispatching_sites(explainer, subject, sites);
 	/* This reads every call in own code, so it is not done for each of a method's lambdas. */
 	if (count == 0 && !*subject->part)
 		count = add_undecided_sites(explainer, subject, sites);
