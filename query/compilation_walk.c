@@ -1,11 +1,16 @@
 #include "query/compilation_walk.h"
 
 #include "common/map.h"
-#include "store/flags.h"
+#include "query/candidate_trees.h"
+#include "query/stored_codes.h"
 
 #include <sys/param.h>
 
 #define READ_BEFORE_NARROWING 200
+#define READ_BEFORE_NARROWING_BY_FEW_METHODS 20
+/* Passing over this many compilations takes about as long as one seek. */
+#define READS_PER_SEEK 16
+#define FEW_TREES 200
 
 const struct field polling_fields[] = {
 	{ "cursor", FIELD_TEXT,
@@ -30,9 +35,15 @@ struct compilation_walk {
 	struct map process_passes; /* of bool, by process */
 
 	int64_t reason_id;
+	const char *tree_statement; /* NULL if every tree passes */
+	struct map tree_passes;	    /* of bool, by tree */
+	bool has_candidates;
+	struct map candidates; /* no other tree can match */
 
 	struct sql *scan; /* all compilations in a row, or the top lane's until another's come */
 	size_t read_count;
+	size_t narrow_at; /* values of read_count */
+	size_t merge_trees_at;
 
 	/* While merging. */
 	const char *seek_statement;
@@ -49,7 +60,6 @@ enum {
 	COLUMN_TIER,
 	COLUMN_FLAGS,
 	COLUMN_TREE,
-	COLUMN_TREE_PASSES,
 };
 
 int64_t newest_compilation_id(struct request *request)
@@ -57,37 +67,37 @@ int64_t newest_compilation_id(struct request *request)
 	return sql_scalar(request, "SELECT seq FROM sqlite_sequence WHERE name = 'compilation'");
 }
 
-/* ?1 to ?2 are ids, and ?3 is the reason. */
+/* ?1 to ?2 are ids. */
 static const char *compose_scan(const struct compilation_walk *walk, const char *condition)
 {
-	const struct walk_hints *hints = &walk->hints;
-	const char *text = arena_printf(
-		&walk->request->arena,
-		"SELECT c.id, c.process, c.time, c.tier, c.flags, c.tree,"
-		" EXISTS (SELECT 1 FROM tree t WHERE t.id = c.tree AND (%s)%s)"
-		" FROM compilation c WHERE c.id BETWEEN ?1 AND ?2%s",
-		hints->tree_condition ? hints->tree_condition : "1",
-		hints->reason ? " AND t.refused > 0 AND EXISTS"
-				" (SELECT 1 FROM node WHERE tree = t.id AND reason = ?3)"
-			      : "",
-		condition);
+	const char *text = arena_printf(&walk->request->arena,
+					"SELECT id, process, time, tier, flags, tree"
+					" FROM compilation WHERE id BETWEEN ?1 AND ?2%s",
+					condition);
 
-	return page_ordered(walk->request, text, "c.id");
+	return page_ordered(walk->request, text, "id");
 }
 
 static void start_scan(struct compilation_walk *walk)
 {
-	walk->scan = sql_select(walk->request, compose_scan(walk, ""), walk->ids.first,
-				walk->ids.last, walk->reason_id);
+	walk->scan =
+		sql_select(walk->request, compose_scan(walk, ""), walk->ids.first, walk->ids.last);
 }
 
-/* -1 if it has never been given. */
-static int64_t find_reason(struct request *request, const char *text)
+/* ?1 is the tree, and ?2 the reason. */
+static const char *compose_tree_test(const struct compilation_walk *walk)
 {
-	AUTO_SQL struct sql *row = sql_select(request, "SELECT id FROM reason WHERE text = ?1");
+	const char *condition = walk->hints.tree_condition;
+	const char *has_reason = "";
 
-	sql_bind_text(row, 1, text);
-	return sql_next(row) ? sql_integer(row, 0) : -1;
+	if (!condition && !walk->hints.reason)
+		return NULL;
+	if (walk->hints.reason)
+		has_reason = " AND t.refused > 0"
+			     " AND EXISTS (SELECT 1 FROM node WHERE tree = t.id AND reason = ?2)";
+	return arena_printf(&walk->request->arena,
+			    "SELECT 1 FROM tree t WHERE t.id = ?1 AND (%s)%s",
+			    condition ? condition : "1", has_reason);
 }
 
 struct compilation_walk *compilation_walk_new(struct request *request, struct id_range ids,
@@ -101,7 +111,11 @@ struct compilation_walk *compilation_walk_new(struct request *request, struct id
 	walk->descending = request->page.descending;
 	walk->tiers = request_number(request, "tier", -1);
 	walk->final = request_number(request, "final", -1);
-	walk->reason_id = hints->reason ? find_reason(request, hints->reason) : 0;
+	walk->reason_id = hints->reason ? find_reason_id(request, hints->reason) : 0;
+	walk->tree_statement = compose_tree_test(walk);
+	walk->narrow_at = hints_name_few_methods(hints) ? READ_BEFORE_NARROWING_BY_FEW_METHODS
+							: READ_BEFORE_NARROWING;
+	walk->merge_trees_at = SIZE_MAX;
 	if (walk->reason_id >= 0 && !method_set_is_empty(hints->roots) &&
 	    !method_set_is_empty(hints->callers) && !method_set_is_empty(hints->callees))
 		start_scan(walk);
@@ -112,6 +126,8 @@ void compilation_walk_free(struct compilation_walk *walk)
 {
 	sql_releasep(&walk->scan);
 	map_free(&walk->process_passes);
+	map_free(&walk->tree_passes);
+	map_free(&walk->candidates);
 	free(walk->lanes);
 	free(walk);
 }
@@ -139,14 +155,36 @@ static bool process_passes(struct compilation_walk *walk, int64_t process)
 	return *passes;
 }
 
-static bool visit(struct compilation_walk *walk, const struct sql *row,
-		  struct visited_compilation *visited)
+static bool tree_passes(struct compilation_walk *walk, int64_t tree)
+{
+	bool added;
+
+	if (!walk->tree_statement)
+		return true;
+
+	bool *passes = map_ensure_id(&walk->tree_passes, (uint64_t)tree, sizeof(bool), &added);
+	if (added)
+		*passes = sql_scalar(walk->request, walk->tree_statement, tree, walk->reason_id);
+	return *passes;
+}
+
+static bool compilation_passes(struct compilation_walk *walk, const struct sql *row)
 {
 	const struct filter *filter = &walk->request->filter;
 	int64_t time = sql_integer(row, COLUMN_TIME);
 	int64_t tier = sql_integer(row, COLUMN_TIER);
 	bool is_final = sql_integer(row, COLUMN_FLAGS) & COMPILATION_FINAL;
 
+	if (tier < 0 || tier > TIER_1_INSTRUMENTED)
+		tier = TIER_UNKNOWN;
+	return time >= filter->since && time < filter->until && (walk->tiers & (1 << tier)) &&
+	       (walk->final < 0 || walk->final == is_final) &&
+	       process_passes(walk, sql_integer(row, COLUMN_PROCESS));
+}
+
+static bool visit(struct compilation_walk *walk, const struct sql *row,
+		  struct visited_compilation *visited)
+{
 	visited->id = sql_integer(row, COLUMN_ID);
 	visited->tree = sql_integer(row, COLUMN_TREE);
 	if (walk->descending)
@@ -154,12 +192,9 @@ static bool visit(struct compilation_walk *walk, const struct sql *row,
 	else
 		walk->ids.first = visited->id + 1;
 
-	if (tier < 0 || tier > TIER_1_INSTRUMENTED)
-		tier = TIER_UNKNOWN;
-	return sql_integer(row, COLUMN_TREE_PASSES) && time >= filter->since &&
-	       time < filter->until && (walk->tiers & (1 << tier)) &&
-	       (walk->final < 0 || walk->final == is_final) &&
-	       process_passes(walk, sql_integer(row, COLUMN_PROCESS));
+	if (walk->has_candidates && !map_find_id(&walk->candidates, (uint64_t)visited->tree))
+		return false;
+	return compilation_passes(walk, row) && tree_passes(walk, visited->tree);
 }
 
 static bool comes_before(const struct compilation_walk *walk, size_t a, size_t b)
@@ -203,7 +238,7 @@ static void scan_top_lane(struct compilation_walk *walk)
 			ids.last = MIN(ids.last, walk->lanes[child].next_id);
 	}
 	walk->scan = sql_select(walk->request, walk->lane_statement, ids.first, ids.last,
-				walk->reason_id, walk->lanes[0].key);
+				walk->lanes[0].key);
 }
 
 static void end_scan(struct compilation_walk *walk)
@@ -220,57 +255,52 @@ static void end_scan(struct compilation_walk *walk)
 	scan_top_lane(walk);
 }
 
-/* Takes the statement, whose rows are distinct values of `column`. */
-static void start_merge(struct compilation_walk *walk, const char *column, struct sql *keys)
+/* Drops any scan or merge in progress. Each lane is to be one value of `column`. */
+static void prepare_merge(struct compilation_walk *walk, const char *column)
 {
 	const char *text = arena_printf(
 		&walk->request->arena,
 		"SELECT id FROM compilation WHERE %s = ?1 AND id BETWEEN ?2 AND ?3", column);
 
+	sql_releasep(&walk->scan);
+	walk->scan = NULL;
+	walk->lane_count = 0;
 	walk->seek_statement = page_ordered(walk->request, text, "id");
 	walk->lane_statement =
-		compose_scan(walk, arena_printf(&walk->request->arena, " AND c.%s = ?4", column));
-	while (sql_next(keys)) {
-		struct lane lane = { .key = sql_integer(keys, 0) };
+		compose_scan(walk, arena_printf(&walk->request->arena, " AND %s = ?3", column));
+}
 
-		lane.next_id = seek(walk, lane.key);
-		if (lane.next_id)
-			ARRAY_APPEND(walk->lanes, walk->lane_count, walk->lane_capacity, lane);
-	}
-	sql_release(keys);
+static void add_lane(struct compilation_walk *walk, int64_t key)
+{
+	struct lane lane = { key, seek(walk, key) };
+
+	if (lane.next_id)
+		ARRAY_APPEND(walk->lanes, walk->lane_count, walk->lane_capacity, lane);
+}
+
+static void start_merge(struct compilation_walk *walk)
+{
 	for (size_t i = walk->lane_count / 2; i-- > 0;)
 		sift_down(walk, i);
 	scan_top_lane(walk);
 }
 
-#define BODIES_IN_SET "(SELECT b.id FROM json_each(?1) j CROSS JOIN body b ON b.method = j.value)"
-
-/* The trees that hold the most selective of the methods asked for; NULL if none was asked for. */
-static struct sql *select_trees(struct compilation_walk *walk)
+/* Takes the statement, whose rows are distinct processes. */
+static void merge_processes(struct compilation_walk *walk, struct sql *processes)
 {
-	const struct {
-		const struct method_set *methods;
-		const char *text;
-	} ways[] = {
-		{ walk->hints.roots, "SELECT id FROM tree WHERE root IN " BODIES_IN_SET },
-		{ walk->hints.callers,
-		  "SELECT DISTINCT tree FROM node WHERE caller IN " BODIES_IN_SET },
-		{ walk->hints.callees,
-		  "SELECT DISTINCT tree FROM node WHERE callee IN " BODIES_IN_SET },
-	};
-	size_t best = 0;
+	prepare_merge(walk, "process");
+	while (sql_next(processes))
+		add_lane(walk, sql_integer(processes, 0));
+	sql_release(processes);
+	start_merge(walk);
+}
 
-	for (size_t i = 1; i < ARRAY_LENGTH(ways); i++) {
-		if (ways[i].methods &&
-		    (!ways[best].methods || ways[i].methods->count < ways[best].methods->count))
-			best = i;
-	}
-	if (!ways[best].methods)
-		return NULL;
-
-	struct sql *trees = sql_select(walk->request, ways[best].text);
-	sql_bind_set_as_json(trees, 1, ways[best].methods);
-	return trees;
+static void merge_trees(struct compilation_walk *walk)
+{
+	prepare_merge(walk, "tree");
+	MAP_FOREACH (int64_t, tree, &walk->candidates)
+		add_lane(walk, *tree);
+	start_merge(walk);
 }
 
 /*
@@ -339,13 +369,18 @@ static void narrow(struct compilation_walk *walk)
 	if (walk->ids.first > walk->ids.last)
 		return;
 
-	struct sql *trees = select_trees(walk);
-	if (trees)
-		start_merge(walk, "tree", trees);
-	else if (by_counts)
-		start_merge(walk, "process", select_counted_processes(walk));
+	walk->has_candidates = candidate_trees_find(walk->request, &walk->hints, &walk->candidates);
+	size_t tree_count = map_count(&walk->candidates);
+	if (walk->has_candidates && tree_count <= FEW_TREES) {
+		merge_trees(walk);
+		return;
+	}
+	if (walk->has_candidates)
+		walk->merge_trees_at = walk->read_count + READS_PER_SEEK * tree_count;
+	if (by_counts)
+		merge_processes(walk, select_counted_processes(walk));
 	else if (filters_processes(filter))
-		start_merge(walk, "process", select_processes(walk));
+		merge_processes(walk, select_processes(walk));
 	else
 		start_scan(walk);
 }
@@ -353,8 +388,12 @@ static void narrow(struct compilation_walk *walk)
 bool compilation_walk_next(struct compilation_walk *walk, struct visited_compilation *visited)
 {
 	while (walk->scan) {
-		if (walk->read_count++ == READ_BEFORE_NARROWING)
+		size_t step = walk->read_count++;
+
+		if (step == walk->narrow_at)
 			narrow(walk);
+		else if (step == walk->merge_trees_at)
+			merge_trees(walk);
 		else if (!sql_next(walk->scan))
 			end_scan(walk);
 		else if (visit(walk, walk->scan, visited))

@@ -1,7 +1,9 @@
 /*
  * Visits, in the page's order, the compilations that pass the request's filter and its `tier` and
  * `final` parameters. It first reads them in a row, which fills most pages. If that is not enough
- * it narrows the range and merges index scans, so that a rare match costs no scan of the history.
+ * it narrows the range and finds the trees that can match. It reads on for as long as seeking each
+ * of those would take, and then merges their index scans, so that a rare match costs no scan of
+ * the history.
  */
 #pragma once
 

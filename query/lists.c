@@ -91,3 +91,11 @@ void sql_bind_set_as_json(struct sql *sql, int number, const struct method_set *
 
 	sql_bind_text(sql, number, json);
 }
+
+int64_t find_reason_id(struct request *request, const char *text)
+{
+	AUTO_SQL struct sql *row = sql_select(request, "SELECT id FROM reason WHERE text = ?1");
+
+	sql_bind_text(row, 1, text);
+	return sql_next(row) ? sql_integer(row, 0) : -1;
+}

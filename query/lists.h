@@ -32,3 +32,6 @@ static inline bool method_set_is_empty(const struct method_set *set)
 {
 	return set && set->count == 0;
 }
+
+/* -1 if no decision can have this reason. */
+int64_t find_reason_id(struct request *request, const char *text);

@@ -26,7 +26,7 @@ static const struct {
 			"coalesce((SELECT text FROM reason WHERE id = d.reason), 'inlined')" },
 	[BY_TIER] = { "d.tier", "tier_name(d.tier)" },
 	[BY_INLINED] = { "(d.reason != 0)", "iif(d.reason = 0, 'inlined', 'refused')" },
-	[BY_NOTHING] = { "(0 * d.tier)", "NULL" },
+	[BY_NOTHING] = { "0", "NULL" },
 };
 
 static const struct parameter parameters[] = {
@@ -63,14 +63,15 @@ static const char *compose_statement(struct request *request)
 	bool needs_process = by == BY_SERVICE || filter->service || filter->pid;
 	const char *text = arena_printf(
 		&request->arena,
-		"SELECT ?3 * 1000000, %s, sum(%s) AS total, sum(iif(d.reason = 0, %s, 0)),"
+		"SELECT * FROM (SELECT ?3 * 1000000, %s, sum(%s) AS total, sum(iif(d.reason = 0, %s, 0)),"
 		" sum(iif(d.reason = 0, 0, %s)), %s AS key FROM decision_count d %s"
-		" WHERE d.bucket BETWEEN ?1 AND ?2 %s GROUP BY key HAVING total > 0",
+		" WHERE d.bucket BETWEEN ?1 AND ?2 %s %s) WHERE total > 0",
 		groupings[by].name, count, count, count, groupings[by].key,
 		needs_process ? "CROSS JOIN process p ON p.id = d.process" : "",
 		needs_process ? "AND ?4 IN (0, p.service) AND ?5 IN (0, p.build)"
 				" AND ?6 IN (0, p.pid)"
-			      : "");
+			      : "",
+		by == BY_NOTHING ? "" : "GROUP BY key");
 
 	return page_ordered(request, text, "key");
 }

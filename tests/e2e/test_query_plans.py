@@ -1,4 +1,5 @@
 """A first page must not cost more as history grows: no full scans, by plan and by instructions."""
+import collections
 import contextlib
 import json
 import re
@@ -8,6 +9,7 @@ import pytest
 
 from harness import dotnet, verdicts
 from harness.child import run
+from harness.daemon import inlinewatch
 from harness.paths import TOOLS
 
 EARLIER_BUILDS = 5
@@ -32,6 +34,7 @@ REQUESTS = [
     "callsites", "callsites order=desc", "callsites build={build}", "callsites verdict=refused",
     f"callsites callee={TWICE} build={{build}}", "callsites caller=Cart.Total build={build}",
     "callsites/{callsite}/history build={build}", "methods", f"methods q={TWICE}",
+    "compilations scope=own service={service}",
     "timeseries since={time} step=10s build={build}",
 ]
 # These grow with the number of builds or processes, which is small beside their decisions.
@@ -83,3 +86,23 @@ def test_cost_does_not_grow_with_history(histories, request_text):
         for step in (step for step in steps if not step.endswith(SMALL_INDEX)):
             scanned = re.match(r"SCAN (\w+)|SEARCH (\w+) USING AUTOMATIC", step)
             assert not (scanned and set(scanned.groups()) & LARGE), f"{step} in {statement}"
+
+
+def every_row(database, route, *options):
+    printed = inlinewatch(route, "--db", database, "--limit", "all", "--format", "ndjson", *options)
+    return [json.loads(line) for line in printed.stdout.splitlines()]
+
+
+def test_a_narrowed_walk_gives_what_reading_everything_does(histories):
+    database, _ = histories[1]
+    rows = every_row(database, "decisions")
+    callees = collections.Counter(row["callee_id"] for row in rows).most_common()
+    reasons = collections.Counter(row["reason"] for row in rows if row["reason"]).most_common()
+    cases = [("callee_id", callees[0][0]), ("callee_id", callees[-1][0]),
+             ("reason", reasons[0][0]), ("reason", reasons[-1][0]), ("own", True)]
+    for field, value in cases:
+        options = ("--scope", "own") if field == "own" else ("--" + field.replace("_", "-"), value)
+        expected = [row for row in rows if row[field] == value]
+        assert expected
+        assert every_row(database, "decisions", *options) == expected
+        assert every_row(database, "decisions", *options, "--order", "desc") == expected[::-1]
