@@ -24,7 +24,9 @@ ROUND = "Shop.Money.Round"
 # {name} stands for a member of the newest decision on Money.Round, the far end of the history.
 REQUESTS = [
     "decisions", "decisions order=desc", "decisions inlined=false", "decisions pid={pid}",
-    "decisions service={service}", "decisions build={build}", "decisions since={time}",
+    "decisions service={service}", "decisions build={build}",
+    # Time is indexed by 10 s, and on a fast machine most of this history falls in one such period.
+    "decisions since={time} build={build}", "decisions since=2100-01-01",
     "decisions after={id}", "decisions compilation={compilation}",
     "decisions callsite={callsite} build={build}", "decisions root_id={root_id} build={build}",
     f"decisions callee={ROUND} build={{build}}", "decisions caller=Cart.Later",
