@@ -60,7 +60,7 @@ enum {
 	COLUMN_NTH,
 };
 
-/* ?1 is the build. */
+/* Up to the table build_site s. */
 static const char select_sites[] =
 	"SELECT callsite_id(s.caller, s.target, s.nth), service_name(b.service), b.hash, b.label,"
 	" b.first_seen, method_name(s.caller), s.caller, method_name(s.target), s.target,"
@@ -78,7 +78,11 @@ static const char select_sites[] =
 	" s.own, coalesce(cpu.samples, 0) * 1.0 / nullif(b.samples, 0),"
 	" iif(b.samples = 0, NULL, coalesce(cpu.samples, 0)), cpu.shared_by,"
 	" b.id, s.caller, s.target, s.nth"
-	" FROM build b CROSS JOIN build_site s ON s.build = b.id"
+	" FROM build b CROSS JOIN build_site s";
+
+/* ?1 is the build. */
+static const char join_sites[] =
+	" ON s.build = b.id"
 	" LEFT JOIN call ON call.body = s.body AND call.il_offset = s.il_offset"
 	" LEFT JOIN cpu_site cpu ON cpu.build = b.id AND cpu.bucket = 0 AND cpu.caller = s.caller"
 	"  AND cpu.target = s.target AND cpu.nth = s.nth"
@@ -125,26 +129,29 @@ struct site_search {
 #define LOOKED_UP_MAX 2000
 
 /*
- * Sites have no index by callee, but decisions do. A decision names its site's callee, unless the
- * call is dispatched at run time or makes a delegate: then this gives NULL.
+ * Sites have no index by callee, but decisions do, and so do the calls that are dispatched at run
+ * time. That leaves the making of delegates, and methods that are unresolved: then this gives NULL.
  */
 static const char *find_callers_of(struct request *request, const struct method_set *callees)
 {
-	static const char may_be_dispatched[] =
+	static const char has_no_index[] =
 		"SELECT 1 FROM json_each(?1) j CROSS JOIN method m ON m.id = j.value"
-		" LEFT JOIN body b ON b.method = m.id WHERE m.name IN ('.ctor', 'Invoke')"
-		" OR b.module IS NULL OR b.flags & " SQL_BODY_VIRTUAL;
+		" WHERE (m.name = '.ctor' AND m.signature = '(object, nint)')"
+		" OR (SELECT assembly FROM type WHERE id = m.type) IS NULL"
+		" OR EXISTS (SELECT 1 FROM body WHERE method = m.id AND module IS NULL)";
 	static const char callers[] =
-		"SELECT count(*), json_group_array(method) FROM (SELECT DISTINCT caller.method"
-		" FROM json_each(?1) j CROSS JOIN body b ON b.method = j.value"
-		" CROSS JOIN node n ON n.callee = b.id CROSS JOIN body caller ON caller.id = n.caller"
+		"SELECT count(*), json_group_array((SELECT method FROM body WHERE id = calling)) FROM"
+		" (SELECT DISTINCT calling FROM (SELECT body AS calling FROM json_each(?1) j"
+		"  CROSS JOIN call ON target = j.value AND " SQL_CALL_IS_DISPATCHED
+		"  UNION ALL SELECT n.caller FROM json_each(?1) j"
+		"  CROSS JOIN body b ON b.method = j.value CROSS JOIN node n ON n.callee = b.id)"
 		" LIMIT ?2 + 1)";
-	AUTO_SQL struct sql *dispatched = sql_select(request, may_be_dispatched);
+	AUTO_SQL struct sql *unindexed = sql_select(request, has_no_index);
 	AUTO_SQL struct sql *found = sql_select(request, callers, 0, LOOKED_UP_MAX);
 
-	sql_bind_set_as_json(dispatched, 1, callees);
+	sql_bind_set_as_json(unindexed, 1, callees);
 	sql_bind_set_as_json(found, 1, callees);
-	if (sql_next(dispatched) || !sql_next(found) || sql_integer(found, 0) > LOOKED_UP_MAX)
+	if (sql_next(unindexed) || !sql_next(found) || sql_integer(found, 0) > LOOKED_UP_MAX)
 		return NULL;
 	return arena_strdup(&request->arena, sql_text(found, 1));
 }
@@ -161,13 +168,40 @@ static const char *choose_callers(struct request *request, const struct site_sea
 	return NULL;
 }
 
+struct partial_index {
+	const char *clause;
+	const char *condition;
+};
+
+/* Without statistics, SQLite would take the primary key, which gives the same order. */
+static struct partial_index choose_index(struct request *request, const struct site_search *search)
+{
+	const char *reason = request_text(request, "reason");
+	int64_t wanted = request_number(request, "verdict", -1);
+
+	if (search->looked_up_callers)
+		return (struct partial_index){ "", "" };
+	if (reason && find_reason_id(request, reason) > COMMON_REASONS)
+		return (struct partial_index){ " INDEXED BY build_site_by_rare_reason",
+					       " AND s." SQL_REASON_IS_RARE };
+	if (wanted == 1 << VERDICT_GUARDED)
+		return (struct partial_index){ " INDEXED BY build_site_partly_inlined",
+					       " AND " SQL_SITE_IS_PARTLY_INLINED
+					       " AND s.refused = 0" };
+	if (!(wanted & (1 << VERDICT_INLINED | 1 << VERDICT_REFUSED)))
+		return (struct partial_index){ " INDEXED BY build_site_partly_inlined",
+					       " AND " SQL_SITE_IS_PARTLY_INLINED };
+	return (struct partial_index){ "", "" };
+}
+
 static void compose_search(struct request *request, struct site_search *search)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	bool descending = request->page.descending;
 	bool by_caller = search->looked_up_callers != NULL;
+	struct partial_index index = choose_index(request, search);
 
-	buffer_add_text(&text, select_sites);
+	buffer_printf(&text, "%s%s%s%s", select_sites, index.clause, join_sites, index.condition);
 	buffer_printf(&text, " AND (%ss.caller, s.target, s.nth) %s (?2, ?3, ?4)",
 		      by_caller ? "+" : "", descending ? "<" : ">");
 	if (by_caller)
@@ -205,12 +239,14 @@ static bool add_build(struct request *request, const struct site_search *search,
 
 static int list_sites(struct request *request)
 {
+	const char *reason = request_text(request, "reason");
 	struct site_search search;
 
 	if (request_methods(request, "caller", &search.callers) < 0 ||
 	    request_methods(request, "callee", &search.callees) < 0)
 		return -EINVAL;
-	if (method_set_is_empty(search.callers) || method_set_is_empty(search.callees))
+	if (method_set_is_empty(search.callers) || method_set_is_empty(search.callees) ||
+	    (reason && find_reason_id(request, reason) < 0))
 		return 0;
 	search.looked_up_callers = choose_callers(request, &search);
 	compose_search(request, &search);
@@ -253,9 +289,9 @@ const struct route callsites_route = {
 
 static int list_history(struct request *request)
 {
-	const char *statement =
-		arena_printf(&request->arena,
-			     "%s AND s.caller = ?2 AND s.target = ?3 AND s.nth = ?4", select_sites);
+	const char *statement = arena_printf(
+		&request->arena, "%s%s AND s.caller = ?2 AND s.target = ?3 AND s.nth = ?4",
+		select_sites, join_sites);
 	int64_t site[3];
 
 	if (parse_keys(request->id, site, ARRAY_LENGTH(site)) != ARRAY_LENGTH(site) ||

@@ -74,21 +74,26 @@ static struct sql *select_by_own_code(struct request *request)
 			  filter->service, filter->build, filter->pid);
 }
 
-static struct sql *select_trees(struct request *request, const struct walk_hints *hints)
+static struct sql *select_trees(struct request *request, const struct walk_hints *hints,
+				int64_t reason)
 {
 	struct sql *rows = NULL;
 
 	if (hints_name_few_methods(hints))
 		return select_by_methods(request, hints);
+	if (reason > COMMON_REASONS)
+		return sql_select(request,
+				  "SELECT tree FROM node WHERE reason = ?1 AND " SQL_REASON_IS_RARE,
+				  reason);
 	if (request->filter.own)
 		rows = select_by_own_code(request);
 	return rows ? rows : select_by_methods(request, hints);
 }
 
-bool candidate_trees_find(struct request *request, const struct walk_hints *hints,
+bool candidate_trees_find(struct request *request, const struct walk_hints *hints, int64_t reason,
 			  struct map *trees)
 {
-	AUTO_SQL struct sql *rows = select_trees(request, hints);
+	AUTO_SQL struct sql *rows = select_trees(request, hints, reason);
 	int64_t previous = 0;
 
 	if (!rows)

@@ -6,9 +6,9 @@
 
 /*
  * Fills `trees`, whose keys and values are both tree ids, with at least every tree that matches.
- * False if no index helps.
+ * False if no index helps. `reason` is the id of hints->reason, or 0.
  */
-bool candidate_trees_find(struct request *request, const struct walk_hints *hints,
+bool candidate_trees_find(struct request *request, const struct walk_hints *hints, int64_t reason,
 			  struct map *trees);
 
 /* Whether the hints name so few methods that finding their trees costs next to nothing. */

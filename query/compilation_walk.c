@@ -92,7 +92,10 @@ static const char *compose_tree_test(const struct compilation_walk *walk)
 
 	if (!condition && !walk->hints.reason)
 		return NULL;
-	if (walk->hints.reason)
+	if (walk->reason_id > COMMON_REASONS)
+		has_reason = " AND EXISTS (SELECT 1 FROM node WHERE tree = t.id AND reason = ?2"
+			     " AND " SQL_REASON_IS_RARE ")";
+	else if (walk->hints.reason)
 		has_reason = " AND t.refused > 0"
 			     " AND EXISTS (SELECT 1 FROM node WHERE tree = t.id AND reason = ?2)";
 	return arena_printf(&walk->request->arena,
@@ -369,7 +372,8 @@ static void narrow(struct compilation_walk *walk)
 	if (walk->ids.first > walk->ids.last)
 		return;
 
-	walk->has_candidates = candidate_trees_find(walk->request, &walk->hints, &walk->candidates);
+	walk->has_candidates = candidate_trees_find(walk->request, &walk->hints, walk->reason_id,
+						    &walk->candidates);
 	size_t tree_count = map_count(&walk->candidates);
 	if (walk->has_candidates && tree_count <= FEW_TREES) {
 		merge_trees(walk);

@@ -193,11 +193,16 @@ CREATE TABLE call (
 	end_col INTEGER,
 	PRIMARY KEY (body, il_offset)
 ) STRICT, WITHOUT ROWID;
+-- Virtual, delegate and constrained calls, whose decisions may name another method than the IL.
+CREATE INDEX call_dispatched ON call (target) WHERE flags & 67;
 
 CREATE TABLE reason (
 	id INTEGER PRIMARY KEY,
 	text TEXT NOT NULL UNIQUE
 ) STRICT;
+-- These make up 95% of refusals, so they are soon met by reading on. Only the rest are indexed.
+INSERT INTO reason VALUES (1, 'too many il bytes'), (2, 'does not return'),
+	(3, 'unprofitable inline'), (4, 'target not direct'), (5, 'noinline per IL/cached result');
 
 CREATE TABLE instantiation (
 	id INTEGER PRIMARY KEY,
@@ -231,6 +236,7 @@ CREATE TABLE node (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX node_by_caller ON node (caller);
 CREATE INDEX node_by_callee ON node (callee);
+CREATE INDEX node_by_rare_reason ON node (reason) WHERE reason > 5;
 
 CREATE TABLE tail_call (
 	tree INTEGER NOT NULL,
@@ -285,6 +291,10 @@ CREATE TABLE build_site (
 	own INTEGER NOT NULL,
 	PRIMARY KEY (build, caller, target, nth)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX build_site_by_rare_reason ON build_site (reason) WHERE reason > 5;
+-- The sites whose verdict is mixed or guarded.
+CREATE INDEX build_site_partly_inlined ON build_site (build, caller, target, nth, refused)
+	WHERE inlined > 0 AND refused + guarded > 0;
 
 -- Counts by BUCKET_SECONDS; a bucket is its start in epoch seconds. The range of compilation ids
 -- serves as the index on time.

@@ -37,6 +37,7 @@ REQUESTS = [
     f"callsites callee={TWICE} build={{build}}", "callsites caller=Cart.Total build={build}",
     "callsites/{callsite}/history build={build}", "methods", f"methods q={TWICE}",
     "compilations scope=own service={service}",
+    "callsites verdict=guarded", "callsites callee=Stream.Flush",
     "timeseries since={time} step=10s build={build}",
 ]
 # These grow with the number of builds or processes, which is small beside their decisions.

@@ -95,7 +95,9 @@ static void the_temporary_database_is_shared_with_readers(void **state)
 	assert_true(store_begin(store));
 	store_reason(store, "too deep");
 	assert_int_equal(store_commit(store, NULL), 0);
-	assert_int_equal(fixture_number(&temporary, "SELECT count(*) FROM reason"), 1);
+	assert_int_equal(
+		fixture_number(&temporary, "SELECT count(*) FROM reason WHERE text = 'too deep'"),
+		1);
 }
 
 /* Lets the file grow by one more page each time, until the batch fits. */
