@@ -153,12 +153,3 @@ json_t *sql_objects(struct sql *sql, const struct field *fields)
 		json_array_append_new(array, sql_object(sql, fields));
 	return array;
 }
-
-const char *sql_id_list(struct request *request, const int64_t *ids, size_t count)
-{
-	AUTO_BUFFER struct buffer list = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		buffer_printf(&list, "%s%" PRId64, i ? "," : "", ids[i]);
-	return arena_strndup(&request->arena, buffer_text(&list), list.size);
-}

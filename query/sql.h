@@ -50,6 +50,3 @@ json_t *sql_value(const struct sql *sql, int column, enum field_type type);
 json_t *sql_object(const struct sql *sql, const struct field *fields);
 /* A new array with such an object for each remaining row. */
 json_t *sql_objects(struct sql *sql, const struct field *fields);
-
-/* "3,5,8" for an IN (...), in the request's arena. */
-const char *sql_id_list(struct request *request, const int64_t *ids, size_t count) NEVER_NULL;

@@ -4,6 +4,7 @@
 #include "query/explainer.h"
 #include "query/reasons.h"
 #include "query/sql.h"
+#include "query/stored_codes.h"
 #include "store/flags.h"
 
 #define METHODS_MAX 12 /* apart from generated ones; more are an ambiguous name */
@@ -198,7 +199,7 @@ static int64_t add_dispatching_sites(struct explainer *explainer, const struct s
 		"SELECT c.body, c.il_offset, count(*) OVER () FROM call c"
 		" CROSS JOIN body y ON y.id = c.body CROSS JOIN build_site s ON s.build = ?2"
 		"  AND s.caller = y.method AND s.target = c.target AND s.nth = c.nth AND s.body = y.id"
-		" WHERE c.target = ?3 AND c.flags & 67"
+		" WHERE c.target = ?3 AND c." SQL_CALL_IS_DISPATCHED
 		" AND NOT EXISTS (SELECT 1 FROM node n CROSS JOIN build_tree f"
 		"  ON f.build = ?2 AND f.tree = n.tree WHERE n.caller = c.body"
 		"  AND n.il_offset = c.il_offset AND +n.callee = ?1 AND NOT n.flags & ?4)"
