@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "query/site_rules.h"
+#include "query/changes/site_rules.h"
 
 #define CALLS_SHOWN_MAX 10
 

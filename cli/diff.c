@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "query/comparison.h"
-#include "query/site_rules.h"
+#include "query/changes/comparison.h"
+#include "query/changes/site_rules.h"
 
 struct gate {
 	const char *kinds; /* NULL if the command only prints */

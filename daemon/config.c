@@ -1,7 +1,7 @@
 #include "daemon/config.h"
 
 #include "common/io.h"
-#include "query/site_rules.h"
+#include "query/changes/site_rules.h"
 #include "web/server.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* What the plain list routes share. */
 #pragma once
 
-#include "query/naming_find.h"
+#include "query/naming/naming_find.h"
 #include "query/sql.h"
 
 struct id_range {

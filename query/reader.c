@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "query/catalog.h"
-#include "query/naming_find.h"
+#include "query/naming/naming_find.h"
 #include "query/sql.h"
 #include "store/database.h"
 

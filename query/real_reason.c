@@ -1,8 +1,8 @@
 #include "query/real_reason.h"
 
 #include "common/text.h"
+#include "query/explain/reasons.h"
 #include "query/printer.h"
-#include "query/reasons.h"
 #include "query/sql.h"
 
 static json_t *resolve_cached(struct request *request, int64_t build, int64_t callee_body)

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "query/compilation_walk.h"
+#include "query/history/compilation_walk.h"
 
 #include <poll.h>
 #include <strings.h>

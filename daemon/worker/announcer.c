@@ -2,7 +2,7 @@
 
 #include "common/io.h"
 #include "daemon/system.h"
-#include "query/regressions.h"
+#include "query/changes/regressions.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "common/buffer.h"
-#include "query/call_columns.h"
-#include "query/method_lines.h"
+#include "query/explain/call_columns.h"
+#include "query/explain/method_lines.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

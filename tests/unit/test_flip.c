@@ -1,5 +1,5 @@
 #include "common/memory.h"
-#include "query/flip.h"
+#include "query/changes/flip.h"
 #include "store/flags.h"
 
 #include <setjmp.h>

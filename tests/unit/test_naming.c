@@ -1,7 +1,7 @@
 #include "common/buffer.h"
 #include "common/embed.h"
-#include "query/naming.h"
-#include "query/naming_find.h"
+#include "query/naming/naming.h"
+#include "query/naming/naming_find.h"
 
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "query/reasons.h"
+#include "query/explain/reasons.h"
 #include "store/flags.h"
 
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 #include "common/utf.h"
-#include "query/site_rules.h"
+#include "query/changes/site_rules.h"
 
 #include <setjmp.h>
 

@@ -1,0 +1,140 @@
+#include "cli/analyze/analyze_report.h"
+
+#include "cli/command.h"
+#include "common/io.h"
+#include "common/map.h"
+
+#include <inttypes.h>
+
+struct report {
+	struct client *client;
+	struct arguments arguments;
+	bool whole_files;
+	bool has_lines;
+	struct map files; /* those printed */
+};
+
+static void report_clear(struct report *report)
+{
+	arguments_free(&report->arguments);
+	map_free(&report->files);
+}
+
+static int print_document(struct report *report, const char *route, int64_t id)
+{
+	AUTO_FREE char *id_text = xasprintf("%" PRId64, id);
+	AUTO_BUFFER struct buffer gap = { 0 };
+	int status = client_print(report->client, route, id_text, &report->arguments);
+
+	buffer_add_char(&gap, '\n');
+	return status == EXIT_OK ? client_write(&gap) : status;
+}
+
+static int print_file_once(struct report *report, int64_t file)
+{
+	bool added;
+
+	map_ensure_id(&report->files, (uint64_t)file, 0, &added);
+	return added ? print_document(report, "file", file) : EXIT_OK;
+}
+
+static int compare_by_name(const void *left, const void *right)
+{
+	return strcmp((*(const struct planned_method *const *)left)->printed_name,
+		      (*(const struct planned_method *const *)right)->printed_name);
+}
+
+/*
+ * Whether a method needs a listing of its own. That of an owner with lines shows the calls of its
+ * lambdas and state machines too. Of a whole assembly, code that stands in no source is left out.
+ */
+static bool is_listed(const struct report *report, const struct planned_method *method,
+		      const struct planned_method *owner)
+{
+	bool has_verdicts = method->compiled.inlined + method->compiled.refused > 0;
+
+	if (!report->has_lines)
+		return has_verdicts || (!report->whole_files && !owner);
+	if (!report->whole_files)
+		return !owner;
+	return has_verdicts && method->name.file && !(owner && owner->name.file);
+}
+
+static int print_methods(struct report *report, const struct planned_method **methods, size_t count)
+{
+	const struct planned_method *outermost = NULL;
+	int status = EXIT_OK;
+
+	for (size_t i = 0; i < count && status == EXIT_OK; i++) {
+		const struct planned_method *method = methods[i];
+		bool is_part = outermost && planned_method_is_within(method, outermost);
+
+		if (report->whole_files && method->compiled.file)
+			status = print_file_once(report, method->compiled.file);
+		else if (is_listed(report, method, is_part ? outermost : NULL))
+			status = print_document(report, "method_source", method->compiled.method);
+		if (!is_part)
+			outermost = method;
+	}
+	return status;
+}
+
+int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const char *build,
+			struct client *client)
+{
+	CLEANUP(report_clear)
+	struct report report = { .client = client,
+				 .whole_files = whole_files,
+				 .has_lines = plan->has_lines };
+	AUTO_FREE const struct planned_method **methods = xcalloc(plan->count, sizeof(void *));
+	size_t count = 0;
+
+	arguments_set(&report.arguments, "build", build);
+	if (client->format != FORMAT_TEXT) {
+		arguments_set(&report.arguments, "scope", "own");
+		arguments_set(&report.arguments, "limit", "all");
+		return client_print(client, "callsites", NULL, &report.arguments);
+	}
+
+	for (size_t i = 0; i < plan->count; i++) {
+		if (plan->methods[i].state == METHOD_COMPILED)
+			methods[count++] = &plan->methods[i];
+	}
+	qsort(methods, count, sizeof(void *), compare_by_name);
+	return print_methods(&report, methods, count);
+}
+
+int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
+			  const char *runtime, const struct client *client)
+{
+	size_t n_compiled = analyze_plan_count(plan, METHOD_COMPILED);
+	size_t n_skipped = analyze_plan_count(plan, METHOD_SKIPPED);
+	bool is_text = client->format == FORMAT_TEXT;
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct printer printer = { &text, is_text && client->color };
+	uint64_t inlined = 0;
+	uint64_t refused = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct planned_method *method = &plan->methods[i];
+
+		if (method->state == METHOD_SKIPPED)
+			print_line(&printer, STYLE_YELLOW, "Skipped %s: %s", method->printed_name,
+				   method->cause);
+		inlined += method->compiled.inlined;
+		refused += method->compiled.refused;
+	}
+	print_line(&printer, STYLE_BOLD,
+		   "Compiled %zu of %zu methods of %s on .NET %s: %" PRIu64
+		   " calls inlined, %" PRIu64 " refused.",
+		   n_compiled, n_compiled + n_skipped, assembly, runtime, inlined, refused);
+	print_paragraph(
+		&printer, STYLE_DIM, 0,
+		"Module initialisers were run; Main and static constructors were not. "
+		"Verdicts in production differ, since there the JIT has profile data and the "
+		"values of static readonly fields: `inlinewatch run` records those.");
+	if (is_text)
+		return client_write(&text);
+	io_write_all(STDERR_FILENO, buffer_span(&text));
+	return EXIT_OK;
+}

@@ -1,0 +1,14 @@
+/* What `analyze` prints. Each returns an exit status. */
+#pragma once
+
+#include "cli/analyze/analyze_plan.h"
+#include "cli/client.h"
+
+/* The annotated source of the methods compiled, as whole files if `whole_files`. In any format but
+ * text, the build's call sites. */
+int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const char *build,
+			struct client *client);
+
+/* The methods skipped, and the totals: on standard output for text, else on standard error. */
+int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
+			  const char *runtime, const struct client *client);

@@ -1,0 +1,297 @@
+#include "cli/analyze/asm.h"
+
+#include "cli/analyze/asm_listing.h"
+#include "cli/command.h"
+#include "common/clock.h"
+#include "common/map.h"
+#include "query/naming/naming_pattern.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+/* In Cart.LoadAsync.lambda1.MoveNext, the name in the source is the third from the end. */
+#define SEGMENTS_IN_FILTER 3
+
+struct asm_request {
+	char *method;
+	char *path;
+	int64_t started;
+};
+
+void asm_request_free(struct asm_request *request)
+{
+	if (!request)
+		return;
+	unlink(request->path);
+	free(request->path);
+	free(request->method);
+	free(request);
+}
+
+/* The JIT's own syntax gives a meaning to most punctuation. */
+static void add_glob(struct buffer *filter, struct slice name, const char *ending)
+{
+	buffer_add_char(filter, '*');
+	for (size_t i = 0; i < name.length; i++) {
+		bool is_plain = isalnum((unsigned char)name.start[i]) || name.start[i] == '_';
+
+		buffer_add_char(filter, is_plain ? name.start[i] : '*');
+	}
+	buffer_printf(filter, "*%s ", ending);
+}
+
+/*
+ * The program's methods are not known yet, so the JIT is asked for all that the name could mean:
+ * accessors, lambdas and local functions hold the name, and a state machine's type does.
+ */
+static void add_filter(struct buffer *filter, const struct method_pattern *pattern)
+{
+	const struct segments *segments = &pattern->segments;
+
+	if (method_pattern_is_source_line(pattern)) {
+		buffer_add_char(filter, '*');
+		return;
+	}
+	for (size_t back = 1; back <= SEGMENTS_IN_FILTER && back <= segments->count; back++) {
+		struct slice name = segments->items[segments->count - back].name;
+
+		add_glob(filter, name, "");
+		add_glob(filter, name, back == 1 ? ":*" : ":MoveNext");
+	}
+}
+
+int asm_prepare(const char *method, struct text_list *environment, struct asm_request **request,
+		struct error *error)
+{
+	CLEANUP(method_pattern_freep) struct method_pattern *pattern = NULL;
+	AUTO_BUFFER struct buffer variable = { 0 };
+	const char *folder = getenv("TMPDIR");
+
+	int result = method_pattern_parse(method, &pattern, error);
+	if (result < 0)
+		return result;
+
+	/* The program may change its folder, so the path must be absolute. */
+	AUTO_FREE char *path = xasprintf("%s/inlinewatch-asm-XXXXXX",
+					 folder && folder[0] == '/' ? folder : "/tmp");
+	int fd = mkstemp(path);
+	if (fd < 0)
+		return error_errno(error, "cannot create %s", path);
+	close(fd);
+
+	buffer_add_text(&variable, "DOTNET_JitDisasm=");
+	add_filter(&variable, pattern);
+	text_list_add(environment, text_trim(variable.data));
+	buffer_clear(&variable);
+	buffer_printf(&variable, "DOTNET_JitStdOutFile=%s", path);
+	text_list_add(environment, buffer_text(&variable));
+
+	*request = xmalloc(sizeof(**request));
+	**request = (struct asm_request){ xstrdup(method), TAKE(path), clock_now() };
+	return 0;
+}
+
+static void add_refusal(struct text_list *notes, const json_t *decision)
+{
+	const char *file = member_text(decision, "file", NULL);
+	AUTO_BUFFER struct buffer note = { 0 };
+
+	buffer_add_text(&note, member_text(decision, "real_reason", "?"));
+	if (member_integer(decision, "callee_il_size", 0) > 0)
+		buffer_printf(&note, ", %" PRId64 " IL bytes",
+			      member_integer(decision, "callee_il_size", 0));
+	if (file && member_integer(decision, "line", 0) > 0)
+		buffer_printf(&note, " (%s:%" PRId64 ")", path_file_name(file),
+			      member_integer(decision, "line", 0));
+	if (!text_list_contains(notes, buffer_text(&note)))
+		text_list_add(notes, buffer_text(&note));
+}
+
+/* The listing does not say which of several calls to one method an instruction is. */
+static void find_refusals(struct slice target, const json_t *refusals, struct text_list *notes)
+{
+	enum name_fit best = FIT_NAME;
+
+	for (size_t i = 0; i < json_array_size(refusals); i++) {
+		const json_t *decision = json_array_get(refusals, i);
+		enum name_fit fit = asm_name_fit(target, member_text(decision, "callee", ""));
+		if (fit > best) {
+			best = fit;
+			text_list_free(notes);
+		}
+		if (fit == best)
+			add_refusal(notes, decision);
+	}
+}
+
+static void print_instruction(struct printer *printer, struct slice line, const json_t *refusals)
+{
+	AUTO_TEXT_LIST struct text_list notes = { 0 };
+	struct slice target = asm_call_target(line);
+	enum style style = line.length > 0 && line.start[0] == ';' ? STYLE_DIM : STYLE_PLAIN;
+
+	if (target.start)
+		find_refusals(target, refusals, &notes);
+	print(printer, notes.count > 0 ? STYLE_RED : style, "%.*s", (int)line.length, line.start);
+	for (size_t i = 0; i < notes.count; i++)
+		print(printer, STYLE_RED, "%s%s", i == 0 ? "  ; refused: " : ", or ",
+		      notes.items[i]);
+	print_line_end(printer);
+}
+
+static void print_listing(struct printer *printer, const char *text, const json_t *refusals)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+
+		print_instruction(printer, (struct slice){ text, length }, refusals);
+		text += length + (text[length] == '\n');
+	}
+	print_line_end(printer);
+}
+
+/* By the JIT's name: the text of its latest listing. */
+static void texts_free(struct map *texts)
+{
+	MAP_FOREACH (struct buffer, text, texts)
+		buffer_free(text);
+	map_free(texts);
+}
+
+/* A listing names no token, so it is known by its name and the size of its code. */
+static void find_listings(FILE *file, const json_t *compilation, struct map *texts)
+{
+	CLEANUP(asm_listing_clear) struct asm_listing listing = { 0 };
+	enum name_fit best = FIT_NAME;
+
+	rewind(file);
+	while (asm_listing_next(file, &listing)) {
+		if (listing.code_size != member_integer(compilation, "native_size", -1))
+			continue;
+
+		enum name_fit fit = asm_name_fit(slice_of(listing.method),
+						 member_text(compilation, "root", ""));
+		if (fit > best) {
+			best = fit;
+			texts_free(texts);
+		}
+		if (fit == best) {
+			struct buffer *text =
+				map_ensure_text(texts, listing.method, sizeof(*text), NULL);
+
+			buffer_clear(text);
+			buffer_add_text(text, buffer_text(&listing.text));
+		}
+	}
+}
+
+struct asm_report {
+	struct client *client;
+	FILE *file;
+	struct map printed; /* the JIT's names */
+};
+
+/* Those of a tree that left a call in the code. */
+static void collect_refusals(const json_t *decisions, json_t *refusals)
+{
+	for (size_t i = 0; i < json_array_size(decisions); i++) {
+		json_t *decision = json_array_get(decisions, i);
+
+		if (!member_is_true(decision, "inlined") && !member_is_true(decision, "discarded"))
+			json_array_append(refusals, decision);
+		collect_refusals(json_object_get(decision, "children"), refusals);
+	}
+}
+
+static int print_compilation(struct asm_report *report, const json_t *compilation)
+{
+	CLEANUP(texts_free) struct map texts = { 0 };
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	AUTO_BUFFER struct buffer output = { 0 };
+	struct printer printer = { &output, report->client->color };
+	json_auto_t *refusals = json_array();
+	json_auto_t *tree = NULL;
+
+	int status = client_fetch(report->client, "compilation", member_text(compilation, "id", ""),
+				  &arguments, &tree);
+	if (status != EXIT_OK)
+		return status;
+	collect_refusals(json_object_get(tree, "decisions"), refusals);
+	collect_refusals(json_object_get(tree, "unplaced"), refusals);
+
+	find_listings(report->file, compilation, &texts);
+	if (map_count(&texts) > 1)
+		print_line(&printer, STYLE_YELLOW,
+			   "; These %zu listings have the name and the size of the code of %s",
+			   map_count(&texts), member_text(compilation, "root", ""));
+	size_t n_printed = map_count(&report->printed);
+	MAP_FOREACH (struct buffer, text, &texts) {
+		bool added;
+
+		map_ensure(&report->printed, map_key(text).data, map_key(text).size, 0, &added);
+		if (added)
+			print_listing(&printer, buffer_text(text), refusals);
+	}
+	return map_count(&report->printed) > n_printed ? client_write(&output) : EXIT_OK;
+}
+
+/* Newest first. Final code if there is any, and else the latest compilation. */
+static int fetch_compilations(const struct asm_request *request, struct client *client,
+			      json_t **reply)
+{
+	AUTO_FREE char *since = xasprintf("%" PRId64, request->started / MILLISECOND);
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	AUTO_FREE char *id = NULL;
+
+	int status = client_find_method(client, request->method, NULL, &id);
+	if (status != EXIT_OK)
+		return status;
+	arguments_set(&arguments, "root_id", id);
+	arguments_set(&arguments, "since", since);
+	arguments_set(&arguments, "order", "desc");
+	arguments_set(&arguments, "final", "true");
+	status = client_fetch(client, "compilations", NULL, &arguments, reply);
+	if (status != EXIT_OK || json_array_size(json_object_get(*reply, "items")) > 0)
+		return status;
+
+	json_decref(TAKE(*reply));
+	arguments_set(&arguments, "final", NULL);
+	arguments_set(&arguments, "limit", "1");
+	status = client_fetch(client, "compilations", NULL, &arguments, reply);
+	if (status != EXIT_OK)
+		return status;
+
+	const json_t *latest = json_array_get(json_object_get(*reply, "items"), 0);
+	if (!latest)
+		return command_error(
+			"%s has no native code of its own here: it was not called, was "
+			"always inlined, or ran precompiled",
+			request->method);
+	command_note("%s was never optimised: this is its %s code", member_text(latest, "root", ""),
+		     member_text(latest, "tier", "unknown"));
+	return EXIT_OK;
+}
+
+int asm_print(const struct asm_request *request, struct client *client)
+{
+	struct asm_report report = { .client = client, .file = fopen(request->path, "re") };
+	json_auto_t *reply = NULL;
+
+	if (!report.file)
+		return command_error("cannot read %s: %s", request->path, strerror(errno));
+	unlink(request->path);
+
+	int status = fetch_compilations(request, client, &reply);
+	const json_t *compilations = json_object_get(reply, "items");
+	for (size_t i = 0; status == EXIT_OK && i < json_array_size(compilations); i++)
+		status = print_compilation(&report, json_array_get(compilations, i));
+	if (status == EXIT_OK && map_count(&report.printed) == 0)
+		status = command_error(
+			"the JIT wrote no whole listing of %s. That takes .NET 8 or later, the name in "
+			"this letter case, and a program that exits normally",
+			member_text(json_array_get(compilations, 0), "root", request->method));
+	map_free(&report.printed);
+	fclose(report.file);
+	return status;
+}

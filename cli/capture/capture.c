@@ -1,0 +1,230 @@
+#include "cli/capture/capture.h"
+
+#include "cli/command.h"
+#include "cli/capture/other_runtimes.h"
+#include "collector/cpu/perf_events.h"
+#include "collector/cpu/sampler.h"
+#include "collector/local_files.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#define SAMPLING_DESCRIPTORS_MAX 4096
+
+struct capture {
+	struct launch_handler handler; /* first, so that it leads back here */
+	struct capture_options options;
+	struct store *store;
+	struct recorder *recorder;
+	struct sampler *sampler;
+	bool has_noted_sampling;
+	struct recording_summary *summaries;
+	size_t n_summaries;
+	size_t summaries_capacity;
+};
+
+struct captured_process {
+	pid_t pid;
+	struct recording *recording;
+	struct file_source *files;
+	struct perf_events *events;
+};
+
+static void apply_names(const struct capture *capture, struct process_facts *facts)
+{
+	if (capture->options.service)
+		facts->service = capture->options.service;
+	if (capture->options.label)
+		facts->label = capture->options.label;
+}
+
+static const struct recording_summary *finish_recording(struct capture *capture,
+							struct recording *recording)
+{
+	struct recording_summary summary = { 0 };
+
+	recording_finish(recording, RECORDING_EXITED, NULL, &summary);
+	ARRAY_APPEND(capture->summaries, capture->n_summaries, capture->summaries_capacity,
+		     summary);
+	return &capture->summaries[capture->n_summaries - 1];
+}
+
+static void start_sampling(struct capture *capture, struct captured_process *process)
+{
+	struct error error;
+	int result = perf_events_open(process->pid, capture->options.sample_hz,
+				      SAMPLING_DESCRIPTORS_MAX, &process->events, &error);
+
+	for (size_t i = 0; result >= 0 && i < process->events->ring_count; i++)
+		result = sampler_add_ring(capture->sampler, process->recording, process->files,
+					  process->events->rings[i].fd, process->events->ring_size,
+					  &error);
+	if (result < 0 && !capture->has_noted_sampling) {
+		command_note("findings are not ranked by CPU time: %s", error.text);
+		capture->has_noted_sampling = true;
+	}
+}
+
+static void *process_started(struct launch_handler *handler,
+			     const struct launched_process *launched)
+{
+	struct capture *capture = (struct capture *)handler;
+	const char *advice = other_runtime_of_process(launched->pid);
+	struct process_facts facts = launched->facts;
+	struct captured_process *process;
+
+	if (advice) {
+		if (!launched->is_command || advice == mono_advice)
+			command_note("%s: %s", facts.program, advice);
+		return NULL;
+	}
+	if (capture->options.analyzed) {
+		const char *service = getenv("INLINEWATCH_SERVICE");
+
+		facts.analyze = true;
+		facts.program = capture->options.analyzed;
+		facts.service = service && *service ? service : NULL;
+	}
+	apply_names(capture, &facts);
+
+	process = xcalloc(1, sizeof(*process));
+	process->pid = launched->pid;
+	process->files = local_files_new(launched->pid, capture->options.folders);
+	process->recording = recording_start(capture->recorder, &facts, process->files);
+	if (capture->sampler)
+		start_sampling(capture, process);
+	return process;
+}
+
+static int process_data(struct launch_handler *handler, void *stream, struct span bytes)
+{
+	struct captured_process *process = stream;
+	struct error error;
+	int result = recording_feed(process->recording, bytes, &error);
+
+	(void)handler;
+	if (result < 0)
+		command_note("process %d is recorded no further: %s", process->pid, error.text);
+	return result;
+}
+
+static void process_ended(struct launch_handler *handler, void *stream)
+{
+	struct capture *capture = (struct capture *)handler;
+	struct captured_process *process = stream;
+
+	if (process->events) {
+		sampler_finish(capture->sampler, capture->recorder, process->recording);
+		perf_events_close(process->events);
+	}
+	finish_recording(capture, process->recording);
+	local_files_free(process->files);
+	free(process);
+}
+
+static int64_t tick(struct launch_handler *handler)
+{
+	struct capture *capture = (struct capture *)handler;
+	int64_t for_sampler = capture->sampler ? sampler_tick(capture->sampler) : HOUR;
+	int64_t for_recorder = recorder_tick(capture->recorder);
+
+	return MIN(for_sampler, for_recorder);
+}
+
+int capture_open(const struct capture_options *options, struct capture **opened,
+		 struct error *error)
+{
+	struct recorder_options recording = { .own = options->own, .unlimited = true };
+	struct capture *capture;
+	struct store *store;
+	int result = store_open(options->db, &store, error);
+
+	if (result < 0)
+		return result;
+	capture = xcalloc(1, sizeof(*capture));
+	capture->handler =
+		(struct launch_handler){ process_started, process_data, process_ended, tick };
+	capture->options = *options;
+	capture->store = store;
+	if (options->sample_hz > 0) {
+		capture->sampler = sampler_new(store);
+		recording.observer = sampler_observer(capture->sampler);
+	}
+	capture->recorder = recorder_new(store, &recording);
+	*opened = capture;
+	return 0;
+}
+
+void capture_close(struct capture *capture)
+{
+	if (!capture)
+		return;
+	recorder_free(capture->recorder);
+	if (capture->sampler)
+		sampler_free(capture->sampler);
+	store_close(capture->store);
+	free(capture->summaries);
+	free(capture);
+}
+
+struct launch_handler *capture_handler(struct capture *capture)
+{
+	return &capture->handler;
+}
+
+struct file_import {
+	struct recorder *recorder;
+	struct recording *recording;
+};
+
+static int preview_bytes(void *context, struct span bytes, struct error *error)
+{
+	const struct file_import *import = context;
+
+	return recording_preview(import->recording, bytes, error);
+}
+
+static int feed_bytes(void *context, struct span bytes, struct error *error)
+{
+	const struct file_import *import = context;
+	int result = recording_feed(import->recording, bytes, error);
+
+	recorder_tick(import->recorder);
+	return result;
+}
+
+int capture_import(struct capture *capture, struct trace_file *file,
+		   struct recording_summary *summary, struct error *error)
+{
+	CLEANUP(local_files_freep)
+	struct file_source *files = local_files_new(0, capture->options.folders);
+	AUTO_FREE char *owner = xasprintf("%u", geteuid());
+	struct process_facts facts = { .owner = owner };
+	struct file_import import = { .recorder = capture->recorder };
+	int result;
+
+	apply_names(capture, &facts);
+	import.recording = recording_start(capture->recorder, &facts, files);
+	/* The second pass meets any fault of the first again, and keeps what comes before it. */
+	trace_file_read(file, "Reading", preview_bytes, &import, error);
+	result = trace_file_read(file, "Importing", feed_bytes, &import, error);
+	*summary = *finish_recording(capture, import.recording);
+	return result;
+}
+
+int capture_flush(struct capture *capture, struct error *error)
+{
+	return recorder_flush(capture->recorder, error);
+}
+
+const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count)
+{
+	*count = capture->n_summaries;
+	return capture->summaries;
+}
+
+void capture_connect(struct capture *capture, struct client *client)
+{
+	client->db = capture->options.db;
+	client->temporary = !capture->options.db;
+}

@@ -1,0 +1,260 @@
+/* `inlinewatch record`: a .nettrace file of any providers, from a running or a new process. */
+#include "cli/command.h"
+#include "cli/capture/launch.h"
+#include "cli/capture/other_runtimes.h"
+#include "cli/capture/record_attach.h"
+#include "collector/eventpipe/provider_spec.h"
+#include "query/time_text.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define DEFAULT_BUFFER_MB 256
+#define DURATION_MAX (3650 * DAY)
+#define EXIT_PATIENCE (10 * SECOND)
+
+struct record {
+	struct launch_handler handler; /* first, so that it leads back here */
+	struct provider_list providers;
+	struct ipc_session session;
+	pid_t pid;
+	int64_t duration;
+	struct trace_writer writer;
+	int64_t deadline;
+	bool has_process;
+	unsigned left_out;
+};
+
+/* A file holds one process. */
+static void *process_started(struct launch_handler *handler, const struct launched_process *process)
+{
+	struct record *record = (struct record *)handler;
+	const char *advice = other_runtime_of_process(process->pid);
+
+	if (record->has_process) {
+		record->left_out++;
+		return NULL;
+	}
+	if (advice)
+		command_note("%s: %s", process->facts.program, advice);
+	record->has_process = true;
+	if (record->duration > 0)
+		record->deadline = clock_monotonic() + record->duration;
+	return &record->writer;
+}
+
+static int process_data(struct launch_handler *handler, void *writer, struct span bytes)
+{
+	(void)handler;
+	return trace_writer_add(writer, bytes);
+}
+
+static void process_ended(struct launch_handler *handler, void *writer)
+{
+	(void)handler;
+	(void)writer;
+}
+
+static bool serve_until(struct launch *launch, const int64_t *deadline)
+{
+	while (launch_is_running(launch) && clock_monotonic() < *deadline)
+		launch_serve(launch, -1, *deadline - clock_monotonic());
+	return !launch_is_running(launch);
+}
+
+static void end_command(struct launch *launch)
+{
+	int64_t deadline;
+
+	launch_drain(launch);
+	launch_signal(launch, SIGTERM);
+	deadline = clock_monotonic() + EXIT_PATIENCE;
+	if (!serve_until(launch, &deadline))
+		command_note(
+			"the trace is complete; waiting for the program, which was sent SIGTERM");
+}
+
+static void record_launched(struct record *record, const struct invocation *invocation)
+{
+	/* With the trace on standard output, the program's own must go elsewhere. */
+	static const struct launch_descriptor to_standard_error = { STDERR_FILENO, STDOUT_FILENO };
+	const struct launch_options options = {
+		.command = invocation->operands.items,
+		.descriptors = &to_standard_error,
+		.n_descriptors = text_equal(record->writer.path, "-") ? 1 : 0,
+		.session = &record->session,
+		.sdk_tools = invocation_option(invocation, "sdk-tools") != NULL,
+		.drains_before_signals = true,
+	};
+	struct launch_result result;
+	struct launch *launch;
+	struct error error;
+	bool has_exited;
+
+	record->handler =
+		(struct launch_handler){ process_started, process_data, process_ended, NULL };
+	record->deadline = INT64_MAX;
+	if (launch_start(&options, &record->handler, &launch, &error) < 0) {
+		command_error("%s", error.text);
+		return;
+	}
+	has_exited = serve_until(launch, &record->deadline);
+	if (!has_exited)
+		end_command(launch);
+	result = launch_finish(launch);
+
+	if (result.traced == 0)
+		launch_explain_silence(&options, &result);
+	if (record->left_out > 0)
+		command_note("the file holds the first .NET process, and not %u others",
+			     record->left_out);
+	if (has_exited && result.wait_status != 0 && !result.forwarded_signal)
+		command_note("%s exited with status %d", options.command[0],
+			     launch_exit_status(result.wait_status));
+}
+
+static void record_running(struct record *record)
+{
+	const char *advice = other_runtime_of_process(record->pid);
+	struct error error;
+
+	if (record_attached(record->pid, &record->session, record->duration, &record->writer,
+			    &error) < 0)
+		command_error("process %d: %s", record->pid, error.text);
+	else if (advice)
+		command_note("process %d: %s", record->pid, advice);
+	else if (record->writer.written == 0 && record->writer.failure == 0)
+		command_error("process %d sent no trace", record->pid);
+}
+
+/* [[DD:]HH:]MM:SS, as dotnet-trace takes it. */
+static bool parse_clock(const char *text, int64_t *duration)
+{
+	static const int64_t units[] = { SECOND, MINUTE, HOUR, DAY };
+	AUTO_FREE char *copy = xstrdup(text);
+
+	*duration = 0;
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		char *colon = strrchr(copy, ':');
+		uint64_t number;
+
+		if (!text_to_u64(colon ? colon + 1 : copy, (uint64_t)(DURATION_MAX / units[i]),
+				 &number))
+			return false;
+		*duration += (int64_t)number * units[i];
+		if (!colon)
+			return true;
+		*colon = '\0';
+	}
+	return false;
+}
+
+static bool read_duration(const char *text, int64_t *duration)
+{
+	bool is_valid =
+		strchr(text, ':') ? parse_clock(text, duration) : parse_duration(text, duration);
+
+	return is_valid && *duration > 0 && *duration <= DURATION_MAX;
+}
+
+static int read_session(const struct invocation *invocation, struct record *record)
+{
+	const char *buffer_mb = invocation_option(invocation, "buffer-mb");
+	AUTO_TEXT_LIST struct text_list specs = { 0 };
+	struct ipc_session *session = &record->session;
+	uint64_t size = DEFAULT_BUFFER_MB;
+	struct error error;
+
+	if (buffer_mb && (!text_to_u64(buffer_mb, IPC_BUFFER_MB_MAX, &size) || size == 0))
+		return command_usage_error(invocation, "--buffer-mb takes 1 to %u, not '%s'",
+					   IPC_BUFFER_MB_MAX, buffer_mb);
+	invocation_option_values(invocation, "providers", &specs);
+	if (specs.count == 0)
+		text_list_add(&specs, "inlining");
+	for (size_t i = 0; i < specs.count; i++) {
+		if (provider_list_parse(&record->providers, specs.items[i], &error) < 0)
+			return command_usage_error(invocation, "--providers: %s", error.text);
+	}
+
+	session->buffer_mb = (uint32_t)size;
+	session->providers = record->providers.items;
+	session->n_providers = record->providers.count;
+	session->stacks = invocation_option(invocation, "stacks") != NULL;
+	session->rundown = session->stacks ? IPC_RUNDOWN_FULL : IPC_RUNDOWN_MODULES;
+	if (invocation_option(invocation, "no-rundown"))
+		session->rundown = IPC_RUNDOWN_NONE;
+	return EXIT_OK;
+}
+
+static int read_options(const struct invocation *invocation, struct record *record)
+{
+	const char *duration = invocation_option(invocation, "duration");
+	const char *pid = invocation_option(invocation, "pid");
+	uint64_t number = 0;
+
+	if ((pid != NULL) == (invocation->operands.count > 0))
+		return command_usage_error(invocation, "give either --pid or a command to start");
+	if (pid && (!text_to_u64(pid, INT_MAX, &number) || number == 0))
+		return command_usage_error(invocation, "--pid takes a process id, not '%s'", pid);
+	record->pid = (pid_t)number;
+	if (!invocation_option(invocation, "output"))
+		return command_usage_error(invocation, "name the file to write with -o");
+	if (duration && !read_duration(duration, &record->duration))
+		return command_usage_error(
+			invocation,
+			"--duration takes a time such as 30, 90s, 5m or 00:05:00, not '%s'",
+			duration);
+	return read_session(invocation, record);
+}
+
+static int record_to_file(const struct invocation *invocation, struct record *record)
+{
+	struct error error;
+
+	if (trace_writer_open(&record->writer, invocation_option(invocation, "output"),
+			      &record->session, &error) < 0)
+		return command_error("%s", error.text);
+	/* A reader that has gone is a failed write, after which the session is stopped in order. */
+	signal(SIGPIPE, SIG_IGN);
+	if (record->pid > 0)
+		record_running(record);
+	else
+		record_launched(record, invocation);
+	return trace_writer_finish(&record->writer);
+}
+
+static int run_record(struct invocation *invocation)
+{
+	struct record record = { 0 };
+	int status = read_options(invocation, &record);
+
+	if (status == EXIT_OK)
+		status = record_to_file(invocation, &record);
+	provider_list_free(&record.providers);
+	return status;
+}
+
+static const struct command_option options[] = {
+	{ "pid", "PID", "Attach to this process, instead of starting one", 'p', false },
+	{ "output", "FILE", "The .nettrace file to write; - is standard output", 'o', false },
+	{ "providers", "SPEC", "Name:Keywords:Level[:Arguments], with commas (default: inlining)",
+	  0, true },
+	{ "duration", "TIME", "Stop after this long, such as 30s or 5m", 0, false },
+	{ "stacks", NULL, "Record each event's call stack, and the names to read it by", 0, false },
+	{ "no-rundown", NULL, "Do not list the loaded modules at the end", 0, false },
+	{ "buffer-mb", "N", "The most that the process may buffer (default 256)", 0, false },
+	{ "sdk-tools", NULL, "Do not pass over the SDK's own processes", 0, false },
+	{ 0 },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary = "Write a .nettrace file of any providers",
+	.description =
+		"Attaches to --pid, or starts COMMAND. Ctrl+C stops, and leaves a whole file.",
+	.operands = "[-- COMMAND...]",
+	.max_operands = INT_MAX,
+	.runs_program = true,
+	.options = options,
+	.run = run_record,
+};

@@ -1,0 +1,256 @@
+#include "cli/fleet/clickhouse.h"
+
+#include "common/compress.h"
+#include "common/hash.h"
+#include "common/io.h"
+#include "common/utf.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+
+#define CREDENTIALS_MAX 4096
+#define REPLY_MAX ((size_t)256 << 20)
+#define QUOTED_ERROR_MAX 400
+#define CONNECT_SECONDS 10L
+#define REQUEST_SECONDS 300L
+#define SYSTEMD_CREDENTIAL "clickhouse"
+
+struct clickhouse {
+	CURL *curl;
+	char *address;
+	char *url; /* up to and with the database parameter */
+	char *password;
+	struct buffer reply;
+	char curl_error[CURL_ERROR_SIZE];
+};
+
+void clickhouse_close(struct clickhouse *server)
+{
+	curl_easy_cleanup(server->curl);
+	buffer_free(&server->reply);
+	free(server->address);
+	free(server->url);
+	free(server->password);
+	free(server);
+}
+
+const char *clickhouse_address(const struct clickhouse *server)
+{
+	return server->address;
+}
+
+char *clickhouse_text(const char *text)
+{
+	AUTO_BUFFER struct buffer expression = { 0 };
+
+	buffer_add_text(&expression, "unhex('");
+	buffer_add_hex(&expression, span_of_text(text));
+	buffer_add_text(&expression, "')");
+	return buffer_take(&expression);
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *context)
+{
+	struct buffer *reply = context;
+
+	if (size * count > REPLY_MAX - reply->size)
+		return 0;
+	buffer_add(reply, bytes, size * count);
+	return size * count;
+}
+
+/* The messages leave the URL out, in case it holds a password. */
+static int set_address(struct clickhouse *server, const struct invocation *invocation)
+{
+	const char *url =
+		invocation_option(invocation, "clickhouse") ?: getenv("INLINEWATCH_CLICKHOUSE");
+	const char *database = invocation_option(invocation, "database")
+				       ?: getenv("INLINEWATCH_CLICKHOUSE_DATABASE");
+	char *escaped;
+
+	if (!url || !*url)
+		return command_usage_error(
+			invocation,
+			"name the server with --clickhouse URL or INLINEWATCH_CLICKHOUSE");
+	if (!text_starts_with(url, "http://") && !text_starts_with(url, "https://"))
+		return command_usage_error(
+			invocation, "the ClickHouse URL must start with http:// or https://");
+	if (strpbrk(url, "@?#"))
+		return command_usage_error(invocation,
+					   "the ClickHouse URL may have no user, password or "
+					   "parameters: use --credentials and --database");
+	if (!database || !*database)
+		database = "inlinewatch";
+	escaped = curl_easy_escape(server->curl, database, 0);
+	server->url =
+		xasprintf("%s%s?database=%s", url, text_ends_with(url, "/") ? "" : "/", escaped);
+	server->address = xasprintf("%s%s%s", url, text_ends_with(url, "/") ? "" : "/", database);
+	curl_free(escaped);
+	return EXIT_OK;
+}
+
+static int read_credentials(struct clickhouse *server, const char *path)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	int result = io_read_file(AT_FDCWD, path, CREDENTIALS_MAX, &content);
+	char *user = content.data;
+	char *colon;
+
+	if (result < 0)
+		return command_error("cannot read %s: %s", path, strerror(-result));
+	if (text_starts_with(buffer_text(&content), "\xef\xbb\xbf"))
+		user += strlen("\xef\xbb\xbf");
+	if (user) {
+		user += strspn(user, " \t\r\n");
+		user[strcspn(user, "\r\n")] = '\0';
+	}
+	colon = user ? strchr(user, ':') : NULL;
+	if (!colon || colon == user)
+		return command_error("%s must hold one line, USER:PASSWORD", path);
+	*colon = '\0';
+	server->password = xstrdup(colon + 1);
+	curl_easy_setopt(server->curl, CURLOPT_USERNAME, user);
+	curl_easy_setopt(server->curl, CURLOPT_PASSWORD, server->password);
+	return EXIT_OK;
+}
+
+static int set_credentials(struct clickhouse *server, const struct invocation *invocation)
+{
+	const char *path = invocation_option(invocation, "credentials");
+	const char *folder = getenv("CREDENTIALS_DIRECTORY");
+	AUTO_FREE char *credential = folder ? xasprintf("%s/" SYSTEMD_CREDENTIAL, folder) : NULL;
+
+	if (!path && credential && access(credential, F_OK) == 0)
+		path = credential;
+	return path ? read_credentials(server, path) : EXIT_OK;
+}
+
+int clickhouse_open(const struct invocation *invocation, struct clickhouse **server)
+{
+	AUTO_CLICKHOUSE struct clickhouse *made = xcalloc(1, sizeof(*made));
+	const char *authorities = invocation_option(invocation, "ca-file");
+	int status;
+
+	made->curl = curl_easy_init();
+	if (!made->curl)
+		return command_error("cannot start libcurl");
+	status = set_address(made, invocation);
+	if (status == EXIT_OK)
+		status = set_credentials(made, invocation);
+	if (status != EXIT_OK)
+		return status;
+	if (authorities) {
+		curl_easy_setopt(made->curl, CURLOPT_CAINFO, authorities);
+		curl_easy_setopt(made->curl, CURLOPT_CAPATH, NULL);
+	}
+	curl_easy_setopt(made->curl, CURLOPT_USERAGENT, "inlinewatch/" PACKAGE_VERSION);
+	curl_easy_setopt(made->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+	curl_easy_setopt(made->curl, CURLOPT_TIMEOUT, REQUEST_SECONDS);
+	curl_easy_setopt(made->curl, CURLOPT_ERRORBUFFER, made->curl_error);
+	curl_easy_setopt(made->curl, CURLOPT_WRITEFUNCTION, receive);
+	curl_easy_setopt(made->curl, CURLOPT_WRITEDATA, &made->reply);
+	*server = TAKE(made);
+	return EXIT_OK;
+}
+
+static int fail_with_reply(struct clickhouse *server, long status, struct error *error)
+{
+	const char *text = buffer_text(&server->reply);
+	size_t length = utf8_prefix_length(text, QUOTED_ERROR_MAX);
+	size_t line = strcspn(text, "\r\n");
+	const char *hint = "";
+
+	if (server->password && *server->password && strstr(text, server->password))
+		return error_set(error, -EIO, "%s answered %ld, in words that hold the password",
+				 server->address, status);
+	/* UNKNOWN_TABLE and UNKNOWN_DATABASE. */
+	if (strstr(text, "Code: 60") || strstr(text, "Code: 81"))
+		hint = "; load " PKGDATADIR "/fleet/schema.sql there";
+	return error_set(error, -EIO, "%s answered %ld: %.*s%s", server->address, status,
+			 (int)(line < length ? line : length), text, hint);
+}
+
+static int post(struct clickhouse *server, const char *parameters, struct span body, bool gzipped,
+		struct error *error)
+{
+	AUTO_FREE char *url = xasprintf("%s&%s", server->url, parameters);
+	struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: text/plain");
+	long status = 0;
+	CURLcode result;
+
+	headers = curl_slist_append(headers, "Expect:");
+	if (gzipped)
+		headers = curl_slist_append(headers, "Content-Encoding: gzip");
+	buffer_clear(&server->reply);
+	server->curl_error[0] = '\0';
+	curl_easy_setopt(server->curl, CURLOPT_URL, url);
+	curl_easy_setopt(server->curl, CURLOPT_HTTPHEADER, headers);
+	curl_easy_setopt(server->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
+	curl_easy_setopt(server->curl, CURLOPT_POSTFIELDS, body.data);
+	result = curl_easy_perform(server->curl);
+	curl_easy_setopt(server->curl, CURLOPT_HTTPHEADER, NULL);
+	curl_slist_free_all(headers);
+	if (result != CURLE_OK)
+		return error_set(error, -EIO, "cannot reach %s: %s", server->address,
+				 *server->curl_error ? server->curl_error
+						     : curl_easy_strerror(result));
+	curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
+	return status == 200 ? 0 : fail_with_reply(server, status, error);
+}
+
+int clickhouse_insert(struct clickhouse *server, const char *table, struct span rows,
+		      struct error *error)
+{
+	AUTO_FREE char *parameters =
+		xasprintf("insert_distributed_sync=1&input_format_skip_unknown_fields=1&"
+			  "query=INSERT+INTO+%s+FORMAT+JSONEachRow",
+			  table);
+	AUTO_BUFFER struct buffer packed = { 0 };
+	int result;
+
+	if (rows.size == 0)
+		return 0;
+	compress_bytes(COMPRESSION_GZIP, rows, &packed);
+	result = post(server, parameters, buffer_span(&packed), true, error);
+	/* An insert has no reply, so this is a late error, or a page from something else. */
+	if (result == 0 && server->reply.size > 0)
+		return fail_with_reply(server, 200, error);
+	return result;
+}
+
+/* 64-bit integers come quoted. The setting against that is closed to read-only users. */
+static void unquote_integers(const json_t *columns, json_t *rows)
+{
+	for (size_t column = 0; column < json_array_size(columns); column++) {
+		const char *name = member_text(json_array_get(columns, column), "name", "");
+
+		if (!text_ends_with(member_text(json_array_get(columns, column), "type", ""),
+				    "Int64"))
+			continue;
+		for (size_t i = 0; i < json_array_size(rows); i++) {
+			json_t *row = json_array_get(rows, i);
+			const char *digits = member_text(row, name, NULL);
+
+			if (digits)
+				json_object_set_new(row, name,
+						    json_integer(strtoll(digits, NULL, 10)));
+		}
+	}
+}
+
+int clickhouse_select(struct clickhouse *server, const char *query, json_t **rows,
+		      struct error *error)
+{
+	AUTO_FREE char *text = xasprintf("%s FORMAT JSON", query);
+	AUTO_JSON json_t *reply = NULL;
+	int result = post(server, "wait_end_of_query=1", span_of_text(text), false, error);
+
+	if (result < 0)
+		return result;
+	reply = json_loadb(buffer_text(&server->reply), server->reply.size, 0, NULL);
+	if (!json_is_array(json_object_get(reply, "data")))
+		return fail_with_reply(server, 200, error);
+	*rows = json_incref(json_object_get(reply, "data"));
+	unquote_integers(json_object_get(reply, "meta"), *rows);
+	return 0;
+}

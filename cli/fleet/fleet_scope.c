@@ -1,0 +1,160 @@
+#include "cli/fleet/fleet_scope.h"
+
+#define BUILD_PREFIX_MIN 6
+#define CANDIDATES_MAX 20
+
+void fleet_free(struct fleet *fleet)
+{
+	if (fleet->server)
+		clickhouse_close(fleet->server);
+	arena_free(&fleet->arena);
+	json_decref(fleet->builds);
+}
+
+int fleet_select(struct fleet *fleet, json_t **rows, const char *format, ...)
+{
+	AUTO_FREE char *query = NULL;
+	struct error error;
+	va_list arguments;
+
+	va_start(arguments, format);
+	query = xvasprintf(format, arguments);
+	va_end(arguments);
+	if (clickhouse_select(fleet->server, query, rows, &error) < 0)
+		return command_error("%s", error.text);
+	return EXIT_OK;
+}
+
+const char *fleet_text(struct fleet *fleet, const char *text)
+{
+	AUTO_FREE char *expression = clickhouse_text(text);
+
+	return arena_strdup(&fleet->arena, expression);
+}
+
+const char *fleet_condition(struct fleet *fleet)
+{
+	return arena_printf(&fleet->arena, "replaced = 0%s%s%s", fleet->own ? " AND own = 1" : "",
+			    fleet->service ? " AND service = " : "",
+			    fleet->service ? fleet_text(fleet, fleet->service) : "");
+}
+
+static const char *list_of(struct fleet *fleet, const json_t *rows, const char *member)
+{
+	AUTO_BUFFER struct buffer list = { 0 };
+
+	for (size_t i = 0; i < json_array_size(rows) && i < CANDIDATES_MAX; i++) {
+		const json_t *row = json_array_get(rows, i);
+
+		buffer_printf(&list, "%s%s", i ? ", " : "", member_text(row, member, "?"));
+		if (*member_text(row, "version", ""))
+			buffer_printf(&list, " (%s)", member_text(row, "version", ""));
+	}
+	return arena_strdup(&fleet->arena, buffer_text(&list));
+}
+
+static int choose_service(struct fleet *fleet)
+{
+	const char *wanted = invocation_option(fleet->invocation, "service");
+	AUTO_JSON json_t *services = NULL;
+
+	if (fleet_select(fleet, &services, "SELECT DISTINCT service FROM builds ORDER BY service"))
+		return EXIT_ERROR;
+	if (json_array_size(services) == 0)
+		return command_error("nothing has been shipped to %s yet",
+				     clickhouse_address(fleet->server));
+	for (size_t i = 0; i < json_array_size(services); i++) {
+		const char *name = member_text(json_array_get(services, i), "service", "");
+
+		if (wanted ? text_equal(name, wanted) : json_array_size(services) == 1) {
+			fleet->service = arena_strdup(&fleet->arena, name);
+			return EXIT_OK;
+		}
+	}
+	if (wanted)
+		return command_error("no service is named \"%s\"; known: %s", wanted,
+				     list_of(fleet, services, "service"));
+	return command_usage_error(fleet->invocation, "give --service, one of: %s",
+				   list_of(fleet, services, "service"));
+}
+
+int fleet_find_service(struct fleet *fleet)
+{
+	int status = fleet->service ? EXIT_OK : choose_service(fleet);
+
+	if (status != EXIT_OK || fleet->builds)
+		return status;
+	/* By first sighting: during a rollout, old processes keep starting on some hosts. */
+	return fleet_select(
+		fleet, &fleet->builds,
+		"SELECT build AS id, max(label) AS version, max(runtime) AS dotnet, "
+		"uniqExact(host) AS hosts, sum(samples) AS cpu_samples FROM builds FINAL "
+		"WHERE service = %s GROUP BY build ORDER BY min(first_seen) DESC, build",
+		fleet_text(fleet, fleet->service));
+}
+
+static bool is_named(const json_t *build, const char *name)
+{
+	const char *label = member_text(build, "version", "");
+	size_t length = strlen(name);
+
+	if (text_starts_with(label, name) && (!label[length] || label[length] == '+'))
+		return true;
+	return length >= BUILD_PREFIX_MIN && text_starts_with(member_text(build, "id", ""), name);
+}
+
+int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
+		     const json_t **build)
+{
+	const char *name = invocation_option(fleet->invocation, option) ?: fallback;
+	AUTO_JSON json_t *matches = json_array();
+	int status = fleet_find_service(fleet);
+
+	if (status != EXIT_OK)
+		return status;
+	if (text_equal(name, "latest") || text_equal(name, "previous")) {
+		*build = json_array_get(fleet->builds, text_equal(name, "previous"));
+		return *build ? EXIT_OK
+			      : command_error("%s has no %s build yet", fleet->service, name);
+	}
+	for (size_t i = 0; i < json_array_size(fleet->builds); i++)
+		if (is_named(json_array_get(fleet->builds, i), name))
+			json_array_append(matches, json_array_get(fleet->builds, i));
+	if (json_array_size(matches) > 1)
+		return command_usage_error(fleet->invocation,
+					   "--%s: \"%s\" names several builds: %s", option, name,
+					   list_of(fleet, matches, "id"));
+	*build = json_array_get(matches, 0);
+	if (!*build)
+		return command_error("--%s: no build has the id or label \"%s\"; known: %s", option,
+				     name, list_of(fleet, fleet->builds, "id"));
+	return EXIT_OK;
+}
+
+/* ClickHouse's columns have no nulls: what is unknown there is an empty text. */
+static void restore_nulls(const struct field *fields, json_t *row)
+{
+	for (const struct field *field = fields; field->name; field++) {
+		bool is_unknown_line =
+			text_equal(field->name, "line") && !member_integer(row, field->name, 0);
+
+		if (is_unknown_line || text_equal(member_text(row, field->name, NULL), ""))
+			json_object_set_new(row, field->name, json_null());
+	}
+}
+
+int fleet_print(const struct fleet *fleet, const struct route *report, json_t *reply)
+{
+	const struct client *client = &fleet->invocation->client;
+	json_t *rows = json_object_get(reply, "items");
+	AUTO_BUFFER struct buffer output = { 0 };
+
+	if (json_array_size(rows) > fleet->limit)
+		command_note("showing the first %zu rows; --limit gives more", fleet->limit);
+	while (json_array_size(rows) > fleet->limit)
+		json_array_remove(rows, json_array_size(rows) - 1);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		restore_nulls(report->fields, json_array_get(rows, i));
+	query_render(report, reply, client->format, client->color, &output);
+	return client_write(&output);
+}

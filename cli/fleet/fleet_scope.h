@@ -1,0 +1,38 @@
+/* What a fleet query is about: the server, and the service and builds that the options name. */
+#pragma once
+
+#include "cli/fleet/clickhouse.h"
+
+struct fleet {
+	const struct invocation *invocation;
+	struct clickhouse *server;
+	struct arena arena;
+	const char *service;
+	json_t *builds; /* the service's, the newest first */
+	bool own;
+	size_t limit;
+};
+
+void fleet_free(struct fleet *fleet);
+
+/* These report their own failures, and return an exit status. */
+int fleet_select(struct fleet *fleet, json_t **rows, const char *format, ...) PRINTF_LIKE(3, 4);
+/*
+ * The build that an option names, or else `fallback`. It is borrowed from the fleet, and has the
+ * members id, version, dotnet, hosts and cpu_samples.
+ */
+int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
+		     const json_t **build);
+/* Sets `service` and `builds`, unless that has been done. */
+int fleet_find_service(struct fleet *fleet);
+
+/* clickhouse_text, in the fleet's arena. */
+const char *fleet_text(struct fleet *fleet, const char *text);
+/* The condition for the verdicts that count: of the service, if it is set, and in scope. */
+const char *fleet_condition(struct fleet *fleet);
+
+/* Prints {"items": ...} in the format asked for. `report` describes it; no server has that route.
+ */
+int fleet_print(const struct fleet *fleet, const struct route *report, json_t *reply);
+
+int fleet_changes(struct fleet *fleet);

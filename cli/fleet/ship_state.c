@@ -1,0 +1,102 @@
+#include "cli/fleet/ship_state.h"
+
+#include "common/io.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "query/printer.h"
+#include "query/request.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define STATE_FILE "ship.json"
+#define STATE_SIZE_MAX 65536
+
+static char *default_path(void)
+{
+	const char *service_folder = getenv("STATE_DIRECTORY");
+	const char *user_folder = getenv("XDG_STATE_HOME");
+	const char *home = getenv("HOME");
+
+	if (service_folder && *service_folder)
+		return xasprintf("%s/" STATE_FILE, service_folder);
+	if (user_folder && *user_folder)
+		return xasprintf("%s/inlinewatch/" STATE_FILE, user_folder);
+	if (home && *home)
+		return xasprintf("%s/.local/state/inlinewatch/" STATE_FILE, home);
+	return NULL;
+}
+
+/* Saving the file reports whatever fails here. */
+static void make_parents(char *path)
+{
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		(void)mkdir(path, 0700);
+		*slash = '/';
+	}
+}
+
+static int parse(struct ship_state *state, const struct buffer *content, struct error *error)
+{
+	AUTO_JSON json_t *saved = json_loadb(buffer_text(content), content->size, 0, NULL);
+	const char *destination = member_text(saved, "destination", NULL);
+
+	if (!destination || member_integer(saved, "cursor", -1) < 0)
+		return error_set(error, -EBADMSG,
+				 "%s is not a shipper's state; remove it to send everything again",
+				 state->path);
+	if (!text_equal(destination, state->destination)) {
+		log_info("the saved cursor is for %s: sending everything", destination);
+		return 0;
+	}
+	state->database = xstrdup(member_text(saved, "database", NULL));
+	state->cursor = member_integer(saved, "cursor", 0);
+	state->removed = member_integer(saved, "removed", 0);
+	return 0;
+}
+
+int ship_state_load(struct ship_state *state, const char *path, const char *destination,
+		    struct error *error)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	int result;
+
+	state->destination = xstrdup(destination);
+	state->path = path ? xstrdup(path) : default_path();
+	if (!state->path)
+		return error_set(error, -EINVAL, "there is no home folder: give --state FILE");
+	if (!path)
+		make_parents(state->path);
+	result = io_read_file(AT_FDCWD, state->path, STATE_SIZE_MAX, &content);
+	if (result == -ENOENT || (result == 0 && content.size == 0))
+		return ship_state_save(state, error);
+	if (result < 0)
+		return error_set(error, result, "cannot read %s: %s", state->path,
+				 strerror(-result));
+	return parse(state, &content, error);
+}
+
+int ship_state_save(const struct ship_state *state, struct error *error)
+{
+	AUTO_JSON json_t *saved =
+		json_pack("{s:o, s:o, s:I, s:I}", "destination", value_text(state->destination),
+			  "database", value_text(state->database), "cursor",
+			  (json_int_t)state->cursor, "removed", (json_int_t)state->removed);
+	AUTO_FREE char *temporary = xasprintf("%s.new", state->path);
+	AUTO_CLOSE int fd =
+		open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+	if (fd < 0 || json_dumpfd(saved, fd, 0) < 0 || fsync(fd) < 0 ||
+	    rename(temporary, state->path) < 0)
+		return error_errno(error, "cannot write %s", state->path);
+	return 0;
+}
+
+void ship_state_free(struct ship_state *state)
+{
+	free(state->path);
+	free(state->destination);
+	free(state->database);
+}

@@ -1,0 +1,164 @@
+#include "query/changes/analysis_cache.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "query/sql.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define CACHED_BYTES_MAX ((size_t)16 << 20)
+
+/*
+ * A build that is warming up changes with every commit. So that polling it cannot keep a core busy,
+ * a costly result is reused for some multiple of the CPU time that it took.
+ */
+#define COSTLY (50 * MILLISECOND)
+#define REUSE_FACTOR 10
+#define REUSE_MAX (5 * SECOND)
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct analysis *newest;
+
+/*
+ * One analysis runs at a time. That bounds their memory, and those who poll for the same result
+ * wait for it instead of repeating the work.
+ */
+static pthread_mutex_t work_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void drop_user(struct analysis *analysis)
+{
+	if (--analysis->users > 0)
+		return;
+	arena_free(&analysis->arena);
+	free(analysis->subject);
+	free(analysis->version);
+	free(analysis);
+}
+
+void analysis_release(const struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	pthread_mutex_lock(&list_lock);
+	drop_user((struct analysis *)analysis);
+	pthread_mutex_unlock(&list_lock);
+}
+
+static bool serves(const struct analysis *analysis, const char *subject, const char *version)
+{
+	return text_equal(analysis->subject, subject) &&
+	       (text_equal(analysis->version, version) ||
+		clock_monotonic() < analysis->reuse_until);
+}
+
+static struct analysis *find(const char *subject, const char *version)
+{
+	struct analysis **link = &newest;
+	struct analysis *found;
+
+	pthread_mutex_lock(&list_lock);
+	while (*link && !serves(*link, subject, version))
+		link = &(*link)->next;
+	found = *link;
+	if (found) {
+		*link = found->next;
+		found->next = newest;
+		newest = found;
+		found->users++;
+	}
+	pthread_mutex_unlock(&list_lock);
+	return found;
+}
+
+/* Older versions leave the cache, and so do the results least recently used. */
+static void keep(struct analysis *analysis)
+{
+	size_t bytes = analysis->arena.size;
+
+	pthread_mutex_lock(&list_lock);
+	analysis->users++;
+	analysis->next = newest;
+	newest = analysis;
+	for (struct analysis **link = &analysis->next; *link;) {
+		struct analysis *older = *link;
+		size_t size = sizeof(*older) + older->arena.size;
+
+		if (text_equal(older->subject, analysis->subject) ||
+		    bytes + size > CACHED_BYTES_MAX) {
+			*link = older->next;
+			drop_user(older);
+		} else {
+			bytes += size;
+			link = &older->next;
+		}
+	}
+	pthread_mutex_unlock(&list_lock);
+}
+
+/* Not build.revision, which CPU samples raise too: they are joined in for each request. */
+static void add_version(struct request *request, int64_t build, struct buffer *version)
+{
+	AUTO_SQL struct sql *row = sql_select(
+		request,
+		"SELECT printf('%s %d %d %d %d %d;', hash, first_seen, compilations, inlined, "
+		"refused, (SELECT count(*) FROM build_module WHERE build = ?1)) "
+		"FROM build WHERE id = ?1",
+		build);
+
+	if (sql_next(row))
+		buffer_add_text(version, sql_text(row, 0));
+}
+
+static int64_t thread_cpu_time(void)
+{
+	struct timespec used = { 0 };
+
+	(void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * SECOND + used.tv_nsec / 1000;
+}
+
+static struct analysis *compute(struct request *request, const struct analysis_job *job,
+				const char *subject, const char *version)
+{
+	struct analysis *analysis = xcalloc(1, job->size);
+	int64_t cost = -thread_cpu_time();
+
+	analysis->subject = xstrdup(subject);
+	analysis->version = xstrdup(version);
+	analysis->users = 1;
+	job->run(request, job, analysis);
+	/* Its working memory can be several times all else that an idle daemon holds. */
+	malloc_trim(0);
+	if (request_stopped(request)) {
+		drop_user(analysis);
+		return NULL;
+	}
+	cost += thread_cpu_time();
+	if (cost > COSTLY)
+		analysis->reuse_until = clock_monotonic() + MIN(REUSE_FACTOR * cost, REUSE_MAX);
+	keep(analysis);
+	return analysis;
+}
+
+const struct analysis *analysis_get(struct request *request, const struct analysis_job *job)
+{
+	AUTO_FREE char *subject = xasprintf("%s %lld %lld %d", job->name, (long long)job->builds[0],
+					    (long long)job->builds[1], job->own);
+	AUTO_BUFFER struct buffer version = { 0 };
+	struct analysis *analysis;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(job->builds); i++)
+		add_version(request, job->builds[i], &version);
+	analysis = find(subject, buffer_text(&version));
+	if (analysis)
+		return analysis;
+	pthread_mutex_lock(&work_lock);
+	analysis = find(subject, buffer_text(&version));
+	if (!analysis)
+		analysis = compute(request, job, subject, buffer_text(&version));
+	pthread_mutex_unlock(&work_lock);
+	return analysis;
+}

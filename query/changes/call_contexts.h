@@ -1,0 +1,60 @@
+/* Two builds' decisions side by side: by root and chain of call sites, and by call site alone. */
+#pragma once
+
+#include "query/changes/build_pair.h"
+
+/* What one build decided about one callee. The counts are of processes' compilations. */
+struct outcome {
+	struct outcome *next;
+	int64_t method; /* the callee, by pair_method */
+	int64_t inlined;
+	int64_t refused;
+	/* One of those decisions: a refusal only if nothing else, and then the most telling. */
+	struct code_node node;
+	struct code_body *root;
+};
+
+/* A call site, in code of one mode. OSR code counts as a mode of its own. */
+struct compared_site {
+	struct outcome *outcomes[2];
+	enum process_mode mode;
+	bool osr;
+	bool shares_context; /* both builds compiled it under the same root and chain */
+};
+
+/* A call site under one root instantiation, reached by one chain of inlined calls. */
+struct call_context {
+	struct site_key key; /* of a root: its method, instantiation and mode */
+	struct call_context *next_sibling;
+	struct call_context *first_child;
+	struct call_context *parent;
+	struct call_context *next; /* of all contexts */
+
+	struct outcome *outcomes[2];
+	struct compared_site *site; /* NULL for a root, and for a call that is out of scope */
+	bool inlinee_grew[2];	    /* of a root: it inlines own code that is larger here */
+};
+
+struct call_contexts {
+	struct call_context *first;
+	struct call_context *last;
+	struct map
+		unlisted; /* roots, and the children that a parent's short list has no room for */
+	struct map sites;
+	struct arena arena;
+};
+
+#define AUTO_CALL_CONTEXTS CLEANUP(call_contexts_free)
+
+/* `all` starts zeroed, and borrows from the pair. */
+void call_contexts_load(struct call_contexts *all, struct build_pair *pair, bool own);
+void call_contexts_free(struct call_contexts *all);
+
+/* The nth call to the same target beside this one, or NULL. */
+const struct call_context *call_context_sibling(const struct call_contexts *all,
+						const struct call_context *context, int nth);
+
+const struct call_context *call_context_root(const struct call_context *context);
+
+const struct outcome *outcome_find(const struct outcome *outcomes, int64_t method);
+bool outcomes_inline(const struct outcome *outcomes);

@@ -1,0 +1,133 @@
+#include "query/changes/changes_text.h"
+
+#include "common/text.h"
+#include "query/changes/flip.h"
+
+static const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static enum style kind_style(const char *kind)
+{
+	if (text_equal(kind, "regression"))
+		return STYLE_RED;
+	if (text_equal(kind, "new_refusal"))
+		return STYLE_YELLOW;
+	return text_equal(kind, "improvement") ? STYLE_GREEN : STYLE_DIM;
+}
+
+static void print_verdict(struct printer *printer, const json_t *change, const char *verdict,
+			  const char *reason)
+{
+	const char *text = member_text(change, verdict, "no such call");
+
+	print(printer, verdict_style(text), "%s", text);
+	if (member_text(change, reason, NULL))
+		print(printer, STYLE_PLAIN, " (%s)", member_text(change, reason, ""));
+}
+
+static void print_extent(struct printer *printer, const json_t *change)
+{
+	int64_t sites = member_integer(change, "sites", 0);
+	int64_t roots = member_integer(change, "roots", 0);
+	int64_t nested = member_integer(change, "nested_inlines", 0);
+	const json_t *share = json_object_get(change, "cpu_share");
+
+	print(printer, STYLE_PLAIN, "    ");
+	if (member_text(change, "caller", NULL))
+		print(printer, STYLE_PLAIN, "called from %s; ", member_text(change, "caller", ""));
+	print(printer, STYLE_PLAIN, "%lld call site%s in %lld root%s", (long long)sites,
+	      plural(sites), (long long)roots, plural(roots));
+	if (nested)
+		print(printer, STYLE_PLAIN, ", with %lld nested inline%s", (long long)nested,
+		      plural(nested));
+	if (json_object_get(change, "hosts_after"))
+		print(printer, STYLE_PLAIN, "; seen on %lld hosts before and %lld after",
+		      (long long)member_integer(change, "hosts_before", 0),
+		      (long long)member_integer(change, "hosts_after", 0));
+	if (json_number_value(share) > 0)
+		print(printer, STYLE_BOLD, "; %.1f%% of CPU", 100 * json_number_value(share));
+	print_line_end(printer);
+}
+
+void print_change(struct printer *printer, const json_t *change)
+{
+	const char *kind = member_text(change, "kind", "?");
+	long long before = member_integer(change, "il_size_before", 0);
+	long long after = member_integer(change, "il_size_after", 0);
+
+	print(printer, kind_style(kind), "%s%s: ", kind,
+	      member_is_true(change, "accepted") ? " (accepted)" : "");
+	print(printer, STYLE_BOLD, "%s", member_text(change, "callee", "?"));
+	if (member_integer(change, "callees", 1) > 1)
+		print(printer, STYLE_PLAIN, " and %lld more",
+		      (long long)member_integer(change, "callees", 1) - 1);
+	if (member_text(change, "callee_file", NULL))
+		print(printer, STYLE_DIM, "  %s:%lld", member_text(change, "callee_file", ""),
+		      (long long)member_integer(change, "callee_line", 0));
+	print_line_end(printer);
+
+	print(printer, STYLE_PLAIN, "    %s", member_text(change, "cause", "?"));
+	if (text_equal(member_text(change, "cause", ""),
+		       change_cause_text(CHANGE_REGRESSION, CAUSE_ROOT)))
+		print(printer, STYLE_PLAIN, " (%s)", member_text(change, "root", "several"));
+	else if (before && after && before != after &&
+		 !text_starts_with(member_text(change, "cause", ""), "caller"))
+		print(printer, STYLE_PLAIN, " (%lld -> %lld IL bytes)", before, after);
+	print(printer, STYLE_PLAIN, ": ");
+	print_verdict(printer, change, "verdict_before", "reason_before");
+	print(printer, STYLE_PLAIN, " -> ");
+	print_verdict(printer, change, "verdict_after", "reason_after");
+	print_line_end(printer);
+	print_extent(printer, change);
+}
+
+static void print_build(struct printer *printer, const json_t *reply, const char *id,
+			const char *label)
+{
+	print(printer, STYLE_BOLD, "%s", member_text(reply, id, "?"));
+	if (member_text(reply, label, NULL))
+		print(printer, STYLE_PLAIN, " (%s)", member_text(reply, label, ""));
+}
+
+static void print_heading(struct printer *printer, const json_t *reply)
+{
+	const char *before = member_text(reply, "runtime_before", NULL);
+	const char *after = member_text(reply, "runtime_after", NULL);
+
+	print(printer, STYLE_PLAIN, "%s: build ", member_text(reply, "service", "?"));
+	print_build(printer, reply, "from", "from_label");
+	print(printer, STYLE_PLAIN, " -> ");
+	print_build(printer, reply, "to", "to_label");
+	print_line_end(printer);
+	if (before && after && !text_equal(before, after))
+		print_line(printer, STYLE_YELLOW, "The runtime changed from %s to %s.", before,
+			   after);
+	print_line(printer, STYLE_PLAIN,
+		   "Compared %lld of the old build's %lld optimised call sites in own code.",
+		   (long long)member_integer(reply, "sites_compared", 0),
+		   (long long)member_integer(reply, "sites_before", 0));
+	if (member_text(reply, "warning", NULL))
+		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "warning", ""));
+}
+
+void print_changes(struct printer *printer, const json_t *reply)
+{
+	const json_t *changes = json_object_get(reply, "items");
+
+	print_heading(printer, reply);
+	for (size_t i = 0; i < json_array_size(changes); i++) {
+		print_line_end(printer);
+		print_change(printer, json_array_get(changes, i));
+	}
+	if (json_array_size(changes) == 0)
+		print_line(printer, STYLE_PLAIN, "No changes%s.",
+			   member_text(reply, "warning", NULL) ? " in what could be compared" : "");
+	if (json_array_size(changes) > 1 &&
+	    text_equal(member_text(reply, "ranked_by", ""), "sites")) {
+		print_line_end(printer);
+		print_line(printer, STYLE_DIM,
+			   "Ranked by call sites: the new build has no CPU samples.");
+	}
+}

@@ -1,0 +1,327 @@
+#include "query/changes/comparison.h"
+
+#include "common/text.h"
+#include "query/changes/change_groups.h"
+
+struct comparer {
+	struct build_pair pair;
+	struct call_contexts all;
+	struct change_groups groups;
+	struct map left_behind; /* refused calls that the new build's IL lacks, by callee_shape */
+	bool same_runtime;
+	bool several_processes; /* of the new build */
+};
+
+/* Where two builds' outcomes meet: in one context, or failing that, at one site. */
+struct meeting {
+	const struct compared_site *site;
+	const struct call_context *context; /* may be NULL */
+	struct outcome *const *outcomes;
+};
+
+static const char *resolved_reason(struct comparer *comparer, enum side side,
+				   const struct code_node *node)
+{
+	struct refusal refusal;
+
+	if (!node->reason)
+		return NULL;
+	refusal = code_refusal(&comparer->pair.reader, &comparer->pair.builds[side], node->callee,
+			       node->call, node->reason);
+	return reason_resolve(&refusal);
+}
+
+static struct flip_side flip_side_of(const struct code_body *callee, const struct code_call *call)
+{
+	return (struct flip_side){ callee->il_size, callee->flags, call->flags };
+}
+
+/* With profile data, a site that goes both ways under different roots may do so under any. */
+static bool is_unanimous(const struct meeting *meeting, enum side side,
+			 const struct outcome *inlined)
+{
+	const struct outcome *everywhere =
+		outcome_find(meeting->site->outcomes[side], inlined->method);
+
+	return !(meeting->site->mode == MODE_TIERED ? everywhere : inlined)->refused;
+}
+
+/* `side` is the build that inlines. */
+static struct blame blame_flip(struct comparer *comparer, const struct meeting *meeting,
+			       enum side side, const struct flipped_call *call)
+{
+	enum side other = other_side(side);
+	const struct outcome *inlined = call->outcomes[side];
+	const struct outcome *refused = call->outcomes[other];
+	const struct code_body *callee = call->callees[other] ?: call->callees[side];
+	const struct flip flip = {
+		.inlined = flip_side_of(inlined->node.callee, inlined->node.call),
+		.refused = flip_side_of(callee, refused->node.call),
+		.reason = call->reasons[other],
+		.runtime = comparer->pair.builds[other].runtime,
+		.profiled = meeting->site->mode == MODE_TIERED,
+		.guarded = inlined->node.flags & NODE_GUARDED,
+		.unanimous = is_unanimous(meeting, side, inlined),
+		.root_changed = inlined->root->il_size != refused->root->il_size ||
+				(meeting->context &&
+				 call_context_root(meeting->context)->inlinee_grew[other]),
+		.caller_changed = inlined->node.caller->il_size != refused->node.caller->il_size,
+		.code_identical = comparer->same_runtime && callee == inlined->node.callee &&
+				  inlined->node.caller == refused->node.caller &&
+				  inlined->root == refused->root,
+	};
+	struct blame blame = flip_blame(&flip);
+
+	if (blame.cause == CAUSE_DISAGREEMENT && !inlined->refused)
+		blame.cause = CAUSE_PROFILE;
+	return blame;
+}
+
+/*
+ * Adding or removing a call renumbers the later calls to the same method, so that one of them can
+ * seem to flip. It has only if the other build inlines fewer of them.
+ */
+static bool is_renumbering(struct comparer *comparer, const struct meeting *meeting, enum side side,
+			   const struct code_node *node)
+{
+	int calls = count_calls_to(node->caller, node->call->target);
+	int other_calls = pair_count_other_calls(&comparer->pair, side, node);
+	int inlines[2] = { 0 };
+	int refusals[2] = { 0 };
+
+	if (!meeting->context || other_calls < 0 || other_calls == calls)
+		return false;
+	for (int nth = 1; nth <= calls || nth <= other_calls; nth++) {
+		const struct call_context *sibling =
+			call_context_sibling(&comparer->all, meeting->context, nth);
+
+		for (enum side each = BEFORE; sibling && each <= AFTER; each++) {
+			if (outcomes_inline(sibling->outcomes[each]))
+				inlines[each]++;
+			else if (sibling->outcomes[each])
+				refusals[each]++;
+		}
+	}
+	return inlines[other_side(side)] >= inlines[side] ||
+	       refusals[other_side(side)] <= refusals[side];
+}
+
+/* What a build did instead of inlining a method: its refusal, any refusal, or another guess. */
+static const struct outcome *alternative_to(const struct outcome *outcomes, int64_t method)
+{
+	const struct outcome *same = outcome_find(outcomes, method);
+
+	if (same)
+		return same;
+	for (const struct outcome *outcome = outcomes; outcome; outcome = outcome->next)
+		if (!outcome->inlined)
+			return outcome;
+	return outcomes;
+}
+
+/* Reports a callee that only `side` inlines. Returns whether that made a change. */
+static bool report_flip(struct comparer *comparer, const struct meeting *meeting, enum side side,
+			const struct outcome *inlined, bool allow_drift)
+{
+	enum side other = other_side(side);
+	const struct outcome *refused = alternative_to(meeting->outcomes[other], inlined->method);
+	struct flipped_call call = { .site = meeting->site, .kind = CHANGE_DRIFT };
+	struct blame blame;
+
+	call.outcomes[side] = inlined;
+	call.outcomes[other] = refused;
+	call.callees[side] = inlined->node.callee;
+	call.callees[other] =
+		refused->method == inlined->method
+			? refused->node.callee
+			: pair_counterpart(&comparer->pair, side, inlined->node.callee);
+	call.reasons[other] = resolved_reason(comparer, other, &refused->node);
+	blame = blame_flip(comparer, meeting, side, &call);
+	if (!blame.certain) {
+		bool callee_replaced = refused->inlined && !(inlined->node.flags & NODE_GUARDED) &&
+				       !(refused->node.flags & NODE_GUARDED);
+
+		if (!meeting->context || callee_replaced || (!blame.explained && !allow_drift) ||
+		    is_renumbering(comparer, meeting, side, &inlined->node))
+			return false;
+	}
+	call.cause = refused->inlined && !blame.explained ? CAUSE_GUARDED_TARGET : blame.cause;
+	if (blame.explained)
+		call.kind = side == BEFORE ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
+	change_groups_add(&comparer->groups, &call);
+	return true;
+}
+
+/* Both builds inline the callee here, though perhaps not always. */
+static void report_disagreement(struct comparer *comparer, const struct meeting *meeting,
+				const struct outcome *before, const struct outcome *after)
+{
+	if (!meeting->context || (!before->refused && !after->refused))
+		return;
+	/* Within one process these are instantiations of a generic method, which look alike. */
+	if (before->refused && after->refused && !comparer->several_processes)
+		return;
+	change_groups_add(&comparer->groups,
+			  &(struct flipped_call){
+				  .kind = CHANGE_DRIFT,
+				  .cause = CAUSE_DISAGREEMENT,
+				  .site = meeting->site,
+				  .outcomes = { before, after },
+				  .callees = { before->node.callee, after->node.callee },
+			  });
+}
+
+static void compare_outcomes(struct comparer *comparer, const struct meeting *meeting)
+{
+	bool reported = false;
+
+	if (!meeting->outcomes[BEFORE] || !meeting->outcomes[AFTER])
+		return;
+	for (const struct outcome *old = meeting->outcomes[BEFORE]; old; old = old->next) {
+		const struct outcome *new = outcome_find(meeting->outcomes[AFTER], old->method);
+
+		if (old->inlined && new &&new->inlined)
+			report_disagreement(comparer, meeting, old, new);
+		else if (old->inlined)
+			reported |= report_flip(comparer, meeting, BEFORE, old, true);
+	}
+	for (const struct outcome *new = meeting->outcomes[AFTER]; new; new = new->next) {
+		const struct outcome *old = outcome_find(meeting->outcomes[BEFORE], new->method);
+
+		if (new->inlined && !(old && old->inlined))
+			report_flip(comparer, meeting, AFTER, new, !reported);
+	}
+}
+
+/* Tells a callee again after its call moved. A renamed one is known by its size and flags. */
+static int *left_behind_count(struct comparer *comparer, enum side side, struct code_body *callee)
+{
+	int64_t key[] = { 0, callee->il_size, callee->flags & ~(unsigned)BODY_CALLS_LISTED };
+
+	if (!pair_method_is_missing(&comparer->pair, side, callee)) {
+		key[0] = pair_method(&comparer->pair, side, callee);
+		key[1] = key[2] = 0;
+	}
+	return map_ensure(&comparer->left_behind, key, sizeof(key), sizeof(int), NULL);
+}
+
+static void note_mode(struct comparison *result, const struct compared_site *site)
+{
+	for (enum side side = BEFORE; side <= AFTER; side++)
+		if (site->outcomes[side])
+			result->modes[side] |= 1U << site->mode;
+}
+
+static void count_site(struct comparer *comparer, const struct compared_site *site)
+{
+	struct comparison *result = comparer->groups.result;
+	unsigned common_modes = result->modes[BEFORE] & result->modes[AFTER];
+	bool in_both = site->outcomes[BEFORE] && site->outcomes[AFTER];
+
+	if (common_modes && !(common_modes & 1U << site->mode))
+		return;
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const struct outcome *outcome = site->outcomes[side];
+
+		if (!outcome || !(outcome->node.caller->flags & BODY_OWN))
+			continue;
+		if (in_both || !pair_call_is_missing(&comparer->pair, side, &outcome->node))
+			result->sites[side]++;
+		else if (side == BEFORE && outcome->refused)
+			(*left_behind_count(comparer, side, outcome->node.callee))++;
+		if (in_both && side == BEFORE)
+			result->compared++;
+	}
+}
+
+static bool is_new_refusal(struct comparer *comparer, const struct compared_site *site)
+{
+	const struct code_node *node = &site->outcomes[AFTER]->node;
+	struct flip_side refused = flip_side_of(node->callee, node->call);
+	int *left_behind;
+
+	if (outcomes_inline(site->outcomes[AFTER]) ||
+	    !(node->caller->flags & node->callee->flags & BODY_OWN) ||
+	    !pair_call_is_missing(&comparer->pair, AFTER, node) ||
+	    !flip_is_new_refusal(resolved_reason(comparer, AFTER, node), &refused))
+		return false;
+	/* A call that moved, into a renamed method or a renumbered lambda, is not new. */
+	left_behind = left_behind_count(comparer, AFTER, node->callee);
+	return (*left_behind)-- <= 0;
+}
+
+static void report_new_refusals(struct comparer *comparer)
+{
+	unsigned old_modes = comparer->groups.result->modes[BEFORE];
+	AUTO_MAP struct map new_sites = { 0 };
+
+	MAP_FOREACH (struct compared_site, site, &comparer->all.sites) {
+		if (!site->outcomes[BEFORE] && (old_modes & 1U << site->mode) &&
+		    is_new_refusal(comparer, site))
+			map_ensure_id(&new_sites, (uintptr_t)site, 1, NULL);
+	}
+	for (const struct call_context *context = comparer->all.first; context;
+	     context = context->next) {
+		const struct outcome *after = context->outcomes[AFTER];
+		struct flipped_call call = { .kind = CHANGE_NEW_REFUSAL, .cause = CAUSE_NEW_CALL };
+
+		if (!after || context->site->outcomes[BEFORE] ||
+		    !map_find_id(&new_sites, (uintptr_t)context->site))
+			continue;
+		call.site = context->site;
+		call.outcomes[AFTER] = after;
+		call.callees[BEFORE] = pair_counterpart(&comparer->pair, AFTER, after->node.callee);
+		call.callees[AFTER] = after->node.callee;
+		call.reasons[AFTER] = resolved_reason(comparer, AFTER, &after->node);
+		change_groups_add(&comparer->groups, &call);
+	}
+}
+
+static void compare_builds(struct request *request, const struct analysis_job *job,
+			   struct analysis *result)
+{
+	struct comparer comparer = {
+		.groups = { .request = request, .result = (struct comparison *)result },
+		.several_processes =
+			sql_scalar(request, "SELECT count(*) > 1 FROM process WHERE build = ?1",
+				   job->builds[AFTER]),
+	};
+
+	build_pair_load(&comparer.pair, request, job->builds[BEFORE], job->builds[AFTER]);
+	comparer.same_runtime = text_equal(comparer.pair.builds[BEFORE].runtime,
+					   comparer.pair.builds[AFTER].runtime);
+	call_contexts_load(&comparer.all, &comparer.pair, job->own);
+
+	for (const struct call_context *context = comparer.all.first; context;
+	     context = context->next)
+		compare_outcomes(&comparer,
+				 &(struct meeting){ context->site, context, context->outcomes });
+	MAP_FOREACH (struct compared_site, site, &comparer.all.sites) {
+		if (!site->shares_context)
+			compare_outcomes(&comparer,
+					 &(struct meeting){ site, NULL, site->outcomes });
+		note_mode(comparer.groups.result, site);
+	}
+	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
+		count_site(&comparer, site);
+	report_new_refusals(&comparer);
+
+	change_groups_finish(&comparer.groups);
+	map_free(&comparer.left_behind);
+	call_contexts_free(&comparer.all);
+	build_pair_free(&comparer.pair);
+}
+
+const struct comparison *comparison_get(struct request *request, int64_t before, int64_t after,
+					bool own)
+{
+	const struct analysis_job job = {
+		.name = "changes",
+		.builds = { before, after },
+		.own = own,
+		.size = sizeof(struct comparison),
+		.run = compare_builds,
+	};
+
+	return (const struct comparison *)analysis_get(request, &job);
+}

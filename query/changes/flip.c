@@ -1,0 +1,202 @@
+#include "query/changes/flip.h"
+
+#include "common/text.h"
+#include "query/explain/reasons.h"
+#include "store/flags.h"
+
+#define REASON_UNPROFITABLE "unprofitable inline"
+#define REASON_TOO_LARGE "too many il bytes"
+
+/* With profile data, smaller growth than this explains no more than the traffic does. */
+#define TELLING_GROWTH_PERCENT 10
+
+const char *const change_kind_names[] = { "regression", "new_refusal", "improvement", "drift",
+					  NULL };
+
+static const struct {
+	const char *worse;
+	const char *better; /* NULL if it reads the same */
+} cause_texts[] = {
+	[CAUSE_NO_INLINING] = { "callee gained NoInlining", "callee lost NoInlining" },
+	[CAUSE_CATCH] = { "callee gained a catch handler", "callee lost its catch handler" },
+	[CAUSE_SYNCHRONIZED] = { "callee gained Synchronized", "callee lost Synchronized" },
+	[CAUSE_FINALLY] = { "callee gained a finally handler", "callee lost its finally handler" },
+	[CAUSE_LOCALLOC] = { "callee gained a stackalloc", "callee lost its stackalloc" },
+	[CAUSE_AGGRESSIVE_INLINING] = { "callee lost AggressiveInlining",
+					"callee gained AggressiveInlining" },
+	[CAUSE_VIRTUAL] = { "call became virtual", "call became direct" },
+	[CAUSE_SIZE] = { "callee grew", "callee shrank" },
+	[CAUSE_ROOT] = { "root changed", NULL },
+	[CAUSE_CALLER] = { "caller changed", NULL },
+	[CAUSE_FIXED_REASON] = { "new obstacle", "obstacle is gone" },
+	[CAUSE_NEW_CALL] = { "call is new", NULL },
+	[CAUSE_PROFILE] = { "no visible cause", NULL },
+	[CAUSE_GUARDED_TARGET] = { "guarded target changed", NULL },
+	[CAUSE_DISAGREEMENT] = { "compilations of one build disagree", NULL },
+};
+
+const char *change_cause_text(enum change_kind kind, enum change_cause cause)
+{
+	if (kind == CHANGE_IMPROVEMENT && cause_texts[cause].better)
+		return cause_texts[cause].better;
+	return cause_texts[cause].worse;
+}
+
+static bool reason_has(const char *reason, unsigned flags)
+{
+	const struct reason_entry *entry = reason_lookup(reason);
+
+	return entry && (entry->flags & flags);
+}
+
+static bool gained(const struct flip *flip, unsigned flag)
+{
+	return (flip->refused.callee_flags & flag) && !(flip->inlined.callee_flags & flag);
+}
+
+/* The JIT weighed the callee and found it too costly. */
+static bool is_about_cost(const char *reason)
+{
+	return text_equal(reason, REASON_UNPROFITABLE) ||
+	       reason_has(reason, REASON_SIZE | REASON_BUDGET | REASON_CACHED);
+}
+
+static bool is_fixed_reason(const struct flip *flip)
+{
+	const struct refusal refusal = {
+		.reason = flip->reason,
+		.runtime = flip->runtime,
+		.callee_il_size = flip->refused.callee_il_size,
+		.callee_flags = flip->refused.callee_flags,
+		.call_flags = flip->refused.call_flags,
+	};
+
+	return flip->reason && !reason_depends_on_profile(&refusal);
+}
+
+static bool find_absolute_obstacle(const struct flip *flip, enum change_cause *cause)
+{
+	if (gained(flip, BODY_NO_INLINING))
+		*cause = CAUSE_NO_INLINING;
+	else if (gained(flip, BODY_HAS_CATCH))
+		*cause = CAUSE_CATCH;
+	else if (gained(flip, BODY_SYNCHRONIZED))
+		*cause = CAUSE_SYNCHRONIZED;
+	else if (gained(flip, BODY_HAS_FINALLY) && reason_has(flip->reason, REASON_HANDLER))
+		*cause = CAUSE_FINALLY;
+	else
+		return false;
+	return true;
+}
+
+static bool crosses_size_limit(int64_t smaller, int64_t larger)
+{
+	/* Always inlined; the limit without a profile; with the root's; with the call's. */
+	static const int64_t limits[] = { 16, 128, 256, 1024 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(limits); i++)
+		if (smaller <= limits[i] && larger > limits[i])
+			return true;
+	return false;
+}
+
+static bool growth_explains(const struct flip *flip)
+{
+	int64_t smaller = flip->inlined.callee_il_size;
+	int64_t larger = flip->refused.callee_il_size;
+
+	if (smaller <= 0 || larger <= smaller)
+		return false;
+	if (!flip->profiled || crosses_size_limit(smaller, larger))
+		return true;
+	if (text_equal(flip->reason, REASON_TOO_LARGE))
+		return false;
+	return (larger - smaller) * 100 >= smaller * TELLING_GROWTH_PERCENT;
+}
+
+static bool find_cost_in_callee(const struct flip *flip, enum change_cause *cause)
+{
+	if (gained(flip, BODY_HAS_LOCALLOC) && flip->reason && strstr(flip->reason, "localloc")) {
+		*cause = CAUSE_LOCALLOC;
+		return true;
+	}
+	if (!is_about_cost(flip->reason))
+		return false;
+	if (flip->inlined.callee_flags & ~flip->refused.callee_flags & BODY_AGGRESSIVE_INLINING)
+		*cause = CAUSE_AGGRESSIVE_INLINING;
+	else if (gained(flip, BODY_HAS_FINALLY))
+		*cause = CAUSE_FINALLY;
+	else if (growth_explains(flip))
+		*cause = CAUSE_SIZE;
+	else
+		return false;
+	return true;
+}
+
+/* Arguments that are constant or of a known type sway the JIT, but not its limit on size. */
+static bool caller_can_explain(const struct flip *flip)
+{
+	return !text_equal(flip->reason, REASON_TOO_LARGE) &&
+	       (!flip->profiled || is_fixed_reason(flip));
+}
+
+static bool find_cause_at_call(const struct flip *flip, enum change_cause *cause)
+{
+	bool became_virtual = flip->refused.call_flags & ~flip->inlined.call_flags & CALL_VIRTUAL;
+
+	if (flip->guarded || !flip->reason)
+		return false;
+	if (became_virtual && reason_has(flip->reason, REASON_INDIRECT))
+		*cause = CAUSE_VIRTUAL;
+	else if (flip->root_changed && reason_has(flip->reason, REASON_BUDGET))
+		*cause = CAUSE_ROOT;
+	else if (flip->caller_changed && caller_can_explain(flip))
+		*cause = CAUSE_CALLER;
+	else if (is_fixed_reason(flip))
+		*cause = CAUSE_FIXED_REASON;
+	else
+		return false;
+	return true;
+}
+
+static struct blame drift(const struct flip *flip)
+{
+	if (flip->guarded)
+		return (struct blame){ .cause = CAUSE_GUARDED_TARGET };
+	return (struct blame){ .cause = flip->unanimous ? CAUSE_PROFILE : CAUSE_DISAGREEMENT };
+}
+
+struct blame flip_blame(const struct flip *flip)
+{
+	struct blame blame = { .explained = true };
+
+	if (flip->code_identical)
+		return drift(flip);
+	if (find_absolute_obstacle(flip, &blame.cause)) {
+		blame.certain = true;
+		return blame;
+	}
+	if (!flip->unanimous)
+		return drift(flip);
+	if (find_cost_in_callee(flip, &blame.cause)) {
+		blame.certain = is_fixed_reason(flip);
+		return blame;
+	}
+	return find_cause_at_call(flip, &blame.cause) ? blame : drift(flip);
+}
+
+bool flip_is_new_refusal(const char *reason, const struct flip_side *refused)
+{
+	const struct reason_entry *entry = reason_lookup(reason);
+
+	if (refused->callee_flags & (BODY_NO_INLINING | BODY_NEVER_RETURNS))
+		return false;
+	if (refused->call_flags & (CALL_LEADS_TO_THROW | CALL_IN_HANDLER | CALL_DELEGATE))
+		return false;
+	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
+	if (refused->callee_flags & BODY_HAS_CATCH)
+		return !reason_has(reason, REASON_INDIRECT);
+	if (!entry || entry->scope != REASON_IN_CALLEE || text_equal(reason, REASON_UNPROFITABLE))
+		return false;
+	return !(entry->flags & (REASON_HARMLESS | REASON_INDIRECT | REASON_CACHED));
+}

@@ -1,0 +1,234 @@
+#include "query/changes/site_rules.h"
+
+#include "common/io.h"
+#include "common/text.h"
+#include "common/utf.h"
+
+#include <fcntl.h>
+#include <strings.h>
+
+#define SYNTAX "expected `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`"
+#define BYTE_ORDER_MARK 0xfeff
+#define RIGHTWARDS_ARROW 0x2192
+
+/* Windows PowerShell's `>` and Notepad's "Unicode" write UTF-16. */
+static bool decode_utf16(struct span content, struct buffer *text)
+{
+	AUTO_BUFFER struct buffer swapped = { 0 };
+	struct span rest = content;
+	uint16_t unit;
+
+	if (!span_u16(&rest, &unit))
+		return false;
+	if (unit == BYTE_ORDER_MARK) {
+		buffer_add_utf16(text, rest);
+		return true;
+	}
+	if (__builtin_bswap16(unit) != BYTE_ORDER_MARK)
+		return false;
+	while (span_u16(&rest, &unit))
+		buffer_add_u16(&swapped, __builtin_bswap16(unit));
+	buffer_add_utf16(text, buffer_span(&swapped));
+	return true;
+}
+
+static bool is_space(uint32_t character)
+{
+	return character == '\t' || character == '\f' || character == 0xa0 || character == 0x202f ||
+	       character == 0x3000 || (character >= 0x2000 && character <= 0x200a);
+}
+
+static bool is_invisible(uint32_t character)
+{
+	/* 0x1a is the end-of-file mark of old Windows tools. */
+	return character == BYTE_ORDER_MARK || character == 0x200b || character == 0x1a;
+}
+
+/* Takes one line, ended by LF, CRLF or CR, and undoes what editors and web pages do to text. */
+static bool take_line(struct span *text, struct buffer *line)
+{
+	uint32_t character;
+
+	if (text->size == 0)
+		return false;
+	buffer_clear(line);
+	buffer_add_char(line, ' ');
+	while (utf8_next(text, &character) && character != '\n') {
+		if (character == '\r') {
+			if (span_starts_with(*text, span_of_text("\n")))
+				span_skip(text, 1);
+			break;
+		}
+		if (character == RIGHTWARDS_ARROW)
+			buffer_add_text(line, "->");
+		else if (is_space(character))
+			buffer_add_char(line, ' ');
+		else if (!is_invisible(character))
+			buffer_add_character(line, character ? character : UNICODE_REPLACEMENT);
+	}
+	return true;
+}
+
+static int parse_method(const char *role, char *text, char **copy, struct method_pattern **pattern,
+			struct error *error)
+{
+	int result;
+
+	text = text_trim(text);
+	if (!*text)
+		return error_set(error, -EINVAL, "the %s is missing: " SYNTAX, role);
+	result = method_pattern_parse(text, pattern, error);
+	if (result < 0) {
+		error_prefix(error, "the %s", role);
+		return result;
+	}
+	*copy = xstrdup(text);
+	return 0;
+}
+
+static bool is_word(const char *text, size_t length, const char *word)
+{
+	return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
+static int parse_rule(char *text, struct site_rule *rule, struct error *error)
+{
+	size_t length = strcspn(text, " ");
+	char *arrow = strstr(text + length, "->");
+	int result;
+
+	if (strstr(text, "\xef\xbf\xbd"))
+		return error_set(error, -EINVAL, "this line is not UTF-8; save the file as UTF-8");
+	rule->inlined = is_word(text, length, "inlined");
+	if (!rule->inlined && !is_word(text, length, "refused"))
+		return error_set(error, -EINVAL, "the line starts with `%.*s`: " SYNTAX,
+				 (int)utf8_prefix_length(text, length < 60 ? length : 60), text);
+	if (!arrow)
+		return error_set(error, -EINVAL, "there is no `->`: " SYNTAX);
+	if (strstr(arrow + 2, "->"))
+		return error_set(error, -EINVAL, "there is more than one `->`: " SYNTAX);
+	*arrow = '\0';
+	result = parse_method("caller", text + length, &rule->caller, &rule->caller_pattern, error);
+	if (result < 0)
+		return result;
+	return parse_method("callee", arrow + 2, &rule->callee, &rule->callee_pattern, error);
+}
+
+static void site_rule_free(struct site_rule *rule)
+{
+	free(rule->caller);
+	free(rule->callee);
+	method_pattern_free(rule->caller_pattern);
+	method_pattern_free(rule->callee_pattern);
+}
+
+static int parse_line(char *text, unsigned number, struct site_rules *rules, struct error *error)
+{
+	CLEANUP(site_rule_free) struct site_rule rule = { .line = number };
+	char *comment = strstr(text, " #");
+	int result;
+
+	if (comment)
+		*comment = '\0';
+	text = text_trim(text);
+	if (!*text)
+		return 0;
+	if (rules->count == SITE_RULES_MAX)
+		return error_set(error, -EINVAL, "more than %d rules", SITE_RULES_MAX);
+	result = parse_rule(text, &rule, error);
+	if (result < 0)
+		return result;
+	ARRAY_APPEND(rules->items, rules->count, rules->capacity, rule);
+	rule = (struct site_rule){ 0 };
+	return 0;
+}
+
+int site_rules_parse(const char *name, struct span content, struct site_rules *rules,
+		     struct error *error)
+{
+	AUTO_BUFFER struct buffer decoded = { 0 };
+	AUTO_BUFFER struct buffer line = { 0 };
+
+	if (decode_utf16(content, &decoded))
+		content = buffer_span(&decoded);
+	for (unsigned number = 1; take_line(&content, &line); number++) {
+		int result = parse_line(line.data, number, rules, error);
+
+		if (result < 0) {
+			error_prefix(error, "%s:%u", name, number);
+			return result;
+		}
+	}
+	return 0;
+}
+
+int site_rules_read(const char *path, struct site_rules *rules, struct error *error)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	int result = text_equal(path, "-")
+			     ? io_read_all(STDIN_FILENO, SITE_RULES_FILE_MAX, &content)
+			     : io_read_file(AT_FDCWD, path, SITE_RULES_FILE_MAX, &content);
+
+	if (result == -EFBIG)
+		return error_set(error, result, "%s: a rules file may have at most %zu MiB", path,
+				 SITE_RULES_FILE_MAX >> 20);
+	if (result < 0)
+		return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
+	return site_rules_parse(path, buffer_span(&content), rules, error);
+}
+
+void site_rules_free(struct site_rules *rules)
+{
+	for (size_t i = 0; i < rules->count; i++)
+		site_rule_free(&rules->items[i]);
+	free(rules->items);
+	*rules = (struct site_rules){ 0 };
+}
+
+int accepted_rules_read(const char *path, struct site_rules *rules, struct error *error)
+{
+	int result = site_rules_read(path, rules, error);
+
+	for (size_t i = 0; result == 0 && i < rules->count; i++) {
+		const struct site_rule *rule = &rules->items[i];
+
+		if (method_pattern_is_source_line(rule->caller_pattern) ||
+		    method_pattern_is_source_line(rule->callee_pattern))
+			result = error_set(error, -EINVAL,
+					   "%s:%u: lines move between builds, so name the method",
+					   path, rule->line);
+	}
+	return result;
+}
+
+int accepted_rules_read_text(const char *path, char **text, struct error *error)
+{
+	AUTO_SITE_RULES struct site_rules rules = { 0 };
+	AUTO_BUFFER struct buffer clean = { 0 };
+	int result = accepted_rules_read(path, &rules, error);
+
+	if (result < 0)
+		return result;
+	for (size_t i = 0; i < rules.count; i++) {
+		const struct site_rule *rule = &rules.items[i];
+
+		buffer_printf(&clean, "%s %s -> %s\n", rule->inlined ? "inlined" : "refused",
+			      rule->caller, rule->callee);
+	}
+	*text = buffer_take(&clean);
+	return 0;
+}
+
+const struct site_rule *site_rules_match(const struct site_rules *rules, bool inlined,
+					 const char *caller, const char *callee)
+{
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct site_rule *rule = &rules->items[i];
+
+		if (rule->inlined == inlined &&
+		    method_pattern_rank_name(rule->callee_pattern, callee) > 0 &&
+		    method_pattern_rank_name(rule->caller_pattern, caller) > 0)
+			return rule;
+	}
+	return NULL;
+}
