@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #define PRINTF_FIRST_TRY 128
+/* Holds most names, which would otherwise be moved several times as they grow. */
+#define FIRST_CAPACITY 96
 
 void buffer_free(struct buffer *buffer)
 {
@@ -12,7 +14,10 @@ void buffer_free(struct buffer *buffer)
 
 char *buffer_reserve(struct buffer *buffer, size_t size)
 {
-	ARRAY_RESERVE(buffer->data, buffer->capacity, buffer->size + size + 1);
+	size_t wanted = buffer->size + size + 1;
+
+	ARRAY_RESERVE(buffer->data, buffer->capacity,
+		      wanted > FIRST_CAPACITY ? wanted : FIRST_CAPACITY);
 	buffer->data[buffer->size] = '\0';
 	return buffer->data + buffer->size;
 }

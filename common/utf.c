@@ -120,10 +120,25 @@ void buffer_add_utf16(struct buffer *buffer, struct span units)
 	buffer_advance(buffer, (size_t)(end - start));
 }
 
+static size_t ascii_prefix_length(struct span text)
+{
+	size_t length = 0;
+
+	while (length < text.size && text.data[length] > 0 && text.data[length] < 0x80)
+		length++;
+	return length;
+}
+
 void buffer_add_valid_utf8(struct buffer *buffer, struct span text)
 {
+	size_t plain = ascii_prefix_length(text);
 	uint32_t character;
 
+	/* Nearly every name is ASCII to its end. */
+	buffer_add(buffer, text.data, plain);
+	if (plain == text.size)
+		return;
+	text = span_of(text.data + plain, text.size - plain);
 	while (utf8_next(&text, &character))
 		buffer_add_character(buffer, character ? character : UNICODE_REPLACEMENT);
 }
