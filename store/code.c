@@ -5,12 +5,13 @@
 #include "store/internal.h"
 
 #define NAME_CACHE_MAX 16384
+#define METHOD_FILTER_BITS 256
 
-static int64_t *cached_id(struct map *cache, struct span key)
+static void *cached(struct map *cache, struct span key, size_t size)
 {
 	if (map_count(cache) >= NAME_CACHE_MAX)
 		map_free(cache);
-	return map_ensure(cache, key.data, key.size, sizeof(int64_t), NULL);
+	return map_ensure(cache, key.data, key.size, size, NULL);
 }
 
 static int64_t find_or_add(struct store *store, const char *find, const char *add,
@@ -39,7 +40,7 @@ int64_t store_reason(struct store *store, const char *text)
 	if (!text)
 		return 0;
 
-	int64_t *id = cached_id(&store->reasons, span_of_text(text));
+	int64_t *id = cached(&store->reasons, span_of_text(text), sizeof(*id));
 	if (!*id)
 		*id = reason_row(store, text);
 	return *id;
@@ -50,7 +51,7 @@ int64_t store_instantiation(struct store *store, const char *arguments)
 	if (!arguments)
 		return 0;
 
-	int64_t *id = cached_id(&store->instantiations, span_of_text(arguments));
+	int64_t *id = cached(&store->instantiations, span_of_text(arguments), sizeof(*id));
 	if (!*id)
 		*id = find_or_add(store, "SELECT id FROM instantiation WHERE arguments = ?",
 				  "INSERT INTO instantiation (arguments) VALUES (?)",
@@ -66,7 +67,13 @@ static int64_t assembly_id(struct store *store, const char *name)
 			   "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(sql_text(name)));
 }
 
-static int64_t type_id(struct store *store, const char *assembly, const char *name)
+/* Most methods of a new build are new, and the filter spares looking for those first. */
+struct cached_type {
+	int64_t id;
+	uint8_t methods[METHOD_FILTER_BITS / 8]; /* by hash; a clear bit has no stored method */
+};
+
+static struct cached_type *cached_type(struct store *store, const char *assembly, const char *name)
 {
 	AUTO_BUFFER struct buffer key = { 0 };
 
@@ -74,26 +81,48 @@ static int64_t type_id(struct store *store, const char *assembly, const char *na
 	if (assembly)
 		buffer_add(&key, assembly, strlen(assembly) + 1);
 
-	int64_t *id = cached_id(&store->types, buffer_span(&key));
-	if (!*id)
-		*id = find_or_add(store, "SELECT id FROM type WHERE name = ? AND assembly IS ?",
-				  "INSERT INTO type (name, assembly) VALUES (?, ?)",
-				  SQL_VALUES(sql_text(name), sql_id(assembly_id(store, assembly))));
-	return *id;
+	struct cached_type *type = cached(&store->types, buffer_span(&key), sizeof(*type));
+	if (type->id)
+		return type;
+
+	struct sql_values row = SQL_VALUES(sql_text(name), sql_id(assembly_id(store, assembly)));
+	type->id = store_select_with(store, "SELECT id FROM type WHERE name = ? AND assembly IS ?",
+				     row);
+	if (type->id)
+		memset(type->methods, 0xff, sizeof(type->methods));
+	else
+		type->id = store_insert_with(
+			store, "INSERT INTO type (name, assembly) VALUES (?, ?)", row);
+	return type;
+}
+
+/* Adds the method to the filter. False if it is certainly not stored yet. */
+static bool note_method(struct cached_type *type, const struct method_record *method)
+{
+	uint64_t hash =
+		hash_fast(method->name, strlen(method->name)) ^ (uint64_t)method->signature_hash;
+	uint8_t *byte = &type->methods[hash % METHOD_FILTER_BITS / 8];
+	uint8_t bit = 1u << (hash % 8);
+	bool was_set = *byte & bit;
+
+	*byte |= bit;
+	return was_set;
 }
 
 int64_t store_method(struct store *store, const struct method_record *method)
 {
-	int64_t type = type_id(store, method->assembly, method->type);
-	int64_t id = find_or_add(
-		store,
+	static const char find[] =
 		"SELECT id FROM method INDEXED BY method_by_name"
 		" WHERE name = ?2 COLLATE NOCASE AND type = ?1 AND signature_hash = ?5"
-		" AND +name = ?2 AND signature = ?3 AND part = ?4",
-		"INSERT INTO method (type, name, signature, part, signature_hash)"
-		" VALUES (?, ?, ?, ?, ?)",
-		SQL_VALUES(sql_int(type), sql_text(method->name), sql_text(method->signature),
-			   sql_text(method->part), sql_int(method->signature_hash)));
+		" AND +name = ?2 AND signature = ?3 AND part = ?4";
+	static const char add[] = "INSERT INTO method (type, name, signature, part, signature_hash)"
+				  " VALUES (?, ?, ?, ?, ?)";
+	struct cached_type *type = cached_type(store, method->assembly, method->type);
+	struct sql_values row =
+		SQL_VALUES(sql_int(type->id), sql_text(method->name), sql_text(method->signature),
+			   sql_text(method->part), sql_int(method->signature_hash));
+	int64_t id = note_method(type, method) ? find_or_add(store, find, add, row)
+					       : store_insert_with(store, add, row);
 
 	return sweep_keep(store, MARK_METHOD, id);
 }

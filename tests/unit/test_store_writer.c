@@ -180,6 +180,28 @@ static void the_log_stays_small_under_overlapping_readers(void **state)
 	assert_in_range(largest, MIB, 64 * MIB);
 }
 
+/* Enough methods of one type that some share a bit of its filter, and some do not. */
+static void a_method_has_one_row(void **state)
+{
+	struct store *store = ((struct store_fixture *)*state)->store;
+	struct method_record method = {
+		.type = "Cart", .name = "Add", .signature = "()", .part = ""
+	};
+	const int64_t count = 300;
+
+	assert_true(store_begin(store));
+	for (int pass = 0; pass < 3; pass++) {
+		if (pass == 2)
+			store_release_memory(store);
+		for (int64_t i = 1; i <= count; i++) {
+			method.signature_hash = i;
+			assert_int_equal(store_method(store, &method), i);
+		}
+	}
+	assert_int_equal(store_select(store, "SELECT count(*) FROM method"), count);
+	assert_int_equal(store_commit(store, NULL), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +210,7 @@ int main(void)
 		STORE_TEST(damage_is_refused),
 		cmocka_unit_test(the_temporary_database_is_shared_with_readers),
 		STORE_TEST(a_batch_is_stored_whole_or_not_at_all),
+		STORE_TEST(a_method_has_one_row),
 		STORE_TEST(the_log_stays_small_under_overlapping_readers),
 	};
 
