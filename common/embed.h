@@ -3,9 +3,14 @@
 
 #include "common/span.h"
 
-/* At file scope. `name` becomes a NUL-terminated string; `path` is from the top of the tree. */
+/*
+ * At file scope. `name` becomes a NUL-terminated string; `path` is from the top of the tree. The
+ * name is global, since link-time optimisation may move its users to another object.
+ */
 #define EMBED_FILE(name, path)                                                                     \
-	__asm__(".pushsection .rodata\n" #name ":\n"                                               \
+	__asm__(".globl " #name ", " #name "_end\n"                                                \
+		".hidden " #name ", " #name "_end\n"                                               \
+		".pushsection .rodata\n" #name ":\n"                                               \
 		".incbin \"" path "\"\n" #name "_end:\n"                                           \
 		".byte 0\n"                                                                        \
 		".popsection\n");                                                                  \
