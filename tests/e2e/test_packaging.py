@@ -46,7 +46,7 @@ def assert_installation_works(lab, prefix):
     script = re.search(r'<script[^>]* src="/?([^"]+)"', fetch(url))[1]
     assert "import" in fetch(f"{url}/{script}")
     report = run([prefix / "bin/inlinewatch", "analyze", program.dll, "--only", "Program.Answer"])
-    assert re.search(r"inlined.*Twice", report.stdout)
+    assert " ^^^^^ inlined  4 B" in report.stdout
 
 
 def install_and_delete(lab, source, *configure_steps):
@@ -127,7 +127,7 @@ def test_install_upgrade_and_removal_under_systemd(lab, package):
             return host.run("systemctl", "show", "--value", "-p", "MainPID", "inlinewatch").stdout
 
         first_daemon = install(package)
-        host.run("systemd-run", "-p", "DynamicUser=yes", "-E", "DOTNET_TieredCompilation=0",
+        host.run("systemd-run", "-p", "User=nobody", "-E", "DOTNET_TieredCompilation=0",
                  "sh", "-c", 'while sleep 1; do echo; done | "$@"', "sh",
                  *program.command())
         recorded = wait_for(decisions, "the decision")
