@@ -7,8 +7,6 @@
 
 #include <sys/param.h>
 
-/* Below this share of the new build's sites, the old one is no baseline for it. */
-#define BASELINE_SHARE (WARM_SHARE / 2)
 #define EVIDENCE_MAX 10000
 
 /* A comparison, and what one request adds to it. Arrays of two are indexed by enum side. */

@@ -7,6 +7,8 @@
 
 /* Below this share of the old build's sites, the new build is not warm. */
 #define WARM_SHARE 0.8
+/* Below this share of the new build's sites, the old one is no baseline for it. */
+#define BASELINE_SHARE (WARM_SHARE / 2)
 
 /* One call site under one root. Arrays of two are indexed by enum side. */
 struct evidence {

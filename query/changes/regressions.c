@@ -70,6 +70,9 @@ static int64_t count_regressions(struct request *request, const struct compariso
 		if (count++ == 0)
 			*first = change;
 	}
+	/* A cold baseline can show a regression, but not that there is none. */
+	if (count == 0 && comparison_share(comparison, AFTER) < BASELINE_SHARE)
+		return -1;
 	return count;
 }
 

@@ -3,8 +3,8 @@
 
 #include "common/map.h"
 #include "query/changes/comparison.h"
-#include "query/query.h"
 #include "query/changes/site_rules.h"
+#include "query/query.h"
 
 /* The daemon's accepted changes. `rules` starts zeroed. */
 void accepted_rules_of_request(struct request *request, struct site_rules *rules);
@@ -13,7 +13,7 @@ bool change_is_accepted(const struct change *change, const struct site_rules *ru
 
 /*
  * How many regressions since the previous build are not accepted. Returns -1 if that is unknown:
- * there is no previous build, or the latest is not warm.
+ * there is no previous build, the latest is not warm, or none was found against a cold baseline.
  */
 int64_t regressions_in_latest_build(struct request *request, int64_t service);
 

@@ -232,3 +232,11 @@ def test_a_root_that_runs_out_of_budget_is_one_change(lab):
         "regression", "root changed", "P.Root(int)", "inline exceeds budget")
     assert change["callees"] == change["sites"] > 1
     watcher.cli("diff", "--fail-on", "regression", "--accept", "-", input="refused All -> H*")
+
+
+def test_a_cold_baseline_gives_the_metric_no_value(lab):
+    watcher = lab.daemon()
+    deploys.record(lab, watcher, deploys.build(2), "cold", command="tax")
+    deploys.record(lab, watcher, deploys.build(1), "warm")
+    watcher.cli("diff", "--fail-on", "regression", status=3)
+    assert regression_metric(watcher) == []
