@@ -9,7 +9,7 @@ struct checker {
 	struct method_set callers;
 	struct method_set callees;
 	json_t *rows;
-	const struct code_body *unread; /* a caller whose IL has not been stored */
+	bool callees_are_own;
 };
 
 /* What the final code did with one call. */
@@ -127,13 +127,44 @@ static void add_call(struct checker *checker, const struct code_body *caller,
 			    value_text(catalog_method_name(request, tally->refusing_root)));
 }
 
+static bool is_framework(struct checker *checker, const struct code_body *body)
+{
+	return sql_scalar(checker->reader.request,
+			  "SELECT a.name GLOB 'System.*' OR a.name GLOB 'Microsoft.*' "
+			  "FROM module m JOIN assembly a ON a.id = m.assembly WHERE m.id = ?1",
+			  body->module);
+}
+
+/* Whether IL that has not been stored, and has no verdicts yet, may call a callee. */
+static bool may_hide_calls(struct checker *checker, const struct code_body *caller)
+{
+	if ((caller->flags & BODY_CALLS_LISTED) || caller->il_size <= 0)
+		return false;
+	if (checker->callees_are_own && is_framework(checker, caller))
+		return false;
+	return !is_optimized(checker, caller);
+}
+
+static bool are_own(struct checker *checker, const struct method_set *methods)
+{
+	for (size_t i = 0; i < methods->count; i++) {
+		const struct code_body *body =
+			code_body_in_build(&checker->reader, checker->build.id, methods->ids[i]);
+
+		if (!body || !(body->flags & BODY_OWN))
+			return false;
+	}
+	return true;
+}
+
 static void check_caller(struct checker *checker, struct code_body *caller)
 {
+	struct request *request = checker->reader.request;
 	AUTO_FREE struct tally *tallies = NULL;
 
-	if (!(caller->flags & BODY_CALLS_LISTED) && caller->il_size > 0 &&
-	    !is_optimized(checker, caller))
-		checker->unread = caller;
+	if (checker->callees.count > 0 && may_hide_calls(checker, caller))
+		add_row(checker, caller, "not_optimized",
+			code_body_position(request, &request->arena, caller->id));
 	code_load_calls(&checker->reader, caller);
 	if (caller->call_count == 0)
 		return;
@@ -184,6 +215,7 @@ static int list_calls(struct request *request)
 	if (find_methods(request, "callee", build, &checker.callees) < 0 ||
 	    find_methods(request, "caller", build, &checker.callers) < 0)
 		return -EINVAL;
+	checker.callees_are_own = are_own(&checker, &checker.callees);
 	for (size_t i = 0; i < checker.callers.count && !request_stopped(request); i++) {
 		struct code_body *caller =
 			code_body_in_build(&checker.reader, build, checker.callers.ids[i]);
@@ -191,9 +223,6 @@ static int list_calls(struct request *request)
 		if (caller)
 			check_caller(&checker, caller);
 	}
-	if (json_array_size(checker.rows) == 0 && checker.unread)
-		add_row(&checker, checker.unread, "not_optimized",
-			code_body_position(request, &request->arena, checker.unread->id));
 	reply_add_page(request, checker.rows);
 	return 0;
 }

@@ -4,6 +4,8 @@ import io
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -34,6 +36,15 @@ def daemon(module_lab):
 def change_of(daemon, name):
     [change] = [row for row in daemon.items("/v1/changes") if f".{name}(" in row["callee"]]
     return change
+
+
+def edited_copy(db, folder, script):
+    """Provokes a state that the JIT does not produce on demand."""
+    path = folder / "edited.db"
+    with closing(sqlite3.connect(db)) as original, closing(sqlite3.connect(path)) as copy:
+        original.backup(copy)
+        copy.executescript(script)
+    return path
 
 
 def regression_metric(daemon):
@@ -240,3 +251,31 @@ def test_a_cold_baseline_gives_the_metric_no_value(lab):
     deploys.record(lab, watcher, deploys.build(1), "warm")
     watcher.cli("diff", "--fail-on", "regression", status=3)
     assert regression_metric(watcher) == []
+
+
+def test_check_does_not_pass_on_the_part_of_a_glob_that_it_can_read(lab):
+    watcher = lab.daemon()
+    library = """using System.Runtime.CompilerServices;
+        public static class Library {
+            static int Twice(int x) => 2 * x;
+            [MethodImpl(8)] public static int UseOften(int x) => Twice(x);
+            [MethodImpl(8)] public static int UseNever(int x) => Twice(x);
+            static void Main() {
+                int length = System.Console.ReadLine().Length;
+                System.Console.WriteLine(length > 99 ? UseNever(length) : UseOften(length));
+            }
+        }"""
+    deploys.record(lab, watcher, dotnet.build("library", {"Library.cs": library}), "v1")
+    # The IL of a method outside own code is stored only once the JIT has made decisions in it.
+    never = "SELECT b.id FROM body b JOIN method m ON m.id = b.method WHERE m.name = 'UseNever'"
+    db = edited_copy(watcher.db, lab.folder, f"""
+        DELETE FROM call WHERE body IN ({never});
+        UPDATE body SET flags = flags & ~3 WHERE id IN ({never})""")
+    check = ("check", "-", "--db", db)
+    inlinewatch(*check, input="inlined Library.UseOften -> Library.Twice")
+    result = inlinewatch(*check, input="inlined Library.Use* -> Library.Twice", status=3)
+    assert "UseNever(int) has not been optimised yet" in result.stdout
+
+
+def test_check_knows_that_the_framework_names_no_own_method(daemon):
+    daemon.cli("check", "-", input="refused * -> GainsCatch")
