@@ -22,6 +22,11 @@ static enum result result_of_call(const struct site_rule *rule, const json_t *ca
 		return RESULT_COUNT;
 	if (text_equal(verdict, "not_optimized"))
 		return RESULT_UNKNOWN;
+	if (text_equal(verdict, "unplaced")) {
+		const char *contrary = rule->inlined ? "refused_count" : "inlined_count";
+
+		return member_integer(call, contrary, 0) > 0 ? RESULT_UNKNOWN : RESULT_COUNT;
+	}
 	return text_equal(verdict, rule->inlined ? "inlined" : "refused") ? RESULT_OK
 									  : RESULT_FAILED;
 }
@@ -37,6 +42,9 @@ static void add_detail(json_t *details, const json_t *call)
 			      (long long)member_integer(call, "line", 0));
 	if (text_equal(verdict, "not_optimized"))
 		buffer_printf(&text, "%s has not been optimised yet", caller);
+	else if (text_equal(verdict, "unplaced"))
+		buffer_printf(&text, "a decision on %s could not be placed, and may be in %s",
+			      member_text(call, "callee", "?"), caller);
 	else
 		buffer_printf(&text, "%s -> %s is %s", caller, member_text(call, "callee", "?"),
 			      verdict);
@@ -44,6 +52,19 @@ static void add_detail(json_t *details, const json_t *call)
 		buffer_printf(&text, ": %s, when compiling %s", member_text(call, "reason", ""),
 			      member_text(call, "root", "?"));
 	json_array_append_new(details, value_text(buffer_text(&text)));
+}
+
+static bool add_first_unplaced(json_t *details, const json_t *calls)
+{
+	for (size_t i = 0; i < json_array_size(calls); i++) {
+		const json_t *call = json_array_get(calls, i);
+
+		if (text_equal(member_text(call, "verdict", ""), "unplaced")) {
+			add_detail(details, call);
+			return true;
+		}
+	}
+	return false;
 }
 
 static enum result judge(const struct site_rule *rule, const json_t *reply, json_t *details)
@@ -58,6 +79,8 @@ static enum result judge(const struct site_rule *rule, const json_t *reply, json
 	if (!counts[RESULT_FAILED] && !counts[RESULT_UNKNOWN]) {
 		if (counts[RESULT_OK])
 			return RESULT_OK;
+		if (add_first_unplaced(details, calls))
+			return RESULT_UNKNOWN;
 		if (counts[RESULT_COUNT])
 			problem =
 				"the JIT reported no decision: an intrinsic, or a branch it removed";
@@ -187,8 +210,8 @@ static int run_check(struct invocation *invocation)
 	query_render(&report, reply, client->format, client->color, &output);
 	if (client_write(&output) != EXIT_OK)
 		return EXIT_ERROR;
-	command_note("%zu ok, %zu failed, %zu not optimised yet", counts[RESULT_OK],
-		     counts[RESULT_FAILED], counts[RESULT_UNKNOWN]);
+	command_note("%zu ok, %zu failed, %zu unknown", counts[RESULT_OK], counts[RESULT_FAILED],
+		     counts[RESULT_UNKNOWN]);
 	if (counts[RESULT_FAILED])
 		return EXIT_GATE_FAILED;
 	return counts[RESULT_UNKNOWN] ? EXIT_ERROR : EXIT_OK;
@@ -199,7 +222,7 @@ const struct command check_command = {
 	.summary = "Check that calls are inlined, or refused, as a file of rules says",
 	.description = "Each line is `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`.\n"
 		       "Exits 1 if a rule fails or matches nothing, and 3 if its code is not "
-		       "optimised yet.",
+		       "optimised yet\nor a decision that may break it could not be placed.",
 	.operands = "RULES",
 	.min_operands = 1,
 	.max_operands = 1,

@@ -10,6 +10,7 @@ struct checker {
 	struct method_set callees;
 	json_t *rows;
 	bool callees_are_own;
+	struct map callee_names; /* without their types; filled on first use */
 };
 
 /* What the final code did with one call. */
@@ -25,6 +26,7 @@ static void checker_free(struct checker *checker)
 {
 	method_set_clear(&checker->callers);
 	method_set_clear(&checker->callees);
+	map_free(&checker->callee_names);
 	json_decref(checker->rows);
 	code_reader_free(&checker->reader);
 }
@@ -176,6 +178,104 @@ static void check_caller(struct checker *checker, struct code_body *caller)
 			add_call(checker, caller, &caller->calls[i], &tallies[i]);
 }
 
+/* Without the interface that an explicit implementation has before it. */
+static const char *bare_name(struct checker *checker, int64_t method)
+{
+	AUTO_SQL struct sql *row = sql_select(checker->reader.request,
+					      "SELECT name FROM method WHERE id = ?1", method);
+	const char *name = sql_next(row) ? sql_text(row, 0) : "";
+	const char *dot = strrchr(name, '.');
+
+	return arena_strdup(&checker->reader.arena, dot ? dot + 1 : name);
+}
+
+/* With no call to go by, only its name ties an override or an unresolved method to a callee. */
+static bool may_be_callee(struct checker *checker, const struct code_body *body)
+{
+	const char *name;
+
+	if (method_set_contains(&checker->callees, body->method))
+		return true;
+	if (body->module && !(body->flags & BODY_VIRTUAL))
+		return false;
+	if (map_count(&checker->callee_names) == 0) {
+		for (size_t i = 0; i < checker->callees.count; i++) {
+			name = bare_name(checker, checker->callees.ids[i]);
+			map_ensure(&checker->callee_names, name, strlen(name) + 1, 1, NULL);
+		}
+	}
+	name = bare_name(checker, body->method);
+	return map_find(&checker->callee_names, name, strlen(name) + 1);
+}
+
+/* One of the rule's callers whose code is in the tree, or NULL. */
+static const struct code_body *caller_in_tree(struct checker *checker, int64_t tree)
+{
+	AUTO_SQL struct sql *rows =
+		sql_select(checker->reader.request,
+			   "SELECT root FROM tree WHERE id = ?1 UNION ALL "
+			   "SELECT callee FROM node WHERE tree = ?1 AND reason IS NULL",
+			   tree);
+
+	while (sql_next(rows)) {
+		const struct code_body *body = code_body(&checker->reader, sql_integer(rows, 0));
+
+		if (method_set_contains(&checker->callers, body->method))
+			return body;
+	}
+	return NULL;
+}
+
+#define UNPLACED_DECISIONS(condition)                                                              \
+	"SELECT n.caller, n.callee, n.tree, count(*) - count(n.reason), count(n.reason) "          \
+	"FROM node n WHERE " condition " AND n.il_offset IS NULL AND n.flags & ?2 = 0 "            \
+	"AND EXISTS (SELECT 1 FROM build_tree WHERE build = ?1 AND tree = n.tree "                 \
+	"AND processes > 0) GROUP BY n.tree, n.caller, n.callee"
+
+/* Adds the decisions that have no call site, and may be about the rule's calls. */
+static void add_unplaced(struct checker *checker, struct sql *rows)
+{
+	struct request *request = checker->reader.request;
+
+	while (sql_next(rows)) {
+		const struct code_body *callee = code_body(&checker->reader, sql_integer(rows, 1));
+		const struct code_body *caller;
+		json_t *row;
+
+		if (!may_be_callee(checker, callee))
+			continue;
+		caller = sql_is_null(rows, 0) ? caller_in_tree(checker, sql_integer(rows, 2))
+					      : code_body(&checker->reader, sql_integer(rows, 0));
+		if (!caller)
+			continue;
+		row = add_row(checker, caller, "unplaced",
+			      code_body_position(request, &request->arena, caller->id));
+		json_object_set_new(row, "callee",
+				    value_text(catalog_method_name(request, callee->method)));
+		json_object_set_new(row, "inlined_count", json_integer(sql_integer(rows, 3)));
+		json_object_set_new(row, "refused_count", json_integer(sql_integer(rows, 4)));
+	}
+}
+
+static void add_unplaced_in(struct checker *checker, int64_t caller_method)
+{
+	AUTO_SQL struct sql *rows = sql_select(
+		checker->reader.request,
+		UNPLACED_DECISIONS("n.caller IN (SELECT id FROM body WHERE method = ?3)"),
+		checker->build.id, NODE_DISCARDED, caller_method);
+
+	add_unplaced(checker, rows);
+}
+
+static void add_unplaced_without_caller(struct checker *checker)
+{
+	AUTO_SQL struct sql *rows =
+		sql_select(checker->reader.request, UNPLACED_DECISIONS("n.caller IS NULL"),
+			   checker->build.id, NODE_DISCARDED);
+
+	add_unplaced(checker, rows);
+}
+
 /* A name that matches nothing is no error here: the reply's `problem` says so. */
 static int find_methods(struct request *request, const char *parameter, int64_t build,
 			struct method_set *methods)
@@ -222,17 +322,19 @@ static int list_calls(struct request *request)
 
 		if (caller)
 			check_caller(&checker, caller);
+		add_unplaced_in(&checker, checker.callers.ids[i]);
 	}
+	add_unplaced_without_caller(&checker);
 	reply_add_page(request, checker.rows);
 	return 0;
 }
 
-static const char *const verdicts[] = { "inlined",    "refused",       "mixed",
-					"unreported", "not_optimized", NULL };
+static const char *const verdicts[] = { "inlined",	 "refused",  "mixed", "unreported",
+					"not_optimized", "unplaced", NULL };
 
 static const struct field call_fields[] = {
 	{ "callsite", FIELD_ID,
-	  .description = "The call site; null if the caller's IL has not been stored" },
+	  .description = "The call site; null if unplaced, or if the caller's IL is not stored" },
 	{ "caller", FIELD_TEXT, .description = "The method whose IL holds the call",
 	  .in_table = true },
 	{ "callee", FIELD_TEXT, .description = "The method that the IL names", .in_table = true },

@@ -279,3 +279,19 @@ def test_check_does_not_pass_on_the_part_of_a_glob_that_it_can_read(lab):
 
 def test_check_knows_that_the_framework_names_no_own_method(daemon):
     daemon.cli("check", "-", input="refused * -> GainsCatch")
+
+
+@pytest.mark.parametrize("caller, reason, status", [
+    ("caller", "3", 3),
+    ("NULL", "3", 3),
+    ("caller", "NULL", 0),  # one more inline breaks no `inlined` rule
+    ("callee", "3", 0),  # in another caller
+])
+def test_check_does_not_pass_over_an_unplaced_decision(daemon, tmp_path, caller, reason, status):
+    db = edited_copy(daemon.db, tmp_path, f"""
+        INSERT INTO node (tree, ordinal, caller, callee, reason, flags)
+        SELECT tree, ordinal + 10000, {caller}, callee, {reason}, flags FROM node
+        WHERE callee IN (SELECT b.id FROM body b JOIN method m ON m.id = b.method
+                         WHERE m.name = 'Steady')""")
+    result = inlinewatch("check", "-", "--db", db, input="inlined Price -> Steady", status=status)
+    assert ("could not be placed" in " ".join(result.stdout.split())) == (status == 3)
