@@ -86,8 +86,24 @@ static bool covers_evidence(const struct site_rules *rules, const json_t *detail
 	return json_array_size(evidence) > 0;
 }
 
-/* Marks the changes that this command's own rules accept, as the daemon does for its rules. */
-static int mark_accepted(struct client *client, const struct site_rules *rules, json_t *reply)
+/* The evidence of a very large change is cut short. */
+static bool lists_every_site(const json_t *detail)
+{
+	const json_t *evidence = json_object_get(detail, "evidence");
+	AUTO_JSON json_t *sites = json_object();
+
+	for (size_t i = 0; i < json_array_size(evidence); i++)
+		json_object_set_new(sites, member_text(json_array_get(evidence, i), "callsite", ""),
+				    json_true());
+	return (int64_t)json_object_size(sites) >= member_integer(detail, "sites", 0);
+}
+
+/*
+ * Marks the changes that this command's own rules accept, as the daemon does for its rules.
+ * `undecided` counts those that they cover as far as can be seen, which stay unmarked.
+ */
+static int mark_accepted(struct client *client, const struct site_rules *rules, json_t *reply,
+			 size_t *undecided)
 {
 	json_t *changes = json_object_get(reply, "items");
 
@@ -96,27 +112,33 @@ static int mark_accepted(struct client *client, const struct site_rules *rules, 
 		AUTO_JSON json_t *detail = NULL;
 		int status;
 
-		if (text_equal(member_text(change, "kind", ""), change_kind_names[CHANGE_DRIFT]))
+		if (text_equal(member_text(change, "kind", ""), change_kind_names[CHANGE_DRIFT]) ||
+		    member_is_true(change, "accepted"))
 			continue;
 		status = client_fetch(client, "change", member_text(change, "id", ""), NULL,
 				      &detail);
 		if (status != EXIT_OK)
 			return status;
-		if (covers_evidence(rules, detail))
+		if (!covers_evidence(rules, detail))
+			continue;
+		if (lists_every_site(detail))
 			json_object_set_new(change, "accepted", json_true());
+		else
+			(*undecided)++;
 	}
 	return EXIT_OK;
 }
 
 static int fetch_changes(struct client *client, const struct arguments *arguments,
-			 const struct gate *gate, json_t **reply)
+			 const struct gate *gate, json_t **reply, size_t *undecided)
 {
 	int status = client_fetch(client, "changes", NULL, arguments, reply);
 
-	return status == EXIT_OK ? mark_accepted(client, &gate->accepted, *reply) : status;
+	return status == EXIT_OK ? mark_accepted(client, &gate->accepted, *reply, undecided)
+				 : status;
 }
 
-static int judge(const struct gate *gate, const json_t *reply)
+static int judge(const struct gate *gate, const json_t *reply, size_t undecided)
 {
 	const json_t *changes = json_object_get(reply, "items");
 	double compared = (double)member_integer(reply, "sites_compared", 0);
@@ -131,11 +153,15 @@ static int judge(const struct gate *gate, const json_t *reply)
 				     compared, before, 100 * gate->min_share);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		failures += !member_is_true(json_array_get(changes, i), "accepted");
+	failures -= undecided;
 	if (failures > 0) {
 		command_note("the gate failed: %zu change%s of kind %s", failures,
 			     failures == 1 ? "" : "s", gate->kinds);
 		return EXIT_GATE_FAILED;
 	}
+	if (undecided > 0)
+		return command_error("a change has too many call sites to test them all against "
+				     "--accept; the daemon's accept_file has no such limit");
 	/* A baseline that barely ran hides regressions as well as a new build that barely ran. */
 	if (compared < after * gate->min_share / 2)
 		return command_error("not warm: the old build optimised only %.0f of the %.0f call "
@@ -149,6 +175,7 @@ static int run_gate(struct invocation *invocation, const struct gate *gate, cons
 {
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_JSON json_t *reply = NULL;
+	size_t undecided = 0;
 	int status;
 
 	arguments_set(&arguments, "from", member_text(printed, "from", ""));
@@ -156,8 +183,8 @@ static int run_gate(struct invocation *invocation, const struct gate *gate, cons
 	arguments_set(&arguments, "scope", arguments_get(&invocation->arguments, "scope"));
 	arguments_set(&arguments, "kind", gate->kinds);
 	arguments_set(&arguments, "limit", "all");
-	status = fetch_changes(&invocation->client, &arguments, gate, &reply);
-	return status == EXIT_OK ? judge(gate, reply) : status;
+	status = fetch_changes(&invocation->client, &arguments, gate, &reply, &undecided);
+	return status == EXIT_OK ? judge(gate, reply, undecided) : status;
 }
 
 static int run_diff(struct invocation *invocation)
@@ -165,6 +192,7 @@ static int run_diff(struct invocation *invocation)
 	struct client *client = &invocation->client;
 	CLEANUP(gate_free) struct gate gate = { 0 };
 	AUTO_JSON json_t *reply = NULL;
+	size_t undecided = 0;
 	int status = read_gate(invocation, &gate);
 
 	if (status != EXIT_OK)
@@ -177,7 +205,7 @@ static int run_diff(struct invocation *invocation)
 	}
 	if (!arguments_get(&invocation->arguments, "limit"))
 		arguments_set(&invocation->arguments, "limit", "all");
-	status = fetch_changes(client, &invocation->arguments, &gate, &reply);
+	status = fetch_changes(client, &invocation->arguments, &gate, &reply, &undecided);
 	if (status == EXIT_OK)
 		status = client_print_reply(client, "changes", reply);
 	return status == EXIT_OK && gate.kinds ? run_gate(invocation, &gate, reply) : status;

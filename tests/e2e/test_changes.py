@@ -295,3 +295,31 @@ def test_check_does_not_pass_over_an_unplaced_decision(daemon, tmp_path, caller,
                          WHERE m.name = 'Steady')""")
     result = inlinewatch("check", "-", "--db", db, input="inlined Price -> Steady", status=status)
     assert ("could not be placed" in " ".join(result.stdout.split())) == (status == 3)
+
+
+@pytest.fixture
+def crowded(lab):
+    """Has recorded a callee that gained a catch, and is called from 30,000 sites."""
+    watcher = lab.daemon()
+    roots = "".join(f"[MethodImpl(8)] static void R{i}() {{ {'H(); ' * 100} }}" for i in range(300))
+    calls = "".join(f"R{i}();" for i in range(300))
+    for label, body in (("v1", "n++;"), ("v2", "try { n /= n; } catch { n = 1; }")):
+        source = f"""using System.Runtime.CompilerServices;
+            static class P {{
+                static int n = 1;
+                static void H() {{ {body} }}
+                {roots}
+                static void Main() {{ System.Console.ReadLine(); {calls} }}
+            }}"""
+        deploys.record(lab, watcher, dotnet.build("crowded", {"P.cs": source}), label)
+    return watcher
+
+
+def test_the_gate_accepts_no_change_on_part_of_its_evidence(crowded):
+    [change] = crowded.items("/v1/changes", kind="regression")
+    listed = {row["caller"] for row in crowded.get(f"/v1/changes/{change['id']}")["evidence"]}
+    assert change["sites"] == 30000 and len(listed) < 300
+    gate = ("diff", "--fail-on", "regression", "--accept", "-")
+    rules = "".join(f"refused {caller} -> P.H\n" for caller in listed)
+    assert "too many call sites" in crowded.cli(*gate, input=rules, status=3).stderr
+    crowded.cli(*gate, input="refused Main -> P.H", status=1)
