@@ -181,6 +181,7 @@ static int run_gate(struct invocation *invocation, const struct gate *gate, cons
 	arguments_set(&arguments, "from", member_text(printed, "from", ""));
 	arguments_set(&arguments, "to", member_text(printed, "to", ""));
 	arguments_set(&arguments, "scope", arguments_get(&invocation->arguments, "scope"));
+	arguments_set(&arguments, "fresh", "true");
 	arguments_set(&arguments, "kind", gate->kinds);
 	arguments_set(&arguments, "limit", "all");
 	status = fetch_changes(&invocation->client, &arguments, gate, &reply, &undecided);
@@ -203,6 +204,8 @@ static int run_diff(struct invocation *invocation)
 						   "--fail-on does not apply to one change");
 		return client_print(client, "change", invocation->operands.items[0], NULL);
 	}
+	if (gate.kinds)
+		arguments_set(&invocation->arguments, "fresh", "true");
 	if (!arguments_get(&invocation->arguments, "limit"))
 		arguments_set(&invocation->arguments, "limit", "all");
 	status = fetch_changes(client, &invocation->arguments, &gate, &reply, &undecided);

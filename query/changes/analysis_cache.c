@@ -47,20 +47,21 @@ void analysis_release(const struct analysis *analysis)
 	pthread_mutex_unlock(&list_lock);
 }
 
-static bool serves(const struct analysis *analysis, const char *subject, const char *version)
+static bool serves(const struct analysis *analysis, const char *subject, const char *version,
+		   bool fresh)
 {
 	return text_equal(analysis->subject, subject) &&
 	       (text_equal(analysis->version, version) ||
-		clock_monotonic() < analysis->reuse_until);
+		(!fresh && clock_monotonic() < analysis->reuse_until));
 }
 
-static struct analysis *find(const char *subject, const char *version)
+static struct analysis *find(const char *subject, const char *version, bool fresh)
 {
 	struct analysis **link = &newest;
 	struct analysis *found;
 
 	pthread_mutex_lock(&list_lock);
-	while (*link && !serves(*link, subject, version))
+	while (*link && !serves(*link, subject, version, fresh))
 		link = &(*link)->next;
 	found = *link;
 	if (found) {
@@ -152,11 +153,11 @@ const struct analysis *analysis_get(struct request *request, const struct analys
 
 	for (size_t i = 0; i < ARRAY_LENGTH(job->builds); i++)
 		add_version(request, job->builds[i], &version);
-	analysis = find(subject, buffer_text(&version));
+	analysis = find(subject, buffer_text(&version), job->fresh);
 	if (analysis)
 		return analysis;
 	pthread_mutex_lock(&work_lock);
-	analysis = find(subject, buffer_text(&version));
+	analysis = find(subject, buffer_text(&version), job->fresh);
 	if (!analysis)
 		analysis = compute(request, job, subject, buffer_text(&version));
 	pthread_mutex_unlock(&work_lock);

@@ -18,6 +18,7 @@ struct analysis_job {
 	const char *name;
 	int64_t builds[2]; /* the second may be 0 */
 	bool own;
+	bool fresh;  /* takes no result from before the builds last changed */
 	size_t size; /* of the result */
 	void (*run)(struct request *request, const struct analysis_job *job,
 		    struct analysis *result);
@@ -25,7 +26,7 @@ struct analysis_job {
 
 /*
  * The result for the builds as the request sees them, or NULL if the request failed. While a large
- * build is being written to, it may be a few seconds old.
+ * build is being written to, it may be a few seconds old, unless the job is `fresh`.
  */
 const struct analysis *analysis_get(struct request *request, const struct analysis_job *job);
 /* Takes NULL too. */

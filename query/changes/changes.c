@@ -14,6 +14,7 @@ struct report {
 	struct request *request;
 	int64_t builds[2];
 	bool own;
+	bool fresh;
 	const char *hashes[2];
 	const char *labels[2];
 	const char *runtimes[2];
@@ -59,8 +60,8 @@ static int report_load(struct report *report)
 	describe_build(report, AFTER);
 	report->samples = site_samples_load(request, report->builds[AFTER]);
 	accepted_rules_of_request(request, &report->accepted);
-	report->comparison =
-		comparison_get(request, report->builds[BEFORE], report->builds[AFTER], report->own);
+	report->comparison = comparison_get(request, report->builds[BEFORE], report->builds[AFTER],
+					    report->own, report->fresh);
 	return report->comparison ? 0 : -EIO;
 }
 
@@ -255,7 +256,11 @@ static int find_builds(struct request *request, int64_t builds[2])
 int list_changes(struct request *request)
 {
 	CLEANUP(report_free)
-	struct report report = { .request = request, .own = request->filter.own };
+	struct report report = {
+		.request = request,
+		.own = request->filter.own,
+		.fresh = request_number(request, "fresh", 0) != 0,
+	};
 
 	if (find_builds(request, report.builds) < 0 || report_load(&report) < 0)
 		return -EINVAL;

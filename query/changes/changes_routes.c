@@ -139,6 +139,8 @@ const struct route changes_route = {
 			  .fallback = "latest" },
 			{ "kind", PARAMETER_CHOICES, .description = "Only these kinds",
 			  .choices = change_kind_names },
+			{ "fresh", PARAMETER_BOOLEAN,
+			  .description = "Never reuse a comparison from before the last write" },
 			{ 0 },
 		},
 	.fields = change_fields,

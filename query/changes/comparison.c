@@ -313,12 +313,13 @@ static void compare_builds(struct request *request, const struct analysis_job *j
 }
 
 const struct comparison *comparison_get(struct request *request, int64_t before, int64_t after,
-					bool own)
+					bool own, bool fresh)
 {
 	const struct analysis_job job = {
 		.name = "changes",
 		.builds = { before, after },
 		.own = own,
+		.fresh = fresh,
 		.size = sizeof(struct comparison),
 		.run = compare_builds,
 	};

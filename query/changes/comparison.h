@@ -63,9 +63,9 @@ struct comparison {
 	unsigned modes[2]; /* bit N for enum process_mode N */
 };
 
-/* NULL if the request failed. */
+/* NULL if the request failed. Unless `fresh`, it may be a few seconds old. */
 const struct comparison *comparison_get(struct request *request, int64_t before, int64_t after,
-					bool own);
+					bool own, bool fresh);
 
 static inline void comparison_release(const struct comparison *comparison)
 {

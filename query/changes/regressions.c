@@ -48,7 +48,8 @@ static const struct comparison *compare_latest(struct request *request, int64_t 
 
 	if (!previous)
 		return NULL;
-	return comparison_get(request, previous, sql_scalar(request, by_age, service, 0), true);
+	return comparison_get(request, previous, sql_scalar(request, by_age, service, 0), true,
+			      false);
 }
 
 /* As regressions_in_latest_build. `first` is set if there is any. */

@@ -5,12 +5,12 @@ import json
 import re
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from harness import deploys, dotnet
-from harness.daemon import inlinewatch
+from harness.daemon import Daemon, inlinewatch
 from harness.waiting import wait_for
 
 # .NET 10 may find a callee unprofitable before it sees the catch.
@@ -323,3 +323,18 @@ def test_the_gate_accepts_no_change_on_part_of_its_evidence(crowded):
     rules = "".join(f"refused {caller} -> P.H\n" for caller in listed)
     assert "too many call sites" in crowded.cli(*gate, input=rules, status=3).stderr
     crowded.cli(*gate, input="refused Main -> P.H", status=1)
+
+
+def test_the_gate_takes_no_comparison_from_before_the_last_write(crowded, lab):
+    """The builds are large, because only a costly comparison is reused after a write."""
+    refusals = """WHERE callee IN (SELECT b.id FROM body b JOIN method m ON m.id = b.method
+                                   WHERE m.name = 'H' AND b.flags & 64)"""
+    db = edited_copy(crowded.db, lab.folder, f"UPDATE node SET reason = NULL {refusals}")
+    with ExitStack() as stack:
+        server = Daemon(db, "--no-attach")
+        stack.callback(server.kill)
+        writer = stack.enter_context(closing(sqlite3.connect(db, timeout=30)))
+        server.cli("diff", "--fail-on", "regression")
+        writer.executescript(f"""BEGIN; UPDATE node SET reason = 3 {refusals};
+                                 UPDATE build SET refused = refused + 1; COMMIT""")
+        server.cli("diff", "--fail-on", "regression", status=1)
