@@ -2,8 +2,8 @@
 #include "common/text.h"
 #include "query/catalog.h"
 #include "query/changes/finder.h"
-#include "query/printer.h"
 #include "query/changes/site_samples.h"
+#include "query/printer.h"
 
 #include <math.h>
 
@@ -98,12 +98,53 @@ static void rank_finding(struct ranking *ranking, const struct examined_build *b
 	ARRAY_APPEND(ranking->items, ranking->count, ranking->capacity, ranked);
 }
 
+/* Calls from one root to one callee cannot be told apart by their samples. */
+struct shared_figure {
+	int64_t root;
+	int64_t callee;
+	int64_t samples;
+};
+
+/* Returns false if the finding's samples are its own. */
+static bool find_shared_figure(const struct site_samples *samples, const struct finding *finding,
+			       struct shared_figure *figure)
+{
+	struct sample_sum sum = { 0 };
+
+	sample_sum_add(&sum, samples, &finding->site);
+	*figure = (struct shared_figure){ finding->root, finding->callee, sum.largest };
+	return sum.shared_by > 1;
+}
+
+static void note_figures_in_loops(const struct site_samples *samples,
+				  const struct findings *findings, struct map *in_loops)
+{
+	struct shared_figure figure;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].in_loop &&
+		    find_shared_figure(samples, &findings->items[i], &figure))
+			map_ensure(in_loops, &figure, sizeof(figure), 1, NULL);
+}
+
+/* A call outside a loop is not hot for the samples that it shares with one inside. */
+static bool borrows_samples(const struct site_samples *samples, const struct finding *finding,
+			    const struct map *in_loops)
+{
+	struct shared_figure figure;
+
+	return finding->rule == RULE_HOT_REFUSAL && !finding->in_loop &&
+	       find_shared_figure(samples, finding, &figure) &&
+	       map_find(in_loops, &figure, sizeof(figure));
+}
+
 static void rank_build(struct ranking *ranking, int64_t id, struct examined_build *build)
 {
 	struct request *request = ranking->request;
 	const struct findings *findings = findings_get(request, id, request->filter.own);
 	AUTO_SITE_SAMPLES struct site_samples samples = site_samples_load(request, id);
 	int64_t rules = request_number(request, "rule", -1);
+	AUTO_MAP struct map in_loops = { 0 };
 
 	if (!findings)
 		return;
@@ -112,8 +153,10 @@ static void rank_build(struct ranking *ranking, int64_t id, struct examined_buil
 	ranking->sampled |= samples.total > 0;
 	ranking->has_final_code |= findings->has_final_code;
 	ranking->has_placed_decision |= findings->has_placed_decision;
+	note_figures_in_loops(&samples, findings, &in_loops);
 	for (size_t i = 0; i < findings->count; i++)
-		if (rules & (1 << findings->items[i].rule))
+		if ((rules & (1 << findings->items[i].rule)) &&
+		    !borrows_samples(&samples, &findings->items[i], &in_loops))
 			rank_finding(ranking, build, &samples, &findings->items[i]);
 }
 

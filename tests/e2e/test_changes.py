@@ -338,3 +338,27 @@ def test_the_gate_takes_no_comparison_from_before_the_last_write(crowded, lab):
         writer.executescript(f"""BEGIN; UPDATE node SET reason = 3 {refusals};
                                  UPDATE build SET refused = refused + 1; COMMIT""")
         server.cli("diff", "--fail-on", "regression", status=1)
+
+
+@pytest.mark.parametrize("second_call, lines", [
+    ("for (int i = 0; i < x % 9; i++) Zero += Big(i);", [6]),
+    ("Zero += Big(x);", [5, 6]),
+])
+def test_shared_samples_make_a_hot_refusal_of_the_call_in_a_loop(lab, second_call, lines):
+    watcher = lab.daemon()
+    source = f"""static class P {{
+        static int Zero = 0;
+        static int Big(int x) {{ {deploys.bulk(120)} return x; }}
+        [System.Runtime.CompilerServices.MethodImpl(8)] static void Run(int length) {{
+            int x = Big(length);
+            {second_call}
+        }}
+        static void Main() => Run(System.Console.ReadLine().Length); }}"""
+    deploys.record(lab, watcher, dotnet.build("shared", {"P.cs": source}), "v1")
+    db = edited_copy(watcher.db, lab.folder, """
+        UPDATE build SET samples = 100;
+        DELETE FROM cpu_site;
+        INSERT INTO cpu_site SELECT build, 0, caller, target, nth, 90, 2 FROM build_site
+        WHERE target IN (SELECT id FROM method WHERE name = 'Big')""")
+    result = inlinewatch("findings", "--db", db, "--rule", "hot_refusal", "--format", "json")
+    assert sorted(row["line"] for row in json.loads(result.stdout)["items"]) == lines
