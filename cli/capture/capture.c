@@ -1,7 +1,7 @@
 #include "cli/capture/capture.h"
 
-#include "cli/command.h"
 #include "cli/capture/other_runtimes.h"
+#include "cli/command.h"
 #include "collector/cpu/perf_events.h"
 #include "collector/cpu/sampler.h"
 #include "collector/local_files.h"

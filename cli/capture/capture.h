@@ -1,9 +1,9 @@
 /* The database and recorder of one `import`, `run` or `analyze`. */
 #pragma once
 
-#include "cli/client.h"
 #include "cli/capture/launch.h"
 #include "cli/capture/trace_file.h"
+#include "cli/client.h"
 
 /* For a command's options: those that give `service`, `label` and `own`. */
 /* clang-format off */

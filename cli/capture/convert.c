@@ -1,6 +1,6 @@
 /* `inlinewatch convert`: a trace's Start and Stop events and compilations as nested durations. */
-#include "cli/command.h"
 #include "cli/capture/trace_file.h"
+#include "cli/command.h"
 #include "collector/timeline/timeline.h"
 
 #include <inttypes.h>

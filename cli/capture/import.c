@@ -1,8 +1,8 @@
 /* `inlinewatch import`: trace files into a database, or into a report. */
 #include "cli/capture/capture_report.h"
-#include "cli/command.h"
 #include "cli/capture/other_runtimes.h"
 #include "cli/capture/trace_stats.h"
+#include "cli/command.h"
 #include "collector/eventpipe/runtime_events.h"
 
 #include <inttypes.h>

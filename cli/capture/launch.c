@@ -1,9 +1,9 @@
 #include "cli/capture/launch.h"
 
-#include "cli/command.h"
 #include "cli/capture/keeper.h"
 #include "cli/capture/other_runtimes.h"
 #include "cli/capture/port_runtimes.h"
+#include "cli/command.h"
 #include "common/io.h"
 
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "cli/capture/port_runtimes.h"
 
-#include "cli/command.h"
 #include "cli/capture/inspect.h"
+#include "cli/command.h"
 #include "common/io.h"
 #include "common/utf.h"
 

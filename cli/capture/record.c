@@ -1,8 +1,8 @@
 /* `inlinewatch record`: a .nettrace file of any providers, from a running or a new process. */
-#include "cli/command.h"
 #include "cli/capture/launch.h"
 #include "cli/capture/other_runtimes.h"
 #include "cli/capture/record_attach.h"
+#include "cli/command.h"
 #include "collector/eventpipe/provider_spec.h"
 #include "query/time_text.h"
 

@@ -1,8 +1,8 @@
 /* Counts the events of traces by provider and id. */
 #pragma once
 
-#include "cli/client.h"
 #include "cli/capture/trace_file.h"
+#include "cli/client.h"
 
 struct trace_stats {
 	uint64_t lost_events;

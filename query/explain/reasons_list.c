@@ -1,8 +1,8 @@
 /* /v1/reasons: the catalogue, ranked by how often each reason was given. */
 #include "common/clock.h"
 #include "common/map.h"
-#include "query/printer.h"
 #include "query/explain/reasons.h"
+#include "query/printer.h"
 #include "query/sql.h"
 #include "store/flags.h"
 

@@ -2,8 +2,8 @@
 #include "common/map.h"
 #include "query/history/compilation_walk.h"
 #include "query/history/decision_sql.h"
-#include "query/real_reason.h"
 #include "query/history/tree_text.h"
+#include "query/real_reason.h"
 
 /* Deeper than the JIT goes, and shallow enough for every JSON parser. */
 #define NESTING_MAX 60

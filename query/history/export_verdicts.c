@@ -1,7 +1,7 @@
 /* The route from which `inlinewatch ship` reads each process's verdicts, in commit order. */
 #include "query/catalog.h"
-#include "query/history/export_build.h"
 #include "query/changes/final_code.h"
+#include "query/history/export_build.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

@@ -2,8 +2,8 @@
 #include "common/clock.h"
 #include "common/utf.h"
 #include "query/catalog.h"
-#include "query/explain/reasons.h"
 #include "query/changes/regressions.h"
+#include "query/explain/reasons.h"
 #include "query/sql.h"
 
 #define SERVICES_MAX 200
