@@ -1,4 +1,5 @@
 """One test's folder, daemons and programs, all removed when the test ends."""
+import logging
 import secrets
 import shutil
 import subprocess
@@ -68,4 +69,4 @@ def _shut_down(daemon):
     except subprocess.TimeoutExpired:
         print("the daemon did not stop on SIGTERM")
     # pytest shows this when the test has failed.
-    print(daemon.output[-10000:])
+    logging.getLogger("daemon").info("%s", daemon.output[-10000:])
