@@ -62,7 +62,7 @@ def measure_memory(lab):
     time.sleep(SETTLE_SECONDS)
     loaded, peak = (memory_mib(daemon_pids(daemon), field) for field in ("VmRSS", "VmHWM"))
     yield Row("Memory, 20 real processes", "Under 100 MiB",
-              f"{loaded:.0f} MiB; {peak:.0f} MiB at the peak", loaded < 100)
+              f"{loaded:.0f} MiB once settled; {peak:.0f} MiB at the peak", peak < 100)
     for child in children:
         child.kill()
     daemon.stop()
