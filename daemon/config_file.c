@@ -4,7 +4,7 @@
 #include "common/clock.h"
 #include "common/utf.h"
 #include "daemon/config_value.h"
-#include "store/store.h"
+#include "store/write/store.h"
 #include "web/server.h"
 
 #include <inttypes.h>

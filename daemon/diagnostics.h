@@ -1,8 +1,8 @@
 /* Reaching a runtime's diagnostics socket, and one request on one connection. These block. */
 #pragma once
 
-#include "collector/eventpipe/ipc.h"
 #include "daemon/process_view.h"
+#include "dotnet/eventpipe/ipc.h"
 
 #define DIAGNOSTICS_SOCKET_PREFIX "dotnet-diagnostic-"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/recorder.h"
+#include "collector/recorder/recorder.h"
 #include "daemon/config.h"
 #include "daemon/message.h"
 

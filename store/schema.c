@@ -1,7 +1,7 @@
 /* Checks a database, and brings its schema up to date. */
 #include "common/embed.h"
 #include "store/database.h"
-#include "store/internal.h"
+#include "store/write/internal.h"
 
 #include <sys/stat.h>
 

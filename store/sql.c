@@ -1,5 +1,5 @@
 #include "store/database.h"
-#include "store/internal.h"
+#include "store/write/internal.h"
 
 void store_fail(struct store *store)
 {

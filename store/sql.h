@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/span.h"
-#include "store/store.h"
+#include "store/write/store.h"
 
 #include <sqlite3.h>
 

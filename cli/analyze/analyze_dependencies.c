@@ -1,8 +1,8 @@
 #include "cli/analyze/analyze_dependencies.h"
 
 #include "cli/command.h"
-#include "collector/assembly/deps.h"
 #include "common/io.h"
+#include "dotnet/assembly/deps.h"
 
 #include <fcntl.h>
 

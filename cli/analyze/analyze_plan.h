@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/analyze/analyze_target.h"
-#include "collector/inlining/method_name.h"
+#include "dotnet/names/method_name.h"
 #include "query/compiled_methods.h"
 #include "query/naming/naming.h"
 

@@ -2,7 +2,7 @@
 
 #include "cli/analyze/analyze_dependencies.h"
 #include "cli/command.h"
-#include "collector/assembly/members.h"
+#include "dotnet/assembly/members.h"
 
 #include <dirent.h>
 #include <unistd.h>

@@ -2,9 +2,9 @@
 
 #include "cli/analyze/analyze_project.h"
 #include "cli/capture/other_runtimes.h"
-#include "collector/assembly/bundle.h"
-#include "collector/assembly/members.h"
 #include "common/io.h"
+#include "dotnet/assembly/bundle.h"
+#include "dotnet/assembly/members.h"
 
 #include <fcntl.h>
 

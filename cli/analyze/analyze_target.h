@@ -1,8 +1,8 @@
 /* The assembly that `analyze` was given, or built from the project that it was given. */
 #pragma once
 
-#include "collector/assembly/pdb.h"
 #include "common/text.h"
+#include "dotnet/assembly/pdb.h"
 
 struct analyze_target {
 	char *path;	/* absolute */

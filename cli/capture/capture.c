@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "collector/cpu/perf_events.h"
 #include "collector/cpu/sampler.h"
-#include "collector/local_files.h"
+#include "collector/recorder/local_files.h"
 
 #include <sys/param.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "cli/capture/other_runtimes.h"
 #include "cli/capture/trace_stats.h"
 #include "cli/command.h"
-#include "collector/eventpipe/runtime_events.h"
+#include "dotnet/eventpipe/runtime_events.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

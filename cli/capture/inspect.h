@@ -1,7 +1,7 @@
 /* What the command line needs to know of a live process. */
 #pragma once
 
-#include "collector/recorder.h"
+#include "collector/recorder/recorder.h"
 #include "daemon/process_view.h"
 #include "daemon/protocol.h"
 

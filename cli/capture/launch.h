@@ -12,8 +12,8 @@
  */
 #pragma once
 
-#include "collector/eventpipe/ipc.h"
-#include "collector/recorder.h"
+#include "collector/recorder/recorder.h"
+#include "dotnet/eventpipe/ipc.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 #include "cli/capture/other_runtimes.h"
 #include "cli/capture/record_attach.h"
 #include "cli/command.h"
-#include "collector/eventpipe/provider_spec.h"
+#include "dotnet/eventpipe/provider_spec.h"
 #include "query/time_text.h"
 
 #include <signal.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/capture/trace_writer.h"
-#include "collector/eventpipe/ipc.h"
+#include "dotnet/eventpipe/ipc.h"
 
 #include <sys/types.h>
 

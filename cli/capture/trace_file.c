@@ -1,9 +1,9 @@
 #include "cli/capture/trace_file.h"
 
 #include "cli/capture/progress.h"
-#include "collector/eventpipe/file_format.h"
 #include "common/io.h"
 #include "common/text.h"
+#include "dotnet/eventpipe/file_format.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* A trace as users have it: a file or a pipe, plain, in gzip, or first in a zip archive. */
 #pragma once
 
-#include "collector/eventpipe/nettrace.h"
+#include "dotnet/eventpipe/nettrace.h"
 
 struct trace_file;
 

@@ -1,7 +1,7 @@
 #include "cli/capture/trace_stats.h"
 
-#include "collector/eventpipe/runtime_events.h"
 #include "common/utf.h"
+#include "dotnet/eventpipe/runtime_events.h"
 
 struct type_count {
 	const struct event_type *type; /* NULL if no event had it */

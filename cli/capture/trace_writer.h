@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/capture/progress.h"
-#include "collector/eventpipe/ipc.h"
-#include "collector/eventpipe/nettrace.h"
 #include "common/buffer.h"
 #include "common/map.h"
+#include "dotnet/eventpipe/ipc.h"
+#include "dotnet/eventpipe/nettrace.h"
 
 struct trace_writer {
 	const char *path;

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "collector/cpu/sample.h"
-#include "collector/observer.h"
+#include "collector/recorder/observer.h"
 #include "common/map.h"
 
 #define CODE_MAP_ENTRIES_MAX 2000000 /* compilations and their calls, together */

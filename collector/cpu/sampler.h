@@ -1,7 +1,7 @@
 /* Turns the CPU samples of recorded processes into totals. It belongs to the recorder's thread. */
 #pragma once
 
-#include "collector/recorder.h"
+#include "collector/recorder/recorder.h"
 
 struct sampler;
 

@@ -3,7 +3,7 @@
 
 #include "collector/cpu/code_map.h"
 #include "common/map.h"
-#include "store/cpu_totals.h"
+#include "store/write/cpu_totals.h"
 
 /* A zeroed tally is empty. */
 struct tally {

@@ -1,12 +1,12 @@
 /* Makes a span of each self-describing event and of each compilation. */
 #include "collector/timeline/timeline.h"
 
-#include "collector/eventpipe/event_fields.h"
-#include "collector/eventpipe/runtime_events.h"
-#include "collector/inlining/method_name.h"
 #include "common/hash.h"
 #include "common/text.h"
 #include "common/utf.h"
+#include "dotnet/eventpipe/event_fields.h"
+#include "dotnet/eventpipe/runtime_events.h"
+#include "dotnet/names/method_name.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -1,9 +1,9 @@
 /* A trace as durations: Start and Stop events in pairs, and JIT compilations. */
 #pragma once
 
-#include "collector/eventpipe/runtime_events.h"
 #include "common/arena.h"
 #include "common/map.h"
+#include "dotnet/eventpipe/runtime_events.h"
 
 #include <stdio.h>
 

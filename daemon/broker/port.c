@@ -1,11 +1,11 @@
 #include "daemon/broker/port.h"
 
-#include "collector/eventpipe/ipc.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/io.h"
 #include "common/map.h"
 #include "daemon/system.h"
+#include "dotnet/eventpipe/ipc.h"
 
 #include <stdio.h>
 #include <sys/socket.h>

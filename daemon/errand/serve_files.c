@@ -4,12 +4,12 @@
  */
 #include "daemon/errand/errands.h"
 
-#include "collector/assembly/pdb.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/io.h"
 #include "daemon/process_view.h"
 #include "daemon/system.h"
+#include "dotnet/assembly/pdb.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The thread that logs each build's first regression. */
 #pragma once
 
-#include "store/store.h"
+#include "store/write/store.h"
 
 struct announcer;
 

@@ -3,7 +3,7 @@
 
 #include "daemon/config.h"
 #include "daemon/worker/backlog.h"
-#include "store/store.h"
+#include "store/write/store.h"
 
 struct record_thread;
 

@@ -1,7 +1,7 @@
 /* SQL narrows the methods down as cheaply as it can; method_pattern_rank() alone decides. */
 #include "query/naming/naming_sql.h"
 
-#include "collector/listing.h"
+#include "collector/recorder/listing.h"
 #include "common/buffer.h"
 #include "common/map.h"
 #include "store/flags.h"

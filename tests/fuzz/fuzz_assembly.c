@@ -1,8 +1,8 @@
 /* One input is a managed assembly: any small .dll, best with an embedded PDB. */
-#include "collector/assembly/members.h"
-#include "collector/assembly/pdb.h"
-#include "collector/inlining/method_name.h"
 #include "common/utf.h"
+#include "dotnet/assembly/members.h"
+#include "dotnet/assembly/pdb.h"
+#include "dotnet/names/method_name.h"
 
 #define ROWS_MAX 400 /* of each table, to keep the runs short */
 

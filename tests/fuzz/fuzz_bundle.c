@@ -2,8 +2,8 @@
  * One input is a bundle less its host: a manifest, and then any bytes. It needs no seeds, since the
  * host's marker is put before it here.
  */
-#include "collector/assembly/bundle.h"
 #include "common/hash.h"
+#include "dotnet/assembly/bundle.h"
 
 #define HOST_SIZE (sizeof(uint64_t) + SHA256_SIZE)
 

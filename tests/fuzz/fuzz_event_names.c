@@ -2,8 +2,8 @@
  * One input is a type or a signature as events spell them, such as N.Outer+In`1[System.Int32[]] or
  * "instance void  (class N.List`1<!0>&,fnptr void(int32),pMT: 0x7f00)".
  */
-#include "collector/inlining/method_name.h"
 #include "common/utf.h"
+#include "dotnet/names/method_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

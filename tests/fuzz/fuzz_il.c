@@ -1,5 +1,5 @@
 /* One input is a method body, from its header on. It needs no seeds. */
-#include "collector/assembly/il.h"
+#include "dotnet/assembly/il.h"
 
 #include <errno.h>
 #include <stdlib.h>

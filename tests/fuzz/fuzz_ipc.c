@@ -1,6 +1,6 @@
 /* The input is what a runtime sends on a diagnostics connection: a reply, or an advertisement. */
-#include "collector/eventpipe/ipc.h"
 #include "common/utf.h"
+#include "dotnet/eventpipe/ipc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* One input is a Portable PDB: any small .pdb, best with embedded source and Source Link. */
-#include "collector/assembly/pdb.h"
+#include "dotnet/assembly/pdb.h"
 
 #define ROWS_MAX 400 /* to keep the runs short */
 

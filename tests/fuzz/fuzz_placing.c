@@ -2,10 +2,10 @@
  * One input is an assembly. Each of its first methods is "compiled", with events made from its own
  * calls: most in the JIT's order, some skipped, repeated or refused.
  */
-#include "collector/assembly/assembly.h"
-#include "collector/inlining/placer.h"
-#include "collector/inlining/runtime_names.h"
+#include "collector/placing/placer.h"
+#include "collector/placing/runtime_names.h"
 #include "common/utf.h"
+#include "dotnet/assembly/assembly.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* The input is the value of `record --providers`. */
-#include "collector/eventpipe/provider_spec.h"
+#include "dotnet/eventpipe/provider_spec.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,7 +2,7 @@
  * One input is a .nettrace, recorded without its files as an import and as a live stream. All
  * processes share a transaction, so no input may make a write fail.
  */
-#include "collector/recorder.h"
+#include "collector/recorder/recorder.h"
 
 static int open_nothing(struct file_source *source, const struct file_request *request,
 			struct error *error)

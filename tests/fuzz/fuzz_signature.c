@@ -1,5 +1,5 @@
 /* One input is a signature blob. It needs no seeds. */
-#include "collector/inlining/method_name.h"
+#include "dotnet/names/method_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

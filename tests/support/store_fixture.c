@@ -1,7 +1,7 @@
 #include "tests/support/store_fixture.h"
 
-#include "store/code.h"
 #include "store/database.h"
+#include "store/write/code.h"
 
 #include <inttypes.h>
 #include <stdio.h>

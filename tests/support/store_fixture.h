@@ -1,7 +1,7 @@
 /* A database in a folder of its own, and made-up processes to fill it with. */
 #pragma once
 
-#include "store/compilations.h"
+#include "store/write/compilations.h"
 
 #include <setjmp.h>
 

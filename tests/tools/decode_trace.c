@@ -1,6 +1,6 @@
 /* Decodes every runtime event of a trace, names included, and prints totals. For benchmarks. */
-#include "collector/eventpipe/runtime_events.h"
 #include "common/io.h"
+#include "dotnet/eventpipe/runtime_events.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,11 +2,11 @@
  * Prints what our readers find in each assembly given, and in its PDB, in the format of
  * tests/programs/MetadataDump. With --bundle FILE it prints the assemblies within that file.
  */
-#include "collector/assembly/bundle.h"
-#include "collector/assembly/members.h"
-#include "collector/assembly/pdb.h"
-#include "collector/assembly/signature.h"
 #include "common/io.h"
+#include "dotnet/assembly/bundle.h"
+#include "dotnet/assembly/members.h"
+#include "dotnet/assembly/pdb.h"
+#include "dotnet/assembly/signature.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

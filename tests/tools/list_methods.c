@@ -1,6 +1,6 @@
 /* Prints each method of the assemblies given: token, hash of its signature, and name. */
-#include "collector/inlining/method_name.h"
 #include "common/io.h"
+#include "dotnet/names/method_name.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

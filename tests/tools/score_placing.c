@@ -6,11 +6,11 @@
  * wrong or unplaced decision first, and --trees every decision. --late withholds the module events
  * and gives only their paths, as after a late attach.
  */
-#include "collector/inlining/method_name.h"
-#include "collector/inlining/placer.h"
+#include "collector/placing/placer.h"
 #include "common/map.h"
 #include "common/text.h"
 #include "common/utf.h"
+#include "dotnet/names/method_name.h"
 
 #include <fcntl.h>
 #include <stdio.h>

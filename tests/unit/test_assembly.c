@@ -1,6 +1,6 @@
 /* The parsers that need no compiled assembly, on bytes written out from the specifications. */
-#include "collector/assembly/deps.h"
-#include "collector/inlining/method_name.h"
+#include "dotnet/assembly/deps.h"
+#include "dotnet/names/method_name.h"
 
 #include <setjmp.h>
 

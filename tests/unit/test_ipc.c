@@ -1,4 +1,4 @@
-#include "collector/eventpipe/provider_spec.h"
+#include "dotnet/eventpipe/provider_spec.h"
 
 #include <setjmp.h>
 

@@ -1,4 +1,4 @@
-#include "collector/eventpipe/runtime_events.h"
+#include "dotnet/eventpipe/runtime_events.h"
 #include "tests/support/nettrace_builder.h"
 
 #include <inttypes.h>

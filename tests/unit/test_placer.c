@@ -1,5 +1,5 @@
 /* How events become compilations. No assembly can be opened here, so nothing is placed. */
-#include "collector/inlining/placer.h"
+#include "collector/placing/placer.h"
 #include "common/utf.h"
 
 #include <setjmp.h>

@@ -6,7 +6,7 @@
 #include "query/printer.h"
 #include "query/sql.h"
 #include "query/time_text.h"
-#include "store/store.h"
+#include "store/write/store.h"
 
 #include <setjmp.h>
 

@@ -1,8 +1,8 @@
 /* What the writer does with a large file, a log that cannot be emptied, and too many reasons. */
 #include "common/io.h"
-#include "store/code.h"
 #include "store/database.h"
-#include "store/internal.h"
+#include "store/write/code.h"
+#include "store/write/internal.h"
 #include "tests/support/store_fixture.h"
 
 #include <fcntl.h>

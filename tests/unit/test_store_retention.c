@@ -1,4 +1,4 @@
-#include "store/retention.h"
+#include "store/retention/retention.h"
 #include "tests/support/store_fixture.h"
 
 #define NOW (1000 * DAY)

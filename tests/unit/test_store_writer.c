@@ -1,7 +1,7 @@
 /* Opening, failing writes and the size of the log. */
 #include "common/io.h"
-#include "store/code.h"
 #include "store/database.h"
+#include "store/write/code.h"
 #include "tests/support/store_fixture.h"
 
 #include <fcntl.h>

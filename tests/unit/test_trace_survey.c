@@ -1,5 +1,5 @@
 /* Which program a trace is of, and which of its assemblies are own code. */
-#include "collector/application.h"
+#include "collector/recorder/application.h"
 #include "common/utf.h"
 
 #include <setjmp.h>

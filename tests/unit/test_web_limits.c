@@ -1,6 +1,6 @@
 #include "common/clock.h"
 #include "common/io.h"
-#include "store/store.h"
+#include "store/write/store.h"
 #include "web/connections.h"
 #include "web/reader_pool.h"
 

@@ -1,0 +1,204 @@
+#include "collector/placing/body.h"
+
+/* Marking the blocks of every handler and loop is quadratic; no compiler's output comes near. */
+#define MARKING_STEPS_MAX (1u << 24)
+
+struct builder {
+	struct body *body;
+	uint32_t *block_at; /* by IL offset: the index plus one of the block that starts there */
+	uint32_t *edges;
+	size_t edge_count;
+	size_t edge_capacity;
+	size_t steps;
+};
+
+static bool ends_block(const struct il_instruction *instruction)
+{
+	enum il_flow flow = instruction->info->flow;
+	bool is_br = instruction->opcode == IL_BR || instruction->opcode == IL_BR_S;
+
+	/* Like the JIT, pass over a branch to the next instruction. */
+	if (is_br && instruction->target == instruction->next)
+		return false;
+	return flow != FLOW_NEXT && flow != FLOW_PREFIX && flow != FLOW_CALL;
+}
+
+static void mark_starts(struct builder *builder)
+{
+	const struct il_body *il = &builder->body->il;
+	uint32_t *starts = builder->block_at;
+	struct il_instruction instruction;
+
+	starts[0] = 1;
+	for (uint32_t at = 0; il_decode(il->code, at, &instruction); at = instruction.next) {
+		enum il_flow flow = instruction.info->flow;
+
+		if (!ends_block(&instruction))
+			continue;
+		starts[instruction.next] = 1;
+		if (instruction.opcode == IL_SWITCH) {
+			for (uint32_t i = 0; i < instruction.n_targets; i++)
+				starts[il_switch_target(&instruction, i)] = 1;
+		} else if (flow == FLOW_BRANCH || flow == FLOW_CONDITIONAL) {
+			starts[instruction.target] = 1;
+		}
+	}
+	for (uint32_t i = 0; i < il->n_handlers; i++) {
+		struct il_handler handler = il_body_handler(il, i);
+
+		starts[handler.try_offset] = 1;
+		starts[handler.handler_offset] = 1;
+		starts[handler.filter_offset] = 1;
+	}
+}
+
+/* Only an instruction's first byte starts a block, whatever damaged branches say. */
+static void number_blocks(struct domain *domain, struct builder *builder)
+{
+	struct body *body = builder->body;
+	uint32_t size = (uint32_t)body->il.code.size;
+	struct il_instruction instruction;
+	uint32_t count = 0;
+
+	for (uint32_t at = 0; il_decode(body->il.code, at, &instruction); at = instruction.next) {
+		if (builder->block_at[at])
+			builder->block_at[at] = ++count;
+		for (uint32_t inside = at + 1; inside < instruction.next; inside++)
+			builder->block_at[inside] = 0;
+	}
+	builder->block_at[size] = 0;
+	body->block_count = count;
+	body->blocks = arena_alloc(&domain->arena, count * sizeof(struct block));
+	for (uint32_t at = size, end = size; at-- > 0;) {
+		if (builder->block_at[at]) {
+			body->blocks[--count] = (struct block){ .start = at, .end = end };
+			end = at;
+		}
+	}
+}
+
+static void add_edge(struct builder *builder, uint32_t offset)
+{
+	if (builder->block_at[offset])
+		ARRAY_APPEND(builder->edges, builder->edge_count, builder->edge_capacity,
+			     builder->block_at[offset] - 1);
+}
+
+static void add_handler_edges(struct builder *builder, const struct block *block)
+{
+	const struct il_body *il = &builder->body->il;
+
+	for (uint32_t i = 0; i < il->n_handlers && builder->steps++ < MARKING_STEPS_MAX; i++) {
+		struct il_handler handler = il_body_handler(il, i);
+
+		if (handler.try_offset != block->start)
+			continue;
+		add_edge(builder, handler.handler_offset);
+		if (handler.kind == HANDLER_FILTER)
+			add_edge(builder, handler.filter_offset);
+	}
+}
+
+static void add_successors(struct builder *builder, struct block *block)
+{
+	struct il_instruction last = { .next = block->start };
+
+	while (last.next < block->end && il_decode(builder->body->il.code, last.next, &last))
+		continue;
+	enum il_flow flow = last.info ? last.info->flow : FLOW_RETURN;
+
+	if (last.opcode == IL_SWITCH) {
+		for (uint32_t i = 0; i < last.n_targets; i++)
+			add_edge(builder, il_switch_target(&last, i));
+	}
+	if (flow != FLOW_BRANCH && flow != FLOW_RETURN && flow != FLOW_THROW)
+		add_edge(builder, block->end);
+	if (last.opcode != IL_SWITCH && (flow == FLOW_BRANCH || flow == FLOW_CONDITIONAL))
+		add_edge(builder, last.target);
+	if (flow == FLOW_THROW)
+		block->call_flags |= CALL_LEADS_TO_THROW;
+}
+
+static void flag_range(struct builder *builder, uint32_t start, uint32_t end, uint32_t flag)
+{
+	struct body *body = builder->body;
+
+	if (!builder->block_at[start])
+		return;
+	for (uint32_t i = builder->block_at[start] - 1;
+	     i < body->block_count && body->blocks[i].start < end &&
+	     builder->steps++ < MARKING_STEPS_MAX;
+	     i++)
+		body->blocks[i].call_flags |= flag;
+}
+
+static void flag_handlers(struct builder *builder)
+{
+	const struct il_body *il = &builder->body->il;
+
+	for (uint32_t i = 0; i < il->n_handlers; i++) {
+		struct il_handler handler = il_body_handler(il, i);
+		uint32_t end = handler.handler_offset + handler.handler_length;
+
+		if (handler.kind == HANDLER_CATCH)
+			flag_range(builder, handler.handler_offset, end, CALL_IN_HANDLER);
+		else if (handler.kind == HANDLER_FILTER)
+			flag_range(builder, handler.filter_offset, end, CALL_IN_HANDLER);
+	}
+}
+
+/* As the JIT does, take everything between a backward branch and its target for a loop. */
+static void flag_loops(struct builder *builder)
+{
+	struct body *body = builder->body;
+
+	for (uint32_t i = 0; i < body->block_count; i++) {
+		const struct block *block = &body->blocks[i];
+
+		for (uint32_t edge = block->first_successor; edge < block->edge_end; edge++) {
+			if (body->edges[edge] <= i)
+				flag_range(builder, body->blocks[body->edges[edge]].start,
+					   block->end, CALL_IN_LOOP);
+		}
+	}
+}
+
+/* In throw new E(a ? b : c), the arguments have blocks of their own. */
+static void flag_paths_to_throws(struct body *body)
+{
+	for (uint32_t i = body->block_count; i-- > 0;) {
+		struct block *block = &body->blocks[i];
+		bool all_throw = block->first_successor < block->edge_end;
+
+		for (uint32_t edge = block->first_successor; edge < block->edge_end; edge++)
+			all_throw &= !!(body->blocks[body->edges[edge]].call_flags &
+					CALL_LEADS_TO_THROW);
+		if (all_throw)
+			block->call_flags |= CALL_LEADS_TO_THROW;
+	}
+}
+
+void body_find_blocks(struct domain *domain, struct body *body)
+{
+	AUTO_FREE uint32_t *block_at = xcalloc(body->il.code.size + 1, sizeof(uint32_t));
+	struct builder builder = { .body = body, .block_at = block_at };
+
+	mark_starts(&builder);
+	number_blocks(domain, &builder);
+	for (uint32_t i = 0; i < body->block_count; i++) {
+		struct block *block = &body->blocks[i];
+
+		block->first_edge = (uint32_t)builder.edge_count;
+		add_handler_edges(&builder, block);
+		block->first_successor = (uint32_t)builder.edge_count;
+		add_successors(&builder, block);
+		block->edge_end = (uint32_t)builder.edge_count;
+	}
+	if (builder.edges)
+		body->edges = arena_memdup(&domain->arena, builder.edges,
+					   builder.edge_count * sizeof(uint32_t));
+	free(builder.edges);
+	flag_handlers(&builder);
+	flag_loops(&builder);
+	flag_paths_to_throws(body);
+}

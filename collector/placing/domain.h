@@ -1,0 +1,108 @@
+/* The code of one process: its modules, and everything that has been worked out from them. */
+#pragma once
+
+#include "collector/placing/assembly_file.h"
+#include "collector/placing/memo.h"
+#include "collector/placing/placer.h"
+#include "common/arena.h"
+#include "common/buffer.h"
+#include "common/map.h"
+#include "common/text.h"
+
+/* How sure we are that the process uses a file, from least to most. */
+enum presence {
+	PRESENCE_UNLOADED,
+	PRESENCE_PROBED, /* a reference names it, and it lies where the runtime would look */
+	PRESENCE_LISTED, /* by placer_add_file */
+	PRESENCE_LOADED, /* an event named it */
+};
+
+#define ELEMENT_CODES 0x20
+#define SLOT_TABLES (TABLE_METHOD_SPEC + 1)
+
+struct module {
+	struct code_module public;
+	char *name; /* of the file, in lower case and without its extension */
+	enum presence presence;
+	struct bundle_file bundled; /* if public.entry is set */
+	uint8_t pdb_id[GUID_SIZE];  /* as the runtime reported it, or zeros */
+	uint32_t loads;		    /* reported, and not yet unloaded */
+	bool unusable;
+	bool is_core_library;
+	bool ignores_native_code; /* the runtime said that it uses no precompiled code of it */
+	bool was_read;
+	uint8_t hash[ASSEMBLY_HASH_SIZE]; /* if it was read */
+	struct assembly_file *file;
+	struct module *same_name;
+	void ***slots[SLOT_TABLES];
+};
+
+struct domain {
+	struct assembly_cache *cache;
+	struct placer_hooks hooks;
+
+	struct module **modules;
+	size_t module_count;
+	size_t module_capacity;
+	struct map module_names;
+	struct map bindings; /* by the runtime's module id */
+	struct text_list folders;
+	bool stale; /* a module has come or gone that changes what some reference means */
+
+	/* All that follows is dropped by a trim. */
+	struct arena arena;
+	struct arena scratch; /* for signature trees; reset between compilations */
+	struct buffer text;
+	struct memo texts;
+	struct memo terms;
+	struct memo reported;
+	struct memo reported_methods;
+	struct memo reasons;
+	struct memo plans;
+	struct term *canon;
+	struct term *elements[ELEMENT_CODES];
+	size_t effort; /* spent on this compilation, in about the time of one comparison */
+	uint32_t mark; /* grows, for one-pass counting in methods */
+};
+
+static inline struct module *module_of(struct code_module *module)
+{
+	return (struct module *)module;
+}
+
+static inline const struct metadata *module_metadata(const struct module *module)
+{
+	return &module->public.assembly->metadata;
+}
+
+/*
+ * For one compilation. Beyond it, placing looks only
+ * a little ahead and into no further methods.
+ */
+#define EFFORT_MAX (1u << 26)
+#define SCRATCH_BYTES_MAX (64u << 20)
+
+static inline bool domain_is_exhausted(const struct domain *domain)
+{
+	return domain->effort > EFFORT_MAX || domain->scratch.size > SCRATCH_BYTES_MAX;
+}
+
+void domain_free(struct domain *domain);
+void domain_trim(struct domain *domain);
+size_t domain_memory(const struct domain *domain);
+/* If the domain is stale, starts resolving afresh. What was handed out stays valid. */
+void domain_refresh(struct domain *domain);
+
+/* Equal texts are one pointer. */
+const char *domain_intern(struct domain *domain, const char *text);
+/* Where to keep what a token of a read module means. NULL if the token names no row. */
+void **domain_slot(struct domain *domain, struct module *module, uint32_t token);
+
+/* What a TypeDef or TypeRef means. */
+struct type_slot {
+	struct term *term;
+	struct type *type; /* NULL if it is out of reach */
+	bool resolved;
+};
+
+struct type_slot *domain_type_slot(struct domain *domain, struct module *module, uint32_t token);

@@ -1,0 +1,44 @@
+/* The files that a process was started from: what identifies its build, and what is own code. */
+#pragma once
+
+#include "collector/recorder/mapped_files.h"
+#include "collector/recorder/trace_survey.h"
+#include "common/arena.h"
+#include "dotnet/assembly/deps.h"
+#include "store/write/processes.h"
+
+#define APPLICATION_ASSEMBLIES_MAX 8192
+#define BUILD_HASH_LENGTH 16
+
+/* A zeroed one is unknown. */
+struct application {
+	struct arena arena;
+	const char *entry_name; /* Shop */
+	const char *entry_path; /* the entry assembly, or its bundle */
+	const char *folder;
+	bool bundled;
+	bool self_contained;
+	bool files_found; /* the files are there, and are those that the process runs */
+	bool has_deps;
+	struct deps deps;
+
+	struct build_assembly *assemblies; /* named as their files, less .dll */
+	size_t assembly_count;
+	size_t assembly_capacity;
+};
+
+/*
+ * `program` is a .dll or an executable. `mapped` and `survey` say what the process has really
+ * loaded; either may be empty. What cannot be read stays unknown.
+ */
+void application_read(struct application *application, const char *program,
+		      struct file_source *files, const struct mapped_files *mapped,
+		      const struct trace_survey *survey);
+void application_free(struct application *application);
+
+/* `globs` overrides the application's own idea, unless it is empty. */
+bool application_owns(const struct application *application, const struct text_list *globs,
+		      const char *assembly, const char *path);
+
+void application_build_hash(const struct application *application,
+			    const struct process_record *process, char hash[BUILD_HASH_LENGTH + 1]);

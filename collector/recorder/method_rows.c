@@ -1,0 +1,255 @@
+#include "collector/recorder/method_rows.h"
+
+#include "collector/recorder/listing.h"
+#include "common/text.h"
+
+/* A method of a stored module, while its rows are being written. */
+struct definition {
+	struct method_rows *rows;
+	struct code_method *method;
+	struct module_row *module;
+	const struct pdb *pdb; /* may be NULL */
+	struct sequence_points statements;
+	struct sequence_point extent; /* its document is 0 if there are no statements */
+};
+
+static struct body_row *row_of(struct method_rows *rows, struct code_method *method)
+{
+	if (!method->user)
+		method->user = (uintptr_t)arena_alloc(&rows->arena, sizeof(struct body_row));
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the placer's slot for us is a number */
+	return (struct body_row *)(uintptr_t)method->user;
+}
+
+static struct method_name name_of(struct method_rows *rows, const struct code_method *method)
+{
+	struct method_name name;
+
+	if (method->origin == METHOD_REPORTED)
+		method_name_of_event(method->type_text, method->name_text, method->signature_text,
+				     &rows->scratch, &name);
+	else if (!method_name_of_token(module_rows_namer(rows->modules, method->module),
+				       method->token, &rows->scratch, &name))
+		name = (struct method_name){
+			.type = "?", .name = "?", .signature = "", .part = ""
+		};
+	return name;
+}
+
+int64_t method_rows_identity(struct method_rows *rows, struct code_method *method)
+{
+	struct body_row *row = row_of(rows, method);
+
+	if (row->method)
+		return row->method;
+
+	const struct method_name name = name_of(rows, method);
+	const struct method_record record = {
+		.assembly =
+			method->origin == METHOD_DEFINED ? method->module->assembly->name : NULL,
+		.type = name.type,
+		.name = name.name,
+		.signature = name.signature,
+		.part = name.part,
+		.signature_hash = name.signature_hash,
+	};
+
+	row->method = store_method(rows->store, &record);
+	arena_reset(&rows->scratch);
+	return row->method;
+}
+
+static struct source_range range_of(const struct definition *definition,
+				    const struct sequence_point *point)
+{
+	return (struct source_range){
+		.file = module_rows_file(definition->rows->modules, definition->module,
+					 point->document),
+		.line = point->line,
+		.column = point->column,
+		.end_line = point->end_line,
+		.end_column = point->end_column,
+	};
+}
+
+static bool calls_member(struct method_rows *rows, const struct code_call *call, const char *name)
+{
+	bool equal = text_equal(name_of(rows, call->target).name, name);
+
+	arena_reset(&rows->scratch);
+	return equal;
+}
+
+/* The arm that the compiler adds to a switch expression; the rest of the statement follows it. */
+static bool ends_switch(struct method_rows *rows, const struct code_call *call)
+{
+	return calls_member(rows, call, "ThrowSwitchExpressionException") ||
+	       calls_member(rows, call, "ThrowSwitchExpressionExceptionParameterless");
+}
+
+/*
+ * The compiler hides an await's own code, from IsCompleted to GetResult, and does not reopen the
+ * statement after it. So in F(await x), the call to F lies under a hidden point.
+ */
+struct statement_trail {
+	const struct sequence_point *point;	/* over the last call */
+	const struct sequence_point *statement; /* that the point belongs to, or NULL */
+	bool waiting;
+};
+
+/* Takes a method's calls in order. NULL for code that the compiler added. */
+static const struct sequence_point *statement_of(const struct definition *definition,
+						 const struct code_call *call,
+						 struct statement_trail *trail)
+{
+	const struct sequence_point *point =
+		sequence_point_covering(definition->statements, call->il_offset);
+
+	if (point && point->line != 0) {
+		*trail = (struct statement_trail){ .point = point, .statement = point };
+		return point;
+	}
+	if (point != trail->point) {
+		trail->point = point;
+		trail->waiting = trail->statement &&
+				 calls_member(definition->rows, call, "get_IsCompleted") &&
+				 calls_member(definition->rows, call - 1, "GetAwaiter");
+		if (!trail->waiting &&
+		    !(trail->statement && ends_switch(definition->rows, call - 1)))
+			trail->statement =
+				point ? sequence_point_around(definition->statements, point) : NULL;
+	}
+	if (!trail->waiting)
+		return trail->statement;
+	trail->waiting = !calls_member(definition->rows, call, "GetResult");
+	return NULL;
+}
+
+static struct call_record call_record_of(const struct definition *definition,
+					 const struct code_call *call,
+					 const struct sequence_point *point)
+{
+	struct call_record record = {
+		.il_offset = call->il_offset,
+		.target = method_rows_identity(definition->rows, call->target),
+		.nth = call->nth,
+		.flags = call->flags,
+	};
+
+	if (point) {
+		record.source = range_of(definition, point);
+		if (point->document == definition->extent.document)
+			record.source.file = 0;
+	}
+	return record;
+}
+
+static void store_calls(const struct definition *definition, int64_t body)
+{
+	struct method_rows *rows = definition->rows;
+	const struct code_call *calls = NULL;
+	size_t count = placer_method_calls(rows->placer, definition->method, &calls);
+	struct statement_trail trail = { 0 };
+
+	ARRAY_RESERVE(rows->calls, rows->call_capacity, count);
+	for (size_t i = 0; i < count; i++)
+		rows->calls[i] = call_record_of(definition, &calls[i],
+						statement_of(definition, &calls[i], &trail));
+	store_add_calls(rows->store, body, rows->calls, count);
+}
+
+static void name_token(uint32_t token, void *context)
+{
+	const struct definition *definition = context;
+
+	module_rows_name_token(definition->rows->modules, definition->module, token);
+}
+
+static void store_listing(struct definition *definition, int64_t body)
+{
+	const struct code_method *method = definition->method;
+	AUTO_BUFFER struct buffer packed = { 0 };
+
+	if (listing_pack(method->module->assembly, definition->pdb, method->token, &packed,
+			 name_token, definition))
+		store_add_listing(definition->rows->store, body, buffer_span(&packed));
+}
+
+static void add_body(const struct definition *definition, struct body_row *row, uint32_t flags)
+{
+	struct method_rows *rows = definition->rows;
+	struct method_facts facts = placer_method_facts(rows->placer, definition->method);
+	struct body_record record = {
+		.method = method_rows_identity(rows, definition->method),
+		.module = definition->module->id,
+		.token = definition->method->token,
+		.has_il = facts.has_il,
+		.il_size = facts.il_size,
+		.flags = facts.flags | flags,
+	};
+
+	if (definition->extent.document)
+		record.source = range_of(definition, &definition->extent);
+	row->id = store_add_body(rows->store, &record);
+	row->flags = record.flags;
+}
+
+/* Adds the body if it is missing, and its calls if they are wanted. */
+static void define(struct method_rows *rows, struct code_method *method, struct body_row *row,
+		   bool with_calls)
+{
+	struct definition definition = {
+		.rows = rows,
+		.method = method,
+		.module = module_rows_get(rows->modules, method->module),
+	};
+	bool own = definition.module->flags & MODULE_OWN;
+
+	with_calls |= own;
+	definition.pdb = symbols_load(&definition.module->symbols, method->module);
+	if (definition.pdb)
+		definition.statements = pdb_sequence_points(definition.pdb, method->token);
+	if (!sequence_points_extent(definition.statements, &definition.extent))
+		definition.extent.document = 0;
+
+	if (row->id) {
+		store_body_calls_listed(rows->store, row->id);
+		row->flags |= BODY_CALLS_LISTED;
+	} else {
+		add_body(&definition, row,
+			 (own ? BODY_OWN : 0) | (with_calls ? BODY_CALLS_LISTED : 0));
+	}
+	if (with_calls)
+		store_calls(&definition, row->id);
+	if (own)
+		store_listing(&definition, row->id);
+	free(definition.statements.points);
+}
+
+const struct body_row *method_rows_body(struct method_rows *rows, struct code_method *method,
+					bool with_calls)
+{
+	struct body_row *row = row_of(rows, method);
+
+	if (method->origin != METHOD_DEFINED) {
+		if (!row->id)
+			row->id = store_unresolved_body(rows->store,
+							method_rows_identity(rows, method));
+		return row;
+	}
+	if (!row->id)
+		store_find_body(rows->store, module_rows_get(rows->modules, method->module)->id,
+				method->token, row);
+	if (!row->id || (with_calls && !(row->flags & BODY_CALLS_LISTED)))
+		define(rows, method, row, with_calls);
+	return row;
+}
+
+void method_rows_trim(struct method_rows *rows)
+{
+	arena_free(&rows->arena);
+	arena_free(&rows->scratch);
+	free(rows->calls);
+	rows->calls = NULL;
+	rows->call_capacity = 0;
+}

@@ -1,0 +1,165 @@
+#include "collector/recorder/module_rows.h"
+
+#include "common/utf.h"
+
+/* Each load of a plug-in is another module, and all processes share the descriptors. */
+#define OPEN_PDBS_MAX 256
+
+static struct module_row *row_of(struct module_rows *rows, struct code_module *module)
+{
+	struct module_row *row = map_ensure_id(&rows->rows, (uintptr_t)module, sizeof(*row), NULL);
+
+	row->module = module;
+	return row;
+}
+
+struct method_namer *module_rows_namer(struct module_rows *rows, struct code_module *module)
+{
+	struct module_row *row = row_of(rows, module);
+
+	if (!row->namer)
+		row->namer = method_namer_new(module->assembly);
+	return row->namer;
+}
+
+static char *valid_text(const char *text)
+{
+	struct buffer valid = { 0 };
+
+	buffer_add_valid_utf8(&valid, span_of_text(text));
+	return buffer_take(&valid);
+}
+
+static void identify(struct module_rows *rows, struct module_row *row)
+{
+	const struct assembly *assembly = row->module->assembly;
+	const uint8_t own =
+		application_owns(rows->application, &rows->own, assembly->name, row->module->path);
+	struct sha256_ctx state;
+	struct error error;
+
+	sha256_init(&state);
+	sha256_update(&state, sizeof(assembly->hash), assembly->hash);
+	sha256_update(&state, sizeof(own), &own);
+	if (symbols_find(&row->symbols, row->module, rows->files, &error) == 0)
+		sha256_update(&state, SHA256_SIZE, pdb_hash(row->symbols.pdb));
+	else
+		row->no_lines = valid_text(error.text);
+	if (row->symbols.pdb && ++rows->pdb_count > OPEN_PDBS_MAX)
+		symbols_close(&row->symbols);
+	sha256_digest(&state, sizeof(row->hash), row->hash);
+	row->flags = (own ? MODULE_OWN : 0) | (assembly->debug ? MODULE_DEBUG : 0) |
+		     (assembly->ready_to_run ? MODULE_READY_TO_RUN : 0);
+	row->identified = true;
+}
+
+struct module_row *module_rows_get(struct module_rows *rows, struct code_module *module)
+{
+	struct module_row *row = row_of(rows, module);
+
+	if (row->id)
+		return row;
+	if (!row->identified)
+		identify(rows, row);
+
+	const struct module_record record = {
+		.hash = span_of(row->hash, sizeof(row->hash)),
+		.assembly = module->assembly->name,
+		.flags = row->flags & ~(uint32_t)MODULE_CATALOGUED,
+		.no_lines = row->no_lines,
+	};
+	uint32_t stored_flags = 0;
+
+	row->id = store_module(rows->store, rows->ids->build, &record, &stored_flags);
+	row->flags = record.flags | stored_flags;
+	return row;
+}
+
+static void store_text(struct module_rows *rows, const struct module_row *row, uint32_t document,
+		       int64_t file)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct error error;
+
+	if (!(row->flags & MODULE_OWN)) {
+		store_file_no_text(rows->store, file, "source is kept for own code only");
+	} else if (rows->drop_source) {
+		store_file_no_text(rows->store, file, "keep_source is off");
+	} else if (symbols_read_source(row->symbols.pdb, document, rows->files, &text, &error) <
+		   0) {
+		AUTO_FREE char *cause = valid_text(error.text);
+
+		store_file_no_text(rows->store, file, cause);
+	} else {
+		store_file_text(rows->store, file, buffer_span(&text));
+	}
+}
+
+int64_t module_rows_file(struct module_rows *rows, struct module_row *row, uint32_t document)
+{
+	const struct pdb *pdb = symbols_load(&row->symbols, row->module);
+	struct pdb_document facts;
+	bool added = false;
+	int64_t *id = map_ensure_id(&row->documents, document, sizeof(*id), &added);
+
+	if (!added || !pdb || !pdb_document(pdb, document, &facts))
+		return *id;
+
+	AUTO_FREE char *link = pdb_source_link(pdb, document);
+	const struct file_record record = { .module = row->id, .path = facts.path, .link = link };
+	bool is_new = false;
+
+	*id = store_file(rows->store, &record, &is_new);
+	if (is_new)
+		store_text(rows, row, document, *id);
+	return *id;
+}
+
+bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, uint32_t document)
+{
+	const struct pdb *pdb = symbols_load(&row->symbols, row->module);
+	struct pdb_document facts;
+
+	if (rows->drop_source || !pdb || !pdb_document(pdb, document, &facts))
+		return false;
+
+	int64_t file = store_find_file_without_text(rows->store, row->id, facts.path);
+	if (file)
+		store_text(rows, row, document, file);
+	return true;
+}
+
+void module_rows_name_token(struct module_rows *rows, struct module_row *row, uint32_t token)
+{
+	AUTO_BUFFER struct buffer name = { 0 };
+	bool added = false;
+
+	map_ensure_id(&row->named_tokens, token, 0, &added);
+	if (!added)
+		return;
+	token_name_print(&row->module->assembly->metadata, token, 0, &name);
+	store_token_name(rows->store, row->id, token, buffer_text(&name));
+}
+
+void module_rows_trim(struct module_rows *rows)
+{
+	MAP_FOREACH (struct module_row, row, &rows->rows) {
+		row->id = 0;
+		method_namer_free(row->namer);
+		row->namer = NULL;
+		map_free(&row->documents);
+		map_free(&row->named_tokens);
+		symbols_unload(&row->symbols);
+	}
+}
+
+void module_rows_free(struct module_rows *rows)
+{
+	module_rows_trim(rows);
+	MAP_FOREACH (struct module_row, row, &rows->rows) {
+		symbols_free(&row->symbols);
+		free(row->no_lines);
+	}
+	map_free(&rows->rows);
+	text_list_free(&rows->own);
+}

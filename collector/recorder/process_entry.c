@@ -1,0 +1,187 @@
+#include "collector/recorder/process_entry.h"
+
+#include "common/utf.h"
+
+#include <limits.h>
+
+static const char *const gap_causes[] = {
+	[GAP_DROPPED] = "the runtime dropped events",
+	[GAP_DATABASE] = "the database could not be written",
+	[GAP_LIMIT] = "it reached the limit on what one process may store",
+	[GAP_DETACHED] = "it was not being recorded",
+	[GAP_CUT] = "the trace was cut",
+};
+
+const char *process_entry_text(struct process_entry *entry, const char *text)
+{
+	AUTO_BUFFER struct buffer valid = { 0 };
+
+	if (!text || !text[0])
+		return NULL;
+	buffer_add_valid_utf8(&valid, span_of_text(text));
+	return arena_strndup(&entry->arena, valid.data, utf8_prefix_length(valid.data, PATH_MAX));
+}
+
+struct process_entry *process_entry_new(struct store *store, const struct process_facts *facts)
+{
+	struct process_entry *entry = xcalloc(1, sizeof(*entry));
+
+	entry->store = store;
+	entry->record = (struct process_record){
+		.identity = process_entry_text(entry, facts->identity),
+		.service = process_entry_text(entry, facts->service),
+		.owner = facts->owner ? process_entry_text(entry, facts->owner) : NULL,
+		.runtime = process_entry_text(entry, facts->runtime),
+		.program = process_entry_text(entry, facts->program),
+		.unit = process_entry_text(entry, facts->unit),
+		.container = process_entry_text(entry, facts->container),
+		.pid = facts->pid,
+		.started = facts->started,
+	};
+	if (!entry->record.owner)
+		entry->record.owner = "";
+	entry->build.label = process_entry_text(entry, facts->label);
+	entry->from_file = !facts->identity;
+	entry->analyze = facts->analyze;
+	entry->status.saw_start = facts->from_start;
+	return entry;
+}
+
+void process_entry_free(struct process_entry *entry)
+{
+	if (!entry)
+		return;
+	compilation_writer_free(entry->writer);
+	arena_free(&entry->arena);
+	free(entry);
+}
+
+void process_entry_see(struct process_entry *entry, int64_t time)
+{
+	if (time > entry->status.seen)
+		entry->status.seen = time;
+	entry->changed = true;
+}
+
+void process_entry_set_state(struct process_entry *entry, enum process_state state,
+			     const char *detail, int64_t time)
+{
+	entry->status.state = state;
+	entry->status.detail = process_entry_text(entry, detail);
+	process_entry_see(entry, time);
+}
+
+void process_entry_add_gap(struct process_entry *entry, enum gap_kind kind, int64_t started,
+			   int64_t ended)
+{
+	struct pending_gap *gap = &entry->gaps[kind];
+
+	if (!gap->is_set || started < gap->started)
+		gap->started = started;
+	if (ended > gap->ended)
+		gap->ended = ended;
+	gap->is_set = true;
+	entry->changed = true;
+}
+
+void process_entry_lose(struct process_entry *entry, enum gap_kind kind, uint64_t events,
+			int64_t time)
+{
+	uint64_t known = events < entry->losses_to_skip ? events : entry->losses_to_skip;
+
+	entry->lost_events += events;
+	entry->losses_to_skip -= known;
+	if (events == known)
+		return;
+	entry->status.lost_events += events - known;
+	process_entry_add_gap(entry, kind, time, time);
+	if (kind != GAP_DROPPED)
+		store_count_loss(entry->store, events);
+}
+
+static void attach(struct process_entry *entry)
+{
+	struct store *store = entry->store;
+	bool continues = entry->ids.build && !entry->attach_committed;
+
+	if (!entry->ids.build)
+		store_first_attach(store, &entry->ids, &entry->record, &entry->build,
+				   entry->attached);
+	entry->writer = compilation_writer_new(store, &entry->ids);
+	if (entry->analyze)
+		compilation_writer_see_mode(entry->writer, MODE_ANALYZE);
+	if (continues && entry->from_file) {
+		entry->compilations_to_skip =
+			(uint64_t)compilation_writer_totals(entry->writer).compilations;
+		entry->losses_to_skip = (uint64_t)store_lost_events(store, entry->ids.process);
+	} else if (continues) {
+		store_reattach(store, entry->ids.process, entry->attached);
+	}
+}
+
+void process_entry_open(struct process_entry *entry)
+{
+	entry->batch.touched = true;
+	if (entry->ids.process || entry->writer)
+		return;
+	if (!entry->from_file)
+		store_end_earlier_program(entry->store, &entry->record);
+	entry->ids = store_process(entry->store, &entry->record);
+	if (entry->build.hash)
+		attach(entry);
+	entry->changed = true;
+}
+
+void process_entry_write(struct process_entry *entry)
+{
+	if (!entry->changed && !entry->batch.touched)
+		return;
+	process_entry_open(entry);
+	for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
+		const struct pending_gap *gap = &entry->gaps[kind];
+
+		if (gap->is_set)
+			store_gap(entry->store, entry->ids.process, gap->started, gap->ended,
+				  gap_causes[kind]);
+	}
+	if (entry->writer)
+		compilation_writer_flush(entry->writer);
+	store_process_status(entry->store, &entry->ids, &entry->status);
+	entry->batch.lost_events += entry->status.lost_events;
+	entry->status.lost_events = 0;
+	entry->changed = false;
+}
+
+void process_entry_committed(struct process_entry *entry)
+{
+	const struct stored_counts *counts = &entry->batch.counts;
+
+	if (!entry->batch.touched)
+		return;
+	entry->committed.compilations += counts->compilations;
+	entry->committed.inlined += counts->inlined;
+	entry->committed.refused += counts->refused;
+	entry->committed.unplaced += counts->unplaced;
+	entry->committed.dynamic += counts->dynamic;
+	entry->attach_committed = true;
+	memset(entry->gaps, 0, sizeof(entry->gaps));
+	entry->batch = (struct entry_batch){ 0 };
+}
+
+void process_entry_rolled_back(struct process_entry *entry)
+{
+	const struct entry_batch batch = entry->batch;
+
+	if (!batch.touched)
+		return;
+	entry->batch = (struct entry_batch){ 0 };
+	entry->status.lost_events += batch.lost_events;
+	if (batch.events) {
+		process_entry_lose(entry, GAP_DATABASE, batch.events, batch.first_time);
+		process_entry_add_gap(entry, GAP_DATABASE, batch.first_time, batch.last_time);
+	}
+	compilation_writer_free(entry->writer);
+	entry->writer = NULL;
+	entry->ids = (struct process_ids){ 0 };
+	entry->changed = true;
+}

@@ -1,0 +1,125 @@
+/*
+ * Turns the trace streams of any number of processes into rows. A recorder, its recordings and its
+ * store belong to one thread. Any call may block on files and on the database.
+ *
+ * A failing database ends no live recording: what cannot be stored is counted as lost, a gap is
+ * kept, and storing resumes by itself. store_get_health tells the cause meanwhile.
+ */
+#pragma once
+
+#include "collector/recorder/file_source.h"
+#include "collector/recorder/observer.h"
+#include "store/write/store.h"
+
+/* What one process may add to the database. Compilations past either limit count as lost. */
+#define PROCESS_BYTES_MAX ((int64_t)256 << 20)
+#define PROCESS_NEW_REASONS_MAX 256
+
+/* Texts are copied. What is NULL or 0 is unknown. */
+struct process_facts {
+	/* Boot id, pid and start time, in any stable form. NULL for a trace file. */
+	const char *identity;
+	int64_t pid;	 /* 0: the trace's */
+	int64_t started; /* 0: the trace's start */
+	/* NULL: the name of `program`, less ".dll"; failing that, from the trace. */
+	const char *service;
+	const char *owner;   /* required: a host uid, or a DynamicUser's unit */
+	const char *label;   /* INLINEWATCH_BUILD. NULL: the entry assembly's version */
+	const char *program; /* absolute: the .dll on the command line, else the executable */
+	const char *runtime; /* such as 9.0.4. NULL: from the mapped files, or the trace */
+	const char *unit;
+	const char *container;
+	bool analyze; /* the code was forced to compile; `program` is the analysed assembly */
+	/* It was suspended until now. Otherwise its mapped files tell whether we came late. */
+	bool from_start;
+};
+
+struct recorder_options {
+	const struct text_list *own; /* globs on assembly names, copied; NULL or empty: deps.json */
+	bool drop_source;	     /* keep_source = no */
+	bool unlimited;		     /* lifts the limits on what one process may store */
+	struct retention retention;  /* zeroed: keep everything */
+	struct code_observer *observer; /* borrowed; may be NULL */
+};
+
+struct recorder;
+struct recording;
+
+/* Borrows the store. */
+struct recorder *recorder_new(struct store *store,
+			      const struct recorder_options *options) NEVER_NULL;
+/* `own` and `drop_source` apply to recordings that start afterwards. */
+void recorder_configure(struct recorder *recorder, const struct recorder_options *options);
+/* Finish every recording first. Commits, but only recorder_flush reports a failure. */
+void recorder_free(struct recorder *recorder);
+DEFINE_CLEANUP(struct recorder *, recorder_free)
+
+/*
+ * Commits when a commit is due, retries after a failure, and does one small step of retention.
+ * Call it after each round of feeding, and again within the microseconds that it returns.
+ */
+int64_t recorder_tick(struct recorder *recorder);
+/* Commits now. Fails if anything was lost to the database since the last flush. */
+int recorder_flush(struct recorder *recorder, struct error *error);
+
+/*
+ * For the daemon's start: marks every process that the database shows as alive as exited, with a
+ * gap. Those that still run continue in the same row once they are started or noted again.
+ */
+void recorder_forget_live_processes(struct recorder *recorder);
+
+/*
+ * Records a process that has no recording: PROCESS_UNREACHABLE or PROCESS_EXCLUDED with the cause
+ * and remedy in `detail`, and later PROCESS_EXITED. `facts` needs its identity and pid.
+ */
+void recorder_note_process(struct recorder *recorder, const struct process_facts *facts,
+			   enum process_state state, const char *detail);
+
+/*
+ * One trace stream, from the "Nettrace" magic on. A process that was recorded before continues in
+ * its row, and the time between is a gap. `files` is borrowed until recording_finish.
+ * With an identity, the process is stored at once; without, when the trace's header has been read.
+ */
+struct recording *recording_start(struct recorder *recorder, const struct process_facts *facts,
+				  struct file_source *files) NEVER_NULL;
+
+/*
+ * For a trace file, which may name its modules, program and runtime only at its end: pass the whole
+ * of it here first, then again to recording_feed. Stores nothing. Errors are recording_feed's,
+ * which will meet them again: stop previewing, and go on to feed.
+ */
+int recording_preview(struct recording *recording, struct span bytes, struct error *error);
+
+/*
+ * Takes the next bytes, cut anywhere. Fails only on a stream that cannot be read any further; whole
+ * compilations before the fault are kept. Of a trace file, what is stored already is skipped, and a
+ * failing database ends it too.
+ */
+int recording_feed(struct recording *recording, struct span bytes, struct error *error);
+
+enum recording_end {
+	RECORDING_EXITED,   /* the process, or the file, has ended */
+	RECORDING_DETACHED, /* it may still run: a gap opens, and it shows as unreachable */
+};
+
+struct recording_summary {
+	int64_t process; /* row id; 0 if nothing was stored */
+	char service[256];
+	char build[32];	       /* public id; empty if nothing was stored */
+	uint64_t compilations; /* these five count what this recording stored */
+	uint64_t inlined;
+	uint64_t refused;
+	uint64_t unplaced; /* apart from those in dynamic methods */
+	uint64_t dynamic;  /* decisions in methods made at run time, which have no IL to place by */
+	uint64_t already_stored;  /* compilations skipped, as an earlier import has them */
+	uint64_t inlining_events; /* in the stream, stored or not */
+	uint64_t lost_events;
+	bool cut; /* the stream has no end marker */
+};
+
+/* Frees the recording. `detail` says why it ended; it and `summary` may be NULL. */
+void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
+		      struct recording_summary *summary);
+
+/* A row id, or 0 while the process is not stored. It can change when a write fails. */
+int64_t recording_build_id(const struct recording *recording);

@@ -1,0 +1,188 @@
+#include "store/retention/removal.h"
+
+#include "store/write/compilations.h"
+
+#define STEP_ROWS 200
+#define STEP_SMALL_ROWS 2000
+
+struct id_batch {
+	int64_t ids[STEP_ROWS];
+	size_t count;
+};
+
+/* Read first and delete afterwards: changing a table under an open query is not safe. */
+static struct id_batch select_batch(struct store *store, const char *sql, int64_t owner)
+{
+	sqlite3_stmt *row = store_query(store, sql, sql_int(owner), sql_int(STEP_ROWS));
+	struct id_batch batch = { 0 };
+
+	while (store_next(store, row))
+		batch.ids[batch.count++] = sqlite3_column_int64(row, 0);
+	return batch;
+}
+
+static void drop_tree_if_unused(struct store *store, int64_t tree)
+{
+	if (store_run(store,
+		      "DELETE FROM tree WHERE id = ?1"
+		      " AND NOT EXISTS (SELECT 1 FROM compilation WHERE tree = ?1)"
+		      " AND NOT EXISTS (SELECT 1 FROM build_tree WHERE tree = ?1)",
+		      sql_int(tree)) == 0)
+		return;
+	store_run(store, "DELETE FROM node WHERE tree = ?", sql_int(tree));
+	store_run(store, "DELETE FROM tail_call WHERE tree = ?", sql_int(tree));
+	store->pruning.removed++;
+}
+
+/* The counts go with the last compilation that they cover, as they are the index on time. */
+static void drop_counts(struct store *store, int64_t process, int64_t last_compilation)
+{
+	sqlite3_stmt *row =
+		store_query(store,
+			    "SELECT DISTINCT time / 1000000 / ?3 * ?3 FROM compilation"
+			    " WHERE process = ?1 AND id <= ?2",
+			    sql_int(process), sql_int(last_compilation), sql_int(BUCKET_SECONDS));
+
+	while (store_next(store, row)) {
+		struct sql_value bucket = sql_int(sqlite3_column_int64(row, 0));
+
+		store_run(store,
+			  "DELETE FROM compilation_count"
+			  " WHERE bucket = ? AND process = ? AND last_compilation <= ?",
+			  bucket, sql_int(process), sql_int(last_compilation));
+		store_run(store,
+			  "DELETE FROM decision_count WHERE bucket = ?1 AND process = ?2"
+			  " AND tier NOT IN (SELECT tier FROM compilation_count"
+			  "  WHERE bucket = ?1 AND process = ?2)",
+			  bucket, sql_int(process));
+	}
+}
+
+bool removal_trim_process(struct store *store, int64_t process)
+{
+	struct id_batch batch = select_batch(
+		store, "SELECT id FROM compilation WHERE process = ? ORDER BY id LIMIT ?", process);
+
+	if (batch.count == 0)
+		return false;
+	drop_counts(store, process, batch.ids[batch.count - 1]);
+	for (size_t i = 0; i < batch.count; i++) {
+		struct sql_value id = sql_int(batch.ids[i]);
+		int64_t tree = store_select(store, "SELECT tree FROM compilation WHERE id = ?", id);
+
+		store_run(store, "DELETE FROM compilation WHERE id = ?", id);
+		drop_tree_if_unused(store, tree);
+	}
+	store_run(
+		store,
+		"UPDATE build SET stored_bytes = max(0, stored_bytes - ?), revision = revision + 1"
+		" WHERE id = (SELECT build FROM process WHERE id = ?)",
+		sql_int((int64_t)batch.count * COMPILATION_BYTES), sql_int(process));
+	return true;
+}
+
+void removal_drop_process(struct store *store, int64_t process)
+{
+	store_run(store, "DELETE FROM gap WHERE process = ?", sql_int(process));
+	store_run(store, "DELETE FROM process WHERE id = ?", sql_int(process));
+}
+
+void removal_drop_build(struct store *store, int64_t build)
+{
+	struct sql_value service = sql_int(
+		store_select(store, "SELECT service FROM build WHERE id = ?", sql_int(build)));
+
+	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", sql_int(build));
+	store_run(store, "DELETE FROM build WHERE id = ?", sql_int(build));
+	if (store_run(store,
+		      "DELETE FROM service WHERE id = ?1"
+		      " AND NOT EXISTS (SELECT 1 FROM build WHERE service = ?1)",
+		      service) == 0)
+		return;
+	store_run(store, "DELETE FROM service_compilations WHERE service = ?", service);
+	store_run(store, "DELETE FROM service_decisions WHERE service = ?", service);
+}
+
+#define DELETE_SOME(table, owner, key)                                                             \
+	"DELETE FROM " table " WHERE " owner " = ?1 AND (" key ") IN (SELECT " key " FROM " table  \
+	" WHERE " owner " = ?1 LIMIT ?2)"
+
+static bool delete_some(struct store *store, const char *const *statements, size_t count,
+			int64_t owner)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (store_run(store, statements[i], sql_int(owner), sql_int(STEP_SMALL_ROWS)) > 0)
+			return true;
+	}
+	return false;
+}
+
+/* With its hash gone, a module that comes back gets a new row rather than half of this one. */
+static void drop_unused_modules(struct store *store)
+{
+	if (store_run(store, "INSERT OR IGNORE INTO removed_module SELECT id FROM module"
+			     " WHERE id NOT IN (SELECT module FROM build_module)") == 0)
+		return;
+	store_run(store, "UPDATE module SET hash = CAST(id AS BLOB) WHERE id IN removed_module");
+	store_forget_ids(store);
+}
+
+static void continue_build(struct store *store, int64_t build)
+{
+	static const char *const statements[] = {
+		DELETE_SOME("build_site", "build", "caller, target, nth"),
+		DELETE_SOME("cpu_site", "build", "bucket, caller, target, nth"),
+		DELETE_SOME("cpu_method", "build", "bucket, method"),
+		DELETE_SOME("cpu_other", "build", "bucket, kind, module"),
+		DELETE_SOME("build_assembly", "build", "name"),
+		DELETE_SOME("build_problem", "build", "path"),
+	};
+	struct id_batch trees =
+		select_batch(store, "SELECT tree FROM build_tree WHERE build = ? LIMIT ?", build);
+
+	for (size_t i = 0; i < trees.count; i++) {
+		store_run(store, "DELETE FROM build_tree WHERE build = ? AND tree = ?",
+			  sql_int(build), sql_int(trees.ids[i]));
+		drop_tree_if_unused(store, trees.ids[i]);
+	}
+	if (trees.count > 0 || delete_some(store, statements, ARRAY_LENGTH(statements), build))
+		return;
+	store_run(store, "DELETE FROM build_module WHERE build = ?", sql_int(build));
+	store_run(store, "DELETE FROM removed_build WHERE id = ?", sql_int(build));
+	drop_unused_modules(store);
+}
+
+static void continue_module(struct store *store, int64_t module)
+{
+	static const char *const statements[] = {
+		DELETE_SOME("token_name", "module", "token"),
+		DELETE_SOME("file", "module", "id"),
+	};
+	struct id_batch bodies =
+		select_batch(store, "SELECT id FROM body WHERE module = ? LIMIT ?", module);
+
+	for (size_t i = 0; i < bodies.count; i++) {
+		struct sql_value body = sql_int(bodies.ids[i]);
+
+		store_run(store, "DELETE FROM call WHERE body = ?", body);
+		store_run(store, "DELETE FROM listing WHERE body = ?", body);
+		store_run(store, "DELETE FROM body WHERE id = ?", body);
+		store->pruning.removed++;
+	}
+	if (bodies.count > 0 || delete_some(store, statements, ARRAY_LENGTH(statements), module))
+		return;
+	store_run(store, "DELETE FROM module WHERE id = ?", sql_int(module));
+	store_run(store, "DELETE FROM removed_module WHERE id = ?", sql_int(module));
+}
+
+bool removal_continue(struct store *store)
+{
+	int64_t build = store_select(store, "SELECT min(id) FROM removed_build");
+	int64_t module = store_select(store, "SELECT min(id) FROM removed_module");
+
+	if (build)
+		continue_build(store, build);
+	else if (module)
+		continue_module(store, module);
+	return build || module;
+}

@@ -1,0 +1,284 @@
+/* Chooses what to delete next. docs/database.md gives the order. */
+#include "store/retention/retention.h"
+
+#include "common/text.h"
+#include "store/retention/removal.h"
+#include "store/write/processes.h"
+
+#define CHECK_INTERVAL MINUTE
+/* Pruning starts short of the limit, as deleting needs room too, and frees enough to last. */
+#define START_PERCENT 95
+#define STOP_PERCENT 85
+#define VACUUM_PAGES "256"
+/* Names are swept once this share of the trees and bodies has gone. */
+#define SWEEP_DIVISOR 8
+
+#define IS_OLD_BUILD                                                                               \
+	" b.id NOT IN (SELECT id FROM build WHERE service = b.service"                             \
+	" ORDER BY last_started DESC, id DESC LIMIT 2)"
+#define HAS_NO_PROCESS " NOT EXISTS (SELECT 1 FROM process WHERE build = b.id)"
+#define OWNED_BUILDS " FROM service s CROSS JOIN build b ON b.service = s.id"
+#define OWNED_PROCESSES OWNED_BUILDS " CROSS JOIN process p ON p.build = b.id"
+
+enum victim_kind {
+	VICTIM_BUILD,
+	VICTIM_PROCESS,
+	VICTIM_LIVE_PROCESS, /* loses only its oldest compilations */
+};
+
+struct victim_rule {
+	enum victim_kind kind;
+	const char *sql;
+};
+
+/* ?1 is the oldest time to keep. */
+static const struct victim_rule age_rules[] = {
+	{ VICTIM_PROCESS, "SELECT id, 0 FROM process WHERE state = 'exited' AND last_seen < ?1" },
+	{ VICTIM_BUILD,
+	  "SELECT id FROM build b WHERE last_seen < ?1 AND" HAS_NO_PROCESS " AND" IS_OLD_BUILD },
+};
+
+/* From the least missed to the most. ?1 is an owner. */
+static const struct victim_rule size_rules[] = {
+	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
+			" AND" IS_OLD_BUILD " ORDER BY b.last_seen LIMIT 1" },
+	{ VICTIM_PROCESS,
+	  "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1 AND" IS_OLD_BUILD
+	  " AND p.state = 'exited' ORDER BY b.last_seen, p.last_seen LIMIT 64" },
+	{ VICTIM_PROCESS, "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1"
+			  " AND p.state = 'exited' ORDER BY p.last_seen LIMIT 64" },
+	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
+			" ORDER BY b.last_seen LIMIT 1" },
+	{ VICTIM_LIVE_PROCESS,
+	  "SELECT p.id" OWNED_PROCESSES " WHERE s.owner = ?1"
+	  " AND EXISTS (SELECT 1 FROM compilation WHERE process = p.id)"
+	  " ORDER BY (SELECT min(id) FROM compilation WHERE process = p.id) LIMIT 1" },
+};
+
+int64_t store_retention_due(const struct store *store)
+{
+	const struct pruning *pruning = &store->pruning;
+
+	/* A burst of writing does not wait for the clock. */
+	if (pruning->written_limit && store->written > pruning->written_limit)
+		return 0;
+	return pruning->next_check;
+}
+
+void store_retention_recheck(struct store *store)
+{
+	store->pruning.next_check = 0;
+}
+
+static void trim_live_process(struct store *store, int64_t process)
+{
+	struct sql_value id = sql_int(process);
+
+	removal_trim_process(store, process);
+
+	int64_t attached = store_select(store, "SELECT attached FROM process WHERE id = ?", id);
+	int64_t oldest = store_select(
+		store,
+		"SELECT coalesce((SELECT time FROM compilation WHERE process = ?1 ORDER BY id),"
+		" last_seen) FROM process WHERE id = ?1",
+		id);
+
+	store_gap(store, process, attached, oldest, "its oldest compilations made room for others");
+	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", id);
+}
+
+/* Choosing reads every process, so small ones are chosen many at a time. */
+static void queue_processes(struct store *store, sqlite3_stmt *row)
+{
+	struct pruning *pruning = &store->pruning;
+	int64_t bytes = 0;
+
+	pruning->next_process = 0;
+	pruning->process_count = 0;
+	do {
+		pruning->processes[pruning->process_count++] = sqlite3_column_int64(row, 0);
+		bytes += sqlite3_column_int64(row, 1);
+	} while (pruning->process_count < ARRAY_LENGTH(pruning->processes) &&
+		 bytes < pruning->choice_bytes && store_next(store, row));
+}
+
+static bool apply_rule(struct store *store, const struct victim_rule *rule, struct sql_value value)
+{
+	sqlite3_stmt *row = store_query(store, rule->sql, value);
+
+	if (!store_next(store, row))
+		return false;
+
+	int64_t id = sqlite3_column_int64(row, 0);
+	if (rule->kind == VICTIM_PROCESS)
+		queue_processes(store, row);
+	sqlite3_reset(row);
+	if (rule->kind == VICTIM_BUILD)
+		removal_drop_build(store, id);
+	else if (rule->kind == VICTIM_LIVE_PROCESS)
+		trim_live_process(store, id);
+	return true;
+}
+
+static bool continue_process(struct store *store)
+{
+	struct pruning *pruning = &store->pruning;
+
+	if (pruning->next_process == pruning->process_count)
+		return false;
+
+	int64_t process = pruning->processes[pruning->next_process];
+	/* It may have been found alive since it was chosen. */
+	bool exited = store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?",
+				   sql_int(process));
+
+	if (exited && removal_trim_process(store, process))
+		return true;
+	if (exited)
+		removal_drop_process(store, process);
+	pruning->next_process++;
+	return true;
+}
+
+static bool prune_by_age(struct store *store, int64_t max_age, int64_t now)
+{
+	for (size_t i = 0; max_age && i < ARRAY_LENGTH(age_rules); i++) {
+		if (apply_rule(store, &age_rules[i], sql_int(now - max_age)))
+			return true;
+	}
+	return false;
+}
+
+static void drop_old_samples(struct store *store, int64_t max_age, int64_t now)
+{
+#define DELETE_OLD(table)                                                                          \
+	"DELETE FROM " table " WHERE build IN (SELECT id FROM build) AND bucket BETWEEN 1 AND ?"
+	static const char *const statements[] = {
+		DELETE_OLD("cpu_method"),
+		DELETE_OLD("cpu_site"),
+		DELETE_OLD("cpu_other"),
+	};
+
+	for (size_t i = 0; max_age && i < ARRAY_LENGTH(statements); i++)
+		store_run(store, statements[i],
+			  sql_int((now - max_age) / SECOND - CPU_BUCKET_SECONDS));
+}
+
+/* The largest first. `count_large` gets how many are at least half its size. */
+static void list_owners(struct store *store, struct text_list *owners, size_t *count_large)
+{
+	sqlite3_stmt *row = store_query(
+		store, "SELECT s.owner, sum(b.stored_bytes + 256 * (1 +"
+		       " (SELECT count(*) FROM process WHERE build = b.id))) AS size" OWNED_BUILDS
+		       " GROUP BY s.owner ORDER BY size DESC");
+	int64_t largest = 0;
+
+	while (store_next(store, row)) {
+		int64_t size = sqlite3_column_int64(row, 1);
+
+		text_list_add(owners, (const char *)sqlite3_column_text(row, 0));
+		if (!largest)
+			largest = size;
+		if (size >= largest / 2)
+			*count_large = owners->count;
+	}
+}
+
+static bool prune_owners(struct store *store, char *const *owners, size_t count)
+{
+	for (size_t rule = 0; rule < ARRAY_LENGTH(size_rules); rule++) {
+		for (size_t i = 0; i < count; i++) {
+			if (apply_rule(store, &size_rules[rule], sql_text(owners[i])))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool prune_by_size(struct store *store)
+{
+	AUTO_TEXT_LIST struct text_list owners = { 0 };
+	size_t large = 0;
+
+	/* Processes that were never recorded have no owner, and no history to lose. */
+	if (store_run(store, "DELETE FROM process WHERE id IN (SELECT id FROM process"
+			     " WHERE build IS NULL AND +state = 'exited' LIMIT 1000)") > 0)
+		return true;
+	list_owners(store, &owners, &large);
+	return owners.count > 0 &&
+	       (prune_owners(store, owners.items, large) ||
+		prune_owners(store, owners.items + large, owners.count - large));
+}
+
+static int64_t used_bytes(struct store *store)
+{
+	return (store_select(store, "PRAGMA page_count") -
+		store_select(store, "PRAGMA freelist_count")) *
+	       store_select(store, "PRAGMA page_size");
+}
+
+static bool is_oversize(struct store *store, int64_t max_size)
+{
+	int64_t percent = store->pruning.oversize ? STOP_PERCENT : START_PERCENT;
+
+	store->pruning.oversize = max_size && used_bytes(store) > max_size / 100 * percent;
+	return store->pruning.oversize;
+}
+
+/* A sweep reads most of the database, so it waits until it has enough to gain. */
+static bool start_sweep_if_worthwhile(struct store *store)
+{
+	struct pruning *pruning = &store->pruning;
+
+	if (!pruning->removed || pruning->removed < pruning->rows_at_sweep / SWEEP_DIVISOR)
+		return false;
+	pruning->rows_at_sweep = store_select(
+		store, "SELECT (SELECT count(*) FROM tree) + (SELECT count(*) FROM body)");
+	pruning->removed = 0;
+	sweep_start(store);
+	return true;
+}
+
+static bool continue_sweep(struct store *store)
+{
+	if (!store->sweep.running)
+		return start_sweep_if_worthwhile(store);
+	sweep_step(store);
+	return true;
+}
+
+static bool give_space_back(struct store *store)
+{
+	int64_t free_pages = store_select(store, "PRAGMA freelist_count");
+
+	if (free_pages == 0)
+		return false;
+	store_run(store, "PRAGMA incremental_vacuum(" VACUUM_PAGES ")");
+	/* The file shrinks only at a checkpoint. */
+	store->shrink_due = true;
+	return store_select(store, "PRAGMA freelist_count") < free_pages;
+}
+
+bool store_retention_step(struct store *store, const struct retention *limits, int64_t now)
+{
+	struct pruning *pruning = &store->pruning;
+
+	store_write_queues(store);
+	pruning->choice_bytes = limits->max_size / 100;
+
+	bool more = continue_process(store) || removal_continue(store) ||
+		    prune_by_age(store, limits->max_age, now) || continue_sweep(store) ||
+		    (is_oversize(store, limits->max_size) && prune_by_size(store)) ||
+		    give_space_back(store);
+
+	if (more && !store->failure)
+		return true;
+	drop_old_samples(store, limits->max_age, now);
+
+	int64_t interval = CHECK_INTERVAL;
+	if (limits->max_age && limits->max_age / 2 < interval)
+		interval = limits->max_age / 2 + SECOND / 2;
+	pruning->next_check = clock_monotonic() + interval;
+	pruning->written_limit = limits->max_size ? store->written + limits->max_size / 100 : 0;
+	return false;
+}

@@ -1,0 +1,242 @@
+#include "store/write/compilations.h"
+
+#include "common/map.h"
+#include "common/text.h"
+#include "store/write/final_code.h"
+
+static const char *const mode_names[] = {
+	[MODE_TIERED] = "tiered",
+	[MODE_UNTIERED] = "untiered",
+	[MODE_ANALYZE] = "analyze",
+};
+
+struct count_key {
+	int64_t bucket;
+	int64_t tier;
+	int64_t reason; /* for decisions */
+};
+
+struct compilation_count {
+	struct count_key key;
+	int64_t count;
+	int64_t duration;
+	int64_t first;
+	int64_t last;
+};
+
+struct decision_count {
+	struct count_key key;
+	int64_t count;
+	int64_t own;
+};
+
+struct compilation_writer {
+	struct store *store;
+	struct process_ids ids;
+	struct final_code final;
+	bool mode_known;
+	struct process_totals totals;
+
+	/* Since the last flush. */
+	struct map compilation_counts;
+	struct map decision_counts;
+	struct process_totals added;
+	int64_t inlined;
+	int64_t refused;
+};
+
+struct compilation_writer *compilation_writer_new(struct store *store,
+						  const struct process_ids *ids)
+{
+	struct compilation_writer *writer = xcalloc(1, sizeof(*writer));
+	sqlite3_stmt *row = store_query(
+		store, "SELECT mode, compilations, stored_bytes FROM process WHERE id = ?",
+		sql_int(ids->process));
+
+	writer->store = store;
+	writer->ids = *ids;
+	writer->final = (struct final_code){ .store = store, .ids = *ids, .mode = MODE_TIERED };
+	while (store_next(store, row)) {
+		for (size_t mode = 0; mode < ARRAY_LENGTH(mode_names); mode++) {
+			if (text_equal((const char *)sqlite3_column_text(row, 0),
+				       mode_names[mode])) {
+				writer->final.mode = mode;
+				writer->mode_known = true;
+			}
+		}
+		writer->totals.compilations = sqlite3_column_int64(row, 1);
+		writer->totals.bytes = sqlite3_column_int64(row, 2);
+	}
+	final_code_load(&writer->final);
+	return writer;
+}
+
+void compilation_writer_free(struct compilation_writer *writer)
+{
+	if (!writer)
+		return;
+	final_code_free(&writer->final);
+	map_free(&writer->compilation_counts);
+	map_free(&writer->decision_counts);
+	free(writer);
+}
+
+void compilation_writer_see_mode(struct compilation_writer *writer, enum process_mode mode)
+{
+	enum process_mode known = writer->final.mode;
+
+	if (writer->mode_known && (mode == known || mode == MODE_UNTIERED || known == MODE_ANALYZE))
+		return;
+	writer->mode_known = true;
+	final_code_set_mode(&writer->final, mode);
+	store_run(writer->store, "UPDATE process SET mode = ? WHERE id = ?",
+		  sql_text(mode_names[mode]), sql_int(writer->ids.process));
+}
+
+static void count_decisions(struct compilation_writer *writer, struct count_key key,
+			    const struct tree_record *tree)
+{
+	for (size_t i = 0; i < tree->node_count; i++) {
+		key.reason = tree->nodes[i].reason;
+
+		struct decision_count *counter = map_ensure(&writer->decision_counts, &key,
+							    sizeof(key), sizeof(*counter), NULL);
+		counter->key = key;
+		counter->count++;
+		counter->own += (tree->nodes[i].flags & NODE_OWN) != 0;
+		if (key.reason)
+			writer->refused++;
+		else
+			writer->inlined++;
+	}
+}
+
+static void count_compilation(struct compilation_writer *writer,
+			      const struct compilation_record *compilation, int64_t id)
+{
+	const struct count_key key = {
+		.bucket = compilation->time / SECOND / BUCKET_SECONDS * BUCKET_SECONDS,
+		.tier = compilation->tier,
+	};
+	struct compilation_count *counter =
+		map_ensure(&writer->compilation_counts, &key, sizeof(key), sizeof(*counter), NULL);
+
+	counter->key = key;
+	if (counter->count++ == 0)
+		counter->first = id;
+	counter->last = id;
+	if (compilation->duration != NO_VALUE)
+		counter->duration += compilation->duration;
+	count_decisions(writer, key, &compilation->tree);
+	writer->added.compilations++;
+	writer->totals.compilations++;
+}
+
+static bool may_be_final(const struct compilation_record *compilation)
+{
+	enum tier tier = compilation->tier;
+
+	return compilation->complete &&
+	       (tier == TIER_1 || tier == TIER_OPTIMIZED || tier == TIER_OSR);
+}
+
+void compilation_writer_add(struct compilation_writer *writer,
+			    const struct compilation_record *compilation)
+{
+	const struct final_candidate candidate = {
+		.handle = compilation->handle,
+		.record = &compilation->tree,
+		.tree = store_tree(writer->store, &compilation->tree),
+		.osr = compilation->tier == TIER_OSR,
+	};
+	bool final = may_be_final(compilation) && final_code_admits(&writer->final, &candidate);
+	int flags = (final ? COMPILATION_FINAL : 0) |
+		    (compilation->complete ? 0 : COMPILATION_INCOMPLETE);
+	int64_t id = store_insert(
+		writer->store, "INSERT INTO compilation VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		sql_int(writer->ids.process), sql_int(compilation->time), sql_int(candidate.tree),
+		sql_int(compilation->tier), sql_int(flags), sql_id(compilation->il_size),
+		sql_id(compilation->native_size),
+		sql_int_if(compilation->duration != NO_VALUE, compilation->duration),
+		sql_int_if(final && candidate.osr, (int64_t)compilation->handle));
+
+	if (final)
+		final_code_add(&writer->final, &candidate, id);
+	count_compilation(writer, compilation, id);
+}
+
+void compilation_writer_charge(struct compilation_writer *writer, int64_t bytes)
+{
+	writer->added.bytes += bytes;
+	writer->totals.bytes += bytes;
+}
+
+static void flush_compilation_count(struct compilation_writer *writer,
+				    const struct compilation_count *counter)
+{
+	store_run(writer->store,
+		  "INSERT INTO compilation_count VALUES (?, ?, ?, ?, ?, ?, ?)"
+		  " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
+		  " duration_us = duration_us + excluded.duration_us,"
+		  " last_compilation = excluded.last_compilation",
+		  sql_int(counter->key.bucket), sql_int(writer->ids.process),
+		  sql_int(counter->key.tier), sql_int(counter->count), sql_int(counter->duration),
+		  sql_int(counter->first), sql_int(counter->last));
+	store_run(writer->store,
+		  "INSERT INTO service_compilations VALUES (?, ?, ?, ?)"
+		  " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
+		  " duration_us = duration_us + excluded.duration_us",
+		  sql_int(writer->ids.service), sql_int(counter->key.tier), sql_int(counter->count),
+		  sql_int(counter->duration));
+}
+
+static void flush_decision_count(struct compilation_writer *writer,
+				 const struct decision_count *counter)
+{
+	store_run(writer->store,
+		  "INSERT INTO decision_count VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+		  " SET count = count + excluded.count, own = own + excluded.own",
+		  sql_int(counter->key.bucket), sql_int(writer->ids.process),
+		  sql_int(counter->key.tier), sql_int(counter->key.reason), sql_int(counter->count),
+		  sql_int(counter->own));
+	store_run(writer->store,
+		  "INSERT INTO service_decisions VALUES (?, ?, ?)"
+		  " ON CONFLICT DO UPDATE SET count = count + excluded.count",
+		  sql_int(writer->ids.service), sql_int(counter->key.reason),
+		  sql_int(counter->count));
+}
+
+void compilation_writer_flush(struct compilation_writer *writer)
+{
+	const struct process_totals *added = &writer->added;
+
+	site_counts_write(&writer->final.sites);
+	if (!added->compilations && !added->bytes)
+		return;
+	MAP_FOREACH (struct compilation_count, counter, &writer->compilation_counts)
+		flush_compilation_count(writer, counter);
+	MAP_FOREACH (struct decision_count, counter, &writer->decision_counts)
+		flush_decision_count(writer, counter);
+	store_run(writer->store,
+		  "UPDATE process SET compilations = compilations + ?,"
+		  " stored_bytes = stored_bytes + ? WHERE id = ?",
+		  sql_int(added->compilations), sql_int(added->bytes),
+		  sql_int(writer->ids.process));
+	store_run(writer->store,
+		  "UPDATE build SET compilations = compilations + ?, inlined = inlined + ?,"
+		  " refused = refused + ?, stored_bytes = stored_bytes + ?,"
+		  " revision = revision + 1 WHERE id = ?",
+		  sql_int(added->compilations), sql_int(writer->inlined), sql_int(writer->refused),
+		  sql_int(added->bytes), sql_int(writer->ids.build));
+
+	map_free(&writer->compilation_counts);
+	map_free(&writer->decision_counts);
+	writer->added = (struct process_totals){ 0 };
+	writer->inlined = 0;
+	writer->refused = 0;
+}
+
+struct process_totals compilation_writer_totals(const struct compilation_writer *writer)
+{
+	return writer->totals;
+}

@@ -1,0 +1,145 @@
+#include "store/write/final_code.h"
+
+#include "common/hash.h"
+
+/* A code is a tree, and whether it is OSR code. */
+static int64_t code_of(int64_t tree, bool osr)
+{
+	return tree * 2 + osr;
+}
+
+static int64_t tree_of(int64_t code)
+{
+	return code / 2;
+}
+
+static bool is_osr(int64_t code)
+{
+	return code % 2;
+}
+
+static struct id_slot *method_of(struct final_code *final, uint64_t handle, int64_t root)
+{
+	/* The runtime reuses a handle once its method is collected. */
+	const uint64_t key[] = { handle, (uint64_t)root };
+
+	return id_table_ensure(&final->methods, hash_fast(key, sizeof(key)) | 1);
+}
+
+static int64_t *users_of(struct final_code *final, int64_t code)
+{
+	return &id_table_ensure(&final->users, (uint64_t)code)->first;
+}
+
+#define ROW_KEY " build = ?1 AND tree = ?2 AND mode = ?3 AND osr = ?4"
+#define ROW_VALUES(final, code, mode)                                                              \
+	SQL_VALUES(sql_int((final)->ids.build), sql_int(tree_of(code)), sql_int(mode),             \
+		   sql_int(is_osr(code)))
+
+/* True if it is new to the build. */
+static bool join_build(struct final_code *final, int64_t code)
+{
+	struct sql_values row = ROW_VALUES(final, code, final->mode);
+
+	if (store_run_with(final->store,
+			   "UPDATE OR FAIL build_tree SET processes = processes + 1 WHERE" ROW_KEY,
+			   row) > 0)
+		return false;
+	store_insert_with(final->store, "INSERT INTO build_tree VALUES (?, ?, ?, ?, 1)", row);
+	return true;
+}
+
+static void leave_build(struct final_code *final, int64_t code, enum process_mode mode)
+{
+	struct sql_values row = ROW_VALUES(final, code, mode);
+
+	store_run_with(final->store,
+		       "UPDATE build_tree SET processes = processes - 1 WHERE" ROW_KEY, row);
+	if (store_run_with(final->store, "DELETE FROM build_tree WHERE processes <= 0 AND" ROW_KEY,
+			   row) > 0)
+		site_counts_remove(&final->sites, tree_of(code));
+}
+
+void final_code_load(struct final_code *final)
+{
+	sqlite3_stmt *row = store_query(
+		final->store,
+		"SELECT c.id, c.tree, c.tier, c.handle, t.root FROM compilation c"
+		" CROSS JOIN tree t ON t.id = c.tree WHERE c.process = ? AND c.flags & ?",
+		sql_int(final->ids.process), sql_int(COMPILATION_FINAL));
+
+	final->sites = (struct site_counts){ .store = final->store, .build = final->ids.build };
+	while (store_next(final->store, row)) {
+		int64_t code = code_of(sqlite3_column_int64(row, 1),
+				       sqlite3_column_int(row, 2) == TIER_OSR);
+
+		(*users_of(final, code))++;
+		if (!is_osr(code))
+			continue;
+
+		struct id_slot *method = method_of(final, (uint64_t)sqlite3_column_int64(row, 3),
+						   sqlite3_column_int64(row, 4));
+		method->first = sqlite3_column_int64(row, 0);
+		method->second = code;
+	}
+}
+
+void final_code_free(struct final_code *final)
+{
+	id_table_free(&final->methods);
+	id_table_free(&final->users);
+	site_counts_free(&final->sites);
+}
+
+bool final_code_admits(struct final_code *final, const struct final_candidate *candidate)
+{
+	if (!candidate->osr)
+		return true;
+
+	const struct id_slot *method = method_of(final, candidate->handle, candidate->record->root);
+	return !method->first || is_osr(method->second);
+}
+
+static void retire(struct final_code *final, int64_t compilation, int64_t code)
+{
+	store_run(final->store,
+		  "UPDATE compilation SET flags = flags & ~?, handle = NULL WHERE id = ?",
+		  sql_int(COMPILATION_FINAL), sql_int(compilation));
+	if (--*users_of(final, code) == 0)
+		leave_build(final, code, final->mode);
+}
+
+void final_code_add(struct final_code *final, const struct final_candidate *candidate,
+		    int64_t compilation)
+{
+	const struct tree_record *record = candidate->record;
+	int64_t code = code_of(candidate->tree, candidate->osr);
+
+	if (store_transaction_spoiled(final->store))
+		return;
+	if ((*users_of(final, code))++ == 0 && join_build(final, code))
+		site_counts_add(&final->sites, record->nodes, record->node_count);
+
+	struct id_slot *method = method_of(final, candidate->handle, record->root);
+	if (method->first)
+		retire(final, method->first, method->second);
+	method->first = compilation;
+	method->second = code;
+}
+
+void final_code_set_mode(struct final_code *final, enum process_mode mode)
+{
+	enum process_mode before = final->mode;
+
+	final->mode = mode;
+	for (size_t i = 0; mode != before && i < final->users.capacity; i++) {
+		const struct id_slot *users = &final->users.slots[i];
+		int64_t code = (int64_t)users->key;
+
+		if (users->first == 0)
+			continue;
+		if (join_build(final, code))
+			site_counts_add_stored(&final->sites, tree_of(code));
+		leave_build(final, code, before);
+	}
+}

@@ -1,0 +1,34 @@
+/* Which of one process's compilations are its final code, and what that adds to its build. */
+#pragma once
+
+#include "store/write/id_table.h"
+#include "store/write/processes.h"
+#include "store/write/site_counts.h"
+
+struct final_code {
+	struct store *store;
+	struct process_ids ids;
+	enum process_mode mode;
+
+	struct id_table methods; /* to the compilation, and its code */
+	struct id_table users;	 /* from a code to how many final compilations have it */
+	struct site_counts sites;
+};
+
+struct final_candidate {
+	uint64_t handle;
+	const struct tree_record *record;
+	int64_t tree;
+	bool osr;
+};
+
+/* Fill in the first three fields, then call this to pick up what is stored already. */
+void final_code_load(struct final_code *final);
+void final_code_free(struct final_code *final);
+
+/* False for OSR code of a method that has other final code. */
+bool final_code_admits(struct final_code *final, const struct final_candidate *candidate);
+/* The compilation is stored with COMPILATION_FINAL. Takes that from the one it replaces. */
+void final_code_add(struct final_code *final, const struct final_candidate *candidate,
+		    int64_t compilation);
+void final_code_set_mode(struct final_code *final, enum process_mode mode);

@@ -1,0 +1,106 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "common/map.h"
+#include "store/write/bulk.h"
+
+#include <pthread.h>
+
+/* A power of two, and well above the number of statements in the program. */
+#define STATEMENT_SLOTS 512
+
+#define WRITER_BUSY_MS 2000
+
+/* For store_written: a row's cell with its share of the indexes, and a typical number. */
+#define ROW_OVERHEAD 16
+#define INTEGER_SIZE 3
+
+/* The tables whose unused rows only a scan can find. */
+enum mark_set {
+	MARK_BODY,
+	MARK_METHOD,
+	MARK_INSTANTIATION,
+	MARK_SET_COUNT,
+};
+
+struct sweep {
+	bool running;
+	size_t phase;
+	int64_t cursor;
+	struct map marks[MARK_SET_COUNT]; /* id / 4096 to a bitmap */
+};
+
+struct pruning {
+	int64_t next_check;    /* by clock_monotonic */
+	bool oversize;	       /* and not yet back at the lower mark */
+	int64_t processes[64]; /* chosen to be deleted */
+	size_t process_count;
+	size_t next_process;
+	int64_t choice_bytes;  /* about how much to choose at once */
+	int64_t removed;       /* trees and bodies, since the last sweep */
+	int64_t rows_at_sweep; /* how many of them there were then */
+	int64_t written_limit; /* store_written at which to check early; 0 for never */
+};
+
+struct store {
+	char *path;	/* NULL for the temporary database */
+	char *log_path; /* beside the real file, where `path` is a link */
+	int lock_fd;
+	sqlite3 *connection;
+	struct {
+		const char *sql;
+		sqlite3_stmt *statement;
+	} statements[STATEMENT_SLOTS];
+
+	int64_t transaction_start;
+	int failure; /* of the open transaction */
+	struct error failure_text;
+	int64_t retry_at;
+	int64_t quiet_until;
+	bool failure_logged;
+	bool corrupt;
+	uint64_t generation;
+	int64_t written;
+
+	struct bulk nodes;
+	struct bulk calls;
+	const struct bulk *bulk_in_use;
+
+	int log_pages;
+	bool shrink_due;
+	int64_t log_reset_at; /* the earliest time for the next try */
+
+	struct map types; /* these three map names to row ids */
+	struct map reasons;
+	struct map instantiations;
+
+	struct sweep sweep;
+	struct pruning pruning;
+
+	pthread_mutex_t health_lock;
+	struct store_health health;
+};
+
+/* Spoils the transaction with the connection's latest error. */
+void store_fail(struct store *store);
+/* Starts a new generation of row ids. */
+void store_forget_ids(struct store *store);
+void store_finalize_statements(struct store *store);
+
+/* Checks an existing database for damage, or creates or upgrades its tables. */
+int schema_prepare(sqlite3 *connection, const char *path, struct error *error);
+
+void log_bound_setup(struct store *store);
+/* Between transactions: checkpoints the write-ahead log when it is due. */
+void log_bound_checkpoint(struct store *store);
+/* Empties the log, if its readers finish soon. */
+void log_bound_reset(struct store *store);
+/* Whether a reader has held the log for so long that writing must stop. */
+bool log_bound_exceeded(struct store *store);
+
+void sweep_setup(struct store *store);
+void sweep_start(struct store *store);
+void sweep_step(struct store *store);
+void sweep_stop(struct store *store);
+/* Keeps a row that was just put to use from the sweep under way. Returns `id`. */
+int64_t sweep_keep(struct store *store, enum mark_set set, int64_t id);

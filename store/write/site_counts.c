@@ -1,0 +1,160 @@
+#include "store/write/site_counts.h"
+
+#define CHANGES_MAX 32768
+
+struct site_change {
+	int64_t caller;
+	int32_t il_offset;
+	uint32_t flags;
+	int64_t reason;
+};
+
+/* The columns of a row in bulk. */
+enum {
+	CALLER,
+	IL_OFFSET,
+	INLINED,
+	GUARDED,
+	REFUSED,
+	REASON,
+	OWN
+};
+
+/* It tells least, so any other reason replaces it. */
+static int64_t cached_reason(struct store *store)
+{
+	return store_select(store,
+			    "SELECT id FROM reason WHERE text = 'noinline per IL/cached result'");
+}
+
+void site_counts_add(struct site_counts *counts, const struct node_record *nodes, size_t count)
+{
+	for (const struct node_record *node = nodes; node < nodes + count; node++) {
+		if (node->il_offset != NO_VALUE && !(node->flags & NODE_DISCARDED))
+			ARRAY_APPEND(counts->changes, counts->count, counts->capacity,
+				     (struct site_change){ node->caller, node->il_offset,
+							   node->flags, node->reason });
+	}
+	if (counts->count >= CHANGES_MAX)
+		site_counts_write(counts);
+}
+
+void site_counts_add_stored(struct site_counts *counts, int64_t tree)
+{
+	store_write_queues(counts->store);
+
+	sqlite3_stmt *row = store_query(counts->store,
+					"SELECT caller, il_offset, flags, reason FROM node"
+					" WHERE tree = ? AND il_offset NOT NULL AND NOT flags & ?",
+					sql_int(tree), sql_int(NODE_DISCARDED));
+	while (store_next(counts->store, row))
+		ARRAY_APPEND(counts->changes, counts->count, counts->capacity,
+			     (struct site_change){ sqlite3_column_int64(row, 0),
+						   sqlite3_column_int(row, 1),
+						   (uint32_t)sqlite3_column_int(row, 2),
+						   sqlite3_column_int64(row, 3) });
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct site_change *a = left;
+	const struct site_change *b = right;
+
+	if (a->caller != b->caller)
+		return a->caller < b->caller ? -1 : 1;
+	return (a->il_offset > b->il_offset) - (a->il_offset < b->il_offset);
+}
+
+/* One row a site, in the order of the table of calls. */
+static struct bulk sum_by_site(struct site_counts *counts, int64_t cached)
+{
+	struct bulk sums = { 0 };
+
+	qsort(counts->changes, counts->count, sizeof(*counts->changes), compare_changes);
+	for (size_t i = 0; i < counts->count; i++) {
+		const struct site_change *change = &counts->changes[i];
+
+		if (i == 0 || compare_changes(change - 1, change) != 0)
+			ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
+				     (struct bulk_row){ { [CALLER] = change->caller,
+							  [IL_OFFSET] = change->il_offset,
+							  [REASON] = BULK_NULL } });
+
+		int64_t *sum = sums.rows[sums.count - 1].columns;
+		sum[change->reason ? REFUSED : INLINED]++;
+		sum[GUARDED] += !change->reason && change->flags & NODE_GUARDED;
+		sum[OWN] |= (change->flags & NODE_OWN) != 0;
+		if (change->reason && (sum[REASON] == BULK_NULL || sum[REASON] == cached))
+			sum[REASON] = change->reason;
+	}
+	return sums;
+}
+
+static void write_sums(struct site_counts *counts, struct bulk *sums, int sign, int64_t cached)
+{
+	store_write_queues(counts->store);
+	bulk_write(
+		counts->store, sums,
+		"INSERT OR FAIL INTO build_site"
+		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6"
+		" FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
+		" CROSS JOIN body b ON b.id = c0 WHERE true"
+		" ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
+		"  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
+		"  own = own | excluded.own,"
+		"  reason = iif(reason IS NULL OR reason = ?3,"
+		"   coalesce(excluded.reason, reason), reason)",
+		SQL_VALUES(sql_int(counts->build), sql_int(sign), sql_int(cached)));
+}
+
+static void apply(struct site_counts *counts, int sign)
+{
+	if (counts->count > 0) {
+		int64_t cached = cached_reason(counts->store);
+		struct bulk sums = sum_by_site(counts, cached);
+
+		write_sums(counts, &sums, sign, cached);
+		bulk_free(&sums);
+	}
+	site_counts_free(counts);
+}
+
+void site_counts_write(struct site_counts *counts)
+{
+	apply(counts, 1);
+}
+
+void site_counts_free(struct site_counts *counts)
+{
+	free(counts->changes);
+	*counts = (struct site_counts){ .store = counts->store, .build = counts->build };
+}
+
+#define SITES_OF_TREE                                                                              \
+	" build = ?1 AND (caller, target, nth) IN (SELECT b.method, c.target, c.nth FROM node n"   \
+	" CROSS JOIN call c ON c.body = n.caller AND c.il_offset = n.il_offset"                    \
+	" CROSS JOIN body b ON b.id = n.caller WHERE n.tree = ?2"
+
+void site_counts_remove(struct site_counts *counts, int64_t tree)
+{
+	struct store *store = counts->store;
+	struct sql_value build = sql_int(counts->build);
+
+	site_counts_write(counts);
+	site_counts_add_stored(counts, tree);
+	apply(counts, -1);
+
+	store_run(store,
+		  "DELETE FROM build_site WHERE" SITES_OF_TREE ") AND inlined + refused <= 0",
+		  build, sql_int(tree));
+	/* The tree may have been the only one to give a site its reason. */
+	store_run(store,
+		  "UPDATE build_site SET reason = iif(refused = 0, NULL, coalesce("
+		  " (SELECT other.reason FROM node other"
+		  "  CROSS JOIN build_tree t ON t.build = ?1 AND t.tree = other.tree"
+		  "  WHERE other.caller = build_site.body"
+		  "   AND other.il_offset = build_site.il_offset"
+		  "   AND other.reason <> ?3 AND NOT other.flags & ?4), nullif(?3, 0), reason))"
+		  " WHERE" SITES_OF_TREE " AND n.reason NOT NULL)",
+		  build, sql_int(tree), sql_int(cached_reason(store)), sql_int(NODE_DISCARDED));
+}
