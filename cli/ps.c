@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "daemon/survey.h"
+#include "process/survey.h"
 
 static const struct command_option options[] = {
 	{ "all", .letter = 'a', .help = "Also the processes that have ended." },
@@ -22,7 +22,7 @@ static bool passes(const struct survey *survey, const char *name, const char *va
 static void add_process(const struct surveyed_process *process, void *context)
 {
 	const struct survey *survey = context;
-	const struct target_facts *facts = &process->facts;
+	const struct process_facts *facts = &process->facts;
 	AUTO_FREE char *pid = xasprintf("%d", (int)facts->pid);
 
 	if (!passes(survey, "pid", pid) || !passes(survey, "service", facts->service))

@@ -1,7 +1,7 @@
 #include "daemon/message.h"
 
 #include "common/io.h"
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include <assert.h>
 #include <fcntl.h>

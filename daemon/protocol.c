@@ -2,34 +2,15 @@
 
 #define SETTINGS_SIZE_MAX (16 << 20)
 
-static const size_t fact_texts[] = {
-	offsetof(struct target_facts, identity), offsetof(struct target_facts, service),
-	offsetof(struct target_facts, owner),	 offsetof(struct target_facts, label),
-	offsetof(struct target_facts, program),	 offsetof(struct target_facts, runtime),
-	offsetof(struct target_facts, unit),	 offsetof(struct target_facts, container),
-};
-
-static char **fact_text(const struct target_facts *facts, size_t index)
-{
-	return (char **)((const char *)facts + fact_texts[index]);
-}
-
-void target_facts_free(struct target_facts *facts)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(fact_texts); i++)
-		free(*fact_text(facts, i));
-	*facts = (struct target_facts){ 0 };
-}
-
-void target_facts_encode(const struct target_facts *facts, struct buffer *payload)
+void process_facts_encode(const struct process_facts *facts, struct buffer *payload)
 {
 	buffer_add_u32(payload, (uint32_t)facts->pid);
 	buffer_add_u64(payload, (uint64_t)facts->started);
-	for (size_t i = 0; i < ARRAY_LENGTH(fact_texts); i++)
-		payload_add_text(payload, *fact_text(facts, i));
+	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++)
+		payload_add_text(payload, *process_fact_text(facts, i));
 }
 
-bool target_facts_decode(struct span *payload, struct target_facts *facts)
+bool process_facts_decode(struct span *payload, struct process_facts *facts)
 {
 	uint32_t pid;
 	uint64_t started;
@@ -38,26 +19,10 @@ bool target_facts_decode(struct span *payload, struct target_facts *facts)
 		return false;
 	facts->pid = (pid_t)pid;
 	facts->started = (int64_t)started;
-	for (size_t i = 0; i < ARRAY_LENGTH(fact_texts); i++)
-		if (!payload_read_text(payload, fact_text(facts, i)))
+	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++)
+		if (!payload_read_text(payload, (char **)process_fact_text(facts, i)))
 			return false;
 	return true;
-}
-
-struct process_facts target_facts_for_recorder(const struct target_facts *facts)
-{
-	return (struct process_facts){
-		.identity = facts->identity,
-		.pid = facts->pid,
-		.started = facts->started,
-		.service = facts->service,
-		.owner = facts->owner,
-		.label = facts->label,
-		.program = facts->program,
-		.runtime = facts->runtime,
-		.unit = facts->unit,
-		.container = facts->container,
-	};
 }
 
 int settings_encode(const struct config *config, struct message *message)

@@ -4,16 +4,14 @@
  */
 #pragma once
 
-#include "collector/recorder/recorder.h"
 #include "daemon/config.h"
 #include "daemon/message.h"
+#include "process/facts.h"
 
 #define DAEMON_EXIT_USAGE 2
 #define DAEMON_EXIT_ERROR 3
 /* The worker's alone: the disk is full or the database locked, which may pass. */
 #define WORKER_EXIT_TRY_LATER 75
-
-#define MAPS_SIZE_MAX (16 << 20)
 
 enum message_type {
 	/* From the broker to the worker. */
@@ -54,28 +52,9 @@ enum message_type {
 	MESSAGE_STREAM_CUT,   /* id: target. We gave it up before its end */
 };
 
-/* What is known of a process. It owns its texts, which are NULL when unknown. */
-struct target_facts {
-	pid_t pid;
-	int64_t started;
-	char *identity;
-	char *service;
-	char *owner;
-	char *label;
-	char *program;
-	char *runtime;
-	char *unit;
-	char *container;
-};
-
-#define AUTO_TARGET_FACTS CLEANUP(target_facts_free)
-
-void target_facts_free(struct target_facts *facts);
-void target_facts_encode(const struct target_facts *facts, struct buffer *payload);
+void process_facts_encode(const struct process_facts *facts, struct buffer *payload);
 /* Replaces what `facts` held. */
-bool target_facts_decode(struct span *payload, struct target_facts *facts);
-/* The result borrows the texts. */
-struct process_facts target_facts_for_recorder(const struct target_facts *facts);
+bool process_facts_decode(struct span *payload, struct process_facts *facts);
 
 /* The part of the configuration that the worker needs, as the message's first descriptor. */
 int settings_encode(const struct config *config, struct message *message);

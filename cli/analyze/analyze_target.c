@@ -1,10 +1,10 @@
 #include "cli/analyze/analyze_target.h"
 
 #include "cli/analyze/analyze_project.h"
-#include "cli/capture/other_runtimes.h"
 #include "common/io.h"
 #include "dotnet/assembly/bundle.h"
 #include "dotnet/assembly/members.h"
+#include "process/other_runtimes.h"
 
 #include <fcntl.h>
 

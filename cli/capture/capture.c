@@ -1,10 +1,10 @@
 #include "cli/capture/capture.h"
 
-#include "cli/capture/other_runtimes.h"
 #include "cli/command.h"
 #include "collector/cpu/perf_events.h"
 #include "collector/cpu/sampler.h"
-#include "collector/recorder/local_files.h"
+#include "process/local_files.h"
+#include "process/other_runtimes.h"
 
 #include <sys/param.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* `inlinewatch import`: trace files into a database, or into a report. */
 #include "cli/capture/capture_report.h"
-#include "cli/capture/other_runtimes.h"
 #include "cli/capture/trace_stats.h"
 #include "cli/command.h"
 #include "dotnet/eventpipe/runtime_events.h"
+#include "process/other_runtimes.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

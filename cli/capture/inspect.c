@@ -1,7 +1,7 @@
 #include "cli/capture/inspect.h"
 
 #include "common/io.h"
-#include "daemon/identify.h"
+#include "process/identify.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,7 +14,7 @@
 static void look_past_test_host(struct inspected_process *process)
 {
 	struct span arguments = buffer_span(&process->view.arguments);
-	struct target_facts *facts = &process->facts;
+	struct process_facts *facts = &process->facts;
 	AUTO_FREE char *assembly = NULL;
 	const char *argument = "";
 	const char *name;
@@ -27,11 +27,11 @@ static void look_past_test_host(struct inspected_process *process)
 		return;
 
 	assembly = xasprintf("%.*s.dll", (int)(strlen(argument) - strlen(DEPS_SUFFIX)), argument);
-	free(facts->program);
+	free((char *)facts->program);
 	facts->program = process_view_resolve(&process->view, assembly);
 	if (text_equal(facts->service, "testhost")) {
 		name = path_file_name(assembly);
-		free(facts->service);
+		free((char *)facts->service);
 		facts->service = xstrndup(name, strlen(name) - strlen(".dll"));
 	}
 }
@@ -53,9 +53,9 @@ int inspect_process(pid_t pid, struct inspected_process *process, struct error *
 
 void inspected_process_free(struct inspected_process *process)
 {
-	process_status_free(&process->status);
+	procfs_status_free(&process->status);
 	process_view_close(&process->view);
-	target_facts_free(&process->facts);
+	process_facts_free(&process->facts);
 }
 
 bool process_is_sdk_command(const struct inspected_process *process)

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "collector/recorder/recorder.h"
-#include "daemon/process_view.h"
-#include "daemon/protocol.h"
+#include "process/facts.h"
+#include "process/view.h"
 
 struct inspected_process {
-	struct process_status status;
+	struct procfs_status status;
 	struct process_view view;
-	struct target_facts facts;
+	struct process_facts facts;
 };
 
 /* Free the result even if this fails. */

@@ -2,7 +2,7 @@
 
 #include "common/io.h"
 #include "common/map.h"
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

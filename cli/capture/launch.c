@@ -1,10 +1,10 @@
 #include "cli/capture/launch.h"
 
 #include "cli/capture/keeper.h"
-#include "cli/capture/other_runtimes.h"
 #include "cli/capture/port_runtimes.h"
 #include "cli/command.h"
 #include "common/io.h"
+#include "process/other_runtimes.h"
 
 #include <poll.h>
 #include <sys/param.h>

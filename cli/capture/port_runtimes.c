@@ -128,7 +128,7 @@ static void offer_process(struct port_runtimes *port, struct runtime *runtime,
 		return;
 	}
 
-	process.facts = target_facts_for_recorder(&inspected.facts);
+	process.facts = inspected.facts;
 	process.facts.from_start = true;
 	if (reply && ipc_reply_process_info(reply, &info) && info.runtime_version.size > 0) {
 		buffer_add_utf16(&version, info.runtime_version);

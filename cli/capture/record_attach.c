@@ -1,9 +1,9 @@
 #include "cli/capture/record_attach.h"
 
 #include "cli/capture/inspect.h"
-#include "cli/capture/other_runtimes.h"
 #include "common/io.h"
-#include "daemon/diagnostics.h"
+#include "process/diagnostics.h"
+#include "process/other_runtimes.h"
 
 #include <poll.h>
 #include <signal.h>

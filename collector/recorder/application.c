@@ -1,11 +1,11 @@
 #include "collector/recorder/application.h"
 
-#include "collector/recorder/paths.h"
 #include "common/hash.h"
 #include "common/io.h"
 #include "common/utf.h"
 #include "dotnet/assembly/assembly.h"
 #include "dotnet/assembly/bundle.h"
+#include "dotnet/assembly/paths.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* The files that a process was started from: what identifies its build, and what is own code. */
 #pragma once
 
-#include "collector/recorder/mapped_files.h"
 #include "collector/recorder/trace_survey.h"
 #include "common/arena.h"
 #include "dotnet/assembly/deps.h"
+#include "process/mapped_files.h"
 #include "store/write/processes.h"
 
 #define APPLICATION_ASSEMBLIES_MAX 8192

@@ -7,32 +7,14 @@
  */
 #pragma once
 
-#include "collector/recorder/file_source.h"
 #include "collector/recorder/observer.h"
+#include "process/facts.h"
+#include "process/file_source.h"
 #include "store/write/store.h"
 
 /* What one process may add to the database. Compilations past either limit count as lost. */
 #define PROCESS_BYTES_MAX ((int64_t)256 << 20)
 #define PROCESS_NEW_REASONS_MAX 256
-
-/* Texts are copied. What is NULL or 0 is unknown. */
-struct process_facts {
-	/* Boot id, pid and start time, in any stable form. NULL for a trace file. */
-	const char *identity;
-	int64_t pid;	 /* 0: the trace's */
-	int64_t started; /* 0: the trace's start */
-	/* NULL: the name of `program`, less ".dll"; failing that, from the trace. */
-	const char *service;
-	const char *owner;   /* required: a host uid, or a DynamicUser's unit */
-	const char *label;   /* INLINEWATCH_BUILD. NULL: the entry assembly's version */
-	const char *program; /* absolute: the .dll on the command line, else the executable */
-	const char *runtime; /* such as 9.0.4. NULL: from the mapped files, or the trace */
-	const char *unit;
-	const char *container;
-	bool analyze; /* the code was forced to compile; `program` is the analysed assembly */
-	/* It was suspended until now. Otherwise its mapped files tell whether we came late. */
-	bool from_start;
-};
 
 struct recorder_options {
 	const struct text_list *own; /* globs on assembly names, copied; NULL or empty: deps.json */

@@ -1,8 +1,8 @@
 /* Works out which process, service and build a recording is of, and where its assemblies are. */
-#include "collector/recorder/paths.h"
 #include "collector/recorder/recorder_internal.h"
 #include "common/utf.h"
 #include "dotnet/assembly/members.h"
+#include "dotnet/assembly/paths.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "collector/recorder/symbols.h"
 
-#include "collector/recorder/paths.h"
 #include "common/io.h"
 #include "common/utf.h"
 #include "dotnet/assembly/bundle.h"
+#include "dotnet/assembly/paths.h"
 
 static int read_from_bundle(const struct image *executable, const char *name, struct image *image,
 			    uint8_t **inflated, struct error *error)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collector/placing/placed.h"
-#include "collector/recorder/file_source.h"
 #include "dotnet/assembly/pdb.h"
+#include "process/file_source.h"
 
 enum symbols_place {
 	SYMBOLS_NONE,

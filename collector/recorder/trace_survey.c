@@ -1,9 +1,9 @@
 #include "collector/recorder/trace_survey.h"
 
 #include "collector/placing/placer.h"
-#include "collector/recorder/paths.h"
 #include "common/text.h"
 #include "common/utf.h"
+#include "dotnet/assembly/paths.h"
 
 #include <limits.h>
 

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "daemon/broker/discovery.h"
-#include "daemon/broker/port.h"
 #include "daemon/broker/spawner.h"
 #include "daemon/broker/supervisor.h"
 #include "daemon/selection.h"
+#include "process/port.h"
 #include "web/server.h"
 
 struct broker {

@@ -5,8 +5,8 @@
 #include "common/log.h"
 #include "common/map.h"
 #include "common/text.h"
-#include "daemon/diagnostics.h"
-#include "daemon/procfs.h"
+#include "process/diagnostics.h"
+#include "process/procfs.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -71,7 +71,7 @@ static void examine_process(void *context, pid_t pid)
 static void examine_ids(const struct discovery *discovery, pid_t after, pid_t last)
 {
 	for (pid_t id = after + 1; id <= last; id++) {
-		AUTO_PROCESS_STATUS struct process_status status = { 0 };
+		AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
 
 		/* A runtime's child has the forking thread's name until it executes its program. */
 		if (procfs_is_runtime_thread(id) && procfs_read_status(id, &status) == 0 &&
@@ -116,7 +116,7 @@ static void on_tick(void *context)
 
 static bool owns_socket(pid_t id, pid_t inner_pid, uint64_t start)
 {
-	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
 	uint64_t actual_start;
 
 	return procfs_read_start(id, &actual_start) == 0 && actual_start == start &&

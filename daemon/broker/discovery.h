@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/loop.h"
+#include "common/loop.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "daemon/broker/sampling.h"
 
 #include "common/log.h"
-#include "daemon/procfs.h"
+#include "process/procfs.h"
 
 #include <sys/resource.h>
 

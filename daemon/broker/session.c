@@ -46,7 +46,7 @@ static void session_free(void *context)
 	close_fd(&access->root);
 	close_fd(&access->mounts);
 	close_fd(&access->maps);
-	process_status_free(&access->status);
+	procfs_status_free(&access->status);
 	free(access->root_path);
 	free(access->socket_path);
 	map_remove(&session->broker->sessions, session);
@@ -123,7 +123,7 @@ int session_open(struct broker *broker, const struct session_owner *owner, struc
 	buffer_add_u64(&begin.payload, id);
 	buffer_add_char(&begin.payload,
 			suspended && port_is_holding(broker->port, owner->facts->pid));
-	target_facts_encode(owner->facts, &begin.payload);
+	process_facts_encode(owner->facts, &begin.payload);
 	supervisor_send(broker->supervisor, &begin);
 	session->worker_has_it = true;
 	session->samples = sampling_start(broker, owner->id, session->access.pid);

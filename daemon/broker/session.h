@@ -11,8 +11,8 @@ struct session;
 
 struct session_owner {
 	uint64_t id;
-	const struct target_facts *facts; /* these two are needed only by session_open */
-	const struct process_status *status;
+	const struct process_facts *facts; /* these two are needed only by session_open */
+	const struct procfs_status *status;
 	/* The session has ended while the process may still run, and is the owner's no longer. */
 	void (*closed)(void *context, const char *cause, bool by_our_choice);
 	void *context;

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/io.h"
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include <signal.h>
 #include <sys/socket.h>

@@ -1,8 +1,8 @@
 /* Starts errands as child processes, each under a deadline, and limits how many there are. */
 #pragma once
 
+#include "common/loop.h"
 #include "common/map.h"
-#include "daemon/loop.h"
 #include "daemon/message.h"
 
 #include <sys/types.h>

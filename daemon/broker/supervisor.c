@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
-#include "daemon/system.h"
+#include "common/system.h"
 #include "daemon/worker/worker.h"
 
 #include <fcntl.h>

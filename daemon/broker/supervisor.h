@@ -1,7 +1,7 @@
 /* Starts the worker, carries messages to and from it, and starts it again when it dies or hangs. */
 #pragma once
 
-#include "daemon/loop.h"
+#include "common/loop.h"
 #include "daemon/protocol.h"
 
 enum worker_event {

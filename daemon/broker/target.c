@@ -1,11 +1,12 @@
 #include "daemon/broker/target.h"
 
+#include "collector/recorder/recorder.h"
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
+#include "common/system.h"
 #include "daemon/broker/session.h"
-#include "daemon/identify.h"
-#include "daemon/system.h"
+#include "process/identify.h"
 
 #include <sys/syscall.h>
 
@@ -29,8 +30,8 @@ struct target {
 	struct watch exit_watch;
 	bool has_exited;
 	bool has_runtime; /* as opposed to being named by --pid before it has started one */
-	struct process_status status;
-	struct target_facts facts;
+	struct procfs_status status;
+	struct process_facts facts;
 
 	/* At most one of these three is active. */
 	struct timer retry;
@@ -73,7 +74,7 @@ static void report(struct target *target, enum process_state state, const char *
 		log_target(target, LOG_DEBUG, "excluded", detail);
 
 	buffer_add_char(&note.payload, (char)state);
-	target_facts_encode(&target->facts, &note.payload);
+	process_facts_encode(&target->facts, &note.payload);
 	payload_add_text(&note.payload, detail);
 	supervisor_send(target->broker->supervisor, &note);
 	target->is_stored = true;
@@ -95,8 +96,8 @@ static void target_free(struct target *target)
 	timer_stop(&target->retry);
 	watch_stop(&target->exit_watch);
 	close_fd(&target->pidfd);
-	process_status_free(&target->status);
-	target_facts_free(&target->facts);
+	procfs_status_free(&target->status);
+	process_facts_free(&target->facts);
 	free(target->reported_detail);
 	map_remove(&target->broker->targets, target);
 }
@@ -221,15 +222,15 @@ static void conclude_attempt(struct target *target)
 /* The errand ran as the process's user, so only that process's own facts are taken from it. */
 static void on_identified(struct target *target, struct span payload)
 {
-	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 
-	if (!target_facts_decode(&payload, &facts) || facts.pid != target->pid || !facts.owner ||
+	if (!process_facts_decode(&payload, &facts) || facts.pid != target->pid || !facts.owner ||
 	    !text_equal(facts.identity, target->facts.identity))
 		return;
 	facts.started = target->facts.started;
-	target_facts_free(&target->facts);
+	process_facts_free(&target->facts);
 	target->facts = facts;
-	facts = (struct target_facts){ 0 };
+	facts = (struct process_facts){ 0 };
 }
 
 static void on_attempt_message(void *context, struct message *message)
@@ -303,14 +304,14 @@ static int start_attempt(struct target *target)
 static void attempt(void *context)
 {
 	struct target *target = context;
-	struct process_status status;
+	struct procfs_status status;
 
 	timer_stop(&target->retry);
 	if (target->broker->stopping || !supervisor_is_draining(target->broker->supervisor))
 		return;
 	/* It may have changed user since. */
 	if (procfs_read_status(target->pid, &status) == 0) {
-		process_status_free(&target->status);
+		procfs_status_free(&target->status);
 		target->status = status;
 	}
 	target->attempt_is_outdated = false;
@@ -349,7 +350,7 @@ static void warn_ignored(pid_t pid, const char *cause)
 static struct target *target_new(struct broker *broker, pid_t pid)
 {
 	AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
 	uint64_t start;
 
 	if (pidfd < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)

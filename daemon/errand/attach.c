@@ -2,10 +2,10 @@
 
 #include "common/clock.h"
 #include "common/io.h"
+#include "common/system.h"
 #include "common/utf.h"
-#include "daemon/diagnostics.h"
-#include "daemon/identify.h"
-#include "daemon/system.h"
+#include "process/diagnostics.h"
+#include "process/identify.h"
 
 #include <sys/inotify.h>
 
@@ -18,7 +18,7 @@ struct attempt {
 	const struct attach_errand *errand;
 	int channel;
 	struct process_view view;
-	struct target_facts facts;
+	struct process_facts facts;
 	struct target_access access; /* borrows from the others */
 	int64_t deadline;
 	struct buffer reply_bytes;
@@ -30,7 +30,7 @@ static void report_facts(const struct attempt *attempt)
 {
 	AUTO_MESSAGE struct message message = { .type = MESSAGE_IDENTIFIED };
 
-	target_facts_encode(&attempt->facts, &message.payload);
+	process_facts_encode(&attempt->facts, &message.payload);
 	message_send(attempt->channel, &message, 0);
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/io.h"
-#include "daemon/diagnostics.h"
+#include "process/diagnostics.h"
 
 #define PATIENCE (500 * MILLISECOND)
 #define PAUSE_MAX (20 * MILLISECOND)

@@ -1,8 +1,8 @@
 #include "daemon/errand/errands.h"
 
 #include "common/io.h"
-#include "daemon/diagnostics.h"
-#include "daemon/system.h"
+#include "common/system.h"
+#include "process/diagnostics.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -5,14 +5,15 @@
  */
 #pragma once
 
-#include "daemon/procfs.h"
 #include "daemon/protocol.h"
 #include "daemon/selection.h"
+#include "process/file_source.h"
+#include "process/procfs.h"
 
 /* What later errands need to act for an attached process, even just after it has exited. */
 struct target_access {
 	pid_t pid;
-	struct process_status status;
+	struct procfs_status status;
 	int root;
 	int mounts;
 	int maps;
@@ -42,7 +43,7 @@ enum attached_fd {
 struct attach_errand {
 	pid_t pid;
 	uint64_t start;
-	const struct process_status *status;
+	const struct procfs_status *status;
 	const struct selection *selection;
 	int inotify; /* to watch its temporary folder with; may be -1 */
 };

@@ -1,6 +1,6 @@
 #include "daemon/errand/errands.h"
 
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include <grp.h>
 #include <limits.h>

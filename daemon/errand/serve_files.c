@@ -7,9 +7,9 @@
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/io.h"
-#include "daemon/process_view.h"
-#include "daemon/system.h"
+#include "common/system.h"
 #include "dotnet/assembly/pdb.h"
+#include "process/view.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "daemon/worker/announcer.h"
 
 #include "common/io.h"
-#include "daemon/system.h"
+#include "common/system.h"
 #include "query/changes/regressions.h"
 
 #include <pthread.h>

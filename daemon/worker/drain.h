@@ -1,8 +1,8 @@
 /* Reads the trace streams into the backlog. It waits for nothing, so no process waits for us. */
 #pragma once
 
+#include "common/loop.h"
 #include "common/map.h"
-#include "daemon/loop.h"
 #include "daemon/worker/backlog.h"
 
 /* Zero it, then set the first two. */

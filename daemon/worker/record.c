@@ -20,7 +20,7 @@
 
 struct recorded {
 	struct recording *recording;
-	struct target_facts facts;
+	struct process_facts facts;
 	struct remote_files files;
 	const char *cut_short; /* why the rest of its stream is ignored; else NULL */
 };
@@ -71,26 +71,25 @@ static void apply_new_settings(struct record_thread *thread)
 
 static void begin(struct record_thread *thread, const struct message *message)
 {
-	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 	struct span payload = buffer_span(&message->payload);
 	uint64_t session;
 	uint8_t from_start;
 
 	if (!span_u64(&payload, &session) || !span_u8(&payload, &from_start) ||
-	    !target_facts_decode(&payload, &facts))
+	    !process_facts_decode(&payload, &facts))
 		return;
-	struct process_facts process = target_facts_for_recorder(&facts);
 	struct recorded *recorded =
 		map_ensure_id(&thread->recorded, message->id, sizeof(*recorded), NULL);
 
-	process.from_start = from_start;
+	facts.from_start = from_start;
 	remote_files_init(&recorded->files, session);
 	message_read_content(message, 1, MAPS_SIZE_MAX, &recorded->files.first_maps);
 	recorded->files.is_starting = true;
-	recorded->recording = recording_start(thread->recorder, &process, &recorded->files.source);
+	recorded->recording = recording_start(thread->recorder, &facts, &recorded->files.source);
 	recorded->files.is_starting = false;
 	recorded->facts = facts;
-	facts = (struct target_facts){ 0 };
+	facts = (struct process_facts){ 0 };
 }
 
 static void feed(struct record_thread *thread, struct recorded *recorded, struct span bytes)
@@ -118,13 +117,10 @@ static void finish(struct record_thread *thread, struct recorded *recorded, bool
 	sampler_finish(thread->sampler, thread->recorder, recorded->recording);
 	recording_finish(recorded->recording, is_whole ? RECORDING_EXITED : RECORDING_DETACHED,
 			 detail ? detail : recorded->cut_short, NULL);
-	if (exited && !is_whole) {
-		struct process_facts process = target_facts_for_recorder(&recorded->facts);
-
-		recorder_note_process(thread->recorder, &process, PROCESS_EXITED,
+	if (exited && !is_whole)
+		recorder_note_process(thread->recorder, &recorded->facts, PROCESS_EXITED,
 				      recorded->cut_short);
-	}
-	target_facts_free(&recorded->facts);
+	process_facts_free(&recorded->facts);
 	remote_files_release(&recorded->files);
 	map_remove(&thread->recorded, recorded);
 }
@@ -141,15 +137,14 @@ static void end(struct record_thread *thread, struct recorded *recorded, struct 
 
 static void note(struct record_thread *thread, struct span payload)
 {
-	AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 	AUTO_FREE char *detail = NULL;
 	uint8_t state;
 
-	if (!span_u8(&payload, &state) || !target_facts_decode(&payload, &facts) ||
+	if (!span_u8(&payload, &state) || !process_facts_decode(&payload, &facts) ||
 	    !payload_read_text(&payload, &detail))
 		return;
-	struct process_facts process = target_facts_for_recorder(&facts);
-	recorder_note_process(thread->recorder, &process, state, detail);
+	recorder_note_process(thread->recorder, &facts, state, detail);
 }
 
 static void add_ring(struct record_thread *thread, struct recorded *recorded,

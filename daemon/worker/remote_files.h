@@ -1,7 +1,7 @@
 /* A watched process's files, opened by an errand with that process's rights. */
 #pragma once
 
-#include "collector/recorder/file_source.h"
+#include "process/file_source.h"
 
 struct remote_files {
 	struct file_source source;

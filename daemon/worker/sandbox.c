@@ -1,7 +1,7 @@
 #include "daemon/worker/sandbox.h"
 
 #include "common/io.h"
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include <fcntl.h>
 #include <libgen.h>

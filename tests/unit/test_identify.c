@@ -1,4 +1,4 @@
-#include "daemon/identify.h"
+#include "process/identify.h"
 
 #include <setjmp.h>
 #include <sys/prctl.h>
@@ -63,7 +63,7 @@ static void test_cgroup(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
-		AUTO_TARGET_FACTS struct target_facts facts = { 0 };
+		AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 
 		identify_cgroup(cases[i].cgroups, cases[i].uid, &facts);
 		assert_string_equal(or_none(facts.unit), cases[i].unit);
@@ -86,7 +86,7 @@ static void test_process_that_has_gone(void **state)
 
 static void test_name_that_imitates_other_fields(void **state)
 {
-	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
 	uint64_t before, after;
 
 	(void)state;

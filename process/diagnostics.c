@@ -1,9 +1,9 @@
-#include "daemon/diagnostics.h"
+#include "process/diagnostics.h"
 
 #include "common/clock.h"
 #include "common/io.h"
+#include "common/system.h"
 #include "common/text.h"
-#include "daemon/system.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "daemon/loop.h"
+#include "common/loop.h"
 
 #include "common/clock.h"
 #include "common/log.h"

@@ -1,9 +1,9 @@
-#include "daemon/process_view.h"
+#include "process/view.h"
 
 #include "common/io.h"
+#include "common/system.h"
 #include "common/text.h"
-#include "daemon/protocol.h"
-#include "daemon/system.h"
+#include "process/file_source.h"
 
 #include <fcntl.h>
 

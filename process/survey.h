@@ -1,11 +1,11 @@
 /* The .NET processes that the caller can see, for `inlinewatch ps` without a daemon. */
 #pragma once
 
-#include "daemon/protocol.h"
+#include "process/facts.h"
 
 /* Valid only during the call. Texts in `facts` are NULL when unknown. */
 struct surveyed_process {
-	struct target_facts facts;
+	struct process_facts facts;
 	const char *state;  /* "attachable" or "unreachable" */
 	const char *detail; /* why it is unreachable, and the remedy; else NULL */
 };

@@ -8,6 +8,9 @@
 #include "common/error.h"
 #include "common/text.h"
 
+/* Of the lines of /proc/PID/maps that name files. */
+#define MAPS_SIZE_MAX (16 << 20)
+
 enum file_kind {
 	FILE_ASSEMBLY, /* a PE file, or an executable that may be a single-file bundle */
 	FILE_PDB,

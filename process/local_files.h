@@ -1,7 +1,7 @@
 /* A file source that opens files with the caller's own rights. */
 #pragma once
 
-#include "collector/recorder/file_source.h"
+#include "process/file_source.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
-#include "daemon/survey.h"
+#include "process/survey.h"
 
 #include "common/io.h"
-#include "daemon/diagnostics.h"
-#include "daemon/identify.h"
-#include "daemon/system.h"
+#include "common/system.h"
+#include "process/diagnostics.h"
+#include "process/identify.h"
 
 struct survey {
 	void (*visit)(const struct surveyed_process *process, void *context);
@@ -25,7 +25,7 @@ static char *mapped_runtime(const struct process_view *view)
 	return length > 0 && found[length] == '/' ? xstrndup(found, length) : NULL;
 }
 
-static bool is_attachable(const struct process_view *view, const struct process_status *status,
+static bool is_attachable(const struct process_view *view, const struct procfs_status *status,
 			  struct error *why_not)
 {
 	if (process_view_check_access(view, status->credentials.uid, why_not) < 0)
@@ -43,7 +43,7 @@ static bool is_attachable(const struct process_view *view, const struct process_
 static void survey_process(void *context, pid_t pid)
 {
 	const struct survey *survey = context;
-	AUTO_PROCESS_STATUS struct process_status status = { 0 };
+	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
 	uint64_t start;
 
 	if (!procfs_is_dotnet(pid) || procfs_read_start(pid, &start) < 0 ||
@@ -62,7 +62,7 @@ static void survey_process(void *context, pid_t pid)
 	identify_process(&view, status.credentials.uid, &process.facts);
 	process.facts.runtime = mapped_runtime(&view);
 	survey->visit(&process, survey->context);
-	target_facts_free(&process.facts);
+	process_facts_free(&process.facts);
 }
 
 void survey_processes(void (*visit)(const struct surveyed_process *process, void *context),

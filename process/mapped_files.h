@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "collector/recorder/file_source.h"
 #include "common/map.h"
+#include "process/file_source.h"
 
 #define CORE_LIBRARY "System.Private.CoreLib"
 

@@ -1,4 +1,4 @@
-#include "collector/recorder/paths.h"
+#include "dotnet/assembly/paths.h"
 
 #include "common/text.h"
 

@@ -1,8 +1,8 @@
 /* Reaching a runtime's diagnostics socket, and one request on one connection. These block. */
 #pragma once
 
-#include "daemon/process_view.h"
 #include "dotnet/eventpipe/ipc.h"
+#include "process/view.h"
 
 #define DIAGNOSTICS_SOCKET_PREFIX "dotnet-diagnostic-"
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "daemon/loop.h"
+#include "common/loop.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,18 @@
-/* Small wrappers of system calls that several of the daemon's processes need. */
+/* Small wrappers of system calls. */
 #pragma once
 
-#include "daemon/procfs.h"
+#include "common/memory.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct credentials {
+	uid_t uid; /* effective */
+	gid_t gid;
+	gid_t *groups;
+	size_t group_count;
+	bool reads_any_file; /* root, with its capability to override permissions */
+};
 
 /* -ETIMEDOUT after `timeout` microseconds. A closed other end counts as readable. */
 int await_readable(int fd, int64_t timeout);

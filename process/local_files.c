@@ -1,4 +1,4 @@
-#include "collector/recorder/local_files.h"
+#include "process/local_files.h"
 
 #include "common/hash.h"
 #include "common/io.h"
@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define MAPS_SIZE_MAX (64 << 20)
+#define RAW_MAPS_SIZE_MAX (64 << 20)
 
 struct local_files {
 	struct file_source source;
@@ -137,7 +137,7 @@ static int list_assemblies(struct file_source *source, const char *folder, struc
 static int read_maps(struct file_source *source, struct buffer *maps, struct error *error)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/maps", (int)local_files_of(source)->pid);
-	int result = io_read_file(AT_FDCWD, path, MAPS_SIZE_MAX, maps);
+	int result = io_read_file(AT_FDCWD, path, RAW_MAPS_SIZE_MAX, maps);
 
 	if (result < 0)
 		return error_set(error, result, "cannot read %s: %s", path, strerror(-result));

@@ -1,4 +1,4 @@
-#include "collector/recorder/mapped_files.h"
+#include "process/mapped_files.h"
 
 #include "common/utf.h"
 

@@ -1,17 +1,17 @@
 /* Names a process: its service, program, unit, container and owner. */
 #pragma once
 
-#include "daemon/process_view.h"
-#include "daemon/protocol.h"
+#include "process/facts.h"
+#include "process/view.h"
 
 /* Sets every fact but the runtime's version. Texts are valid UTF-8 of bounded length. */
-void identify_process(const struct process_view *view, uid_t uid, struct target_facts *facts);
+void identify_process(const struct process_view *view, uid_t uid, struct process_facts *facts);
 
 /* The facts that need no view: enough to list a process that cannot be inspected. */
-void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct target_facts *facts);
+void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct process_facts *facts);
 
 /* The assembly that `dotnet` was told to run, as it was written; or NULL. */
 const char *identify_assembly_argument(struct span arguments);
 
 /* From the text of /proc/PID/cgroup: sets unit and container, and a DynamicUser's owner. */
-void identify_cgroup(const char *cgroups, uid_t uid, struct target_facts *facts);
+void identify_cgroup(const char *cgroups, uid_t uid, struct process_facts *facts);

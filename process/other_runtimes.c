@@ -1,4 +1,4 @@
-#include "cli/capture/other_runtimes.h"
+#include "process/other_runtimes.h"
 
 #include "common/io.h"
 #include "common/text.h"

@@ -1,10 +1,10 @@
-#include "daemon/broker/port.h"
+#include "process/port.h"
 
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/io.h"
 #include "common/map.h"
-#include "daemon/system.h"
+#include "common/system.h"
 #include "dotnet/eventpipe/ipc.h"
 
 #include <stdio.h>

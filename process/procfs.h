@@ -4,29 +4,21 @@
  */
 #pragma once
 
-#include "common/memory.h"
+#include "common/system.h"
 
 #include <stdint.h>
 #include <sys/types.h>
 
-struct credentials {
-	uid_t uid; /* effective */
-	gid_t gid;
-	gid_t *groups;
-	size_t group_count;
-	bool reads_any_file; /* root, with its capability to override permissions */
-};
-
-struct process_status {
+struct procfs_status {
 	pid_t process;	 /* differs from the id asked about if that is a thread's */
 	pid_t inner_pid; /* in its own PID namespace */
 	struct credentials credentials;
 };
 
-#define AUTO_PROCESS_STATUS CLEANUP(process_status_free)
+#define AUTO_PROCFS_STATUS CLEANUP(procfs_status_free)
 
-int procfs_read_status(pid_t id, struct process_status *status);
-void process_status_free(struct process_status *status);
+int procfs_read_status(pid_t id, struct procfs_status *status);
+void procfs_status_free(struct procfs_status *status);
 
 /* In clock ticks since boot. With the pid, it tells a process from all others. */
 int procfs_read_start(pid_t pid, uint64_t *ticks);

@@ -1,4 +1,4 @@
-#include "daemon/procfs.h"
+#include "process/procfs.h"
 
 #include "common/clock.h"
 #include "common/io.h"
@@ -75,7 +75,7 @@ static bool overrides_permissions(pid_t id, const char *status)
 	return read_line(path, theirs, sizeof(theirs)) && text_equal(theirs, ours);
 }
 
-int procfs_read_status(pid_t id, struct process_status *status)
+int procfs_read_status(pid_t id, struct procfs_status *status)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
@@ -93,7 +93,7 @@ int procfs_read_status(pid_t id, struct process_status *status)
 		return -ESRCH;
 	size_t depth = read_numbers(text, "NStgid", &nested);
 
-	*status = (struct process_status){
+	*status = (struct procfs_status){
 		.process = (pid_t)process[0],
 		.inner_pid = (pid_t)(depth ? nested[depth - 1] : process[0]),
 		.credentials = { .uid = uids[1], .gid = gids[1] },
@@ -103,7 +103,7 @@ int procfs_read_status(pid_t id, struct process_status *status)
 	return 0;
 }
 
-void process_status_free(struct process_status *status)
+void procfs_status_free(struct procfs_status *status)
 {
 	free(TAKE(status->credentials.groups));
 }

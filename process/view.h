@@ -3,7 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
-#include "daemon/procfs.h"
+#include "process/procfs.h"
 
 #include <sys/stat.h>
 

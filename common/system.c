@@ -1,4 +1,4 @@
-#include "daemon/system.h"
+#include "common/system.h"
 
 #include "common/clock.h"
 #include "common/memory.h"

@@ -1,5 +1,6 @@
-#include "daemon/identify.h"
+#include "process/identify.h"
 
+#include "common/text.h"
 #include "common/utf.h"
 
 #include <limits.h>
@@ -11,16 +12,16 @@
 #define DYNAMIC_UID_FIRST 61184
 #define DYNAMIC_UID_LAST 65519
 
-static void set_fact(char **fact, const char *text, size_t length, size_t limit)
+static void set_fact(const char **fact, const char *text, size_t length, size_t limit)
 {
 	AUTO_BUFFER struct buffer valid = { 0 };
 
 	buffer_add_valid_utf8(&valid, span_of(text, length));
-	free(*fact);
+	free((char *)*fact);
 	*fact = xstrndup(buffer_text(&valid), utf8_prefix_length(buffer_text(&valid), limit));
 }
 
-static void set_name(char **fact, const char *text)
+static void set_name(const char **fact, const char *text)
 {
 	if (text)
 		set_fact(fact, text, strlen(text), NAME_LENGTH_MAX);
@@ -81,7 +82,7 @@ static char *locate_assembly(const struct process_view *view, const char *argume
 	return xstrndup(path, strcspn(path, "\n"));
 }
 
-static void identify_program(const struct process_view *view, struct target_facts *facts)
+static void identify_program(const struct process_view *view, struct process_facts *facts)
 {
 	const char *executable =
 		view->executable ? view->executable : buffer_text(&view->arguments);
@@ -98,7 +99,7 @@ static void identify_program(const struct process_view *view, struct target_fact
 		 NAME_LENGTH_MAX);
 }
 
-static void identify_container(const char *group, struct target_facts *facts)
+static void identify_container(const char *group, struct process_facts *facts)
 {
 	while (*group) {
 		size_t length = strspn(group, "0123456789abcdef");
@@ -110,7 +111,7 @@ static void identify_container(const char *group, struct target_facts *facts)
 }
 
 /* Groups below a unit are the unit's own to name, so only the first unit can be an owner. */
-static void identify_unit(char *group, uid_t uid, struct target_facts *facts)
+static void identify_unit(char *group, uid_t uid, struct process_facts *facts)
 {
 	bool is_first = true;
 	char *next;
@@ -130,7 +131,7 @@ static void identify_unit(char *group, uid_t uid, struct target_facts *facts)
 	}
 }
 
-void identify_cgroup(const char *cgroups, uid_t uid, struct target_facts *facts)
+void identify_cgroup(const char *cgroups, uid_t uid, struct process_facts *facts)
 {
 	AUTO_FREE char *lines = xasprintf("\n%s", cgroups);
 	char *group = strstr(lines, "\n0::/");
@@ -146,16 +147,16 @@ void identify_cgroup(const char *cgroups, uid_t uid, struct target_facts *facts)
 	identify_unit(group, uid, facts);
 }
 
-void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct target_facts *facts)
+void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct process_facts *facts)
 {
-	target_facts_free(facts);
+	process_facts_free(facts);
 	facts->pid = pid;
 	facts->started = procfs_start_time(start);
 	facts->identity = procfs_identity(pid, start);
 	facts->owner = xasprintf("%u", uid);
 }
 
-void identify_process(const struct process_view *view, uid_t uid, struct target_facts *facts)
+void identify_process(const struct process_view *view, uid_t uid, struct process_facts *facts)
 {
 	identify_briefly(view->pid, view->start, uid, facts);
 	identify_cgroup(buffer_text(&view->cgroups), uid, facts);

@@ -1,0 +1,34 @@
+/* What is known of a .NET process, whether it is alive or has left a trace file. */
+#pragma once
+
+#include "common/memory.h"
+
+#include <stdint.h>
+
+/* What is NULL or 0 is unknown. Whoever is given one copies the texts that it keeps. */
+struct process_facts {
+	/* Boot id, pid and start time, in any stable form. NULL for a trace file. */
+	const char *identity;
+	int64_t pid;	 /* 0: the trace's */
+	int64_t started; /* 0: the trace's start */
+	/* NULL: the name of `program`, less ".dll"; failing that, from the trace. */
+	const char *service;
+	const char *owner;   /* required: a host uid, or a DynamicUser's unit */
+	const char *label;   /* INLINEWATCH_BUILD. NULL: the entry assembly's version */
+	const char *program; /* absolute: the .dll on the command line, else the executable */
+	const char *runtime; /* such as 9.0.4. NULL: from the mapped files, or the trace */
+	const char *unit;
+	const char *container;
+	bool analyze; /* the code was forced to compile; `program` is the analysed assembly */
+	/* It was suspended until now. Otherwise its mapped files tell whether we came late. */
+	bool from_start;
+};
+
+#define PROCESS_FACT_TEXTS 8
+
+/* Each text in turn, for an `index` below PROCESS_FACT_TEXTS. */
+const char **process_fact_text(const struct process_facts *facts, size_t index);
+
+/* For facts that own their texts, as do those that were identified or decoded. */
+void process_facts_free(struct process_facts *facts);
+#define AUTO_PROCESS_FACTS CLEANUP(process_facts_free)
