@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -187,6 +188,8 @@ static _Noreturn void exec_worker(int channel)
 		close_other_fds(&kept, 1);
 		execv("/proc/self/exe", arguments);
 	}
+	/* The log's socket is closed, and the channel may have its number. */
+	dprintf(STDERR_FILENO, "inlinewatchd: cannot start the worker from /proc/self/exe: %m\n");
 	_exit(DAEMON_EXIT_ERROR);
 }
 
