@@ -210,9 +210,10 @@ static void number_claims(struct claim *claims, size_t count)
 	if (count > 1)
 		qsort(claims, count, sizeof(*claims), compare_claims);
 	for (size_t i = 0; i < count; i++) {
-		bool continues = i > 0 && compare_groups(&claims[i - 1], &claims[i]) == 0;
-
-		claims[i].record->order = continues ? claims[i - 1].record->order + 1 : 1;
+		/* Not with ?:, which gcc 14.2 turns into a read of claims[-1]. */
+		claims[i].record->order = 1;
+		if (i > 0 && compare_groups(&claims[i - 1], &claims[i]) == 0)
+			claims[i].record->order += claims[i - 1].record->order;
 	}
 }
 
