@@ -1,10 +1,18 @@
 #include "common/hash.h"
 
 #include <nettle/sha1.h>
+#include <nettle/version.h>
 #include <sys/random.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/* Nettle 4 takes no length, and always writes the whole digest. */
+#if NETTLE_VERSION_MAJOR >= 4
+#define FINISH(function, state, size, digest) function(state, digest)
+#else
+#define FINISH(function, state, size, digest) function(state, size, digest)
+#endif
 
 static uint8_t fast_hash_secret[XXH3_SECRET_SIZE_MIN];
 
@@ -14,13 +22,40 @@ __attribute__((constructor)) static void choose_fast_hash_secret(void)
 		abort();
 }
 
+struct hasher hash_begin(void)
+{
+	struct hasher hasher;
+
+	sha256_init(&hasher.state);
+	return hasher;
+}
+
+void hash_add(struct hasher *hasher, const void *bytes, size_t size)
+{
+	sha256_update(&hasher->state, size, bytes);
+}
+
+void hash_add_text(struct hasher *hasher, const char *text)
+{
+	if (!text)
+		text = "";
+	hash_add(hasher, text, strlen(text) + 1);
+}
+
+void hash_finish(struct hasher *hasher, void *digest, size_t size)
+{
+	uint8_t whole[SHA256_SIZE];
+
+	FINISH(sha256_digest, &hasher->state, SHA256_SIZE, whole);
+	memcpy(digest, whole, size);
+}
+
 void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE])
 {
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 
-	sha256_init(&state);
-	sha256_update(&state, bytes.size, bytes.data);
-	sha256_digest(&state, SHA256_SIZE, digest);
+	hash_add(&hasher, bytes.data, bytes.size);
+	hash_finish(&hasher, digest, SHA256_SIZE);
 }
 
 static void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
@@ -29,7 +64,7 @@ static void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
 
 	sha1_init(&state);
 	sha1_update(&state, bytes.size, bytes.data);
-	sha1_digest(&state, SHA1_SIZE, digest);
+	FINISH(sha1_digest, &state, SHA1_SIZE, digest);
 }
 
 bool hash_matches(struct span bytes, struct span checksum)
@@ -43,13 +78,6 @@ bool hash_matches(struct span bytes, struct span checksum)
 	else
 		return false;
 	return memcmp(digest, checksum.data, checksum.size) == 0;
-}
-
-void hash_add_text(struct sha256_ctx *state, const char *text)
-{
-	if (!text)
-		text = "";
-	sha256_update(state, strlen(text) + 1, (const uint8_t *)text);
 }
 
 uint64_t hash_fast(const void *bytes, size_t size)

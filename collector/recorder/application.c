@@ -263,21 +263,20 @@ void application_build_hash(const struct application *application,
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	uint8_t digest[BUILD_HASH_LENGTH / 2];
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 
-	sha256_init(&state);
-	hash_add_text(&state, process->service);
-	hash_add_text(&state, process->owner);
-	hash_add_text(&state, process->runtime);
+	hash_add_text(&hasher, process->service);
+	hash_add_text(&hasher, process->owner);
+	hash_add_text(&hasher, process->runtime);
 	for (size_t i = 0; i < application->assembly_count; i++) {
-		hash_add_text(&state, application->assemblies[i].name);
-		sha256_update(&state, MODULE_ID_SIZE, application->assemblies[i].module_id);
+		hash_add_text(&hasher, application->assemblies[i].name);
+		hash_add(&hasher, application->assemblies[i].module_id, MODULE_ID_SIZE);
 	}
 	/* Processes whose files are unknown must not pass for one build. */
 	if (application->assembly_count == 0)
-		hash_add_text(&state,
+		hash_add_text(&hasher,
 			      application->files_found ? process->program : process->identity);
-	sha256_digest(&state, sizeof(digest), digest);
+	hash_finish(&hasher, digest, sizeof(digest));
 	buffer_add_hex(&text, span_of(digest, sizeof(digest)));
 	snprintf(hash, BUILD_HASH_LENGTH + 1, "%s", buffer_text(&text));
 }

@@ -35,19 +35,18 @@ static void identify(struct module_rows *rows, struct module_row *row)
 	const struct assembly *assembly = row->module->assembly;
 	const uint8_t own =
 		application_owns(rows->application, &rows->own, assembly->name, row->module->path);
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 	struct error error;
 
-	sha256_init(&state);
-	sha256_update(&state, sizeof(assembly->hash), assembly->hash);
-	sha256_update(&state, sizeof(own), &own);
+	hash_add(&hasher, assembly->hash, sizeof(assembly->hash));
+	hash_add(&hasher, &own, sizeof(own));
 	if (symbols_find(&row->symbols, row->module, rows->files, &error) == 0)
-		sha256_update(&state, SHA256_SIZE, pdb_hash(row->symbols.pdb));
+		hash_add(&hasher, pdb_hash(row->symbols.pdb), SHA256_SIZE);
 	else
 		row->no_lines = valid_text(error.text);
 	if (row->symbols.pdb && ++rows->pdb_count > OPEN_PDBS_MAX)
 		symbols_close(&row->symbols);
-	sha256_digest(&state, sizeof(row->hash), row->hash);
+	hash_finish(&hasher, row->hash, sizeof(row->hash));
 	row->flags = (own ? MODULE_OWN : 0) | (assembly->debug ? MODULE_DEBUG : 0) |
 		     (assembly->ready_to_run ? MODULE_READY_TO_RUN : 0);
 	row->identified = true;

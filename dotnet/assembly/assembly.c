@@ -62,16 +62,15 @@ static void hash_content(struct assembly *assembly, struct span metadata)
 		htole64(pdb->portable),		htole64(pdb->embedded_offset),
 		htole64(pdb->embedded_size),	htole64(pdb->has_checksum),
 	};
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 
-	sha256_init(&state);
-	sha256_update(&state, sizeof(numbers), (const uint8_t *)numbers);
-	sha256_update(&state, metadata.size, metadata.data);
-	sha256_update(&state, il.size, il.data);
-	sha256_update(&state, sizeof(pdb->id), pdb->id);
-	sha256_update(&state, sizeof(pdb->checksum), pdb->checksum);
-	hash_add_text(&state, pdb->path);
-	sha256_digest(&state, sizeof(assembly->hash), assembly->hash);
+	hash_add(&hasher, numbers, sizeof(numbers));
+	hash_add(&hasher, metadata.data, metadata.size);
+	hash_add(&hasher, il.data, il.size);
+	hash_add(&hasher, pdb->id, sizeof(pdb->id));
+	hash_add(&hasher, pdb->checksum, sizeof(pdb->checksum));
+	hash_add_text(&hasher, pdb->path);
+	hash_finish(&hasher, assembly->hash, sizeof(assembly->hash));
 }
 
 static int read_parts(const struct image *image, const struct pe *pe, struct assembly *assembly,

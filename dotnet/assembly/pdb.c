@@ -32,13 +32,12 @@ static void hash_content(struct pdb *pdb)
 	static const uint8_t no_id[PDB_ID_SIZE];
 	size_t id_at = (size_t)(pdb->metadata.pdb.data - pdb->bytes);
 	size_t rest_at = id_at + PDB_ID_SIZE;
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 
-	sha256_init(&state);
-	sha256_update(&state, id_at, pdb->bytes);
-	sha256_update(&state, sizeof(no_id), no_id);
-	sha256_update(&state, pdb->size - rest_at, pdb->bytes + rest_at);
-	sha256_digest(&state, sizeof(pdb->hash), pdb->hash);
+	hash_add(&hasher, pdb->bytes, id_at);
+	hash_add(&hasher, no_id, sizeof(no_id));
+	hash_add(&hasher, pdb->bytes + rest_at, pdb->size - rest_at);
+	hash_finish(&hasher, pdb->hash, sizeof(pdb->hash));
 }
 
 static int check_belongs(struct pdb *pdb, const struct assembly *assembly, struct error *error)

@@ -17,13 +17,12 @@ const char *fleet_build_id(struct request *request, int64_t build)
 		build);
 	AUTO_BUFFER struct buffer id = { 0 };
 	uint8_t digest[FLEET_BUILD_ID_BYTES];
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 
-	sha256_init(&state);
 	while (sql_next(rows))
 		for (int column = 0; column < 4; column++)
-			hash_add_text(&state, sql_text(rows, column));
-	sha256_digest(&state, sizeof(digest), digest);
+			hash_add_text(&hasher, sql_text(rows, column));
+	hash_finish(&hasher, digest, sizeof(digest));
 	buffer_add_hex(&id, span_of(digest, sizeof(digest)));
 	return arena_strdup(&request->arena, buffer_text(&id));
 }

@@ -6,19 +6,16 @@
 static int64_t tree_hash(const struct tree_record *tree)
 {
 	const int64_t head[] = { tree->instantiation, (int64_t)tree->node_count };
-	struct sha256_ctx state;
+	struct hasher hasher = hash_begin();
 	int64_t hash = 0;
 
 	/* Most trees are tier 0 code, and 0 takes no room. */
 	if (!tree->instantiation && !tree->node_count && !tree->tail_call_count)
 		return 0;
-	sha256_init(&state);
-	sha256_update(&state, sizeof(head), (const uint8_t *)head);
-	sha256_update(&state, tree->node_count * sizeof(*tree->nodes),
-		      (const uint8_t *)tree->nodes);
-	sha256_update(&state, tree->tail_call_count * sizeof(*tree->tail_calls),
-		      (const uint8_t *)tree->tail_calls);
-	sha256_digest(&state, sizeof(hash), (uint8_t *)&hash);
+	hash_add(&hasher, head, sizeof(head));
+	hash_add(&hasher, tree->nodes, tree->node_count * sizeof(*tree->nodes));
+	hash_add(&hasher, tree->tail_calls, tree->tail_call_count * sizeof(*tree->tail_calls));
+	hash_finish(&hasher, &hash, sizeof(hash));
 	return hash;
 }
 

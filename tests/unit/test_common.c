@@ -178,6 +178,23 @@ static void known_values(void **state)
 	assert_false(text_to_u64("-1", UINT64_MAX, &number));
 }
 
+/* FIPS 180-2, A.1 and B.1. */
+static void digests_are_cut_to_the_size_asked(void **state)
+{
+	struct span sha1 = BYTES("\xa9\x99\x3e\x36\x47\x06\x81\x6a\xba\x3e"
+				 "\x25\x71\x78\x50\xc2\x6c\x9c\xd0\xd8\x9d");
+	struct hasher hasher = hash_begin();
+	uint8_t digest[SHA256_SIZE] = { 0 };
+
+	(void)state;
+	hash_add(&hasher, "a", 1);
+	hash_add(&hasher, "bc", 2);
+	hash_finish(&hasher, digest, 4);
+	assert_memory_equal(digest, "\xba\x78\x16\xbf\0\0\0\0", 8);
+	assert_true(hash_matches(BYTES("abc"), sha1));
+	assert_false(hash_matches(BYTES("abd"), sha1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +209,7 @@ int main(void)
 		cmocka_unit_test(arena_allocations_do_not_overlap),
 		cmocka_unit_test(decompression_is_bounded),
 		cmocka_unit_test(known_values),
+		cmocka_unit_test(digests_are_cut_to_the_size_asked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
