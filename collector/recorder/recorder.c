@@ -41,7 +41,7 @@ void recorder_configure(struct recorder *recorder, const struct recorder_options
 	recorder->options = *options;
 	recorder->options.own = &recorder->own;
 	/* The source roots may have changed. */
-	map_free(&recorder->catalogued_modules);
+	map_free(&recorder->scanned_modules);
 	store_retention_recheck(recorder->store);
 }
 
@@ -60,7 +60,7 @@ void recorder_free(struct recorder *recorder)
 	drop_unsaved(recorder);
 	free(recorder->unsaved);
 	free(recorder->recordings);
-	map_free(&recorder->catalogued_modules);
+	map_free(&recorder->scanned_modules);
 	text_list_free(&recorder->own);
 	assembly_cache_free(recorder->assemblies);
 	free(recorder);
@@ -138,7 +138,7 @@ void recorder_commit(struct recorder *recorder)
 	recorder->holds_memory = true;
 	if (result < 0) {
 		note_failure(recorder, result, error.text);
-		map_free(&recorder->catalogued_modules);
+		map_free(&recorder->scanned_modules);
 		for (size_t i = 0; i < recorder->unsaved_count; i++)
 			process_entry_rolled_back(recorder->unsaved[i]);
 		for (size_t i = 0; i < recorder->recording_count; i++)
@@ -255,19 +255,19 @@ void recorder_limit_memory(struct recorder *recorder)
 
 /* Each of these does what is due, and returns when it is due next. */
 
-static int64_t tick_catalogues(struct recorder *recorder)
+static int64_t tick_scans(struct recorder *recorder)
 {
 	int64_t deadline = clock_monotonic() + BACKGROUND_SLICE;
 
 	for (size_t turn = 0; turn < recorder->recording_count; turn++) {
-		size_t index = ++recorder->next_to_catalogue % recorder->recording_count;
+		size_t index = ++recorder->next_to_scan % recorder->recording_count;
 		struct recording *recording = recorder->recordings[index];
 
-		while (recording_catalogue_step(recording)) {
+		while (recording_scan_step(recording)) {
 			if (clock_monotonic() >= deadline)
 				return 0;
 		}
-		if (!catalogue_is_done(&recording->catalogue))
+		if (!method_scan_is_done(&recording->scan))
 			return deadline + RETRY_INTERVAL;
 	}
 	return INT64_MAX;
@@ -357,7 +357,7 @@ int64_t recorder_tick(struct recorder *recorder)
 {
 	int64_t next = tick_heartbeat(recorder);
 
-	next = earlier(next, tick_catalogues(recorder));
+	next = earlier(next, tick_scans(recorder));
 	next = earlier(next, tick_retention(recorder));
 	next = earlier(next, tick_commit(recorder));
 	next = earlier(next, tick_memory(recorder));

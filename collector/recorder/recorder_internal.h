@@ -1,7 +1,7 @@
 /* What the recorder and its recordings know of each other. */
 #pragma once
 
-#include "collector/recorder/catalogue.h"
+#include "collector/recorder/method_scan.h"
 #include "collector/recorder/observations.h"
 #include "collector/recorder/process_entry.h"
 #include "collector/recorder/tree_rows.h"
@@ -15,8 +15,8 @@ struct recorder {
 	struct recording **recordings;
 	size_t recording_count;
 	size_t recording_capacity;
-	size_t next_to_catalogue;
-	struct map catalogued_modules;
+	size_t next_to_scan;
+	struct map scanned_modules;
 
 	/* Processes without a recording, whose last change is not committed yet; oldest first. */
 	struct process_entry **unsaved;
@@ -50,7 +50,7 @@ struct recording {
 	struct module_rows modules;
 	struct method_rows methods;
 	struct tree_rows trees;
-	struct catalogue catalogue;
+	struct method_scan scan;
 	struct observations observations;
 
 	uint64_t generation; /* of the store, when the row ids in memory were read */
@@ -78,8 +78,8 @@ struct placer_hooks recording_file_hooks(struct recording *recording);
 
 /* The placer's `compiled` hook. */
 void recording_store_compilation(void *context, const struct placed_compilation *compilation);
-/* Does one step of the catalogue. False if there is none, or it cannot be stored. */
-bool recording_catalogue_step(struct recording *recording);
+/* Does one step of the scan. False if there is none, or it cannot be stored. */
+bool recording_scan_step(struct recording *recording);
 /* Before and after a commit. */
 void recording_write(struct recording *recording);
 void recording_committed(struct recording *recording);

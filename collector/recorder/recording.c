@@ -167,7 +167,7 @@ static void read_to_end(struct recording *recording)
 	/* What a cut interrupts is left for an import of the whole file. */
 	if (!recording->entry->from_file || nettrace_reader_ended(recording->reader))
 		placer_finish(recording->placer);
-	while (recording_catalogue_step(recording))
+	while (recording_scan_step(recording))
 		recorder_commit_if_due(recording->recorder);
 }
 
@@ -221,7 +221,7 @@ static void recording_free(struct recording *recording)
 {
 	recording_trim(recording);
 	observations_clear(&recording->observations);
-	catalogue_free(&recording->catalogue);
+	method_scan_free(&recording->scan);
 	module_rows_free(&recording->modules);
 	placer_free(recording->placer);
 	assembly_cache_trim(recording->recorder->assemblies);

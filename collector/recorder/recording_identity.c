@@ -218,21 +218,20 @@ static void describe_build(struct recording *recording)
 	entry->build.hash = arena_strdup(&entry->arena, recording->build_hash);
 }
 
-static void plan_catalogue(struct recording *recording)
+static void plan_scan(struct recording *recording)
 {
 	const struct application *application = &recording->application;
 	const struct text_list *globs = &recording->modules.own;
 
 	if (!application->files_found)
 		return;
-	catalogue_add(&recording->catalogue,
-		      application_module(recording, application->entry_name));
+	method_scan_add(&recording->scan, application_module(recording, application->entry_name));
 	for (size_t i = 0; i < application->assembly_count; i++) {
 		const char *name = application->assemblies[i].name;
 
 		if (!text_equal(name, application->entry_name) &&
 		    application_owns(application, globs, name, application->entry_path))
-			catalogue_add(&recording->catalogue, application_module(recording, name));
+			method_scan_add(&recording->scan, application_module(recording, name));
 	}
 }
 
@@ -274,7 +273,7 @@ void recording_begin(struct recording *recording, const struct nettrace_header *
 	add_search_folders(recording);
 	add_mapped_files(recording);
 	describe_build(recording);
-	plan_catalogue(recording);
+	plan_scan(recording);
 
 	entry->status.saw_start |= nothing_loaded_yet(recording);
 	process_entry_set_state(entry, header ? PROCESS_EXITED : PROCESS_ATTACHED, NULL,

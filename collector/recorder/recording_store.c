@@ -155,24 +155,24 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 	}
 }
 
-bool recording_catalogue_step(struct recording *recording)
+bool recording_scan_step(struct recording *recording)
 {
 	struct recorder *recorder = recording->recorder;
 
-	if (catalogue_is_done(&recording->catalogue) || !open_entry(recording))
+	if (method_scan_is_done(&recording->scan) || !open_entry(recording))
 		return false;
 	/* After a deploy under a running process, the folder holds another build. */
 	store_build_hash(recorder->store, recording->entry->ids.build, recording->build_hash,
 			 sizeof(recording->build_hash));
 	if (is_over_limit(recording) ||
 	    !text_equal(recording->build_hash, recording->entry->build.hash)) {
-		catalogue_free(&recording->catalogue);
+		method_scan_free(&recording->scan);
 		return false;
 	}
 
 	int64_t written = store_written(recorder->store);
 	recording_wake(recording);
-	catalogue_step(&recording->catalogue, &recording->methods, &recorder->catalogued_modules);
+	method_scan_step(&recording->scan, &recording->methods, &recorder->scanned_modules);
 	compilation_writer_charge(recording->entry->writer,
 				  store_written(recorder->store) - written);
 	return true;
@@ -216,7 +216,7 @@ void recording_committed(struct recording *recording)
 void recording_rolled_back(struct recording *recording)
 {
 	if (recording->entry->batch.touched)
-		catalogue_restart(&recording->catalogue);
+		method_scan_restart(&recording->scan);
 	process_entry_rolled_back(recording->entry);
 	recording->trees.new_reasons = recording->trees.committed_reasons;
 	observations_clear(&recording->observations);

@@ -155,7 +155,7 @@ int64_t store_module(struct store *store, int64_t build, const struct module_rec
 	return id;
 }
 
-void store_module_catalogued(struct store *store, int64_t module)
+void store_module_scanned(struct store *store, int64_t module)
 {
 	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?",
 		  sql_int(MODULE_CATALOGUED), sql_int(module));

@@ -81,7 +81,7 @@ int64_t store_file(struct store *store, const struct file_record *file, bool *is
 /* The row of a file that is stored without its text, or 0. */
 int64_t store_find_file_without_text(struct store *store, int64_t module, const char *path);
 
-void store_module_catalogued(struct store *store, int64_t module);
+void store_module_scanned(struct store *store, int64_t module);
 /* `text` is UTF-8 without a byte order mark. */
 void store_file_text(struct store *store, int64_t file, struct span text);
 void store_file_no_text(struct store *store, int64_t file, const char *cause);

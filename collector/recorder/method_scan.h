@@ -7,11 +7,11 @@
 #include "collector/recorder/method_rows.h"
 
 /* An assembly that is larger, or comes after the total is reached, gets only what is compiled. */
-#define CATALOGUE_MODULE_METHODS_MAX 10000
-#define CATALOGUE_METHODS_MAX 25000
+#define SCAN_MODULE_METHODS_MAX 10000
+#define SCAN_METHODS_MAX 25000
 
 /* A zeroed one is done. */
-struct catalogue {
+struct method_scan {
 	struct code_module **modules;
 	size_t count;
 	size_t capacity;
@@ -22,13 +22,13 @@ struct catalogue {
 	bool retrying;	  /* the current module is stored, and only lacks source files */
 };
 
-void catalogue_add(struct catalogue *catalogue, struct code_module *module);
-bool catalogue_is_done(const struct catalogue *catalogue);
+void method_scan_add(struct method_scan *scan, struct code_module *module);
+bool method_scan_is_done(const struct method_scan *scan);
 /*
- * Needs an open transaction. `visited` holds the ids of the modules that any catalogue has been
+ * Needs an open transaction. `visited` holds the ids of the modules that any scan has been
  * through: missing source is looked for once more, not at each start of a process.
  */
-void catalogue_step(struct catalogue *catalogue, struct method_rows *rows, struct map *visited);
+void method_scan_step(struct method_scan *scan, struct method_rows *rows, struct map *visited);
 /* After a failed commit. */
-void catalogue_restart(struct catalogue *catalogue);
-void catalogue_free(struct catalogue *catalogue);
+void method_scan_restart(struct method_scan *scan);
+void method_scan_free(struct method_scan *scan);
