@@ -99,6 +99,27 @@ void process_entry_lose(struct process_entry *entry, enum gap_kind kind, uint64_
 		store_count_loss(entry->store, events);
 }
 
+void process_entry_end(struct process_entry *entry, enum recording_end end, const char *detail,
+		       bool is_whole)
+{
+	int64_t time = entry->from_file ? entry->status.seen : clock_now();
+
+	if (entry->from_file && !is_whole) {
+		process_entry_add_gap(entry, GAP_CUT, time, time);
+		if (!detail)
+			detail = "the trace was cut";
+	}
+	if (end == RECORDING_EXITED && !detail && !is_whole)
+		detail = "it ended abruptly, so its last compilations may be missing";
+	if (end == RECORDING_DETACHED && !entry->from_file) {
+		/* If the stream was cut, what followed its last event is lost too. */
+		process_entry_add_gap(entry, GAP_DETACHED, is_whole ? time : entry->status.seen, 0);
+		process_entry_set_state(entry, PROCESS_UNREACHABLE, detail, time);
+	} else {
+		process_entry_set_state(entry, PROCESS_EXITED, detail, time);
+	}
+}
+
 static void attach(struct process_entry *entry)
 {
 	struct store *store = entry->store;

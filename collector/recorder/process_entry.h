@@ -81,6 +81,9 @@ void process_entry_add_gap(struct process_entry *entry, enum gap_kind kind, int6
 			   int64_t ended);
 void process_entry_lose(struct process_entry *entry, enum gap_kind kind, uint64_t events,
 			int64_t time);
+/* Its stream has ended; `is_whole` if with the end marker. */
+void process_entry_end(struct process_entry *entry, enum recording_end end, const char *detail,
+		       bool is_whole);
 
 /* These two need an open transaction. The first sets `ids` and `writer`. */
 void process_entry_open(struct process_entry *entry);

@@ -1,25 +1,62 @@
-/* Batches the work of all recordings into transactions, and does what falls due between them. */
-#include "collector/recorder/recorder_internal.h"
+#include "collector/recorder/recorder.h"
+
+#include "collector/recorder/batch.h"
+#include "collector/recorder/compilation_rows.h"
+#include "collector/recorder/observations.h"
+#include "collector/recorder/origin.h"
+#include "common/utf.h"
 #include "store/retention/retention.h"
 
 #include <malloc.h>
+#include <stdio.h>
+#include <sys/param.h>
 
-/*
- * With the runtime's own 100 ms, a batch's age is how long a compilation takes to show. Each commit
- * rewrites pages all over the indexes, so batches grow while commits are costly, and grow further
- * where nobody waits for them: on the command line, or with a backlog.
- */
-#define BATCH_AGE_MIN (100 * MILLISECOND)
-#define BATCH_AGE_MAX (280 * MILLISECOND)
-#define BATCH_AGE_PER_COMMIT_TIME 20
-#define BATCH_AGE_BACKLOG SECOND
-#define BATCH_AGE_UNLIMITED (2 * SECOND)
+/* Commits and trims happen between slices. */
+#define FEED_SLICE (256u << 10)
 #define RETRY_INTERVAL (500 * MILLISECOND)
 #define BACKGROUND_SLICE (15 * MILLISECOND)
 #define TRIM_AFTER (4 * SECOND)
 #define PLACERS_MEMORY_MAX (64u << 20)
 #define HEARTBEAT_INTERVAL (10 * MINUTE)
-#define UNSAVED_MAX 4096
+
+struct recorder {
+	struct store *store;
+	struct batch *batch;
+	struct assembly_cache *assemblies;
+	struct recorder_options options;
+	struct text_list own;
+
+	struct recording **recordings;
+	size_t recording_count;
+	size_t recording_capacity;
+	size_t next_to_scan;
+	struct map scanned_modules;
+
+	int64_t next_heartbeat;
+	bool holds_memory;
+};
+
+struct recording {
+	struct origin origin; /* first, as the placer's hooks have one context */
+	struct recorder *recorder;
+	struct process_entry *entry;
+	bool begun; /* the process is identified */
+
+	struct nettrace_reader *reader;
+	struct nettrace_reader *preview;
+	struct placer *placer;
+	struct module_rows modules;
+	struct method_rows methods;
+	struct compilation_rows compilations;
+	struct method_scan scan;
+	struct observations observations;
+
+	uint64_t generation; /* of the store, when the row ids in memory were read */
+	int64_t active_at;   /* by clock_monotonic; 0 while it holds no caches */
+	uint64_t already_stored;
+	uint64_t inlining_events;
+	char build_hash[BUILD_HASH_LENGTH + 1];
+};
 
 struct recorder *recorder_new(struct store *store, const struct recorder_options *options)
 {
@@ -27,7 +64,7 @@ struct recorder *recorder_new(struct store *store, const struct recorder_options
 
 	recorder->store = store;
 	recorder->assemblies = assembly_cache_new();
-	recorder->batch_age = BATCH_AGE_MIN;
+	recorder->batch = batch_new(store);
 	recorder->next_heartbeat = clock_monotonic() + HEARTBEAT_INTERVAL;
 	recorder_configure(recorder, options);
 	return recorder;
@@ -45,20 +82,12 @@ void recorder_configure(struct recorder *recorder, const struct recorder_options
 	store_retention_recheck(recorder->store);
 }
 
-static void drop_unsaved(struct recorder *recorder)
-{
-	for (size_t i = 0; i < recorder->unsaved_count; i++)
-		process_entry_free(recorder->unsaved[i]);
-	recorder->unsaved_count = 0;
-}
-
 void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
 	recorder_flush(recorder, NULL);
-	drop_unsaved(recorder);
-	free(recorder->unsaved);
+	batch_free(recorder->batch);
 	free(recorder->recordings);
 	map_free(&recorder->scanned_modules);
 	text_list_free(&recorder->own);
@@ -66,34 +95,49 @@ void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
-static void note_failure(struct recorder *recorder, int code, const char *text)
+/* Committing. */
+
+static void recording_write(struct recording *recording)
 {
-	if (!recorder->failure)
-		recorder->failure = error_set(&recorder->failure_text, code, "%s", text);
+	struct store *store = recording->recorder->store;
+	struct process_entry *entry = recording->entry;
+
+	if (!recording->begun || (!entry->changed && !entry->batch.touched))
+		return;
+	process_entry_write(entry);
+	if (!entry->attach_committed)
+		store_build_hash(store, entry->ids.build, recording->build_hash,
+				 sizeof(recording->build_hash));
+	origin_write_problems(&recording->origin);
 }
 
-bool recorder_begin(struct recorder *recorder)
+/* Raises `lag` to the age of its newest compilation. */
+static void recording_committed(struct recording *recording, int64_t *lag)
 {
-	if (!store_begin(recorder->store)) {
-		struct store_health health;
+	struct recorder *recorder = recording->recorder;
+	struct process_entry *entry = recording->entry;
 
-		/* A spoiled transaction reports its cause when it ends. */
-		if (!recorder->failure && !store_transaction_start(recorder->store)) {
-			store_get_health(recorder->store, &health);
-			note_failure(recorder, -EIO, health.failure);
-		}
-		return false;
-	}
-	if (recorder->batch_open)
-		return true;
+	if (!entry->batch.touched)
+		return;
+	int64_t age = clock_now() - entry->batch.last_time;
+	if (entry->batch.events && !entry->from_file && age > *lag)
+		*lag = age;
+	process_entry_committed(entry);
+	recording->compilations.committed_reasons = recording->compilations.new_reasons;
+	origin_committed(&recording->origin);
+	if (recorder->options.observer)
+		observations_deliver(&recording->observations, recorder->options.observer,
+				     recording);
+	observations_clear(&recording->observations);
+}
 
-	/* What was held up comes first, as a newer recording may concern the same process. */
-	recorder->batch_open = true;
-	if (recorder->must_forget_live)
-		store_forget_live_processes(recorder->store);
-	for (size_t i = 0; i < recorder->unsaved_count; i++)
-		process_entry_write(recorder->unsaved[i]);
-	return !store_transaction_spoiled(recorder->store);
+static void recording_rolled_back(struct recording *recording)
+{
+	if (recording->entry->batch.touched)
+		method_scan_restart(&recording->scan);
+	process_entry_rolled_back(recording->entry);
+	recording->compilations.new_reasons = recording->compilations.committed_reasons;
+	observations_clear(&recording->observations);
 }
 
 static bool has_changes(const struct recorder *recorder)
@@ -102,70 +146,40 @@ static bool has_changes(const struct recorder *recorder)
 		if (recorder->recordings[i]->begun && recorder->recordings[i]->entry->changed)
 			return true;
 	}
-	return recorder->must_forget_live || recorder->unsaved_count > 0;
+	return batch_holds_changes(recorder->batch);
 }
 
-static int64_t earlier(int64_t a, int64_t b)
+/* Neither this nor recording_wake may run inside a placer. */
+static void recorder_commit(struct recorder *recorder)
 {
-	return a < b ? a : b;
-}
-
-static void choose_batch_age(struct recorder *recorder, int64_t commit_time)
-{
-	int64_t age = earlier(commit_time * BATCH_AGE_PER_COMMIT_TIME, BATCH_AGE_MAX);
-
-	recorder->batch_age = age > BATCH_AGE_MIN ? age : BATCH_AGE_MIN;
-	if (recorder->lag > BATCH_AGE_BACKLOG)
-		recorder->batch_age = BATCH_AGE_BACKLOG;
-	recorder->lag = 0;
-}
-
-void recorder_commit(struct recorder *recorder)
-{
-	struct store *store = recorder->store;
 	int64_t start = clock_monotonic();
-	struct error error;
+	int64_t lag = 0;
 
-	if (store_transaction_start(store) || has_changes(recorder))
-		recorder_begin(recorder);
-	if (!store_transaction_start(store))
+	if (store_transaction_start(recorder->store) || has_changes(recorder))
+		batch_begin(recorder->batch);
+	if (!store_transaction_start(recorder->store))
 		return;
 	for (size_t i = 0; i < recorder->recording_count; i++)
 		recording_write(recorder->recordings[i]);
 
-	int result = store_commit(store, &error);
-	recorder->batch_open = false;
 	recorder->holds_memory = true;
-	if (result < 0) {
-		note_failure(recorder, result, error.text);
+	if (!batch_commit(recorder->batch)) {
 		map_free(&recorder->scanned_modules);
-		for (size_t i = 0; i < recorder->unsaved_count; i++)
-			process_entry_rolled_back(recorder->unsaved[i]);
 		for (size_t i = 0; i < recorder->recording_count; i++)
 			recording_rolled_back(recorder->recordings[i]);
 		return;
 	}
-	recorder->must_forget_live = false;
-	drop_unsaved(recorder);
 	for (size_t i = 0; i < recorder->recording_count; i++)
-		recording_committed(recorder->recordings[i]);
-	if (recorder->lag)
-		store_set_lag(store, recorder->lag);
-	choose_batch_age(recorder, clock_monotonic() - start);
+		recording_committed(recorder->recordings[i], &lag);
+	batch_pace(recorder->batch, clock_monotonic() - start, lag);
 }
 
-static int64_t commit_time(const struct recorder *recorder)
-{
-	return store_transaction_start(recorder->store) +
-	       (recorder->options.unlimited ? BATCH_AGE_UNLIMITED : recorder->batch_age);
-}
-
-void recorder_commit_if_due(struct recorder *recorder)
+static void recorder_commit_if_due(struct recorder *recorder)
 {
 	if (!store_transaction_start(recorder->store))
 		return;
 	if (store_transaction_spoiled(recorder->store) ||
-	    clock_monotonic() >= commit_time(recorder))
+	    clock_monotonic() >= batch_due(recorder->batch, recorder->options.unlimited))
 		recorder_commit(recorder);
 }
 
@@ -174,30 +188,22 @@ int recorder_flush(struct recorder *recorder, struct error *error)
 	store_retry_now(recorder->store);
 	recorder_commit(recorder);
 
-	int result = recorder->failure;
-	recorder->failure = 0;
-	return result < 0 ? error_set(error, result, "%s", recorder->failure_text.text) : 0;
+	int result = batch_failure(recorder->batch, error);
+	batch_forget_failure(recorder->batch);
+	return result;
 }
 
 void recorder_forget_live_processes(struct recorder *recorder)
 {
 	recorder_commit(recorder);
-	recorder->must_forget_live = true;
-	recorder_begin(recorder);
+	batch_forget_live_processes(recorder->batch);
 }
 
-/* Past the limit a process keeps its old state, until the next start of the daemon ends it. */
 static void keep_unsaved(struct recorder *recorder, struct process_entry *entry)
 {
-	if (recorder->unsaved_count >= UNSAVED_MAX)
+	if (batch_is_full(recorder->batch))
 		recorder_commit(recorder);
-	if (recorder->unsaved_count >= UNSAVED_MAX) {
-		process_entry_free(entry);
-		return;
-	}
-	ARRAY_APPEND(recorder->unsaved, recorder->unsaved_count, recorder->unsaved_capacity, entry);
-	if (recorder_begin(recorder))
-		process_entry_write(entry);
+	batch_hold(recorder->batch, entry);
 }
 
 void recorder_note_process(struct recorder *recorder, const struct process_facts *facts,
@@ -210,29 +216,18 @@ void recorder_note_process(struct recorder *recorder, const struct process_facts
 	keep_unsaved(recorder, entry);
 }
 
-void recorder_add(struct recorder *recorder, struct recording *recording)
+/* Keeping the placers within their memory. */
+
+static void recording_trim(struct recording *recording)
 {
-	ARRAY_APPEND(recorder->recordings, recorder->recording_count, recorder->recording_capacity,
-		     recording);
+	compilation_rows_trim(&recording->compilations);
+	method_rows_trim(&recording->methods);
+	module_rows_trim(&recording->modules);
+	placer_trim(recording->placer);
+	recording->active_at = 0;
 }
 
-void recorder_remove(struct recorder *recorder, struct recording *recording)
-{
-	struct process_entry *entry = TAKE(recording->entry);
-
-	for (size_t i = 0; i < recorder->recording_count; i++) {
-		if (recorder->recordings[i] == recording)
-			recorder->recordings[i] = recorder->recordings[--recorder->recording_count];
-	}
-	recorder->holds_memory = true;
-	/* A file that could not be stored can be imported again. */
-	if (recording->begun && entry->changed && !entry->from_file)
-		keep_unsaved(recorder, entry);
-	else
-		process_entry_free(entry);
-}
-
-void recorder_limit_memory(struct recorder *recorder)
+static void recorder_limit_memory(struct recorder *recorder)
 {
 	for (;;) {
 		struct recording *stalest = NULL;
@@ -251,6 +246,339 @@ void recorder_limit_memory(struct recorder *recorder)
 			return;
 		recording_trim(stalest);
 	}
+}
+
+/* Call it before using the placer. It drops row ids that may no longer hold. */
+static void recording_wake(struct recording *recording)
+{
+	uint64_t generation = store_generation(recording->recorder->store);
+
+	recorder_limit_memory(recording->recorder);
+	if (recording->active_at && recording->generation != generation)
+		recording_trim(recording);
+	recording->generation = generation;
+	recording->active_at = clock_monotonic();
+}
+
+/* Storing what a placer yields. */
+
+static bool is_over_limit(const struct recording *recording)
+{
+	const struct recorder_options *options = &recording->recorder->options;
+
+	return !options->unlimited &&
+	       (recording->compilations.new_reasons > PROCESS_NEW_REASONS_MAX ||
+		compilation_writer_totals(recording->entry->writer).bytes > PROCESS_BYTES_MAX);
+}
+
+/* False if nothing can be stored at present. */
+static bool open_entry(struct recording *recording)
+{
+	if (!batch_begin(recording->recorder->batch))
+		return false;
+	process_entry_open(recording->entry);
+	return !store_transaction_spoiled(recording->recorder->store);
+}
+
+/* An import that went on after a failed write could not be taken up again where it failed. */
+static bool import_has_failed(const struct recording *recording)
+{
+	return recording->entry->from_file && batch_failure(recording->recorder->batch, NULL);
+}
+
+static void write_compilation(struct recording *recording,
+			      const struct placed_compilation *compilation, int64_t time)
+{
+	struct store *store = recording->recorder->store;
+	struct code_observer *observer = recording->recorder->options.observer;
+	int64_t written = store_written(store);
+
+	compilation_rows_add(&recording->compilations, compilation, time);
+	if (observer && compilation->address &&
+	    (!observer->wants || observer->wants(observer, recording)))
+		observations_add(&recording->observations, &recording->methods, compilation, time);
+	compilation_writer_charge(recording->entry->writer, store_written(store) - written);
+}
+
+static void store_compilation(void *context, const struct placed_compilation *compilation)
+{
+	struct recording *recording = context;
+	struct process_entry *entry = recording->entry;
+	int64_t time = compilation_rows_time(&recording->compilations, compilation);
+
+	process_entry_see(entry, time);
+	if (entry->compilations_to_skip > 0) {
+		entry->compilations_to_skip--;
+		recording->already_stored++;
+	} else if (!open_entry(recording)) {
+		if (!entry->from_file)
+			process_entry_lose(entry, GAP_DATABASE, compilation_events(compilation),
+					   time);
+	} else if (is_over_limit(recording)) {
+		process_entry_lose(entry, GAP_LIMIT, compilation_events(compilation), time);
+		entry->status.detail = "it has reached the limit on what one process may store; "
+				       "its further compilations count as lost";
+	} else if (!import_has_failed(recording)) {
+		write_compilation(recording, compilation, time);
+	}
+}
+
+/* False if there is no step left, or it cannot be stored. */
+static bool recording_scan_step(struct recording *recording)
+{
+	struct recorder *recorder = recording->recorder;
+
+	if (method_scan_is_done(&recording->scan) || !open_entry(recording))
+		return false;
+	/* After a deploy under a running process, the folder holds another build. */
+	store_build_hash(recorder->store, recording->entry->ids.build, recording->build_hash,
+			 sizeof(recording->build_hash));
+	if (is_over_limit(recording) ||
+	    !text_equal(recording->build_hash, recording->entry->build.hash)) {
+		method_scan_free(&recording->scan);
+		return false;
+	}
+
+	int64_t written = store_written(recorder->store);
+	recording_wake(recording);
+	method_scan_step(&recording->scan, &recording->methods, &recorder->scanned_modules);
+	compilation_writer_charge(recording->entry->writer,
+				  store_written(recorder->store) - written);
+	return true;
+}
+
+/* A stream, from its first byte to its last. */
+
+static void recording_begin(struct recording *recording, const struct nettrace_header *header)
+{
+	origin_identify(&recording->origin, header);
+	origin_plan_scan(&recording->origin, &recording->scan);
+	snprintf(recording->build_hash, sizeof(recording->build_hash), "%s",
+		 recording->entry->build.hash);
+	recording->begun = true;
+	if (batch_begin(recording->recorder->batch))
+		recording_write(recording);
+}
+
+static int see_header(void *context, const struct nettrace_header *header)
+{
+	struct recording *recording = context;
+
+	if (!recording->begun)
+		recording_begin(recording, header);
+	return 0;
+}
+
+static int see_loss(void *context, uint64_t thread, uint32_t count)
+{
+	struct recording *recording = context;
+	struct process_entry *entry = recording->entry;
+
+	process_entry_lose(entry, GAP_DROPPED, count, entry->status.seen);
+	/* It was noticed only now, and may have lasted as long. */
+	if (!entry->from_file)
+		process_entry_add_gap(entry, GAP_DROPPED, entry->status.seen, clock_now());
+	placer_loss(recording->placer, thread);
+	return 0;
+}
+
+static int see_event(void *context, const struct nettrace_event *raw)
+{
+	struct recording *recording = context;
+	enum runtime_event_kind kind = runtime_event_kind(raw->type);
+	struct runtime_event event;
+
+	if (kind == RUNTIME_EVENT_OTHER || kind == RUNTIME_EVENT_METHOD_RUNDOWN ||
+	    (kind == RUNTIME_EVENT_MODULE_RUNDOWN && recording->preview))
+		return 0;
+	if (!runtime_event_decode(raw, &event))
+		return see_loss(context, raw->thread, 1);
+	if (kind == RUNTIME_EVENT_INLINING)
+		recording->inlining_events++;
+	else if (kind == RUNTIME_EVENT_MODULE_LOAD)
+		origin_see_module(&recording->origin, &event.module);
+	placer_event(recording->placer, raw->thread, raw->ticks, &event);
+	return 0;
+}
+
+static int preview_event(void *context, const struct nettrace_event *raw)
+{
+	struct recording *recording = context;
+	enum runtime_event_kind kind = runtime_event_kind(raw->type);
+	struct runtime_event event;
+
+	if (kind != RUNTIME_EVENT_MODULE_LOAD && kind != RUNTIME_EVENT_MODULE_RUNDOWN &&
+	    kind != RUNTIME_EVENT_INFORMATION && kind != RUNTIME_EVENT_PROCESS)
+		return 0;
+	if (!runtime_event_decode(raw, &event))
+		return 0;
+	trace_survey_event(&recording->origin.survey, &event);
+	placer_preview(recording->placer, &event);
+	return 0;
+}
+
+static void connect_parts(struct recording *recording, struct file_source *files)
+{
+	const struct recorder *recorder = recording->recorder;
+
+	recording->origin = (struct origin){
+		.entry = recording->entry,
+		.files = files,
+		.placer = recording->placer,
+		.own = &recording->modules.own,
+	};
+	recording->modules = (struct module_rows){
+		.store = recorder->store,
+		.files = files,
+		.application = &recording->origin.application,
+		.ids = &recording->entry->ids,
+		.drop_source = recorder->options.drop_source,
+	};
+	for (size_t i = 0; i < recorder->own.count; i++)
+		text_list_add(&recording->modules.own, recorder->own.items[i]);
+	recording->methods = (struct method_rows){
+		.store = recorder->store,
+		.placer = recording->placer,
+		.modules = &recording->modules,
+	};
+	recording->compilations = (struct compilation_rows){
+		.methods = &recording->methods,
+		.entry = recording->entry,
+		.reader = recording->reader,
+	};
+}
+
+struct recording *recording_start(struct recorder *recorder, const struct process_facts *facts,
+				  struct file_source *files)
+{
+	struct recording *recording = xcalloc(1, sizeof(*recording));
+	const struct nettrace_sink sink = { see_header, see_event, see_loss, recording };
+	struct placer_hooks hooks = origin_file_hooks(&recording->origin);
+
+	hooks.compiled = store_compilation;
+	recording->recorder = recorder;
+	recording->entry = process_entry_new(recorder->store, facts);
+	recording->reader = nettrace_reader_new(&sink);
+	recording->placer = placer_new(recorder->assemblies, &hooks);
+	connect_parts(recording, files);
+	ARRAY_APPEND(recorder->recordings, recorder->recording_count, recorder->recording_capacity,
+		     recording);
+	recording_wake(recording);
+	if (facts->identity)
+		recording_begin(recording, NULL);
+	return recording;
+}
+
+int recording_preview(struct recording *recording, struct span bytes, struct error *error)
+{
+	const struct nettrace_sink sink = { .event = preview_event, .context = recording };
+
+	if (!recording->preview)
+		recording->preview = nettrace_reader_new(&sink);
+	return nettrace_reader_feed(recording->preview, bytes, error);
+}
+
+int recording_feed(struct recording *recording, struct span bytes, struct error *error)
+{
+	struct recorder *recorder = recording->recorder;
+	struct span slice;
+
+	while (bytes.size > 0 && !import_has_failed(recording)) {
+		span_take(&bytes, bytes.size < FEED_SLICE ? bytes.size : FEED_SLICE, &slice);
+		recording_wake(recording);
+
+		int result = nettrace_reader_feed(recording->reader, slice, error);
+		recorder_commit_if_due(recorder);
+		if (result < 0)
+			return result;
+	}
+	return import_has_failed(recording) ? batch_failure(recorder->batch, error) : 0;
+}
+
+static void read_to_end(struct recording *recording)
+{
+	recording_wake(recording);
+	nettrace_reader_finish(recording->reader, NULL);
+	/* What a cut interrupts is left for an import of the whole file. */
+	if (!recording->entry->from_file || nettrace_reader_ended(recording->reader))
+		placer_finish(recording->placer);
+	while (recording_scan_step(recording))
+		recorder_commit_if_due(recording->recorder);
+}
+
+static void summarise(const struct recording *recording, struct recording_summary *summary)
+{
+	const struct process_entry *entry = recording->entry;
+	const char *service = entry->record.service ? entry->record.service : "";
+
+	*summary = (struct recording_summary){
+		.process = entry->ids.process,
+		.compilations = entry->committed.compilations,
+		.inlined = entry->committed.inlined,
+		.refused = entry->committed.refused,
+		.unplaced = entry->committed.unplaced,
+		.dynamic = entry->committed.dynamic,
+		.already_stored = recording->already_stored,
+		.inlining_events = recording->inlining_events,
+		.lost_events = entry->lost_events,
+		.cut = !nettrace_reader_ended(recording->reader),
+	};
+	snprintf(summary->service, sizeof(summary->service), "%.*s",
+		 (int)utf8_prefix_length(service, sizeof(summary->service) - 1), service);
+	if (entry->attach_committed)
+		snprintf(summary->build, sizeof(summary->build), "%s", recording->build_hash);
+}
+
+static void recording_free(struct recording *recording)
+{
+	recording_trim(recording);
+	observations_clear(&recording->observations);
+	method_scan_free(&recording->scan);
+	module_rows_free(&recording->modules);
+	placer_free(recording->placer);
+	assembly_cache_trim(recording->recorder->assemblies);
+	origin_free(&recording->origin);
+	nettrace_reader_free(recording->preview);
+	nettrace_reader_free(recording->reader);
+	free(recording);
+}
+
+/* Takes its entry over. */
+static void recorder_remove(struct recorder *recorder, struct recording *recording)
+{
+	struct process_entry *entry = TAKE(recording->entry);
+
+	for (size_t i = 0; i < recorder->recording_count; i++) {
+		if (recorder->recordings[i] == recording)
+			recorder->recordings[i] = recorder->recordings[--recorder->recording_count];
+	}
+	recorder->holds_memory = true;
+	/* A file that could not be stored can be imported again. */
+	if (recording->begun && entry->changed && !entry->from_file)
+		keep_unsaved(recorder, entry);
+	else
+		process_entry_free(entry);
+}
+
+void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
+		      struct recording_summary *summary)
+{
+	if (recording->begun) {
+		if (!import_has_failed(recording))
+			read_to_end(recording);
+		process_entry_end(recording->entry, end, detail,
+				  nettrace_reader_ended(recording->reader));
+		recorder_commit(recording->recorder);
+	}
+	if (summary)
+		summarise(recording, summary);
+	recorder_remove(recording->recorder, recording);
+	recording_free(recording);
+}
+
+int64_t recording_build_id(const struct recording *recording)
+{
+	return recording->entry->ids.build;
 }
 
 /* Each of these does what is due, and returns when it is due next. */
@@ -283,7 +611,7 @@ static int64_t tick_retention(struct recorder *recorder)
 		return INT64_MAX;
 	if (now < store_retention_due(store))
 		return store_retention_due(store);
-	if (!recorder_begin(recorder))
+	if (!batch_begin(recorder->batch))
 		return now + RETRY_INTERVAL;
 	/* A process that is back must not look as if it had exited. */
 	for (size_t i = 0; i < recorder->recording_count; i++)
@@ -313,10 +641,10 @@ static int64_t tick_heartbeat(struct recorder *recorder)
 static int64_t tick_commit(struct recorder *recorder)
 {
 	if (has_changes(recorder))
-		recorder_begin(recorder);
+		batch_begin(recorder->batch);
 	recorder_commit_if_due(recorder);
 	if (store_transaction_start(recorder->store))
-		return commit_time(recorder);
+		return batch_due(recorder->batch, recorder->options.unlimited);
 	return has_changes(recorder) ? clock_monotonic() + RETRY_INTERVAL : INT64_MAX;
 }
 
@@ -332,7 +660,7 @@ static int64_t tick_memory(struct recorder *recorder)
 		if (!recording->active_at)
 			continue;
 		if (now < recording->active_at + TRIM_AFTER) {
-			next = earlier(next, recording->active_at + TRIM_AFTER);
+			next = MIN(next, recording->active_at + TRIM_AFTER);
 			continue;
 		}
 		recording_trim(recording);
@@ -343,7 +671,7 @@ static int64_t tick_memory(struct recorder *recorder)
 	if (idle && recorder->holds_memory) {
 		store_release_memory(recorder->store);
 		recorder->holds_memory = false;
-		recorder->batch_age = BATCH_AGE_MIN;
+		batch_pace(recorder->batch, 0, 0);
 		trimmed = true;
 	}
 	if (trimmed) {
@@ -355,12 +683,16 @@ static int64_t tick_memory(struct recorder *recorder)
 
 int64_t recorder_tick(struct recorder *recorder)
 {
-	int64_t next = tick_heartbeat(recorder);
+	static int64_t (*const duties[])(struct recorder * recorder) = {
+		tick_heartbeat, tick_scans, tick_retention, tick_commit, tick_memory,
+	};
+	int64_t next = INT64_MAX;
 
-	next = earlier(next, tick_scans(recorder));
-	next = earlier(next, tick_retention(recorder));
-	next = earlier(next, tick_commit(recorder));
-	next = earlier(next, tick_memory(recorder));
+	for (size_t i = 0; i < ARRAY_LENGTH(duties); i++) {
+		int64_t due = duties[i](recorder);
+
+		next = MIN(next, due);
+	}
 
 	int64_t now = clock_monotonic();
 	return next > now ? next - now : 0;

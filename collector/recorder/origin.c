@@ -1,5 +1,5 @@
-/* Works out which process, service and build a recording is of, and where its assemblies are. */
-#include "collector/recorder/recorder_internal.h"
+#include "collector/recorder/origin.h"
+
 #include "common/utf.h"
 #include "dotnet/assembly/members.h"
 #include "dotnet/assembly/paths.h"
@@ -11,84 +11,84 @@
 
 static int open_assembly(void *context, const char *path, struct error *error)
 {
-	struct recording *recording = context;
-	const struct mapped_file *mapped = map_find_text(&recording->mapped.files, path);
+	struct origin *origin = context;
+	const struct mapped_file *mapped = map_find_text(&origin->mapped.files, path);
 	const struct file_request request = { .kind = FILE_ASSEMBLY, .path = path };
 
 	if (mapped && mapped->deleted)
 		return error_set(error, -ESTALE,
 				 "the file was replaced or deleted after the process loaded it");
-	return recording->files->open(recording->files, &request, error);
+	return origin->files->open(origin->files, &request, error);
 }
 
 static void note_unusable(void *context, const char *path, const char *cause)
 {
-	struct recording *recording = context;
+	struct origin *origin = context;
 	AUTO_BUFFER struct buffer valid = { 0 };
 	bool added = false;
 
-	if (map_count(&recording->problems) >= PROBLEMS_MAX)
+	if (map_count(&origin->problems) >= PROBLEMS_MAX)
 		return;
 	buffer_add_valid_utf8(&valid, span_of_text(cause));
 
-	char *kept = map_ensure_text(&recording->problems, path, valid.size + 1, &added);
+	char *kept = map_ensure_text(&origin->problems, path, valid.size + 1, &added);
 	if (added)
 		memcpy(kept, buffer_text(&valid), valid.size);
-	recording->entry->changed = true;
+	origin->entry->changed = true;
 }
 
-static void add_mapped_files(struct recording *recording)
+static void add_mapped_files(struct origin *origin)
 {
-	MAP_FOREACH (struct mapped_file, file, &recording->mapped.files) {
+	MAP_FOREACH (struct mapped_file, file, &origin->mapped.files) {
 		if (!text_ends_with(file->path, ".so"))
-			placer_add_file(recording->placer, file->path);
+			placer_add_file(origin->placer, file->path);
 	}
 }
 
 static void find_files(void *context)
 {
-	struct recording *recording = context;
+	struct origin *origin = context;
 
-	if (mapped_files_read(&recording->mapped, recording->files))
-		add_mapped_files(recording);
+	if (mapped_files_read(&origin->mapped, origin->files))
+		add_mapped_files(origin);
 }
 
-struct placer_hooks recording_file_hooks(struct recording *recording)
+struct placer_hooks origin_file_hooks(struct origin *origin)
 {
 	return (struct placer_hooks){
 		.open = open_assembly,
 		.unusable = note_unusable,
 		.find_files = find_files,
-		.context = recording,
+		.context = origin,
 	};
 }
 
-void recording_see_module(struct recording *recording, const struct module_event *event)
+void origin_see_module(struct origin *origin, const struct module_event *event)
 {
-	struct process_entry *entry = recording->entry;
+	struct process_entry *entry = origin->entry;
 	AUTO_BUFFER struct buffer path = { 0 };
 
 	buffer_add_utf16(&path, event->path);
 
 	/* A plug-in that is loaded again: the placer checks the new file against this event. */
-	struct mapped_file *mapped = map_find_text(&recording->mapped.files, buffer_text(&path));
+	struct mapped_file *mapped = map_find_text(&origin->mapped.files, buffer_text(&path));
 	if (mapped)
 		mapped->deleted = false;
 
 	/* The entry assembly is the first of the application's to load. */
 	AUTO_FREE char *name = path_assembly_name(buffer_text(&path));
-	if (!entry->status.saw_start && (text_equal(name, CORE_LIBRARY) ||
-					 text_equal(name, recording->application.entry_name))) {
+	if (!entry->status.saw_start &&
+	    (text_equal(name, CORE_LIBRARY) || text_equal(name, origin->application.entry_name))) {
 		entry->status.saw_start = true;
 		entry->changed = true;
 	}
 }
 
-static void take_facts_from_trace(struct recording *recording, const struct nettrace_header *header)
+static void take_facts_from_trace(struct origin *origin, const struct nettrace_header *header)
 {
-	struct process_entry *entry = recording->entry;
+	struct process_entry *entry = origin->entry;
 	struct process_record *record = &entry->record;
-	AUTO_FREE char *program = trace_survey_program(&recording->survey);
+	AUTO_FREE char *program = trace_survey_program(&origin->survey);
 
 	record->identity = arena_printf(&entry->arena, "trace:%" PRIu32 ":%" PRId64 ":%" PRIu64,
 					header->pid, header->start_us, header->start_ticks);
@@ -99,18 +99,18 @@ static void take_facts_from_trace(struct recording *recording, const struct nett
 	if (!record->program)
 		record->program = process_entry_text(entry, program);
 	if (!record->runtime)
-		record->runtime = process_entry_text(entry, recording->survey.runtime);
+		record->runtime = process_entry_text(entry, origin->survey.runtime);
 	entry->status.imported = clock_now();
 }
 
 /* The path of some file of the runtime, or NULL. */
-static const char *runtime_file(const struct recording *recording)
+static const char *runtime_file(const struct origin *origin)
 {
-	const struct mapped_file *mapped = mapped_files_named(&recording->mapped, "libcoreclr.so");
+	const struct mapped_file *mapped = mapped_files_named(&origin->mapped, "libcoreclr.so");
 
 	if (mapped)
 		return mapped->path;
-	MAP_FOREACH (struct surveyed_module, module, &recording->survey.modules) {
+	MAP_FOREACH (struct surveyed_module, module, &origin->survey.modules) {
 		if (text_equal(path_file_name(module->path), CORE_LIBRARY ".dll"))
 			return module->path;
 	}
@@ -118,12 +118,12 @@ static const char *runtime_file(const struct recording *recording)
 }
 
 /* A method's calls are stored once, often before the assemblies that they lead to are loaded. */
-static void add_search_folders(struct recording *recording)
+static void add_search_folders(struct origin *origin)
 {
-	const char *file = runtime_file(recording);
+	const char *file = runtime_file(origin);
 
-	if (recording->application.folder)
-		placer_add_search_folder(recording->placer, recording->application.folder);
+	if (origin->application.folder)
+		placer_add_search_folder(origin->placer, origin->application.folder);
 	if (!file || !path_is_in_shared_framework(file))
 		return;
 
@@ -133,14 +133,14 @@ static void add_search_folders(struct recording *recording)
 	AUTO_FREE char *web =
 		xasprintf("%s/Microsoft.AspNetCore.App/%s", shared, path_file_name(runtime));
 
-	placer_add_search_folder(recording->placer, runtime);
-	placer_add_search_folder(recording->placer, web);
+	placer_add_search_folder(origin->placer, runtime);
+	placer_add_search_folder(origin->placer, web);
 }
 
 /* The module of one of the application's assemblies, or NULL. */
-static struct code_module *application_module(struct recording *recording, const char *name)
+static struct code_module *application_module(struct origin *origin, const char *name)
 {
-	const struct application *application = &recording->application;
+	const struct application *application = &origin->application;
 	AUTO_FREE char *file = xasprintf("%s.dll", name);
 	struct code_module *module = NULL;
 
@@ -151,22 +151,22 @@ static struct code_module *application_module(struct recording *recording, const
 
 		for (size_t i = 0; i < application->assembly_count; i++) {
 			if (text_equal(application->assemblies[i].name, name))
-				return placer_add_file(recording->placer, path);
+				return placer_add_file(origin->placer, path);
 		}
 		return NULL;
 	}
-	for (size_t i = 0; (module = placer_module_at(recording->placer, i)); i++) {
+	for (size_t i = 0; (module = placer_module_at(origin->placer, i)); i++) {
 		if (text_equal(module->entry, file))
 			break;
 	}
 	return module;
 }
 
-static const char *informational_version(struct recording *recording, const char *name)
+static const char *informational_version(struct origin *origin, const char *name)
 {
-	struct code_module *module = name ? application_module(recording, name) : NULL;
+	struct code_module *module = name ? application_module(origin, name) : NULL;
 	const struct assembly *assembly =
-		module ? placer_read_module(recording->placer, module) : NULL;
+		module ? placer_read_module(origin->placer, module) : NULL;
 
 	if (!assembly)
 		return NULL;
@@ -174,28 +174,28 @@ static const char *informational_version(struct recording *recording, const char
 	AUTO_FREE char *version = metadata_informational_version(&assembly->metadata);
 	if (version)
 		version[utf8_prefix_length(version, LABEL_LENGTH_MAX)] = '\0';
-	return process_entry_text(recording->entry, version);
+	return process_entry_text(origin->entry, version);
 }
 
-static const char *runtime_version(struct recording *recording)
+static const char *runtime_version(struct origin *origin)
 {
-	struct process_entry *entry = recording->entry;
-	const char *file = runtime_file(recording);
+	struct process_entry *entry = origin->entry;
+	const char *file = runtime_file(origin);
 	AUTO_FREE char *installed = file ? path_runtime_version(file) : NULL;
 	const char *version = entry->record.runtime;
 
 	if (!version)
 		version = process_entry_text(entry, installed);
 	if (!version)
-		version = informational_version(recording, CORE_LIBRARY);
+		version = informational_version(origin, CORE_LIBRARY);
 	/* However it was learnt, one runtime must give one build. */
 	return version ? arena_strndup(&entry->arena, version, strcspn(version, "+ ")) : NULL;
 }
 
-static void describe_build(struct recording *recording)
+static void describe_build(struct origin *origin)
 {
-	const struct application *application = &recording->application;
-	struct process_entry *entry = recording->entry;
+	const struct application *application = &origin->application;
+	struct process_entry *entry = origin->entry;
 	struct build_assembly *assemblies =
 		arena_alloc(&entry->arena, application->assembly_count * sizeof(*assemblies));
 
@@ -203,44 +203,45 @@ static void describe_build(struct recording *recording)
 		entry->record.service = process_entry_text(entry, application->entry_name);
 	if (!entry->record.service)
 		entry->record.service = "unknown";
-	entry->record.runtime = runtime_version(recording);
+	entry->record.runtime = runtime_version(origin);
 	if (!entry->build.label)
-		entry->build.label = informational_version(recording, application->entry_name);
+		entry->build.label = informational_version(origin, application->entry_name);
 
-	/* The entry outlives the recording if its last write fails. */
+	/* The entry outlives the origin if its last write fails. */
 	for (size_t i = 0; i < application->assembly_count; i++) {
 		assemblies[i] = application->assemblies[i];
 		assemblies[i].name = arena_strdup(&entry->arena, assemblies[i].name);
 	}
 	entry->build.assemblies = assemblies;
 	entry->build.assembly_count = application->assembly_count;
-	application_build_hash(application, &entry->record, recording->build_hash);
-	entry->build.hash = arena_strdup(&entry->arena, recording->build_hash);
+
+	char *hash = arena_alloc(&entry->arena, BUILD_HASH_LENGTH + 1);
+	application_build_hash(application, &entry->record, hash);
+	entry->build.hash = hash;
 }
 
-static void plan_scan(struct recording *recording)
+void origin_plan_scan(struct origin *origin, struct method_scan *scan)
 {
-	const struct application *application = &recording->application;
-	const struct text_list *globs = &recording->modules.own;
+	const struct application *application = &origin->application;
 
 	if (!application->files_found)
 		return;
-	method_scan_add(&recording->scan, application_module(recording, application->entry_name));
+	method_scan_add(scan, application_module(origin, application->entry_name));
 	for (size_t i = 0; i < application->assembly_count; i++) {
 		const char *name = application->assemblies[i].name;
 
 		if (!text_equal(name, application->entry_name) &&
-		    application_owns(application, globs, name, application->entry_path))
-			method_scan_add(&recording->scan, application_module(recording, name));
+		    application_owns(application, origin->own, name, application->entry_path))
+			method_scan_add(scan, application_module(origin, name));
 	}
 }
 
 /* A bundle's assemblies do not show among the mappings, so only its events can tell. */
-static bool nothing_loaded_yet(const struct recording *recording)
+static bool nothing_loaded_yet(const struct origin *origin)
 {
-	if (recording->application.bundled || map_count(&recording->mapped.files) == 0)
+	if (origin->application.bundled || map_count(&origin->mapped.files) == 0)
 		return false;
-	MAP_FOREACH (struct mapped_file, file, &recording->mapped.files) {
+	MAP_FOREACH (struct mapped_file, file, &origin->mapped.files) {
 		AUTO_FREE char *name = path_assembly_name(file->path);
 
 		if (!text_ends_with(name, ".so") && !text_equal(name, CORE_LIBRARY) &&
@@ -250,35 +251,51 @@ static bool nothing_loaded_yet(const struct recording *recording)
 	return true;
 }
 
-void recording_begin(struct recording *recording, const struct nettrace_header *header)
+void origin_identify(struct origin *origin, const struct nettrace_header *header)
 {
-	struct process_entry *entry = recording->entry;
-	struct application *application = &recording->application;
+	struct process_entry *entry = origin->entry;
+	struct application *application = &origin->application;
 
 	entry->attached = header ? header->start_us : clock_now();
 	if (header)
-		take_facts_from_trace(recording, header);
+		take_facts_from_trace(origin, header);
 	if (!entry->record.started)
 		entry->record.started = entry->attached;
-	mapped_files_read(&recording->mapped, recording->files);
+	mapped_files_read(&origin->mapped, origin->files);
 	if (entry->record.program)
-		application_read(application, entry->record.program, recording->files,
-				 &recording->mapped, &recording->survey);
+		application_read(application, entry->record.program, origin->files, &origin->mapped,
+				 &origin->survey);
 	if (application->bundled)
-		placer_add_bundle(recording->placer, application->entry_path, NULL);
+		placer_add_bundle(origin->placer, application->entry_path, NULL);
 	/* Without this, the helper that forces the compilation would count as own code. */
-	if (entry->analyze && !application->has_deps && !recording->modules.own.count &&
+	if (entry->analyze && !application->has_deps && !origin->own->count &&
 	    application->entry_name)
-		text_list_add(&recording->modules.own, application->entry_name);
-	add_search_folders(recording);
-	add_mapped_files(recording);
-	describe_build(recording);
-	plan_scan(recording);
+		text_list_add(origin->own, application->entry_name);
+	add_search_folders(origin);
+	add_mapped_files(origin);
+	describe_build(origin);
 
-	entry->status.saw_start |= nothing_loaded_yet(recording);
+	entry->status.saw_start |= nothing_loaded_yet(origin);
 	process_entry_set_state(entry, header ? PROCESS_EXITED : PROCESS_ATTACHED, NULL,
 				entry->attached);
-	recording->begun = true;
-	if (recorder_begin(recording->recorder))
-		recording_write(recording);
+}
+
+void origin_write_problems(const struct origin *origin)
+{
+	MAP_FOREACH (char, cause, &origin->problems)
+		store_build_problem(origin->entry->store, origin->entry->ids.build,
+				    (const char *)map_key(cause).data, cause);
+}
+
+void origin_committed(struct origin *origin)
+{
+	map_free(&origin->problems);
+}
+
+void origin_free(struct origin *origin)
+{
+	map_free(&origin->problems);
+	application_free(&origin->application);
+	mapped_files_free(&origin->mapped);
+	trace_survey_free(&origin->survey);
 }

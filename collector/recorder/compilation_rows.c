@@ -1,0 +1,205 @@
+#include "collector/recorder/compilation_rows.h"
+
+#include "common/utf.h"
+
+/* The longest real one has under 100 bytes. */
+#define REASON_LENGTH_MAX 1024
+/* A compilation's first and last events. */
+#define FRAME_EVENTS 2
+#define TIME_MAX (253402300799 * SECOND) /* the end of the year 9999 */
+#define DURATION_MAX HOUR
+
+/* Reasons are never pruned and become metric labels, so a process may invent only so many. */
+static int64_t reason_id(struct compilation_rows *rows, const char *reason)
+{
+	struct store *store = rows->methods->store;
+	AUTO_FREE char *cut = NULL;
+
+	if (!reason)
+		return 0;
+	if (rows->new_reasons > PROCESS_NEW_REASONS_MAX)
+		reason = "(too many distinct reasons)";
+	if (strlen(reason) > REASON_LENGTH_MAX)
+		reason = cut = xstrndup(reason, utf8_prefix_length(reason, REASON_LENGTH_MAX));
+
+	int64_t before = store_written(store);
+	int64_t id = store_reason(store, reason);
+
+	rows->new_reasons += store_written(store) != before;
+	return id;
+}
+
+static struct node_record node_of(struct compilation_rows *rows,
+				  const struct placed_decision *decision)
+{
+	static const struct body_row unknown;
+	struct method_rows *methods = rows->methods;
+	const struct body_row *callee =
+		method_rows_body(methods, decision->callee, !decision->reason);
+	const struct body_row *caller =
+		decision->caller ? method_rows_body(methods, decision->caller, true) : &unknown;
+	bool own = (caller->flags | callee->flags) & BODY_OWN;
+
+	return (struct node_record){
+		.caller = caller->id,
+		.callee = callee->id,
+		.instantiation = store_instantiation(methods->store, decision->instantiation),
+		.reason = reason_id(rows, decision->reason),
+		.parent = decision->parent == ORDINAL_NONE ? NO_VALUE : (int32_t)decision->parent,
+		.depth = (int32_t)decision->depth,
+		.il_offset = decision->call ? (int32_t)decision->call->il_offset : NO_VALUE,
+		.flags = decision->flags | (own ? NODE_OWN : 0),
+	};
+}
+
+static int64_t optional_body(struct compilation_rows *rows, struct code_method *method)
+{
+	return method ? method_rows_body(rows->methods, method, false)->id : 0;
+}
+
+static struct tail_call_record tail_call_of(struct compilation_rows *rows,
+					    const struct placed_tail_call *call)
+{
+	return (struct tail_call_record){
+		.caller = optional_body(rows, call->caller),
+		.callee = optional_body(rows, call->callee),
+		.reason = reason_id(rows, call->reason),
+		.kind = call->reason ? NO_VALUE : (int32_t)call->type,
+		.prefixed = call->prefixed,
+	};
+}
+
+static bool is_optimised(enum jit_tier tier)
+{
+	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
+}
+
+static struct tree_record tree_of(struct compilation_rows *rows,
+				  const struct placed_compilation *compilation)
+{
+	const struct body_row *root = method_rows_body(rows->methods, compilation->root,
+						       compilation->decision_count > 0 ||
+							       is_optimised(compilation->tier));
+
+	ARRAY_RESERVE(rows->nodes, rows->node_capacity, compilation->decision_count);
+	ARRAY_RESERVE(rows->tail_calls, rows->tail_call_capacity, compilation->tail_call_count);
+	for (size_t i = 0; i < compilation->decision_count; i++)
+		rows->nodes[i] = node_of(rows, &compilation->decisions[i]);
+	for (size_t i = 0; i < compilation->tail_call_count; i++)
+		rows->tail_calls[i] = tail_call_of(rows, &compilation->tail_calls[i]);
+
+	return (struct tree_record){
+		.root = root->id,
+		.instantiation =
+			store_instantiation(rows->methods->store, compilation->instantiation),
+		.nodes = rows->nodes,
+		.node_count = compilation->decision_count,
+		.tail_calls = rows->tail_calls,
+		.tail_call_count = compilation->tail_call_count,
+	};
+}
+
+static int64_t clamp(int64_t value, int64_t lowest, int64_t highest)
+{
+	if (value > highest)
+		value = highest;
+	return value < lowest ? lowest : value;
+}
+
+int64_t compilation_rows_time(const struct compilation_rows *rows,
+			      const struct placed_compilation *compilation)
+{
+	const struct process_entry *entry = rows->entry;
+	int64_t time =
+		nettrace_time_us(nettrace_reader_header(rows->reader), compilation->ended_ticks);
+
+	if (entry->from_file)
+		return clamp(time, 0, TIME_MAX);
+	return clamp(time, entry->record.started - MINUTE, clock_now());
+}
+
+static int64_t duration_of(const struct compilation_rows *rows,
+			   const struct placed_compilation *compilation)
+{
+	if (!compilation->started_ticks || !compilation->address)
+		return NO_VALUE;
+
+	int64_t nanoseconds =
+		nettrace_elapsed_ns(nettrace_reader_header(rows->reader),
+				    compilation->started_ticks, compilation->ended_ticks);
+	return clamp(nanoseconds / 1000, 0, DURATION_MAX);
+}
+
+/* Made at run time, as reflection's stubs are: its IL is in no file. */
+static bool is_dynamic(const struct code_method *method)
+{
+	return method->origin == METHOD_REPORTED && text_equal(method->type_text, "dynamicClass");
+}
+
+/* Stubs, dynamic methods and AggressiveOptimization bypass the tiers in any mode. */
+static void see_mode(struct compilation_rows *rows, const struct placed_compilation *compilation,
+		     const struct method_facts *root)
+{
+	struct compilation_writer *writer = rows->entry->writer;
+
+	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION || is_dynamic(compilation->root))
+		return;
+	if (compilation->tier == JIT_TIER_OPTIMIZED)
+		compilation_writer_see_mode(writer, MODE_UNTIERED);
+	else if (compilation->tier >= JIT_TIER_0)
+		compilation_writer_see_mode(writer, MODE_TIERED);
+}
+
+uint64_t compilation_events(const struct placed_compilation *compilation)
+{
+	return FRAME_EVENTS + compilation->decision_count + compilation->tail_call_count;
+}
+
+static void count_in_batch(struct entry_batch *batch, const struct placed_compilation *compilation,
+			   int64_t time)
+{
+	if (!batch->events || time < batch->first_time)
+		batch->first_time = time;
+	if (time > batch->last_time)
+		batch->last_time = time;
+	batch->events += compilation_events(compilation);
+	batch->counts.compilations++;
+	for (size_t i = 0; i < compilation->decision_count; i++) {
+		batch->counts.refused += compilation->decisions[i].reason != NULL;
+		batch->counts.inlined += compilation->decisions[i].reason == NULL;
+		if (is_dynamic(compilation->root))
+			batch->counts.dynamic++;
+		else if (!compilation->decisions[i].call)
+			batch->counts.unplaced++;
+	}
+}
+
+void compilation_rows_add(struct compilation_rows *rows,
+			  const struct placed_compilation *compilation, int64_t time)
+{
+	struct process_entry *entry = rows->entry;
+	const struct method_facts root =
+		placer_method_facts(rows->methods->placer, compilation->root);
+	const struct compilation_record record = {
+		.tree = tree_of(rows, compilation),
+		.time = time,
+		.tier = (enum tier)compilation->tier,
+		.complete = compilation->complete,
+		.handle = compilation->method_id,
+		.il_size = compilation->il_size == root.il_size ? 0 : compilation->il_size,
+		.native_size = compilation->native_size,
+		.duration = duration_of(rows, compilation),
+	};
+
+	see_mode(rows, compilation, &root);
+	compilation_writer_add(entry->writer, &record);
+	count_in_batch(&entry->batch, compilation, time);
+}
+
+void compilation_rows_trim(struct compilation_rows *rows)
+{
+	free(TAKE(rows->nodes));
+	free(TAKE(rows->tail_calls));
+	rows->node_capacity = 0;
+	rows->tail_call_capacity = 0;
+}

@@ -1,0 +1,31 @@
+/* Stores a placed compilation as a tree of row ids, with whatever it names. */
+#pragma once
+
+#include "collector/recorder/method_rows.h"
+#include "collector/recorder/process_entry.h"
+
+/* Set the first three fields, which are borrowed. */
+struct compilation_rows {
+	struct method_rows *methods;
+	struct process_entry *entry;
+	const struct nettrace_reader *reader; /* for its clock */
+
+	size_t new_reasons;	  /* that this process has added to the database */
+	size_t committed_reasons; /* how many of those a rollback leaves */
+	struct node_record *nodes;
+	size_t node_capacity;
+	struct tail_call_record *tail_calls;
+	size_t tail_call_capacity;
+};
+
+/* When it ended. The process chooses its timestamps, and a false one would escape retention. */
+int64_t compilation_rows_time(const struct compilation_rows *rows,
+			      const struct placed_compilation *compilation);
+/* How many events it was made of. */
+uint64_t compilation_events(const struct placed_compilation *compilation);
+
+/* Needs the entry open. */
+void compilation_rows_add(struct compilation_rows *rows,
+			  const struct placed_compilation *compilation, int64_t time);
+/* Releases its memory. It can be used again. */
+void compilation_rows_trim(struct compilation_rows *rows);
