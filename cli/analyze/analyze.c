@@ -1,9 +1,9 @@
 /* `inlinewatch analyze`: has the JIT optimise an assembly's methods, without running the program.
  */
-#include "cli/analyze/analyze_dependencies.h"
-#include "cli/analyze/analyze_helper.h"
-#include "cli/analyze/analyze_report.h"
 #include "cli/analyze/asm.h"
+#include "cli/analyze/dependencies.h"
+#include "cli/analyze/helper.h"
+#include "cli/analyze/report.h"
 #include "cli/command.h"
 #include "common/clock.h"
 

@@ -1,8 +1,8 @@
 /* Runs cli/helper over a plan, and again after each method that crashes or hangs it. */
 #pragma once
 
-#include "cli/analyze/analyze_plan.h"
-#include "cli/analyze/analyze_runtime.h"
+#include "cli/analyze/plan.h"
+#include "cli/analyze/runtime.h"
 #include "cli/capture/capture.h"
 
 /* All is borrowed. */

@@ -1,4 +1,4 @@
-#include "cli/analyze/analyze_dependencies.h"
+#include "cli/analyze/dependencies.h"
 
 #include "cli/command.h"
 #include "common/io.h"

@@ -1,4 +1,4 @@
-#include "cli/analyze/analyze_helper.h"
+#include "cli/analyze/helper.h"
 
 #include "cli/capture/progress.h"
 #include "common/clock.h"

@@ -1,7 +1,7 @@
 /* Where the assemblies that the analysed one needs are, by its deps.json. */
 #pragma once
 
-#include "cli/analyze/analyze_target.h"
+#include "cli/analyze/target.h"
 
 #include <jansson.h>
 

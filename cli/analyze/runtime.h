@@ -1,7 +1,7 @@
 /* Chooses the installed .NET runtime, and its frameworks, that an assembly was built for. */
 #pragma once
 
-#include "cli/analyze/analyze_target.h"
+#include "cli/analyze/target.h"
 
 struct analyze_runtime {
 	char *host;    /* the dotnet executable */

@@ -1,4 +1,4 @@
-#include "cli/analyze/analyze_report.h"
+#include "cli/analyze/report.h"
 
 #include "cli/command.h"
 #include "common/io.h"

@@ -1,7 +1,7 @@
 /* What `analyze` prints. Each returns an exit status. */
 #pragma once
 
-#include "cli/analyze/analyze_plan.h"
+#include "cli/analyze/plan.h"
 #include "cli/client.h"
 
 /* The annotated source of the methods compiled, as whole files if `whole_files`. In any format but

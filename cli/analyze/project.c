@@ -1,6 +1,6 @@
-#include "cli/analyze/analyze_project.h"
+#include "cli/analyze/project.h"
 
-#include "cli/analyze/analyze_runtime.h"
+#include "cli/analyze/runtime.h"
 #include "cli/command.h"
 #include "common/io.h"
 

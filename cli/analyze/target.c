@@ -1,6 +1,6 @@
-#include "cli/analyze/analyze_target.h"
+#include "cli/analyze/target.h"
 
-#include "cli/analyze/analyze_project.h"
+#include "cli/analyze/project.h"
 #include "common/io.h"
 #include "dotnet/assembly/bundle.h"
 #include "dotnet/assembly/members.h"

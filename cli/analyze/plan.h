@@ -1,7 +1,7 @@
 /* The methods that `analyze` is to compile, and what became of each. */
 #pragma once
 
-#include "cli/analyze/analyze_target.h"
+#include "cli/analyze/target.h"
 #include "dotnet/names/method_name.h"
 #include "query/compiled_methods.h"
 #include "query/naming/naming.h"

@@ -1,4 +1,4 @@
-#include "cli/analyze/analyze_plan.h"
+#include "cli/analyze/plan.h"
 
 #include "query/naming/naming_pattern.h"
 

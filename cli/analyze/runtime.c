@@ -1,6 +1,6 @@
-#include "cli/analyze/analyze_runtime.h"
+#include "cli/analyze/runtime.h"
 
-#include "cli/analyze/analyze_dependencies.h"
+#include "cli/analyze/dependencies.h"
 #include "cli/command.h"
 #include "dotnet/assembly/members.h"
 
