@@ -20,7 +20,7 @@ struct analysis {
 	char *helper;
 	struct analyze_target target;
 	struct text_list dependencies;
-	struct analyze_runtime runtime;
+	struct dotnet_runtime runtime;
 	struct analyze_plan plan;
 	struct text_list environment;
 	struct asm_request *listing;
@@ -35,7 +35,7 @@ static void analysis_clear(struct analysis *analysis)
 	asm_request_free(analysis->listing);
 	text_list_free(&analysis->environment);
 	analyze_plan_clear(&analysis->plan);
-	analyze_runtime_clear(&analysis->runtime);
+	dotnet_runtime_clear(&analysis->runtime);
 	text_list_free(&analysis->dependencies);
 	analyze_target_clear(&analysis->target);
 	free(analysis->helper);

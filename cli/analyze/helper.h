@@ -9,7 +9,7 @@
 struct helper_job {
 	const char *helper; /* from helper_find */
 	const struct analyze_target *target;
-	const struct analyze_runtime *runtime;
+	const struct dotnet_runtime *runtime;
 	const struct text_list *dependencies;
 	const struct text_list *folders; /* further places to look for dependencies */
 	const struct text_list *environment;

@@ -1,6 +1,6 @@
 #include "cli/analyze/project.h"
 
-#include "cli/analyze/runtime.h"
+#include "cli/analyze/installations.h"
 #include "cli/command.h"
 #include "common/io.h"
 
