@@ -1,7 +1,6 @@
 #include "cli/client.h"
 
 #include "cli/command.h"
-#include "cli/options.h"
 #include "cli/remote.h"
 #include "common/clock.h"
 #include "common/utf.h"

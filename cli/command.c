@@ -4,6 +4,15 @@
 
 #include <stdio.h>
 
+char *option_name(const char *parameter_name)
+{
+	char *name = xstrndup(parameter_name, strlen(parameter_name));
+
+	for (char *at = strchr(name, '_'); at; at = strchr(at, '_'))
+		*at = '-';
+	return name;
+}
+
 const char *invocation_option(const struct invocation *invocation, const char *name)
 {
 	return arguments_get(&invocation->options, name);

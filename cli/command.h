@@ -6,8 +6,8 @@
  *
  *	const struct command why_command = {
  *		.name = "why", .summary = "...", .route = "why",
- *		.operands = "METHOD", .operand_parameter = "q", .min_operands = 1, .max_operands =
- *1,
+ *		.operands = "METHOD", .operand_parameter = "q",
+ *		.min_operands = 1, .max_operands = 1,
  *	};
  */
 #pragma once
@@ -68,6 +68,8 @@ struct command {
 /* NULL follows the last. */
 extern const struct command *const command_table[];
 
+/* A parameter's name with hyphens for underscores. The caller frees it. */
+char *option_name(const char *parameter_name);
 /* An own option's value, or NULL if it was not given. */
 const char *invocation_option(const struct invocation *invocation, const char *name);
 /* Appends each value of an option that repeats. */

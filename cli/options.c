@@ -17,15 +17,6 @@ static const struct {
 	  { "format", "FORMAT", .help = "text (the default), json, ndjson or csv." } },
 };
 
-char *option_name(const char *parameter_name)
-{
-	char *name = xstrndup(parameter_name, strlen(parameter_name));
-
-	for (char *at = strchr(name, '_'); at; at = strchr(at, '_'))
-		*at = '-';
-	return name;
-}
-
 static const struct known_option *find_option(const struct option_table *table, const char *name,
 					      size_t length)
 {

@@ -28,8 +28,6 @@ struct option_table {
 
 void option_table_fill(struct option_table *table, const struct command *command);
 void option_table_free(struct option_table *table);
-/* A parameter's name with hyphens for underscores. The caller frees it. */
-char *option_name(const char *parameter_name);
 
 /*
  * Fills the invocation, whose command is set, from `words`, which end with NULL. Returns an exit

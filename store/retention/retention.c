@@ -235,13 +235,14 @@ static bool start_sweep_if_worthwhile(struct store *store)
 	pruning->rows_at_sweep = store_select(
 		store, "SELECT (SELECT count(*) FROM tree) + (SELECT count(*) FROM body)");
 	pruning->removed = 0;
+	store_forget_ids(store);
 	sweep_start(store);
 	return true;
 }
 
 static bool continue_sweep(struct store *store)
 {
-	if (!store->sweep.running)
+	if (!store->sweep)
 		return start_sweep_if_worthwhile(store);
 	sweep_step(store);
 	return true;

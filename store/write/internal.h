@@ -23,13 +23,6 @@ enum mark_set {
 	MARK_SET_COUNT,
 };
 
-struct sweep {
-	bool running;
-	size_t phase;
-	int64_t cursor;
-	struct map marks[MARK_SET_COUNT]; /* id / 4096 to a bitmap */
-};
-
 struct pruning {
 	int64_t next_check;    /* by clock_monotonic */
 	bool oversize;	       /* and not yet back at the lower mark */
@@ -74,7 +67,7 @@ struct store {
 	struct map reasons;
 	struct map instantiations;
 
-	struct sweep sweep;
+	struct sweep *sweep; /* NULL unless one is under way */
 	struct pruning pruning;
 
 	pthread_mutex_t health_lock;
@@ -99,6 +92,7 @@ void log_bound_reset(struct store *store);
 bool log_bound_exceeded(struct store *store);
 
 void sweep_setup(struct store *store);
+/* Call store_forget_ids too: an id that is not looked up afresh would go unmarked. */
 void sweep_start(struct store *store);
 void sweep_step(struct store *store);
 void sweep_stop(struct store *store);

@@ -7,6 +7,12 @@
 
 #define BITMAP_IDS 4096
 
+struct sweep {
+	size_t phase;
+	int64_t cursor;
+	struct map marks[MARK_SET_COUNT]; /* id / 4096 to a bitmap */
+};
+
 struct phase {
 	const char *next; /* the first key after ?1 */
 	const char *work; /* on the keys from ?1 to ?2 */
@@ -57,9 +63,9 @@ static const struct phase phases[] = {
 
 int64_t sweep_keep(struct store *store, enum mark_set set, int64_t id)
 {
-	if (store->sweep.running) {
+	if (store->sweep) {
 		uint64_t number = (uint64_t)id;
-		uint8_t *bitmap = map_ensure_id(&store->sweep.marks[set], number / BITMAP_IDS,
+		uint8_t *bitmap = map_ensure_id(&store->sweep->marks[set], number / BITMAP_IDS,
 						BITMAP_IDS / 8, NULL);
 
 		bitmap[number % BITMAP_IDS / 8] |= 1u << (number % 8);
@@ -84,7 +90,7 @@ static void sql_marked(sqlite3_context *context, int count, sqlite3_value **argu
 	const struct store *store = sqlite3_user_data(context);
 	uint64_t id = (uint64_t)sqlite3_value_int64(arguments[1]);
 	const uint8_t *bitmap =
-		map_find_id(&store->sweep.marks[set_argument(arguments)], id / BITMAP_IDS);
+		map_find_id(&store->sweep->marks[set_argument(arguments)], id / BITMAP_IDS);
 
 	(void)count;
 	sqlite3_result_int(context, bitmap && bitmap[id % BITMAP_IDS / 8] & (1u << (id % 8)));
@@ -101,21 +107,19 @@ void sweep_setup(struct store *store)
 
 void sweep_start(struct store *store)
 {
-	sweep_stop(store);
-	store_forget_ids(store);
-	store->sweep.running = true;
+	store->sweep = xcalloc(1, sizeof(*store->sweep));
 }
 
 void sweep_stop(struct store *store)
 {
-	for (size_t i = 0; i < MARK_SET_COUNT; i++)
-		map_free(&store->sweep.marks[i]);
-	store->sweep = (struct sweep){ 0 };
+	for (size_t i = 0; store->sweep && i < MARK_SET_COUNT; i++)
+		map_free(&store->sweep->marks[i]);
+	free(TAKE(store->sweep));
 }
 
 void sweep_step(struct store *store)
 {
-	struct sweep *sweep = &store->sweep;
+	struct sweep *sweep = store->sweep;
 	const struct phase *phase = &phases[sweep->phase];
 	int64_t first = store_select(store, phase->next, sql_int(sweep->cursor));
 
