@@ -2,7 +2,7 @@
 
 #include "common/map.h"
 #include "common/text.h"
-#include "store/write/final_code.h"
+#include "store/write/final_tracker.h"
 
 static const char *const mode_names[] = {
 	[MODE_TIERED] = "tiered",
@@ -33,7 +33,7 @@ struct decision_count {
 struct compilation_writer {
 	struct store *store;
 	struct process_ids ids;
-	struct final_code final;
+	struct final_tracker final;
 	bool mode_known;
 	struct process_totals totals;
 
@@ -55,7 +55,7 @@ struct compilation_writer *compilation_writer_new(struct store *store,
 
 	writer->store = store;
 	writer->ids = *ids;
-	writer->final = (struct final_code){ .store = store, .ids = *ids, .mode = MODE_TIERED };
+	writer->final = (struct final_tracker){ .store = store, .ids = *ids, .mode = MODE_TIERED };
 	while (store_next(store, row)) {
 		for (size_t mode = 0; mode < ARRAY_LENGTH(mode_names); mode++) {
 			if (text_equal((const char *)sqlite3_column_text(row, 0),
@@ -67,7 +67,7 @@ struct compilation_writer *compilation_writer_new(struct store *store,
 		writer->totals.compilations = sqlite3_column_int64(row, 1);
 		writer->totals.bytes = sqlite3_column_int64(row, 2);
 	}
-	final_code_load(&writer->final);
+	final_tracker_load(&writer->final);
 	return writer;
 }
 
@@ -75,7 +75,7 @@ void compilation_writer_free(struct compilation_writer *writer)
 {
 	if (!writer)
 		return;
-	final_code_free(&writer->final);
+	final_tracker_free(&writer->final);
 	map_free(&writer->compilation_counts);
 	map_free(&writer->decision_counts);
 	free(writer);
@@ -88,7 +88,7 @@ void compilation_writer_see_mode(struct compilation_writer *writer, enum process
 	if (writer->mode_known && (mode == known || mode == MODE_UNTIERED || known == MODE_ANALYZE))
 		return;
 	writer->mode_known = true;
-	final_code_set_mode(&writer->final, mode);
+	final_tracker_set_mode(&writer->final, mode);
 	store_run(writer->store, "UPDATE process SET mode = ? WHERE id = ?",
 		  sql_text(mode_names[mode]), sql_int(writer->ids.process));
 }
@@ -149,7 +149,7 @@ void compilation_writer_add(struct compilation_writer *writer,
 		.tree = store_tree(writer->store, &compilation->tree),
 		.osr = compilation->tier == TIER_OSR,
 	};
-	bool final = may_be_final(compilation) && final_code_admits(&writer->final, &candidate);
+	bool final = may_be_final(compilation) && final_tracker_admits(&writer->final, &candidate);
 	int flags = (final ? COMPILATION_FINAL : 0) |
 		    (compilation->complete ? 0 : COMPILATION_INCOMPLETE);
 	int64_t id = store_insert(
@@ -161,7 +161,7 @@ void compilation_writer_add(struct compilation_writer *writer,
 		sql_int_if(final && candidate.osr, (int64_t)compilation->handle));
 
 	if (final)
-		final_code_add(&writer->final, &candidate, id);
+		final_tracker_add(&writer->final, &candidate, id);
 	count_compilation(writer, compilation, id);
 }
 

@@ -5,7 +5,7 @@
 #include "store/write/processes.h"
 #include "store/write/site_counts.h"
 
-struct final_code {
+struct final_tracker {
 	struct store *store;
 	struct process_ids ids;
 	enum process_mode mode;
@@ -23,12 +23,12 @@ struct final_candidate {
 };
 
 /* Fill in the first three fields, then call this to pick up what is stored already. */
-void final_code_load(struct final_code *final);
-void final_code_free(struct final_code *final);
+void final_tracker_load(struct final_tracker *final);
+void final_tracker_free(struct final_tracker *final);
 
 /* False for OSR code of a method that has other final code. */
-bool final_code_admits(struct final_code *final, const struct final_candidate *candidate);
+bool final_tracker_admits(struct final_tracker *final, const struct final_candidate *candidate);
 /* The compilation is stored with COMPILATION_FINAL. Takes that from the one it replaces. */
-void final_code_add(struct final_code *final, const struct final_candidate *candidate,
-		    int64_t compilation);
-void final_code_set_mode(struct final_code *final, enum process_mode mode);
+void final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
+		       int64_t compilation);
+void final_tracker_set_mode(struct final_tracker *final, enum process_mode mode);

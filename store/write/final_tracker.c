@@ -1,4 +1,4 @@
-#include "store/write/final_code.h"
+#include "store/write/final_tracker.h"
 
 #include "common/hash.h"
 
@@ -18,7 +18,7 @@ static bool is_osr(int64_t code)
 	return code % 2;
 }
 
-static struct id_slot *method_of(struct final_code *final, uint64_t handle, int64_t root)
+static struct id_slot *method_of(struct final_tracker *final, uint64_t handle, int64_t root)
 {
 	/* The runtime reuses a handle once its method is collected. */
 	const uint64_t key[] = { handle, (uint64_t)root };
@@ -26,7 +26,7 @@ static struct id_slot *method_of(struct final_code *final, uint64_t handle, int6
 	return id_table_ensure(&final->methods, hash_fast(key, sizeof(key)) | 1);
 }
 
-static int64_t *users_of(struct final_code *final, int64_t code)
+static int64_t *users_of(struct final_tracker *final, int64_t code)
 {
 	return &id_table_ensure(&final->users, (uint64_t)code)->first;
 }
@@ -37,7 +37,7 @@ static int64_t *users_of(struct final_code *final, int64_t code)
 		   sql_int(is_osr(code)))
 
 /* True if it is new to the build. */
-static bool join_build(struct final_code *final, int64_t code)
+static bool join_build(struct final_tracker *final, int64_t code)
 {
 	struct sql_values row = ROW_VALUES(final, code, final->mode);
 
@@ -49,7 +49,7 @@ static bool join_build(struct final_code *final, int64_t code)
 	return true;
 }
 
-static void leave_build(struct final_code *final, int64_t code, enum process_mode mode)
+static void leave_build(struct final_tracker *final, int64_t code, enum process_mode mode)
 {
 	struct sql_values row = ROW_VALUES(final, code, mode);
 
@@ -60,7 +60,7 @@ static void leave_build(struct final_code *final, int64_t code, enum process_mod
 		site_counts_remove(&final->sites, tree_of(code));
 }
 
-void final_code_load(struct final_code *final)
+void final_tracker_load(struct final_tracker *final)
 {
 	sqlite3_stmt *row = store_query(
 		final->store,
@@ -84,14 +84,14 @@ void final_code_load(struct final_code *final)
 	}
 }
 
-void final_code_free(struct final_code *final)
+void final_tracker_free(struct final_tracker *final)
 {
 	id_table_free(&final->methods);
 	id_table_free(&final->users);
 	site_counts_free(&final->sites);
 }
 
-bool final_code_admits(struct final_code *final, const struct final_candidate *candidate)
+bool final_tracker_admits(struct final_tracker *final, const struct final_candidate *candidate)
 {
 	if (!candidate->osr)
 		return true;
@@ -100,7 +100,7 @@ bool final_code_admits(struct final_code *final, const struct final_candidate *c
 	return !method->first || is_osr(method->second);
 }
 
-static void retire(struct final_code *final, int64_t compilation, int64_t code)
+static void retire(struct final_tracker *final, int64_t compilation, int64_t code)
 {
 	store_run(final->store,
 		  "UPDATE compilation SET flags = flags & ~?, handle = NULL WHERE id = ?",
@@ -109,8 +109,8 @@ static void retire(struct final_code *final, int64_t compilation, int64_t code)
 		leave_build(final, code, final->mode);
 }
 
-void final_code_add(struct final_code *final, const struct final_candidate *candidate,
-		    int64_t compilation)
+void final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
+		       int64_t compilation)
 {
 	const struct tree_record *record = candidate->record;
 	int64_t code = code_of(candidate->tree, candidate->osr);
@@ -127,7 +127,7 @@ void final_code_add(struct final_code *final, const struct final_candidate *cand
 	method->second = code;
 }
 
-void final_code_set_mode(struct final_code *final, enum process_mode mode)
+void final_tracker_set_mode(struct final_tracker *final, enum process_mode mode)
 {
 	enum process_mode before = final->mode;
 
