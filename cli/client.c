@@ -1,10 +1,10 @@
 #include "cli/client.h"
 
+#include "api/rows.h"
 #include "cli/command.h"
 #include "cli/remote.h"
 #include "common/clock.h"
 #include "common/utf.h"
-#include "query/rows.h"
 
 #include <unistd.h>
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "query/printer.h"
-#include "query/query.h"
+#include "api/printer.h"
+#include "api/query.h"
 
 struct client {
 	const char *db;	    /* --db, or NULL. A command may set it before its first query. */

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include "query/parameters.h"
+#include "api/parameters.h"
 
 #include <assert.h>
 #include <strings.h>

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "process/survey.h"
+#include "query/sql.h"
 
 static const struct command_option options[] = {
 	{ "all", .letter = 'a', .help = "Also the processes that have ended." },

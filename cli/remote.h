@@ -1,7 +1,7 @@
 /* Queries to a daemon over HTTP. */
 #pragma once
 
-#include "query/query.h"
+#include "api/query.h"
 
 #include <stdio.h>
 

@@ -14,7 +14,7 @@ struct id_range page_ids(const struct request *request)
 
 const char *page_ordered(struct request *request, const char *text, const char *key)
 {
-	return arena_printf(&request->arena, "%s ORDER BY %s%s", text, key,
+	return arena_printf(request->arena, "%s ORDER BY %s%s", text, key,
 			    request->page.descending ? " DESC" : "");
 }
 
@@ -32,18 +32,18 @@ void reply_add_rows_by_id(struct request *request, struct sql *rows)
 
 static const struct method_set *keep_set(struct request *request, const int64_t *ids, size_t count)
 {
-	struct method_set *set = arena_alloc(&request->arena, sizeof(*set));
+	struct method_set *set = arena_alloc(request->arena, sizeof(*set));
 
 	set->count = count;
 	if (count > 0)
-		set->ids = arena_memdup(&request->arena, ids, count * sizeof(*ids));
+		set->ids = arena_memdup(request->arena, ids, count * sizeof(*ids));
 	return set;
 }
 
 int request_methods(struct request *request, const char *name, const struct method_set **set)
 {
 	const char *text = request_text(request, name);
-	int64_t id = request_number(request, arena_printf(&request->arena, "%s_id", name), -1);
+	int64_t id = request_number(request, arena_printf(request->arena, "%s_id", name), -1);
 	struct naming_scope scope = { request->filter.service, request->filter.build };
 	CLEANUP(method_set_clear) struct method_set found = { 0 };
 	struct error error;
@@ -57,7 +57,7 @@ int request_methods(struct request *request, const char *name, const struct meth
 	if (!text)
 		return 0;
 
-	int result = naming_find(request->db, text, &scope, &found, &error);
+	int result = naming_find(request->reader->sql.db, text, &scope, &found, &error);
 	if (result < 0)
 		return request_fail_naming(request, name, result, &error);
 	*set = keep_set(request, found.ids, found.count);
@@ -75,11 +75,12 @@ int request_one_method(struct request *request, const char *name, enum naming_pr
 	if (!text)
 		return request_fail(request, FAILURE_BAD_PARAMETER, "%s: is required", name);
 
-	int result = naming_find_one(request->db, text, &scope, preference, method, &error);
+	int result =
+		naming_find_one(request->reader->sql.db, text, &scope, preference, method, &error);
 	if (result >= 0)
 		return 0;
 	if (result == -ENOTUNIQ || result == -ENOENT)
-		naming_candidates(request->db, text, &scope, &candidates);
+		naming_candidates(request->reader->sql.db, text, &scope, &candidates);
 	for (size_t i = 0; i < candidates.count; i++)
 		request_add_candidate(request, candidates.items[i]);
 	return request_fail_naming(request, name, result, &error);

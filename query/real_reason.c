@@ -1,13 +1,14 @@
 #include "query/real_reason.h"
 
+#include "analysis/refusal.h"
+#include "api/printer.h"
 #include "common/text.h"
-#include "query/explain/reasons.h"
-#include "query/printer.h"
 #include "query/sql.h"
+#include "store/read/decisions.h"
 
 static json_t *resolve_cached(struct request *request, int64_t build, int64_t callee_body)
 {
-	AUTO_FREE char *first = reason_first_recorded(request->db, build, callee_body);
+	AUTO_FREE char *first = xstrdup(first_refusal(request->reader, build, callee_body));
 	struct refusal refusal = { .reason = REASON_CACHED_TEXT, .first_reason = first };
 	AUTO_SQL struct sql *callee =
 		sql_select(request,

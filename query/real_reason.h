@@ -1,7 +1,7 @@
 /* A stored refusal's reason, with a cached verdict resolved. */
 #pragma once
 
-#include "query/request.h"
+#include "query/sql.h"
 
 #define REAL_REASON_FIELD                                                                          \
 	{                                                                                          \

@@ -1,52 +1,44 @@
-/*
- * Reading the database within a request. Statements are cached by their text. An SQL error or the
- * deadline fails the request and makes sql_next return false, so callers check nothing; before
- * keeping a result beyond the request, ask request_stopped.
- *
- * These functions are defined in SQL, beside SQLite's own:
- *	method_name(method id)   service_name(service id)   tier_name(tier)
- *	callsite_id(caller method, target method, nth)
- */
+/* What the routes that still hold SQL need of the reader. */
 #pragma once
 
-#include "query/request.h"
+#include "api/query.h"
+#include "store/read/internal.h"
+#include "store/read/method_set.h"
 
-struct method_set;
+#include <inttypes.h>
 
-#define AUTO_SQL CLEANUP(sql_releasep)
+#define CALLSITE_ID_FORMAT "%" PRId64 "_%" PRId64 "_%" PRId64
+#define sql_select(request, ...) reader_query((request)->reader, __VA_ARGS__)
+#define sql_scalar(request, ...) reader_select((request)->reader, __VA_ARGS__)
+#define request_stopped(request) reader_stopped((request)->reader)
+#define request_add_candidate(request, name) reader_offer((request)->reader, name)
+#define request_set_failure(request, ...) reader_set_failure((request)->reader, __VA_ARGS__)
+#define catalog_method_name(request, id) method_name((request)->reader, id)
+#define catalog_service_name(request, id) service_name((request)->reader, id)
+#define catalog_find_service(request, ...) find_service((request)->reader, __VA_ARGS__)
+#define catalog_find_build(request, ...) find_build((request)->reader, __VA_ARGS__)
+#define catalog_build_service(request, id) (stored_build((request)->reader, id)->service)
+#define catalog_database_size(request)                                                             \
+	(sql_scalar(request, "PRAGMA page_count") * sql_scalar(request, "PRAGMA page_size"))
 
-#define SQL_INTEGERS(...)                                                                          \
-	(const int64_t[]){ 0, ##__VA_ARGS__ } + 1,                                                 \
-		sizeof((int64_t[]){ 0, ##__VA_ARGS__ }) / sizeof(int64_t) - 1
-
-/* Binds its further arguments, all integers, to ?1, ?2... May be nested and recursive. */
-#define sql_select(request, text, ...) sql_prepare((request), (text), SQL_INTEGERS(__VA_ARGS__))
-/* The first column of the first row; 0 if there is none, or it is null. */
-#define sql_scalar(request, text, ...)                                                             \
-	sql_first_integer((request), (text), SQL_INTEGERS(__VA_ARGS__))
-
-struct sql *sql_prepare(struct request *request, const char *text, const int64_t *values,
-			size_t count) NEVER_NULL;
-int64_t sql_first_integer(struct request *request, const char *text, const int64_t *values,
-			  size_t count);
-/* Binds a copy to ?number. NULL binds null. */
 void sql_bind_text(struct sql *sql, int number, const char *text);
-/* For in_set(?number, method), which is true of every method if `set` is NULL. Borrows it. */
 void sql_bind_set(struct sql *sql, int number, const struct method_set *set);
-void sql_release(struct sql *sql);
-DEFINE_CLEANUP(struct sql *, sql_release)
-
-bool sql_next(struct sql *sql);
-
-/* Columns count from 0. Texts and blobs last until the next row; a null text is NULL. */
 bool sql_is_null(const struct sql *sql, int column);
-int64_t sql_integer(const struct sql *sql, int column);
 double sql_number(const struct sql *sql, int column);
-const char *sql_text(const struct sql *sql, int column);
 struct span sql_blob(const struct sql *sql, int column);
-/* A new JSON value; null for a null. */
 json_t *sql_value(const struct sql *sql, int column, enum field_type type);
-/* A new object: the Nth column gives the Nth field, until either runs out. */
 json_t *sql_object(const struct sql *sql, const struct field *fields);
-/* A new array with such an object for each remaining row. */
 json_t *sql_objects(struct sql *sql, const struct field *fields);
+int request_fail_naming(struct request *request, const char *parameter, int code,
+			const struct error *error);
+void reply_add_row(struct request *request, json_t *row);
+void reply_add_columns(struct request *request, const struct sql *row);
+void reply_add_page(struct request *request, const json_t *rows);
+void reply_set(struct request *request, const char *name, json_t *value);
+void reply_set_all(struct request *request, json_t *object);
+json_t *value_id(int64_t id);
+json_t *value_time(int64_t microseconds);
+json_t *value_callsite(int64_t caller, int64_t target, int64_t nth);
+int query_call(struct reader *reader, const struct query_environment *environment,
+	       int (*function)(struct request *request, void *context), void *context,
+	       struct error *error);

@@ -1,7 +1,6 @@
 #include "store/database.h"
 
 #include "common/buffer.h"
-#include "store/sql.h"
 
 #include <pthread.h>
 #include <sys/stat.h>

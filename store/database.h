@@ -24,3 +24,7 @@ int database_read_version(sqlite3 *connection, const char *path, int *version, s
 int database_connect(const char *path, int flags, sqlite3 **connection, struct error *error);
 /* Words the connection's latest error for the user, and returns a fitting negative errno. */
 int database_failure(sqlite3 *connection, const char *path, struct error *error);
+
+/* For the few statements that run while a connection is being opened. */
+DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
+#define AUTO_FINALIZE CLEANUP(sqlite3_finalizep)

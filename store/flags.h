@@ -1,6 +1,14 @@
 /* The codes and bit sets in schema.sql. They are stored, so their values never change. */
 #pragma once
 
+#include <stdint.h>
+
+/* Stands for null in a number for which 0 is a value. */
+#define NO_VALUE (-1)
+
+/* The row of "noinline per IL/cached result" in the table of reasons. */
+#define CACHED_REASON_ID 5
+
 #define BUCKET_SECONDS 10
 #define CPU_BUCKET_SECONDS 3600
 
@@ -21,6 +29,12 @@ enum process_mode {
 	MODE_UNTIERED,
 	MODE_ANALYZE,
 };
+
+/* Indexed by the two enums above, with NULL after the last. */
+extern const char *const tier_names[];
+extern const char *const mode_names[];
+
+const char *tier_name(int64_t tier);
 
 enum {
 	MODULE_OWN = 1 << 0,

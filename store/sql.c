@@ -1,35 +1,41 @@
-#include "store/database.h"
-#include "store/write/internal.h"
+#include "store/sql.h"
 
-void store_fail(struct store *store)
+#include <math.h>
+
+#define POINTER_TAG "inlinewatch"
+
+struct sql {
+	struct sql_connection *connection;
+	sqlite3_stmt *statement; /* NULL until it has been prepared */
+	bool is_cached;
+	bool in_use;
+	bool ended;
+};
+
+void sql_forget_statements(struct sql_connection *connection)
 {
-	if (store->failure)
-		return;
-	store->failure = database_failure(store->connection, store->path, &store->failure_text);
-	if (store->failure == -EBADMSG)
-		store->corrupt = true;
+	MAP_FOREACH (struct sql, sql, &connection->statements)
+		sqlite3_finalize(sql->statement);
+	map_free(&connection->statements);
 }
 
-static sqlite3_stmt *prepared(struct store *store, const char *sql)
+void sql_close(struct sql_connection *connection)
 {
-	size_t slot = ((uintptr_t)sql * 0x9e3779b97f4a7c15u >> 32) % STATEMENT_SLOTS;
-
-	while (store->statements[slot].sql && store->statements[slot].sql != sql)
-		slot = (slot + 1) % STATEMENT_SLOTS;
-	if (store->statements[slot].sql)
-		return store->statements[slot].statement;
-	if (sqlite3_prepare_v3(store->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
-			       &store->statements[slot].statement, NULL) != SQLITE_OK)
-		return NULL;
-	store->statements[slot].sql = sql;
-	return store->statements[slot].statement;
+	sql_forget_statements(connection);
+	sqlite3_close(connection->db);
+	arena_free(&connection->arena);
 }
 
-void store_finalize_statements(struct store *store)
+static void halt(struct sql_connection *connection)
 {
-	for (size_t i = 0; i < STATEMENT_SLOTS; i++)
-		sqlite3_finalize(store->statements[i].statement);
-	memset(store->statements, 0, sizeof(store->statements));
+	if (!connection->halted)
+		connection->on_error(connection->owner);
+	connection->halted = true;
+}
+
+const void *sql_pointer_of(sqlite3_value *argument)
+{
+	return sqlite3_value_pointer(argument, POINTER_TAG);
 }
 
 static int bind(sqlite3_stmt *statement, int index, const struct sql_value *value)
@@ -43,80 +49,140 @@ static int bind(sqlite3_stmt *statement, int index, const struct sql_value *valu
 		return sqlite3_bind_blob64(statement, index, value->bytes,
 					   (sqlite3_uint64)value->number, SQLITE_STATIC);
 	default:
-		return sqlite3_bind_null(statement, index);
+		return sqlite3_bind_pointer(statement, index, (void *)value->bytes, POINTER_TAG,
+					    NULL);
 	}
 }
 
-sqlite3_stmt *store_query_with(struct store *store, const char *sql, struct sql_values values)
+static bool prepare(struct sql *sql, const char *text, struct sql_values values)
 {
-	if (store->failure || !store->transaction_start)
-		return NULL;
+	static const struct sql_value no_value = { .type = SQLITE_NULL };
 
-	sqlite3_stmt *statement = prepared(store, sql);
-	bool ready = statement != NULL;
-
-	for (size_t i = 0; ready && i < values.count; i++)
-		ready = bind(statement, (int)i + 1, &values.items[i]) == SQLITE_OK;
-	if (!ready) {
-		store_fail(store);
-		return NULL;
-	}
-	return statement;
-}
-
-bool store_next(struct store *store, sqlite3_stmt *rows)
-{
-	if (!rows)
+	if (!sql->statement &&
+	    sqlite3_prepare_v3(sql->connection->db, text, -1, SQLITE_PREPARE_PERSISTENT,
+			       &sql->statement, NULL) != SQLITE_OK)
 		return false;
 
-	int result = store->failure ? SQLITE_DONE : sqlite3_step(rows);
-	if (result == SQLITE_ROW)
-		return true;
-	if (result != SQLITE_DONE)
-		store_fail(store);
-	sqlite3_reset(rows);
-	return false;
+	/* A composed statement may take fewer values than it is given. With more, the rest are
+	 * null. */
+	for (int i = 0; i < sqlite3_bind_parameter_count(sql->statement); i++) {
+		const struct sql_value *value =
+			(size_t)i < values.count ? &values.items[i] : &no_value;
+
+		if (bind(sql->statement, i + 1, value) != SQLITE_OK)
+			return false;
+	}
+	return true;
 }
 
-int64_t store_run_with(struct store *store, const char *sql, struct sql_values values)
+struct sql *sql_start(struct sql_connection *connection, const char *text, struct sql_values values)
 {
-	sqlite3_stmt *statement = store_query_with(store, sql, values);
+	struct sql *sql = map_ensure_text(&connection->statements, text, sizeof(*sql), NULL);
 
-	while (store_next(store, statement))
+	if (sql->in_use)
+		sql = xcalloc(1, sizeof(*sql));
+	else
+		sql->is_cached = true;
+	sql->connection = connection;
+	sql->in_use = true;
+	sql->ended = connection->halted;
+	if (!sql->ended && !prepare(sql, text, values))
+		halt(connection);
+	return sql;
+}
+
+void sql_release(struct sql *sql)
+{
+	if (sql->is_cached) {
+		sqlite3_reset(sql->statement);
+		sql->in_use = false;
+	} else {
+		sqlite3_finalize(sql->statement);
+		free(sql);
+	}
+}
+
+bool sql_next(struct sql *sql)
+{
+	if (sql->ended || sql->connection->halted)
+		return false;
+
+	int result = sqlite3_step(sql->statement);
+	sql->ended = result != SQLITE_ROW;
+	if (sql->ended && result != SQLITE_DONE)
+		halt(sql->connection);
+	return !sql->ended;
+}
+
+int64_t sql_first_number(struct sql_connection *connection, const char *text,
+			 struct sql_values values)
+{
+	AUTO_SQL struct sql *sql = sql_start(connection, text, values);
+
+	return sql_next(sql) ? sql_integer(sql, 0) : 0;
+}
+
+int64_t sql_run(struct sql_connection *connection, const char *text, struct sql_values values)
+{
+	AUTO_SQL struct sql *sql = sql_start(connection, text, values);
+
+	while (sql_next(sql))
 		continue;
-	return statement && !store->failure ? sqlite3_changes64(store->connection) : 0;
+	return connection->halted ? 0 : sqlite3_changes64(connection->db);
 }
 
-static int64_t stored_size(const struct sql_value *value)
+int64_t sql_integer(const struct sql *sql, int column)
 {
-	if (value->type == SQLITE_TEXT)
-		return (int64_t)strlen(value->bytes);
-	return value->type == SQLITE_BLOB ? value->number : INTEGER_SIZE;
+	return sqlite3_column_int64(sql->statement, column);
 }
 
-int64_t store_insert_with(struct store *store, const char *sql, struct sql_values values)
+const char *sql_text(const struct sql *sql, int column)
 {
-	if (store_run_with(store, sql, values) == 0)
-		return 0;
-	store->written += ROW_OVERHEAD;
-	for (size_t i = 0; i < values.count; i++)
-		store->written += stored_size(&values.items[i]);
-	return sqlite3_last_insert_rowid(store->connection);
+	return (const char *)sqlite3_column_text(sql->statement, column);
 }
 
-int64_t store_select_with(struct store *store, const char *sql, struct sql_values values)
+sqlite3_stmt *sql_statement(const struct sql *sql)
 {
-	sqlite3_stmt *rows = store_query_with(store, sql, values);
-
-	if (!store_next(store, rows))
-		return 0;
-
-	int64_t number = sqlite3_column_int64(rows, 0);
-	sqlite3_reset(rows);
-	return number;
+	return sql->statement;
 }
 
-int64_t store_written(const struct store *store)
+static void read_column(struct sql *sql, int column, bool copy_texts, struct sql_target target)
 {
-	return store->written;
+	const char *bytes;
+
+	switch (target.type) {
+	case SQL_TO_INT64:
+		*(int64_t *)target.address = sql_integer(sql, column);
+		break;
+	case SQL_TO_INT32:
+		*(int *)target.address = (int)sql_integer(sql, column);
+		break;
+	case SQL_TO_BOOL:
+		*(bool *)target.address = sql_integer(sql, column) != 0;
+		break;
+	case SQL_TO_DOUBLE:
+		*(double *)target.address =
+			sqlite3_column_type(sql->statement, column) == SQLITE_NULL
+				? NAN
+				: sqlite3_column_double(sql->statement, column);
+		break;
+	case SQL_TO_TEXT:
+		bytes = sql_text(sql, column);
+		*(const char **)target.address =
+			copy_texts ? arena_strdup(&sql->connection->arena, bytes) : bytes;
+		break;
+	default:
+		bytes = sqlite3_column_blob(sql->statement, column);
+		*(struct span *)target.address =
+			span_of(bytes, (size_t)sqlite3_column_bytes(sql->statement, column));
+	}
+}
+
+bool sql_read_row(struct sql *sql, bool copy_texts, const struct sql_target *targets)
+{
+	if (!sql_next(sql))
+		return false;
+	for (int column = 0; targets[column].type != SQL_TO_END; column++)
+		read_column(sql, column, copy_texts, targets[column]);
+	return true;
 }

@@ -1,7 +1,7 @@
 /* One request and its reply, for the files of the server. */
 #pragma once
 
-#include "query/query.h"
+#include "api/query.h"
 #include "web/assets.h"
 #include "web/connections.h"
 #include "web/peer.h"

@@ -1,7 +1,7 @@
 /* The database connections that the server's threads share. Their number bounds running queries. */
 #pragma once
 
-#include "query/query.h"
+#include "api/query.h"
 
 #include <pthread.h>
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "api/environment.h"
 #include "common/error.h"
-#include "query/environment.h"
 
 #include <sys/types.h>
 

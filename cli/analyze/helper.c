@@ -196,32 +196,36 @@ static int run_helper(const struct helper_job *job, const char *config, struct a
 	return 0;
 }
 
+static void mark_compiled(struct analyze_plan *plan, struct compiled_methods found)
+{
+	LIST_FOREACH (compiled, found) {
+		struct planned_method *method = analyze_plan_by_token(plan, compiled->token);
+
+		if (method && method->state != METHOD_LEFT_OUT) {
+			method->state = METHOD_COMPILED;
+			method->compiled = *compiled;
+		}
+	}
+}
+
 /* Marks the methods whose compilation was stored by the recordings from `first` on. */
 static int confirm_compiled(const struct helper_job *job, size_t first, struct analyze_plan *plan,
 			    struct error *error)
 {
 	CLEANUP(reader_closep) struct reader *reader = NULL;
-	struct compiled_methods found = { 0 };
 	size_t count;
 	const struct recording_summary *summaries = capture_summaries(job->capture, &count);
 
 	int result = capture_flush(job->capture, error);
 	if (result >= 0)
 		result = reader_open(job->db, &reader, error);
-	for (size_t i = first; result >= 0 && i < count; i++)
-		result = compiled_methods_read(reader, summaries[i].process,
-					       job->target->assembly->name, &found, error);
-
-	for (size_t i = 0; i < found.count; i++) {
-		struct planned_method *method = analyze_plan_by_token(plan, found.items[i].token);
-
-		if (method && method->state != METHOD_LEFT_OUT) {
-			method->state = METHOD_COMPILED;
-			method->compiled = found.items[i];
-		}
-	}
-	free(found.items);
-	return result;
+	if (result < 0)
+		return result;
+	reader_begin(reader, 0);
+	for (size_t i = first; i < count; i++)
+		mark_compiled(plan, read_compiled_methods(reader, summaries[i].process,
+							  job->target->assembly->name));
+	return reader_end(reader, error);
 }
 
 static const char *describe_end(struct attempt *attempt, const struct launch_result *result,

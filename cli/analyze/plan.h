@@ -3,8 +3,8 @@
 
 #include "cli/analyze/target.h"
 #include "dotnet/names/method_name.h"
-#include "query/compiled_methods.h"
 #include "query/naming/naming.h"
+#include "store/read/compiled_methods.h"
 
 enum method_state {
 	METHOD_LEFT_OUT,

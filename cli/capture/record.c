@@ -1,10 +1,10 @@
 /* `inlinewatch record`: a .nettrace file of any providers, from a running or a new process. */
+#include "api/time_text.h"
 #include "cli/capture/launch.h"
 #include "cli/capture/record_attach.h"
 #include "cli/command.h"
 #include "dotnet/eventpipe/provider_spec.h"
 #include "process/other_runtimes.h"
-#include "query/time_text.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
 #include "cli/fleet/ship_state.h"
 
+#include "api/printer.h"
+#include "api/request.h"
 #include "common/io.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "query/printer.h"
-#include "query/request.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "cli/fleet/shipper.h"
 
+#include "api/encode.h"
 #include "common/clock.h"
 #include "common/log.h"
-#include "query/encode.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 
 #include "collector/cpu/code_regions.h"
 #include "collector/cpu/tally.h"
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 /* Keeps the results of whole-build analyses for dashboards that poll, across threads. */
 #pragma once
 
-#include "query/request.h"
+#include "query/sql.h"
 
 /* The first member of a result. The rest of the result lives in the arena, and never changes. */
 struct analysis {

@@ -1,6 +1,6 @@
 #include "query/changes/change_groups.h"
 
-#include "query/catalog.h"
+#include "query/sql.h"
 
 #include <sys/param.h>
 

@@ -1,9 +1,9 @@
 #include "query/changes/changes.h"
 
 #include "common/text.h"
-#include "query/catalog.h"
 #include "query/changes/regressions.h"
 #include "query/changes/site_samples.h"
+#include "query/sql.h"
 
 #include <sys/param.h>
 
@@ -39,7 +39,7 @@ static void report_free(struct report *report)
 
 static void describe_build(struct report *report, enum side side)
 {
-	struct arena *arena = &report->request->arena;
+	struct arena *arena = report->request->arena;
 	AUTO_SQL struct sql *row = sql_select(
 		report->request, "SELECT hash, label, runtime, first_seen FROM build WHERE id = ?1",
 		report->builds[side]);
@@ -76,7 +76,7 @@ static int64_t change_samples(const struct report *report, const struct change *
 
 static const char *change_id(const struct report *report, const struct change *change)
 {
-	return arena_printf(&report->request->arena, "%s_%s_%lld_%d_%d%s", report->hashes[BEFORE],
+	return arena_printf(report->request->arena, "%s_%s_%lld_%d_%d%s", report->hashes[BEFORE],
 			    report->hashes[AFTER], (long long)change->subject, change->kind,
 			    change->cause, report->own ? "" : "_all");
 }
@@ -130,7 +130,7 @@ static json_t *change_row(const struct report *report, const struct change *chan
 			    json_boolean(change_is_accepted(change, &report->accepted)));
 	json_object_set_new(row, "time", value_time(report->time));
 	json_object_set_new(row, "text",
-			    value_text(arena_printf(&report->request->arena, "%s: %s (%s)", kind,
+			    value_text(arena_printf(report->request->arena, "%s: %s (%s)", kind,
 						    change->callee_name, cause)));
 	return row;
 }
@@ -147,7 +147,7 @@ static const char *warning(const struct report *report)
 
 	if (modes[BEFORE] && modes[AFTER] && !(modes[BEFORE] & modes[AFTER]))
 		return arena_printf(
-			&report->request->arena,
+			report->request->arena,
 			"Not comparable: the old build ran in mode %s and the new one in "
 			"mode %s. Record both the same way.",
 			first_mode_name(modes[BEFORE]), first_mode_name(modes[AFTER]));
@@ -205,7 +205,7 @@ static void add_ranked_page(const struct report *report)
 	struct request *request = report->request;
 	const struct comparison *comparison = report->comparison;
 	struct ranked_change *ranked =
-		arena_alloc(&request->arena, comparison->count * sizeof(*ranked));
+		arena_alloc(request->arena, comparison->count * sizeof(*ranked));
 	int64_t kinds = request_number(request, "kind", -1);
 	size_t count = 0;
 
@@ -273,7 +273,7 @@ static json_t *evidence_row(struct request *request, const struct evidence *evid
 {
 	const struct site_key *site = &evidence->site;
 	struct source_position position = code_call_position(
-		request, &request->arena, evidence->caller_body, evidence->il_offset);
+		request, request->arena, evidence->caller_body, evidence->il_offset);
 	json_t *row = json_object();
 
 	json_object_set_new(row, "callsite", value_site(site));
@@ -322,7 +322,7 @@ static int64_t take_build(struct request *request, char **id)
 int show_change(struct request *request)
 {
 	CLEANUP(report_free) struct report report = { .request = request };
-	char *id = arena_strdup(&request->arena, request->id);
+	char *id = arena_strdup(request->arena, request->id);
 
 	report.own = !text_ends_with(id, "_all");
 	report.builds[BEFORE] = take_build(request, &id);

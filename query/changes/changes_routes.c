@@ -1,8 +1,8 @@
 /* The parameters and fields of the routes that compare two builds. */
-#include "query/catalog.h"
 #include "query/changes/changes.h"
 #include "query/changes/changes_text.h"
 #include "query/changes/flip.h"
+#include "query/sql.h"
 
 static const char *const verdicts[] = { "inlined", "refused", "mixed", NULL };
 static const char *const rankings[] = { "cpu_share", "sites", NULL };

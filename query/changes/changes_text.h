@@ -1,7 +1,7 @@
 /* The text format of changes, a host's or a fleet's. */
 #pragma once
 
-#include "query/printer.h"
+#include "api/printer.h"
 
 void print_changes(struct printer *printer, const json_t *reply);
 /* One row, without its evidence. */

@@ -1,7 +1,7 @@
 /* The route behind `inlinewatch check`: what became of the calls from some methods to others. */
-#include "query/catalog.h"
 #include "query/changes/final_code.h"
 #include "query/naming/naming_find.h"
+#include "query/sql.h"
 
 struct checker {
 	struct code_reader reader;
@@ -118,7 +118,7 @@ static void add_call(struct checker *checker, const struct code_body *caller,
 	const struct site_key site = { caller->method, call->target, call->nth };
 	json_t *row =
 		add_row(checker, caller, verdict_of(checker, caller, tally),
-			code_call_position(request, &request->arena, caller->id, call->il_offset));
+			code_call_position(request, request->arena, caller->id, call->il_offset));
 
 	json_object_set_new(row, "callsite", value_site(&site));
 	json_object_set_new(row, "callee", value_text(catalog_method_name(request, call->target)));
@@ -166,7 +166,7 @@ static void check_caller(struct checker *checker, struct code_body *caller)
 
 	if (checker->callees.count > 0 && may_hide_calls(checker, caller))
 		add_row(checker, caller, "not_optimized",
-			code_body_position(request, &request->arena, caller->id));
+			code_body_position(request, request->arena, caller->id));
 	code_load_calls(&checker->reader, caller);
 	if (caller->call_count == 0)
 		return;
@@ -249,7 +249,7 @@ static void add_unplaced(struct checker *checker, struct sql *rows)
 		if (!caller)
 			continue;
 		row = add_row(checker, caller, "unplaced",
-			      code_body_position(request, &request->arena, caller->id));
+			      code_body_position(request, request->arena, caller->id));
 		json_object_set_new(row, "callee",
 				    value_text(catalog_method_name(request, callee->method)));
 		json_object_set_new(row, "inlined_count", json_integer(sql_integer(rows, 3)));
@@ -282,8 +282,8 @@ static int find_methods(struct request *request, const char *parameter, int64_t 
 {
 	const struct naming_scope scope = { .build = build };
 	struct error error;
-	int result = naming_find_some(request->db, request_text(request, parameter), &scope,
-				      methods, &error);
+	int result = naming_find_some(request->reader->sql.db, request_text(request, parameter),
+				      &scope, methods, &error);
 
 	if (result == -ENOENT)
 		reply_set(request, "problem", json_sprintf("%s: %s", parameter, error.text));

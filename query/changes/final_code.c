@@ -1,6 +1,7 @@
 #include "query/changes/final_code.h"
 
 #include "common/text.h"
+#include "store/read/decisions.h"
 
 struct node_row {
 	size_t ordinal;
@@ -146,7 +147,7 @@ static const char *read_reason(struct code_reader *reader, int64_t id)
 	return sql_next(row) ? arena_strdup(&reader->arena, sql_text(row, 0)) : "";
 }
 
-static const char *reason_text(struct code_reader *reader, int64_t id)
+static const char *cached_text(struct code_reader *reader, int64_t id)
 {
 	const char **text;
 
@@ -199,7 +200,7 @@ static void add_node(struct code_reader *reader, struct code_tree *tree, struct 
 	if (!node.call)
 		return;
 	node.callee = code_body(reader, row->callee);
-	node.reason = reason_text(reader, row->reason);
+	node.reason = cached_text(reader, row->reason);
 	ARRAY_APPEND(buffer->nodes, tree->count, buffer->capacity, node);
 	if (!node.reason)
 		set_slot(buffer, row->ordinal, tree->count);
@@ -298,7 +299,8 @@ static const char *first_reason(struct code_reader *reader, int64_t build, int64
 						      sizeof(*text), &added);
 
 	if (added) {
-		AUTO_FREE char *found = reason_first_recorded(reader->request->db, build, callee);
+		AUTO_FREE char *found =
+			xstrdup(first_refusal(reader->request->reader, build, callee));
 
 		*text = arena_strdup(&reader->arena, found);
 	}

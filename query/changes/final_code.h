@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "analysis/refusal.h"
 #include "common/map.h"
-#include "query/explain/reasons.h"
 #include "query/sql.h"
 #include "store/flags.h"
 
@@ -111,13 +111,6 @@ struct source_position code_body_position(struct request *request, struct arena 
 					  int64_t body);
 struct source_position code_call_position(struct request *request, struct arena *arena,
 					  int64_t body, int il_offset);
-
-/* A call site, as the store keys it. */
-struct site_key {
-	int64_t caller; /* method */
-	int64_t target; /* method */
-	int64_t nth;
-};
 
 static inline struct site_key code_node_site(const struct code_node *node)
 {

@@ -1,10 +1,8 @@
 #include "query/changes/finder.h"
 
 #include "common/text.h"
+#include "dotnet/jit/limits.h"
 
-/* The JIT's limits on a callee's IL bytes, without and with profile data. */
-#define SIZE_LIMIT 128
-#define PROFILED_SIZE_LIMIT 1024
 #define JUST_OVER_PERCENT 25
 
 struct finder {
@@ -64,7 +62,7 @@ static enum finding_rule rule_for_callee(const struct code_tree *tree, const str
 		bool profiled = tree->mode == MODE_TIERED;
 
 		if (is_just_over(size, SIZE_LIMIT) ||
-		    (profiled && is_just_over(size, PROFILED_SIZE_LIMIT)))
+		    (profiled && is_just_over(size, SIZE_LIMIT_PROFILED)))
 			return RULE_JUST_TOO_LARGE;
 		return RULE_HOT_REFUSAL;
 	}

@@ -1,9 +1,9 @@
 /* The route that ranks findings and puts them into words. */
+#include "api/printer.h"
 #include "common/text.h"
-#include "query/catalog.h"
 #include "query/changes/finder.h"
 #include "query/changes/site_samples.h"
-#include "query/printer.h"
+#include "query/sql.h"
 
 #include <math.h>
 
@@ -171,10 +171,10 @@ static void rank_builds(struct ranking *ranking)
 		request->filter.service, request->filter.build);
 
 	while (sql_next(rows)) {
-		struct examined_build *build = arena_alloc(&request->arena, sizeof(*build));
+		struct examined_build *build = arena_alloc(request->arena, sizeof(*build));
 
-		build->hash = arena_strdup(&request->arena, sql_text(rows, 1));
-		build->service = arena_strdup(&request->arena, sql_text(rows, 2));
+		build->hash = arena_strdup(request->arena, sql_text(rows, 1));
+		build->service = arena_strdup(request->arena, sql_text(rows, 2));
 		rank_build(ranking, sql_integer(rows, 0), build);
 	}
 }
@@ -283,7 +283,7 @@ static void set_refusal(struct request *request, const struct finding *finding, 
 {
 	const struct site_key *site = &finding->site;
 	struct source_position position = code_call_position(
-		request, &request->arena, finding->caller_body, finding->il_offset);
+		request, request->arena, finding->caller_body, finding->il_offset);
 	AUTO_BUFFER struct buffer message = { 0 };
 	AUTO_BUFFER struct buffer advice = { 0 };
 

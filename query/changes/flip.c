@@ -1,7 +1,7 @@
 #include "query/changes/flip.h"
 
+#include "analysis/refusal.h"
 #include "common/text.h"
-#include "query/explain/reasons.h"
 #include "store/flags.h"
 
 #define REASON_UNPROFITABLE "unprofitable inline"

@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "query/catalog.h"
+#include "query/sql.h"
 
 #include <sys/param.h>
 
@@ -97,9 +97,9 @@ static bool announce(struct request *request, int64_t service, const char *build
 
 	const char *const fields[] = {
 		FIRST_REGRESSION_FIELD,
-		arena_printf(&request->arena, "INLINEWATCH_SERVICE=%s", name),
-		arena_printf(&request->arena, "INLINEWATCH_BUILD=%s", build),
-		arena_printf(&request->arena, "INLINEWATCH_CALLEE=%s", first->callee_name),
+		arena_printf(request->arena, "INLINEWATCH_SERVICE=%s", name),
+		arena_printf(request->arena, "INLINEWATCH_BUILD=%s", build),
+		arena_printf(request->arena, "INLINEWATCH_CALLEE=%s", first->callee_name),
 		NULL,
 	};
 	log_fields(LOG_WARNING, fields,

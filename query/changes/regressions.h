@@ -4,7 +4,7 @@
 #include "common/map.h"
 #include "query/changes/comparison.h"
 #include "query/changes/site_rules.h"
-#include "query/query.h"
+#include "query/sql.h"
 
 /* The daemon's accepted changes. `rules` starts zeroed. */
 void accepted_rules_of_request(struct request *request, struct site_rules *rules);

@@ -1,7 +1,7 @@
 /* The text format of explanations. Each takes a route's JSON reply, and bears missing members. */
 #pragma once
 
-#include "query/printer.h"
+#include "api/printer.h"
 
 /* A reply with SUBJECT_FIELDS: its name, place and build, and why anything is missing. */
 void print_subject(struct printer *printer, const json_t *method);

@@ -73,12 +73,12 @@ static void read_file(struct request *request, int64_t id, struct source_file *f
 	file->no_text = "the source file is not known";
 	if (!sql_next(row))
 		return;
-	file->path = arena_strdup(&request->arena, sql_text(row, 0));
-	file->link = arena_strdup(&request->arena, sql_text(row, 1));
+	file->path = arena_strdup(request->arena, sql_text(row, 0));
+	file->link = arena_strdup(request->arena, sql_text(row, 1));
 	if (sql_is_null(row, 3)) {
 		file->no_text = sql_is_null(row, 2)
 					? "source is kept only for own code"
-					: arena_strdup(&request->arena, sql_text(row, 2));
+					: arena_strdup(request->arena, sql_text(row, 2));
 		return;
 	}
 	if (decompress_bytes(COMPRESSION_DEFLATE, sql_blob(row, 3), SOURCE_SIZE_MAX, &text) < 0) {
@@ -86,7 +86,7 @@ static void read_file(struct request *request, int64_t id, struct source_file *f
 		return;
 	}
 	file->no_text = NULL;
-	file->text = source_text_split(buffer_span(&text), &request->arena);
+	file->text = source_text_split(buffer_span(&text), request->arena);
 	read_nested_statements(request, id, file);
 }
 
@@ -126,8 +126,8 @@ static struct call read_call(struct request *request, int64_t body, const struct
 		.flags = (unsigned)sql_integer(row, 4),
 		.file = sql_is_null(row, 6) ? 0 : sql_integer(row, 5),
 		.statement = read_extent(row, 6),
-		.member = last_name(&request->arena, part && *part ? part : sql_text(row, 10)),
-		.type = last_name(&request->arena, sql_text(row, 12)),
+		.member = last_name(request->arena, part && *part ? part : sql_text(row, 10)),
+		.type = last_name(request->arena, sql_text(row, 12)),
 	};
 }
 
@@ -148,7 +148,7 @@ static void read_calls(struct request *request, const struct subject *subject, s
 		call.site.guarded = sql_integer(rows, CALL_COLUMN_COUNT + 1);
 		call.site.refused = sql_integer(rows, CALL_COLUMN_COUNT + 2);
 		call.site.reason =
-			arena_strdup(&request->arena, sql_text(rows, CALL_COLUMN_COUNT + 3));
+			arena_strdup(request->arena, sql_text(rows, CALL_COLUMN_COUNT + 3));
 		ARRAY_APPEND(calls->items, calls->count, calls->capacity, call);
 	}
 }
@@ -161,7 +161,7 @@ static int compare_offset(const void *offset, const void *call)
 	return (left > right) - (left < right);
 }
 
-static struct call *call_at(const struct calls *calls, int64_t offset)
+static struct call *call_by_offset(const struct calls *calls, int64_t offset)
 {
 	if (calls->count == 0)
 		return NULL;
@@ -185,7 +185,7 @@ static void read_callees(struct request *request, const struct subject *subject,
 		subject->body, subject->build.id, NODE_DISCARDED);
 
 	while (sql_next(rows)) {
-		struct call *call = call_at(calls, sql_integer(rows, 0));
+		struct call *call = call_by_offset(calls, sql_integer(rows, 0));
 
 		if (!call)
 			continue;
@@ -312,7 +312,7 @@ json_t *explain_call(struct explainer *explainer, const struct subject *subject,
 	const struct call *call;
 
 	gather_calls(explainer, subject, &calls);
-	call = call_at(&calls, il_offset);
+	call = call_by_offset(&calls, il_offset);
 	return call ? call_object(explainer, &subject->build, call) : NULL;
 }
 
@@ -334,7 +334,7 @@ json_t *explain_site(struct explainer *explainer, const struct subject_build *bu
 		ARRAY_APPEND(calls.items, calls.count, calls.capacity,
 			     read_call(explainer->request, site->body, rows));
 	locate_calls(explainer, &calls);
-	call = call_at(&calls, site->il_offset);
+	call = call_by_offset(&calls, site->il_offset);
 	if (!call) {
 		call = &unplaced;
 		call->caller = sql_scalar(explainer->request,

@@ -1,9 +1,9 @@
 #include "query/explain/explainer_call.h"
 
-#include "query/catalog.h"
-#include "query/explain/reasons.h"
+#include "analysis/refusal.h"
 #include "query/sql.h"
 #include "store/flags.h"
+#include "store/read/decisions.h"
 
 static const char *const verdicts[] = { "inlined",   "refused",	   "mixed", "guarded",
 					"intrinsic", "unreported", NULL };
@@ -95,9 +95,10 @@ static const char *first_reason(struct explainer *explainer, int64_t build, int6
 		map_ensure_id(&explainer->first_reasons, (uint64_t)callee, sizeof(*known), &added);
 
 	if (added) {
-		AUTO_FREE char *text = reason_first_recorded(explainer->request->db, build, callee);
+		AUTO_FREE char *text =
+			xstrdup(first_refusal(explainer->request->reader, build, callee));
 
-		*known = arena_strdup(&explainer->request->arena, text);
+		*known = arena_strdup(explainer->request->arena, text);
 	}
 	return *known;
 }

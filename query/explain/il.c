@@ -63,7 +63,7 @@ struct lister {
 	struct map calls; /* offset to the call's object */
 };
 
-static const json_t *call_at(const struct lister *lister, uint32_t offset)
+static const json_t *call_by_offset(const struct lister *lister, uint32_t offset)
 {
 	const json_t *const *call = map_find_id(&lister->calls, offset);
 
@@ -78,8 +78,8 @@ static const char *name_token(struct lister *lister, uint32_t token)
 			   lister->subject->module, token);
 
 	if (!sql_next(row))
-		return arena_printf(&request->arena, "0x%08" PRIx32, token);
-	return arena_strdup(&request->arena, sql_text(row, 0));
+		return arena_printf(request->arena, "0x%08" PRIx32, token);
+	return arena_strdup(request->arena, sql_text(row, 0));
 }
 
 /* "" unless the instruction names an argument or a local that has a name. */
@@ -122,9 +122,9 @@ static const char *print_real(struct arena *arena, const struct il_instruction *
 
 static const char *print_operand(struct lister *lister, const struct il_instruction *code)
 {
-	struct arena *arena = &lister->explainer.request->arena;
+	struct arena *arena = lister->explainer.request->arena;
 	const char *variable = name_variable(&lister->listing, code);
-	const char *callee = member_text(call_at(lister, code->offset), "callee", NULL);
+	const char *callee = member_text(call_by_offset(lister, code->offset), "callee", NULL);
 
 	if (il_has_token(code))
 		return callee ? callee : name_token(lister, code->token);
@@ -180,8 +180,9 @@ static json_t *instruction_object(struct lister *lister, const struct listed_ins
 			    point && point->il_offset == offset ? quote_statement(lister, point)
 								: json_null());
 	json_object_set_new(object, "added", value_text(addition_name(item->added)));
-	json_object_set_new(object, "verdict",
-			    value_text(member_text(call_at(lister, offset), "verdict", NULL)));
+	json_object_set_new(
+		object, "verdict",
+		value_text(member_text(call_by_offset(lister, offset), "verdict", NULL)));
 	return object;
 }
 
@@ -227,8 +228,8 @@ static void reply_with_listing(struct lister *lister)
 	struct listed_method method = {
 		.listing = listing,
 		.is_state_machine = text_ends_with(lister->subject->part, ".MoveNext()"),
-		.handlers = arena_alloc(&request->arena,
-					listing->handler_count * sizeof(enum addition)),
+		.handlers =
+			arena_alloc(request->arena, listing->handler_count * sizeof(enum addition)),
 	};
 	json_t *handlers = json_array();
 	json_t *instructions = json_array();
@@ -265,8 +266,8 @@ static const char *read_listing(struct lister *lister)
 	if (sql_next(row)) {
 		struct span packed = sql_blob(row, 0);
 
-		packed.data = arena_memdup(&request->arena, packed.data, packed.size);
-		if (!listing_unpack(packed, &request->arena, &lister->listing))
+		packed.data = arena_memdup(request->arena, packed.data, packed.size);
+		if (!listing_unpack(packed, request->arena, &lister->listing))
 			return "the stored listing is damaged";
 		return NULL;
 	}

@@ -1,8 +1,8 @@
 /* /v1/reasons: the catalogue, ranked by how often each reason was given. */
+#include "analysis/refusal.h"
+#include "api/printer.h"
 #include "common/clock.h"
 #include "common/map.h"
-#include "query/explain/reasons.h"
-#include "query/printer.h"
 #include "query/sql.h"
 #include "store/flags.h"
 
@@ -40,7 +40,7 @@ static json_t *reason_row(const char *text, int64_t count)
 	json_object_set_new(row, "reason", value_text(text));
 	json_object_set_new(row, "count", json_integer(count));
 	json_object_set_new(row, "scope",
-			    value_text(entry ? reason_scope_name(entry->scope) : NULL));
+			    value_text(entry ? reason_scope_names[entry->scope] : NULL));
 	json_object_set_new(row, "actionable", value_flag(entry, REASON_ACTIONABLE));
 	json_object_set_new(row, "depends_on_profile", value_flag(entry, REASON_PROFILE));
 	json_object_set_new(row, "meaning", value_text(entry ? entry->meaning : NULL));

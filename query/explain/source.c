@@ -1,5 +1,4 @@
 /* Annotated source: of one method, and of a whole file. */
-#include "query/catalog.h"
 #include "query/explain/explain_text.h"
 #include "query/explain/explainer.h"
 #include "query/explain/method_lines.h"

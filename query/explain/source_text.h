@@ -1,19 +1,8 @@
 /* Source text by line and column as PDBs count them: from 1, and columns in UTF-16 units. */
 #pragma once
 
-#include "common/arena.h"
 #include "common/span.h"
-
-struct position {
-	int64_t line; /* 0 if unknown */
-	int64_t column;
-};
-
-/* The end is exclusive. */
-struct extent {
-	struct position start;
-	struct position end;
-};
+#include "store/read/code.h"
 
 struct source_text {
 	const char **lines; /* valid UTF-8, without line ends */

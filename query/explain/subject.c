@@ -1,6 +1,5 @@
 #include "query/explain/subject.h"
 
-#include "query/catalog.h"
 #include "query/sql.h"
 #include "store/flags.h"
 
@@ -29,7 +28,7 @@ json_t *value_known_size(int64_t size)
 
 static const char *kept_text(struct request *request, const struct sql *row, int column)
 {
-	return arena_strdup(&request->arena, sql_text(row, column));
+	return arena_strdup(request->arena, sql_text(row, column));
 }
 
 struct subject_build subject_read_build(struct request *request, int64_t build)
@@ -188,7 +187,8 @@ int subject_fail_naming(struct request *request, int code, const struct error *e
 	AUTO_TEXT_LIST struct text_list candidates = { 0 };
 
 	if (code == -ENOENT || code == -ENOTUNIQ)
-		naming_candidates(request->db, request_text(request, "q"), &scope, &candidates);
+		naming_candidates(request->reader->sql.db, request_text(request, "q"), &scope,
+				  &candidates);
 	for (size_t i = 0; i < candidates.count; i++)
 		request_add_candidate(request, candidates.items[i]);
 	request_fail_naming(request, "q", code, error);
@@ -201,8 +201,8 @@ int subject_of_parameter(struct request *request, enum naming_preference prefere
 	const struct naming_scope scope = { request->filter.service, request->filter.build };
 	struct error error;
 	int64_t method;
-	int result = naming_find_one(request->db, request_text(request, "q"), &scope, preference,
-				     &method, &error);
+	int result = naming_find_one(request->reader->sql.db, request_text(request, "q"), &scope,
+				     preference, &method, &error);
 
 	if (result < 0)
 		return subject_fail_naming(request, result, &error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/naming/naming_find.h"
-#include "query/request.h"
+#include "query/sql.h"
 
 /* Texts last as long as the request. Row ids are 0, and sizes -1, where unknown. */
 struct subject_build {

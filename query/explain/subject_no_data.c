@@ -119,7 +119,7 @@ static struct no_data not_yet_optimized(struct request *request, const struct su
 		return (struct no_data){
 			"precompiled",
 			arena_printf(
-				&request->arena,
+				request->arena,
 				"Its assembly is precompiled (ReadyToRun), and the JIT has not "
 				"been seen to recompile it, which takes about 30 calls.%s",
 				history->attached_late ? late_note : "")

@@ -1,8 +1,7 @@
 /* /v1/why and /v1/methods/{id}: the calls in a method, and the calls to it. */
-#include "query/catalog.h"
+#include "analysis/refusal.h"
 #include "query/explain/explain_text.h"
 #include "query/explain/explainer.h"
-#include "query/explain/reasons.h"
 #include "query/sql.h"
 #include "query/stored_codes.h"
 #include "store/flags.h"
@@ -96,7 +95,7 @@ static const char *why_no_calls(struct request *request, const struct subject *s
 			     subject->build.id);
 	if (!sql_next(problem))
 		return "Its IL is in no file that could be read: it may have been generated at run time.";
-	return arena_printf(&request->arena,
+	return arena_printf(request->arena,
 			    "Its IL is in no file that could be read. It may be in %s: %s",
 			    sql_text(problem, 0), sql_text(problem, 1));
 }
@@ -319,7 +318,7 @@ static int fail_as_ambiguous(struct request *request, const struct naming_scope 
 {
 	struct error error;
 	int64_t method;
-	int result = naming_find_one(request->db, request_text(request, "q"), scope,
+	int result = naming_find_one(request->reader->sql.db, request_text(request, "q"), scope,
 				     NAMING_PREFER_OWNER, &method, &error);
 
 	return result < 0 ? subject_fail_naming(request, result, &error) : 0;
@@ -364,13 +363,13 @@ static int explain_name(struct request *request)
 	const struct naming_scope scope = { request->filter.service, request->filter.build };
 	AUTO_METHOD_SET struct method_set set = { 0 };
 	struct error error;
-	int result =
-		naming_find_some(request->db, request_text(request, "q"), &scope, &set, &error);
+	int result = naming_find_some(request->reader->sql.db, request_text(request, "q"), &scope,
+				      &set, &error);
 
 	if (result == 0 && set.count > GENERATED_MAX && fail_as_ambiguous(request, &scope) < 0)
 		return -EINVAL;
 	if (result == 0)
-		result = naming_add_generated(request->db, &set, &error);
+		result = naming_add_generated(request->reader->sql.db, &set, &error);
 	if (result < 0)
 		return subject_fail_naming(request, result, &error);
 	return explain_methods(request, &scope, &set);

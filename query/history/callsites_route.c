@@ -1,14 +1,8 @@
 /* Call sites in final code, a row for each build. */
+#include "api/parameters.h"
 #include "query/lists.h"
-#include "query/parameters.h"
 #include "query/stored_codes.h"
-
-enum verdict {
-	VERDICT_INLINED,
-	VERDICT_REFUSED,
-	VERDICT_MIXED,
-	VERDICT_GUARDED,
-};
+#include "store/verdict.h"
 
 static const char *const verdicts[] = { "inlined", "refused", "mixed", "guarded", NULL };
 
@@ -153,7 +147,7 @@ static const char *find_callers_of(struct request *request, const struct method_
 	sql_bind_set_as_json(found, 1, callees);
 	if (sql_next(unindexed) || !sql_next(found) || sql_integer(found, 0) > LOOKED_UP_MAX)
 		return NULL;
-	return arena_strdup(&request->arena, sql_text(found, 1));
+	return arena_strdup(request->arena, sql_text(found, 1));
 }
 
 static const char *choose_callers(struct request *request, const struct site_search *search)
@@ -161,7 +155,7 @@ static const char *choose_callers(struct request *request, const struct site_sea
 	if (search->callers && search->callers->count <= LOOKED_UP_MAX) {
 		AUTO_FREE char *json = method_set_json(search->callers);
 
-		return arena_strdup(&request->arena, json);
+		return arena_strdup(request->arena, json);
 	}
 	if (search->callees && search->callees->count <= LOOKED_UP_MAX)
 		return find_callers_of(request, search->callees);
@@ -290,7 +284,7 @@ const struct route callsites_route = {
 static int list_history(struct request *request)
 {
 	const char *statement = arena_printf(
-		&request->arena, "%s%s AND s.caller = ?2 AND s.target = ?3 AND s.nth = ?4",
+		request->arena, "%s%s AND s.caller = ?2 AND s.target = ?3 AND s.nth = ?4",
 		select_sites, join_sites);
 	int64_t site[3];
 

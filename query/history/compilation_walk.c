@@ -70,7 +70,7 @@ int64_t newest_compilation_id(struct request *request)
 /* ?1 to ?2 are ids. */
 static const char *compose_scan(const struct compilation_walk *walk, const char *condition)
 {
-	const char *text = arena_printf(&walk->request->arena,
+	const char *text = arena_printf(walk->request->arena,
 					"SELECT id, process, time, tier, flags, tree"
 					" FROM compilation WHERE id BETWEEN ?1 AND ?2%s",
 					condition);
@@ -98,8 +98,7 @@ static const char *compose_tree_test(const struct compilation_walk *walk)
 	else if (walk->hints.reason)
 		has_reason = " AND t.refused > 0"
 			     " AND EXISTS (SELECT 1 FROM node WHERE tree = t.id AND reason = ?2)";
-	return arena_printf(&walk->request->arena,
-			    "SELECT 1 FROM tree t WHERE t.id = ?1 AND (%s)%s",
+	return arena_printf(walk->request->arena, "SELECT 1 FROM tree t WHERE t.id = ?1 AND (%s)%s",
 			    condition ? condition : "1", has_reason);
 }
 
@@ -262,7 +261,7 @@ static void end_scan(struct compilation_walk *walk)
 static void prepare_merge(struct compilation_walk *walk, const char *column)
 {
 	const char *text = arena_printf(
-		&walk->request->arena,
+		walk->request->arena,
 		"SELECT id FROM compilation WHERE %s = ?1 AND id BETWEEN ?2 AND ?3", column);
 
 	sql_releasep(&walk->scan);
@@ -270,7 +269,7 @@ static void prepare_merge(struct compilation_walk *walk, const char *column)
 	walk->lane_count = 0;
 	walk->seek_statement = page_ordered(walk->request, text, "id");
 	walk->lane_statement =
-		compose_scan(walk, arena_printf(&walk->request->arena, " AND %s = ?3", column));
+		compose_scan(walk, arena_printf(walk->request->arena, " AND %s = ?3", column));
 }
 
 static void add_lane(struct compilation_walk *walk, int64_t key)

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "common/clock.h"
-#include "query/catalog.h"
 #include "query/lists.h"
+#include "query/sql.h"
 
 /* What the caller is looking for. The methods only guide the walk: the caller checks them. */
 struct walk_hints {

@@ -1,7 +1,7 @@
+#include "api/parameters.h"
 #include "common/map.h"
 #include "query/history/compilation_walk.h"
 #include "query/history/decision_sql.h"
-#include "query/parameters.h"
 
 #include <sys/param.h>
 

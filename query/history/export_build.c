@@ -2,7 +2,6 @@
 #include "query/history/export_build.h"
 
 #include "common/hash.h"
-#include "query/catalog.h"
 #include "query/sql.h"
 
 #define FLEET_BUILD_ID_BYTES 8
@@ -24,7 +23,7 @@ const char *fleet_build_id(struct request *request, int64_t build)
 			hash_add_text(&hasher, sql_text(rows, column));
 	hash_finish(&hasher, digest, sizeof(digest));
 	buffer_add_hex(&id, span_of(digest, sizeof(digest)));
-	return arena_strdup(&request->arena, buffer_text(&id));
+	return arena_strdup(request->arena, buffer_text(&id));
 }
 
 static const struct field build_fields[] = {

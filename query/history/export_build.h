@@ -1,6 +1,6 @@
 #pragma once
 
-#include "query/request.h"
+#include "query/sql.h"
 
 /*
  * The id of a build on every host that runs it, in the request's arena. A host's own id covers the

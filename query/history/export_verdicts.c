@@ -1,7 +1,7 @@
 /* The route from which `inlinewatch ship` reads each process's verdicts, in commit order. */
-#include "query/catalog.h"
 #include "query/changes/final_code.h"
 #include "query/history/export_build.h"
+#include "query/sql.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -54,7 +54,7 @@ static void read_process(struct exporter *exporter, int64_t id, struct exported_
 
 	if (!sql_next(row))
 		return;
-	process->mode = arena_strdup(&request->arena, sql_text(row, 3));
+	process->mode = arena_strdup(request->arena, sql_text(row, 3));
 	process->build = code_build_read(&exporter->reader, sql_integer(row, 4));
 	process->first_compilation = sql_integer(row, 5);
 	process->members =
@@ -130,7 +130,7 @@ static void set_decision(struct exporter *exporter, const struct code_build *bui
 {
 	struct request *request = exporter->reader.request;
 	struct source_position position = code_call_position(
-		request, &request->arena, node->caller->id, node->call->il_offset);
+		request, request->arena, node->caller->id, node->call->il_offset);
 	struct refusal refusal =
 		code_refusal(&exporter->reader, build, node->callee, node->call, node->reason);
 

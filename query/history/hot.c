@@ -1,6 +1,5 @@
 /* /v1/hot: where the CPU samples fell, and which refused calls lead there. */
-#include "query/catalog.h"
-#include "query/printer.h"
+#include "api/printer.h"
 #include "query/real_reason.h"
 #include "query/sql.h"
 #include "store/flags.h"

@@ -1,9 +1,8 @@
 /* Prometheus's text format, version 0.0.4. No label holds a method's name or a pid. */
+#include "analysis/refusal.h"
 #include "common/clock.h"
 #include "common/utf.h"
-#include "query/catalog.h"
 #include "query/changes/regressions.h"
-#include "query/explain/reasons.h"
 #include "query/sql.h"
 
 #define SERVICES_MAX 200
@@ -116,7 +115,7 @@ static void add_by_tier(struct request *request, const struct services *services
 			const char *amount, const char *help)
 {
 	const char *text =
-		arena_printf(&request->arena,
+		arena_printf(request->arena,
 			     "SELECT tier_name(tier) AS name, total(%s)"
 			     " FROM service_compilations WHERE service = ?1 GROUP BY name",
 			     amount);

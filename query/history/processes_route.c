@@ -1,5 +1,5 @@
-#include "query/catalog.h"
 #include "query/lists.h"
+#include "query/sql.h"
 
 static const char *const states[] = { "attached", "exited", "unreachable", "excluded", NULL };
 static const char *const coverages[] = { "full", "partial", NULL };

@@ -1,6 +1,5 @@
+#include "api/printer.h"
 #include "common/clock.h"
-#include "query/catalog.h"
-#include "query/printer.h"
 #include "query/sql.h"
 
 #include <inttypes.h>

@@ -62,7 +62,7 @@ static const char *compose_statement(struct request *request)
 	const char *count = filter->own ? "d.own" : "d.count";
 	bool needs_process = by == BY_SERVICE || filter->service || filter->pid;
 	const char *text = arena_printf(
-		&request->arena,
+		request->arena,
 		"SELECT * FROM (SELECT ?3 * 1000000, %s, sum(%s) AS total, sum(iif(d.reason = 0, %s, 0)),"
 		" sum(iif(d.reason = 0, 0, %s)), %s AS key FROM decision_count d %s"
 		" WHERE d.bucket BETWEEN ?1 AND ?2 %s %s) WHERE total > 0",

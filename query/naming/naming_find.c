@@ -30,20 +30,6 @@ void method_set_clear(struct method_set *set)
 	*set = (struct method_set){ 0 };
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	int64_t left = *(const int64_t *)a;
-	int64_t right = *(const int64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
-bool method_set_contains(const struct method_set *set, int64_t method)
-{
-	return set->count > 0 &&
-	       bsearch(&method, set->ids, set->count, sizeof(method), compare_ids);
-}
-
 char *method_set_json(const struct method_set *set)
 {
 	struct buffer json = { 0 };

@@ -8,17 +8,11 @@
 
 #include "common/error.h"
 #include "common/text.h"
-
-/* Row ids of the method table, ascending. Starts zeroed; owns its array. */
-struct method_set {
-	int64_t *ids;
-	size_t count;
-};
+#include "store/read/method_set.h"
 
 #define AUTO_METHOD_SET CLEANUP(method_set_clear)
 
 void method_set_clear(struct method_set *set);
-bool method_set_contains(const struct method_set *set, int64_t method);
 
 /* "[1,2,3]", to bind to `IN (SELECT value FROM json_each(?))`. The caller frees it. */
 char *method_set_json(const struct method_set *set);

@@ -13,11 +13,11 @@ struct id_batch {
 /* Read first and delete afterwards: changing a table under an open query is not safe. */
 static struct id_batch select_batch(struct store *store, const char *sql, int64_t owner)
 {
-	sqlite3_stmt *row = store_query(store, sql, sql_int(owner), sql_int(STEP_ROWS));
+	AUTO_SQL struct sql *row = store_query(store, sql, owner, STEP_ROWS);
 	struct id_batch batch = { 0 };
 
-	while (store_next(store, row))
-		batch.ids[batch.count++] = sqlite3_column_int64(row, 0);
+	while (sql_next(row))
+		batch.ids[batch.count++] = sql_integer(row, 0);
 	return batch;
 }
 
@@ -27,34 +27,34 @@ static void drop_tree_if_unused(struct store *store, int64_t tree)
 		      "DELETE FROM tree WHERE id = ?1"
 		      " AND NOT EXISTS (SELECT 1 FROM compilation WHERE tree = ?1)"
 		      " AND NOT EXISTS (SELECT 1 FROM build_tree WHERE tree = ?1)",
-		      sql_int(tree)) == 0)
+		      tree) == 0)
 		return;
-	store_run(store, "DELETE FROM node WHERE tree = ?", sql_int(tree));
-	store_run(store, "DELETE FROM tail_call WHERE tree = ?", sql_int(tree));
+	store_run(store, "DELETE FROM node WHERE tree = ?", tree);
+	store_run(store, "DELETE FROM tail_call WHERE tree = ?", tree);
 	store->pruning.removed++;
 }
 
 /* The counts go with the last compilation that they cover, as they are the index on time. */
 static void drop_counts(struct store *store, int64_t process, int64_t last_compilation)
 {
-	sqlite3_stmt *row =
+	AUTO_SQL struct sql *row =
 		store_query(store,
 			    "SELECT DISTINCT time / 1000000 / ?3 * ?3 FROM compilation"
 			    " WHERE process = ?1 AND id <= ?2",
-			    sql_int(process), sql_int(last_compilation), sql_int(BUCKET_SECONDS));
+			    process, last_compilation, BUCKET_SECONDS);
 
-	while (store_next(store, row)) {
-		struct sql_value bucket = sql_int(sqlite3_column_int64(row, 0));
+	while (sql_next(row)) {
+		int64_t bucket = sql_integer(row, 0);
 
 		store_run(store,
 			  "DELETE FROM compilation_count"
 			  " WHERE bucket = ? AND process = ? AND last_compilation <= ?",
-			  bucket, sql_int(process), sql_int(last_compilation));
+			  bucket, process, last_compilation);
 		store_run(store,
 			  "DELETE FROM decision_count WHERE bucket = ?1 AND process = ?2"
 			  " AND tier NOT IN (SELECT tier FROM compilation_count"
 			  "  WHERE bucket = ?1 AND process = ?2)",
-			  bucket, sql_int(process));
+			  bucket, process);
 	}
 }
 
@@ -67,7 +67,7 @@ bool removal_trim_process(struct store *store, int64_t process)
 		return false;
 	drop_counts(store, process, batch.ids[batch.count - 1]);
 	for (size_t i = 0; i < batch.count; i++) {
-		struct sql_value id = sql_int(batch.ids[i]);
+		int64_t id = batch.ids[i];
 		int64_t tree = store_select(store, "SELECT tree FROM compilation WHERE id = ?", id);
 
 		store_run(store, "DELETE FROM compilation WHERE id = ?", id);
@@ -77,23 +77,22 @@ bool removal_trim_process(struct store *store, int64_t process)
 		store,
 		"UPDATE build SET stored_bytes = max(0, stored_bytes - ?), revision = revision + 1"
 		" WHERE id = (SELECT build FROM process WHERE id = ?)",
-		sql_int((int64_t)batch.count * COMPILATION_BYTES), sql_int(process));
+		(int64_t)batch.count * COMPILATION_BYTES, process);
 	return true;
 }
 
 void removal_drop_process(struct store *store, int64_t process)
 {
-	store_run(store, "DELETE FROM gap WHERE process = ?", sql_int(process));
-	store_run(store, "DELETE FROM process WHERE id = ?", sql_int(process));
+	store_run(store, "DELETE FROM gap WHERE process = ?", process);
+	store_run(store, "DELETE FROM process WHERE id = ?", process);
 }
 
 void removal_drop_build(struct store *store, int64_t build)
 {
-	struct sql_value service = sql_int(
-		store_select(store, "SELECT service FROM build WHERE id = ?", sql_int(build)));
+	int64_t service = store_select(store, "SELECT service FROM build WHERE id = ?", build);
 
-	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", sql_int(build));
-	store_run(store, "DELETE FROM build WHERE id = ?", sql_int(build));
+	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", build);
+	store_run(store, "DELETE FROM build WHERE id = ?", build);
 	if (store_run(store,
 		      "DELETE FROM service WHERE id = ?1"
 		      " AND NOT EXISTS (SELECT 1 FROM build WHERE service = ?1)",
@@ -111,7 +110,7 @@ static bool delete_some(struct store *store, const char *const *statements, size
 			int64_t owner)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (store_run(store, statements[i], sql_int(owner), sql_int(STEP_SMALL_ROWS)) > 0)
+		if (store_run(store, statements[i], owner, STEP_SMALL_ROWS) > 0)
 			return true;
 	}
 	return false;
@@ -141,14 +140,14 @@ static void continue_build(struct store *store, int64_t build)
 		select_batch(store, "SELECT tree FROM build_tree WHERE build = ? LIMIT ?", build);
 
 	for (size_t i = 0; i < trees.count; i++) {
-		store_run(store, "DELETE FROM build_tree WHERE build = ? AND tree = ?",
-			  sql_int(build), sql_int(trees.ids[i]));
+		store_run(store, "DELETE FROM build_tree WHERE build = ? AND tree = ?", build,
+			  trees.ids[i]);
 		drop_tree_if_unused(store, trees.ids[i]);
 	}
 	if (trees.count > 0 || delete_some(store, statements, ARRAY_LENGTH(statements), build))
 		return;
-	store_run(store, "DELETE FROM build_module WHERE build = ?", sql_int(build));
-	store_run(store, "DELETE FROM removed_build WHERE id = ?", sql_int(build));
+	store_run(store, "DELETE FROM build_module WHERE build = ?", build);
+	store_run(store, "DELETE FROM removed_build WHERE id = ?", build);
 	drop_unused_modules(store);
 }
 
@@ -162,7 +161,7 @@ static void continue_module(struct store *store, int64_t module)
 		select_batch(store, "SELECT id FROM body WHERE module = ? LIMIT ?", module);
 
 	for (size_t i = 0; i < bodies.count; i++) {
-		struct sql_value body = sql_int(bodies.ids[i]);
+		int64_t body = bodies.ids[i];
 
 		store_run(store, "DELETE FROM call WHERE body = ?", body);
 		store_run(store, "DELETE FROM listing WHERE body = ?", body);
@@ -171,8 +170,8 @@ static void continue_module(struct store *store, int64_t module)
 	}
 	if (bodies.count > 0 || delete_some(store, statements, ARRAY_LENGTH(statements), module))
 		return;
-	store_run(store, "DELETE FROM module WHERE id = ?", sql_int(module));
-	store_run(store, "DELETE FROM removed_module WHERE id = ?", sql_int(module));
+	store_run(store, "DELETE FROM module WHERE id = ?", module);
+	store_run(store, "DELETE FROM removed_module WHERE id = ?", module);
 }
 
 bool removal_continue(struct store *store)

@@ -72,7 +72,7 @@ void store_retention_recheck(struct store *store)
 
 static void trim_live_process(struct store *store, int64_t process)
 {
-	struct sql_value id = sql_int(process);
+	int64_t id = process;
 
 	removal_trim_process(store, process);
 
@@ -88,7 +88,7 @@ static void trim_live_process(struct store *store, int64_t process)
 }
 
 /* Choosing reads every process, so small ones are chosen many at a time. */
-static void queue_processes(struct store *store, sqlite3_stmt *row)
+static void queue_processes(struct store *store, struct sql *row)
 {
 	struct pruning *pruning = &store->pruning;
 	int64_t bytes = 0;
@@ -96,23 +96,23 @@ static void queue_processes(struct store *store, sqlite3_stmt *row)
 	pruning->next_process = 0;
 	pruning->process_count = 0;
 	do {
-		pruning->processes[pruning->process_count++] = sqlite3_column_int64(row, 0);
-		bytes += sqlite3_column_int64(row, 1);
+		pruning->processes[pruning->process_count++] = sql_integer(row, 0);
+		bytes += sql_integer(row, 1);
 	} while (pruning->process_count < ARRAY_LENGTH(pruning->processes) &&
-		 bytes < pruning->choice_bytes && store_next(store, row));
+		 bytes < pruning->choice_bytes && sql_next(row));
 }
 
 static bool apply_rule(struct store *store, const struct victim_rule *rule, struct sql_value value)
 {
-	sqlite3_stmt *row = store_query(store, rule->sql, value);
+	AUTO_SQL struct sql *row = store_query(store, rule->sql, value);
 
-	if (!store_next(store, row))
+	if (!sql_next(row))
 		return false;
 
-	int64_t id = sqlite3_column_int64(row, 0);
+	int64_t id = sql_integer(row, 0);
 	if (rule->kind == VICTIM_PROCESS)
 		queue_processes(store, row);
-	sqlite3_reset(row);
+	sql_release(TAKE(row));
 	if (rule->kind == VICTIM_BUILD)
 		removal_drop_build(store, id);
 	else if (rule->kind == VICTIM_LIVE_PROCESS)
@@ -129,8 +129,8 @@ static bool continue_process(struct store *store)
 
 	int64_t process = pruning->processes[pruning->next_process];
 	/* It may have been found alive since it was chosen. */
-	bool exited = store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?",
-				   sql_int(process));
+	bool exited =
+		store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?", process);
 
 	if (exited && removal_trim_process(store, process))
 		return true;
@@ -143,7 +143,7 @@ static bool continue_process(struct store *store)
 static bool prune_by_age(struct store *store, int64_t max_age, int64_t now)
 {
 	for (size_t i = 0; max_age && i < ARRAY_LENGTH(age_rules); i++) {
-		if (apply_rule(store, &age_rules[i], sql_int(now - max_age)))
+		if (apply_rule(store, &age_rules[i], SQL_VALUE(now - max_age)))
 			return true;
 	}
 	return false;
@@ -160,23 +160,22 @@ static void drop_old_samples(struct store *store, int64_t max_age, int64_t now)
 	};
 
 	for (size_t i = 0; max_age && i < ARRAY_LENGTH(statements); i++)
-		store_run(store, statements[i],
-			  sql_int((now - max_age) / SECOND - CPU_BUCKET_SECONDS));
+		store_run(store, statements[i], (now - max_age) / SECOND - CPU_BUCKET_SECONDS);
 }
 
 /* The largest first. `count_large` gets how many are at least half its size. */
 static void list_owners(struct store *store, struct text_list *owners, size_t *count_large)
 {
-	sqlite3_stmt *row = store_query(
+	AUTO_SQL struct sql *row = store_query(
 		store, "SELECT s.owner, sum(b.stored_bytes + 256 * (1 +"
 		       " (SELECT count(*) FROM process WHERE build = b.id))) AS size" OWNED_BUILDS
 		       " GROUP BY s.owner ORDER BY size DESC");
 	int64_t largest = 0;
 
-	while (store_next(store, row)) {
-		int64_t size = sqlite3_column_int64(row, 1);
+	while (sql_next(row)) {
+		int64_t size = sql_integer(row, 1);
 
-		text_list_add(owners, (const char *)sqlite3_column_text(row, 0));
+		text_list_add(owners, sql_text(row, 0));
 		if (!largest)
 			largest = size;
 		if (size >= largest / 2)
@@ -188,7 +187,7 @@ static bool prune_owners(struct store *store, char *const *owners, size_t count)
 {
 	for (size_t rule = 0; rule < ARRAY_LENGTH(size_rules); rule++) {
 		for (size_t i = 0; i < count; i++) {
-			if (apply_rule(store, &size_rules[rule], sql_text(owners[i])))
+			if (apply_rule(store, &size_rules[rule], SQL_VALUE(owners[i])))
 				return true;
 		}
 	}

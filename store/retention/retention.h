@@ -1,7 +1,7 @@
 /* Keeps the database within its age and size. */
 #pragma once
 
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 /* When store_retention_step should next run, by clock_monotonic. */
 int64_t store_retention_due(const struct store *store);

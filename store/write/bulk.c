@@ -111,14 +111,14 @@ void bulk_setup(struct store *store)
 		.xRowid = read_row_id,
 	};
 
-	sqlite3_create_module(store->connection, "bulk", &module, store);
+	sqlite3_create_module(store->sql.db, "bulk", &module, store);
 }
 
 void bulk_write(struct store *store, struct bulk *bulk, const char *sql, struct sql_values values)
 {
 	store->bulk_in_use = bulk;
 	if (bulk->count > 0)
-		store_run_with(store, sql, values);
+		sql_run(&store->sql, sql, values);
 	store->bulk_in_use = NULL;
 	bulk->count = 0;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 #define BULK_COLUMNS 10
 #define BULK_NULL INT64_MIN

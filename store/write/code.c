@@ -17,7 +17,7 @@ static void *cached(struct map *cache, struct span key, size_t size)
 static int64_t find_or_add(struct store *store, const char *find, const char *add,
 			   struct sql_values values)
 {
-	int64_t id = store_select_with(store, find, values);
+	int64_t id = sql_first_number(store_connection(store), find, values);
 
 	return id ? id : store_insert_with(store, add, values);
 }
@@ -25,14 +25,13 @@ static int64_t find_or_add(struct store *store, const char *find, const char *ad
 static int64_t reason_row(struct store *store, const char *text)
 {
 	static const char find[] = "SELECT id FROM reason WHERE text = ?";
-	int64_t id = store_select(store, find, sql_text(text));
+	int64_t id = store_select(store, find, text);
 
 	if (id)
 		return id;
 	if (store_select(store, "SELECT count(*) FROM reason") >= STORE_REASONS_MAX)
 		text = STORE_SURPLUS_REASON;
-	return find_or_add(store, find, "INSERT INTO reason (text) VALUES (?)",
-			   SQL_VALUES(sql_text(text)));
+	return find_or_add(store, find, "INSERT INTO reason (text) VALUES (?)", SQL_VALUES(text));
 }
 
 int64_t store_reason(struct store *store, const char *text)
@@ -55,7 +54,7 @@ int64_t store_instantiation(struct store *store, const char *arguments)
 	if (!*id)
 		*id = find_or_add(store, "SELECT id FROM instantiation WHERE arguments = ?",
 				  "INSERT INTO instantiation (arguments) VALUES (?)",
-				  SQL_VALUES(sql_text(arguments)));
+				  SQL_VALUES(arguments));
 	return sweep_keep(store, MARK_INSTANTIATION, *id);
 }
 
@@ -64,7 +63,7 @@ static int64_t assembly_id(struct store *store, const char *name)
 	if (!name)
 		return 0;
 	return find_or_add(store, "SELECT id FROM assembly WHERE name = ?",
-			   "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(sql_text(name)));
+			   "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(name));
 }
 
 /* Most methods of a new build are new, and the filter spares looking for those first. */
@@ -85,9 +84,9 @@ static struct cached_type *cached_type(struct store *store, const char *assembly
 	if (type->id)
 		return type;
 
-	struct sql_values row = SQL_VALUES(sql_text(name), sql_id(assembly_id(store, assembly)));
-	type->id = store_select_with(store, "SELECT id FROM type WHERE name = ? AND assembly IS ?",
-				     row);
+	struct sql_values row = SQL_VALUES(name, sql_id(assembly_id(store, assembly)));
+	type->id = sql_first_number(store_connection(store),
+				    "SELECT id FROM type WHERE name = ? AND assembly IS ?", row);
 	if (type->id)
 		memset(type->methods, 0xff, sizeof(type->methods));
 	else
@@ -118,9 +117,8 @@ int64_t store_method(struct store *store, const struct method_record *method)
 	static const char add[] = "INSERT INTO method (type, name, signature, part, signature_hash)"
 				  " VALUES (?, ?, ?, ?, ?)";
 	struct cached_type *type = cached_type(store, method->assembly, method->type);
-	struct sql_values row =
-		SQL_VALUES(sql_int(type->id), sql_text(method->name), sql_text(method->signature),
-			   sql_text(method->part), sql_int(method->signature_hash));
+	struct sql_values row = SQL_VALUES(type->id, method->name, method->signature, method->part,
+					   method->signature_hash);
 	int64_t id = note_method(type, method) ? find_or_add(store, find, add, row)
 					       : store_insert_with(store, add, row);
 
@@ -129,9 +127,9 @@ int64_t store_method(struct store *store, const struct method_record *method)
 
 int64_t store_unresolved_body(struct store *store, int64_t method)
 {
-	int64_t id = find_or_add(store, "SELECT id FROM body WHERE method = ? AND module IS NULL",
-				 "INSERT INTO body (method, flags) VALUES (?, 0)",
-				 SQL_VALUES(sql_int(method)));
+	int64_t id =
+		find_or_add(store, "SELECT id FROM body WHERE method = ? AND module IS NULL",
+			    "INSERT INTO body (method, flags) VALUES (?, 0)", SQL_VALUES(method));
 
 	return sweep_keep(store, MARK_BODY, id);
 }
@@ -139,45 +137,42 @@ int64_t store_unresolved_body(struct store *store, int64_t method)
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
 		     uint32_t *flags)
 {
-	int64_t id =
-		store_select(store, "SELECT id FROM module WHERE hash = ?", sql_blob(module->hash));
+	int64_t id = store_select(store, "SELECT id FROM module WHERE hash = ?", module->hash);
 
 	if (!id)
 		id = store_insert(
 			store,
 			"INSERT INTO module (hash, assembly, flags, no_lines) VALUES (?, ?, ?, ?)",
-			sql_blob(module->hash), sql_int(assembly_id(store, module->assembly)),
-			sql_int(module->flags), sql_text(module->no_lines));
-	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", sql_int(build),
-		     sql_int(id));
-	*flags =
-		(uint32_t)store_select(store, "SELECT flags FROM module WHERE id = ?", sql_int(id));
+			module->hash, assembly_id(store, module->assembly), module->flags,
+			module->no_lines);
+	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", build, id);
+	*flags = (uint32_t)store_select(store, "SELECT flags FROM module WHERE id = ?", id);
 	return id;
 }
 
 void store_module_scanned(struct store *store, int64_t module)
 {
-	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?",
-		  sql_int(MODULE_CATALOGUED), sql_int(module));
+	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?", MODULE_CATALOGUED,
+		  module);
 }
 
 int64_t store_file(struct store *store, const struct file_record *file, bool *is_new)
 {
 	int64_t id = store_select(store, "SELECT id FROM file WHERE module = ? AND path = ?",
-				  sql_int(file->module), sql_text(file->path));
+				  file->module, file->path);
 
 	*is_new = id == 0;
 	if (id)
 		return id;
 	return store_insert(store, "INSERT INTO file (module, path, link) VALUES (?, ?, ?)",
-			    sql_int(file->module), sql_text(file->path), sql_text(file->link));
+			    file->module, file->path, file->link);
 }
 
 int64_t store_find_file_without_text(struct store *store, int64_t module, const char *path)
 {
 	return store_select(store,
 			    "SELECT id FROM file WHERE module = ? AND path = ? AND text IS NULL",
-			    sql_int(module), sql_text(path));
+			    module, path);
 }
 
 void store_file_text(struct store *store, int64_t file, struct span text)
@@ -186,38 +181,33 @@ void store_file_text(struct store *store, int64_t file, struct span text)
 
 	hash_sha256(text, digest);
 
-	struct sql_value hash = sql_blob(span_of(digest, sizeof(digest)));
+	struct span hash = span_of(digest, sizeof(digest));
 	int64_t id = store_select(store, "SELECT id FROM source_text WHERE hash = ?", hash);
 	if (!id) {
 		AUTO_BUFFER struct buffer deflated = { 0 };
 
 		compress_bytes(COMPRESSION_DEFLATE, text, &deflated);
-		id = store_insert(
-			store, "INSERT INTO source_text (hash, size, deflated) VALUES (?, ?, ?)",
-			hash, sql_int((int64_t)text.size), sql_blob(buffer_span(&deflated)));
+		id = store_insert(store,
+				  "INSERT INTO source_text (hash, size, deflated) VALUES (?, ?, ?)",
+				  hash, (int64_t)text.size, buffer_span(&deflated));
 	}
-	store_run(store, "UPDATE file SET text = ?, no_text = NULL WHERE id = ?", sql_int(id),
-		  sql_int(file));
+	store_run(store, "UPDATE file SET text = ?, no_text = NULL WHERE id = ?", id, file);
 }
 
 void store_file_no_text(struct store *store, int64_t file, const char *cause)
 {
-	store_run(store, "UPDATE file SET no_text = ? WHERE id = ?", sql_text(cause),
-		  sql_int(file));
+	store_run(store, "UPDATE file SET no_text = ? WHERE id = ?", cause, file);
 }
 
 bool store_find_body(struct store *store, int64_t module, uint32_t token, struct body_row *found)
 {
-	sqlite3_stmt *row = store_query(
-		store, "SELECT id, method, flags FROM body WHERE module = ? AND token = ?",
-		sql_int(module), sql_int(token));
+	AUTO_SQL struct sql *row = store_query(
+		store, "SELECT id, method, flags FROM body WHERE module = ? AND token = ?", module,
+		token);
 
-	if (!store_next(store, row))
+	if (!sql_read(row, &found->id, &found->method, &found->flags))
 		return false;
-	found->id = sqlite3_column_int64(row, 0);
-	found->method = sweep_keep(store, MARK_METHOD, sqlite3_column_int64(row, 1));
-	found->flags = (uint32_t)sqlite3_column_int(row, 2);
-	sqlite3_reset(row);
+	sweep_keep(store, MARK_METHOD, found->method);
 	return true;
 }
 
@@ -227,10 +217,9 @@ int64_t store_add_body(struct store *store, const struct body_record *body)
 		store,
 		"INSERT INTO body (method, module, token, il_size, flags, file, line, end_line)"
 		" VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		sql_int(body->method), sql_id(body->module), sql_id(body->token),
-		sql_int_if(body->has_il, body->il_size), sql_int(body->flags),
-		sql_id(body->source.file), sql_id(body->source.line),
-		sql_id(body->source.end_line));
+		body->method, sql_id(body->module), sql_id(body->token),
+		sql_int_if(body->has_il, body->il_size), body->flags, sql_id(body->source.file),
+		sql_id(body->source.line), sql_id(body->source.end_line));
 }
 
 void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,
@@ -257,18 +246,16 @@ void store_add_calls(struct store *store, int64_t body, const struct call_record
 
 void store_body_calls_listed(struct store *store, int64_t body)
 {
-	store_run(store, "UPDATE body SET flags = flags | ? WHERE id = ?",
-		  sql_int(BODY_CALLS_LISTED), sql_int(body));
+	store_run(store, "UPDATE body SET flags = flags | ? WHERE id = ?", BODY_CALLS_LISTED, body);
 }
 
 void store_add_listing(struct store *store, int64_t body, struct span packed)
 {
-	store_insert(store, "INSERT OR IGNORE INTO listing VALUES (?, ?)", sql_int(body),
-		     sql_blob(packed));
+	store_insert(store, "INSERT OR IGNORE INTO listing VALUES (?, ?)", body, packed);
 }
 
 void store_token_name(struct store *store, int64_t module, uint32_t token, const char *name)
 {
-	store_insert(store, "INSERT OR IGNORE INTO token_name VALUES (?, ?, ?)", sql_int(module),
-		     sql_int(token), sql_text(name));
+	store_insert(store, "INSERT OR IGNORE INTO token_name VALUES (?, ?, ?)", module, token,
+		     name);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 struct module_record {
 	struct span hash;

@@ -4,12 +4,6 @@
 #include "common/text.h"
 #include "store/write/final_tracker.h"
 
-static const char *const mode_names[] = {
-	[MODE_TIERED] = "tiered",
-	[MODE_UNTIERED] = "untiered",
-	[MODE_ANALYZE] = "analyze",
-};
-
 struct count_key {
 	int64_t bucket;
 	int64_t tier;
@@ -49,23 +43,22 @@ struct compilation_writer *compilation_writer_new(struct store *store,
 						  const struct process_ids *ids)
 {
 	struct compilation_writer *writer = xcalloc(1, sizeof(*writer));
-	sqlite3_stmt *row = store_query(
+	AUTO_SQL struct sql *row = store_query(
 		store, "SELECT mode, compilations, stored_bytes FROM process WHERE id = ?",
-		sql_int(ids->process));
+		ids->process);
 
 	writer->store = store;
 	writer->ids = *ids;
 	writer->final = (struct final_tracker){ .store = store, .ids = *ids, .mode = MODE_TIERED };
-	while (store_next(store, row)) {
-		for (size_t mode = 0; mode < ARRAY_LENGTH(mode_names); mode++) {
-			if (text_equal((const char *)sqlite3_column_text(row, 0),
-				       mode_names[mode])) {
+	while (sql_next(row)) {
+		for (size_t mode = 0; mode_names[mode]; mode++) {
+			if (text_equal(sql_text(row, 0), mode_names[mode])) {
 				writer->final.mode = mode;
 				writer->mode_known = true;
 			}
 		}
-		writer->totals.compilations = sqlite3_column_int64(row, 1);
-		writer->totals.bytes = sqlite3_column_int64(row, 2);
+		writer->totals.compilations = sql_integer(row, 1);
+		writer->totals.bytes = sql_integer(row, 2);
 	}
 	final_tracker_load(&writer->final);
 	return writer;
@@ -89,8 +82,8 @@ void compilation_writer_see_mode(struct compilation_writer *writer, enum process
 		return;
 	writer->mode_known = true;
 	final_tracker_set_mode(&writer->final, mode);
-	store_run(writer->store, "UPDATE process SET mode = ? WHERE id = ?",
-		  sql_text(mode_names[mode]), sql_int(writer->ids.process));
+	store_run(writer->store, "UPDATE process SET mode = ? WHERE id = ?", mode_names[mode],
+		  writer->ids.process);
 }
 
 static void count_decisions(struct compilation_writer *writer, struct count_key key,
@@ -154,9 +147,8 @@ void compilation_writer_add(struct compilation_writer *writer,
 		    (compilation->complete ? 0 : COMPILATION_INCOMPLETE);
 	int64_t id = store_insert(
 		writer->store, "INSERT INTO compilation VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		sql_int(writer->ids.process), sql_int(compilation->time), sql_int(candidate.tree),
-		sql_int(compilation->tier), sql_int(flags), sql_id(compilation->il_size),
-		sql_id(compilation->native_size),
+		writer->ids.process, compilation->time, candidate.tree, compilation->tier, flags,
+		sql_id(compilation->il_size), sql_id(compilation->native_size),
 		sql_int_if(compilation->duration != NO_VALUE, compilation->duration),
 		sql_int_if(final && candidate.osr, (int64_t)compilation->handle));
 
@@ -179,15 +171,13 @@ static void flush_compilation_count(struct compilation_writer *writer,
 		  " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
 		  " duration_us = duration_us + excluded.duration_us,"
 		  " last_compilation = excluded.last_compilation",
-		  sql_int(counter->key.bucket), sql_int(writer->ids.process),
-		  sql_int(counter->key.tier), sql_int(counter->count), sql_int(counter->duration),
-		  sql_int(counter->first), sql_int(counter->last));
+		  counter->key.bucket, writer->ids.process, counter->key.tier, counter->count,
+		  counter->duration, counter->first, counter->last);
 	store_run(writer->store,
 		  "INSERT INTO service_compilations VALUES (?, ?, ?, ?)"
 		  " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
 		  " duration_us = duration_us + excluded.duration_us",
-		  sql_int(writer->ids.service), sql_int(counter->key.tier), sql_int(counter->count),
-		  sql_int(counter->duration));
+		  writer->ids.service, counter->key.tier, counter->count, counter->duration);
 }
 
 static void flush_decision_count(struct compilation_writer *writer,
@@ -196,14 +186,12 @@ static void flush_decision_count(struct compilation_writer *writer,
 	store_run(writer->store,
 		  "INSERT INTO decision_count VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
 		  " SET count = count + excluded.count, own = own + excluded.own",
-		  sql_int(counter->key.bucket), sql_int(writer->ids.process),
-		  sql_int(counter->key.tier), sql_int(counter->key.reason), sql_int(counter->count),
-		  sql_int(counter->own));
+		  counter->key.bucket, writer->ids.process, counter->key.tier, counter->key.reason,
+		  counter->count, counter->own);
 	store_run(writer->store,
 		  "INSERT INTO service_decisions VALUES (?, ?, ?)"
 		  " ON CONFLICT DO UPDATE SET count = count + excluded.count",
-		  sql_int(writer->ids.service), sql_int(counter->key.reason),
-		  sql_int(counter->count));
+		  writer->ids.service, counter->key.reason, counter->count);
 }
 
 void compilation_writer_flush(struct compilation_writer *writer)
@@ -220,14 +208,13 @@ void compilation_writer_flush(struct compilation_writer *writer)
 	store_run(writer->store,
 		  "UPDATE process SET compilations = compilations + ?,"
 		  " stored_bytes = stored_bytes + ? WHERE id = ?",
-		  sql_int(added->compilations), sql_int(added->bytes),
-		  sql_int(writer->ids.process));
+		  added->compilations, added->bytes, writer->ids.process);
 	store_run(writer->store,
 		  "UPDATE build SET compilations = compilations + ?, inlined = inlined + ?,"
 		  " refused = refused + ?, stored_bytes = stored_bytes + ?,"
 		  " revision = revision + 1 WHERE id = ?",
-		  sql_int(added->compilations), sql_int(writer->inlined), sql_int(writer->refused),
-		  sql_int(added->bytes), sql_int(writer->ids.build));
+		  added->compilations, writer->inlined, writer->refused, added->bytes,
+		  writer->ids.build);
 
 	map_free(&writer->compilation_counts);
 	map_free(&writer->decision_counts);

@@ -1,18 +1,18 @@
 #include "store/write/cpu_totals.h"
 
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 /* Each statement adds to two rows: the period's bucket, ?2, and the build's total, bucket 0. */
-static struct sql_value bucket_of(struct cpu_period period)
+static int64_t bucket_of(struct cpu_period period)
 {
-	return sql_int(period.time / SECOND / CPU_BUCKET_SECONDS * CPU_BUCKET_SECONDS);
+	return period.time / SECOND / CPU_BUCKET_SECONDS * CPU_BUCKET_SECONDS;
 }
 
 void store_add_build_samples(struct store *store, struct cpu_period period, int64_t samples)
 {
 	store_run(store,
 		  "UPDATE build SET samples = samples + ?2, revision = revision + 1 WHERE id = ?1",
-		  sql_int(period.build), sql_int(samples));
+		  period.build, samples);
 }
 
 void store_add_method_samples(struct store *store, struct cpu_period period, int64_t method,
@@ -21,7 +21,7 @@ void store_add_method_samples(struct store *store, struct cpu_period period, int
 	store_run(store,
 		  "INSERT INTO cpu_method VALUES (?1, 0, ?3, ?4), (?1, ?2, ?3, ?4)"
 		  " ON CONFLICT DO UPDATE SET samples = samples + ?4",
-		  sql_int(period.build), bucket_of(period), sql_int(method), sql_int(samples));
+		  period.build, bucket_of(period), method, samples);
 }
 
 void store_add_other_samples(struct store *store, struct cpu_period period, const char *kind,
@@ -30,8 +30,7 @@ void store_add_other_samples(struct store *store, struct cpu_period period, cons
 	store_run(store,
 		  "INSERT INTO cpu_other VALUES (?1, 0, ?3, ?4, ?5), (?1, ?2, ?3, ?4, ?5)"
 		  " ON CONFLICT DO UPDATE SET samples = samples + ?5",
-		  sql_int(period.build), bucket_of(period), sql_text(kind), sql_text(module),
-		  sql_int(samples));
+		  period.build, bucket_of(period), kind, module, samples);
 }
 
 void store_add_site_samples(struct store *store, struct cpu_period period,
@@ -42,7 +41,6 @@ void store_add_site_samples(struct store *store, struct cpu_period period,
 		"INSERT INTO cpu_site"
 		" VALUES (?1, 0, ?3, ?4, ?5, ?6, ?7), (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
 		" ON CONFLICT DO UPDATE SET samples = samples + ?6, shared_by = max(shared_by, ?7)",
-		sql_int(period.build), bucket_of(period), sql_int(site->caller),
-		sql_int(site->target), sql_int(site->nth), sql_int(site->samples),
-		sql_int(site->shared_by));
+		period.build, bucket_of(period), site->caller, site->target, site->nth,
+		site->samples, site->shared_by);
 }

@@ -33,17 +33,16 @@ static int64_t *users_of(struct final_tracker *final, int64_t code)
 
 #define ROW_KEY " build = ?1 AND tree = ?2 AND mode = ?3 AND osr = ?4"
 #define ROW_VALUES(final, code, mode)                                                              \
-	SQL_VALUES(sql_int((final)->ids.build), sql_int(tree_of(code)), sql_int(mode),             \
-		   sql_int(is_osr(code)))
+	SQL_VALUES((final)->ids.build, tree_of(code), mode, is_osr(code))
 
 /* True if it is new to the build. */
 static bool join_build(struct final_tracker *final, int64_t code)
 {
 	struct sql_values row = ROW_VALUES(final, code, final->mode);
 
-	if (store_run_with(final->store,
-			   "UPDATE OR FAIL build_tree SET processes = processes + 1 WHERE" ROW_KEY,
-			   row) > 0)
+	if (sql_run(store_connection(final->store),
+		    "UPDATE OR FAIL build_tree SET processes = processes + 1 WHERE" ROW_KEY,
+		    row) > 0)
 		return false;
 	store_insert_with(final->store, "INSERT INTO build_tree VALUES (?, ?, ?, ?, 1)", row);
 	return true;
@@ -53,33 +52,32 @@ static void leave_build(struct final_tracker *final, int64_t code, enum process_
 {
 	struct sql_values row = ROW_VALUES(final, code, mode);
 
-	store_run_with(final->store,
-		       "UPDATE build_tree SET processes = processes - 1 WHERE" ROW_KEY, row);
-	if (store_run_with(final->store, "DELETE FROM build_tree WHERE processes <= 0 AND" ROW_KEY,
-			   row) > 0)
+	sql_run(store_connection(final->store),
+		"UPDATE build_tree SET processes = processes - 1 WHERE" ROW_KEY, row);
+	if (sql_run(store_connection(final->store),
+		    "DELETE FROM build_tree WHERE processes <= 0 AND" ROW_KEY, row) > 0)
 		site_counts_remove(&final->sites, tree_of(code));
 }
 
 void final_tracker_load(struct final_tracker *final)
 {
-	sqlite3_stmt *row = store_query(
+	AUTO_SQL struct sql *row = store_query(
 		final->store,
 		"SELECT c.id, c.tree, c.tier, c.handle, t.root FROM compilation c"
 		" CROSS JOIN tree t ON t.id = c.tree WHERE c.process = ? AND c.flags & ?",
-		sql_int(final->ids.process), sql_int(COMPILATION_FINAL));
+		final->ids.process, COMPILATION_FINAL);
 
 	final->sites = (struct site_counts){ .store = final->store, .build = final->ids.build };
-	while (store_next(final->store, row)) {
-		int64_t code = code_of(sqlite3_column_int64(row, 1),
-				       sqlite3_column_int(row, 2) == TIER_OSR);
+	while (sql_next(row)) {
+		int64_t code = code_of(sql_integer(row, 1), sql_integer(row, 2) == TIER_OSR);
 
 		(*users_of(final, code))++;
 		if (!is_osr(code))
 			continue;
 
-		struct id_slot *method = method_of(final, (uint64_t)sqlite3_column_int64(row, 3),
-						   sqlite3_column_int64(row, 4));
-		method->first = sqlite3_column_int64(row, 0);
+		struct id_slot *method =
+			method_of(final, (uint64_t)sql_integer(row, 3), sql_integer(row, 4));
+		method->first = sql_integer(row, 0);
 		method->second = code;
 	}
 }
@@ -104,7 +102,7 @@ static void retire(struct final_tracker *final, int64_t compilation, int64_t cod
 {
 	store_run(final->store,
 		  "UPDATE compilation SET flags = flags & ~?, handle = NULL WHERE id = ?",
-		  sql_int(COMPILATION_FINAL), sql_int(compilation));
+		  COMPILATION_FINAL, compilation);
 	if (--*users_of(final, code) == 0)
 		leave_build(final, code, final->mode);
 }

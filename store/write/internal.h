@@ -6,9 +6,6 @@
 
 #include <pthread.h>
 
-/* A power of two, and well above the number of statements in the program. */
-#define STATEMENT_SLOTS 512
-
 #define WRITER_BUSY_MS 2000
 
 /* For store_written: a row's cell with its share of the indexes, and a typical number. */
@@ -39,11 +36,7 @@ struct store {
 	char *path;	/* NULL for the temporary database */
 	char *log_path; /* beside the real file, where `path` is a link */
 	int lock_fd;
-	sqlite3 *connection;
-	struct {
-		const char *sql;
-		sqlite3_stmt *statement;
-	} statements[STATEMENT_SLOTS];
+	struct sql_connection sql; /* halted between transactions */
 
 	int64_t transaction_start;
 	int failure; /* of the open transaction */
@@ -75,10 +68,9 @@ struct store {
 };
 
 /* Spoils the transaction with the connection's latest error. */
-void store_fail(struct store *store);
+void store_fail(void *store);
 /* Starts a new generation of row ids. */
 void store_forget_ids(struct store *store);
-void store_finalize_statements(struct store *store);
 
 /* Checks an existing database for damage, or creates or upgrades its tables. */
 int schema_prepare(sqlite3 *connection, const char *path, struct error *error);

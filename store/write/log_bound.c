@@ -25,7 +25,7 @@ static int note_log_size(void *context, sqlite3 *connection, const char *name, i
 
 void log_bound_setup(struct store *store)
 {
-	sqlite3_wal_hook(store->connection, note_log_size, store);
+	sqlite3_wal_hook(store->sql.db, note_log_size, store);
 }
 
 void log_bound_reset(struct store *store)
@@ -34,10 +34,10 @@ void log_bound_reset(struct store *store)
 
 	if (clock_monotonic() < store->log_reset_at)
 		return;
-	sqlite3_busy_timeout(store->connection, RESET_WAIT_MS);
+	sqlite3_busy_timeout(store->sql.db, RESET_WAIT_MS);
 	for (int i = 0; i < RESET_TRIES && result == SQLITE_BUSY; i++)
-		result = sqlite3_wal_checkpoint_v2(store->connection, NULL,
-						   SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+		result = sqlite3_wal_checkpoint_v2(store->sql.db, NULL, SQLITE_CHECKPOINT_TRUNCATE,
+						   NULL, NULL);
 	if (result == SQLITE_OK)
 		store->log_pages = 0;
 	else
@@ -48,7 +48,7 @@ void log_bound_checkpoint(struct store *store)
 {
 	if (store->log_pages < CHECKPOINT_PAGES && !store->shrink_due)
 		return;
-	sqlite3_wal_checkpoint_v2(store->connection, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+	sqlite3_wal_checkpoint_v2(store->sql.db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 	if (store->log_pages >= RESET_PAGES || store->shrink_due)
 		log_bound_reset(store);
 	store->shrink_due = false;

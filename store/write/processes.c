@@ -18,43 +18,37 @@ void store_end_earlier_program(struct store *store, const struct process_record 
 		  "UPDATE process SET identity = identity || '#' || id, state = 'exited',"
 		  " ended = last_seen, detail = 'it became another program'"
 		  " WHERE identity = ? AND build NOT NULL AND program <> ?",
-		  sql_text(process->identity), sql_text(process->program));
+		  process->identity, process->program);
 }
 
 struct process_ids store_process(struct store *store, const struct process_record *process)
 {
-	struct sql_value identity = sql_text(process->identity);
+	const char *identity = process->identity;
 	struct process_ids ids = { 0 };
-	sqlite3_stmt *row = store_query(
+	AUTO_SQL struct sql *row = store_query(
 		store, "SELECT id, build, service FROM process WHERE identity = ?", identity);
-	if (store_next(store, row)) {
-		ids.process = sqlite3_column_int64(row, 0);
-		ids.build = sqlite3_column_int64(row, 1);
-		ids.service = sqlite3_column_int64(row, 2);
-		sqlite3_reset(row);
-	} else {
-		ids.process =
-			store_insert(store,
-				     "INSERT INTO process (identity, pid, started, state)"
-				     " VALUES (?, ?, ?, 'exited')",
-				     identity, sql_int(process->pid), sql_int(process->started));
+
+	if (!sql_read(row, &ids.process, &ids.build, &ids.service)) {
+		ids.process = store_insert(store,
+					   "INSERT INTO process (identity, pid, started, state)"
+					   " VALUES (?, ?, ?, 'exited')",
+					   identity, process->pid, process->started);
 	}
 	store_run(store,
 		  "UPDATE process SET service_name = coalesce(?, service_name),"
 		  " runtime = coalesce(?, runtime), program = coalesce(?, program),"
 		  " unit = coalesce(?, unit), container = coalesce(?, container)"
 		  " WHERE id = ? AND build IS NULL",
-		  sql_text(process->service), sql_text(process->runtime),
-		  sql_text(process->program), sql_text(process->unit), sql_text(process->container),
-		  sql_int(ids.process));
+		  process->service, process->runtime, process->program, process->unit,
+		  process->container, ids.process);
 	return ids;
 }
 
 static int64_t service_id(struct store *store, const struct process_record *process)
 {
-	struct sql_values key = SQL_VALUES(sql_text(process->service), sql_text(process->owner));
-	int64_t id = store_select_with(store, "SELECT id FROM service WHERE name = ? AND owner = ?",
-				       key);
+	struct sql_values key = SQL_VALUES(process->service, process->owner);
+	int64_t id = sql_first_number(store_connection(store),
+				      "SELECT id FROM service WHERE name = ? AND owner = ?", key);
 
 	if (id)
 		return id;
@@ -64,8 +58,7 @@ static int64_t service_id(struct store *store, const struct process_record *proc
 static int64_t build_id(struct store *store, int64_t service, const struct process_record *process,
 			const struct build_record *build, int64_t time)
 {
-	int64_t id =
-		store_select(store, "SELECT id FROM build WHERE hash = ?", sql_text(build->hash));
+	int64_t id = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
 
 	if (id) {
 		store_run(store,
@@ -73,20 +66,18 @@ static int64_t build_id(struct store *store, int64_t service, const struct proce
 			  " last_seen = max(last_seen, ?1), last_started = max(last_started, ?2),"
 			  " label = iif(?2 >= last_started, coalesce(?3, label), label),"
 			  " revision = revision + 1 WHERE id = ?4",
-			  sql_int(time), sql_int(process->started), sql_text(build->label),
-			  sql_int(id));
+			  time, process->started, build->label, id);
 		return id;
 	}
 	id = store_insert(store,
 			  "INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
 			  " last_started, stored_bytes) VALUES (?, ?, ?, ?, ?5, ?5, ?6, ?7 * 64)",
-			  sql_int(service), sql_text(build->hash), sql_text(build->label),
-			  sql_text(process->runtime), sql_int(time), sql_int(process->started),
-			  sql_int((int64_t)build->assembly_count));
+			  service, build->hash, build->label, process->runtime, time,
+			  process->started, (int64_t)build->assembly_count);
 	for (size_t i = 0; i < build->assembly_count; i++)
-		store_insert(store, "INSERT OR IGNORE INTO build_assembly VALUES (?, ?, ?)",
-			     sql_int(id), sql_text(build->assemblies[i].name),
-			     sql_blob(span_of(build->assemblies[i].module_id, MODULE_ID_SIZE)));
+		store_insert(store, "INSERT OR IGNORE INTO build_assembly VALUES (?, ?, ?)", id,
+			     build->assemblies[i].name,
+			     span_of(build->assemblies[i].module_id, MODULE_ID_SIZE));
 	return id;
 }
 
@@ -99,19 +90,19 @@ void store_first_attach(struct store *store, struct process_ids *ids,
 	store_run(store,
 		  "UPDATE process SET service = ?, build = ?, attached = ?, attached_late = 1"
 		  " WHERE id = ?",
-		  sql_int(ids->service), sql_int(ids->build), sql_int(time), sql_int(ids->process));
+		  ids->service, ids->build, time, ids->process);
 }
 
 void store_reattach(struct store *store, int64_t process, int64_t time)
 {
 	if (store_run(store,
 		      "UPDATE gap SET ended = max(started, ?) WHERE process = ? AND ended IS NULL",
-		      sql_int(time), sql_int(process)) > 0)
+		      time, process) > 0)
 		return;
 	store_run(store,
 		  "INSERT INTO gap SELECT id, min(last_seen, ?1), ?1, 'it was not being recorded'"
 		  " FROM process WHERE id = ?2",
-		  sql_int(time), sql_int(process));
+		  time, process);
 }
 
 void store_process_status(struct store *store, const struct process_ids *ids,
@@ -128,64 +119,57 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 		  "   OR EXISTS (SELECT 1 FROM gap WHERE process = ?1) THEN 'partial'"
 		  "  ELSE 'full' END"
 		  " WHERE id = ?1",
-		  sql_int(ids->process), sql_text(state_names[status->state]),
-		  sql_text(status->detail), sql_int(status->seen), sql_int(exited),
-		  sql_int((int64_t)status->lost_events), sql_int(status->saw_start),
-		  sql_int(status->imported));
+		  ids->process, state_names[status->state], status->detail, status->seen, exited,
+		  (int64_t)status->lost_events, status->saw_start, status->imported);
 	if (exited)
 		store_run(store,
 			  "UPDATE gap SET ended = max(started, ?)"
 			  " WHERE process = ? AND ended IS NULL",
-			  sql_int(status->seen), sql_int(ids->process));
+			  status->seen, ids->process);
 	store_run(store,
 		  "UPDATE build SET last_seen = max(last_seen, ?), revision = revision + 1"
 		  " WHERE id = ?",
-		  sql_int(status->seen), sql_int(ids->build));
+		  status->seen, ids->build);
 }
 
 void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,
 	       const char *cause)
 {
-	struct sql_values gap =
-		SQL_VALUES(sql_int(process), sql_int(started), sql_id(ended), sql_text(cause));
+	struct sql_values gap = SQL_VALUES(process, started, sql_id(ended), cause);
 	int64_t previous = store_select(
 		store,
 		"SELECT rowid FROM (SELECT rowid, * FROM gap WHERE process = ?"
 		" ORDER BY rowid DESC LIMIT 4) WHERE cause = ? AND (ended IS NULL OR ended >= ?)",
-		sql_int(process), sql_text(cause), sql_int(started - GAP_MERGE_INTERVAL));
+		process, cause, started - GAP_MERGE_INTERVAL);
 
 	if (previous)
 		store_run(store,
 			  "UPDATE gap SET started = min(started, ?), ended = max(ended, ?)"
 			  " WHERE rowid = ?",
-			  sql_int(started), sql_id(ended), sql_int(previous));
+			  started, sql_id(ended), previous);
 	else
 		store_insert_with(store, "INSERT INTO gap VALUES (?, ?, ?, ?)", gap);
 }
 
 void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause)
 {
-	if (store_select(store, "SELECT count(*) FROM build_problem WHERE build = ?",
-			 sql_int(build)) < BUILD_PROBLEMS_MAX)
-		store_insert(store, "INSERT OR IGNORE INTO build_problem VALUES (?, ?, ?)",
-			     sql_int(build), sql_text(path), sql_text(cause));
+	if (store_select(store, "SELECT count(*) FROM build_problem WHERE build = ?", build) <
+	    BUILD_PROBLEMS_MAX)
+		store_insert(store, "INSERT OR IGNORE INTO build_problem VALUES (?, ?, ?)", build,
+			     path, cause);
 }
 
 int64_t store_lost_events(struct store *store, int64_t process)
 {
-	return store_select(store, "SELECT lost_events FROM process WHERE id = ?",
-			    sql_int(process));
+	return store_select(store, "SELECT lost_events FROM process WHERE id = ?", process);
 }
 
 void store_build_hash(struct store *store, int64_t build, char *hash, size_t size)
 {
-	sqlite3_stmt *row =
-		store_query(store, "SELECT hash FROM build WHERE id = ?", sql_int(build));
+	AUTO_SQL struct sql *row = store_query(store, "SELECT hash FROM build WHERE id = ?", build);
 
-	if (store_next(store, row)) {
-		snprintf(hash, size, "%s", sqlite3_column_text(row, 0));
-		sqlite3_reset(row);
-	}
+	if (sql_next(row))
+		snprintf(hash, size, "%s", sql_text(row, 0));
 }
 
 void store_forget_live_processes(struct store *store)

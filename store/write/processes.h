@@ -1,7 +1,7 @@
 /* Writes services, builds, processes and their gaps. */
 #pragma once
 
-#include "store/sql.h"
+#include "store/write/transaction.h"
 
 #define MODULE_ID_SIZE 16
 

@@ -1,5 +1,7 @@
 #include "store/write/site_counts.h"
 
+#include "store/verdict.h"
+
 #define CHANGES_MAX 32768
 
 struct site_change {
@@ -20,13 +22,6 @@ enum {
 	OWN
 };
 
-/* It tells least, so any other reason replaces it. */
-static int64_t cached_reason(struct store *store)
-{
-	return store_select(store,
-			    "SELECT id FROM reason WHERE text = 'noinline per IL/cached result'");
-}
-
 void site_counts_add(struct site_counts *counts, const struct node_record *nodes, size_t count)
 {
 	for (const struct node_record *node = nodes; node < nodes + count; node++) {
@@ -43,16 +38,15 @@ void site_counts_add_stored(struct site_counts *counts, int64_t tree)
 {
 	store_write_queues(counts->store);
 
-	sqlite3_stmt *row = store_query(counts->store,
-					"SELECT caller, il_offset, flags, reason FROM node"
-					" WHERE tree = ? AND il_offset NOT NULL AND NOT flags & ?",
-					sql_int(tree), sql_int(NODE_DISCARDED));
-	while (store_next(counts->store, row))
-		ARRAY_APPEND(counts->changes, counts->count, counts->capacity,
-			     (struct site_change){ sqlite3_column_int64(row, 0),
-						   sqlite3_column_int(row, 1),
-						   (uint32_t)sqlite3_column_int(row, 2),
-						   sqlite3_column_int64(row, 3) });
+	AUTO_SQL struct sql *row =
+		store_query(counts->store,
+			    "SELECT caller, il_offset, flags, reason FROM node"
+			    " WHERE tree = ? AND il_offset NOT NULL AND NOT flags & ?",
+			    tree, NODE_DISCARDED);
+	struct site_change change;
+
+	while (sql_read(row, &change.caller, &change.il_offset, &change.flags, &change.reason))
+		ARRAY_APPEND(counts->changes, counts->count, counts->capacity, change);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -66,7 +60,7 @@ static int compare_changes(const void *left, const void *right)
 }
 
 /* One row a site, in the order of the table of calls. */
-static struct bulk sum_by_site(struct site_counts *counts, int64_t cached)
+static struct bulk sum_by_site(struct site_counts *counts)
 {
 	struct bulk sums = { 0 };
 
@@ -77,43 +71,39 @@ static struct bulk sum_by_site(struct site_counts *counts, int64_t cached)
 		if (i == 0 || compare_changes(change - 1, change) != 0)
 			ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
 				     (struct bulk_row){ { [CALLER] = change->caller,
-							  [IL_OFFSET] = change->il_offset,
-							  [REASON] = BULK_NULL } });
+							  [IL_OFFSET] = change->il_offset } });
 
 		int64_t *sum = sums.rows[sums.count - 1].columns;
 		sum[change->reason ? REFUSED : INLINED]++;
 		sum[GUARDED] += !change->reason && change->flags & NODE_GUARDED;
 		sum[OWN] |= (change->flags & NODE_OWN) != 0;
-		if (change->reason && (sum[REASON] == BULK_NULL || sum[REASON] == cached))
-			sum[REASON] = change->reason;
+		sum[REASON] = most_telling_reason(sum[REASON], change->reason);
 	}
 	return sums;
 }
 
-static void write_sums(struct site_counts *counts, struct bulk *sums, int sign, int64_t cached)
+static void write_sums(struct site_counts *counts, struct bulk *sums, int sign)
 {
 	store_write_queues(counts->store);
-	bulk_write(
-		counts->store, sums,
-		"INSERT OR FAIL INTO build_site"
-		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6"
-		" FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
-		" CROSS JOIN body b ON b.id = c0 WHERE true"
-		" ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
-		"  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
-		"  own = own | excluded.own,"
-		"  reason = iif(reason IS NULL OR reason = ?3,"
-		"   coalesce(excluded.reason, reason), reason)",
-		SQL_VALUES(sql_int(counts->build), sql_int(sign), sql_int(cached)));
+	bulk_write(counts->store, sums,
+		   "INSERT OR FAIL INTO build_site"
+		   " SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4,"
+		   "  nullif(c5, 0), c6"
+		   " FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
+		   " CROSS JOIN body b ON b.id = c0 WHERE true"
+		   " ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
+		   "  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
+		   "  own = own | excluded.own,"
+		   "  reason = most_telling_reason(reason, excluded.reason)",
+		   SQL_VALUES(counts->build, sign));
 }
 
 static void apply(struct site_counts *counts, int sign)
 {
 	if (counts->count > 0) {
-		int64_t cached = cached_reason(counts->store);
-		struct bulk sums = sum_by_site(counts, cached);
+		struct bulk sums = sum_by_site(counts);
 
-		write_sums(counts, &sums, sign, cached);
+		write_sums(counts, &sums, sign);
 		bulk_free(&sums);
 	}
 	site_counts_free(counts);
@@ -138,7 +128,7 @@ void site_counts_free(struct site_counts *counts)
 void site_counts_remove(struct site_counts *counts, int64_t tree)
 {
 	struct store *store = counts->store;
-	struct sql_value build = sql_int(counts->build);
+	int64_t build = counts->build;
 
 	site_counts_write(counts);
 	site_counts_add_stored(counts, tree);
@@ -146,7 +136,7 @@ void site_counts_remove(struct site_counts *counts, int64_t tree)
 
 	store_run(store,
 		  "DELETE FROM build_site WHERE" SITES_OF_TREE ") AND inlined + refused <= 0",
-		  build, sql_int(tree));
+		  build, tree);
 	/* The tree may have been the only one to give a site its reason. */
 	store_run(store,
 		  "UPDATE build_site SET reason = iif(refused = 0, NULL, coalesce("
@@ -154,7 +144,7 @@ void site_counts_remove(struct site_counts *counts, int64_t tree)
 		  "  CROSS JOIN build_tree t ON t.build = ?1 AND t.tree = other.tree"
 		  "  WHERE other.caller = build_site.body"
 		  "   AND other.il_offset = build_site.il_offset"
-		  "   AND other.reason <> ?3 AND NOT other.flags & ?4), nullif(?3, 0), reason))"
+		  "   AND other.reason <> ?3 AND NOT other.flags & ?4), ?3))"
 		  " WHERE" SITES_OF_TREE " AND n.reason NOT NULL)",
-		  build, sql_int(tree), sql_int(cached_reason(store)), sql_int(NODE_DISCARDED));
+		  build, tree, CACHED_REASON_ID, NODE_DISCARDED);
 }

@@ -1,6 +1,7 @@
 /* Opening and closing the writer, and its health. */
 #include "common/io.h"
 #include "store/database.h"
+#include "store/verdict.h"
 #include "store/write/internal.h"
 
 #include <fcntl.h>
@@ -40,25 +41,27 @@ int store_open(const char *path, struct store **opened, struct error *error)
 	store->path = xstrdup(path);
 	store->lock_fd = -1;
 	store->generation = 1;
+	store->sql =
+		(struct sql_connection){ .halted = true, .on_error = store_fail, .owner = store };
 	pthread_mutex_init(&store->health_lock, NULL);
 
 	int result = path ? lock_file(store, error) : 0;
 	if (result < 0)
 		return result;
-	result = database_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
-				  &store->connection, error);
+	result = database_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &store->sql.db,
+				  error);
 	if (result < 0)
 		return result;
-	store->log_path =
-		xstrdup(sqlite3_filename_wal(sqlite3_db_filename(store->connection, "main")));
-	sqlite3_busy_timeout(store->connection, WRITER_BUSY_MS);
-	result = schema_prepare(store->connection, path, error);
+	store->log_path = xstrdup(sqlite3_filename_wal(sqlite3_db_filename(store->sql.db, "main")));
+	sqlite3_busy_timeout(store->sql.db, WRITER_BUSY_MS);
+	result = schema_prepare(store->sql.db, path, error);
 	if (result < 0)
 		return result;
-	sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	log_bound_setup(store);
 	sweep_setup(store);
 	bulk_setup(store);
+	verdict_define_functions(store->sql.db);
 	*opened = TAKE(store);
 	return 0;
 }
@@ -67,10 +70,9 @@ void store_close(struct store *store)
 {
 	if (!store)
 		return;
-	store_finalize_statements(store);
 	if (store->corrupt)
-		sqlite3_db_config(store->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-	sqlite3_close(store->connection);
+		sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sql_close(&store->sql);
 	/* Last: closing any descriptor of the file drops this process's SQLite locks on it. */
 	close_fd(&store->lock_fd);
 	store_forget_ids(store);
@@ -121,5 +123,5 @@ void store_release_memory(struct store *store)
 	store_forget_ids(store);
 	bulk_free(&store->nodes);
 	bulk_free(&store->calls);
-	sqlite3_db_release_memory(store->connection);
+	sqlite3_db_release_memory(store->sql.db);
 }

@@ -100,9 +100,8 @@ void sweep_setup(struct store *store)
 {
 	const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
 
-	sqlite3_create_function(store->connection, "mark", 2, flags, store, sql_mark, NULL, NULL);
-	sqlite3_create_function(store->connection, "marked", 2, flags, store, sql_marked, NULL,
-				NULL);
+	sqlite3_create_function(store->sql.db, "mark", 2, flags, store, sql_mark, NULL, NULL);
+	sqlite3_create_function(store->sql.db, "marked", 2, flags, store, sql_marked, NULL, NULL);
 }
 
 void sweep_start(struct store *store)
@@ -121,11 +120,11 @@ void sweep_step(struct store *store)
 {
 	struct sweep *sweep = store->sweep;
 	const struct phase *phase = &phases[sweep->phase];
-	int64_t first = store_select(store, phase->next, sql_int(sweep->cursor));
+	int64_t first = store_select(store, phase->next, sweep->cursor);
 
 	if (first) {
 		sweep->cursor = first + phase->keys - 1;
-		store_run(store, phase->work, sql_int(first), sql_int(sweep->cursor));
+		store_run(store, phase->work, first, sweep->cursor);
 		/* Types are not marked, so a deleted one may be in the cache. */
 		map_free(&store->types);
 		return;

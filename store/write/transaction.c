@@ -1,11 +1,48 @@
 /* Beginning and committing, and how the writer backs off from a database that fails. */
 #include "common/log.h"
 #include "common/utf.h"
+#include "store/database.h"
 #include "store/write/internal.h"
 
 #include <stdio.h>
 
 #define RETRY_INTERVAL SECOND
+
+void store_fail(void *context)
+{
+	struct store *store = context;
+
+	store->failure = database_failure(store->sql.db, store->path, &store->failure_text);
+	if (store->failure == -EBADMSG)
+		store->corrupt = true;
+}
+
+struct sql_connection *store_connection(struct store *store)
+{
+	return &store->sql;
+}
+
+static int64_t stored_size(const struct sql_value *value)
+{
+	if (value->type == SQLITE_TEXT)
+		return (int64_t)strlen(value->bytes);
+	return value->type == SQLITE_BLOB ? value->number : INTEGER_SIZE;
+}
+
+int64_t store_insert_with(struct store *store, const char *text, struct sql_values values)
+{
+	if (sql_run(&store->sql, text, values) == 0)
+		return 0;
+	store->written += ROW_OVERHEAD;
+	for (size_t i = 0; i < values.count; i++)
+		store->written += stored_size(&values.items[i]);
+	return sqlite3_last_insert_rowid(store->sql.db);
+}
+
+int64_t store_written(const struct store *store)
+{
+	return store->written;
+}
 
 void store_forget_ids(struct store *store)
 {
@@ -65,8 +102,9 @@ bool store_begin(struct store *store)
 	}
 
 	/* A short lock is waited out. One that has outlasted that must not hold up every retry. */
-	sqlite3_busy_timeout(store->connection, store->health.failing ? 0 : WRITER_BUSY_MS);
+	sqlite3_busy_timeout(store->sql.db, store->health.failing ? 0 : WRITER_BUSY_MS);
 	store->transaction_start = now;
+	store->sql.halted = false;
 	store_run(store, "BEGIN IMMEDIATE");
 	if (store->failure) {
 		store->transaction_start = 0;
@@ -78,11 +116,9 @@ bool store_begin(struct store *store)
 
 static void roll_back(struct store *store)
 {
-	for (size_t i = 0; i < STATEMENT_SLOTS; i++)
-		sqlite3_reset(store->statements[i].statement);
 	/* A full disk may have ended the transaction already. */
-	if (!sqlite3_get_autocommit(store->connection))
-		sqlite3_exec(store->connection, "ROLLBACK", NULL, NULL, NULL);
+	if (!sqlite3_get_autocommit(store->sql.db))
+		sqlite3_exec(store->sql.db, "ROLLBACK", NULL, NULL, NULL);
 	store_forget_ids(store);
 	/* Its marks no longer match the rows that came back. */
 	sweep_stop(store);
@@ -95,6 +131,8 @@ int store_commit(struct store *store, struct error *error)
 		return 0;
 	store_write_queues(store);
 	store_run(store, "COMMIT");
+	store->sql.halted = true;
+	arena_reset(&store->sql.arena);
 	store->transaction_start = 0;
 
 	int result = store->failure;

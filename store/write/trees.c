@@ -50,16 +50,15 @@ static int64_t add_tree_row(struct store *store, const struct tree_record *tree,
 	return store_insert(store,
 			    "INSERT INTO tree (root, instantiation, hash, inlined, refused, own)"
 			    " VALUES (?, ?, ?, ?, ?, ?)",
-			    sql_int(tree->root), sql_id(tree->instantiation), sql_int(hash),
-			    sql_int((int64_t)tree->node_count - refused), sql_int(refused),
-			    sql_int(own));
+			    tree->root, sql_id(tree->instantiation), hash,
+			    (int64_t)tree->node_count - refused, refused, own);
 }
 
 int64_t store_tree(struct store *store, const struct tree_record *tree)
 {
 	int64_t hash = tree_hash(tree);
 	int64_t id = store_select(store, "SELECT id FROM tree WHERE root = ? AND hash = ?",
-				  sql_int(tree->root), sql_int(hash));
+				  tree->root, hash);
 
 	if (id)
 		return id;
@@ -69,10 +68,10 @@ int64_t store_tree(struct store *store, const struct tree_record *tree)
 	for (size_t i = 0; i < tree->tail_call_count; i++) {
 		const struct tail_call_record *call = &tree->tail_calls[i];
 
-		store_insert(store, "INSERT INTO tail_call VALUES (?, ?, ?, ?, ?, ?, ?)",
-			     sql_int(id), sql_int((int64_t)i + 1), sql_id(call->caller),
-			     sql_id(call->callee), sql_int(call->prefixed),
-			     sql_int_if(call->kind != NO_VALUE, call->kind), sql_id(call->reason));
+		store_insert(store, "INSERT INTO tail_call VALUES (?, ?, ?, ?, ?, ?, ?)", id,
+			     (int64_t)i + 1, sql_id(call->caller), sql_id(call->callee),
+			     call->prefixed, sql_int_if(call->kind != NO_VALUE, call->kind),
+			     sql_id(call->reason));
 	}
 	return id;
 }

@@ -1,9 +1,7 @@
 /* Each distinct outcome of compiling a root is stored once. */
 #pragma once
 
-#include "store/sql.h"
-
-#define NO_VALUE (-1)
+#include "store/write/transaction.h"
 
 /* These two are hashed as they lie in memory, so they have no padding. Row ids are 0 for none. */
 struct node_record {

@@ -4,7 +4,8 @@
  * Runs one route, and prints as JSON what it cost: SQLite's instructions, which unlike time do not
  * depend on the machine, and the plan of each statement.
  */
-#include "query/reader.h"
+#include "api/query.h"
+#include "store/read/internal.h"
 
 #include <stdio.h>
 
@@ -48,13 +49,13 @@ static void measure(struct reader *reader, const struct query *query)
 	json_t *plans = json_object();
 	int64_t instructions = 0;
 
-	sqlite3_progress_handler(reader->db, INSTRUCTIONS_PER_TICK, count_instructions,
+	sqlite3_progress_handler(reader->sql.db, INSTRUCTIONS_PER_TICK, count_instructions,
 				 &instructions);
-	sqlite3_trace_v2(reader->db, SQLITE_TRACE_STMT, note_statement, plans);
+	sqlite3_trace_v2(reader->sql.db, SQLITE_TRACE_STMT, note_statement, plans);
 	query_run(reader, query, &answer);
-	sqlite3_trace_v2(reader->db, 0, NULL, NULL);
-	sqlite3_progress_handler(reader->db, 0, NULL, NULL);
-	explain(reader->db, plans);
+	sqlite3_trace_v2(reader->sql.db, 0, NULL, NULL);
+	sqlite3_progress_handler(reader->sql.db, 0, NULL, NULL);
+	explain(reader->sql.db, plans);
 
 	AUTO_JSON json_t *report = json_pack("{s:i, s:I, s:I, s:o}", "status", (int)answer.status,
 					     "rows", (json_int_t)answer.row_count, "instructions",

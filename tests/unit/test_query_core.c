@@ -1,11 +1,11 @@
 /* Times, encodings, tables and deadlines. */
+#include "api/encode.h"
+#include "api/parameters.h"
+#include "api/printer.h"
+#include "api/time_text.h"
 #include "common/clock.h"
 #include "common/utf.h"
-#include "query/encode.h"
-#include "query/parameters.h"
-#include "query/printer.h"
 #include "query/sql.h"
-#include "query/time_text.h"
 #include "store/write/store.h"
 
 #include <setjmp.h>

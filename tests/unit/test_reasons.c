@@ -1,4 +1,4 @@
-#include "query/explain/reasons.h"
+#include "analysis/refusal.h"
 #include "store/flags.h"
 
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* What a live process may make the recorder store, and what is noted when it stores less. */
 #include "collector/recorder/recorder.h"
 #include "dotnet/eventpipe/runtime_events.h"
-#include "store/sql.h"
+#include "store/write/transaction.h"
 #include "tests/support/nettrace_builder.h"
 #include "tests/support/store_fixture.h"
 

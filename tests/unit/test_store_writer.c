@@ -116,8 +116,7 @@ static void a_batch_is_stored_whole_or_not_at_all(void **state)
 		store_retry_now(store);
 		assert_true(store_begin(store));
 
-		sqlite3_stmt *any = store_query(store, "SELECT 1");
-		sqlite3_exec(sqlite3_db_handle(any), limit, NULL, NULL, NULL);
+		sqlite3_exec(store_connection(store)->db, limit, NULL, NULL, NULL);
 
 		struct fixture_process process = fixture_start(fixture, "0", "shop", 1, DAY);
 		for (uint64_t handle = 0; handle < 200; handle++)

@@ -1,0 +1,39 @@
+/* One refused call: its real reason, whether anything can be done about it, and what. */
+#pragma once
+
+#include "common/buffer.h"
+#include "dotnet/jit/reasons.h"
+#include "store/read/code.h"
+
+/* Texts are borrowed. */
+struct refusal {
+	const char *reason;	  /* the runtime's text */
+	const char *first_reason; /* behind a cached one; may be NULL */
+	const char *runtime;	  /* build.runtime, such as "9.0.4"; may be NULL */
+	int64_t callee_il_size;	  /* 0 or less if unknown */
+	unsigned callee_flags;	  /* BODY_* */
+	unsigned call_flags;	  /* CALL_* */
+	int64_t root_il_size;	  /* 0 or less if unknown */
+	bool resumes_async;	  /* the IL names IAsyncStateMachine.MoveNext */
+};
+
+/* All but the last two members. `reason` is a row id; 0 gives a NULL reason. */
+struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason,
+			  const struct stored_body *callee, unsigned call_flags);
+
+/*
+ * The real reason. That is refusal->reason unless it is REASON_CACHED_TEXT, which resolves to
+ * REASON_NO_INLINING_TEXT, to the first reason recorded, or to what the callee's IL shows, and to
+ * itself when none of those is known. The result is static or one of the refusal's texts.
+ */
+const char *reason_resolve(const struct refusal *refusal);
+
+/* Whether other profile data alone could turn this refusal into an inline. Unknown reasons could.
+ */
+bool reason_depends_on_profile(const struct refusal *refusal);
+
+/* Whether a change to the user's code or build could lift this refusal, and would be worth it. */
+bool reason_is_actionable(const struct refusal *refusal);
+
+/* Appends a few sentences, with this call's numbers and this runtime's limits. */
+void reason_advise(const struct refusal *refusal, struct buffer *out);

@@ -1,0 +1,42 @@
+/* The text format. Whatever is printed through here is safe on a terminal. */
+#pragma once
+
+#include "api/route.h"
+#include "common/buffer.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_DIM,
+	STYLE_GREEN,
+	STYLE_RED,
+	STYLE_YELLOW,
+	STYLE_CYAN,
+};
+
+struct printer {
+	struct buffer *output;
+	bool color;
+};
+
+/* Control characters are escaped, line ends and tabs too: end a line with print_line_end. */
+void print(struct printer *printer, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void print_line(struct printer *printer, enum style style, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+void print_line_end(struct printer *printer);
+/* Wraps at spaces to 100 columns, with `indent` spaces before each line. */
+void print_paragraph(struct printer *printer, enum style style, int indent, const char *text);
+/* An array of objects in aligned columns. */
+void print_table(struct printer *printer, const struct field *fields, const json_t *rows);
+/* The same without the headings. */
+void print_table_rows(struct printer *printer, const struct field *fields, const json_t *rows);
+/* An object as "name: value" lines, with tables for its arrays. */
+void print_members(struct printer *printer, const struct field *fields, const json_t *object);
+
+/* Green for inlined, red for refused, and so on. */
+enum style verdict_style(const char *verdict);
+
+/* An object's member, bearing NULL, absence and the wrong type. */
+const char *member_text(const json_t *object, const char *name, const char *if_absent);
+int64_t member_integer(const json_t *object, const char *name, int64_t if_absent);
+bool member_is_true(const json_t *object, const char *name);

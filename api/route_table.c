@@ -1,0 +1,73 @@
+/* Every route. Parameter checks, command options and OpenAPI all come from here. */
+#include "api/route.h"
+
+#include <stddef.h>
+
+extern const struct route status_route;
+extern const struct route processes_route;
+extern const struct route services_route;
+extern const struct route builds_route;
+extern const struct route why_route;
+extern const struct route methods_route;
+extern const struct route method_route;
+extern const struct route method_source_route;
+extern const struct route method_il_route;
+extern const struct route source_route;
+extern const struct route il_route;
+extern const struct route files_route;
+extern const struct route file_route;
+extern const struct route compilations_route;
+extern const struct route compilation_route;
+extern const struct route decisions_route;
+extern const struct route callsites_route;
+extern const struct route callsite_history_route;
+extern const struct route changes_route;
+extern const struct route change_route;
+extern const struct route check_route;
+extern const struct route findings_route;
+extern const struct route hot_route;
+extern const struct route reasons_route;
+extern const struct route timeseries_route;
+extern const struct route export_builds_route;
+extern const struct route export_verdicts_route;
+extern const struct route export_cpu_route;
+extern const struct route metrics_route;
+extern const struct route health_route;
+extern const struct route openapi_route;
+
+/* clang-format off */
+const struct route *const route_table[] = {
+	&status_route,
+	&processes_route,
+	&services_route,
+	&builds_route,
+	&why_route,
+	&methods_route,
+	&method_route,
+	&method_source_route,
+	&method_il_route,
+	&source_route,
+	&il_route,
+	&files_route,
+	&file_route,
+	&compilations_route,
+	&compilation_route,
+	&decisions_route,
+	&callsites_route,
+	&callsite_history_route,
+	&changes_route,
+	&change_route,
+	&check_route,
+	&findings_route,
+	&hot_route,
+	&reasons_route,
+	&timeseries_route,
+	&export_builds_route,
+	&export_verdicts_route,
+	&export_cpu_route,
+	&metrics_route,
+	&health_route,
+	&openapi_route,
+	NULL,
+};
+/* clang-format on */

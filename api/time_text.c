@@ -1,0 +1,204 @@
+#include "api/time_text.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <time.h>
+
+/* The start of the year 10000. */
+#define TIME_MAX (253402300800 * SECOND)
+/* As seconds this is the year 5138, and as milliseconds 1973. */
+#define EPOCH_MILLISECONDS_MIN 100000000000
+
+static bool take_character(const char **text, const char *any_of)
+{
+	if (**text == '\0' || !strchr(any_of, **text))
+		return false;
+	(*text)++;
+	return true;
+}
+
+static bool take_digits(const char **text, int count, int *number)
+{
+	*number = 0;
+	for (int i = 0; i < count; i++) {
+		if (!isdigit((unsigned char)(*text)[i]))
+			return false;
+		*number = *number * 10 + ((*text)[i] - '0');
+	}
+	*text += count;
+	return true;
+}
+
+/* An optional ".25", in millionths. */
+static bool take_fraction(const char **text, int64_t *millionths)
+{
+	*millionths = 0;
+	if (!take_character(text, "."))
+		return true;
+	if (!isdigit((unsigned char)**text))
+		return false;
+	for (int64_t weight = SECOND / 10; isdigit((unsigned char)**text); (*text)++) {
+		*millionths += (**text - '0') * weight;
+		weight /= 10;
+	}
+	return true;
+}
+
+struct amount {
+	int64_t whole;
+	int64_t millionths;
+};
+
+static bool take_amount(const char **text, struct amount *amount)
+{
+	if (!isdigit((unsigned char)**text))
+		return false;
+	for (amount->whole = 0; isdigit((unsigned char)**text); (*text)++) {
+		amount->whole = amount->whole * 10 + (**text - '0');
+		if (amount->whole > TIME_MAX)
+			return false;
+	}
+	return take_fraction(text, &amount->millionths);
+}
+
+static bool add_amount(int64_t *total, struct amount amount, int64_t unit)
+{
+	if (amount.whole > TIME_MAX / unit)
+		return false;
+	*total += amount.whole * unit + amount.millionths * unit / SECOND;
+	return *total <= TIME_MAX;
+}
+
+static bool take_unit(const char **text, int64_t *unit)
+{
+	static const struct {
+		const char *name;
+		int64_t length;
+	} units[] = {
+		{ "ms", MILLISECOND }, { "s", SECOND }, { "m", MINUTE },
+		{ "h", HOUR },	       { "d", DAY },	{ "w", 7 * DAY },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
+		if (text_starts_with(*text, units[i].name)) {
+			*text += strlen(units[i].name);
+			*unit = units[i].length;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool parse_bare_amount(const char *text, struct amount *amount)
+{
+	return take_amount(&text, amount) && *text == '\0';
+}
+
+bool parse_duration(const char *text, int64_t *duration)
+{
+	struct amount amount;
+	int64_t unit;
+
+	*duration = 0;
+	if (parse_bare_amount(text, &amount))
+		return add_amount(duration, amount, SECOND);
+	do {
+		if (!take_amount(&text, &amount) || !take_unit(&text, &unit) ||
+		    !add_amount(duration, amount, unit))
+			return false;
+	} while (*text);
+	return true;
+}
+
+static bool take_date(const char **text, int64_t *midnight)
+{
+	int year;
+	int month;
+	int day;
+
+	if (!take_digits(text, 4, &year) || !take_character(text, "-") ||
+	    !take_digits(text, 2, &month) || !take_character(text, "-") ||
+	    !take_digits(text, 2, &day))
+		return false;
+
+	struct tm date = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
+	*midnight = timegm(&date) * SECOND;
+	/* timegm carries a day that does not exist into the next month. */
+	return date.tm_mon == month - 1 && date.tm_mday == day;
+}
+
+static bool take_time_of_day(const char **text, int64_t *elapsed)
+{
+	int hour;
+	int minute;
+	int second = 0;
+	int64_t fraction = 0;
+
+	if (!take_digits(text, 2, &hour) || !take_character(text, ":") ||
+	    !take_digits(text, 2, &minute))
+		return false;
+	if (take_character(text, ":") &&
+	    (!take_digits(text, 2, &second) || !take_fraction(text, &fraction)))
+		return false;
+	*elapsed = hour * HOUR + minute * MINUTE + second * SECOND + fraction;
+	return hour < 24 && minute < 60 && second <= 60;
+}
+
+static bool parse_zone(const char *text, int64_t *offset)
+{
+	bool west = *text == '-';
+	int hours;
+	int minutes;
+
+	*offset = 0;
+	if (*text == '\0' || take_character(&text, "Zz"))
+		return *text == '\0';
+	/* A plus sign that was not escaped in a URL arrives as a space. */
+	if (!take_character(&text, "+- ") || !take_digits(&text, 2, &hours))
+		return false;
+	take_character(&text, ":");
+	if (!take_digits(&text, 2, &minutes) || *text || hours > 23 || minutes > 59)
+		return false;
+	*offset = (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+	return true;
+}
+
+static bool parse_calendar_time(const char *text, int64_t *time)
+{
+	int64_t elapsed;
+	int64_t offset;
+
+	if (!take_date(&text, time))
+		return false;
+	if (*text == '\0')
+		return true;
+	if (!take_character(&text, "Tt ") || !take_time_of_day(&text, &elapsed) ||
+	    !parse_zone(text, &offset))
+		return false;
+	*time += elapsed - offset;
+	return true;
+}
+
+bool parse_time(const char *text, int64_t now, int64_t *time)
+{
+	struct amount amount;
+	int64_t age = 0;
+
+	*time = 0;
+	if (parse_bare_amount(text, &amount))
+		return add_amount(time, amount,
+				  amount.whole < EPOCH_MILLISECONDS_MIN ? SECOND : MILLISECOND);
+	if (!parse_calendar_time(text, time)) {
+		const char *age_text = text_starts_with(text, "now-") ? text + 4 : text;
+
+		if (strcmp(text, "now") != 0 && !parse_duration(age_text, &age))
+			return false;
+		*time = now - age;
+	}
+	if (*time < 0)
+		*time = 0;
+	return true;
+}

@@ -1,0 +1,25 @@
+/* The limits within which the JIT inlines, and the versions of .NET in which they hold. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A callee's IL bytes. */
+#define SIZE_LIMIT_THROWING 8 /* on a path that ends in a throw */
+#define SIZE_ALWAYS_INLINED 16
+#define SIZE_LIMIT 128
+#define SIZE_LIMIT_PROFILED 1024
+
+struct jit_limits {
+	int major; /* of .NET; 0 if that is unknown, and then the rest rules nothing out */
+	bool profiles_by_default;
+	bool inlines_finally;
+	int size_limit_profiled_root; /* if only the root has a profile; 0 where there is no such
+					 limit */
+	int budget_factor;	      /* how many times longer inlining may make a compilation */
+};
+
+/* For a version such as "9.0.4", or NULL. */
+struct jit_limits jit_limits_of(const char *runtime);
+/* Roughly how many bytes of IL a root of this size may inline. */
+int64_t jit_budget(const struct jit_limits *limits, int64_t root_il_size);

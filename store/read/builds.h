@@ -1,0 +1,41 @@
+/* Services and their builds. */
+#pragma once
+
+#include "store/read/reader.h"
+
+struct stored_build {
+	int64_t id;
+	int64_t service;
+	const char *hash; /* the id that users see */
+	const char *label;
+	const char *runtime;
+	int64_t first_seen;
+	int64_t last_seen;
+	int64_t last_started; /* orders "latest" and "previous" */
+	int64_t compilations;
+	int64_t inlined;
+	int64_t refused;
+	int64_t samples;
+	int64_t revision; /* grows with each write to the build */
+};
+
+/* All zeroes if there is no such build. */
+const struct stored_build *stored_build(struct reader *reader, int64_t id) NEVER_NULL;
+const char *build_hash(struct reader *reader, int64_t build);
+/* The name, or name@owner where names clash. NULL for an unknown id. */
+const char *service_name(struct reader *reader, int64_t service);
+
+/* The build that started last (age 0), or the one before it (age 1); 0 if none. Service 0 is any.
+ */
+int64_t recent_build(struct reader *reader, int64_t service, int64_t age);
+/* `build` unless that is 0; else the latest build of `service`, or of each service if that is 0. */
+struct ids latest_builds(struct reader *reader, int64_t service, int64_t build);
+
+/* With NULL for `name`, the only service; several are a failure that lists them. */
+int find_service(struct reader *reader, const char *name, int64_t *service);
+/*
+ * By id, label, "latest" or "previous", within `service` unless that is 0. `parameter` is named in
+ * the failure. A unique start of an id, of six characters or more, is enough.
+ */
+int find_build(struct reader *reader, const char *parameter, const char *name, int64_t service,
+	       int64_t *build);

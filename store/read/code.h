@@ -1,0 +1,92 @@
+/*
+ * Methods, their bodies and the calls in them, by row id. An unknown id gives a struct of zeroes,
+ * or a NULL text.
+ */
+#pragma once
+
+#include "store/flags.h"
+#include "store/read/reader.h"
+
+/* A method's identity, the same in every build. */
+struct stored_method {
+	int64_t id;
+	const char *assembly; /* NULL if unresolved */
+	/* These are never NULL. The printed name is type + "." + name + signature + part. */
+	const char *type;
+	const char *name;
+	const char *signature;
+	const char *part; /* empty unless the compiler generated the method */
+};
+
+const struct stored_method *stored_method(struct reader *reader, int64_t id) NEVER_NULL;
+/* Shop.Cart.Total(int) */
+const char *method_name(struct reader *reader, int64_t method);
+
+/* One version of an assembly. */
+struct stored_module {
+	const char *assembly;
+	unsigned flags;	      /* MODULE_* */
+	const char *no_lines; /* why there are no source positions */
+};
+
+const struct stored_module *stored_module(struct reader *reader, int64_t id) NEVER_NULL;
+/* The modules that a build loaded. */
+struct ids build_modules(struct reader *reader, int64_t build);
+
+/* As PDBs count: from 1, and columns in UTF-16 units. */
+struct position {
+	int64_t line; /* 0 if unknown */
+	int64_t column;
+};
+
+/* The end is exclusive. */
+struct extent {
+	struct position start;
+	struct position end;
+};
+
+/* A call site, the same in every build: the nth call, from 1, of one method to another. */
+struct site_key {
+	int64_t caller;
+	int64_t target;
+	int64_t nth;
+};
+
+struct stored_call {
+	struct site_key site;
+	int il_offset;
+	unsigned flags; /* CALL_* */
+	int64_t file;	/* 0 if the statement is unknown */
+	struct extent statement;
+};
+
+struct stored_calls LIST_OF(struct stored_call);
+
+/* A method as it stands in one module. */
+struct stored_body {
+	int64_t id;
+	int64_t method;
+	int64_t module;	 /* 0 if unresolved */
+	int64_t il_size; /* NO_VALUE if unknown */
+	unsigned flags;	 /* BODY_* */
+	int64_t file;
+	int64_t line; /* of the first statement */
+	int64_t end_line;
+};
+
+/* The same id gives the same pointer. */
+const struct stored_body *stored_body(struct reader *reader, int64_t id) NEVER_NULL;
+/* The method as the build has it, or NULL. */
+const struct stored_body *body_in_build(struct reader *reader, int64_t build, int64_t method);
+/* By offset. `body` is a pointer that stored_body gave. Empty without BODY_CALLS_LISTED. */
+struct stored_calls body_calls(struct reader *reader, const struct stored_body *body);
+/* NULL if no call is there. */
+const struct stored_call *call_at(struct reader *reader, const struct stored_body *body,
+				  int il_offset);
+
+/* As the PDB names it. */
+const char *file_path(struct reader *reader, int64_t file);
+/* The runtime's text. */
+const char *reason_text(struct reader *reader, int64_t reason);
+/* Type arguments: "int, __Canon". */
+const char *instantiation_text(struct reader *reader, int64_t instantiation);

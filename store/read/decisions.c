@@ -1,0 +1,96 @@
+#include "store/read/decisions.h"
+
+#include "store/read/internal.h"
+
+#define SELECT_DECISIONS(from)                                                                       \
+	"SELECT n.tree, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason, n.flags FROM " from \
+	" AND " IS_KEPT " ORDER BY n.tree, n.ordinal LIMIT ?3"
+
+struct final_decisions final_decisions(struct reader *reader, int64_t build, enum role role,
+				       int64_t body, int64_t limit)
+{
+	static const char *const statements[] = {
+		[ROLE_ROOT] = SELECT_DECISIONS("tree t" JOIN_FINAL(
+			"?1", "t.id") " CROSS JOIN node n ON n.tree = t.id WHERE t.root = ?2"),
+		[ROLE_CALLER] = SELECT_DECISIONS(
+			"node n" JOIN_FINAL("?1", "n.tree") " WHERE n.caller IS ?2"),
+		[ROLE_CALLEE] = SELECT_DECISIONS(
+			"node n" JOIN_FINAL("?1", "n.tree") " WHERE n.callee = ?2"),
+	};
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, statements[role], build, sql_id(body), limit);
+	struct final_decisions decisions = { 0 };
+	struct final_decision row;
+
+	while (sql_read(rows, &row.tree, &row.caller, &row.il_offset, &row.callee, &row.reason,
+			&row.flags))
+		LIST_ADD(reader_arena(reader), decisions, row);
+	return decisions;
+}
+
+const struct stored_body *tree_root(struct reader *reader, int64_t tree)
+{
+	return stored_body(reader,
+			   reader_select(reader, "SELECT root FROM tree WHERE id = ?1", tree));
+}
+
+bool body_is_optimized(struct reader *reader, int64_t build, const struct stored_body *body)
+{
+	/* The first test only saves time, for a method that is inlined in many other builds. */
+	return reader_select(
+		reader,
+		"SELECT EXISTS (SELECT 1 FROM build_site WHERE build = ?1 AND caller = ?3 AND body = ?2)"
+		" OR EXISTS (SELECT 1 FROM tree t" JOIN_FINAL(
+			"?1",
+			"t.id") " WHERE t.root = ?2)"
+				" OR EXISTS (SELECT 1 FROM node n" JOIN_FINAL(
+					"?1",
+					"n.tree") "  WHERE n.callee = ?2 AND n.reason IS NULL AND " IS_KEPT
+						  ")",
+		build, body->id, body->method);
+}
+
+bool build_has_final_code(struct reader *reader, int64_t build)
+{
+	return reader_select(reader, "SELECT 1 FROM build_tree WHERE build = ?1", build);
+}
+
+struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site)
+{
+	AUTO_SQL struct sql *row =
+		reader_query(reader,
+			     "SELECT inlined, guarded, refused, reason FROM build_site"
+			     " WHERE build = ?1 AND caller = ?2 AND target = ?3 AND nth = ?4",
+			     build, site->caller, site->target, site->nth);
+	struct site_tally tally = { 0 };
+
+	sql_read(row, &tally.inlined, &tally.guarded, &tally.refused, &tally.reason);
+	return tally;
+}
+
+const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body)
+{
+	/* Only a "never" verdict is cached, and "does not return" is not even then. */
+	static const char statement[] =
+		"WITH first AS MATERIALIZED (SELECT n.tree, r.text FROM node n CROSS JOIN reason r"
+		"  ON r.id = n.reason WHERE n.callee = ?2 AND n.flags & ?3 AND n.reason != ?4"
+		"  AND r.text != 'does not return'),"
+		" used AS (SELECT first.*, f.build FROM first CROSS JOIN build_tree f USING (tree)"
+		"  UNION SELECT first.*, p.build FROM first CROSS JOIN compilation c USING (tree)"
+		"  CROSS JOIN process p ON p.id = c.process)"
+		" SELECT text FROM used CROSS JOIN build b ON b.id = used.build CROSS JOIN build this"
+		" ON this.id = ?1 AND this.service = b.service AND this.runtime IS b.runtime"
+		" ORDER BY b.id != ?1, tree LIMIT 1";
+	const int64_t key[] = { build, callee_body };
+	bool added;
+	const char **text = (const char **)map_ensure(&reader->caches[CACHED_FIRST_REASONS], key,
+						      sizeof(key), sizeof(*text), &added);
+
+	if (added) {
+		AUTO_SQL struct sql *row = reader_query(reader, statement, build, callee_body,
+							NODE_FAIL_ALWAYS, CACHED_REASON_ID);
+
+		sql_read(row, text);
+	}
+	return *text;
+}

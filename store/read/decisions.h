@@ -1,0 +1,44 @@
+/* The decisions in a build's final code. Those below a refused call are not in it. */
+#pragma once
+
+#include "store/read/code.h"
+#include "store/verdict.h"
+
+struct final_decision {
+	int64_t tree;
+	int64_t caller; /* a body; 0 if unknown */
+	int il_offset;	/* NO_VALUE if unplaced */
+	int64_t callee; /* a body */
+	int64_t reason; /* 0 if inlined */
+	unsigned flags; /* NODE_* */
+};
+
+struct final_decisions LIST_OF(struct final_decision);
+
+/* The part that a body plays in a decision. */
+enum role {
+	ROLE_ROOT,
+	ROLE_CALLER, /* body 0 gives the decisions whose caller is unknown */
+	ROLE_CALLEE,
+};
+
+#define ALL_DECISIONS (-1)
+
+/* Up to `limit` of them, in the order of their trees and of the JIT's reports. */
+struct final_decisions final_decisions(struct reader *reader, int64_t build, enum role role,
+				       int64_t body, int64_t limit);
+const struct stored_body *tree_root(struct reader *reader, int64_t tree) NEVER_NULL;
+
+/* Whether the JIT has optimised the body's calls: in its own final code, or inlined in another's.
+ */
+bool body_is_optimized(struct reader *reader, int64_t build, const struct stored_body *body);
+bool build_has_final_code(struct reader *reader, int64_t build);
+
+/* The sum of the final decisions on one call site, as the writer keeps it. */
+struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site);
+
+/*
+ * The reason for which the runtime marked a callee as never to be inlined, or NULL. It comes from
+ * code of any tier: of this build if possible, else of the same service on the same runtime.
+ */
+const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body);

@@ -1,0 +1,51 @@
+/* What the files of this folder share. Nothing outside store/ includes it. */
+#pragma once
+
+#include "store/flags.h"
+#include "store/read/reader.h"
+#include "store/sql.h"
+
+#include <stdatomic.h>
+
+/* The rows that are read only once between reader_begin and reader_end. */
+enum row_cache {
+	CACHED_BUILDS,
+	CACHED_SERVICE_NAMES,
+	CACHED_METHODS,
+	CACHED_METHOD_NAMES,
+	CACHED_MODULES,
+	CACHED_BODIES,
+	CACHED_PATHS,
+	CACHED_REASONS,
+	CACHED_FIRST_REASONS,
+	CACHED_INSTANTIATIONS,
+	ROW_CACHE_COUNT,
+};
+
+struct reader {
+	struct sql_connection sql;
+	atomic_bool cancelled;
+	int64_t time_limit;
+	int64_t deadline; /* by clock_monotonic; 0 for none */
+	struct read_failure failure;
+	struct map caches[ROW_CACHE_COUNT];
+};
+
+/* The macros of store/sql.h, on the reader's connection. */
+#define reader_query(reader, ...) sql_query(&(reader)->sql, __VA_ARGS__)
+#define reader_select(reader, ...) sql_select_number(&(reader)->sql, __VA_ARGS__)
+
+/* The text that `statement` gives for the id ?1, or NULL. */
+const char *reader_cached_text(struct reader *reader, enum row_cache cache, const char *statement,
+			       int64_t id);
+/* The first column of each remaining row. */
+struct ids reader_collect_ids(struct reader *reader, struct sql *rows);
+
+/*
+ * The one definition of final code: joins the tree `tree` to each of its uses, `f`, as final code
+ * of `build`. A tree counts once for each mode in which it is final.
+ */
+#define JOIN_FINAL(build, tree) " CROSS JOIN build_tree f ON f.build = " build " AND f.tree = " tree
+/* Of the decisions `n` in such a tree, those that are in the code. */
+#define IS_KEPT "NOT n.flags & 2"
+_Static_assert(NODE_DISCARDED == 2, "IS_KEPT is out of step");

@@ -1,0 +1,58 @@
+#include "store/verdict.h"
+
+#include <stddef.h>
+
+const char *const verdict_names[] = { "inlined", "refused", "mixed", "guarded", NULL };
+
+int64_t most_telling_reason(int64_t earlier, int64_t later)
+{
+	return later && (!earlier || earlier == CACHED_REASON_ID) ? later : earlier;
+}
+
+void site_tally_add(struct site_tally *tally, int64_t reason, unsigned flags)
+{
+	tally->inlined += !reason;
+	tally->guarded += !reason && (flags & NODE_GUARDED);
+	tally->refused += reason != 0;
+	tally->reason = most_telling_reason(tally->reason, reason);
+}
+
+enum verdict site_verdict(const struct site_tally *tally)
+{
+	if (tally->refused > 0)
+		return tally->inlined > 0 ? VERDICT_MIXED : VERDICT_REFUSED;
+	if (tally->inlined > 0)
+		return tally->guarded > 0 ? VERDICT_GUARDED : VERDICT_INLINED;
+	return VERDICT_NONE;
+}
+
+static void verdict_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	const struct site_tally tally = {
+		.inlined = sqlite3_value_int64(values[0]),
+		.guarded = sqlite3_value_int64(values[1]),
+		.refused = sqlite3_value_int64(values[2]),
+	};
+
+	(void)count;
+	sqlite3_result_int(context, site_verdict(&tally));
+}
+
+static void reason_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	int64_t reason =
+		most_telling_reason(sqlite3_value_int64(values[0]), sqlite3_value_int64(values[1]));
+
+	(void)count;
+	if (reason)
+		sqlite3_result_int64(context, reason);
+}
+
+void verdict_define_functions(sqlite3 *db)
+{
+	int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY;
+
+	sqlite3_create_function(db, "site_verdict", 3, flags, NULL, verdict_in_sql, NULL, NULL);
+	sqlite3_create_function(db, "most_telling_reason", 2, flags, NULL, reason_in_sql, NULL,
+				NULL);
+}

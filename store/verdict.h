@@ -1,0 +1,37 @@
+/*
+ * What the decisions on one call add up to. The writer and all readers go by these rules. The view
+ * `callsites` has to repeat the verdict in plain SQL.
+ */
+#pragma once
+
+#include "store/flags.h"
+
+#include <sqlite3.h>
+
+enum verdict {
+	VERDICT_NONE = NO_VALUE,
+	VERDICT_INLINED,
+	VERDICT_REFUSED,
+	VERDICT_MIXED,
+	VERDICT_GUARDED,
+};
+
+/* Indexed by enum verdict, with NULL after the last. */
+extern const char *const verdict_names[];
+
+/* Starts zeroed. */
+struct site_tally {
+	int64_t inlined; /* guarded ones included */
+	int64_t guarded;
+	int64_t refused;
+	int64_t reason; /* the most telling; 0 without refusals */
+};
+
+/* Counts one decision, whose reason is 0 if it inlined. `flags` are NODE_*. */
+void site_tally_add(struct site_tally *tally, int64_t reason, unsigned flags);
+enum verdict site_verdict(const struct site_tally *tally);
+/* The earlier reason, unless it is 0 or only says that the verdict was cached. */
+int64_t most_telling_reason(int64_t earlier, int64_t later);
+
+/* Defines site_verdict(inlined, guarded, refused) and most_telling_reason(earlier, later). */
+void verdict_define_functions(sqlite3 *db);
