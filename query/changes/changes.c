@@ -211,7 +211,7 @@ static void add_ranked_page(const struct report *report)
 
 	for (size_t i = 0; i < comparison->count; i++) {
 		const struct change *change = &comparison->changes[i];
-		double cost = call_cost(change_samples(report, change), change->il_sizes[AFTER]);
+		double cost = legacy_call_cost(change_samples(report, change), change->il_sizes[AFTER]);
 
 		if (kinds & (1 << change->kind))
 			ranked[count++] = (struct ranked_change){ change, cost };

@@ -75,7 +75,7 @@ static double estimate(const struct finding *finding)
 	double weight = rule_weights[finding->rule] * (finding->in_loop ? LOOP_WEIGHT : 1);
 	int64_t doublings = 64 - __builtin_clzll((unsigned long long)finding->refusals | 1);
 
-	return weight * call_cost(doublings, finding->refusal.callee_il_size);
+	return weight * legacy_call_cost(doublings, finding->refusal.callee_il_size);
 }
 
 static void rank_finding(struct ranking *ranking, const struct examined_build *build,
@@ -93,7 +93,7 @@ static void rank_finding(struct ranking *ranking, const struct examined_build *b
 		return;
 	ranked.cost = finding->rule == RULE_DEBUG_BUILD
 			      ? INFINITY
-			      : share * call_cost(1, finding->refusal.callee_il_size);
+			      : share * legacy_call_cost(1, finding->refusal.callee_il_size);
 	ranked.estimate = estimate(finding);
 	ARRAY_APPEND(ranking->items, ranking->count, ranking->capacity, ranked);
 }

@@ -56,7 +56,7 @@ int64_t sample_sum_value(const struct sample_sum *sum)
 	return MAX(sum->largest, apportioned);
 }
 
-double call_cost(int64_t samples, int64_t callee_il_size)
+double legacy_call_cost(int64_t samples, int64_t callee_il_size)
 {
 	return (double)samples / (1 + (double)callee_il_size / HALF_WEIGHT_IL_SIZE);
 }

@@ -25,7 +25,7 @@ void sample_sum_add(struct sample_sum *sum, const struct site_samples *samples,
 int64_t sample_sum_value(const struct sample_sum *sum);
 
 /* Weighs samples by how much of them the call itself can be: most, for a small callee. */
-double call_cost(int64_t samples, int64_t callee_il_size);
+double legacy_call_cost(int64_t samples, int64_t callee_il_size);
 
 /* Sets cpu_share and cpu_samples, to null if `total` is 0. */
 void row_set_samples(json_t *row, int64_t samples, int64_t total);

@@ -1,0 +1,45 @@
+/* Fields that mean the same in several routes. Each takes a member of ROW, then any options. */
+#pragma once
+
+#include "api/fields.h"
+#include "store/read/builds.h"
+
+/* clang-format off */
+#define SERVICE_FIELD(m, ...) { "service", AS_NAME(m, service_name), \
+	"The name of the service. It ends in @OWNER if several users run a service of " \
+	"that name.", __VA_ARGS__ }
+#define BUILD_FIELD(m, ...) { "build", AS_NAMED_ID(m, build_hash), \
+	"The id of the build, which is one version of the service's code.", __VA_ARGS__ }
+#define CALLSITE_FIELD(m, ...) { "callsite", AS_ID(m), \
+	"The id of the call site, which is the same in every build. It is null if the " \
+	"call is not known.", __VA_ARGS__ }
+#define CALLER_FIELD(m, ...) { "caller", AS_NAME(m, method_name), \
+	"The name of the method in which the call is written.", __VA_ARGS__ }
+#define CALLER_ID_FIELD(m) { "caller_id", AS_ID(m), "The id of the caller, for /v1/methods/{id}." }
+#define CALLEE_ID_FIELD(m) { "callee_id", AS_ID(m), "The id of the callee, for /v1/methods/{id}." }
+/* The callee as the IL names it, which the JIT may have replaced by an override. */
+#define TARGET_FIELD(m, ...) { "callee", AS_NAME(m, method_name), \
+	"The name of the method that is called, as the caller's IL names it.", __VA_ARGS__ }
+#define IL_OFFSET_FIELD(m) { "il_offset", AS_INTEGER(m), \
+	"The call instruction starts this many bytes into the caller's IL." }
+#define FILE_FIELD(m, ...) { "file", AS_NAME(m, file_path), \
+	"The path of the source file, as it was on the machine that compiled it.", __VA_ARGS__ }
+#define LINE_FIELD(m, ...) { "line", AS_POSITIVE(m), \
+	"The line on which the statement with the call starts, counted from 1.", __VA_ARGS__ }
+#define COLUMN_FIELD(m) { "column", AS_POSITIVE(m), \
+	"The column at which that statement starts, counted from 1 in UTF-16 units." }
+#define CALLEE_SIZE_FIELD(m) { "callee_il_size", AS_POSITIVE(m), \
+	"The size in bytes of the IL of the method that the JIT inlined or refused." }
+
+/* Of a struct cpu_share. */
+#define CPU_SHARE_FIELDS(m) \
+	{ "cpu_share", AS_NUMBER(m.share), \
+	  "The share of the build's CPU samples, from 0 to 1, that fell in the " \
+	  "callee when it was called from here." }, \
+	{ "cpu_samples", AS_INTEGER(m.samples), \
+	  "The number of samples behind that share. It is null if no samples were taken." }
+#define CPU_FIELDS(m) CPU_SHARE_FIELDS(m), \
+	{ "cpu_shared_by", AS_POSITIVE(m.shared_by), \
+	  "If this is above 1, that many calls could have led to the samples, and " \
+	  "each of them shows all of them." }
+/* clang-format on */
