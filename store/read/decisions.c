@@ -75,12 +75,13 @@ const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_b
 		"WITH first AS MATERIALIZED (SELECT n.tree, r.text FROM node n CROSS JOIN reason r"
 		"  ON r.id = n.reason WHERE n.callee = ?2 AND n.flags & ?3 AND n.reason != ?4"
 		"  AND r.text != 'does not return'),"
-		" used AS (SELECT first.*, f.build FROM first CROSS JOIN build_tree f USING (tree)"
-		"  UNION SELECT first.*, p.build FROM first CROSS JOIN compilation c USING (tree)"
+		" used AS (SELECT first.*, f.build, 1 AS final FROM first"
+		"  CROSS JOIN build_tree f USING (tree)"
+		"  UNION SELECT first.*, p.build, 0 FROM first CROSS JOIN compilation c USING (tree)"
 		"  CROSS JOIN process p ON p.id = c.process)"
 		" SELECT text FROM used CROSS JOIN build b ON b.id = used.build CROSS JOIN build this"
 		" ON this.id = ?1 AND this.service = b.service AND this.runtime IS b.runtime"
-		" ORDER BY b.id != ?1, tree LIMIT 1";
+		" ORDER BY b.id != ?1, NOT final, tree LIMIT 1";
 	const int64_t key[] = { build, callee_body };
 	bool added;
 	const char **text = (const char **)map_ensure(&reader->caches[CACHED_FIRST_REASONS], key,
