@@ -3,6 +3,7 @@
 #include "api/time_text.h"
 #include "common/clock.h"
 #include "common/map.h"
+#include "common/quantity.h"
 #include "common/text.h"
 #include "common/utf.h"
 
@@ -99,7 +100,7 @@ static bool parse_value(const struct parameter *parameter, const char *text, int
 	case PARAMETER_TIME:
 		return parse_time(text, clock_now(), number);
 	case PARAMETER_DURATION:
-		return parse_duration(text, number) &&
+		return parse_duration(text, DURATION_SECONDS, number) &&
 		       (!parameter->maximum || *number <= parameter->maximum);
 	default:
 		return true;

@@ -1,6 +1,7 @@
 #include "api/time_text.h"
 
 #include "common/clock.h"
+#include "common/quantity.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -44,72 +45,6 @@ static bool take_fraction(const char **text, int64_t *millionths)
 		*millionths += (**text - '0') * weight;
 		weight /= 10;
 	}
-	return true;
-}
-
-struct amount {
-	int64_t whole;
-	int64_t millionths;
-};
-
-static bool take_amount(const char **text, struct amount *amount)
-{
-	if (!isdigit((unsigned char)**text))
-		return false;
-	for (amount->whole = 0; isdigit((unsigned char)**text); (*text)++) {
-		amount->whole = amount->whole * 10 + (**text - '0');
-		if (amount->whole > TIME_MAX)
-			return false;
-	}
-	return take_fraction(text, &amount->millionths);
-}
-
-static bool add_amount(int64_t *total, struct amount amount, int64_t unit)
-{
-	if (amount.whole > TIME_MAX / unit)
-		return false;
-	*total += amount.whole * unit + amount.millionths * unit / SECOND;
-	return *total <= TIME_MAX;
-}
-
-static bool take_unit(const char **text, int64_t *unit)
-{
-	static const struct {
-		const char *name;
-		int64_t length;
-	} units[] = {
-		{ "ms", MILLISECOND }, { "s", SECOND }, { "m", MINUTE },
-		{ "h", HOUR },	       { "d", DAY },	{ "w", 7 * DAY },
-	};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
-		if (text_starts_with(*text, units[i].name)) {
-			*text += strlen(units[i].name);
-			*unit = units[i].length;
-			return true;
-		}
-	}
-	return false;
-}
-
-static bool parse_bare_amount(const char *text, struct amount *amount)
-{
-	return take_amount(&text, amount) && *text == '\0';
-}
-
-bool parse_duration(const char *text, int64_t *duration)
-{
-	struct amount amount;
-	int64_t unit;
-
-	*duration = 0;
-	if (parse_bare_amount(text, &amount))
-		return add_amount(duration, amount, SECOND);
-	do {
-		if (!take_amount(&text, &amount) || !take_unit(&text, &unit) ||
-		    !add_amount(duration, amount, unit))
-			return false;
-	} while (*text);
 	return true;
 }
 
@@ -184,17 +119,18 @@ static bool parse_calendar_time(const char *text, int64_t *time)
 
 bool parse_time(const char *text, int64_t now, int64_t *time)
 {
-	struct amount amount;
 	int64_t age = 0;
 
-	*time = 0;
-	if (parse_bare_amount(text, &amount))
-		return add_amount(time, amount,
-				  amount.whole < EPOCH_MILLISECONDS_MIN ? SECOND : MILLISECOND);
+	if (parse_decimal(text, MILLISECOND, time)) {
+		if (*time < EPOCH_MILLISECONDS_MIN * MILLISECOND)
+			parse_decimal(text, SECOND, time);
+		return *time <= TIME_MAX;
+	}
 	if (!parse_calendar_time(text, time)) {
 		const char *age_text = text_starts_with(text, "now-") ? text + 4 : text;
 
-		if (strcmp(text, "now") != 0 && !parse_duration(age_text, &age))
+		if (strcmp(text, "now") != 0 &&
+		    (!parse_duration(age_text, DURATION_SECONDS, &age) || age > TIME_MAX))
 			return false;
 		*time = now - age;
 	}

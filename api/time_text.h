@@ -1,10 +1,8 @@
-/* Times and durations as users write them. Results are microseconds. */
+/* Times as users write them. Results are microseconds. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Seconds, or amounts of ms, s, m, h, d and w: 90, 1.5s, 1h30m. */
-bool parse_duration(const char *text, int64_t *duration);
 /* RFC 3339 (UTC if it has no zone), a date, epoch seconds or milliseconds, "now", or an age. */
 bool parse_time(const char *text, int64_t now, int64_t *time);

@@ -134,24 +134,13 @@ static const struct known_option *recognise(const struct option_table *table, co
 	return NULL;
 }
 
-static bool is_truth_word(const char *word)
-{
-	static const char *const truths[] = { "true", "false", "yes", "no", "1", "0" };
-
-	for (size_t i = 0; word && i < ARRAY_LENGTH(truths); i++) {
-		if (strcasecmp(word, truths[i]) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* NULL if the words end first. */
 static const char *take_value(struct parser *parser, const struct known_option *option)
 {
 	if (!option->form.value)
 		return "";
 	if (option->parameter && option->parameter->type == PARAMETER_BOOLEAN &&
-	    !is_truth_word(*parser->words))
+	    !(*parser->words && text_is_among(*parser->words, "true false yes no 1 0")))
 		return "true";
 	return *parser->words ? *parser->words++ : NULL;
 }

@@ -10,6 +10,19 @@ bool span_text(struct span *span, const char **text)
 	return span_skip(span, (size_t)(end - span->data) + 1);
 }
 
+bool span_line(struct span *span, struct span *line)
+{
+	size_t length = 0;
+
+	if (span->size == 0)
+		return false;
+	while (length < span->size && span->data[length] != '\r' && span->data[length] != '\n')
+		length++;
+	span_take(span, length, line);
+	span_skip(span, span_starts_with(*span, span_of_text("\r\n")) ? 2 : 1);
+	return true;
+}
+
 static bool holds_zero_unit(const uint8_t *four_units)
 {
 	uint64_t word;

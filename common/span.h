@@ -114,5 +114,7 @@ static inline bool span_varint(struct span *span, uint64_t *value)
 
 /* NUL-terminated bytes. The text stays inside the span's memory. */
 bool span_text(struct span *span, const char **text);
+/* Text up to LF, CRLF, CR or the end. `line` leaves the line end out. False if nothing is left. */
+bool span_line(struct span *span, struct span *line);
 /* NUL-terminated UTF-16. `units` leaves the terminator out. */
 bool span_utf16z(struct span *span, struct span *units);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 bool text_equal(const char *a, const char *b)
 {
@@ -19,6 +20,18 @@ bool text_ends_with(const char *text, const char *suffix)
 	size_t suffix_length = strlen(suffix);
 
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_is_among(const char *word, const char *names)
+{
+	while (*names) {
+		size_t length = strcspn(names, " ");
+
+		if (strlen(word) == length && strncasecmp(word, names, length) == 0)
+			return true;
+		names += length + strspn(names + length, " ");
+	}
+	return false;
 }
 
 char *text_trim(char *text)

@@ -9,6 +9,8 @@
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether `word` is one of `names`, which spaces separate, in any letter case. */
+bool text_is_among(const char *word, const char *names);
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 /* The whole text must be decimal digits, and the number at most `maximum`. */

@@ -1,5 +1,7 @@
 #include "common/utf.h"
 
+#include <unistd.h>
+
 #define HIGH_SURROGATE 0xd800
 #define LOW_SURROGATE 0xdc00
 #define FIRST_SUPPLEMENTARY 0x10000
@@ -118,6 +120,28 @@ void buffer_add_utf16(struct buffer *buffer, struct span units)
 			end += encode(finish_utf16_character(unit, &units), end);
 	}
 	buffer_advance(buffer, (size_t)(end - start));
+}
+
+static bool skip_mark(struct span *content, const char *mark)
+{
+	return span_starts_with(*content, span_of_text(mark)) && span_skip(content, strlen(mark));
+}
+
+struct span utf8_of_file(struct span content, struct buffer *room)
+{
+	AUTO_FREE uint8_t *swapped = NULL;
+
+	if (skip_mark(&content, "\xfe\xff")) {
+		swapped = xcalloc(1, content.size);
+		swab(content.data, swapped, (ssize_t)content.size);
+		content.data = swapped;
+	} else if (!skip_mark(&content, "\xff\xfe")) {
+		skip_mark(&content, "\xef\xbb\xbf");
+		return content;
+	}
+	buffer_clear(room);
+	buffer_add_utf16(room, content);
+	return buffer_span(room);
 }
 
 static size_t ascii_prefix_length(struct span text)

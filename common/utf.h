@@ -11,6 +11,12 @@ bool utf8_is_valid(struct span text);
 /* The length of the longest start of `text` within `limit` bytes that ends between characters. */
 size_t utf8_prefix_length(const char *text, size_t limit);
 
+/*
+ * A file's text without its byte order mark. UTF-16, which Windows editors and PowerShell write
+ * with a mark, is converted into `room`. Anything else is taken for UTF-8, and stays where it is.
+ */
+struct span utf8_of_file(struct span content, struct buffer *room);
+
 void buffer_add_character(struct buffer *buffer, uint32_t character);
 /* These two replace NULs too, so the result is one C string. */
 void buffer_add_utf16(struct buffer *buffer, struct span units);

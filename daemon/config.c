@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "common/io.h"
+#include "common/utf.h"
 #include "query/changes/site_rules.h"
 #include "web/server.h"
 
@@ -83,16 +84,21 @@ static char *default_database(void)
 static int load_token(struct config *config, struct error *error)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
 
 	/* Room in advance, so that growing leaves no copy of the secret behind. */
 	buffer_reserve(&content, 1 << 17);
-	buffer_clear(&content);
 	int r = read_file(config->token_file, TOKEN_FILE_MAX, &content, error);
 	if (r < 0)
 		return r;
-	size_t mark = text_starts_with(buffer_text(&content), "\ufeff") ? strlen("\ufeff") : 0;
-	bool is_text = strlen(buffer_text(&content)) == content.size;
-	config->token = xstrdup(text_trim(content.data + mark));
+
+	/* Either buffer ends the text with a NUL. */
+	struct span decoded = utf8_of_file(buffer_span(&content), &room);
+	char *text = (char *)decoded.data;
+	bool is_text = strlen(text) == decoded.size;
+
+	config->token = xstrdup(text_trim(text));
+	explicit_bzero(text, decoded.size);
 	explicit_bzero(content.data, content.size);
 
 	if (!*config->token)

@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum value_type {
 	VALUE_TEXT,
@@ -234,24 +233,6 @@ static int parse_line(struct parser *parser, char *line, struct error *error)
 	return parse_setting(parser, line, error);
 }
 
-/* To UTF-8 without a byte order mark. Windows editors also save UTF-16. */
-static void decode(struct span content, struct buffer *text)
-{
-	if (span_starts_with(content, span_of_text("\xfe\xff"))) {
-		AUTO_FREE uint8_t *swapped = xcalloc(1, content.size);
-
-		swab(content.data, swapped, (ssize_t)content.size);
-		buffer_add_utf16(text, span_of(swapped + 2, content.size - 2));
-	} else if (span_starts_with(content, span_of_text("\xff\xfe"))) {
-		span_skip(&content, 2);
-		buffer_add_utf16(text, content);
-	} else {
-		if (span_starts_with(content, span_of_text("\xef\xbb\xbf")))
-			span_skip(&content, 3);
-		buffer_add(text, content.data, content.size);
-	}
-}
-
 /* Text pasted from a web page or a document has these; left alone, they would spoil a glob. */
 static void replace_typography(char *line)
 {
@@ -279,17 +260,15 @@ static void replace_typography(char *line)
 
 int config_parse(struct config *config, struct span content, const char *path, struct error *error)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
 	struct parser parser = { .config = config, .path = path };
+	struct span text = utf8_of_file(content, &room);
 
-	decode(content, &text);
-	const char *rest = buffer_text(&text);
-	if (strlen(rest) != text.size)
+	if (text.size > 0 && memchr(text.data, '\0', text.size))
 		return error_set(error, -EINVAL, "%s is not text: it holds a NUL byte", path);
 
-	while (*rest) {
-		size_t length = strcspn(rest, "\r\n");
-		AUTO_FREE char *line = xstrndup(rest, length);
+	for (struct span taken; span_line(&text, &taken);) {
+		AUTO_FREE char *line = xstrndup((const char *)taken.data, taken.size);
 
 		parser.line++;
 		replace_typography(line);
@@ -297,9 +276,6 @@ int config_parse(struct config *config, struct span content, const char *path, s
 			error_prefix(error, "%s:%u", path, parser.line);
 			return -EINVAL;
 		}
-		rest += length;
-		rest += *rest == '\r';
-		rest += *rest == '\n';
 	}
 	return 0;
 }

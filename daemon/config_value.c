@@ -1,46 +1,14 @@
 #include "daemon/config_value.h"
 
 #include "common/buffer.h"
-#include "common/clock.h"
+#include "common/quantity.h"
 #include "daemon/config.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 /* Less than an empty database, so surely a number that lacks its unit. */
 #define SIZE_MIN_BYTES (64 << 10)
-
-struct unit {
-	const char *names; /* separated by spaces */
-	int64_t factor;
-};
-
-static const struct unit age_units[] = {
-	{ "s sec second seconds", SECOND }, { "m min minute minutes", MINUTE },
-	{ "h hr hour hours", HOUR },	    { "d day days", DAY },
-	{ "w week weeks", 7 * DAY },	    { "month months", 30 * DAY },
-	{ "y year years", 365 * DAY },	    { NULL, 0 },
-};
-
-static const struct unit size_units[] = {
-	{ "b byte bytes", 1 },	 { "k kib", 1LL << 10 },
-	{ "m mib", 1LL << 20 },	 { "g gib", 1LL << 30 },
-	{ "t tib", 1LL << 40 },	 { "kb", 1000 },
-	{ "mb", 1000000 },	 { "gb", 1000000000 },
-	{ "tb", 1000000000000 }, { NULL, 0 },
-};
-
-static bool is_one_of(const char *word, const char *names)
-{
-	while (*names) {
-		size_t length = strcspn(names, " ");
-
-		if (strlen(word) == length && strncasecmp(word, names, length) == 0)
-			return true;
-		names += length + strspn(names + length, " ");
-	}
-	return false;
-}
+#define NO_LIMIT "0 off no none never unlimited infinity"
 
 static bool is_blank(char character)
 {
@@ -111,9 +79,9 @@ void config_split_list(const char *value, struct text_list *items)
 
 int config_read_switch(const char *value, bool *on, struct error *error)
 {
-	if (!is_one_of(value, "yes true on 1 no false off 0"))
+	if (!text_is_among(value, "yes true on 1 no false off 0"))
 		return error_set(error, -EINVAL, "\"%s\" is neither yes nor no", value);
-	*on = is_one_of(value, "yes true on 1");
+	*on = text_is_among(value, "yes true on 1");
 	return 0;
 }
 
@@ -121,47 +89,29 @@ int config_read_rate(const char *value, int64_t *hertz, struct error *error)
 {
 	uint64_t number = 0;
 
-	if (!is_one_of(value, "off no") && !text_to_u64(value, CONFIG_SAMPLE_HZ_MAX, &number))
+	if (!text_is_among(value, "off no") && !text_to_u64(value, CONFIG_SAMPLE_HZ_MAX, &number))
 		return error_set(error, -EINVAL, "\"%s\" is not a whole number from 0 to %d", value,
 				 CONFIG_SAMPLE_HZ_MAX);
 	*hertz = (int64_t)number;
 	return 0;
 }
 
-/* A decimal number and a unit. `plain` is the factor of a number alone, or 0 if it needs a unit. */
-static bool read_quantity(const char *value, const struct unit *units, int64_t plain,
-			  int64_t *quantity)
+/* A limit that rounds down to 0 must not turn into none. */
+static bool is_vanishing(const char *value, int64_t limit)
 {
-	if (is_one_of(value, "0 off no none never unlimited infinity")) {
-		*quantity = 0;
-		return true;
-	}
-	AUTO_FREE char *digits = xstrndup(value, strspn(value, "0123456789."));
-	char *end;
-	double number = strtod(digits, &end);
-	if (end == digits || *end)
-		return false;
-
-	const char *name = value + strlen(digits);
-	name += strspn(name, " \t");
-	int64_t factor = *name ? 0 : plain;
-	for (; units->names; units++)
-		if (is_one_of(name, units->names))
-			factor = units->factor;
-
-	double product = number * (double)factor;
-	if (factor == 0 || product > 0x1p62 || (product > 0 && product < 1))
-		return false;
-	*quantity = (int64_t)product;
-	return true;
+	return limit == 0 && strpbrk(value, "123456789");
 }
 
 int config_read_age(const char *value, int64_t *microseconds, struct error *error)
 {
+	*microseconds = 0;
+	if (text_is_among(value, NO_LIMIT))
+		return 0;
 	/* systemd reads M as months; as minutes it would remove nearly everything. */
 	if (text_ends_with(value, "M"))
 		return error_set(error, -EINVAL, "\"%s\" is ambiguous: write min or months", value);
-	if (!read_quantity(value, age_units, 0, microseconds))
+	if (!parse_duration(value, DURATION_SPACED, microseconds) ||
+	    is_vanishing(value, *microseconds))
 		return error_set(error, -EINVAL,
 				 "\"%s\" is not an age such as 90d or 12h, or 0 for no limit",
 				 value);
@@ -170,7 +120,10 @@ int config_read_age(const char *value, int64_t *microseconds, struct error *erro
 
 int config_read_size(const char *value, int64_t *bytes, struct error *error)
 {
-	if (!read_quantity(value, size_units, 1, bytes))
+	*bytes = 0;
+	if (text_is_among(value, NO_LIMIT))
+		return 0;
+	if (!parse_size(value, bytes) || is_vanishing(value, *bytes))
 		return error_set(error, -EINVAL,
 				 "\"%s\" is not a size such as 2GiB or 500MB, or 0 for no limit",
 				 value);

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "common/io.h"
+#include "common/utf.h"
 #include "dotnet/assembly/deps.h"
 
 #include <fcntl.h>
@@ -10,14 +11,14 @@ json_t *analyze_read_settings(const struct analyze_target *target, const char *e
 {
 	AUTO_FREE char *path = analyze_target_sibling(target, ending);
 	AUTO_BUFFER struct buffer content = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
 	json_error_t cause;
 
 	if (io_read_file(AT_FDCWD, path, DEPS_SIZE_MAX, &content) < 0)
 		return NULL;
 
-	const char *text = buffer_text(&content);
-	json_t *root =
-		json_loads(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0), 0, &cause);
+	struct span text = utf8_of_file(buffer_span(&content), &room);
+	json_t *root = json_loadb((const char *)text.data, text.size, 0, &cause);
 	if (!root)
 		command_note("%s is ignored: line %d is not valid JSON", path, cause.line);
 	return root;

@@ -3,6 +3,7 @@
 #include "cli/capture/launch.h"
 #include "cli/capture/record_attach.h"
 #include "cli/command.h"
+#include "common/quantity.h"
 #include "dotnet/eventpipe/provider_spec.h"
 #include "process/other_runtimes.h"
 
@@ -127,34 +128,10 @@ static void record_running(struct record *record)
 		command_error("process %d sent no trace", record->pid);
 }
 
-/* [[DD:]HH:]MM:SS, as dotnet-trace takes it. */
-static bool parse_clock(const char *text, int64_t *duration)
-{
-	static const int64_t units[] = { SECOND, MINUTE, HOUR, DAY };
-	AUTO_FREE char *copy = xstrdup(text);
-
-	*duration = 0;
-	for (size_t i = 0; i < ARRAY_LENGTH(units); i++) {
-		char *colon = strrchr(copy, ':');
-		uint64_t number;
-
-		if (!text_to_u64(colon ? colon + 1 : copy, (uint64_t)(DURATION_MAX / units[i]),
-				 &number))
-			return false;
-		*duration += (int64_t)number * units[i];
-		if (!colon)
-			return true;
-		*colon = '\0';
-	}
-	return false;
-}
-
 static bool read_duration(const char *text, int64_t *duration)
 {
-	bool is_valid =
-		strchr(text, ':') ? parse_clock(text, duration) : parse_duration(text, duration);
-
-	return is_valid && *duration > 0 && *duration <= DURATION_MAX;
+	return parse_duration(text, DURATION_SECONDS | DURATION_CLOCK, duration) && *duration > 0 &&
+	       *duration <= DURATION_MAX;
 }
 
 static int read_session(const struct invocation *invocation, struct record *record)

@@ -92,19 +92,17 @@ static int set_address(struct clickhouse *server, const struct invocation *invoc
 static int read_credentials(struct clickhouse *server, const char *path)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
 	int result = io_read_file(AT_FDCWD, path, CREDENTIALS_MAX, &content);
-	char *user = content.data;
-	char *colon;
 
 	if (result < 0)
 		return command_error("cannot read %s: %s", path, strerror(-result));
-	if (text_starts_with(buffer_text(&content), "\xef\xbb\xbf"))
-		user += strlen("\xef\xbb\xbf");
-	if (user) {
-		user += strspn(user, " \t\r\n");
-		user[strcspn(user, "\r\n")] = '\0';
-	}
-	colon = user ? strchr(user, ':') : NULL;
+
+	const char *text = (const char *)utf8_of_file(buffer_span(&content), &room).data;
+	text += strspn(text, " \t\r\n");
+
+	AUTO_FREE char *user = xstrndup(text, strcspn(text, "\r\n"));
+	char *colon = strchr(user, ':');
 	if (!colon || colon == user)
 		return command_error("%s must hold one line, USER:PASSWORD", path);
 	*colon = '\0';

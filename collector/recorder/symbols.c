@@ -125,29 +125,11 @@ void symbols_free(struct symbols *symbols)
 	*symbols = (struct symbols){ 0 };
 }
 
-static void add_utf16_big_endian(struct buffer *text, struct span units)
-{
-	AUTO_FREE uint8_t *swapped = xcalloc(1, units.size + 1);
-
-	swab(units.data, swapped, (ssize_t)units.size);
-	buffer_add_utf16(text, span_of(swapped, units.size));
-}
-
-static bool skip_mark(struct span *content, const char *mark)
-{
-	return span_starts_with(*content, span_of_text(mark)) && span_skip(content, strlen(mark));
-}
-
 static void add_decoded(struct buffer *text, struct span content)
 {
-	if (skip_mark(&content, "\xff\xfe")) {
-		buffer_add_utf16(text, content);
-	} else if (skip_mark(&content, "\xfe\xff")) {
-		add_utf16_big_endian(text, content);
-	} else {
-		skip_mark(&content, "\xef\xbb\xbf");
-		buffer_add_valid_utf8(text, content);
-	}
+	AUTO_BUFFER struct buffer room = { 0 };
+
+	buffer_add_valid_utf8(text, utf8_of_file(content, &room));
 }
 
 static int read_source_file(const struct pdb_document *document, struct file_source *files,

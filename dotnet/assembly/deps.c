@@ -1,6 +1,7 @@
 #include "dotnet/assembly/deps.h"
 
 #include "common/text.h"
+#include "common/utf.h"
 
 #include <jansson.h>
 #include <strings.h>
@@ -38,11 +39,11 @@ static void add_projects(json_t *target, json_t *libraries, struct text_list *na
 
 static int parse(struct span text, struct deps *ret, struct error *error)
 {
+	AUTO_BUFFER struct buffer room = { 0 };
 	struct text_list names = { 0 };
 	json_error_t cause;
 
-	if (span_starts_with(text, span_of_text("\xef\xbb\xbf")))
-		span_skip(&text, 3);
+	text = utf8_of_file(text, &room);
 
 	json_auto_t *root = json_loadb((const char *)text.data, text.size, 0, &cause);
 	if (!root)

@@ -80,12 +80,11 @@ static void read_links(struct pdb *pdb)
 {
 	const struct metadata *md = &pdb->metadata;
 	uint32_t row = find_information(md, token_make(TABLE_MODULE, 1), GUID_SOURCE_LINK);
-	struct span text = metadata_blob(md, row, COL_DEBUG_INFO_VALUE);
+	AUTO_BUFFER struct buffer room = { 0 };
+	struct span text = utf8_of_file(metadata_blob(md, row, COL_DEBUG_INFO_VALUE), &room);
 	const char *pattern;
 	json_t *url;
 
-	if (span_starts_with(text, span_of_text("\xef\xbb\xbf")))
-		span_skip(&text, 3);
 	if (text.size == 0 || text.size > SOURCE_LINK_SIZE_MAX)
 		return;
 

@@ -11,27 +11,6 @@
 #define BYTE_ORDER_MARK 0xfeff
 #define RIGHTWARDS_ARROW 0x2192
 
-/* Windows PowerShell's `>` and Notepad's "Unicode" write UTF-16. */
-static bool decode_utf16(struct span content, struct buffer *text)
-{
-	AUTO_BUFFER struct buffer swapped = { 0 };
-	struct span rest = content;
-	uint16_t unit;
-
-	if (!span_u16(&rest, &unit))
-		return false;
-	if (unit == BYTE_ORDER_MARK) {
-		buffer_add_utf16(text, rest);
-		return true;
-	}
-	if (__builtin_bswap16(unit) != BYTE_ORDER_MARK)
-		return false;
-	while (span_u16(&rest, &unit))
-		buffer_add_u16(&swapped, __builtin_bswap16(unit));
-	buffer_add_utf16(text, buffer_span(&swapped));
-	return true;
-}
-
 static bool is_space(uint32_t character)
 {
 	return character == '\t' || character == '\f' || character == 0xa0 || character == 0x202f ||
@@ -44,21 +23,14 @@ static bool is_invisible(uint32_t character)
 	return character == BYTE_ORDER_MARK || character == 0x200b || character == 0x1a;
 }
 
-/* Takes one line, ended by LF, CRLF or CR, and undoes what editors and web pages do to text. */
-static bool take_line(struct span *text, struct buffer *line)
+/* Undoes what editors and web pages do to text. */
+static void clean_line(struct span text, struct buffer *line)
 {
 	uint32_t character;
 
-	if (text->size == 0)
-		return false;
 	buffer_clear(line);
 	buffer_add_char(line, ' ');
-	while (utf8_next(text, &character) && character != '\n') {
-		if (character == '\r') {
-			if (span_starts_with(*text, span_of_text("\n")))
-				span_skip(text, 1);
-			break;
-		}
+	while (utf8_next(&text, &character)) {
 		if (character == RIGHTWARDS_ARROW)
 			buffer_add_text(line, "->");
 		else if (is_space(character))
@@ -66,7 +38,6 @@ static bool take_line(struct span *text, struct buffer *line)
 		else if (!is_invisible(character))
 			buffer_add_character(line, character ? character : UNICODE_REPLACEMENT);
 	}
-	return true;
 }
 
 static int parse_method(const char *role, char *text, char **copy, struct method_pattern **pattern,
@@ -146,14 +117,15 @@ static int parse_line(char *text, unsigned number, struct site_rules *rules, str
 int site_rules_parse(const char *name, struct span content, struct site_rules *rules,
 		     struct error *error)
 {
-	AUTO_BUFFER struct buffer decoded = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
 	AUTO_BUFFER struct buffer line = { 0 };
+	struct span text = utf8_of_file(content, &room);
+	struct span taken;
 
-	if (decode_utf16(content, &decoded))
-		content = buffer_span(&decoded);
-	for (unsigned number = 1; take_line(&content, &line); number++) {
+	for (unsigned number = 1; span_line(&text, &taken); number++) {
+		clean_line(taken, &line);
+
 		int result = parse_line(line.data, number, rules, error);
-
 		if (result < 0) {
 			error_prefix(error, "%s:%u", name, number);
 			return result;

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/hash.h"
 #include "common/map.h"
+#include "common/quantity.h"
 #include "common/text.h"
 #include "common/utf.h"
 
@@ -195,6 +196,56 @@ static void digests_are_cut_to_the_size_asked(void **state)
 	assert_false(hash_matches(BYTES("abd"), sha1));
 }
 
+static void every_encoding_of_a_file_gives_one_text(void **state)
+{
+	const struct span files[] = {
+		BYTES("a\xc3\xa9"),
+		BYTES("\xef\xbb\xbf\x61\xc3\xa9"),
+		BYTES("\xff\xfe\x61\0\xe9\0"),
+		BYTES("\xfe\xff\0a\0\xe9"),
+	};
+	AUTO_BUFFER struct buffer room = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(files); i++)
+		assert_true(span_equal(utf8_of_file(files[i], &room), files[0]));
+	assert_int_equal(utf8_of_file(BYTES("\xfe\xff"), &room).size, 0);
+}
+
+static void durations_take_only_the_forms_asked_for(void **state)
+{
+	static const struct {
+		const char *text;
+		unsigned forms;
+		int64_t microseconds; /* -1 if refused */
+	} cases[] = {
+		{ "1h30m", 0, 5400000000 },
+		{ "0.1s", 0, 100000 },
+		{ "250ms", 0, 250000 },
+		{ "90", DURATION_SECONDS, 90000000 },
+		{ "90", DURATION_SPACED, -1 },
+		{ "2 Days", DURATION_SPACED, 172800000000 },
+		{ "2 d", DURATION_SECONDS, -1 },
+		{ "1:00:00:01", DURATION_CLOCK, 86401000000 },
+		{ "1:00", DURATION_SECONDS, -1 },
+		{ "1::00", DURATION_CLOCK, -1 },
+		{ "0:0:0:0:1", DURATION_CLOCK, -1 },
+		{ "3M", 0, -1 },
+		{ "1.2.3s", 0, -1 },
+		{ "", DURATION_SECONDS, -1 },
+		{ "9999999999999w", 0, -1 },
+	};
+	int64_t parsed;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		if (!parse_duration(cases[i].text, cases[i].forms, &parsed))
+			parsed = -1;
+		if (parsed != cases[i].microseconds)
+			fail_msg("misread: %s", cases[i].text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -209,6 +260,8 @@ int main(void)
 		cmocka_unit_test(arena_allocations_do_not_overlap),
 		cmocka_unit_test(decompression_is_bounded),
 		cmocka_unit_test(known_values),
+		cmocka_unit_test(every_encoding_of_a_file_gives_one_text),
+		cmocka_unit_test(durations_take_only_the_forms_asked_for),
 		cmocka_unit_test(digests_are_cut_to_the_size_asked),
 	};
 
