@@ -3,6 +3,9 @@
 
 #include "query/sql.h"
 
+#define analysis_get legacy_analysis_get
+#define analysis_release legacy_analysis_release
+
 /* The first member of a result. The rest of the result lives in the arena, and never changes. */
 struct analysis {
 	struct arena arena;

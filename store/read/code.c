@@ -99,11 +99,14 @@ static struct stored_calls read_calls(struct reader *reader, const struct stored
 		body->id, body->file);
 	struct stored_call call = { .site.caller = body->method };
 	struct stored_calls calls = { 0 };
+	AUTO_ARENA struct arena scratch = { 0 };
 
 	while (sql_read(rows, &call.site.target, &call.site.nth, &call.il_offset, &call.flags,
 			&call.file, &call.statement.start.line, &call.statement.start.column,
 			&call.statement.end.line, &call.statement.end.column))
-		LIST_ADD(reader_arena(reader), calls, call);
+		LIST_ADD(&scratch, calls, call);
+	/* An analysis holds all the calls of a build, so the list's spare room is not kept. */
+	calls.items = arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(call));
 	return calls;
 }
 
@@ -130,6 +133,16 @@ const struct stored_call *call_at(struct reader *reader, const struct stored_bod
 	if (calls.count == 0)
 		return NULL;
 	return bsearch(&il_offset, calls.items, calls.count, sizeof(*calls.items), compare_offset);
+}
+
+int count_calls(struct reader *reader, const struct stored_body *body, int64_t target)
+{
+	struct stored_calls calls = body_calls(reader, body);
+	int count = 0;
+
+	LIST_FOREACH (call, calls)
+		count += call->site.target == target;
+	return count;
 }
 
 const char *file_path(struct reader *reader, int64_t file)

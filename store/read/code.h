@@ -83,6 +83,8 @@ struct stored_calls body_calls(struct reader *reader, const struct stored_body *
 /* NULL if no call is there. */
 const struct stored_call *call_at(struct reader *reader, const struct stored_body *body,
 				  int il_offset);
+/* How many of the body's calls name that method. */
+int count_calls(struct reader *reader, const struct stored_body *body, int64_t target);
 
 /* As the PDB names it. */
 const char *file_path(struct reader *reader, int64_t file);

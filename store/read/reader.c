@@ -4,11 +4,13 @@
 #include "store/read/method_set.h"
 #include "store/verdict.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 #define CACHED_STATEMENTS_MAX 128
 #define INSTRUCTIONS_BETWEEN_CHECKS 20000
 #define CANDIDATES_MAX 50
+#define LARGE_READ_BYTES (1 << 20)
 
 static void fail_if_interrupted(struct reader *reader)
 {
@@ -127,6 +129,7 @@ void reader_begin(struct reader *reader, int64_t time_limit)
 
 int reader_end(struct reader *reader, struct error *error)
 {
+	bool was_large = reader->sql.arena.size > LARGE_READ_BYTES;
 	int result = 0;
 
 	if (reader->failure.kind != FAILURE_NONE)
@@ -141,6 +144,9 @@ int reader_end(struct reader *reader, struct error *error)
 	for (size_t i = 0; i < ROW_CACHE_COUNT; i++)
 		map_free(&reader->caches[i]);
 	arena_free(&reader->sql.arena);
+	/* A whole build's bodies and calls are several times all else that an idle daemon holds. */
+	if (was_large)
+		malloc_trim(0);
 	return result;
 }
 

@@ -1,0 +1,133 @@
+#include "store/read/trees.h"
+
+#include "store/read/internal.h"
+#include "store/read/method_set.h"
+
+#include <sys/param.h>
+
+struct node_row {
+	int64_t ordinal;
+	int64_t parent; /* an ordinal, or 0 */
+	int il_offset;
+	int64_t callee;
+	int64_t reason;
+	unsigned flags;
+};
+
+struct tree_builder {
+	struct reader *reader;
+	struct arena *arena;
+	struct stored_tree *tree;
+	struct ids ordinals; /* of the inlines among its nodes, ascending */
+};
+
+/* As tree_node.parent counts; 0 if that inline was left out. */
+static size_t find_inline(struct ids ordinals, int64_t ordinal)
+{
+	if (ordinals.count == 0)
+		return 0;
+
+	const int64_t *found =
+		bsearch(&ordinal, ordinals.items, ordinals.count, sizeof(ordinal), compare_ids);
+	return found ? (size_t)(found - ordinals.items) + 1 : 0;
+}
+
+static void add_node(struct tree_builder *builder, const struct node_row *row)
+{
+	struct stored_tree *tree = builder->tree;
+	struct tree_node node = { .caller = tree->root,
+				  .reason = row->reason,
+				  .flags = row->flags };
+
+	if (row->parent) {
+		node.parent = find_inline(builder->ordinals, row->parent);
+		if (!node.parent)
+			return;
+		node.caller = tree->nodes.items[node.parent - 1].callee;
+	}
+	node.call = call_at(builder->reader, node.caller, row->il_offset);
+	if (!node.call)
+		return;
+	node.callee = stored_body(builder->reader, row->callee);
+	LIST_ADD(builder->arena, tree->nodes, node);
+	if (!node.reason)
+		LIST_ADD(builder->arena, builder->ordinals, row->ordinal);
+}
+
+static void sum_subtrees(struct tree_node *inlines, size_t count)
+{
+	for (size_t i = count; i-- > 0;) {
+		struct tree_node *node = &inlines[i];
+
+		node->il_with_inlines += MAX(node->callee->il_size, 0);
+		if (node->parent) {
+			inlines[node->parent - 1].il_with_inlines += node->il_with_inlines;
+			inlines[node->parent - 1].inlines_below += node->inlines_below + 1;
+		}
+	}
+}
+
+static void read_nodes(struct reader *reader, int64_t id, struct stored_tree *tree,
+		       struct arena *arena)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT ordinal, parent, il_offset, callee, reason, flags FROM node n WHERE tree = ?1"
+		" AND parent IS NOT NULL AND il_offset IS NOT NULL AND " IS_KEPT
+		" ORDER BY ordinal",
+		id);
+	struct tree_builder builder = { .reader = reader, .arena = arena, .tree = tree };
+	struct LIST_OF(struct node_row) refusals = { 0 };
+	struct node_row row;
+
+	while (sql_read(rows, &row.ordinal, &row.parent, &row.il_offset, &row.callee, &row.reason,
+			&row.flags)) {
+		if (row.reason)
+			LIST_ADD(arena, refusals, row);
+		else
+			add_node(&builder, &row);
+	}
+	sum_subtrees(tree->nodes.items, tree->nodes.count);
+	/* These come last, because a refusal may be reported before its parent's success. */
+	LIST_FOREACH (refusal, refusals)
+		add_node(&builder, refusal);
+}
+
+struct stored_tree read_tree(struct reader *reader, int64_t id, struct arena *arena)
+{
+	AUTO_SQL struct sql *row =
+		reader_query(reader, "SELECT root, instantiation FROM tree WHERE id = ?1", id);
+	struct stored_tree tree = { 0 };
+	int64_t root = 0;
+
+	sql_read(row, &root, &tree.instantiation);
+	tree.root = stored_body(reader, root);
+	read_nodes(reader, id, &tree, arena);
+	return tree;
+}
+
+void visit_final_trees(struct reader *reader, int64_t build, bool own,
+		       void (*visit)(const struct stored_tree *tree, struct arena *scratch,
+				     void *context),
+		       void *context)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT t.id, t.root, t.instantiation, f.mode, f.osr, f.processes"
+		" FROM build_tree f CROSS JOIN tree t ON t.id = f.tree"
+		" WHERE f.build = ?1 AND f.processes > 0 AND t.inlined + t.refused > 0 AND t.own >= ?2",
+		build, own);
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct stored_tree tree = { 0 };
+	int64_t id;
+	int64_t root;
+
+	while (sql_read(rows, &id, &root, &tree.instantiation, &tree.mode, &tree.osr,
+			&tree.processes)) {
+		tree.root = stored_body(reader, root);
+		tree.nodes.count = 0;
+		read_nodes(reader, id, &tree, &scratch);
+		visit(&tree, &scratch, context);
+		arena_reset(&scratch);
+	}
+}
