@@ -1,7 +1,8 @@
 /* What the plain list routes share. */
 #pragma once
 
-#include "query/naming/naming_find.h"
+#include "api/method_parameters.h"
+#include "common/text.h"
 #include "query/sql.h"
 
 struct id_range {
@@ -16,14 +17,6 @@ const char *page_ordered(struct request *request, const char *text, const char *
 /* Adds rows until the page is full. The column after the route's fields holds the row id. */
 void reply_add_rows_by_id(struct request *request, struct sql *rows);
 
-/*
- * The methods that the parameter `name` matches, or the one whose id is in NAME_id, in the
- * request's arena. `*set` is NULL if neither is given, and empty if nothing matches.
- */
-int request_methods(struct request *request, const char *name, const struct method_set **set);
-/* The one method that the parameter `name` means. Several or none fail, with the candidates. */
-int request_one_method(struct request *request, const char *name, enum naming_preference preference,
-		       int64_t *method);
 /* Binds a set to ?number, for `IN (SELECT value FROM json_each(?number))`. */
 void sql_bind_set_as_json(struct sql *sql, int number, const struct method_set *set);
 

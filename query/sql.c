@@ -81,24 +81,6 @@ json_t *sql_objects(struct sql *sql, const struct field *fields)
 	return array;
 }
 
-int request_fail_naming(struct request *request, const char *parameter, int code,
-			const struct error *error)
-{
-	enum failure failure = FAILURE_INTERNAL;
-
-	if (code == -EINVAL)
-		failure = FAILURE_BAD_PARAMETER;
-	else if (code == -ENOTUNIQ)
-		failure = FAILURE_AMBIGUOUS;
-	else if (code == -ENOENT)
-		failure = FAILURE_NOT_FOUND;
-	if (failure == FAILURE_BAD_PARAMETER)
-		request_set_failure(request, failure, "%s: %s", parameter, error->text);
-	else
-		request_set_failure(request, failure, "%s", error->text);
-	return code;
-}
-
 void reply_set(struct request *request, const char *name, json_t *value)
 {
 	json_object_set_new(request->document, name, value ? value : json_null());

@@ -29,8 +29,6 @@ struct span sql_blob(const struct sql *sql, int column);
 json_t *sql_value(const struct sql *sql, int column, enum field_type type);
 json_t *sql_object(const struct sql *sql, const struct field *fields);
 json_t *sql_objects(struct sql *sql, const struct field *fields);
-int request_fail_naming(struct request *request, const char *parameter, int code,
-			const struct error *error);
 void reply_add_row(struct request *request, json_t *row);
 void reply_add_columns(struct request *request, const struct sql *row);
 void reply_add_page(struct request *request, const json_t *rows);

@@ -164,7 +164,7 @@ CREATE INDEX body_by_method ON body (method, module);
 CREATE INDEX body_by_module ON body (module, token) WHERE module IS NOT NULL;
 CREATE INDEX body_by_file ON body (file) WHERE file IS NOT NULL;
 
--- IL, locals, handlers and sequence points, packed by collector/recorder/listing.c.
+-- IL, locals, handlers and sequence points, packed by store/listing.c.
 CREATE TABLE listing (
 	body INTEGER PRIMARY KEY,
 	packed BLOB NOT NULL

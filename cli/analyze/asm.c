@@ -1,10 +1,10 @@
 #include "cli/analyze/asm.h"
 
+#include "analysis/naming/naming_pattern.h"
 #include "cli/analyze/asm_listing.h"
 #include "cli/command.h"
 #include "common/clock.h"
 #include "common/map.h"
-#include "query/naming/naming_pattern.h"
 
 #include <ctype.h>
 #include <inttypes.h>

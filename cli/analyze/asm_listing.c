@@ -1,7 +1,7 @@
 #include "cli/analyze/asm_listing.h"
 
+#include "analysis/naming/naming.h"
 #include "common/text.h"
-#include "query/naming/naming.h"
 
 #define HEADER "; Assembly listing for method "
 #define FOOTER "; Total bytes of code "

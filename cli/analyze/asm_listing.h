@@ -1,8 +1,8 @@
 /* Reads what DOTNET_JitDisasm writes, and compares the JIT's method names with ours. */
 #pragma once
 
+#include "analysis/naming/naming_syntax.h"
 #include "common/buffer.h"
-#include "query/naming/naming_syntax.h"
 
 #include <stdio.h>
 

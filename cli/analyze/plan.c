@@ -1,6 +1,6 @@
 #include "cli/analyze/plan.h"
 
-#include "query/naming/naming_pattern.h"
+#include "analysis/naming/naming_pattern.h"
 
 #include <limits.h>
 

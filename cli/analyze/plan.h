@@ -1,9 +1,9 @@
 /* The methods that `analyze` is to compile, and what became of each. */
 #pragma once
 
+#include "analysis/naming/naming.h"
 #include "cli/analyze/target.h"
 #include "dotnet/names/method_name.h"
-#include "query/naming/naming.h"
 #include "store/read/compiled_methods.h"
 
 enum method_state {

@@ -1,7 +1,7 @@
 #include "collector/recorder/method_rows.h"
 
-#include "collector/recorder/listing.h"
 #include "common/text.h"
+#include "store/listing.h"
 
 /* A method of a stored module, while its rows are being written. */
 struct definition {

@@ -1,6 +1,6 @@
 /* The route behind `inlinewatch check`: what became of the calls from some methods to others. */
+#include "analysis/naming/naming_find.h"
 #include "query/changes/final_code.h"
-#include "query/naming/naming_find.h"
 #include "query/sql.h"
 
 struct checker {
@@ -24,8 +24,6 @@ struct tally {
 
 static void checker_free(struct checker *checker)
 {
-	method_set_clear(&checker->callers);
-	method_set_clear(&checker->callees);
 	map_free(&checker->callee_names);
 	json_decref(checker->rows);
 	code_reader_free(&checker->reader);
@@ -280,15 +278,16 @@ static void add_unplaced_without_caller(struct checker *checker)
 static int find_methods(struct request *request, const char *parameter, int64_t build,
 			struct method_set *methods)
 {
-	const struct naming_scope scope = { .build = build };
-	struct error error;
-	int result = naming_find_some(request->reader->sql.db, request_text(request, parameter),
-				      &scope, methods, &error);
+	const struct method_argument name = { parameter,
+					      request_text(request, parameter),
+					      { .build = build } };
 
-	if (result == -ENOENT)
-		reply_set(request, "problem", json_sprintf("%s: %s", parameter, error.text));
-	else if (result < 0)
-		return request_fail_naming(request, parameter, result, &error);
+	if (naming_find(request->reader, &name, methods) < 0)
+		return -EINVAL;
+	if (methods->count == 0)
+		reply_set(
+			request, "problem",
+			json_sprintf("%s: %s", parameter, naming_absence(request->reader, &name)));
 	return 0;
 }
 

@@ -8,9 +8,9 @@
  */
 #pragma once
 
+#include "analysis/naming/naming.h"
 #include "common/error.h"
 #include "common/span.h"
-#include "query/naming/naming.h"
 
 #define SITE_RULES_FILE_MAX ((size_t)4 << 20)
 #define SITE_RULES_MAX 10000

@@ -1,9 +1,9 @@
 /* Reads calls and their decisions, and finds them in the source. explainer_call.c words them. */
 #include "query/explain/explainer_call.h"
 
+#include "analysis/naming/naming_syntax.h"
 #include "common/compress.h"
 #include "query/explain/call_columns.h"
-#include "query/naming/naming_syntax.h"
 #include "query/sql.h"
 #include "store/flags.h"
 

@@ -1,7 +1,7 @@
 /* Recognises the code that the C# compiler adds unasked, by the shapes that it emits. */
 #pragma once
 
-#include "collector/recorder/listing.h"
+#include "store/listing.h"
 
 enum addition {
 	ADDED_NOTHING,

@@ -181,31 +181,13 @@ int subject_of_path(struct request *request, struct subject *ret)
 	return result < 0 ? result : subject_find(request, method, ret);
 }
 
-int subject_fail_naming(struct request *request, int code, const struct error *error)
-{
-	const struct naming_scope scope = { request->filter.service, request->filter.build };
-	AUTO_TEXT_LIST struct text_list candidates = { 0 };
-
-	if (code == -ENOENT || code == -ENOTUNIQ)
-		naming_candidates(request->reader->sql.db, request_text(request, "q"), &scope,
-				  &candidates);
-	for (size_t i = 0; i < candidates.count; i++)
-		request_add_candidate(request, candidates.items[i]);
-	request_fail_naming(request, "q", code, error);
-	return -EINVAL;
-}
-
 int subject_of_parameter(struct request *request, enum naming_preference preference,
 			 struct subject *ret)
 {
-	const struct naming_scope scope = { request->filter.service, request->filter.build };
-	struct error error;
 	int64_t method;
-	int result = naming_find_one(request->reader->sql.db, request_text(request, "q"), &scope,
-				     preference, &method, &error);
 
-	if (result < 0)
-		return subject_fail_naming(request, result, &error);
+	if (request_one_method(request, "q", preference, &method) < 0)
+		return -EINVAL;
 	return subject_find(request, method, ret);
 }
 

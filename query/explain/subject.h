@@ -1,7 +1,8 @@
 /* The method that an explanation is about, as it stands in one build. */
 #pragma once
 
-#include "query/naming/naming_find.h"
+#include "api/method_parameters.h"
+#include "common/text.h"
 #include "query/sql.h"
 
 /* Texts last as long as the request. Row ids are 0, and sizes -1, where unknown. */
@@ -42,9 +43,6 @@ int subject_of_parameter(struct request *request, enum naming_preference prefere
 			 struct subject *ret);
 struct subject subject_of_body(struct request *request, struct subject_build build, int64_t body);
 struct subject_build subject_read_build(struct request *request, int64_t build);
-
-/* Fails the request with a naming_find function's failure for q, and offers its candidates. */
-int subject_fail_naming(struct request *request, int code, const struct error *error);
 
 /* Whether the JIT has optimised the method's calls: in its own final code, or inlined in another's.
  */

@@ -314,19 +314,15 @@ static bool is_plumbing(const struct subject *subject)
 	       !(subject->flags & BODY_CALLS_LISTED);
 }
 
-static int fail_as_ambiguous(struct request *request, const struct naming_scope *scope)
+static int fail_as_ambiguous(struct request *request)
 {
-	struct error error;
 	int64_t method;
-	int result = naming_find_one(request->reader->sql.db, request_text(request, "q"), scope,
-				     NAMING_PREFER_OWNER, &method, &error);
 
-	return result < 0 ? subject_fail_naming(request, result, &error) : 0;
+	return request_one_method(request, "q", NAMING_PREFER_OWNER, &method);
 }
 
 /* A generated method that follows its owner in these rows is not counted, and may be left out. */
-static int explain_methods(struct request *request, const struct naming_scope *scope,
-			   const struct method_set *set)
+static int explain_methods(struct request *request, const struct method_set *set)
 {
 	AUTO_EXPLAINER struct explainer explainer = { .request = request };
 	AUTO_SQL struct sql *rows = sql_select(
@@ -340,14 +336,14 @@ static int explain_methods(struct request *request, const struct naming_scope *s
 		" ORDER BY EXISTS (SELECT 1 FROM body WHERE method = m.id AND flags & ?1) DESC,"
 		" m.type, m.name, m.signature, m.part LIMIT ?2",
 		BODY_OWN, GENERATED_MAX);
-	AUTO_FREE char *ids = method_set_json(set);
+	const char *ids = method_set_text(request->arena, set);
 	AUTO_JSON json_t *methods = json_array();
 
 	sql_bind_text(rows, 3, ids);
 	while (sql_next(rows)) {
 		struct subject subject;
 
-		if (sql_integer(rows, 2) > METHODS_MAX && fail_as_ambiguous(request, scope) < 0)
+		if (sql_integer(rows, 2) > METHODS_MAX && fail_as_ambiguous(request) < 0)
 			return -EINVAL;
 		if (subject_find(request, sql_integer(rows, 0), &subject) < 0)
 			return -EINVAL;
@@ -360,19 +356,14 @@ static int explain_methods(struct request *request, const struct naming_scope *s
 
 static int explain_name(struct request *request)
 {
-	const struct naming_scope scope = { request->filter.service, request->filter.build };
-	AUTO_METHOD_SET struct method_set set = { 0 };
-	struct error error;
-	int result = naming_find_some(request->reader->sql.db, request_text(request, "q"), &scope,
-				      &set, &error);
+	const struct method_argument name = request_method_argument(request, "q");
+	struct method_set set;
 
-	if (result == 0 && set.count > GENERATED_MAX && fail_as_ambiguous(request, &scope) < 0)
+	if (naming_find_some(request->reader, &name, &set) < 0 ||
+	    (set.count > GENERATED_MAX && fail_as_ambiguous(request) < 0))
 		return -EINVAL;
-	if (result == 0)
-		result = naming_add_generated(request->reader->sql.db, &set, &error);
-	if (result < 0)
-		return subject_fail_naming(request, result, &error);
-	return explain_methods(request, &scope, &set);
+	naming_add_generated(request->reader, &set);
+	return explain_methods(request, &set);
 }
 
 static const struct field why_fields[] = {

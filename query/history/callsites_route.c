@@ -152,11 +152,8 @@ static const char *find_callers_of(struct request *request, const struct method_
 
 static const char *choose_callers(struct request *request, const struct site_search *search)
 {
-	if (search->callers && search->callers->count <= LOOKED_UP_MAX) {
-		AUTO_FREE char *json = method_set_json(search->callers);
-
-		return arena_strdup(request->arena, json);
-	}
+	if (search->callers && search->callers->count <= LOOKED_UP_MAX)
+		return method_set_text(request->arena, search->callers);
 	if (search->callees && search->callees->count <= LOOKED_UP_MAX)
 		return find_callers_of(request, search->callees);
 	return NULL;

@@ -1,6 +1,6 @@
 /* The input is a METHOD argument, then on further lines a type, a name, a signature and a part. */
+#include "analysis/naming/naming.h"
 #include "common/memory.h"
-#include "query/naming/naming.h"
 
 #include <stdint.h>
 #include <string.h>

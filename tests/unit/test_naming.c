@@ -1,10 +1,13 @@
+#include "analysis/naming/naming.h"
+#include "analysis/naming/naming_find.h"
 #include "common/buffer.h"
 #include "common/embed.h"
-#include "query/naming/naming.h"
-#include "query/naming/naming_find.h"
+#include "common/text.h"
+#include "store/database.h"
 
 #include <setjmp.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -39,6 +42,8 @@ static const struct named_method methods[] = {
 	/* 24 */ { "Shop", "Shop.Cart.<>c", ".cctor", "()", "", NULL, 0, 0 },
 };
 
+static char path[] = "/tmp/test_naming.XXXXXX";
+
 static void execute(sqlite3 *db, const char *format, ...)
 {
 	va_list arguments;
@@ -57,8 +62,10 @@ static int open_database(void **state)
 {
 	sqlite3 *db;
 
-	assert_int_equal(sqlite3_open(":memory:", &db), SQLITE_OK);
-	execute(db, "%s", naming_schema);
+	assert_int_equal(close(mkstemp(path)), 0);
+	assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+	execute(db, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+		DATABASE_APPLICATION_ID, DATABASE_VERSION, naming_schema);
 	execute(db,
 		"INSERT INTO assembly VALUES (1, 'Shop'), (2, 'Other'), (3, 'Lib');"
 		"INSERT INTO module (id, hash, assembly, flags) SELECT id, randomblob(8), id, 0 "
@@ -85,26 +92,60 @@ static int open_database(void **state)
 			"SELECT %d, id, id < 3, %s, %d, %d FROM assembly WHERE name = %Q",
 			i + 1, m->file ? "1" : "NULL", m->line, m->end_line, m->assembly);
 	}
-	*state = db;
-	return 0;
+	execute(db, "COMMIT");
+	assert_int_equal(sqlite3_close(db), SQLITE_OK);
+	return reader_open(path, (struct reader **)state, NULL);
 }
 
 static int close_database(void **state)
 {
-	return sqlite3_close(*state);
+	reader_close(*state);
+	return unlink(path);
 }
 
-static void expect(sqlite3 *db, const char *text, const char *ids)
+static void expect(struct reader *reader, const char *text, const char *ids)
 {
-	AUTO_METHOD_SET struct method_set found = { 0 };
-	AUTO_FREE char *json = NULL;
-	struct error error;
+	const struct method_argument name = { .parameter = "q", .text = text };
+	struct method_set found;
 
-	if (naming_find(db, text, NULL, &found, &error) < 0)
-		fail_msg("%s: %s", text, error.text);
-	json = method_set_json(&found);
+	reader_begin(reader, 0);
+	if (naming_find(reader, &name, &found) < 0)
+		fail_msg("%s: %s", text, reader_failure(reader)->error.text);
+
+	const char *json = method_set_text(reader_arena(reader), &found);
 	if (!text_equal(json, ids))
 		fail_msg("%s gave %s, not %s", text, json, ids);
+	assert_int_equal(reader_end(reader, NULL), 0);
+}
+
+static int64_t find_one(struct reader *reader, const char *text, int64_t service,
+			enum naming_preference preference)
+{
+	const struct method_argument name = { "q", text, { .service = service } };
+	int64_t id = 0;
+
+	reader_begin(reader, 0);
+	assert_int_equal(naming_find_one(reader, &name, preference, &id), 0);
+	assert_int_equal(reader_end(reader, NULL), 0);
+	return id;
+}
+
+/* `first` is the first candidate, or NULL for none. */
+static struct error failure_of(struct reader *reader, const char *text, enum failure kind,
+			       const char *first)
+{
+	const struct method_argument name = { .parameter = "q", .text = text };
+	const struct read_failure *failure = reader_failure(reader);
+	struct error error;
+	int64_t id;
+
+	reader_begin(reader, 0);
+	assert_true(naming_find_one(reader, &name, NAMING_PREFER_OWNER, &id) < 0);
+	assert_int_equal(failure->kind, kind);
+	assert_true(
+		text_equal(failure->candidates.count ? failure->candidates.items[0] : NULL, first));
+	assert_true(reader_end(reader, &error) < 0);
+	return error;
 }
 
 static void suffixes_and_separators(void **state)
@@ -232,25 +273,18 @@ static void printed_names_come_back(void **state)
 
 static void one_method(void **state)
 {
-	const struct naming_scope other = { .service = 2 };
 	struct error error;
-	int64_t id = 0;
 
-	assert_int_equal(naming_find_one(*state, "Total(int)", NULL, 0, &id, &error), 0);
-	assert_int_equal(id, 1);
-	assert_int_equal(naming_find_one(*state, "LoadAsync", NULL, NAMING_PREFER_STATE_MACHINE,
-					 &id, &error),
-			 0);
-	assert_int_equal(id, 8);
-	assert_int_equal(naming_find_one(*state, "Main", &other, 0, &id, &error), 0);
-	assert_int_equal(id, 20);
+	assert_int_equal(find_one(*state, "Total(int)", 0, NAMING_PREFER_OWNER), 1);
+	assert_int_equal(find_one(*state, "LoadAsync", 0, NAMING_PREFER_STATE_MACHINE), 8);
+	assert_int_equal(find_one(*state, "Main", 2, NAMING_PREFER_OWNER), 20);
 
-	assert_int_equal(naming_find_one(*state, "Total", NULL, 0, &id, &error), -ENOTUNIQ);
+	error = failure_of(*state, "Total", FAILURE_AMBIGUOUS, "Shop.Cart.Total(int)");
 	assert_string_equal(error.text, "\"Total\" matches 2 methods: Shop.Cart.Total(int); "
 					"Shop.Cart.Total(int, List<string>)");
-	assert_int_equal(naming_find_one(*state, "Main", NULL, 0, &id, &error), -ENOTUNIQ);
+	error = failure_of(*state, "Main", FAILURE_AMBIGUOUS, "Shop!Program.<Main>$(string[])");
 	assert_non_null(strstr(error.text, "Other!Program.<Main>$(string[])"));
-	assert_int_equal(naming_find_one(*state, "Cart.Totla", NULL, 0, &id, &error), -ENOENT);
+	error = failure_of(*state, "Cart.Totla", FAILURE_NOT_FOUND, "Shop.Cart.Total(int)");
 	assert_non_null(strstr(error.text, "The nearest: Shop.Cart.Total(int)"));
 }
 
@@ -258,15 +292,14 @@ static void malformed_names_are_refused(void **state)
 {
 	const char *const texts[] = { "", " ", "...", "Total(int", "List<T.Add", "a)b" };
 	AUTO_BUFFER struct buffer deep = { 0 };
-	struct method_set found;
 	struct error error;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
-		assert_int_equal(naming_find(*state, texts[i], NULL, &found, &error), -EINVAL);
+		failure_of(*state, texts[i], FAILURE_BAD_PARAMETER, NULL);
 	for (int i = 0; i < 100; i++)
 		buffer_add_text(&deep, "a.");
-	assert_int_equal(naming_find(*state, deep.data, NULL, &found, &error), -EINVAL);
-	assert_non_null(strstr(error.text, "at most"));
+	error = failure_of(*state, deep.data, FAILURE_BAD_PARAMETER, NULL);
+	assert_non_null(strstr(error.text, "q: a method name has at most"));
 }
 
 static void matches_without_a_database(void **state)

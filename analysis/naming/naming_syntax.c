@@ -1,4 +1,4 @@
-#include "query/naming/naming_syntax.h"
+#include "analysis/naming/naming_syntax.h"
 
 #include <ctype.h>
 #include <string.h>

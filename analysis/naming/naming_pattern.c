@@ -1,5 +1,5 @@
 /* Parses a METHOD argument, and undoes what stack traces, listings and declarations add to it. */
-#include "query/naming/naming_pattern.h"
+#include "analysis/naming/naming_pattern.h"
 
 #include "common/buffer.h"
 #include "common/text.h"

@@ -1,9 +1,9 @@
 /* A parsed METHOD argument. Private to naming. */
 #pragma once
 
+#include "analysis/naming/naming.h"
+#include "analysis/naming/naming_syntax.h"
 #include "common/arena.h"
-#include "query/naming/naming.h"
-#include "query/naming/naming_syntax.h"
 
 /* The rank of a method whose printed name is the pattern, letter for letter. */
 #define RANK_PRINTED (1 << 30)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "query/naming/naming_syntax.h"
+#include "analysis/naming/naming_syntax.h"
 
 /* What a comparison had to overlook. Comparisons only ever set these. */
 struct concessions {

@@ -1,9 +1,9 @@
 /* Ranks a method against a parsed pattern. */
-#include "query/naming/naming_pattern.h"
+#include "analysis/naming/naming_pattern.h"
 
+#include "analysis/naming/naming_types.h"
 #include "common/buffer.h"
 #include "common/text.h"
-#include "query/naming/naming_types.h"
 
 #include <ctype.h>
 #include <strings.h>

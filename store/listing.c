@@ -1,5 +1,5 @@
 /* The packed form is a run of varints and NUL-terminated texts, in the order of struct listing. */
-#include "collector/recorder/listing.h"
+#include "store/listing.h"
 
 #include "common/utf.h"
 #include "dotnet/names/method_name.h"

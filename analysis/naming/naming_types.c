@@ -1,4 +1,4 @@
-#include "query/naming/naming_types.h"
+#include "analysis/naming/naming_types.h"
 
 #include <ctype.h>
 #include <string.h>

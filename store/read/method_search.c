@@ -1,0 +1,107 @@
+#include "store/read/method_search.h"
+
+#include "store/read/internal.h"
+
+#define SELECT_METHODS                                                                             \
+	"SELECT m.id, (SELECT name FROM assembly WHERE id = t.assembly), t.name, m.name,"          \
+	" m.signature, m.part FROM method m CROSS JOIN type t ON t.id = m.type"
+
+void search_methods(struct reader *reader, enum search_kind search, const char *text,
+		    void (*visit)(void *context, const struct stored_method *method), void *context)
+{
+	static const char *const statements[] = {
+		[SEARCH_MEMBER] = SELECT_METHODS
+		" WHERE m.name COLLATE NOCASE IN (?1, 'get_' || ?1, 'set_' || ?1, 'add_' || ?1,"
+		" 'remove_' || ?1, '.' || ?1, '<' || ?1 || '>$')",
+		[SEARCH_EXPLICIT] = SELECT_METHODS
+		" WHERE m.id IN (SELECT id FROM method"
+		"  WHERE instr(substr(name, 2), '.') AND name LIKE '%' || ?1)",
+		[SEARCH_ANYWHERE] = SELECT_METHODS
+		" WHERE m.name LIKE '%' || ?1 || '%' OR (m.part <> '' AND m.part LIKE '%' || ?1 || '%')"
+		" OR m.type IN (SELECT id FROM type WHERE name LIKE '%' || ?1 || '%')",
+		[SEARCH_SAMPLE] = SELECT_METHODS
+		" WHERE m.name = ?1 COLLATE NOCASE AND m.part = '' LIMIT 1000",
+	};
+	AUTO_SQL struct sql *rows = reader_query(reader, statements[search], text);
+	struct stored_method method;
+
+	while (sql_peek(rows, &method.id, &method.assembly, &method.type, &method.name,
+			&method.signature, &method.part))
+		visit(context, &method);
+}
+
+void visit_member_names(struct reader *reader, void (*visit)(void *context, const char *name),
+			void *context)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, "SELECT DISTINCT name COLLATE NOCASE FROM method");
+
+	while (sql_next(rows))
+		visit(context, sql_text(rows, 0));
+}
+
+struct ids methods_printed_as(struct reader *reader, const char *assembly, const char *type,
+			      const char *member)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT m.id FROM type t CROSS JOIN method m ON m.type = t.id"
+		" WHERE t.name = ?1 AND m.name || m.signature || m.part = ?2 AND (?3 IS NULL OR"
+		"  t.assembly IN (SELECT id FROM assembly WHERE name = ?3 COLLATE NOCASE))",
+		type, member, assembly);
+
+	return reader_collect_ids(reader, rows);
+}
+
+struct ids methods_generated_from(struct reader *reader, int64_t method)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader,
+			     "SELECT g.id FROM method m CROSS JOIN method g"
+			     "  ON g.name = m.name COLLATE NOCASE AND g.type = m.type"
+			     " WHERE m.id = ?1 AND g.name = m.name AND g.signature = m.signature"
+			     " AND g.part <> m.part AND substr(g.part, 1, length(m.part)) = m.part",
+			     method);
+
+	return reader_collect_ids(reader, rows);
+}
+
+bool method_is_own_anywhere(struct reader *reader, int64_t method)
+{
+	return reader_select(reader, "SELECT 1 FROM body WHERE method = ?1 AND flags & ?2", method,
+			     BODY_OWN);
+}
+
+bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	if ((scope.service == 0 && scope.build == 0) || !method_is_own_anywhere(reader, method))
+		return true;
+	return reader_select(reader,
+			     "SELECT 1 FROM body y CROSS JOIN build b CROSS JOIN build_module bm"
+			     "  ON bm.build = b.id AND bm.module = y.module"
+			     " WHERE y.method = ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)",
+			     method, scope.service, scope.build);
+}
+
+struct ids newest_files_named(struct reader *reader, struct search_scope scope, const char *name)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT DISTINCT id FROM (SELECT f.id, o.id = first_value(o.id) OVER (PARTITION BY"
+		"  o.assembly, b.service ORDER BY b.last_started DESC, o.id DESC) AS is_newest"
+		"  FROM file f CROSS JOIN module o ON o.id = f.module CROSS JOIN build b"
+		"  CROSS JOIN build_module bm ON bm.build = b.id AND bm.module = o.id"
+		"  WHERE f.path LIKE '%' || ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id))"
+		" WHERE is_newest",
+		name, scope.service, scope.build);
+
+	return reader_collect_ids(reader, rows);
+}
+
+struct ids bodies_in_file(struct reader *reader, int64_t file)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, "SELECT id FROM body WHERE file = ?1", file);
+
+	return reader_collect_ids(reader, rows);
+}

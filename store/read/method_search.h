@@ -1,0 +1,43 @@
+/* Cheap ways to narrow the stored methods down to those that a name could mean. */
+#pragma once
+
+#include "store/read/code.h"
+
+/* Where to look, by row id; 0 is anywhere. */
+struct search_scope {
+	int64_t service;
+	int64_t build;
+};
+
+/* All of these ignore letter case. */
+enum search_kind {
+	SEARCH_MEMBER,	 /* the name, or an accessor, constructor or entry point of that name */
+	SEARCH_EXPLICIT, /* an explicit interface implementation that ends in the text */
+	SEARCH_ANYWHERE, /* the type, the name or the part contains the text; reads every method */
+	SEARCH_SAMPLE,	 /* up to 1000 of that very name, and none that is generated */
+};
+
+/* What a visitor gets lasts until it returns. */
+void search_methods(struct reader *reader, enum search_kind search, const char *text,
+		    void (*visit)(void *context, const struct stored_method *method),
+		    void *context);
+/* Each bare name once, regardless of case. */
+void visit_member_names(struct reader *reader, void (*visit)(void *context, const char *name),
+			void *context);
+/* `member` is name + signature + part. A NULL assembly is any. */
+struct ids methods_printed_as(struct reader *reader, const char *assembly, const char *type,
+			      const char *member);
+/* Its lambdas, local functions and state machines, and theirs. */
+struct ids methods_generated_from(struct reader *reader, int64_t method);
+
+/* Whether the method is own code in any build. */
+bool method_is_own_anywhere(struct reader *reader, int64_t method);
+/* Only own code is known well enough to rule out: a library's method may have no body stored. */
+bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method);
+
+/*
+ * The files whose path ends in `name`. For each service only an assembly's newest module counts: an
+ * older one may have been built in another folder.
+ */
+struct ids newest_files_named(struct reader *reader, struct search_scope scope, const char *name);
+struct ids bodies_in_file(struct reader *reader, int64_t file);
