@@ -4,6 +4,7 @@
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 sdk_major=10
 sdk_folder=${XDG_CACHE_HOME:-$HOME/.cache}/inlinewatch/dotnet
+sdk_advice="Install the .NET $sdk_major SDK from https://dot.net/download, and put dotnet on PATH."
 
 # Kept equal to Build-Depends in debian/control.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libsystemd-dev libsqlite3-dev
@@ -17,8 +18,11 @@ say() {
 as_root() {
 	if [[ $EUID -eq 0 ]]; then
 		"$@"
-	else
+	elif command -v sudo >/dev/null; then
 		sudo "$@"
+	else
+		say "this needs root, and there is no sudo: $*"
+		return 1
 	fi
 }
 
@@ -31,12 +35,19 @@ quietly() {
 }
 
 refresh_package_lists() {
-	[[ -n ${package_lists_are_fresh:-} ]] || quietly as_root apt-get update
+	[[ -n ${package_lists_are_fresh:-} ]] || quietly as_root apt-get update || return
 	package_lists_are_fresh=yes
 }
 
+# A library may be installed for several architectures, and only this machine's counts.
 is_installed() {
-	[[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+	dpkg-query -W -f '${db:Status-Status} ${Architecture}\n' "$1" 2>/dev/null |
+		grep -xE "installed (all|$(dpkg --print-architecture))" >/dev/null
+}
+
+is_packaged() {
+	command -v apt-cache >/dev/null && refresh_package_lists &&
+		LC_ALL=C apt-cache policy "$1" | grep 'Candidate: [0-9]' >/dev/null
 }
 
 install_packages() {
@@ -50,19 +61,22 @@ install_packages() {
 	done
 	[[ ${#missing[@]} -gt 0 ]] || return 0
 	say "installing ${missing[*]}"
-	refresh_package_lists
+	refresh_package_lists || return
 	quietly as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# The tests start their own servers on loopback, so the packages' services must not run.
-install_server_packages() {
-	local package
-	for package; do
-		is_installed "$package" && continue
-		install_packages "$package"
-		[[ ! -d /run/systemd/system ]] || quietly as_root systemctl disable --now "$package"
-	done
+# install_server SERVER [PACKAGE...], where this release has it. The tests start their own on
+# loopback, so the package's service must not run.
+install_server() {
+	if is_installed "$1"; then
+		install_packages "$@"
+	elif is_packaged "$1"; then
+		install_packages "$@"
+		[[ ! -d /run/systemd/system ]] || quietly as_root systemctl disable --now "$1"
+	else
+		say "there is no package $1 for this system, so its tests will be skipped"
+	fi
 }
 
 install_build_packages() {
@@ -73,37 +87,49 @@ have_dotnet_sdk() {
 	[[ $'\n'$(dotnet --list-sdks 2>/dev/null) == *$'\n'"$sdk_major".* ]]
 }
 
+# From conda-forge where there is micromamba, and else with Microsoft's script.
 download_dotnet_sdk() {
-	local icu
-	icu=$(apt-cache search --names-only '^libicu[0-9]+$' | cut -d ' ' -f 1 | sort -V | tail -n 1)
-	install_packages "$icu"
 	mkdir -p "$sdk_folder"
 	if command -v micromamba >/dev/null; then
 		quietly micromamba create -y -p "$sdk_folder/conda" -c conda-forge \
-			"dotnet=$sdk_major"
-		ln -sf conda/lib/dotnet/dotnet "$sdk_folder/dotnet"
+			"dotnet=$sdk_major" && ln -sf conda/lib/dotnet/dotnet "$sdk_folder/dotnet"
 	else
-		curl -fsSL https://dot.net/v1/dotnet-install.sh -o "$sdk_folder/install.sh"
-		quietly bash "$sdk_folder/install.sh" --channel "$sdk_major.0" \
-			--install-dir "$sdk_folder"
+		curl -fsSL --connect-timeout 20 -o "$sdk_folder/install.sh" \
+			https://dot.net/v1/dotnet-install.sh &&
+			quietly bash "$sdk_folder/install.sh" --channel "$sdk_major.0" \
+				--install-dir "$sdk_folder"
 	fi
 }
 
+# The SDK does not start without ICU, whose package has its version in its name.
+install_icu() {
+	local icu
+	icu=$(apt-cache search --names-only '^libicu[0-9]+$' | cut -d ' ' -f 1 | sort -V | tail -n 1)
+	install_packages "${icu:-libicu}"
+}
+
 # Ubuntu packages the SDK. Debian does not, so there it goes into the user's cache.
+fetch_dotnet_sdk() {
+	say "installing the .NET $sdk_major SDK"
+	if is_packaged "dotnet-sdk-$sdk_major.0"; then
+		install_packages "dotnet-sdk-$sdk_major.0"
+	else
+		download_dotnet_sdk && install_icu
+	fi
+}
+
+# Fails, with advice, if it cannot be had.
 install_dotnet_sdk() {
 	export DOTNET_NOLOGO=1 DOTNET_CLI_TELEMETRY_OPTOUT=1
 	have_dotnet_sdk && return
-	if [[ ! -x $sdk_folder/dotnet ]]; then
-		say "installing the .NET $sdk_major SDK"
-		refresh_package_lists
-		if apt-cache show "dotnet-sdk-$sdk_major.0" >/dev/null 2>&1; then
-			install_packages "dotnet-sdk-$sdk_major.0"
-			return
-		fi
-		download_dotnet_sdk
+	[[ -x $sdk_folder/dotnet ]] || fetch_dotnet_sdk || true
+	if [[ -x $sdk_folder/dotnet ]]; then
+		DOTNET_ROOT=$(dirname "$(readlink -f "$sdk_folder/dotnet")")
+		export DOTNET_ROOT PATH=$DOTNET_ROOT:$PATH
 	fi
-	DOTNET_ROOT=$(dirname "$(readlink -f "$sdk_folder/dotnet")")
-	export DOTNET_ROOT PATH=$DOTNET_ROOT:$PATH
+	have_dotnet_sdk && return
+	say "cannot fetch .NET. $sdk_advice"
+	return 1
 }
 
 # configure_build NAME [OPTION...] prepares build/NAME, unless it has these options already.

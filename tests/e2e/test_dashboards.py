@@ -19,7 +19,8 @@ from harness.waiting import DEADLINE_SECONDS, wait_for
 DASHBOARD = json.loads((ROOT / "dashboards" / "grafana.json").read_text())
 ALERTS = ROOT / "dashboards" / "alerts.yml"
 
-pytestmark = pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")
+pytestmark = [pytest.mark.slow,
+              pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")]
 
 
 @pytest.fixture(scope="module")

@@ -73,8 +73,6 @@ RUN = {
                    chmod +x load-test.sh; touch accepted.rules"""),
     ("changes.md", "inlinewatch analyze"): shell(
         REGRESSION, status=1, before="touch accepted.rules"),
-    ("dashboards.md", "scrape_configs"): prometheus(),
-    ("dashboards.md", "credentials_file"): prometheus(job="inlinewatch"),
     ("dashboards.md", "/v1/timeseries"): shell('"group": ?"has exception handling"'),
     ("dashboards.md", "after=$cursor"): follower(ROW),
     ("database.md", "count(*) FROM decisions"): shell(r"^has exception handling\|[1-9]"),
@@ -121,6 +119,8 @@ RUN = {
     ("inlinewatchd.8", "--no-attach"): daemon(before=COPY),
 }
 SLOW = {
+    ("dashboards.md", "scrape_configs"): prometheus(),
+    ("dashboards.md", "credentials_file"): prometheus(job="inlinewatch"),
     ("fleet.md", "clickhouse-client"): fleet_schema,
     ("fleet.md", "inlinewatch.shippers"): fleet_sql(None, "^web1\t"),
     ("fleet.md", "DROP PARTITION"): fleet_sql("SELECT count() FROM inlinewatch.verdicts", "^0?$"),

@@ -20,7 +20,8 @@ from harness.lab import Lab
 from harness.paths import INLINEWATCH
 from harness.waiting import wait_for
 
-pytestmark = pytest.mark.skipif(not clickhouse.SERVER, reason="clickhouse-server is not installed")
+pytestmark = [pytest.mark.slow,
+              pytest.mark.skipif(not clickhouse.SERVER, reason="needs clickhouse-server")]
 
 CLUSTER = "inlinewatch_cluster"
 SERVICE = "shop'); DROP TABLE verdicts; -- \\ \"é"

@@ -1,6 +1,7 @@
 """A minimal Debian under systemd-nspawn, with a real systemd as its pid 1 and no network."""
 import hashlib
 import os
+import platform
 import secrets
 import shutil
 from pathlib import Path
@@ -40,24 +41,30 @@ needs_container = pytest.mark.skipif(
     reason="needs root, cgroup2, debootstrap and systemd-container")
 
 
-def _release_and_mirror():
-    """Those of this machine, so that what is built here runs there."""
-    release = run(["sh", "-c", ". /etc/os-release; echo $VERSION_CODENAME"]).stdout.strip()
-    mirrors = run(["apt-get", "indextargets", "--format", "$(REPO_URI)", f"Release: {release}",
+def _mirror(release):
+    """The one that this machine uses, or none for debootstrap's choice: Ubuntu's has no Debian."""
+    system = platform.freedesktop_os_release()
+    own_release = system["VERSION_CODENAME"]
+    if release != own_release and system["ID"] != "debian":
+        return []
+    mirrors = run(["apt-get", "indextargets", "--format", "$(REPO_URI)", f"Release: {own_release}",
                    "Created-By: Packages"]).stdout.split()
-    assert mirrors, f"apt has no mirror for {release}: run apt-get update"
-    return release, mirrors[0]
+    assert mirrors, f"apt has no mirror for {own_release}: run apt-get update"
+    return mirrors[:1]
+
+
+def bootstrap(folder, release, *options):
+    run(["unshare", "-m", "debootstrap", "--variant=minbase", *options, release, folder,
+         *_mirror(release)], seconds=1200)
 
 
 def debian_root(packages=()):
     """A cached root with PACKAGES and these. Containers never change it."""
-    release, mirror = _release_and_mirror()
+    # This machine's, so that what is built here runs there.
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
     include = ",".join(sorted({*PACKAGES, *packages}))
-
-    def make(folder):
-        run(["unshare", "-m", "debootstrap", "--variant=minbase", f"--include={include}", release,
-             folder, mirror], seconds=1200)
-    return cached(f"{release}-{hashlib.sha256(include.encode()).hexdigest()[:12]}", make)
+    return cached(f"{release}-{hashlib.sha256(include.encode()).hexdigest()[:12]}",
+                  lambda folder: bootstrap(folder, release, f"--include={include}"))
 
 
 class Container:
