@@ -164,7 +164,7 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 		return;
 	decision->call = site->call;
 	decision->parent = ordinal;
-	decision->depth = above ? above->depth + 1 : 1;
+	decision->depth = (above ? above->depth : 0) + 1;
 	if (!certain || !work->placement->complete || domain_is_exhausted(work->domain))
 		decision->flags |= NODE_INFERRED;
 	if (certain)
