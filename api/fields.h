@@ -84,6 +84,8 @@ struct field {
 #define AS_ID(m) AS_FIELD(FIELD_ID, m, .zero_is_null = true)
 #define AS_POSITIVE(m) AS_FIELD(FIELD_INTEGER, m, .zero_is_null = true)
 #define AS_TIME(m) AS_FIELD(FIELD_TIME, m, .zero_is_null = true)
+/* Here 0 is the start of 1970, which a trace may claim. */
+#define AS_KNOWN_TIME(m) AS_FIELD(FIELD_TIME, m)
 /* A struct texts. */
 #define AS_TEXTS(m) AS_FIELD(FIELD_TEXTS, m)
 #define AS_TEXTS_OR_NULL(m) AS_FIELD(FIELD_TEXTS, m, .zero_is_null = true)

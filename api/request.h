@@ -50,6 +50,9 @@ bool reply_add(struct request *request, const void *row);
 	reply_set_keys((request), (const int64_t[]){ __VA_ARGS__ },                                \
 		       sizeof((int64_t[]){ __VA_ARGS__ }) / sizeof(int64_t))
 void reply_set_keys(struct request *request, const int64_t *keys, size_t count);
+/* Both of the above, for a row and its keys. */
+#define reply_add_at(request, row, ...)                                                            \
+	(reply_add((request), (row)) ? reply_set_position((request), __VA_ARGS__) : (void)0)
 
 /*
  * For a list of `count` rows that is known whole: gives the index of each row that limit, after and

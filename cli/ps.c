@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "process/survey.h"
-#include "query/sql.h"
+#include "store/read/processes.h"
 
 static const struct command_option options[] = {
 	{ "all", .letter = 'a', .help = "Also the processes that have ended." },
@@ -29,15 +29,21 @@ static void add_process(const struct surveyed_process *process, void *context)
 	if (!passes(survey, "pid", pid) || !passes(survey, "service", facts->service))
 		return;
 
-	json_t *row = json_pack("{s:i, s:o}", "pid", (int)facts->pid, "started",
-				value_time(facts->started));
-	json_object_set_new(row, "service", value_text(facts->service));
-	json_object_set_new(row, "runtime", value_text(facts->runtime));
-	json_object_set_new(row, "program", value_text(facts->program));
-	json_object_set_new(row, "unit", value_text(facts->unit));
-	json_object_set_new(row, "container", value_text(facts->container));
-	json_object_set_new(row, "state", value_text(process->state));
-	json_object_set_new(row, "detail", value_text(process->detail));
+	const struct stored_process known = {
+		.pid = facts->pid,
+		.service = facts->service,
+		.runtime = facts->runtime,
+		.program = facts->program,
+		.unit = facts->unit,
+		.container = facts->container,
+		.started = facts->started,
+		.state = process->state,
+		.lost_events = NO_VALUE,
+		.detail = process->detail,
+	};
+	json_t *row = fields_object(NULL, route_named("processes")->fields, &known);
+	/* Unknown, which an empty list would deny. */
+	json_object_del(row, "gaps");
 	json_array_append_new(survey->rows, row);
 }
 

@@ -21,6 +21,14 @@ const char *const mode_names[] = {
 	NULL,
 };
 
+const char *const state_names[] = {
+	[PROCESS_ATTACHED] = "attached",
+	[PROCESS_EXITED] = "exited",
+	[PROCESS_UNREACHABLE] = "unreachable",
+	[PROCESS_EXCLUDED] = "excluded",
+	NULL,
+};
+
 const char *tier_name(int64_t tier)
 {
 	return tier_names[tier >= 0 && tier <= TIER_1_INSTRUMENTED ? tier : TIER_UNKNOWN];

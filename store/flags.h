@@ -30,9 +30,17 @@ enum process_mode {
 	MODE_ANALYZE,
 };
 
-/* Indexed by the two enums above, with NULL after the last. */
+enum process_state {
+	PROCESS_ATTACHED,
+	PROCESS_EXITED,
+	PROCESS_UNREACHABLE,
+	PROCESS_EXCLUDED,
+};
+
+/* Indexed by the three enums above, with NULL after the last. */
 extern const char *const tier_names[];
 extern const char *const mode_names[];
+extern const char *const state_names[];
 
 const char *tier_name(int64_t tier);
 

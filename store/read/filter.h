@@ -16,6 +16,8 @@ struct filter {
 
 #define POSITION_KEYS 4
 
+/* A function that takes one gives a row more than `limit` if there is one, to show that there is.
+ */
 struct page {
 	size_t limit;
 	bool descending;

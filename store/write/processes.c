@@ -5,13 +5,6 @@
 #define GAP_MERGE_INTERVAL (10 * SECOND)
 #define BUILD_PROBLEMS_MAX 1000
 
-static const char *const state_names[] = {
-	[PROCESS_ATTACHED] = "attached",
-	[PROCESS_EXITED] = "exited",
-	[PROCESS_UNREACHABLE] = "unreachable",
-	[PROCESS_EXCLUDED] = "excluded",
-};
-
 void store_end_earlier_program(struct store *store, const struct process_record *process)
 {
 	store_run(store,

@@ -14,13 +14,6 @@ struct retention {
 	int64_t max_size; /* bytes, the write-ahead log aside */
 };
 
-enum process_state {
-	PROCESS_ATTACHED,
-	PROCESS_EXITED,
-	PROCESS_UNREACHABLE,
-	PROCESS_EXCLUDED,
-};
-
 struct store_health {
 	bool failing;	   /* writes fail at present */
 	char failure[256]; /* the cause of the latest failure, or empty */

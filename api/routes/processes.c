@@ -1,0 +1,84 @@
+#include "store/read/processes.h"
+#include "api/request.h"
+
+static const char *const coverages[] = { "full", "partial", NULL };
+
+/* The common service filter would refuse the name of a process that was never recorded. */
+static const struct parameter parameters[] = {
+	{ "service", .description = "Keep only this service, given as NAME or NAME@OWNER." },
+	{ "state", PARAMETER_CHOICES, "Keep only the processes in these states.",
+	  .choices = state_names },
+	{ "running", PARAMETER_BOOLEAN,
+	  .description =
+		  "Keep only the processes that still run or, if false, those that have ended." },
+	{ 0 },
+};
+
+#define ROW struct stored_gap
+static const struct field gap_fields[] = {
+	{ "started", AS_KNOWN_TIME(started), "Recording stopped or began to lose events then." },
+	{ "ended", AS_TIME(ended), "Recording was whole again from this time." },
+	{ "cause", AS_TEXT(cause), "This says what interrupted the recording." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct stored_process
+static const struct field fields[] = {
+	{ "id", AS_ID(id), "This identifies the process. Unlike a pid, it is never reused." },
+	{ "pid", AS_INTEGER(pid), "The host knows the process by this id.", .in_table = true },
+	{ "service", AS_TEXT(service), "The process belongs to this service.", .in_table = true },
+	{ "build", AS_ID(build),
+	  "The process runs this build. It is null if the process was never recorded.",
+	  .in_table = true },
+	{ "runtime", AS_TEXT(runtime), "It runs on this version of .NET.", .in_table = true },
+	{ "mode", AS_CHOICE(mode, mode_names),
+	  "This says whether it compiles in tiers, without them, or for inlinewatch analyze." },
+	{ "program", AS_TEXT(program), "This is the path of its entry assembly or executable." },
+	{ "unit", AS_TEXT(unit), "The process runs in this systemd unit." },
+	{ "container", AS_TEXT(container), "The process runs in the container with this id." },
+	{ "started", AS_KNOWN_TIME(started), "The process started then.", .in_table = true },
+	{ "attached", AS_TIME(attached), "Recording began at this time." },
+	{ "ended", AS_TIME(ended), "The process ended at this time." },
+	{ "state", AS_CHOICE(state, state_names),
+	  "A process is being recorded only while its state is attached.", .in_table = true },
+	{ "coverage", AS_CHOICE(coverage, coverages),
+	  "It is full if recording began before the application's code loaded and lost nothing.",
+	  .in_table = true },
+	{ "lost_events", AS_INTEGER(lost_events),
+	  "This many of the runtime's events were not recorded.", .in_table = true },
+	{ "detail", AS_TEXT(detail),
+	  "This says why the process is in its state, and what to do about it.", .in_table = true },
+	{ "gaps", AS_OBJECTS(gaps, gap_fields),
+	  "These are the latest 20 periods in which the process was not wholly recorded." },
+	{ 0 },
+};
+#undef ROW
+
+static int list_processes(struct request *request)
+{
+	int64_t states = request_number(request, "state", -1);
+	int64_t exited = 1 << PROCESS_EXITED;
+
+	if (request_text(request, "running"))
+		states &= request_number(request, "running", 0) ? ~exited : exited;
+
+	struct stored_processes processes =
+		find_processes(request->reader, &request->filter, &request->page,
+			       request_text(request, "service"), states);
+	LIST_FOREACH (process, processes)
+		reply_add_at(request, process, process->id);
+	return 0;
+}
+
+const struct route processes_route = {
+	.path = "/v1/processes",
+	.name = "processes",
+	.summary = "The .NET processes seen, and how well each was recorded",
+	.description = "since and until keep the processes that were alive in that time.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_BUILD | FILTER_PID | FILTER_TIME,
+	.parameters = parameters,
+	.fields = fields,
+	.run = list_processes,
+};

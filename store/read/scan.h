@@ -1,0 +1,51 @@
+/* Statements that read one page of a filtered list. Nothing outside store/ includes it. */
+#pragma once
+
+#include "store/read/filter.h"
+#include "store/read/internal.h"
+
+struct scan {
+	struct reader *reader;
+	const struct filter *filter;
+	int64_t first; /* the keys that are left, inclusive */
+	int64_t last;
+	size_t limit; /* one more than the page holds, which shows whether another page follows */
+	bool descending;
+};
+
+/* The keys that follow the page's position. */
+struct scan scan_after(struct reader *reader, const struct filter *filter, const struct page *page);
+/* The same with the position's own first key, which may have more rows under further keys. */
+struct scan scan_from(struct reader *reader, const struct filter *filter, const struct page *page);
+/* Leaves out the key, and all that come before it in the scan's order. */
+void scan_pass(struct scan *scan, int64_t key);
+void scan_restrict(struct scan *scan, int64_t first, int64_t last);
+
+/*
+ * The text may use the names below, and each ASC in it is reversed for a descending scan. Further
+ * arguments are bound to its other names, in the order in which those first appear.
+ */
+#define SCAN_NAMES ":service, :build, :pid, :since, :until, :own, :first, :last, :limit"
+#define scan_query(scan, text, ...)                                                                \
+	scan_start((scan), (text),                                                                 \
+		   SQL_VALUES((scan)->filter->service, (scan)->filter->build, (scan)->filter->pid, \
+			      (scan)->filter->since, (scan)->filter->until, (scan)->filter->own,   \
+			      (scan)->first, (scan)->last, (scan)->limit, __VA_ARGS__))
+struct sql *scan_start(const struct scan *scan, const char *text,
+		       struct sql_values values) NEVER_NULL;
+
+/* Whether the filter allows the build `b`, or the process whose id is in the column `process`. */
+#define BUILD_PASSES                                                                               \
+	":service IN (0, b.service) AND :build IN (0, b.id)"                                       \
+	" AND (:pid = 0 OR +b.id IN (SELECT build FROM process WHERE pid = :pid))"                 \
+	" AND b.last_seen >= :since AND b.first_seen < :until"
+#define PROCESS_PASSES                                                                             \
+	"(:service = 0 AND :pid = 0 OR EXISTS (SELECT 1 FROM process p WHERE p.id = process"       \
+	" AND :service IN (0, p.service) AND :build IN (0, p.build) AND :pid IN (0, p.pid)))"
+
+/* SQLite uses a partial index only for a statement that repeats its condition in schema.sql. */
+#define COMMON_REASONS 5
+#define REASON_IS_RARE "reason > 5"
+/* Of a body or a module. */
+#define IS_OWN "flags & 1"
+_Static_assert(BODY_OWN == 1 && MODULE_OWN == 1, "IS_OWN is out of step");
