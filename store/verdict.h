@@ -8,6 +8,13 @@
 
 #include <sqlite3.h>
 
+/* A call site, the same in every build: the nth call, from 1, of one method to another. */
+struct site_key {
+	int64_t caller;
+	int64_t target;
+	int64_t nth;
+};
+
 enum verdict {
 	VERDICT_NONE = NO_VALUE,
 	VERDICT_INLINED,

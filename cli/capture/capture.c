@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 #include "collector/cpu/perf_events.h"
-#include "collector/cpu/sampler.h"
 #include "process/local_files.h"
 #include "process/other_runtimes.h"
 
@@ -16,7 +15,6 @@ struct capture {
 	struct capture_options options;
 	struct store *store;
 	struct recorder *recorder;
-	struct sampler *sampler;
 	bool has_noted_sampling;
 	struct recording_summary *summaries;
 	size_t n_summaries;
@@ -56,9 +54,8 @@ static void start_sampling(struct capture *capture, struct captured_process *pro
 				      SAMPLING_DESCRIPTORS_MAX, &process->events, &error);
 
 	for (size_t i = 0; result >= 0 && i < process->events->ring_count; i++)
-		result = sampler_add_ring(capture->sampler, process->recording, process->files,
-					  process->events->rings[i].fd, process->events->ring_size,
-					  &error);
+		result = recording_add_ring(process->recording, process->events->rings[i].fd,
+					    process->events->ring_size, &error);
 	if (result < 0 && !capture->has_noted_sampling) {
 		command_note("findings are not ranked by CPU time: %s", error.text);
 		capture->has_noted_sampling = true;
@@ -91,7 +88,7 @@ static void *process_started(struct launch_handler *handler,
 	process->pid = launched->pid;
 	process->files = local_files_new(launched->pid, capture->options.folders);
 	process->recording = recording_start(capture->recorder, &facts, process->files);
-	if (capture->sampler)
+	if (capture->options.sample_hz > 0)
 		start_sampling(capture, process);
 	return process;
 }
@@ -113,11 +110,8 @@ static void process_ended(struct launch_handler *handler, void *stream)
 	struct capture *capture = (struct capture *)handler;
 	struct captured_process *process = stream;
 
-	if (process->events) {
-		sampler_finish(capture->sampler, capture->recorder, process->recording);
-		perf_events_close(process->events);
-	}
 	finish_recording(capture, process->recording);
+	perf_events_close(process->events);
 	local_files_free(process->files);
 	free(process);
 }
@@ -125,10 +119,9 @@ static void process_ended(struct launch_handler *handler, void *stream)
 static int64_t tick(struct launch_handler *handler)
 {
 	struct capture *capture = (struct capture *)handler;
-	int64_t for_sampler = capture->sampler ? sampler_tick(capture->sampler) : HOUR;
-	int64_t for_recorder = recorder_tick(capture->recorder);
+	int64_t wait = recorder_tick(capture->recorder);
 
-	return MIN(for_sampler, for_recorder);
+	return MIN(wait, HOUR);
 }
 
 int capture_open(const struct capture_options *options, struct capture **opened,
@@ -146,10 +139,6 @@ int capture_open(const struct capture_options *options, struct capture **opened,
 		(struct launch_handler){ process_started, process_data, process_ended, tick };
 	capture->options = *options;
 	capture->store = store;
-	if (options->sample_hz > 0) {
-		capture->sampler = sampler_new(store);
-		recording.observer = sampler_observer(capture->sampler);
-	}
 	capture->recorder = recorder_new(store, &recording);
 	*opened = capture;
 	return 0;
@@ -160,8 +149,6 @@ void capture_close(struct capture *capture)
 	if (!capture)
 		return;
 	recorder_free(capture->recorder);
-	if (capture->sampler)
-		sampler_free(capture->sampler);
 	store_close(capture->store);
 	free(capture->summaries);
 	free(capture);

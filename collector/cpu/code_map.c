@@ -6,7 +6,7 @@
 
 #define TAIL_CALLS_TO_ONE_MAX 256
 
-struct site {
+struct remaining_call {
 	struct site_key key;
 	int64_t callee;
 	uint64_t virtual_name; /* 0 unless the call is virtual */
@@ -24,14 +24,15 @@ struct code {
 	uint64_t end;
 	struct target target;
 	size_t site_count;
-	struct site sites[];
+	struct remaining_call sites[];
 };
 
 struct tail_call {
 	struct target from;
 	struct site_key key;
-	struct tail_call *next;
 };
+
+struct tail_calls LIST_OF(struct tail_call);
 
 /* An explicit implementation has its interface's name before its own. */
 static uint64_t hash_member_name(const char *name)
@@ -62,7 +63,8 @@ static struct code *find_overlap(const struct code_map *map, uint64_t start, uin
 
 static struct code *copy_code(const struct observed_code *observed)
 {
-	struct code *code = xmalloc(sizeof(*code) + observed->site_count * sizeof(struct site));
+	struct code *code =
+		xmalloc(sizeof(*code) + observed->site_count * sizeof(struct remaining_call));
 
 	*code = (struct code){
 		.start = observed->address,
@@ -73,7 +75,7 @@ static struct code *copy_code(const struct observed_code *observed)
 	for (size_t i = 0; i < observed->site_count; i++) {
 		const struct observed_site *site = &observed->sites[i];
 
-		code->sites[i] = (struct site){
+		code->sites[i] = (struct remaining_call){
 			.key = { site->caller, site->target, site->nth },
 			.callee = site->callee,
 			.virtual_name = site->is_virtual ? hash_member_name(site->target_name) : 0,
@@ -83,22 +85,21 @@ static struct code *copy_code(const struct observed_code *observed)
 	return code;
 }
 
-static void add_tail_call(struct code_map *map, const struct code *code, const struct site *site)
+static void add_tail_call(struct code_map *map, const struct code *code,
+			  const struct remaining_call *site)
 {
-	struct tail_call **link =
+	struct tail_calls *calls =
 		map_ensure_id(&map->tail_calls, site->virtual_name ?: (uint64_t)site->callee,
-			      sizeof(struct tail_call *), NULL);
-	size_t count = 0;
+			      sizeof(*calls), NULL);
 
-	for (; *link; link = &(*link)->next, count++) {
-		if ((*link)->from.method == code->target.method &&
-		    memcmp(&(*link)->key, &site->key, sizeof(site->key)) == 0)
+	LIST_FOREACH (call, *calls) {
+		if (call->from.method == code->target.method &&
+		    memcmp(&call->key, &site->key, sizeof(site->key)) == 0)
 			return;
 	}
-	if (count >= TAIL_CALLS_TO_ONE_MAX)
+	if (calls->count >= TAIL_CALLS_TO_ONE_MAX)
 		return;
-	*link = xmalloc(sizeof(**link));
-	**link = (struct tail_call){ code->target, site->key, NULL };
+	LIST_ADD(&map->arena, *calls, (struct tail_call){ code->target, site->key });
 	map->entries++;
 }
 
@@ -128,10 +129,7 @@ void code_map_add(struct code_map *map, const struct observed_code *observed)
 
 void code_map_free(struct code_map *map)
 {
-	MAP_FOREACH (struct tail_call *, list, &map->tail_calls) {
-		for (struct tail_call *call; (call = *list); free(call))
-			*list = call->next;
-	}
+	arena_free(&map->arena);
 	map_free(&map->tail_calls);
 	tdestroy(map->root, free);
 	*map = (struct code_map){ 0 };
@@ -154,7 +152,7 @@ static void add_site(struct attribution *attribution, const struct site_key *key
 		attribution->sites[attribution->site_count++] = *key;
 }
 
-static bool names(const struct site *site, const struct target *target)
+static bool names(const struct remaining_call *site, const struct target *target)
 {
 	return site->callee == target->method || site->key.target == target->method ||
 	       site->virtual_name == target->name;
@@ -177,9 +175,11 @@ static bool add_tail_calls(const struct code_map *map, struct attribution *attri
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
-		struct tail_call **list = map_find_id(&map->tail_calls, keys[i]);
+		const struct tail_calls *calls = map_find_id(&map->tail_calls, keys[i]);
 
-		for (const struct tail_call *call = list ? *list : NULL; call; call = call->next) {
+		if (!calls)
+			continue;
+		LIST_FOREACH (call, *calls) {
 			if (!caller || calls_by_name(caller, &call->from)) {
 				add_site(attribution, &call->key);
 				found = true;

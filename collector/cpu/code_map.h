@@ -8,9 +8,11 @@
  */
 #pragma once
 
+#include "collector/cpu/observed_code.h"
 #include "collector/cpu/sample.h"
-#include "collector/recorder/observer.h"
+#include "common/list.h"
 #include "common/map.h"
+#include "store/verdict.h"
 
 #define CODE_MAP_ENTRIES_MAX 2000000 /* compilations and their calls, together */
 #define FITTING_SITES_MAX 64
@@ -20,12 +22,7 @@ struct code_map {
 	void *root;
 	size_t entries;
 	struct map tail_calls; /* lists, by the callee's id or, if virtual, its name */
-};
-
-struct site_key {
-	int64_t caller;
-	int64_t target;
-	int64_t nth;
+	struct arena arena;    /* for those */
 };
 
 struct attribution {

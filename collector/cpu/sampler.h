@@ -1,28 +1,28 @@
-/* Turns the CPU samples of recorded processes into totals. It belongs to the recorder's thread. */
+/* Turns the CPU samples of one process into totals. */
 #pragma once
 
-#include "collector/recorder/recorder.h"
+#include "collector/cpu/observed_code.h"
+#include "process/file_source.h"
+#include "store/write/store.h"
+
+#define SAMPLER_DRAIN_INTERVAL (250 * MILLISECOND)
+/* Samples arrive before the events that name their code, so each waits at least this long. */
+#define SAMPLER_SETTLE_INTERVAL (2 * SECOND)
 
 struct sampler;
 
-/* Borrows the store. */
-struct sampler *sampler_new(struct store *store) NEVER_NULL;
+/* Borrows `files`. */
+struct sampler *sampler_new(struct file_source *files) NEVER_NULL;
 void sampler_free(struct sampler *sampler);
-DEFINE_CLEANUP(struct sampler *, sampler_free)
 
-/* For recorder_options. */
-struct code_observer *sampler_observer(struct sampler *sampler);
+/* Maps one ring of perf_events_open; the descriptor stays the caller's. */
+int sampler_add_ring(struct sampler *sampler, int fd, size_t ring_size, struct error *error);
+/* Its row ids must be committed. */
+void sampler_add_code(struct sampler *sampler, const struct observed_code *code);
 
-/*
- * Maps one ring of perf_events_open; the descriptor stays the caller's. Only code that is stored
- * after a recording's first ring can be named. `files` is borrowed until sampler_finish.
- */
-int sampler_add_ring(struct sampler *sampler, struct recording *recording,
-		     struct file_source *files, int fd, size_t ring_size, struct error *error);
-
-/* Call it before recorder_tick, and again within the microseconds that it returns. */
-int64_t sampler_tick(struct sampler *sampler);
-
-/* Stores what is left. Call it before recording_finish; it does nothing if there is no ring. */
-void sampler_finish(struct sampler *sampler, struct recorder *recorder,
-		    struct recording *recording);
+/* Empties the rings. */
+void sampler_drain(struct sampler *sampler);
+/* Counts the samples that were drained before the last call. */
+void sampler_settle(struct sampler *sampler);
+/* Stores what is counted. While the database cannot be written, the counts go on growing. */
+void sampler_store(struct sampler *sampler, struct store *store, int64_t build);

@@ -54,7 +54,7 @@ static struct observed_site site_of(struct arena *arena, struct method_rows *met
 }
 
 void observations_add(struct observations *observations, struct method_rows *methods,
-		      const struct placed_compilation *compilation, int64_t time)
+		      const struct placed_compilation *compilation)
 {
 	struct arena *arena = &observations->arena;
 	struct observed_site *sites =
@@ -62,7 +62,6 @@ void observations_add(struct observations *observations, struct method_rows *met
 	struct observed_code code = {
 		.address = compilation->address,
 		.size = compilation->native_size,
-		.time = time,
 		.method = method_rows_identity(methods, compilation->root),
 		.method_name = bare_name(arena, compilation->root),
 		.sites = sites,
@@ -73,19 +72,11 @@ void observations_add(struct observations *observations, struct method_rows *met
 			sites[code.site_count++] =
 				site_of(arena, methods, compilation, &compilation->decisions[i]);
 	}
-	ARRAY_APPEND(observations->codes, observations->count, observations->capacity, code);
-}
-
-void observations_deliver(const struct observations *observations, struct code_observer *observer,
-			  struct recording *recording)
-{
-	for (size_t i = 0; i < observations->count; i++)
-		observer->compiled(observer, recording, &observations->codes[i]);
+	LIST_ADD(arena, observations->codes, code);
 }
 
 void observations_clear(struct observations *observations)
 {
 	arena_free(&observations->arena);
-	free(observations->codes);
 	*observations = (struct observations){ 0 };
 }

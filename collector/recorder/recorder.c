@@ -1,5 +1,6 @@
 #include "collector/recorder/recorder.h"
 
+#include "collector/cpu/sampler.h"
 #include "collector/recorder/batch.h"
 #include "collector/recorder/compilation_rows.h"
 #include "collector/recorder/observations.h"
@@ -33,6 +34,8 @@ struct recorder {
 	struct map scanned_modules;
 
 	int64_t next_heartbeat;
+	int64_t next_drain;
+	int64_t next_settle;
 	bool holds_memory;
 };
 
@@ -49,6 +52,7 @@ struct recording {
 	struct method_rows methods;
 	struct compilation_rows compilations;
 	struct method_scan scan;
+	struct sampler *sampler; /* or NULL */
 	struct observations observations;
 
 	uint64_t generation; /* of the store, when the row ids in memory were read */
@@ -114,7 +118,6 @@ static void recording_write(struct recording *recording)
 /* Raises `lag` to the age of its newest compilation. */
 static void recording_committed(struct recording *recording, int64_t *lag)
 {
-	struct recorder *recorder = recording->recorder;
 	struct process_entry *entry = recording->entry;
 
 	if (!entry->batch.touched)
@@ -125,9 +128,8 @@ static void recording_committed(struct recording *recording, int64_t *lag)
 	process_entry_committed(entry);
 	recording->compilations.committed_reasons = recording->compilations.new_reasons;
 	origin_committed(&recording->origin);
-	if (recorder->options.observer)
-		observations_deliver(&recording->observations, recorder->options.observer,
-				     recording);
+	LIST_FOREACH (code, recording->observations.codes)
+		sampler_add_code(recording->sampler, code);
 	observations_clear(&recording->observations);
 }
 
@@ -290,13 +292,11 @@ static void write_compilation(struct recording *recording,
 			      const struct placed_compilation *compilation, int64_t time)
 {
 	struct store *store = recording->recorder->store;
-	struct code_observer *observer = recording->recorder->options.observer;
 	int64_t written = store_written(store);
 
 	compilation_rows_add(&recording->compilations, compilation, time);
-	if (observer && compilation->address &&
-	    (!observer->wants || observer->wants(observer, recording)))
-		observations_add(&recording->observations, &recording->methods, compilation, time);
+	if (recording->sampler && compilation->address)
+		observations_add(&recording->observations, &recording->methods, compilation);
 	compilation_writer_charge(recording->entry->writer, store_written(store) - written);
 }
 
@@ -495,6 +495,33 @@ int recording_feed(struct recording *recording, struct span bytes, struct error 
 	return import_has_failed(recording) ? batch_failure(recorder->batch, error) : 0;
 }
 
+int recording_add_ring(struct recording *recording, int fd, size_t ring_size, struct error *error)
+{
+	if (!recording->sampler)
+		recording->sampler = sampler_new(recording->origin.files);
+	return sampler_add_ring(recording->sampler, fd, ring_size, error);
+}
+
+static void settle_samples(struct recording *recording)
+{
+	sampler_settle(recording->sampler);
+	sampler_store(recording->sampler, recording->recorder->store, recording->entry->ids.build);
+}
+
+void recording_stop_sampling(struct recording *recording)
+{
+	if (!recording->sampler)
+		return;
+	/* The last compilations reach the sampler when they are committed. */
+	store_retry_now(recording->recorder->store);
+	recorder_commit(recording->recorder);
+	sampler_drain(recording->sampler);
+	sampler_settle(recording->sampler);
+	settle_samples(recording);
+	observations_clear(&recording->observations);
+	sampler_free(TAKE(recording->sampler));
+}
+
 static void read_to_end(struct recording *recording)
 {
 	recording_wake(recording);
@@ -532,7 +559,6 @@ static void summarise(const struct recording *recording, struct recording_summar
 static void recording_free(struct recording *recording)
 {
 	recording_trim(recording);
-	observations_clear(&recording->observations);
 	method_scan_free(&recording->scan);
 	module_rows_free(&recording->modules);
 	placer_free(recording->placer);
@@ -563,6 +589,7 @@ static void recorder_remove(struct recorder *recorder, struct recording *recordi
 void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
 		      struct recording_summary *summary)
 {
+	recording_stop_sampling(recording);
 	if (recording->begun) {
 		if (!import_has_failed(recording))
 			read_to_end(recording);
@@ -576,12 +603,32 @@ void recording_finish(struct recording *recording, enum recording_end end, const
 	recording_free(recording);
 }
 
-int64_t recording_build_id(const struct recording *recording)
-{
-	return recording->entry->ids.build;
-}
-
 /* Each of these does what is due, and returns when it is due next. */
+
+static int64_t tick_samples(struct recorder *recorder)
+{
+	int64_t now = clock_monotonic();
+	bool drains = now >= recorder->next_drain;
+	bool settles = drains && now >= recorder->next_settle;
+	int64_t next = INT64_MAX;
+
+	if (drains)
+		recorder->next_drain = now + SAMPLER_DRAIN_INTERVAL;
+	if (settles)
+		recorder->next_settle = now + SAMPLER_SETTLE_INTERVAL;
+	for (size_t i = 0; i < recorder->recording_count; i++) {
+		struct recording *recording = recorder->recordings[i];
+
+		if (!recording->sampler)
+			continue;
+		if (drains)
+			sampler_drain(recording->sampler);
+		if (settles)
+			settle_samples(recording);
+		next = recorder->next_drain;
+	}
+	return next;
+}
 
 static int64_t tick_scans(struct recorder *recorder)
 {
@@ -684,7 +731,7 @@ static int64_t tick_memory(struct recorder *recorder)
 int64_t recorder_tick(struct recorder *recorder)
 {
 	static int64_t (*const duties[])(struct recorder * recorder) = {
-		tick_heartbeat, tick_scans, tick_retention, tick_commit, tick_memory,
+		tick_samples, tick_heartbeat, tick_scans, tick_retention, tick_commit, tick_memory,
 	};
 	int64_t next = INT64_MAX;
 

@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "collector/recorder/observer.h"
 #include "process/facts.h"
 #include "process/file_source.h"
 #include "store/write/store.h"
@@ -21,7 +20,6 @@ struct recorder_options {
 	bool drop_source;	     /* keep_source = no */
 	bool unlimited;		     /* lifts the limits on what one process may store */
 	struct retention retention;  /* zeroed: keep everything */
-	struct code_observer *observer; /* borrowed; may be NULL */
 };
 
 struct recorder;
@@ -79,6 +77,14 @@ int recording_preview(struct recording *recording, struct span bytes, struct err
  */
 int recording_feed(struct recording *recording, struct span bytes, struct error *error);
 
+/*
+ * Counts the CPU samples in one ring of perf_events_open; the descriptor stays the caller's. Only
+ * code that is stored after the first ring can be named.
+ */
+int recording_add_ring(struct recording *recording, int fd, size_t ring_size, struct error *error);
+/* Stores the samples that are left, and drops the rings. recording_finish does so too. */
+void recording_stop_sampling(struct recording *recording);
+
 enum recording_end {
 	RECORDING_EXITED,   /* the process, or the file, has ended */
 	RECORDING_DETACHED, /* it may still run: a gap opens, and it shows as unreachable */
@@ -102,6 +108,3 @@ struct recording_summary {
 /* Frees the recording. `detail` says why it ended; it and `summary` may be NULL. */
 void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
 		      struct recording_summary *summary);
-
-/* A row id, or 0 while the process is not stored. It can change when a write fails. */
-int64_t recording_build_id(const struct recording *recording);

@@ -1,6 +1,6 @@
 #include "daemon/worker/record.h"
 
-#include "collector/cpu/sampler.h"
+#include "collector/recorder/recorder.h"
 #include "common/io.h"
 #include "common/log.h"
 #include "common/map.h"
@@ -29,7 +29,6 @@ struct record_thread {
 	pthread_t thread;
 	struct backlog *backlog;
 	struct recorder *recorder;
-	struct sampler *sampler;
 	struct map recorded; /* by target */
 	int64_t next_trim;
 	unsigned trims_left;
@@ -40,14 +39,12 @@ struct record_thread {
 	atomic_int_fast64_t finish_by; /* 0 until we are stopping */
 };
 
-static struct recorder_options options_from(const struct record_thread *thread,
-					    const struct config *config)
+static struct recorder_options options_from(const struct config *config)
 {
 	return (struct recorder_options){
 		.own = &config->own,
 		.drop_source = !config->keep_source,
 		.retention = { config->max_age, config->max_size },
-		.observer = sampler_observer(thread->sampler),
 	};
 }
 
@@ -64,7 +61,7 @@ static void apply_new_settings(struct record_thread *thread)
 
 	if (!settings)
 		return;
-	struct recorder_options options = options_from(thread, settings);
+	struct recorder_options options = options_from(settings);
 	recorder_configure(thread->recorder, &options);
 	settings_free(settings);
 }
@@ -114,7 +111,6 @@ static void finish(struct record_thread *thread, struct recorded *recorded, bool
 	/* An exit may overtake the news that its stream was cut, and must still leave a gap. */
 	bool is_whole = exited && !recorded->cut_short;
 
-	sampler_finish(thread->sampler, thread->recorder, recorded->recording);
 	recording_finish(recorded->recording, is_whole ? RECORDING_EXITED : RECORDING_DETACHED,
 			 detail ? detail : recorded->cut_short, NULL);
 	if (exited && !is_whole)
@@ -147,16 +143,14 @@ static void note(struct record_thread *thread, struct span payload)
 	recorder_note_process(thread->recorder, &facts, state, detail);
 }
 
-static void add_ring(struct record_thread *thread, struct recorded *recorded,
-		     const struct message *message)
+static void add_ring(struct recorded *recorded, const struct message *message)
 {
 	struct span payload = buffer_span(&message->payload);
 	struct error error;
 	uint64_t size;
 
 	if (message->fd_count == 1 && span_u64(&payload, &size) &&
-	    sampler_add_ring(thread->sampler, recorded->recording, &recorded->files.source,
-			     message->fds[0], size, &error) < 0)
+	    recording_add_ring(recorded->recording, message->fds[0], size, &error) < 0)
 		log_warning("no CPU samples: %s", error.text);
 }
 
@@ -176,9 +170,9 @@ static void handle(struct record_thread *thread, const struct message *message)
 	else if (recorded && message->type == MESSAGE_END)
 		end(thread, recorded, payload);
 	else if (recorded && message->type == MESSAGE_SAMPLE_RING)
-		add_ring(thread, recorded, message);
+		add_ring(recorded, message);
 	else if (recorded && message->type == MESSAGE_SAMPLING_STOPPED)
-		sampler_finish(thread->sampler, thread->recorder, recorded->recording);
+		recording_stop_sampling(recorded->recording);
 }
 
 /* The C library keeps what a burst has freed. */
@@ -194,9 +188,7 @@ static void return_memory(struct record_thread *thread)
 /* Returns how long we may wait for a message. */
 static int64_t tick(struct record_thread *thread)
 {
-	int64_t for_sampler = sampler_tick(thread->sampler);
-	int64_t for_recorder = recorder_tick(thread->recorder);
-	int64_t wait = for_sampler < for_recorder ? for_sampler : for_recorder;
+	int64_t wait = recorder_tick(thread->recorder);
 
 	thread->progress++;
 	return wait < SECOND ? wait : SECOND;
@@ -227,7 +219,6 @@ static void *run(void *context)
 static void record_thread_free(struct record_thread *thread)
 {
 	recorder_free(thread->recorder);
-	sampler_free(thread->sampler);
 	settings_free(thread->new_settings);
 	free(thread);
 }
@@ -238,8 +229,7 @@ int record_thread_start(struct store *store, struct backlog *backlog, const stru
 	struct record_thread *thread = xcalloc(1, sizeof(*thread));
 
 	thread->backlog = backlog;
-	thread->sampler = sampler_new(store);
-	struct recorder_options options = options_from(thread, config);
+	struct recorder_options options = options_from(config);
 	thread->recorder = recorder_new(store, &options);
 	/* Before any query, which must not see the last run's processes as attached. */
 	recorder_forget_live_processes(thread->recorder);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "store/flags.h"
 #include "store/read/reader.h"
+#include "store/verdict.h"
 
 /* A method's identity, the same in every build. */
 struct stored_method {
@@ -43,13 +43,6 @@ struct position {
 struct extent {
 	struct position start;
 	struct position end;
-};
-
-/* A call site, the same in every build: the nth call, from 1, of one method to another. */
-struct site_key {
-	int64_t caller;
-	int64_t target;
-	int64_t nth;
 };
 
 struct stored_call {

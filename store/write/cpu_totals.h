@@ -1,26 +1,23 @@
-/* Adding CPU samples to a build's totals, inside an open transaction. */
+/* Counts CPU samples in memory, so that the database gets one addition for each method and site. */
 #pragma once
 
-#include "store/write/store.h"
+#include "store/verdict.h"
+#include "store/write/transaction.h"
 
-struct cpu_period {
-	int64_t build;
-	int64_t time;
-};
-
-struct cpu_site_samples {
-	int64_t caller;
-	int64_t target;
-	int64_t nth;
+/* A zeroed one is empty. */
+struct cpu_totals {
 	int64_t samples;
-	int64_t shared_by;
+	struct map methods;
+	struct map sites;
+	struct map modules;
 };
 
-/* Every sample counts once here, and once either for a method or as other. */
-void store_add_build_samples(struct store *store, struct cpu_period period, int64_t samples);
-void store_add_method_samples(struct store *store, struct cpu_period period, int64_t method,
-			      int64_t samples);
-void store_add_other_samples(struct store *store, struct cpu_period period, const char *kind,
-			     const char *module, int64_t samples);
-void store_add_site_samples(struct store *store, struct cpu_period period,
-			    const struct cpu_site_samples *site);
+/* A sample in a method, which any of those calls may have led to. */
+void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method,
+			     const struct site_key *sites, size_t site_count);
+/* A sample in code that we did not see compiled. `module` is its file's name, or NULL. */
+void cpu_totals_add_other(struct cpu_totals *totals, const char *module);
+/* Adds them to the build's, in the open transaction. */
+void cpu_totals_write(const struct cpu_totals *totals, struct store *store, int64_t build);
+/* Leaves it empty. */
+void cpu_totals_free(struct cpu_totals *totals);

@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct recording;
-
 /* A refused call, or a guarded one, whose fallback remains. Methods are row ids. */
 struct observed_site {
 	int64_t caller; /* with target and nth, the call site */
@@ -23,19 +21,9 @@ struct observed_site {
 struct observed_code {
 	uint64_t address;
 	uint32_t size;
-	int64_t time;
 	int64_t method;
 	const char
 		*method_name; /* the bare name; Shop.IShape.Area for an explicit implementation */
 	const struct observed_site *sites;
 	size_t site_count;
-};
-
-/* Embed it in a larger struct. */
-struct code_observer {
-	/* Whether to report this recording's code at present. NULL is always. */
-	bool (*wants)(struct code_observer *observer, struct recording *recording);
-	/* Called once the compilation is committed, so its row ids hold. */
-	void (*compiled)(struct code_observer *observer, struct recording *recording,
-			 const struct observed_code *code);
 };
