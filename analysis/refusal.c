@@ -56,6 +56,14 @@ const char *reason_resolve(const struct refusal *refusal)
 	return shown ? shown : refusal->reason;
 }
 
+const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body)
+{
+	struct refusal refusal =
+		refusal_of(reader, build, reason, stored_body(reader, callee_body), 0);
+
+	return reason_resolve(&refusal);
+}
+
 static bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry)
 {
 	return (entry->flags & REASON_INDIRECT) && (refusal->call_flags & CALL_DELEGATE);

@@ -27,6 +27,8 @@ struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason,
  * itself when none of those is known. The result is static or one of the refusal's texts.
  */
 const char *reason_resolve(const struct refusal *refusal);
+/* The same from row ids. NULL if `reason` is 0. */
+const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body);
 
 /* Whether other profile data alone could turn this refusal into an inline. Unknown reasons could.
  */

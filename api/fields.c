@@ -144,7 +144,11 @@ json_t *fields_object(struct reader *reader, const struct field *fields, const v
 {
 	json_t *object = row ? json_object() : json_null();
 
-	for (const struct field *field = fields; row && field->name; field++)
-		json_object_set_new_nocheck(object, field->name, field_value(reader, field, row));
+	for (const struct field *field = fields; row && field->name; field++) {
+		AUTO_JSON json_t *value = field_value(reader, field, row);
+
+		if (!field->optional || !json_is_null(value))
+			json_object_set_nocheck(object, field->name, value);
+	}
 	return object;
 }

@@ -58,6 +58,7 @@ struct field {
 	struct row_member member;
 	const char *description;
 	bool in_table; /* a column of the text format; with none marked, all are */
+	bool optional; /* left out if null, except from the rows of a list */
 };
 
 /* clang-format off */

@@ -30,6 +30,9 @@
 	"The column at which that statement starts, counted from 1 in UTF-16 units." }
 #define CALLEE_SIZE_FIELD(m) { "callee_il_size", AS_POSITIVE(m), \
 	"The size in bytes of the IL of the method that the JIT inlined or refused." }
+#define REAL_REASON_FIELD(m) { "real_reason", AS_TEXT(m), \
+	"This is the same as the reason, unless the runtime only repeated an earlier " \
+	"verdict. Then it is the reason for that one, where it is known." }
 
 /* Of a struct cpu_share. */
 #define CPU_SHARE_FIELDS(m) \

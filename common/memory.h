@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, as qsort wants it. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_at, arguments_at)                                                       \
 	__attribute__((format(printf, format_at, arguments_at)))
 #define NEVER_NULL __attribute__((returns_nonnull))

@@ -79,6 +79,12 @@ const struct stored_call *call_at(struct reader *reader, const struct stored_bod
 /* How many of the body's calls name that method. */
 int count_calls(struct reader *reader, const struct stored_body *body, int64_t target);
 
+/* For a call without a line, its caller's file. */
+static inline int64_t call_file(const struct stored_body *caller, const struct stored_call *call)
+{
+	return call->file ?: caller->file;
+}
+
 /* As the PDB names it. */
 const char *file_path(struct reader *reader, int64_t file);
 /* The runtime's text. */

@@ -6,8 +6,8 @@
 	"SELECT n.tree, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason, n.flags FROM " from \
 	" AND " IS_KEPT " ORDER BY n.tree, n.ordinal LIMIT ?3"
 
-struct final_decisions final_decisions(struct reader *reader, int64_t build, enum role role,
-				       int64_t body, int64_t limit)
+static void add_decisions(struct reader *reader, int64_t build, enum role role, int64_t body,
+			  int64_t limit, struct final_decisions *decisions)
 {
 	static const char *const statements[] = {
 		[ROLE_ROOT] = SELECT_DECISIONS("tree t" JOIN_FINAL(
@@ -19,13 +19,44 @@ struct final_decisions final_decisions(struct reader *reader, int64_t build, enu
 	};
 	AUTO_SQL struct sql *rows =
 		reader_query(reader, statements[role], build, sql_id(body), limit);
-	struct final_decisions decisions = { 0 };
 	struct final_decision row;
 
 	while (sql_read(rows, &row.tree, &row.caller, &row.il_offset, &row.callee, &row.reason,
 			&row.flags))
-		LIST_ADD(reader_arena(reader), decisions, row);
+		LIST_ADD(reader_arena(reader), *decisions, row);
+}
+
+struct final_decisions final_decisions(struct reader *reader, int64_t build, enum role role,
+				       int64_t body, int64_t limit)
+{
+	struct final_decisions decisions = { 0 };
+
+	add_decisions(reader, build, role, body, limit, &decisions);
 	return decisions;
+}
+
+struct final_decisions method_decisions(struct reader *reader, int64_t build, enum role role,
+					int64_t method)
+{
+	AUTO_SQL struct sql *bodies =
+		reader_query(reader, "SELECT id FROM body WHERE method = ?1", method);
+	struct final_decisions all = { 0 };
+	int64_t body;
+
+	while (sql_read(bodies, &body))
+		add_decisions(reader, build, role, body, ALL_DECISIONS, &all);
+	return all;
+}
+
+struct ids tree_bodies(struct reader *reader, int64_t tree)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader,
+			     "SELECT root FROM tree WHERE id = ?1 UNION ALL"
+			     " SELECT callee FROM node WHERE tree = ?1 AND reason IS NULL",
+			     tree);
+
+	return reader_collect_ids(reader, rows);
 }
 
 const struct stored_body *tree_root(struct reader *reader, int64_t tree)
@@ -55,17 +86,25 @@ bool build_has_final_code(struct reader *reader, int64_t build)
 	return reader_select(reader, "SELECT 1 FROM build_tree WHERE build = ?1", build);
 }
 
+struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT body, il_offset, inlined, guarded, refused, reason, iif(reason = ?5,"
+		" (SELECT callee FROM node n WHERE n.caller = s.body AND n.il_offset = s.il_offset"
+		"  AND n.reason = s.reason), 0)"
+		" FROM build_site s WHERE build = ?1 AND caller = ?2 AND target = ?3 AND nth = ?4",
+		build, site->caller, site->target, site->nth, CACHED_REASON_ID);
+	struct site_outcome found = { 0 };
+
+	sql_read(row, &found.body, &found.il_offset, &found.tally.inlined, &found.tally.guarded,
+		 &found.tally.refused, &found.tally.reason, &found.refused);
+	return found;
+}
+
 struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site)
 {
-	AUTO_SQL struct sql *row =
-		reader_query(reader,
-			     "SELECT inlined, guarded, refused, reason FROM build_site"
-			     " WHERE build = ?1 AND caller = ?2 AND target = ?3 AND nth = ?4",
-			     build, site->caller, site->target, site->nth);
-	struct site_tally tally = { 0 };
-
-	sql_read(row, &tally.inlined, &tally.guarded, &tally.refused, &tally.reason);
-	return tally;
+	return site_outcome(reader, build, site).tally;
 }
 
 const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body)

@@ -27,7 +27,12 @@ enum role {
 /* Up to `limit` of them, in the order of their trees and of the JIT's reports. */
 struct final_decisions final_decisions(struct reader *reader, int64_t build, enum role role,
 				       int64_t body, int64_t limit);
+/* All of them, for each body that the method has. */
+struct final_decisions method_decisions(struct reader *reader, int64_t build, enum role role,
+					int64_t method);
 const struct stored_body *tree_root(struct reader *reader, int64_t tree) NEVER_NULL;
+/* The root, then the bodies that were inlined into it. */
+struct ids tree_bodies(struct reader *reader, int64_t tree);
 
 /* Whether the JIT has optimised the body's calls: in its own final code, or inlined in another's.
  */
@@ -35,6 +40,14 @@ bool body_is_optimized(struct reader *reader, int64_t build, const struct stored
 bool build_has_final_code(struct reader *reader, int64_t build);
 
 /* The sum of the final decisions on one call site, as the writer keeps it. */
+struct site_outcome {
+	int64_t body; /* the caller's; 0 if there are no decisions */
+	int il_offset;
+	struct site_tally tally;
+	int64_t refused; /* the body that was refused, if the tally's reason is the cached one */
+};
+
+struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site);
 struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site);
 
 /*

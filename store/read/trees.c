@@ -67,15 +67,14 @@ static void sum_subtrees(struct tree_node *inlines, size_t count)
 	}
 }
 
-static void read_nodes(struct reader *reader, int64_t id, struct stored_tree *tree,
-		       struct arena *arena)
+static void read_nodes(struct reader *reader, struct stored_tree *tree, struct arena *arena)
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
 		"SELECT ordinal, parent, il_offset, callee, reason, flags FROM node n WHERE tree = ?1"
 		" AND parent IS NOT NULL AND il_offset IS NOT NULL AND " IS_KEPT
 		" ORDER BY ordinal",
-		id);
+		tree->id);
 	struct tree_builder builder = { .reader = reader, .arena = arena, .tree = tree };
 	struct LIST_OF(struct node_row) refusals = { 0 };
 	struct node_row row;
@@ -97,12 +96,12 @@ struct stored_tree read_tree(struct reader *reader, int64_t id, struct arena *ar
 {
 	AUTO_SQL struct sql *row =
 		reader_query(reader, "SELECT root, instantiation FROM tree WHERE id = ?1", id);
-	struct stored_tree tree = { 0 };
+	struct stored_tree tree = { .id = id };
 	int64_t root = 0;
 
 	sql_read(row, &root, &tree.instantiation);
 	tree.root = stored_body(reader, root);
-	read_nodes(reader, id, &tree, arena);
+	read_nodes(reader, &tree, arena);
 	return tree;
 }
 
@@ -119,14 +118,13 @@ void visit_final_trees(struct reader *reader, int64_t build, bool own,
 		build, own);
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct stored_tree tree = { 0 };
-	int64_t id;
 	int64_t root;
 
-	while (sql_read(rows, &id, &root, &tree.instantiation, &tree.mode, &tree.osr,
+	while (sql_read(rows, &tree.id, &root, &tree.instantiation, &tree.mode, &tree.osr,
 			&tree.processes)) {
 		tree.root = stored_body(reader, root);
 		tree.nodes.count = 0;
-		read_nodes(reader, id, &tree, &scratch);
+		read_nodes(reader, &tree, &scratch);
 		visit(&tree, &scratch, context);
 		arena_reset(&scratch);
 	}

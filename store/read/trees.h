@@ -17,6 +17,7 @@ struct tree_node {
 };
 
 struct stored_tree {
+	int64_t id;
 	const struct stored_body *root;
 	int64_t instantiation;
 	struct LIST_OF(struct tree_node) nodes; /* the inlines, then the refusals */

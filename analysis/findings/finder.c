@@ -1,0 +1,199 @@
+#include "analysis/findings/finder.h"
+
+#include "common/map.h"
+#include "common/text.h"
+
+struct finder {
+	struct reader *reader;
+	int64_t build;
+	bool own;
+	struct findings *result;
+	struct map findings;	  /* by struct unit_key */
+	struct map finding_sites; /* by finding and site: those that are in its list */
+	struct map inlined_sites; /* in any tree */
+};
+
+struct unit_key {
+	int64_t unit; /* an enum finding_unit, without padding */
+	int64_t root_or_module;
+	struct site_key site;
+};
+
+/* Where a call lies, by itself or through the inlines above it. */
+struct surroundings {
+	bool is_cold;
+	bool in_loop;
+};
+
+static struct finding *finding_of(struct finder *finder, struct unit_key key)
+{
+	return map_ensure(&finder->findings, &key, sizeof(key), sizeof(struct finding), NULL);
+}
+
+static void add_site(struct finder *finder, struct finding *finding, struct site_key site)
+{
+	const int64_t key[] = { (intptr_t)finding, site.caller, site.target, site.nth };
+	bool is_new;
+
+	map_ensure(&finder->finding_sites, key, sizeof(key), 1, &is_new);
+	if (is_new)
+		LIST_ADD(&finder->result->base.arena, finding->sites, site);
+}
+
+/* The finding is by the first rule that any of its refusals meets. */
+static void apply_rules(struct finder *finder, const struct refused_call *call, struct unit_key key,
+			bool in_loop)
+{
+	const struct finding_rule *rule = finding_rules;
+	const struct tree_node *node = call->node;
+	struct finding *finding;
+
+	while (rule->describe && !(rule->unit == key.unit && rule->matches(call)))
+		rule++;
+	if (!rule->describe)
+		return;
+	finding = finding_of(finder, key);
+	if (!finding->rule || rule < finding->rule) {
+		finding->rule = rule;
+		finding->module = node->caller->module;
+		finding->tree = call->tree->id;
+		finding->root = *call->tree->root;
+		finding->call = *node->call;
+		finding->call.file = call_file(node->caller, node->call);
+		finding->callee = *node->callee;
+		finding->reason = node->reason;
+	}
+	add_site(finder, finding, node->call->site);
+	finding->refusals++;
+	finding->in_loop |= in_loop;
+}
+
+static unsigned reason_flags_of(const char *reason, const struct stored_body *callee)
+{
+	const struct reason_entry *entry = reason_lookup(reason);
+	unsigned flags = entry ? entry->flags : 0;
+
+	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
+	if ((callee->flags & BODY_HAS_CATCH) && !(flags & (REASON_INDIRECT | REASON_HARMLESS)))
+		return REASON_HANDLER;
+	return flags;
+}
+
+static bool is_noise(struct reader *reader, const struct refused_call *call)
+{
+	const struct stored_body *callee = call->node->callee;
+
+	if (callee->flags & (BODY_NO_INLINING | BODY_NEVER_RETURNS | BODY_INTRINSIC) ||
+	    call->node->call->flags & CALL_INTRINSIC)
+		return true;
+	/* Every async method's MoveNext has a handler, which nobody can remove. */
+	if (call->reason_flags & REASON_HANDLER)
+		return text_ends_with(stored_method(reader, callee->method)->part, ".MoveNext()");
+	return (call->reason_flags & (REASON_HARMLESS | REASON_INDIRECT)) == REASON_HARMLESS;
+}
+
+static void examine_refusal(struct finder *finder, const struct stored_tree *tree,
+			    const struct tree_node *node, bool in_loop)
+{
+	const char *reason =
+		real_reason(finder->reader, finder->build, node->reason, node->callee->id);
+	const struct refused_call call = { tree, node, reason,
+					   reason_flags_of(reason, node->callee), finder->own };
+	const struct unit_key root = { FINDING_PER_ROOT, .root_or_module = tree->root->method };
+	const struct unit_key site = { FINDING_PER_SITE, .site = node->call->site };
+
+	if (is_noise(finder->reader, &call))
+		return;
+	apply_rules(finder, &call, root, in_loop);
+	apply_rules(finder, &call, site, in_loop);
+}
+
+static bool runs_once(struct reader *reader, const struct stored_body *root)
+{
+	const struct stored_method *method = stored_method(reader, root->method);
+
+	return text_equal(method->name, ".cctor") && !*method->part;
+}
+
+static void examine_tree(const struct stored_tree *tree, struct arena *scratch, void *context)
+{
+	struct finder *finder = context;
+	/* Indexed as a node's `parent` is. */
+	struct surroundings *around =
+		arena_alloc(scratch, (tree->nodes.count + 1) * sizeof(*around));
+
+	finder->result->has_placed_decision |= tree->nodes.count > 0;
+	if (runs_once(finder->reader, tree->root))
+		return;
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		const struct tree_node *node = &tree->nodes.items[i];
+		struct surroundings *here = &around[i + 1];
+
+		*here = around[node->parent];
+		here->is_cold |= (node->call->flags & (CALL_LEADS_TO_THROW | CALL_IN_HANDLER)) != 0;
+		here->in_loop |= (node->call->flags & CALL_IN_LOOP) != 0;
+		if (here->is_cold || (finder->own && !(node->flags & NODE_OWN)))
+			continue;
+		if (node->reason)
+			examine_refusal(finder, tree, node, here->in_loop);
+		else
+			map_ensure(&finder->inlined_sites, &node->call->site,
+				   sizeof(node->call->site), 1, NULL);
+	}
+}
+
+static void examine_module(struct finder *finder, int64_t id)
+{
+	const struct stored_module *module = stored_module(finder->reader, id);
+	const struct unit_key key = { FINDING_PER_MODULE, .root_or_module = id };
+
+	if (finder->own && !(module->flags & MODULE_OWN))
+		return;
+	for (const struct finding_rule *rule = finding_rules; rule->describe; rule++) {
+		if (rule->unit == FINDING_PER_MODULE && rule->matches_module(module)) {
+			*finding_of(finder, key) = (struct finding){ rule, .module = id };
+			return;
+		}
+	}
+}
+
+static bool needs_samples(const struct finder *finder, const struct finding *finding)
+{
+	const struct site_key *site = &finding->call.site;
+
+	if (finding->rule->samples == SAMPLES_IF_INLINED_ELSEWHERE)
+		return map_find(&finder->inlined_sites, site, sizeof(*site));
+	return finding->rule->samples == SAMPLES_ALWAYS_NEEDED;
+}
+
+static void find_all(struct reader *reader, const struct analysis_job *job,
+		     struct analysis *analysis)
+{
+	struct finder finder = { reader, job->builds[0], job->own,
+				 .result = (struct findings *)analysis };
+	struct ids modules = build_modules(reader, finder.build);
+
+	LIST_FOREACH (module, modules)
+		examine_module(&finder, *module);
+	visit_final_trees(reader, finder.build, finder.own, examine_tree, &finder);
+	MAP_FOREACH (struct finding, finding, &finder.findings) {
+		finding->needs_samples = needs_samples(&finder, finding);
+		LIST_ADD(&analysis->arena, finder.result->found, *finding);
+	}
+	map_free(&finder.findings);
+	map_free(&finder.finding_sites);
+	map_free(&finder.inlined_sites);
+}
+
+const struct findings *findings_get(struct reader *reader, int64_t build, bool own)
+{
+	const struct analysis_job job = {
+		.name = "findings",
+		.builds = { build },
+		.own = own,
+		.size = sizeof(struct findings),
+		.run = find_all,
+	};
+
+	return (const struct findings *)analysis_get(reader, &job);
+}

@@ -1,0 +1,45 @@
+/* Orders findings by what they cost, and puts them into words. */
+#pragma once
+
+#include "analysis/cpu_share.h"
+#include "analysis/findings/finder.h"
+#include "store/read/filter.h"
+
+struct ranked_finding {
+	struct finding finding; /* of its sites, only the count is left */
+	int64_t build;
+	struct cpu_share cpu;
+	double cost;
+	double estimate;
+	size_t order;
+	bool is_repeat; /* a better finding has the same rule and callee */
+};
+
+struct ranking {
+	struct LIST_OF(struct ranked_finding) findings; /* the costliest first */
+	bool is_estimate;				/* no build has CPU samples */
+	const char *warning;				/* why there was nothing to examine */
+};
+
+/* In the filter's build, or else each service's latest. `rules` has a bit for each rule's number.
+ */
+struct ranking rank_findings(struct reader *reader, const struct filter *filter, uint64_t rules);
+
+/* Zeroes stand for what a finding about a module lacks. */
+struct finding_report {
+	int rule;
+	const char *code;
+	int64_t service;
+	int64_t build;
+	const char *assembly;
+	struct stored_call call;
+	int64_t callee; /* methods */
+	int64_t root;
+	int64_t callee_il_size;
+	const char *reason;
+	const char *message;
+	const char *advice;
+	struct cpu_share cpu;
+};
+
+struct finding_report report_finding(struct reader *reader, const struct ranked_finding *ranked);

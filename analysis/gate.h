@@ -1,0 +1,36 @@
+/* What became of the calls from some methods to others: the facts behind `inlinewatch check`. */
+#pragma once
+
+#include "store/read/code.h"
+#include "store/read/method_set.h"
+
+enum gate_verdict {
+	GATE_INLINED, /* behind a guard or not */
+	GATE_REFUSED,
+	GATE_MIXED,
+	GATE_UNREPORTED, /* an intrinsic, or a dead branch */
+	GATE_NOT_OPTIMIZED,
+	GATE_UNPLACED,
+};
+
+/* Indexed by enum gate_verdict, with NULL after the last. */
+extern const char *const gate_verdict_names[];
+
+/* A call; or without a site, a caller that may hold such calls. Zeroes are unknown. */
+struct gate_call {
+	struct site_key site;
+	int64_t caller; /* methods */
+	int64_t callee;
+	int64_t file;
+	int64_t line;
+	enum gate_verdict verdict;
+	int64_t inlined; /* NO_VALUE, like `refused`, if the caller's calls are not known */
+	int64_t refused;
+	const char *reason; /* the real one behind the most telling refusal */
+	int64_t root;	    /* the method in whose code that refusal is */
+};
+
+struct gate_calls LIST_OF(struct gate_call);
+
+struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct method_set *callers,
+			     const struct method_set *callees);

@@ -1,0 +1,104 @@
+/* /v1/check, the route behind `inlinewatch check`. */
+#include "analysis/gate.h"
+#include "analysis/naming/naming_find.h"
+#include "api/request.h"
+#include "api/shared_fields.h"
+
+struct subject {
+	int64_t build;
+	const char *problem;
+};
+
+/* A name that matches nothing is no error here: the reply's `problem` says so. */
+static int find_methods(struct request *request, const char *parameter, struct subject *subject,
+			struct method_set *methods)
+{
+	const struct method_argument name = {
+		.parameter = parameter,
+		.text = request_text(request, parameter),
+		.scope.build = subject->build,
+	};
+
+	if (naming_find(request->reader, &name, methods) < 0)
+		return -EINVAL;
+	if (methods->count == 0)
+		subject->problem = arena_printf(request->arena, "%s: %s", parameter,
+						naming_absence(request->reader, &name));
+	return 0;
+}
+
+static int list_calls(struct request *request)
+{
+	struct subject subject = { .build = request->filter.build };
+	struct method_set callers;
+	struct method_set callees;
+	struct gate_calls calls;
+
+	if (!subject.build && find_build(request->reader, "build", "latest",
+					 request->filter.service, &subject.build) < 0)
+		return -EINVAL;
+	if (find_methods(request, "callee", &subject, &callees) < 0 ||
+	    find_methods(request, "caller", &subject, &callers) < 0)
+		return -EINVAL;
+	calls = gate_calls(request->reader, subject.build, &callers, &callees);
+	reply_describe(request, &subject);
+	reply_add_list(request, calls);
+	return 0;
+}
+
+#define ROW struct gate_call
+static const struct field call_fields[] = {
+	CALLSITE_FIELD(site),
+	CALLER_FIELD(caller, .in_table = true),
+	TARGET_FIELD(callee, .in_table = true),
+	FILE_FIELD(file),
+	LINE_FIELD(line, .in_table = true),
+	{ "verdict", AS_CHOICE(verdict, gate_verdict_names),
+	  "What all of the build's final code did with the call. The JIT reports nothing on an "
+	  "intrinsic or in a dead branch, so such a call is unreported. An unplaced decision could "
+	  "not be tied to a call, and may be about this one.",
+	  .in_table = true },
+	{ "inlined_count", AS_INTEGER(inlined),
+	  "The number of decisions that inlined the call, behind a guard or not." },
+	{ "refused_count", AS_INTEGER(refused), "The number of decisions that refused it." },
+	{ "reason", AS_TEXT(reason),
+	  "The reason for one of the refusals. If the runtime only repeated an earlier verdict, "
+	  "this is the reason for that one, where it is known.",
+	  .in_table = true },
+	{ "root", AS_NAME(root, method_name),
+	  "The name of the method that the JIT was compiling when it made that refusal." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct subject
+static const struct field subject_fields[] = {
+	BUILD_FIELD(build),
+	{ "problem", AS_TEXT(problem),
+	  "If a name matched no method, this says which, and suggests the nearest names.",
+	  .optional = true },
+	{ 0 },
+};
+#undef ROW
+
+static const struct parameter parameters[] = {
+	{ "caller", PARAMETER_METHOD, "The calls must be written in a method of this name.",
+	  .required = true },
+	{ "callee", PARAMETER_METHOD, "The calls must go to a method of this name.",
+	  .required = true },
+	{ 0 },
+};
+
+const struct route check_route = {
+	.path = "/v1/check",
+	.name = "check",
+	.summary = "The calls that one rule of `inlinewatch check` is about",
+	.description = "Unlike /v1/callsites, it also lists the calls that have no verdict yet. "
+		       "The build is by default the latest.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD,
+	.parameters = parameters,
+	.fields = call_fields,
+	.extra_fields = subject_fields,
+	.run = list_calls,
+};

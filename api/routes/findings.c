@@ -1,0 +1,132 @@
+/* /v1/findings: the refusals that are worth fixing. */
+#include "analysis/findings/ranking.h"
+#include "api/printer.h"
+#include "api/request.h"
+#include "api/shared_fields.h"
+#include "common/text.h"
+
+static int list_findings(struct request *request)
+{
+	struct ranking ranking = rank_findings(request->reader, &request->filter,
+					       (uint64_t)request_number(request, "rule", -1));
+
+	reply_describe(request, &ranking);
+	for (size_t i; reply_next_index(request, ranking.findings.count, &i);) {
+		struct finding_report report =
+			report_finding(request->reader, &ranking.findings.items[i]);
+
+		reply_add(request, &report);
+	}
+	return 0;
+}
+
+/* MSBuild's form, which editors and CI logs turn into links. */
+static void print_finding(struct printer *printer, const json_t *finding)
+{
+	long long line = member_integer(finding, "line", 0);
+	const json_t *share = json_object_get(finding, "cpu_share");
+
+	if (member_text(finding, "file", NULL) && line)
+		print(printer, STYLE_BOLD, "%s(%lld,%lld): ", member_text(finding, "file", ""),
+		      line, (long long)member_integer(finding, "column", 1));
+	else
+		print(printer, STYLE_BOLD, "%s.dll: ", member_text(finding, "assembly", "unknown"));
+	print(printer, STYLE_YELLOW, "warning %s: ", member_text(finding, "code", "IW000"));
+	print(printer, STYLE_PLAIN, "%s", member_text(finding, "message", ""));
+	if (json_number_value(share) > 0)
+		print(printer, STYLE_BOLD, " [%.1f%% of CPU, %lld samples%s]",
+		      100 * json_number_value(share),
+		      (long long)member_integer(finding, "cpu_samples", 0),
+		      member_integer(finding, "cpu_shared_by", 1) > 1 ? ", shared with other calls"
+								      : "");
+	print_line_end(printer);
+}
+
+static void print_findings(struct printer *printer, const json_t *reply)
+{
+	const json_t *findings = json_object_get(reply, "items");
+	size_t count = json_array_size(findings);
+	AUTO_MAP struct map advice_given = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const char *advice = member_text(json_array_get(findings, i), "advice", "");
+		bool is_new;
+
+		print_finding(printer, json_array_get(findings, i));
+		map_ensure_text(&advice_given, advice, 1, &is_new);
+		if (is_new && *advice)
+			print_paragraph(printer, STYLE_DIM, 4, advice);
+	}
+	if (count == 0)
+		print_line(printer, STYLE_PLAIN, "No findings.");
+	if (count == 0 && member_text(reply, "warning", NULL))
+		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "warning", ""));
+	if (count > 1 && text_equal(member_text(reply, "ranked_by", ""), "estimate"))
+		print_line(
+			printer, STYLE_DIM,
+			"There are no CPU samples, so these are ranked by rule, loops and size.");
+}
+
+#define ROW struct finding_report
+static const struct field finding_fields[] = {
+	{ "rule", AS_CHOICE(rule, finding_rule_names), "The name of the rule that found it." },
+	{ "code", AS_TEXT(code), "The code of that rule in the text format, such as IW001." },
+	SERVICE_FIELD(service),
+	BUILD_FIELD(build),
+	{ "assembly", AS_TEXT(assembly),
+	  "The name of the caller's assembly, or of the assembly that the finding is about." },
+	CALLER_FIELD(call.site.caller),
+	CALLER_ID_FIELD(call.site.caller),
+	{ "callee", AS_NAME(callee, method_name),
+	  "The name of the method that the JIT did not inline." },
+	CALLEE_ID_FIELD(callee),
+	{ "root", AS_NAME(root, method_name),
+	  "The name of a method that the JIT was compiling when it refused the call." },
+	CALLSITE_FIELD(call.site),
+	FILE_FIELD(call.file),
+	LINE_FIELD(call.statement.start.line),
+	COLUMN_FIELD(call.statement.start.column),
+	CALLEE_SIZE_FIELD(callee_il_size),
+	{ "reason", AS_TEXT(reason),
+	  "The runtime's reason for the refusal. If it only repeated an earlier verdict, this is "
+	  "the reason for that one, where it is known." },
+	{ "message", AS_TEXT(message), "This says in one line what was found." },
+	{ "advice", AS_TEXT(advice), "This says in a few sentences what to try." },
+	CPU_FIELDS(cpu),
+	{ 0 },
+};
+#undef ROW
+
+static const char *const rankings[] = { "cpu_share", "estimate", NULL };
+
+#define ROW struct ranking
+static const struct field ranking_fields[] = {
+	{ "total", AS_INTEGER(findings.count), "The number of findings on all pages together." },
+	{ "ranked_by", AS_CHOICE(is_estimate, rankings),
+	  "What the order rests on. Without CPU samples, it is an estimate from the rule, from "
+	  "loops and from the callee's size." },
+	{ "warning", AS_TEXT(warning), "If there was nothing to examine, this says why." },
+	{ 0 },
+};
+#undef ROW
+
+static const struct parameter parameters[] = {
+	{ "rule", PARAMETER_CHOICES, "Only the findings of these rules are listed.",
+	  .choices = finding_rule_names },
+	{ 0 },
+};
+
+const struct route findings_route = {
+	.path = "/v1/findings",
+	.name = "findings",
+	.summary = "The refusals that are worth fixing, the costliest first",
+	.description =
+		"Examines the final code of each service's latest build, or of the build named.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_SCOPE_OWN,
+	.parameters = parameters,
+	.fields = finding_fields,
+	.extra_fields = ranking_fields,
+	.run = list_findings,
+	.print_text = print_findings,
+};

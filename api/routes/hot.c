@@ -1,0 +1,224 @@
+/* /v1/hot: where the CPU samples fell, and which refused calls lead there. */
+#include "analysis/hot_spots.h"
+#include "api/printer.h"
+#include "api/request.h"
+#include "api/shared_fields.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define CALLS_PRINTED 3
+
+#define ROW struct hot_call
+static const struct field call_fields[] = {
+	CALLSITE_FIELD(call.site),
+	CALLER_FIELD(call.site.caller),
+	TARGET_FIELD(call.site.target),
+	FILE_FIELD(call.file),
+	LINE_FIELD(call.statement.start.line),
+	{ "reason", AS_NAME(reason, reason_text),
+	  "The runtime's reason for not inlining the call. It is null if the call was inlined "
+	  "behind a guard, and is still made when the guard fails." },
+	CPU_FIELDS(cpu),
+	REAL_REASON_FIELD(real_reason),
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct hot_method
+static const struct field method_fields[] = {
+	{ "id", AS_ID(method), "The id of the method, for /v1/methods/{id}." },
+	{ "name", AS_NAME(method, method_name), "The name of the method." },
+	SERVICE_FIELD(service),
+	BUILD_FIELD(build),
+	{ "cpu_share", AS_NUMBER(cpu.share),
+	  "The share of the build's CPU samples, from 0 to 1, that fell in the method's code, "
+	  "with all that was inlined into it." },
+	{ "cpu_samples", AS_INTEGER(cpu.samples), "The number of samples behind that share." },
+	{ "called_from", AS_OBJECTS(called_from, call_fields),
+	  "These are the ten hottest calls to the method that were not inlined." },
+	{ "refused_calls", AS_OBJECTS(refused_calls, call_fields),
+	  "These are the ten hottest calls that are left in the method's final code." },
+	{ 0 },
+};
+#undef ROW
+
+static const char *const other_kinds[] = { "precompiled", "native", "unknown", NULL };
+
+#define ROW struct hot_other
+static const struct field other_fields[] = {
+	SERVICE_FIELD(service),
+	BUILD_FIELD(build),
+	{ "kind", AS_CHOICE(kind, other_kinds),
+	  "What kind of code it is. Unknown code is a stub of the runtime, or was compiled by the "
+	  "JIT before recording began." },
+	{ "module", AS_TEXT(module), "The name of the file that holds the code." },
+	{ "cpu_share", AS_NUMBER(cpu.share),
+	  "The share of the build's CPU samples, from 0 to 1, that fell in that code." },
+	{ "cpu_samples", AS_INTEGER(cpu.samples), "The number of samples behind that share." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct hot_spots
+static const struct field extra_fields[] = {
+	{ "samples", AS_INTEGER(samples),
+	  "The number of CPU samples that were taken of these builds in the period." },
+	{ "other", AS_OBJECTS(others, other_fields),
+	  "These are the twenty largest shares of code that was not seen to be compiled." },
+	{ 0 },
+};
+#undef ROW
+
+static int run(struct request *request)
+{
+	struct hot_spots spots =
+		find_hot_spots(request->reader, &request->filter, request->page.descending);
+
+	reply_describe(request, &spots);
+	for (size_t i = (size_t)request->page.after[0];
+	     i < spots.methods.count && reply_has_room(request); i++) {
+		find_hot_calls(request->reader, &spots.methods.items[i]);
+		reply_add_at(request, &spots.methods.items[i], (int64_t)i + 1);
+	}
+	return 0;
+}
+
+static double percent_of(const json_t *row)
+{
+	return 100 * json_number_value(json_object_get(row, "cpu_share"));
+}
+
+static void print_call(struct printer *printer, const json_t *call, const char *verb,
+		       const char *other_end, const char *root)
+{
+	int64_t shared_by = member_integer(call, "cpu_shared_by", 1);
+
+	print(printer, STYLE_PLAIN, "%17s%5.1f%% %s ", "", percent_of(call), verb);
+	print(printer, STYLE_RED, "%s", member_text(call, other_end, "?"));
+	print(printer, STYLE_PLAIN, ": %s", member_text(call, "real_reason", "missed its guard"));
+	if (member_integer(call, "line", 0) > 0)
+		print(printer, STYLE_DIM, "  %s:%" PRId64,
+		      path_file_name(member_text(call, "file", "?")),
+		      member_integer(call, "line", 0));
+	if (shared_by > 1)
+		print(printer, STYLE_DIM, "  (one figure for %" PRId64 " sites)", shared_by);
+	if (root && !text_equal(member_text(call, "caller", NULL), root))
+		print(printer, STYLE_DIM, "  (inlined code, under any root)");
+	print_line_end(printer);
+}
+
+/* Calls on one line that share their samples would print the same. */
+static bool prints_alike(const json_t *a, const json_t *b)
+{
+	static const char *const shown[] = { "caller", "callee", "line", "cpu_samples" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(shown); i++) {
+		if (!json_equal(json_object_get(a, shown[i]), json_object_get(b, shown[i])))
+			return false;
+	}
+	return true;
+}
+
+/* `root` is NULL for the calls to a method. Its recursive calls are printed among those. */
+static void print_calls(struct printer *printer, const json_t *calls, const char *verb,
+			const char *other_end, const char *root)
+{
+	const json_t *previous = NULL;
+	size_t printed = 0;
+
+	for (size_t i = 0; i < json_array_size(calls) && printed < CALLS_PRINTED; i++) {
+		const json_t *call = json_array_get(calls, i);
+
+		if (member_integer(call, "cpu_samples", 0) == 0 || prints_alike(call, previous) ||
+		    text_equal(member_text(call, other_end, "?"), root))
+			continue;
+		print_call(printer, call, verb, other_end, root);
+		previous = call;
+		printed++;
+	}
+}
+
+static void print_share(struct printer *printer, const json_t *row)
+{
+	print(printer, STYLE_BOLD, "%5.1f%%", percent_of(row));
+	print(printer, STYLE_PLAIN, " %8" PRId64 "  ", member_integer(row, "cpu_samples", 0));
+}
+
+static bool has_several_services(const json_t *rows)
+{
+	const json_t *first = json_object_get(json_array_get(rows, 0), "service");
+
+	for (size_t i = 1; i < json_array_size(rows); i++) {
+		if (!json_equal(first, json_object_get(json_array_get(rows, i), "service")))
+			return true;
+	}
+	return false;
+}
+
+static void print_methods(struct printer *printer, const json_t *methods)
+{
+	bool name_services = has_several_services(methods);
+
+	for (size_t i = 0; i < json_array_size(methods); i++) {
+		const json_t *method = json_array_get(methods, i);
+		const char *name = member_text(method, "name", "?");
+
+		print_share(printer, method);
+		if (name_services)
+			print(printer, STYLE_DIM, "%s: ", member_text(method, "service", "?"));
+		print_line(printer, STYLE_PLAIN, "%s", name);
+		print_calls(printer, json_object_get(method, "called_from"), "from", "caller",
+			    NULL);
+		print_calls(printer, json_object_get(method, "refused_calls"), "calls", "callee",
+			    name);
+	}
+}
+
+static void print_others(struct printer *printer, const json_t *others)
+{
+	bool name_services = has_several_services(others);
+
+	for (size_t i = 0;
+	     i < json_array_size(others) && percent_of(json_array_get(others, i)) >= 1; i++) {
+		const json_t *other = json_array_get(others, i);
+		const char *module = member_text(other, "module", NULL);
+
+		print_share(printer, other);
+		if (name_services)
+			print(printer, STYLE_DIM, "%s: ", member_text(other, "service", "?"));
+		if (module)
+			print_line(printer, STYLE_DIM, "%s code in %s",
+				   member_text(other, "kind", "?"), module);
+		else
+			print_line(printer, STYLE_DIM,
+				   "stubs, and code compiled before recording began");
+	}
+}
+
+static void print_text(struct printer *printer, const json_t *reply)
+{
+	if (member_integer(reply, "samples", 0) == 0) {
+		print_paragraph(printer, STYLE_PLAIN, 0,
+				"No CPU samples. The daemon takes them once sample_hz is set; "
+				"`inlinewatch status` says whether it can.");
+		return;
+	}
+	print_line(printer, STYLE_BOLD, "%6s %8s  METHOD, and its refused calls", "CPU", "SAMPLES");
+	print_methods(printer, json_object_get(reply, "items"));
+	print_others(printer, json_object_get(reply, "other"));
+}
+
+const struct route hot_route = {
+	.path = "/v1/hot",
+	.name = "hot",
+	.summary = "The hottest methods, with their refused calls",
+	.description = "Ranked by samples of user-space CPU time, in each service's latest build "
+		       "unless a build is named. since and until are rounded out to whole hours.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_TIME | FILTER_SCOPE,
+	.fields = method_fields,
+	.extra_fields = extra_fields,
+	.run = run,
+	.print_text = print_text,
+};

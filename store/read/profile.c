@@ -1,0 +1,87 @@
+#include "store/read/profile.h"
+
+#include "common/clock.h"
+#include "store/read/internal.h"
+
+#define IN_PERIOD " WHERE build = ?1 AND bucket BETWEEN ?2 AND ?3"
+
+/* The buckets to read, both included. Bucket 0 holds the build's whole life. */
+struct period {
+	int64_t build;
+	int64_t first;
+	int64_t last;
+};
+
+static struct period period_of(int64_t build, const struct filter *filter)
+{
+	int64_t first = filter->since / SECOND / CPU_BUCKET_SECONDS * CPU_BUCKET_SECONDS;
+
+	if (filter->since == 0 && filter->until == INT64_MAX)
+		return (struct period){ build, 0, 0 };
+	return (struct period){ build, first > 0 ? first : 1, (filter->until - 1) / SECOND };
+}
+
+static void read_methods(struct reader *reader, struct period period, struct profile *profile)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT method, sum(samples), EXISTS (SELECT 1 FROM body y CROSS JOIN build_module u"
+		"  ON u.build = ?1 AND u.module = y.module WHERE y.method = m.method AND y.flags & ?4)"
+		" FROM cpu_method m" IN_PERIOD " GROUP BY method",
+		period.build, period.first, period.last, BODY_OWN);
+	struct sampled_method row;
+
+	while (sql_read(rows, &row.method, &row.samples, &row.own)) {
+		LIST_ADD(reader_arena(reader), profile->methods, row);
+		profile->samples += row.samples;
+	}
+}
+
+static void read_sites(struct reader *reader, struct period period, struct profile *profile)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT caller, target, nth, sum(samples), max(shared_by) FROM cpu_site" IN_PERIOD
+		" GROUP BY caller, target, nth",
+		period.build, period.first, period.last);
+	struct sampled_site row;
+
+	while (sql_read(rows, &row.site.caller, &row.site.target, &row.site.nth,
+			&row.samples.samples, &row.samples.shared_by))
+		LIST_ADD(reader_arena(reader), profile->sites, row);
+}
+
+static void read_others(struct reader *reader, struct period period, struct profile *profile)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT kind, nullif(module, ''), sum(samples) FROM cpu_other" IN_PERIOD
+		" GROUP BY kind, module",
+		period.build, period.first, period.last);
+	struct sampled_other row;
+
+	while (sql_read(rows, &row.kind, &row.module, &row.samples)) {
+		LIST_ADD(reader_arena(reader), profile->others, row);
+		profile->samples += row.samples;
+	}
+}
+
+struct profile read_profile(struct reader *reader, int64_t build, const struct filter *filter)
+{
+	struct period period = period_of(build, filter);
+	struct profile profile = { 0 };
+
+	read_methods(reader, period, &profile);
+	read_sites(reader, period, &profile);
+	read_others(reader, period, &profile);
+	return profile;
+}
+
+struct site_samples profile_site(const struct profile *profile, const struct site_key *site)
+{
+	LIST_FOREACH (sampled, profile->sites) {
+		if (memcmp(&sampled->site, site, sizeof(*site)) == 0)
+			return sampled->samples;
+	}
+	return (struct site_samples){ 0 };
+}

@@ -1,0 +1,33 @@
+/* All of a build's CPU samples in the filter's period, which is rounded out to whole hours. */
+#pragma once
+
+#include "store/read/filter.h"
+#include "store/read/samples.h"
+
+struct sampled_method {
+	int64_t method;
+	int64_t samples; /* in its own code, with what it inlined */
+	bool own;
+};
+
+struct sampled_site {
+	struct site_key site;
+	struct site_samples samples;
+};
+
+/* Code that was not seen to be compiled. */
+struct sampled_other {
+	const char *kind;   /* precompiled, native or unknown */
+	const char *module; /* NULL if unknown */
+	int64_t samples;
+};
+
+struct profile {
+	int64_t samples; /* of the methods and the others together */
+	struct LIST_OF(struct sampled_method) methods;
+	struct LIST_OF(struct sampled_site) sites;
+	struct LIST_OF(struct sampled_other) others;
+};
+
+struct profile read_profile(struct reader *reader, int64_t build, const struct filter *filter);
+struct site_samples profile_site(const struct profile *profile, const struct site_key *site);
