@@ -1,6 +1,7 @@
 #include "common/io.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #define READ_SIZE_MIN 4096
 
@@ -60,4 +61,14 @@ int io_read_file(int folder, const char *path, size_t limit, struct buffer *cont
 	AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
 	return fd < 0 ? -errno : io_read_all(fd, limit, content);
+}
+
+int io_file_in_memory(struct span content)
+{
+	AUTO_CLOSE int fd = memfd_create("inlinewatch", MFD_CLOEXEC);
+	int r = fd < 0 ? -errno : io_write_all(fd, content);
+
+	if (r < 0)
+		return r;
+	return lseek(fd, 0, SEEK_SET) < 0 ? -errno : take_fd(&fd);
 }

@@ -26,3 +26,5 @@ int io_read_at(int fd, uint64_t offset, void *destination, size_t size);
 int io_read_all(int fd, size_t limit, struct buffer *content);
 /* `folder` is a descriptor or AT_FDCWD. */
 int io_read_file(int folder, const char *path, size_t limit, struct buffer *content);
+/* Returns a descriptor of a file in memory that holds `content`, to be read from its start. */
+int io_file_in_memory(struct span content);

@@ -5,6 +5,21 @@
 
 #include <string.h>
 
+int loop_open(sd_event **event, const int *signals, sd_event_signal_handler_t handler,
+	      void *context, struct error *error)
+{
+	sigset_t blocked;
+	int r = sd_event_new(event);
+
+	sigemptyset(&blocked);
+	for (; r >= 0 && signals && *signals; signals++) {
+		sigaddset(&blocked, *signals);
+		sigprocmask(SIG_BLOCK, &blocked, NULL);
+		r = sd_event_add_signal(*event, NULL, *signals, handler, context);
+	}
+	return r < 0 ? error_set(error, r, "cannot start the event loop: %s", strerror(-r)) : 0;
+}
+
 static int on_timer(sd_event_source *source, uint64_t time, void *context)
 {
 	struct timer *timer = context;
@@ -45,7 +60,8 @@ static int on_ready(sd_event_source *source, int fd, uint32_t events, void *cont
 	(void)source;
 	(void)fd;
 	(void)events;
-	watch->ready(watch->context);
+	if (watch->ready)
+		watch->ready(watch->context);
 	return 0;
 }
 

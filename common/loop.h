@@ -2,9 +2,15 @@
  */
 #pragma once
 
+#include "common/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <systemd/sd-event.h>
+
+/* Blocks `signals`, and leaves them blocked. They end with 0, and may be NULL. */
+int loop_open(sd_event **event, const int *signals, sd_event_signal_handler_t handler,
+	      void *context, struct error *error);
 
 /* Both are embedded in their owner, which must not move. Zeroed, they are stopped. */
 struct timer {
@@ -24,7 +30,10 @@ void timer_start(struct timer *timer, sd_event *event, int64_t delay,
 		 void (*expired)(void *context), void *context);
 void timer_stop(struct timer *timer);
 
-/* Calls `ready` while `fd` is readable or closed. Stop the watch before closing the descriptor. */
+/*
+ * Calls `ready` while `fd` is readable or closed; with NULL it only wakes the loop. Stop the watch
+ * before closing the descriptor.
+ */
 int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void *context),
 		void *context);
 /* From now on it is ready only when the other end has closed. */

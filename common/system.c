@@ -11,6 +11,7 @@
 #include <linux/openat2.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -25,6 +26,30 @@ int await_readable(int fd, int64_t timeout)
 	if (ready < 0)
 		return -errno;
 	return ready ? 0 : -ETIMEDOUT;
+}
+
+bool has_hung_up(int socket)
+{
+	struct pollfd watched = { .fd = socket, .events = POLLRDHUP };
+
+	return TEMP_FAILURE_RETRY(poll(&watched, 1, 0)) != 0;
+}
+
+int read_peer(int socket, struct ucred *peer)
+{
+	socklen_t size = sizeof(*peer);
+
+	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size);
+}
+
+void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static void close_between(unsigned first, unsigned last)

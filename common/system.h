@@ -4,7 +4,7 @@
 #include "common/memory.h"
 
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/socket.h>
 
 struct credentials {
 	uid_t uid; /* effective */
@@ -16,7 +16,12 @@ struct credentials {
 
 /* -ETIMEDOUT after `timeout` microseconds. A closed other end counts as readable. */
 int await_readable(int fd, int64_t timeout);
+/* Whether the other end of a socket has closed, even if bytes are left to read. */
+bool has_hung_up(int socket);
+/* Who made the other end of a Unix socket. -1 with errno set. */
+int read_peer(int socket, struct ucred *peer);
 
+void raise_descriptor_limit(void);
 /* Closes every descriptor above standard error that is not in `keep`. */
 void close_other_fds(const int *keep, size_t count);
 

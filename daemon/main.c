@@ -2,7 +2,9 @@
 #include "common/log.h"
 #include "daemon/broker/broker.h"
 #include "daemon/config_value.h"
+#include "daemon/protocol.h"
 #include "daemon/worker/worker.h"
+#include "web/server.h"
 
 #include <getopt.h>
 #include <limits.h>

@@ -5,15 +5,11 @@
 
 #include <assert.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 
 struct header {
+	uint64_t type;
 	uint64_t id;
-	uint32_t type;
-	uint32_t unused;
+	uint64_t value;
 };
 
 union control {
@@ -50,32 +46,17 @@ int message_take_fd(struct message *message, size_t index)
 	return index < message->fd_count ? take_fd(&message->fds[index]) : -1;
 }
 
-int message_add_content(struct message *message, struct span content)
-{
-	AUTO_CLOSE int fd = memfd_create("inlinewatch", MFD_CLOEXEC);
-
-	if (fd < 0)
-		return -errno;
-	int r = io_write_all(fd, content);
-	if (r < 0)
-		return r;
-	if (lseek(fd, 0, SEEK_SET) < 0)
-		return -errno;
-	message_add_fd(message, take_fd(&fd));
-	return 0;
-}
-
 int message_read_content(const struct message *message, size_t index, size_t limit,
 			 struct buffer *content)
 {
-	if (index >= message->fd_count)
+	if (index >= message->fd_count || lseek(message->fds[index], 0, SEEK_SET) < 0)
 		return -EBADMSG;
 	return io_read_all(message->fds[index], limit, content);
 }
 
 int message_send(int channel, const struct message *message, int flags)
 {
-	struct header header = { .id = message->id, .type = message->type };
+	struct header header = { message->type, message->id, message->value };
 	struct iovec parts[] = { { &header, sizeof(header) },
 				 { message->payload.data, message->payload.size } };
 	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = ARRAY_LENGTH(parts) };
@@ -134,6 +115,7 @@ int message_receive(int channel, struct message *message, int flags)
 		return -EBADMSG;
 	message->type = header.type;
 	message->id = header.id;
+	message->value = header.value;
 	buffer_add(&message->payload, payload, (size_t)size - sizeof(header));
 	return 0;
 }

@@ -8,8 +8,9 @@
 
 /* A zeroed message is empty. It owns its descriptors. */
 struct message {
-	uint32_t type; /* of protocol.h */
+	uint64_t type; /* of protocol.h */
 	uint64_t id;
+	uint64_t value;
 	struct buffer payload;
 	int fds[MESSAGE_FDS_MAX];
 	size_t fd_count;
@@ -25,8 +26,7 @@ int message_add_copy(struct message *message, int fd);
 /* For the caller to close; -1 if the message has no such descriptor. */
 int message_take_fd(struct message *message, size_t index);
 
-/* For what is too large for a payload: adds a descriptor of a file in memory. */
-int message_add_content(struct message *message, struct span content);
+/* For what is too large for a payload: appends the whole file that a descriptor refers to. */
 int message_read_content(const struct message *message, size_t index, size_t limit,
 			 struct buffer *content);
 

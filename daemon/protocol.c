@@ -1,6 +1,17 @@
 #include "daemon/protocol.h"
 
+#include "common/io.h"
+
 #define SETTINGS_SIZE_MAX (16 << 20)
+
+struct setting_numbers {
+	int64_t max_age;
+	int64_t max_size;
+	int64_t sample_hz;
+	int64_t keep_source;
+	int64_t trust_loopback;
+	uint64_t own_count;
+};
 
 void process_facts_encode(const struct process_facts *facts, struct buffer *payload)
 {
@@ -25,73 +36,77 @@ bool process_facts_decode(struct span *payload, struct process_facts *facts)
 	return true;
 }
 
+void process_view_encode(struct process_view *view, struct message *message)
+{
+	message_add_fd(message, take_fd(&view->root));
+	message_add_fd(message, take_fd(&view->mounts));
+	message_add_fd(message, take_fd(&view->maps));
+	buffer_add_u64(&message->payload, view->executable_device);
+	buffer_add_u64(&message->payload, view->executable_inode);
+	payload_add_text(&message->payload, view->root_path);
+	payload_add_text(&message->payload, view->socket_path);
+}
+
+bool process_view_decode(struct message *message, size_t first_fd, struct process_view *view)
+{
+	struct span payload = buffer_span(&message->payload);
+
+	view->root = message_take_fd(message, first_fd);
+	view->mounts = message_take_fd(message, first_fd + 1);
+	view->maps = message_take_fd(message, first_fd + 2);
+	return message->fd_count == first_fd + 3 && span_u64(&payload, &view->executable_device) &&
+	       span_u64(&payload, &view->executable_inode) &&
+	       payload_read_text(&payload, &view->root_path) &&
+	       payload_read_text(&payload, &view->socket_path) && view->socket_path;
+}
+
 int settings_encode(const struct config *config, struct message *message)
 {
+	const struct setting_numbers numbers = {
+		config->max_age,     config->max_size,	     config->sample_hz,
+		config->keep_source, config->trust_loopback, config->own.count,
+	};
 	AUTO_BUFFER struct buffer content = { 0 };
 
-	buffer_add_u64(&content, (uint64_t)config->max_age);
-	buffer_add_u64(&content, (uint64_t)config->max_size);
-	buffer_add_u64(&content, (uint64_t)config->sample_hz);
-	buffer_add_char(&content, config->keep_source);
-	buffer_add_char(&content, config->trust_loopback);
+	buffer_add(&content, &numbers, sizeof(numbers));
 	payload_add_text(&content, config->db);
 	payload_add_text(&content, config->diagnostic_port);
 	payload_add_text(&content, config->cors_origin);
 	payload_add_text(&content, config->accepted_rules);
-	buffer_add_u32(&content, (uint32_t)config->own.count);
 	for (size_t i = 0; i < config->own.count; i++)
 		payload_add_text(&content, config->own.items[i]);
 
 	/* Last, and in room that is there already, so that the one copy of the token is wiped. */
 	buffer_reserve(&content, (config->token ? strlen(config->token) : 0) + 1);
 	payload_add_text(&content, config->token);
-	int r = message_add_content(message, buffer_span(&content));
+	int fd = io_file_in_memory(buffer_span(&content));
 	explicit_bzero(content.data, content.size);
-	return r;
+	if (fd >= 0)
+		message_add_fd(message, fd);
+	return fd < 0 ? fd : 0;
 }
 
-static bool decode_numbers(struct span *content, struct config *config)
-{
-	uint64_t max_age, max_size, sample_hz;
-	uint8_t keep_source, trust_loopback;
-
-	if (!span_u64(content, &max_age) || !span_u64(content, &max_size) ||
-	    !span_u64(content, &sample_hz) || !span_u8(content, &keep_source) ||
-	    !span_u8(content, &trust_loopback))
-		return false;
-	config->max_age = (int64_t)max_age;
-	config->max_size = (int64_t)max_size;
-	config->sample_hz = (int64_t)sample_hz;
-	config->keep_source = keep_source;
-	config->trust_loopback = trust_loopback;
-	return true;
-}
-
-static bool decode_list(struct span *content, struct text_list *list)
-{
-	uint32_t count;
-	const char *item;
-
-	if (!span_u32(content, &count))
-		return false;
-	while (list->count < count && span_text(content, &item))
-		text_list_add(list, item);
-	return list->count == count;
-}
-
-int settings_decode(const struct message *message, struct config *config)
+bool settings_decode(const struct message *message, struct config *config)
 {
 	AUTO_BUFFER struct buffer bytes = { 0 };
-	int r = message_read_content(message, 0, SETTINGS_SIZE_MAX, &bytes);
+	struct setting_numbers numbers;
+	const char *glob;
 
-	if (r < 0)
-		return r;
+	if (message_read_content(message, 0, SETTINGS_SIZE_MAX, &bytes) < 0)
+		return false;
 	struct span content = buffer_span(&bytes);
-	bool whole = decode_numbers(&content, config) && payload_read_text(&content, &config->db) &&
-		     payload_read_text(&content, &config->diagnostic_port) &&
-		     payload_read_text(&content, &config->cors_origin) &&
-		     payload_read_text(&content, &config->accepted_rules) &&
-		     decode_list(&content, &config->own) &&
-		     payload_read_text(&content, &config->token);
-	return whole ? 0 : -EBADMSG;
+	if (!span_copy(&content, &numbers, sizeof(numbers)) ||
+	    !payload_read_text(&content, &config->db) ||
+	    !payload_read_text(&content, &config->diagnostic_port) ||
+	    !payload_read_text(&content, &config->cors_origin) ||
+	    !payload_read_text(&content, &config->accepted_rules))
+		return false;
+	config->max_age = numbers.max_age;
+	config->max_size = numbers.max_size;
+	config->sample_hz = numbers.sample_hz;
+	config->keep_source = numbers.keep_source;
+	config->trust_loopback = numbers.trust_loopback;
+	while (config->own.count < numbers.own_count && span_text(&content, &glob))
+		text_list_add(&config->own, glob);
+	return payload_read_text(&content, &config->token);
 }

@@ -7,6 +7,7 @@
 #include "daemon/config.h"
 #include "daemon/message.h"
 #include "process/facts.h"
+#include "process/view.h"
 
 #define DAEMON_EXIT_USAGE 2
 #define DAEMON_EXIT_ERROR 3
@@ -17,15 +18,15 @@ enum message_type {
 	/* From the broker to the worker. */
 	MESSAGE_START = 1,   /* id: when the daemon started; the settings, the HTTP listener */
 	MESSAGE_SETTINGS,    /* the settings */
-	MESSAGE_BEGIN,	     /* id: target; session, from start, facts; the stream, its maps */
-	MESSAGE_END,	     /* id: target; whether it exited, detail. The stream is shut down */
-	MESSAGE_NOTE,	     /* id: target; state, facts, detail */
-	MESSAGE_SAMPLE_RING, /* id: target; the size to map; a perf event */
+	MESSAGE_BEGIN,	     /* id: target; value: session; from start, facts; stream, first maps */
+	MESSAGE_END,	     /* id: target; value: whether it exited; detail. Its stream is shut */
+	MESSAGE_NOTE,	     /* id: target; value: state; facts, detail */
+	MESSAGE_SAMPLE_RING, /* id: target; value: the size to map; a perf event */
 	MESSAGE_SAMPLING_STOPPED, /* id: target */
 	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */
 	MESSAGE_QUIT,
 
-	/* From the worker to the broker. */
+	/* From the worker to the broker, which checks them in broker/requests.c. */
 	MESSAGE_READY,
 	MESSAGE_HEARTBEAT,	/* from the loop that drains the streams */
 	MESSAGE_STREAM_DROPPED, /* id: session; the cause */
@@ -36,7 +37,7 @@ enum message_type {
 	/* From the worker to an errand. */
 	MESSAGE_OPEN_FILE,	 /* id: enum file_kind; path, checksum */
 	MESSAGE_LIST_ASSEMBLIES, /* folder */
-	MESSAGE_READ_MAPS,
+	MESSAGE_READ_MAPS,	 /* an empty path */
 	/* Its answer. id: an errno or 0; the cause, or a descriptor */
 	MESSAGE_ANSWER,
 
@@ -44,7 +45,7 @@ enum message_type {
 	MESSAGE_IDENTIFIED,	 /* facts */
 	MESSAGE_FOLDER_WATCHED,	 /* id: an inotify watch on a temporary folder */
 	MESSAGE_PORT_CONNECTION, /* asks for a connection; the answer has one, or none */
-	MESSAGE_ATTACHED,	 /* see errand/attach.h */
+	MESSAGE_ATTACHED,	 /* id: the runtime's session; value: whether it waits to start */
 	MESSAGE_NOT_ATTACHED,	 /* id: enum attach_failure; detail */
 
 	/* Within the worker. */
@@ -56,6 +57,10 @@ void process_facts_encode(const struct process_facts *facts, struct buffer *payl
 /* Replaces what `facts` held. */
 bool process_facts_decode(struct span *payload, struct process_facts *facts);
 
+/* What reaches an attached process: the descriptors from `first_fd` on, and the payload. */
+void process_view_encode(struct process_view *view, struct message *message);
+bool process_view_decode(struct message *message, size_t first_fd, struct process_view *view);
+
 /* The part of the configuration that the worker needs, as the message's first descriptor. */
 int settings_encode(const struct config *config, struct message *message);
-int settings_decode(const struct message *message, struct config *config);
+bool settings_decode(const struct message *message, struct config *config);

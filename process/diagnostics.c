@@ -1,13 +1,11 @@
 #include "process/diagnostics.h"
 
-#include "common/clock.h"
 #include "common/io.h"
 #include "common/system.h"
 #include "common/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/un.h>
 
 #define SOCKET_PATH_MAX (sizeof(((struct sockaddr_un *)NULL)->sun_path) - 1)
@@ -24,17 +22,17 @@ char *diagnostics_folder(const struct process_view *view)
 	return process_view_absolute(view, temporary_folder(view));
 }
 
-char *diagnostics_socket_path(const struct process_view *view, pid_t inner_pid)
+void diagnostics_locate(struct process_view *view)
 {
 	const char *folder = temporary_folder(view);
-	AUTO_FREE char *path =
-		xasprintf("%s%s" DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket", folder,
-			  text_ends_with(folder, "/") ? "" : "/", inner_pid, view->start);
+	AUTO_FREE char *path = xasprintf("%s%s" DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket",
+					 folder, text_ends_with(folder, "/") ? "" : "/",
+					 view->status.inner_pid, view->start);
 
 	/* The runtime cuts the name to fit, without a word. */
 	if (strlen(path) > SOCKET_PATH_MAX)
 		path[SOCKET_PATH_MAX] = '\0';
-	return process_view_absolute(view, path);
+	view->socket_path = process_view_absolute(view, path);
 }
 
 const char *diagnostics_disabled_by(const struct process_view *view)
@@ -85,14 +83,14 @@ bool diagnostics_explain_absence(const struct process_view *view, struct error *
 	return false;
 }
 
-int diagnostics_check_peer(int connection, pid_t pid, uid_t uid, struct error *error)
+int diagnostics_check_peer(const struct process_view *view, int connection, struct error *error)
 {
+	uid_t uid = view->status.credentials.uid;
 	struct ucred peer;
-	socklen_t size = sizeof(peer);
 
-	if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0)
+	if (read_peer(connection, &peer) < 0)
 		return error_errno(error, "cannot tell who owns the diagnostics socket");
-	if (peer.pid != pid)
+	if (peer.pid != view->pid)
 		return error_set(
 			error, -EPERM,
 			"the diagnostics socket belongs to another process (%d); give each "
@@ -112,8 +110,7 @@ static int refuse(const char *path, int code, struct error *error)
 	case ENOENT:
 	case ENOTDIR:
 	case ECONNREFUSED:
-		return error_set(error, code == -ECONNREFUSED ? code : -ENOENT,
-				 "no diagnostics socket at %s", path);
+		return error_set(error, -ENOENT, "no diagnostics socket at %s", path);
 	case EAGAIN:
 		return error_set(error, -ETIMEDOUT,
 				 "its diagnostics socket takes no more connections: it is stopped "
@@ -128,57 +125,20 @@ static int refuse(const char *path, int code, struct error *error)
 	}
 }
 
-int diagnostics_connect(const struct diagnostics_address *address, struct error *error)
+int diagnostics_connect(const struct process_view *view, struct error *error)
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
-	AUTO_CLOSE int file = locate_in_root(address->root, address->path);
+	AUTO_CLOSE int file = locate_in_root(view->root, view->socket_path);
 
 	if (file < 0)
-		return refuse(address->path, file, error);
+		return refuse(view->socket_path, file, error);
 	/* Short, however long the real path is. */
 	AUTO_FREE char *path = path_of_fd(file);
 	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
 
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || connect(fd, (struct sockaddr *)&name, sizeof(name)) < 0)
-		return refuse(address->path, -errno, error);
-	int r = diagnostics_check_peer(fd, address->pid, address->uid, error);
+		return refuse(view->socket_path, -errno, error);
+	int r = diagnostics_check_peer(view, fd, error);
 	return r < 0 ? r : take_fd(&fd);
-}
-
-static int receive_more(int connection, size_t size, int64_t deadline, struct buffer *bytes,
-			struct error *error)
-{
-	if (await_readable(connection, deadline - clock_monotonic()) < 0)
-		return error_set(error, -ETIMEDOUT,
-				 "it does not answer on its diagnostics socket: it is stopped or "
-				 "hung, or another tool has blocked that socket");
-	ssize_t got = recv(connection, buffer_reserve(bytes, size), size, MSG_DONTWAIT);
-	if (got <= 0)
-		return error_set(error, -ECONNRESET,
-				 "it closed its diagnostics connection without an answer");
-	buffer_advance(bytes, (size_t)got);
-	return 0;
-}
-
-int diagnostics_exchange(int connection, struct span request, int64_t deadline,
-			 struct buffer *bytes, struct ipc_reply *reply, struct error *error)
-{
-	int missing;
-
-	/* A request is far smaller than an empty socket's buffer. */
-	if (send(connection, request.data, request.size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
-		return error_errno(error, "cannot write to its diagnostics socket");
-	buffer_clear(bytes);
-	while ((missing = ipc_reply_missing(buffer_span(bytes))) > 0) {
-		int r = receive_more(connection, (size_t)missing, deadline, bytes, error);
-
-		if (r < 0)
-			return r;
-	}
-	struct span received = buffer_span(bytes);
-	if (missing < 0 || ipc_reply_parse(&received, reply) < 0)
-		return error_set(error, -EBADMSG,
-				 "what answers on its diagnostics socket is not a .NET runtime");
-	return 0;
 }

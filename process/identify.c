@@ -70,7 +70,7 @@ static char *locate_assembly(const struct process_view *view, const char *argume
 	AUTO_FREE char *whole = xasprintf(" %s\n", resolved);
 	AUTO_FREE char *name = xasprintf("/%s\n", path_file_name(resolved));
 
-	process_maps_read(view->maps, view->root_path, &maps);
+	process_view_read_maps(view, &maps);
 	const char *text = buffer_text(&maps);
 	const char *line = strstr(text, name);
 	if (!line || strstr(text, whole))
@@ -147,21 +147,33 @@ void identify_cgroup(const char *cgroups, uid_t uid, struct process_facts *facts
 	identify_unit(group, uid, facts);
 }
 
-void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct process_facts *facts)
+void identify_briefly(const struct process_view *view, struct process_facts *facts)
 {
 	process_facts_free(facts);
-	facts->pid = pid;
-	facts->started = procfs_start_time(start);
-	facts->identity = procfs_identity(pid, start);
-	facts->owner = xasprintf("%u", uid);
+	facts->pid = view->pid;
+	facts->started = procfs_start_time(view->start);
+	facts->identity = procfs_identity(view->pid, view->start);
+	facts->owner = xasprintf("%u", view->status.credentials.uid);
 }
 
-void identify_process(const struct process_view *view, uid_t uid, struct process_facts *facts)
+void identify_process(const struct process_view *view, struct process_facts *facts)
 {
-	identify_briefly(view->pid, view->start, uid, facts);
-	identify_cgroup(buffer_text(&view->cgroups), uid, facts);
+	identify_briefly(view, facts);
+	identify_cgroup(buffer_text(&view->cgroups), view->status.credentials.uid, facts);
 	identify_program(view, facts);
 	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
 	set_name(&facts->service, process_view_variable(view, "INLINEWATCH_SERVICE"));
 	set_name(&facts->label, process_view_variable(view, "INLINEWATCH_BUILD"));
+}
+
+int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,
+		 struct error *error)
+{
+	if (process_view_find(view, pid) < 0 || process_view_open(view) < 0)
+		return error_set(error, -ESRCH, "there is no such process");
+	if (view->status.process != pid)
+		return error_set(error, -ESRCH, "that is a thread of process %d",
+				 view->status.process);
+	identify_process(view, facts);
+	return 0;
 }

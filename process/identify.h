@@ -5,10 +5,12 @@
 #include "process/view.h"
 
 /* Sets every fact but the runtime's version. Texts are valid UTF-8 of bounded length. */
-void identify_process(const struct process_view *view, uid_t uid, struct process_facts *facts);
-
-/* The facts that need no view: enough to list a process that cannot be inspected. */
-void identify_briefly(pid_t pid, uint64_t start, uid_t uid, struct process_facts *facts);
+void identify_process(const struct process_view *view, struct process_facts *facts);
+/* Finds, opens and identifies it. Close the view even if this fails. */
+int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,
+		 struct error *error);
+/* From a view that is not open: enough to list a process that cannot be inspected. */
+void identify_briefly(const struct process_view *view, struct process_facts *facts);
 
 /* The assembly that `dotnet` was told to run, as it was written; or NULL. */
 const char *identify_assembly_argument(struct span arguments);

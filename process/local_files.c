@@ -8,109 +8,144 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define RAW_MAPS_SIZE_MAX (64 << 20)
+#define LISTED_NAMES_MAX 65536
 
-struct local_files {
-	struct file_source source;
-	pid_t pid;
-	struct text_list folders;
-};
+static const struct text_list no_folders;
 
-static struct local_files *local_files_of(struct file_source *source)
+static int fail(int code, const char *path, struct error *error)
 {
-	return (struct local_files *)source;
+	return error_set(error, code, "cannot open %s: %s", path, strerror(-code));
+}
+
+/* A descriptor that paths cannot leave, or AT_FDCWD. */
+static int root_of(const struct local_files *files)
+{
+	return files->view ? files->view->root : AT_FDCWD;
 }
 
 /* A trace can name any path, and merely opening a device or a FIFO has effects. */
-static int open_regular(const char *path, struct error *error)
+static int open_of_type(int root, const char *path, mode_t type, struct error *error)
 {
+	AUTO_CLOSE int located = -1;
 	struct stat status;
 
-	if (stat(path, &status) < 0)
-		return error_errno(error, "cannot open %s", path);
-	if (!S_ISREG(status.st_mode))
-		return error_set(error, -EINVAL, "%s is not a regular file", path);
+	if (root != AT_FDCWD) {
+		located = locate_in_root(root, path);
+		if (located < 0)
+			return fail(located, path, error);
+	}
+	AUTO_FREE char *our_path = located < 0 ? xstrdup(path) : path_of_fd(located);
+	if (stat(our_path, &status) < 0)
+		return fail(-errno, path, error);
+	if ((status.st_mode & S_IFMT) != type)
+		return error_set(error, -EINVAL, "%s is not a %s", path,
+				 S_ISDIR(type) ? "folder" : "regular file");
+	/* Reading some of the kernel's own files, which have no size, takes their content away. */
+	if (S_ISREG(type) && status.st_size == 0)
+		return error_set(error, -ENOEXEC, "%s is empty", path);
 
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	return fd < 0 ? error_errno(error, "cannot open %s", path) : fd;
+	/* Not to wait for the holder of a lease. */
+	int fd = open(our_path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return fd < 0 ? fail(-errno, path, error) : fd;
 }
 
-static int open_with_checksum(const char *path, struct span checksum, struct error *error)
+/* Returns a copy, so that what is read later is what was checked. */
+static int open_with_checksum(int root, const char *path, struct span checksum, struct error *error)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
-	AUTO_CLOSE int fd = open_regular(path, error);
+	AUTO_CLOSE int fd = open_of_type(root, path, S_IFREG, error);
 
 	if (fd < 0)
 		return fd;
-
-	int result = io_read_all(fd, PDB_SOURCE_MAX, &content);
-	if (result < 0)
-		return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
-	if (!hash_matches(buffer_span(&content), checksum))
+	int r = io_read_all(fd, PDB_SOURCE_MAX, &content);
+	if (r == 0 && !hash_matches(buffer_span(&content), checksum))
 		return error_set(error, -ESTALE, "%s has changed since the build", path);
-	return take_fd(&fd);
+	if (r == 0)
+		r = io_file_in_memory(buffer_span(&content));
+	return r < 0 ? error_set(error, r, "cannot read %s: %s", path, strerror(-r)) : r;
 }
 
-/* Tries ever shorter ends of the path, as the build's root is not known. */
-static int open_under_root(const char *root, const char *path, struct span checksum)
+/* The build's folder is not known, so each tail of the path is tried, the longest first. */
+static int search_source_root(const struct local_files *files, const char *folder,
+			      const struct file_request *request)
 {
-	for (const char *end = path; end; end = strchr(end + 1, '/')) {
-		AUTO_FREE char *candidate = xasprintf("%s/%s", root, end);
-		int fd = open_with_checksum(candidate, checksum, NULL);
+	AUTO_CLOSE int root = files->view ? open(folder, O_PATH | O_CLOEXEC) : AT_FDCWD;
+	AUTO_FREE char *path = xasprintf("/%s", request->path);
+	int missing = -ENOENT;
 
-		if (fd >= 0 || !*end)
+	for (char *separator = path; (separator = strchr(separator, '\\'));)
+		*separator = '/';
+	for (const char *tail = path; root != -1 && tail; tail = strchr(tail + 1, '/')) {
+		AUTO_FREE char *candidate = xasprintf("%s%s", files->view ? "" : folder, tail);
+		int fd = open_with_checksum(root, candidate, request->checksum, NULL);
+
+		if (fd >= 0)
 			return fd;
+		if (fd == -ESTALE)
+			missing = fd;
 	}
-	return -ENOENT;
+	return missing;
 }
 
 static int open_source(const struct local_files *files, const struct file_request *request,
 		       struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("%s", request->path);
+	int fd = open_with_checksum(root_of(files), request->path, request->checksum, error);
 
-	for (char *at = path; (at = strchr(at, '\\'));)
-		*at = '/';
+	for (size_t i = 0; fd < 0 && i < files->source_roots->count; i++) {
+		const char *folder = files->source_roots->items[i];
+		int found = search_source_root(files, folder, request);
 
-	int recorded = open_with_checksum(path, request->checksum, error);
-	int fd = recorded;
-	for (size_t i = 0; fd < 0 && i < files->folders.count; i++)
-		fd = open_under_root(files->folders.items[i], path, request->checksum);
-	if (fd < 0)
-		fd = open_under_root(".", path, request->checksum);
-	return fd < 0 ? recorded : fd;
+		if (found == -ESTALE)
+			error_format(error, "the file under %s has changed since the build",
+				     folder);
+		if (found != -ENOENT)
+			fd = found;
+	}
+	if (fd >= 0 || files->view)
+		return fd;
+	/* Nobody said that the source is here, so a file that differs may be any other. */
+	int nearby = search_source_root(files, ".", request);
+	return nearby >= 0 ? nearby : fd;
 }
 
 static int open_file(struct file_source *source, const struct file_request *request,
 		     struct error *error)
 {
-	const struct local_files *files = local_files_of(source);
+	const struct local_files *files = (struct local_files *)source;
 
 	if (request->kind == FILE_SOURCE)
 		return open_source(files, request, error);
-	for (size_t i = 0; i < files->folders.count; i++) {
-		AUTO_FREE char *path =
-			xasprintf("%s/%s", files->folders.items[i], path_file_name(request->path));
-		int fd = open_regular(path, NULL);
+	for (size_t i = 0; i < files->assembly_folders->count; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", files->assembly_folders->items[i],
+						 path_file_name(request->path));
+		int fd = open_of_type(AT_FDCWD, path, S_IFREG, NULL);
 
 		if (fd >= 0)
 			return fd;
 	}
-	return open_regular(request->path, error);
+	return open_of_type(root_of(files), request->path, S_IFREG, error);
 }
 
-static int list_by_suffix(const char *folder, const char *suffix, struct text_list *names,
+static int list_by_suffix(int root, const char *path, const char *suffix, struct text_list *names,
 			  struct error *error)
 {
-	DIR *entries = opendir(folder);
+	AUTO_CLOSE int fd = open_of_type(root, path, S_IFDIR, error);
 
-	if (!entries)
-		return error_errno(error, "cannot list %s", folder);
-	for (const struct dirent *entry; (entry = readdir(entries));) {
+	if (fd < 0)
+		return fd;
+	DIR *folder = fdopendir(fd);
+	if (!folder)
+		return fail(-errno, path, error);
+	take_fd(&fd);
+	for (const struct dirent *entry;
+	     names->count <= LISTED_NAMES_MAX && (entry = readdir(folder));)
 		if (text_ends_with(entry->d_name, suffix))
 			text_list_add(names, entry->d_name);
-	}
-	closedir(entries);
+	closedir(folder);
+	if (names->count > LISTED_NAMES_MAX)
+		return error_set(error, -EFBIG, "%s has more than %d assemblies", path,
+				 LISTED_NAMES_MAX);
 	return 0;
 }
 
@@ -118,51 +153,50 @@ static bool holds_application(const char *folder)
 {
 	AUTO_TEXT_LIST struct text_list names = { 0 };
 
-	list_by_suffix(folder, ".runtimeconfig.json", &names, NULL);
+	list_by_suffix(AT_FDCWD, folder, ".runtimeconfig.json", &names, NULL);
 	return names.count > 0;
 }
 
 static int list_assemblies(struct file_source *source, const char *folder, struct text_list *names,
 			   struct error *error)
 {
-	const struct local_files *files = local_files_of(source);
+	const struct local_files *files = (struct local_files *)source;
 
-	for (size_t i = 0; i < files->folders.count; i++) {
-		if (holds_application(files->folders.items[i]))
-			return list_by_suffix(files->folders.items[i], ".dll", names, error);
+	for (size_t i = 0; i < files->assembly_folders->count; i++) {
+		const char *other = files->assembly_folders->items[i];
+
+		if (holds_application(other))
+			return list_by_suffix(AT_FDCWD, other, ".dll", names, error);
 	}
-	return list_by_suffix(folder, ".dll", names, error);
+	return list_by_suffix(root_of(files), folder, ".dll", names, error);
 }
 
 static int read_maps(struct file_source *source, struct buffer *maps, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/maps", (int)local_files_of(source)->pid);
-	int result = io_read_file(AT_FDCWD, path, RAW_MAPS_SIZE_MAX, maps);
+	const struct local_files *files = (struct local_files *)source;
+	int r = files->view ? process_view_read_maps(files->view, maps)
+			    : process_read_maps(files->pid, maps);
 
-	if (result < 0)
-		return error_set(error, result, "cannot read %s: %s", path, strerror(-result));
-	return 0;
+	return r < 0 ? error_set(error, r, "cannot read its mapped files: %s", strerror(-r)) : 0;
 }
 
-struct file_source *local_files_new(pid_t pid, const struct text_list *folders)
+struct local_files local_files_of_user(pid_t pid, const struct text_list *folders)
 {
-	struct local_files *files = xcalloc(1, sizeof(*files));
-
-	files->source = (struct file_source){
-		.open = open_file,
-		.list_assemblies = list_assemblies,
-		.read_maps = pid ? read_maps : NULL,
+	return (struct local_files){
+		.source = { open_file, list_assemblies, pid ? read_maps : NULL },
+		.pid = pid,
+		.assembly_folders = folders ? folders : &no_folders,
+		.source_roots = folders ? folders : &no_folders,
 	};
-	files->pid = pid;
-	for (size_t i = 0; folders && i < folders->count; i++)
-		text_list_add(&files->folders, folders->items[i]);
-	return &files->source;
 }
 
-void local_files_free(struct file_source *source)
+struct local_files local_files_in_view(const struct process_view *view,
+				       const struct text_list *source_roots)
 {
-	if (!source)
-		return;
-	text_list_free(&local_files_of(source)->folders);
-	free(source);
+	return (struct local_files){
+		.source = { open_file, list_assemblies, read_maps },
+		.view = view,
+		.assembly_folders = &no_folders,
+		.source_roots = source_roots,
+	};
 }

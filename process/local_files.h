@@ -1,14 +1,25 @@
-/* A file source that opens files with the caller's own rights. */
+/* The search for a program's assemblies, symbols and source, with the caller's own rights. */
 #pragma once
 
 #include "process/file_source.h"
+#include "process/view.h"
 
-#include <sys/types.h>
+/* Borrows what it points to. */
+struct local_files {
+	struct file_source source;
+	pid_t pid;
+	const struct process_view *view; /* NULL if paths mean to us what they did to the program */
+	const struct text_list *assembly_folders;
+	const struct text_list *source_roots;
+};
 
 /*
- * `pid` is the live process, or 0 for a trace file. `folders` may be NULL, and is copied: they are
- * searched by file name before the path that the trace gives, and serve as source roots too.
+ * For the user's own program. `pid` is the live process, or 0 for a trace file. `folders` may be
+ * NULL: they are searched by file name before the path that the trace gives. They serve as source
+ * roots too, and so does the working directory.
  */
-struct file_source *local_files_new(pid_t pid, const struct text_list *folders) NEVER_NULL;
-void local_files_free(struct file_source *source);
-DEFINE_CLEANUP(struct file_source *, local_files_free)
+struct local_files local_files_of_user(pid_t pid, const struct text_list *folders);
+
+/* For anyone's process: no path or link leads out of its root, or out of a source root. */
+struct local_files local_files_in_view(const struct process_view *view,
+				       const struct text_list *source_roots);

@@ -2,13 +2,13 @@
 
 #include "common/io.h"
 #include "common/text.h"
+#include "process/view.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #define SECTION_NAMES_MAX (1 << 16)
-#define MAPS_SIZE_MAX (64 << 20)
 
 const char mono_advice[] =
 	"this program runs on Mono, which has no inlining events; run it with `dotnet` instead";
@@ -67,11 +67,10 @@ const char *other_runtime_of_command(const char *command)
 const char *other_runtime_of_process(pid_t pid)
 {
 	AUTO_FREE char *executable = xasprintf("/proc/%d/exe", pid);
-	AUTO_FREE char *maps_path = xasprintf("/proc/%d/maps", pid);
 	AUTO_BUFFER struct buffer maps = { 0 };
 
 	/* .NET's own Mono is named libcoreclr.so too, and shows only by its components. */
-	io_read_file(AT_FDCWD, maps_path, MAPS_SIZE_MAX, &maps);
+	process_read_maps(pid, &maps);
 	if (strstr(buffer_text(&maps), "/libmonosgen-") ||
 	    strstr(buffer_text(&maps), "/libmono-component-"))
 		return mono_advice;

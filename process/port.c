@@ -1,14 +1,11 @@
 #include "process/port.h"
 
 #include "common/clock.h"
-#include "common/hash.h"
 #include "common/io.h"
 #include "common/map.h"
 #include "common/system.h"
-#include "dotnet/eventpipe/ipc.h"
 
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
@@ -28,8 +25,8 @@ enum runtime_state {
 
 struct runtime {
 	struct port *port;
-	pid_t pid; /* 0 if it is outside our PID namespace */
-	uint8_t cookie[IPC_COOKIE_SIZE];
+	struct port_caller caller;
+	uid_t user;
 	enum runtime_state state;
 	struct connection *unused;
 	struct timer timer; /* ends the hold; after that, forgets a runtime that stays away */
@@ -49,13 +46,13 @@ struct connection {
 struct port {
 	sd_event *event;
 	struct port_hooks hooks;
-	char *path;
+	char *path; /* NULL unless it is public */
 	struct stat file;
 	int listener;
 	struct watch watch;
 	struct timer pause;
 	struct map connections; /* by descriptor */
-	struct map runtimes;	/* by pid, or without one by cookie */
+	struct map runtimes;	/* by caller, the oldest first */
 };
 
 static void send_resume(int fd)
@@ -123,40 +120,49 @@ static void on_overdue(void *context)
 	const struct port_hooks *hooks = &runtime->port->hooks;
 
 	resume(runtime);
-	hooks->overdue(hooks->context, runtime->pid);
+	hooks->overdue(hooks->context, runtime->caller.pid);
+}
+
+static void on_arrival(struct runtime *runtime)
+{
+	const struct port_hooks *hooks = &runtime->port->hooks;
+
+	if (hooks->overdue)
+		timer_start(&runtime->timer, runtime->port->event, HOLD_LIMIT, on_overdue, runtime);
+	bool holds = runtime->caller.pid && hooks->arrived &&
+		     hooks->arrived(hooks->context, &runtime->caller, runtime->user);
+	if (!holds && runtime->state == RUNTIME_HELD)
+		resume(runtime);
 }
 
 static void on_greeted(struct connection *connection, const struct ipc_advertise *greeting)
 {
 	struct port *port = connection->port;
-	pid_t pid = connection->peer.pid;
-	uint64_t key =
-		pid ? (uint64_t)pid : hash_fast(greeting->cookie, IPC_COOKIE_SIZE) | 1ULL << 63;
+	struct port_caller caller = { .pid = connection->peer.pid };
 	bool is_new;
-	struct runtime *runtime = map_ensure_id(&port->runtimes, key, sizeof(*runtime), &is_new);
 
-	/* Its pid was reused, or it has executed another program. */
-	is_new = is_new || memcmp(runtime->cookie, greeting->cookie, IPC_COOKIE_SIZE) != 0;
+	memcpy(caller.cookie, greeting->cookie, IPC_COOKIE_SIZE);
+	struct runtime *runtime =
+		map_ensure(&port->runtimes, &caller, sizeof(caller), sizeof(*runtime), &is_new);
+	if (is_new)
+		*runtime = (struct runtime){ .port = port,
+					     .caller = caller,
+					     .user = connection->peer.uid,
+					     .state = RUNTIME_HELD };
 	if (runtime->unused)
 		close_connection(runtime->unused);
 	runtime->unused = connection;
 	connection->runtime = runtime;
 	timer_stop(&connection->timer);
 
-	if (is_new) {
-		runtime->port = port;
-		runtime->pid = pid;
-		memcpy(runtime->cookie, greeting->cookie, IPC_COOKIE_SIZE);
-		runtime->state = RUNTIME_HELD;
-		timer_start(&runtime->timer, port->event, HOLD_LIMIT, on_overdue, runtime);
-		bool holds = pid && port->hooks.arrived(port->hooks.context, pid);
-		if (!holds && runtime->state == RUNTIME_HELD)
-			resume(runtime);
-	} else if (runtime->state == RUNTIME_DUE) {
-		resume(runtime);
-	} else if (runtime->state == RUNTIME_RESUMED) {
+	if (runtime->state == RUNTIME_RESUMED)
 		timer_stop(&runtime->timer);
-	}
+	if (is_new)
+		on_arrival(runtime);
+	else if (runtime->state == RUNTIME_DUE)
+		resume(runtime);
+	else if (port->hooks.reconnected)
+		port->hooks.reconnected(port->hooks.context, &caller);
 }
 
 static void on_readable(void *context)
@@ -186,6 +192,8 @@ static bool has_room(const struct port *port, uid_t user)
 
 	MAP_FOREACH (struct connection, connection, &port->connections)
 		of_user += connection->peer.uid == user;
+	MAP_FOREACH (struct runtime, runtime, &port->runtimes)
+		of_user += runtime->user == user && !runtime->unused;
 	return of_user < CONNECTIONS_OF_USER_MAX &&
 	       map_count(&port->connections) < CONNECTIONS_MAX &&
 	       map_count(&port->runtimes) < CONNECTIONS_MAX;
@@ -211,15 +219,13 @@ static void on_connection(void *context)
 	struct port *port = context;
 	int fd = accept4(port->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	struct ucred peer;
-	socklen_t size = sizeof(peer);
 
 	if (fd < 0) {
 		watch_pause(&port->watch, true);
 		timer_start(&port->pause, port->event, ACCEPT_PAUSE, accept_again, port);
 		return;
 	}
-	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-	    !has_room(port, peer.uid)) {
+	if (read_peer(fd, &peer) < 0 || (port->path && !has_room(port, peer.uid))) {
 		resume_and_close(fd, 0);
 		return;
 	}
@@ -249,7 +255,7 @@ static int remove_stale_socket(const struct sockaddr_un *address, struct error *
 	return 0;
 }
 
-static int listen_on(const char *path, struct error *error)
+int port_listen(const char *path, struct error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
@@ -270,20 +276,16 @@ static int listen_on(const char *path, struct error *error)
 	return take_fd(&fd);
 }
 
-int port_open(sd_event *event, const char *path, const struct port_hooks *hooks,
-	      struct port **opened, struct error *error)
+int port_open(sd_event *event, int listener, const char *public_path,
+	      const struct port_hooks *hooks, struct port **opened, struct error *error)
 {
-	int listener = listen_on(path, error);
-
-	if (listener < 0) {
-		error_prefix(error, "diagnostic port");
-		return listener;
-	}
 	struct port *port = xmalloc(sizeof(*port));
+
 	*port = (struct port){
-		.event = event, .hooks = *hooks, .path = xstrdup(path), .listener = listener
+		.event = event, .hooks = *hooks, .path = xstrdup(public_path), .listener = listener
 	};
-	lstat(path, &port->file);
+	if (public_path)
+		lstat(public_path, &port->file);
 	int r = watch_start(&port->watch, event, listener, on_connection, port);
 	if (r < 0) {
 		port_close(port);
@@ -334,7 +336,7 @@ void port_close(struct port *port)
 	if (!port)
 		return;
 	resume_all(port);
-	if (lstat(port->path, &present) == 0 && present.st_dev == port->file.st_dev &&
+	if (port->path && lstat(port->path, &present) == 0 && present.st_dev == port->file.st_dev &&
 	    present.st_ino == port->file.st_ino)
 		unlink(port->path);
 	MAP_FOREACH (struct runtime, runtime, &port->runtimes)
@@ -346,27 +348,38 @@ void port_close(struct port *port)
 	free(port);
 }
 
-static struct runtime *find_runtime(const struct port *port, pid_t pid)
+/* The newest, as the others may be from before an exec, or of an earlier owner of the pid. */
+static struct runtime *find_runtime(const struct port *port, pid_t pid, const uint8_t *cookie)
 {
-	return port ? map_find_id(&port->runtimes, (uint64_t)pid) : NULL;
+	struct runtime *found = NULL;
+
+	if (!port)
+		return NULL;
+	MAP_FOREACH (struct runtime, runtime, &port->runtimes)
+		if (runtime->caller.pid == pid &&
+		    (!cookie || memcmp(runtime->caller.cookie, cookie, IPC_COOKIE_SIZE) == 0))
+			found = runtime;
+	return found;
 }
 
 bool port_is_holding(const struct port *port, pid_t pid)
 {
-	const struct runtime *runtime = find_runtime(port, pid);
+	const struct runtime *runtime = find_runtime(port, pid, NULL);
 
 	return runtime && runtime->state == RUNTIME_HELD;
 }
 
-void port_resume(struct port *port, pid_t pid)
+void port_resume(struct port *port, pid_t pid, const uint8_t *cookie)
 {
-	if (port_is_holding(port, pid))
-		resume(find_runtime(port, pid));
+	struct runtime *runtime = find_runtime(port, pid, cookie);
+
+	if (runtime && runtime->state == RUNTIME_HELD)
+		resume(runtime);
 }
 
-int port_take_connection(struct port *port, pid_t pid)
+int port_take_connection(struct port *port, pid_t pid, const uint8_t *cookie)
 {
-	struct runtime *runtime = find_runtime(port, pid);
+	struct runtime *runtime = find_runtime(port, pid, cookie);
 
-	return runtime && runtime->unused ? release_connection(runtime->unused) : -1;
+	return runtime && runtime->unused ? release_connection(runtime->unused) : -EAGAIN;
 }

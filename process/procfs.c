@@ -14,7 +14,6 @@
 #include <time.h>
 
 #define RUNTIME_THREAD_PREFIX ".NET "
-#define PROC_PATH_SIZE 64
 /* Room for 65,536 groups. */
 #define STATUS_SIZE_MAX (1 << 20)
 /* The runtime's threads are among the first, unless a native program hosts it. */
@@ -25,11 +24,16 @@
 DEFINE_CLEANUP(DIR *, closedir)
 
 /* For a file that the kernel produces in one read. */
-static bool read_line(const char *path, char *line, size_t size)
+PRINTF_LIKE(3, 4) static bool read_line(char *line, size_t size, const char *path_format, ...)
 {
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	AUTO_FREE char *path = xvasprintf(path_format, arguments);
+	va_end(arguments);
+
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t length = fd < 0 ? -1 : read(fd, line, size - 1);
-
 	if (length <= 0)
 		return false;
 	line[length] = '\0';
@@ -63,16 +67,15 @@ static bool overrides_permissions(pid_t id, const char *status)
 {
 	const char *line = strstr(status, "\nCapEff:");
 	uint64_t held = line ? strtoull(line + strlen("\nCapEff:"), NULL, 16) : 0;
-	char path[PROC_PATH_SIZE];
 	char theirs[256];
 	char ours[256];
 
 	if (!(held & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH)))
 		return false;
-	if (!read_line("/proc/self/uid_map", ours, sizeof(ours)))
+	if (!read_line(ours, sizeof(ours), "/proc/self/uid_map"))
 		return errno == ENOENT;
-	snprintf(path, sizeof(path), "/proc/%d/uid_map", id);
-	return read_line(path, theirs, sizeof(theirs)) && text_equal(theirs, ours);
+	return read_line(theirs, sizeof(theirs), "/proc/%d/uid_map", id) &&
+	       text_equal(theirs, ours);
 }
 
 int procfs_read_status(pid_t id, struct procfs_status *status)
@@ -80,6 +83,7 @@ int procfs_read_status(pid_t id, struct procfs_status *status)
 	AUTO_BUFFER struct buffer content = { 0 };
 	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
 	AUTO_FREE unsigned *process = NULL;
+	AUTO_FREE unsigned *parent = NULL;
 	AUTO_FREE unsigned *nested = NULL;
 	AUTO_FREE unsigned *uids = NULL;
 	AUTO_FREE unsigned *gids = NULL;
@@ -95,6 +99,7 @@ int procfs_read_status(pid_t id, struct procfs_status *status)
 
 	*status = (struct procfs_status){
 		.process = (pid_t)process[0],
+		.parent = read_numbers(text, "PPid", &parent) == 1 ? (pid_t)parent[0] : 0,
 		.inner_pid = (pid_t)(depth ? nested[depth - 1] : process[0]),
 		.credentials = { .uid = uids[1], .gid = gids[1] },
 	};
@@ -110,11 +115,9 @@ void procfs_status_free(struct procfs_status *status)
 
 int procfs_read_start(pid_t pid, uint64_t *ticks)
 {
-	char path[PROC_PATH_SIZE];
 	char line[1024];
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	if (!read_line(path, line, sizeof(line)))
+	if (!read_line(line, sizeof(line), "/proc/%d/stat", pid))
 		return -ESRCH;
 	/* The name, in parentheses, may hold any character. */
 	const char *at = strrchr(line, ')');
@@ -139,18 +142,17 @@ char *procfs_identity(pid_t pid, uint64_t ticks)
 {
 	static char boot[64];
 
-	if (!*boot && !read_line("/proc/sys/kernel/random/boot_id", boot, sizeof(boot)))
+	if (!*boot && !read_line(boot, sizeof(boot), "/proc/sys/kernel/random/boot_id"))
 		snprintf(boot, sizeof(boot), "%" PRId64, procfs_start_time(0) / MINUTE);
 	return xasprintf("%s:%d:%" PRIu64, text_trim(boot), pid, ticks);
 }
 
 static bool thread_is_named(pid_t thread, const char *prefix)
 {
-	char path[PROC_PATH_SIZE];
 	char name[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/comm", thread);
-	return read_line(path, name, sizeof(name)) && text_starts_with(name, prefix);
+	return read_line(name, sizeof(name), "/proc/%d/comm", thread) &&
+	       text_starts_with(name, prefix);
 }
 
 bool procfs_is_runtime_thread(pid_t thread)
@@ -173,12 +175,11 @@ static bool next_id(DIR *folder, pid_t *id)
 
 bool procfs_has_thread(pid_t pid, const char *name_prefix)
 {
-	char path[PROC_PATH_SIZE];
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
 	struct stat status;
 	pid_t thread;
 
 	/* The folder has two links, and one more for each thread. Most processes stop here. */
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 	if (stat(path, &status) < 0 || status.st_nlink <= 3)
 		return false;
 

@@ -10,7 +10,8 @@
 #include <sys/types.h>
 
 struct procfs_status {
-	pid_t process;	 /* differs from the id asked about if that is a thread's */
+	pid_t process; /* differs from the id asked about if that is a thread's */
+	pid_t parent;
 	pid_t inner_pid; /* in its own PID namespace */
 	struct credentials credentials;
 };

@@ -6,6 +6,7 @@
 #include "process/file_source.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 /* More than exec allows for both together, by default. */
 #define ARGUMENTS_SIZE_MAX (8 << 20)
@@ -36,17 +37,23 @@ static char *read_path(const struct process_view *view, int folder, const char *
 	return xstrdup(within_root(path, view->root_path));
 }
 
-int process_view_open(struct process_view *view, pid_t pid, uint64_t start)
+int process_view_find(struct process_view *view, pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
-	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	uint64_t actual_start;
+	*view = (struct process_view){ .pid = pid, .root = -1, .mounts = -1, .maps = -1 };
+	if (procfs_read_start(pid, &view->start) < 0 || procfs_read_status(pid, &view->status) < 0)
+		return -ESRCH;
+	return 0;
+}
 
-	*view = (struct process_view){
-		.pid = pid, .start = start, .root = -1, .mounts = -1, .maps = -1
-	};
+int process_view_open(struct process_view *view)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d", view->pid);
+	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat executable = { 0 };
+	uint64_t start;
+
 	/* An open folder stays with its process, whoever gets the pid next. */
-	if (folder < 0 || procfs_read_start(pid, &actual_start) < 0 || actual_start != start)
+	if (folder < 0 || procfs_read_start(view->pid, &start) < 0 || start != view->start)
 		return -ESRCH;
 
 	view->root = openat(folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -59,7 +66,9 @@ int process_view_open(struct process_view *view, pid_t pid, uint64_t start)
 		free(TAKE(view->root_path));
 	view->executable = read_path(view, folder, "exe");
 	view->folder = read_path(view, folder, "cwd");
-	fstatat(folder, "exe", &view->executable_status, 0);
+	fstatat(folder, "exe", &executable, 0);
+	view->executable_device = executable.st_dev;
+	view->executable_inode = executable.st_ino;
 	io_read_file(folder, "environ", ARGUMENTS_SIZE_MAX, &view->environment);
 	io_read_file(folder, "cgroup", CGROUPS_SIZE_MAX, &view->cgroups);
 
@@ -70,10 +79,12 @@ int process_view_open(struct process_view *view, pid_t pid, uint64_t start)
 
 void process_view_close(struct process_view *view)
 {
+	procfs_status_free(&view->status);
 	close_fd(&view->root);
 	close_fd(&view->mounts);
 	close_fd(&view->maps);
 	free(TAKE(view->root_path));
+	free(TAKE(view->socket_path));
 	free(TAKE(view->executable));
 	free(TAKE(view->folder));
 	buffer_free(&view->arguments);
@@ -110,14 +121,21 @@ char *process_view_resolve(const struct process_view *view, const char *path)
 	return resolved ? resolved : TAKE(absolute);
 }
 
-int process_maps_read(int maps, const char *root_path, struct buffer *lines)
+int process_read_maps(pid_t pid, struct buffer *maps)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
+
+	return io_read_file(AT_FDCWD, path, RAW_MAPS_SIZE_MAX, maps);
+}
+
+int process_view_read_maps(const struct process_view *view, struct buffer *lines)
 {
 	AUTO_BUFFER struct buffer raw = { 0 };
 	char *next;
 
-	if (lseek(maps, 0, SEEK_SET) < 0)
+	if (lseek(view->maps, 0, SEEK_SET) < 0)
 		return -errno;
-	int r = io_read_all(maps, RAW_MAPS_SIZE_MAX, &raw);
+	int r = io_read_all(view->maps, RAW_MAPS_SIZE_MAX, &raw);
 	if (r < 0 || raw.size == 0)
 		return r;
 	for (char *line = strtok_r(raw.data, "\n", &next); line;
@@ -130,13 +148,15 @@ int process_maps_read(int maps, const char *root_path, struct buffer *lines)
 		if (lines->size + strlen(line) >= MAPS_SIZE_MAX)
 			return -EFBIG;
 		buffer_printf(lines, "%.*s%s\n", (int)(path - line), line,
-			      within_root(path, root_path));
+			      within_root(path, view->root_path));
 	}
 	return 0;
 }
 
-int process_view_check_access(const struct process_view *view, uid_t uid, struct error *error)
+int process_view_check_access(const struct process_view *view, struct error *error)
 {
+	uid_t uid = view->status.credentials.uid;
+
 	if (view->root >= 0 && view->mounts >= 0 && view->maps >= 0)
 		return 0;
 	if (uid != geteuid())

@@ -120,7 +120,7 @@ static int check_user(void *context, struct error *refusal)
 				 "cannot tell which user is asking (sock_diag: %s)",
 				 strerror(-result));
 	if (user == 0 || user == options->own_uid ||
-	    (options->is_group_member && options->is_group_member(options->context, user)))
+	    (options->is_group_member && options->is_group_member(user)))
 		return 0;
 	return error_set(refusal, -EACCES,
 			 "user %u is not root, the daemon's user or in the group inlinewatch: join "

@@ -27,7 +27,7 @@ struct web_options {
 	struct web_settings settings;
 
 	/* Both may be NULL. They are called on the server's threads, several at once. */
-	bool (*is_group_member)(void *context, uid_t uid); /* of the group inlinewatch */
+	bool (*is_group_member)(uid_t uid); /* of the group inlinewatch */
 	void (*read_status)(void *context, struct live_status *status); /* it arrives zeroed */
 	void *context;
 };

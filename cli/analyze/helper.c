@@ -181,15 +181,14 @@ static int run_helper(const struct helper_job *job, const char *config, struct a
 		{ helpers_end, REPLY_DESCRIPTOR },
 	};
 	const struct launch_options options = {
-		.command = (char *const *)command,
-		.environment = job->environment,
-		.descriptors = descriptors,
-		.n_descriptors = ARRAY_LENGTH(descriptors),
+		.command = { (char *const *)command, job->environment, descriptors,
+			     ARRAY_LENGTH(descriptors) },
+		.handler = capture_handler(job->capture),
 	};
 	struct launch *launch;
 
 	fcntl(replies, F_SETFL, O_NONBLOCK);
-	int code = launch_start(&options, capture_handler(job->capture), &launch, error);
+	int code = launch_start(&options, &launch, error);
 	if (code < 0)
 		return code;
 	*result = supervise(launch, attempt, replies, job->patience);

@@ -5,13 +5,11 @@
 #include "process/local_files.h"
 #include "process/other_runtimes.h"
 
-#include <sys/param.h>
 #include <unistd.h>
 
 #define SAMPLING_DESCRIPTORS_MAX 4096
 
 struct capture {
-	struct launch_handler handler; /* first, so that it leads back here */
 	struct capture_options options;
 	struct store *store;
 	struct recorder *recorder;
@@ -24,7 +22,7 @@ struct capture {
 struct captured_process {
 	pid_t pid;
 	struct recording *recording;
-	struct file_source *files;
+	struct local_files files;
 	struct perf_events *events;
 };
 
@@ -62,10 +60,9 @@ static void start_sampling(struct capture *capture, struct captured_process *pro
 	}
 }
 
-static void *process_started(struct launch_handler *handler,
-			     const struct launched_process *launched)
+static void *process_started(void *context, const struct launched_process *launched)
 {
-	struct capture *capture = (struct capture *)handler;
+	struct capture *capture = context;
 	const char *advice = other_runtime_of_process(launched->pid);
 	struct process_facts facts = launched->facts;
 	struct captured_process *process;
@@ -86,42 +83,39 @@ static void *process_started(struct launch_handler *handler,
 
 	process = xcalloc(1, sizeof(*process));
 	process->pid = launched->pid;
-	process->files = local_files_new(launched->pid, capture->options.folders);
-	process->recording = recording_start(capture->recorder, &facts, process->files);
+	process->files = local_files_of_user(launched->pid, capture->options.folders);
+	process->recording = recording_start(capture->recorder, &facts, &process->files.source);
 	if (capture->options.sample_hz > 0)
 		start_sampling(capture, process);
 	return process;
 }
 
-static int process_data(struct launch_handler *handler, void *stream, struct span bytes)
+static int process_data(void *stream, struct span bytes)
 {
 	struct captured_process *process = stream;
 	struct error error;
 	int result = recording_feed(process->recording, bytes, &error);
 
-	(void)handler;
 	if (result < 0)
 		command_note("process %d is recorded no further: %s", process->pid, error.text);
 	return result;
 }
 
-static void process_ended(struct launch_handler *handler, void *stream)
+static void process_ended(void *context, void *stream)
 {
-	struct capture *capture = (struct capture *)handler;
+	struct capture *capture = context;
 	struct captured_process *process = stream;
 
 	finish_recording(capture, process->recording);
 	perf_events_close(process->events);
-	local_files_free(process->files);
 	free(process);
 }
 
-static int64_t tick(struct launch_handler *handler)
+static int64_t tick(void *context)
 {
-	struct capture *capture = (struct capture *)handler;
-	int64_t wait = recorder_tick(capture->recorder);
+	const struct capture *capture = context;
 
-	return MIN(wait, HOUR);
+	return recorder_tick(capture->recorder);
 }
 
 int capture_open(const struct capture_options *options, struct capture **opened,
@@ -135,8 +129,6 @@ int capture_open(const struct capture_options *options, struct capture **opened,
 	if (result < 0)
 		return result;
 	capture = xcalloc(1, sizeof(*capture));
-	capture->handler =
-		(struct launch_handler){ process_started, process_data, process_ended, tick };
 	capture->options = *options;
 	capture->store = store;
 	capture->recorder = recorder_new(store, &recording);
@@ -154,9 +146,10 @@ void capture_close(struct capture *capture)
 	free(capture);
 }
 
-struct launch_handler *capture_handler(struct capture *capture)
+struct launch_handler capture_handler(struct capture *capture)
 {
-	return &capture->handler;
+	return (struct launch_handler){ process_started, process_data, process_ended, tick,
+					capture };
 }
 
 struct file_import {
@@ -183,15 +176,14 @@ static int feed_bytes(void *context, struct span bytes, struct error *error)
 int capture_import(struct capture *capture, struct trace_file *file,
 		   struct recording_summary *summary, struct error *error)
 {
-	CLEANUP(local_files_freep)
-	struct file_source *files = local_files_new(0, capture->options.folders);
+	struct local_files files = local_files_of_user(0, capture->options.folders);
 	AUTO_FREE char *owner = xasprintf("%u", geteuid());
 	struct process_facts facts = { .owner = owner };
 	struct file_import import = { .recorder = capture->recorder };
 	int result;
 
 	apply_names(capture, &facts);
-	import.recording = recording_start(capture->recorder, &facts, files);
+	import.recording = recording_start(capture->recorder, &facts, &files.source);
 	/* The second pass meets any fault of the first again, and keeps what comes before it. */
 	trace_file_read(file, "Reading", preview_bytes, &import, error);
 	result = trace_file_read(file, "Importing", feed_bytes, &import, error);

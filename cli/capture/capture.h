@@ -4,6 +4,7 @@
 #include "cli/capture/launch.h"
 #include "cli/capture/trace_file.h"
 #include "cli/client.h"
+#include "collector/recorder/recorder.h"
 
 /* For a command's options: those that give `service`, `label` and `own`. */
 /* clang-format off */
@@ -19,7 +20,7 @@ struct capture_options {
 	const char *label;
 	const char *analyzed;	     /* for `analyze`: the assembly's absolute path; else NULL */
 	const struct text_list *own; /* as in recorder_options */
-	const struct text_list *folders; /* as for local_files_new */
+	const struct text_list *folders; /* as for local_files_of_user */
 	unsigned sample_hz;		 /* of launched processes; 0 is none */
 };
 
@@ -33,7 +34,7 @@ void capture_close(struct capture *capture);
 DEFINE_CLEANUP(struct capture *, capture_close)
 
 /* For launch_start, any number of times: records every process that it is given. */
-struct launch_handler *capture_handler(struct capture *capture);
+struct launch_handler capture_handler(struct capture *capture);
 
 /* Sets the summary even if it fails, since what comes before a fault is kept. */
 int capture_import(struct capture *capture, struct trace_file *file,

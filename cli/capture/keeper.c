@@ -1,20 +1,16 @@
 #include "cli/capture/keeper.h"
 
 #include "common/io.h"
-#include "common/map.h"
 #include "common/system.h"
+#include "process/port.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
-#include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 
 #define PORTS_VARIABLE "DOTNET_DiagnosticPorts"
@@ -30,83 +26,62 @@ struct keeper_message {
 	int has_descendants;
 };
 
-/* The keeper's descriptors. Connections of runtimes follow them. */
-enum {
-	WATCH_SIGNALS,
-	WATCH_CONTROL,
-	WATCH_LISTENER,
-	WATCH_CONNECTIONS,
-};
-
+/* In the keeper's own process. */
 struct keeping {
-	const struct diagnostic_port *port;
+	sd_event *event;
+	int listener;
+	int control; /* -1 once it is released */
+	struct watch control_watch;
 	pid_t command; /* 0 once it has exited */
-	struct pollfd *watched;
-	size_t n_watched;
-	size_t capacity;
-	struct map resumed; /* by cookie */
 	bool has_children;
 };
 
 /* The runtime splits the variable at commas and semicolons. */
-static const char *port_parent(const struct diagnostic_port *port)
+static const char *port_parent(const struct keeper *keeper)
 {
 	const char *folder = getenv("TMPDIR");
 
 	if (!folder || folder[0] != '/' || strpbrk(folder, ",;") ||
-	    strlen(folder) + sizeof(FOLDER_TEMPLATE) > sizeof(port->folder) ||
+	    strlen(folder) + sizeof(FOLDER_TEMPLATE) > sizeof(keeper->port_folder) ||
 	    access(folder, W_OK | X_OK) < 0)
 		return "/tmp";
 	return folder;
 }
 
-static void port_remove(const struct diagnostic_port *port)
+static void remove_port(const struct keeper *keeper)
 {
-	unlink(port->path);
-	rmdir(port->folder);
+	unlink(keeper->port_path);
+	rmdir(keeper->port_folder);
 }
 
 /* A descendant that changes its user must still get in to be resumed. So the socket is open to all,
  * under a name that only the command's environment reveals. */
-static int port_listen(struct diagnostic_port *port, struct error *error)
+static int make_port(struct keeper *keeper, struct error *error)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	AUTO_CLOSE int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const char *parent = port_parent(keeper);
 	uint64_t secret;
 
-	if (listener < 0 || getrandom(&secret, sizeof(secret), 0) < 0)
-		return error_errno(error, "cannot make a diagnostic port");
-	snprintf(port->path, sizeof(port->path), "%s/%016" PRIx64, port->folder, secret);
-	memcpy(address.sun_path, port->path, sizeof(address.sun_path));
-	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    chmod(port->path, 0666) < 0 || chmod(port->folder, 0711) < 0 ||
-	    listen(listener, SOMAXCONN) < 0)
-		return error_errno(error, "cannot listen on %s", port->path);
-	port->listener = take_fd(&listener);
-	return 0;
-}
-
-static int port_open(struct diagnostic_port *port, struct error *error)
-{
-	const char *parent = port_parent(port);
-	int result;
-
-	snprintf(port->folder, sizeof(port->folder), "%s" FOLDER_TEMPLATE, parent);
-	if (!mkdtemp(port->folder))
+	snprintf(keeper->port_folder, sizeof(keeper->port_folder), "%s" FOLDER_TEMPLATE, parent);
+	if (getrandom(&secret, sizeof(secret), 0) < 0 || !mkdtemp(keeper->port_folder))
 		return error_errno(error, "cannot make a folder in %s", parent);
-	result = port_listen(port, error);
-	if (result < 0)
-		port_remove(port);
-	return result;
+	snprintf(keeper->port_path, sizeof(keeper->port_path), "%s/%016" PRIx64,
+		 keeper->port_folder, secret);
+
+	AUTO_CLOSE int listener = port_listen(keeper->port_path, error);
+	/* A default ACL on the folder takes the place of the umask. */
+	if (listener >= 0 &&
+	    (chmod(keeper->port_path, 0666) < 0 || chmod(keeper->port_folder, 0711) < 0))
+		return error_errno(error, "cannot listen on %s", keeper->port_path);
+	return take_fd(&listener);
 }
 
-static void set_environment(const struct launch_options *options, const char *port_path)
+static void set_environment(const struct launch_command *command, const char *port_path)
 {
 	AUTO_FREE char *ports = NULL;
 	const char *others;
 
-	for (size_t i = 0; options->environment && i < options->environment->count; i++)
-		putenv(options->environment->items[i]);
+	for (size_t i = 0; command->environment && i < command->environment->count; i++)
+		putenv(command->environment->items[i]);
 	others = getenv(PORTS_VARIABLE);
 	if (others && *others)
 		ports = xasprintf("%s;%s,suspend", others, port_path);
@@ -116,37 +91,37 @@ static void set_environment(const struct launch_options *options, const char *po
 }
 
 /* In two steps, since one's `to` may be another's `from`. */
-static int place_descriptors(const struct launch_options *options)
+static int place_descriptors(const struct launch_command *command)
 {
 	int moved[FIRST_SPARE_FD];
-	size_t count = MIN(options->n_descriptors, ARRAY_LENGTH(moved));
+	size_t count = MIN(command->n_descriptors, ARRAY_LENGTH(moved));
 
 	for (size_t i = 0; i < count; i++)
-		moved[i] = fcntl(options->descriptors[i].from, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
+		moved[i] = fcntl(command->descriptors[i].from, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
 	for (size_t i = 0; i < count; i++) {
-		if (moved[i] < 0 || dup2(moved[i], options->descriptors[i].to) < 0)
+		if (moved[i] < 0 || dup2(moved[i], command->descriptors[i].to) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static _Noreturn void become_command(const struct launch_options *options, const char *port_path,
+static _Noreturn void become_command(const struct launch_command *command, const char *port_path,
 				     const sigset_t *signal_mask, int failure_pipe)
 {
 	int report = fcntl(failure_pipe, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
 	int cause;
 
-	set_environment(options, port_path);
+	set_environment(command, port_path);
 	signal(SIGPIPE, SIG_DFL);
 	sigprocmask(SIG_SETMASK, signal_mask, NULL);
-	if (place_descriptors(options) == 0)
-		execvp(options->command[0], options->command);
+	if (place_descriptors(command) == 0)
+		execvp(command->words[0], command->words);
 	cause = errno;
 	io_write_all(report, span_of(&cause, sizeof(cause)));
 	_exit(EXIT_CANNOT_RUN);
 }
 
-static struct keeper_message start_command(const struct launch_options *options,
+static struct keeper_message start_command(const struct launch_command *command,
 					   const char *port_path, const sigset_t *signal_mask)
 {
 	struct keeper_message started = { 0 };
@@ -156,7 +131,7 @@ static struct keeper_message start_command(const struct launch_options *options,
 		return (struct keeper_message){ .start_errno = errno };
 	started.command = fork();
 	if (started.command == 0)
-		become_command(options, port_path, signal_mask, failure_pipe[1]);
+		become_command(command, port_path, signal_mask, failure_pipe[1]);
 	if (started.command < 0)
 		started.start_errno = errno;
 	close(failure_pipe[1]);
@@ -176,12 +151,6 @@ static void close_all_but(int first, int second)
 	}
 }
 
-static void watch(struct keeping *keeping, int fd, short events)
-{
-	ARRAY_APPEND(keeping->watched, keeping->n_watched, keeping->capacity,
-		     (struct pollfd){ .fd = fd, .events = events });
-}
-
 static void reap_children(struct keeping *keeping)
 {
 	struct keeper_message exited = { 0 };
@@ -197,113 +166,62 @@ static void reap_children(struct keeping *keeping)
 		return;
 	keeping->command = 0;
 	exited.has_descendants = keeping->has_children;
-	send(keeping->watched[WATCH_CONTROL].fd, &exited, sizeof(exited), MSG_NOSIGNAL);
+	send(keeping->control, &exited, sizeof(exited), MSG_NOSIGNAL);
 }
 
-static bool is_released(const struct keeping *keeping)
+static int on_signal(sd_event_source *source, const struct signalfd_siginfo *signal, void *context)
 {
-	return keeping->watched[WATCH_CONTROL].fd < 0;
-}
+	struct keeping *keeping = context;
 
-static void read_signal(struct keeping *keeping)
-{
-	struct signalfd_siginfo info;
-
-	if (read(keeping->watched[WATCH_SIGNALS].fd, &info, sizeof(info)) != sizeof(info))
-		return;
+	(void)source;
 	reap_children(keeping);
-	if (info.ssi_signo == SIGTERM && is_released(keeping))
+	if (signal->ssi_signo == SIGTERM && keeping->control < 0)
 		keeping->has_children = false;
+	return 0;
 }
 
-static void read_control(struct keeping *keeping)
+static void on_control(void *context)
 {
-	int *control = &keeping->watched[WATCH_CONTROL].fd;
+	static const struct port_hooks resume_all;
+	struct keeping *keeping = context;
+	struct port *port;
 	int signal_number;
 
-	if (recv(*control, &signal_number, sizeof(signal_number), 0) != sizeof(signal_number)) {
-		close_fd(control);
-		keeping->watched[WATCH_LISTENER].fd = keeping->port->listener;
+	if (recv(keeping->control, &signal_number, sizeof(signal_number), 0) != sizeof(int)) {
+		watch_stop(&keeping->control_watch);
+		close_fd(&keeping->control);
+		port_open(keeping->event, keeping->listener, NULL, &resume_all, &port, NULL);
 	} else if (keeping->command > 0) {
 		kill(keeping->command, signal_number);
 	}
 }
 
-/* Returns false at its end. A runtime calls again as soon as a connection closes, so the one after
- * its resumption is held. */
-static bool serve_runtime(struct keeping *keeping, int connection)
-{
-	AUTO_BUFFER struct buffer request = { 0 };
-	struct ipc_advertise advertise;
-	uint8_t bytes[IPC_ADVERTISE_SIZE];
-	ssize_t size = recv(connection, bytes, sizeof(bytes), MSG_DONTWAIT);
-	bool is_new;
-
-	if (size <= 0)
-		return false;
-	if (ipc_advertise_parse(span_of(bytes, (size_t)size), &advertise) < 0)
-		return true;
-	map_ensure(&keeping->resumed, advertise.cookie, sizeof(advertise.cookie), 1, &is_new);
-	if (is_new) {
-		ipc_request_resume(&request);
-		send(connection, request.data, request.size, MSG_NOSIGNAL);
-	}
-	return true;
-}
-
-static void keep_one_round(struct keeping *keeping)
-{
-	if (poll(keeping->watched, keeping->n_watched, -1) < 0)
-		return;
-	for (size_t i = keeping->n_watched; i-- > WATCH_CONNECTIONS;) {
-		struct pollfd *connection = &keeping->watched[i];
-
-		if (connection->revents && !serve_runtime(keeping, connection->fd)) {
-			close(connection->fd);
-			*connection = keeping->watched[--keeping->n_watched];
-		}
-	}
-	if (keeping->watched[WATCH_SIGNALS].revents)
-		read_signal(keeping);
-	if (keeping->watched[WATCH_CONTROL].revents)
-		read_control(keeping);
-	if (keeping->watched[WATCH_LISTENER].revents) {
-		int connection = accept4(keeping->port->listener, NULL, NULL, SOCK_CLOEXEC);
-
-		if (connection >= 0)
-			watch(keeping, connection, POLLIN);
-	}
-}
-
-static _Noreturn void become_keeper(const struct diagnostic_port *port, int control,
-				    const struct launch_options *options,
+static _Noreturn void become_keeper(const struct keeper *keeper, struct keeping *keeping,
+				    const struct launch_command *command,
 				    const sigset_t *signal_mask)
 {
-	struct keeping keeping = { .port = port };
-	struct keeper_message started;
-	sigset_t signals;
+	static const int handled[] = { SIGCHLD, SIGTERM, 0 };
+	sigset_t all;
 
-	sigfillset(&signals);
-	sigprocmask(SIG_SETMASK, &signals, NULL);
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_NAME, "inlinewatch-run");
 
-	started = start_command(options, port->path, signal_mask);
-	close_all_but(control, port->listener);
-	send(control, &started, sizeof(started), MSG_NOSIGNAL);
-	keeping.command = MAX(started.command, 0);
-	keeping.has_children = started.start_errno == 0;
+	struct keeper_message started = start_command(command, keeper->port_path, signal_mask);
+	close_all_but(keeping->control, keeping->listener);
+	send(keeping->control, &started, sizeof(started), MSG_NOSIGNAL);
+	keeping->command = MAX(started.command, 0);
+	keeping->has_children = started.start_errno == 0;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
-	sigaddset(&signals, SIGTERM);
-	watch(&keeping, signalfd(-1, &signals, SFD_CLOEXEC), POLLIN);
-	watch(&keeping, control, POLLIN);
-	watch(&keeping, -1, POLLIN);
-	while (keeping.has_children || !is_released(&keeping))
-		keep_one_round(&keeping);
-	port_remove(port);
+	int r = loop_open(&keeping->event, handled, on_signal, keeping, NULL);
+	if (r >= 0)
+		r = watch_start(&keeping->control_watch, keeping->event, keeping->control,
+				on_control, keeping);
+	while (r >= 0 && (keeping->has_children || keeping->control >= 0))
+		r = sd_event_run(keeping->event, UINT64_MAX);
+	remove_port(keeper);
 	_exit(0);
 }
 
@@ -313,10 +231,10 @@ static bool receive_message(struct keeper *keeper, struct keeper_message *messag
 	       sizeof(*message);
 }
 
-static int fork_keeper(struct keeper *keeper, const struct launch_options *options,
+static int fork_keeper(struct keeper *keeper, int listener, const struct launch_command *command,
 		       const sigset_t *signal_mask, struct error *error)
 {
-	const char *name = options->command[0];
+	const char *name = command->words[0];
 	struct keeper_message started;
 	int control[2];
 
@@ -326,7 +244,9 @@ static int fork_keeper(struct keeper *keeper, const struct launch_options *optio
 	keeper->control = control[0];
 	keeper->pid = fork();
 	if (keeper->pid == 0)
-		become_keeper(&keeper->port, control[1], options, signal_mask);
+		become_keeper(keeper,
+			      &(struct keeping){ .listener = listener, .control = control[1] },
+			      command, signal_mask);
 	close_fd(&control[1]);
 	if (keeper->pid < 0 || !receive_message(keeper, &started))
 		return error_errno(error, "cannot start %s", name);
@@ -338,18 +258,17 @@ static int fork_keeper(struct keeper *keeper, const struct launch_options *optio
 	return 0;
 }
 
-int keeper_start(struct keeper *keeper, const struct launch_options *options,
+int keeper_start(struct keeper *keeper, const struct launch_command *command,
 		 const sigset_t *signal_mask, struct error *error)
 {
-	int result;
-
 	*keeper = (struct keeper){ .control = -1 };
-	if (port_open(&keeper->port, error) < 0)
-		return -EIO;
-	result = fork_keeper(keeper, options, signal_mask, error);
+
+	AUTO_CLOSE int listener = make_port(keeper, error);
+	int result =
+		listener < 0 ? -EIO : fork_keeper(keeper, listener, command, signal_mask, error);
 	if (result < 0)
 		keeper_release(keeper);
-	return result;
+	return result < 0 ? result : take_fd(&listener);
 }
 
 void keeper_signal(struct keeper *keeper, int signal_number)
@@ -373,10 +292,9 @@ void keeper_collect(struct keeper *keeper)
 void keeper_release(struct keeper *keeper)
 {
 	close_fd(&keeper->control);
-	close_fd(&keeper->port.listener);
 	if (keeper->is_running || keeper->has_descendants)
 		return;
 	if (keeper->pid > 0)
 		TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
-	port_remove(&keeper->port);
+	remove_port(keeper);
 }

@@ -5,14 +5,21 @@
  */
 #pragma once
 
-#include "cli/capture/launch.h"
+#include "common/error.h"
+#include "common/text.h"
 
 #include <signal.h>
 
-struct diagnostic_port {
-	int listener; /* does not block */
-	char folder[64];
-	char path[108];
+struct launch_descriptor {
+	int from; /* ours; it stays open */
+	int to;	  /* its number in the command, below 10 */
+};
+
+struct launch_command {
+	char *const *words;			     /* the first is searched for in PATH */
+	const struct text_list *environment;	     /* NAME=VALUE, added to ours; may be NULL */
+	const struct launch_descriptor *descriptors; /* besides those that it inherits */
+	size_t n_descriptors;
 };
 
 struct keeper {
@@ -22,11 +29,12 @@ struct keeper {
 	bool is_running;
 	bool has_descendants;
 	int wait_status;
-	struct diagnostic_port port;
+	char port_folder[64];
+	char port_path[108];
 };
 
-/* The command starts with `signal_mask`. Fails as launch_start does. */
-int keeper_start(struct keeper *keeper, const struct launch_options *options,
+/* Returns the port's listener, or fails as launch_start does. The command has `signal_mask`. */
+int keeper_start(struct keeper *keeper, const struct launch_command *command,
 		 const sigset_t *signal_mask, struct error *error);
 /* Goes through the keeper, which alone knows that the pid is still the command's. */
 void keeper_signal(struct keeper *keeper, int signal_number);

@@ -3,7 +3,7 @@
  * at a diagnostic port of ours until their session has begun. None waits for good: a keeper process
  * resumes those that start after we have finished, or died.
  *
- *	launch_start(&options, handler, &launch, &error);
+ *	launch_start(&options, &launch, &error);
  *	while (launch_is_running(launch))
  *		launch_serve(launch, -1, SECOND);
  *	status = launch_finish(launch);
@@ -12,12 +12,9 @@
  */
 #pragma once
 
-#include "collector/recorder/recorder.h"
+#include "cli/capture/keeper.h"
 #include "dotnet/eventpipe/ipc.h"
-
-#include <sys/types.h>
-
-#define LAUNCH_BUFFER_MB 1024 /* the runtime allocates it only as it fills */
+#include "process/facts.h"
 
 /* Valid only during the call. */
 struct launched_process {
@@ -26,29 +23,22 @@ struct launched_process {
 	struct process_facts facts;
 };
 
-/* Embed it in a larger struct. */
 struct launch_handler {
-	/* The process is suspended. Returns the `stream` of the next two, or NULL to leave it out.
-	 */
-	void *(*started)(struct launch_handler *handler, const struct launched_process *process);
+	/* The process is suspended. Returns the `stream` of the next two, or NULL to leave it. */
+	void *(*started)(void *context, const struct launched_process *process);
 	/* The next bytes of its trace. After a negative result only `ended` follows. */
-	int (*data)(struct launch_handler *handler, void *stream, struct span bytes);
-	void (*ended)(struct launch_handler *handler, void *stream);
-	/* May be NULL. Called after each round, and again within the microseconds it returns. */
-	int64_t (*tick)(struct launch_handler *handler);
-};
-
-struct launch_descriptor {
-	int from; /* ours; it stays open */
-	int to;	  /* its number in the command, below 10 */
+	int (*data)(void *stream, struct span bytes);
+	/* These two may be NULL. `tick` is called between rounds, and again within the
+	 * microseconds that it returns. */
+	void (*ended)(void *context, void *stream);
+	int64_t (*tick)(void *context);
+	void *context;
 };
 
 /* All is borrowed until launch_finish. */
 struct launch_options {
-	char *const *command;			     /* searched for in PATH */
-	const struct text_list *environment;	     /* NAME=VALUE, added to ours; may be NULL */
-	const struct launch_descriptor *descriptors; /* besides those that it inherits */
-	size_t n_descriptors;
+	struct launch_command command;
+	struct launch_handler handler;
 	const struct ipc_session *session; /* NULL: the inlining events, with no rundown */
 	/* Trace the SDK's own processes too: `dotnet run` itself, MSBuild, the compilers. */
 	bool sdk_tools;
@@ -66,29 +56,23 @@ struct launch_result {
 struct launch;
 
 /* -ENOENT if there is no such command; -ENOEXEC if there is, and it cannot be run. */
-int launch_start(const struct launch_options *options, struct launch_handler *handler,
-		 struct launch **started, struct error *error);
+int launch_start(const struct launch_options *options, struct launch **started,
+		 struct error *error);
 
 /* Until the command has exited. */
 bool launch_is_running(const struct launch *launch);
 
 /*
- * Waits at most `timeout` microseconds for something to happen, and handles it. Returns whether
- * `fd`, a descriptor of the caller's or -1, can be read or has hung up.
+ * Waits at most `timeout` microseconds for something to happen, and handles it. It also returns
+ * when `fd`, a descriptor of the caller's or -1, can be read.
  */
-bool launch_serve(struct launch *launch, int fd, int64_t timeout);
+void launch_serve(struct launch *launch, int fd, int64_t timeout);
 
 /* Sends a signal to the command, if it still runs. */
 void launch_signal(struct launch *launch, int signal_number);
 
-/* Asks each runtime to end its trace, and starts no more. The processes run on. */
-void launch_stop_tracing(struct launch *launch);
-
-/* Stops tracing, and serves until every trace has ended or its process no longer answers. */
+/* Starts no more traces, and serves until each has ended or its process no longer answers. */
 void launch_drain(struct launch *launch);
-
-/* Whether a trace has begun and not yet ended. */
-bool launch_is_tracing(const struct launch *launch);
 
 /* Waits for the command, ends the traces of processes that outlive it, and frees the launch. */
 struct launch_result launch_finish(struct launch *launch);

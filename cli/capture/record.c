@@ -3,6 +3,7 @@
 #include "cli/capture/launch.h"
 #include "cli/capture/record_attach.h"
 #include "cli/command.h"
+#include "common/clock.h"
 #include "common/quantity.h"
 #include "dotnet/eventpipe/provider_spec.h"
 #include "process/other_runtimes.h"
@@ -15,7 +16,6 @@
 #define EXIT_PATIENCE (10 * SECOND)
 
 struct record {
-	struct launch_handler handler; /* first, so that it leads back here */
 	struct provider_list providers;
 	struct ipc_session session;
 	pid_t pid;
@@ -27,9 +27,9 @@ struct record {
 };
 
 /* A file holds one process. */
-static void *process_started(struct launch_handler *handler, const struct launched_process *process)
+static void *process_started(void *context, const struct launched_process *process)
 {
-	struct record *record = (struct record *)handler;
+	struct record *record = context;
 	const char *advice = other_runtime_of_process(process->pid);
 
 	if (record->has_process) {
@@ -44,16 +44,9 @@ static void *process_started(struct launch_handler *handler, const struct launch
 	return &record->writer;
 }
 
-static int process_data(struct launch_handler *handler, void *writer, struct span bytes)
+static int process_data(void *writer, struct span bytes)
 {
-	(void)handler;
 	return trace_writer_add(writer, bytes);
-}
-
-static void process_ended(struct launch_handler *handler, void *writer)
-{
-	(void)handler;
-	(void)writer;
 }
 
 static bool serve_until(struct launch *launch, const int64_t *deadline)
@@ -80,9 +73,10 @@ static void record_launched(struct record *record, const struct invocation *invo
 	/* With the trace on standard output, the program's own must go elsewhere. */
 	static const struct launch_descriptor to_standard_error = { STDERR_FILENO, STDOUT_FILENO };
 	const struct launch_options options = {
-		.command = invocation->operands.items,
-		.descriptors = &to_standard_error,
-		.n_descriptors = text_equal(record->writer.path, "-") ? 1 : 0,
+		.command.words = invocation->operands.items,
+		.command.descriptors = &to_standard_error,
+		.command.n_descriptors = text_equal(record->writer.path, "-") ? 1 : 0,
+		.handler = { .started = process_started, .data = process_data, .context = record },
 		.session = &record->session,
 		.sdk_tools = invocation_option(invocation, "sdk-tools") != NULL,
 		.drains_before_signals = true,
@@ -92,10 +86,8 @@ static void record_launched(struct record *record, const struct invocation *invo
 	struct error error;
 	bool has_exited;
 
-	record->handler =
-		(struct launch_handler){ process_started, process_data, process_ended, NULL };
 	record->deadline = INT64_MAX;
-	if (launch_start(&options, &record->handler, &launch, &error) < 0) {
+	if (launch_start(&options, &launch, &error) < 0) {
 		command_error("%s", error.text);
 		return;
 	}
@@ -110,7 +102,7 @@ static void record_launched(struct record *record, const struct invocation *invo
 		command_note("the file holds the first .NET process, and not %u others",
 			     record->left_out);
 	if (has_exited && result.wait_status != 0 && !result.forwarded_signal)
-		command_note("%s exited with status %d", options.command[0],
+		command_note("%s exited with status %d", options.command.words[0],
 			     launch_exit_status(result.wait_status));
 }
 

@@ -74,8 +74,9 @@ static int report(struct run *run, struct client *client)
 static int run_and_report(struct run *run, struct invocation *invocation)
 {
 	const struct launch_options options = {
-		.command = invocation->operands.items,
-		.environment = &run->environment,
+		.command = { .words = invocation->operands.items,
+			     .environment = &run->environment },
+		.handler = capture_handler(run->capture),
 		.sdk_tools = invocation_option(invocation, "sdk-tools") != NULL,
 	};
 	struct launch_result result;
@@ -83,7 +84,7 @@ static int run_and_report(struct run *run, struct invocation *invocation)
 	struct error error;
 	int report_status = EXIT_OK;
 
-	if (launch_start(&options, capture_handler(run->capture), &launch, &error) < 0)
+	if (launch_start(&options, &launch, &error) < 0)
 		return command_error("%s", error.text);
 	result = launch_finish(launch);
 

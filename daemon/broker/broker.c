@@ -3,68 +3,91 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
-#include "daemon/broker/session.h"
+#include "daemon/broker/requests.h"
 #include "daemon/broker/target.h"
+#include "web/server.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <systemd/sd-daemon.h>
 
 #define DETACH_TIME_LIMIT (5 * SECOND)
 #define DETACH_POLL (5 * MILLISECOND)
-#define GROUP_TIME_LIMIT (5 * SECOND)
-/* The share of errands that look-ups use, apart from any user's. */
-#define GROUP_ERRANDS ((uid_t)-1)
 
-static void on_sighted(void *broker, pid_t pid, enum sighting how)
+struct broker {
+	struct facilities lent;
+	struct targets targets;
+	struct sessions sessions;
+	const struct daemon_options *options;
+	struct config *config;
+	char address[WEB_ADDRESS_SIZE];
+
+	bool serving;
+	bool finished;
+	struct timer stop_timer;
+	int64_t stop_deadline;
+};
+
+static void on_sighted(void *targets, pid_t pid, enum sighting how)
 {
-	target_sighted(broker, pid, how);
+	target_sighted(targets, pid, how);
 }
 
-static bool on_port_arrival(void *broker, pid_t pid)
+static bool on_port_arrival(void *targets, const struct port_caller *caller, uid_t user)
 {
-	return target_sighted(broker, pid, SIGHTING_SOCKET);
+	(void)user;
+	return target_sighted(targets, caller->pid, SIGHTING_SOCKET);
 }
 
-static void on_port_overdue(void *broker, pid_t pid)
+static void on_port_overdue(void *targets, pid_t pid)
 {
-	target_interrupt(broker, pid);
+	target_interrupt(targets, pid);
 }
 
-static int open_port(struct broker *broker, const char *path, struct port **port,
-		     struct error *error)
+/* Keeps the old one if it fails. `path` may be NULL. */
+static int replace_port(struct broker *broker, const char *path, struct error *error)
 {
-	const struct port_hooks hooks = { on_port_arrival, on_port_overdue, broker };
+	const struct port_hooks hooks = { on_port_arrival, NULL, on_port_overdue,
+					  &broker->targets };
+	struct port *port = NULL;
+	int r = path ? port_listen(path, error) : 0;
 
-	return path ? port_open(broker->event, path, &hooks, port, error) : 0;
+	if (path && r >= 0)
+		r = port_open(broker->lent.event, r, path, &hooks, &port, error);
+	if (r < 0) {
+		error_prefix(error, "diagnostic port");
+		return r;
+	}
+	port_close(broker->lent.port);
+	broker->lent.port = port;
+	return 0;
 }
 
 static void finish_stopping(void *context)
 {
 	struct broker *broker = context;
 
-	if (targets_are_busy(broker) && clock_monotonic() < broker->stop_deadline) {
-		timer_start(&broker->stop_timer, broker->event, DETACH_POLL, finish_stopping,
+	if (targets_are_busy(&broker->targets) && clock_monotonic() < broker->stop_deadline) {
+		timer_start(&broker->stop_timer, broker->lent.event, DETACH_POLL, finish_stopping,
 			    broker);
 		return;
 	}
-	targets_free(broker);
-	port_close(TAKE(broker->port));
-	supervisor_quit(broker->supervisor);
+	targets_free(&broker->targets);
+	port_close(TAKE(broker->lent.port));
+	supervisor_quit(broker->lent.supervisor);
 }
 
 static void stop(struct broker *broker)
 {
-	if (broker->stopping)
+	if (broker->lent.stopping)
 		return;
-	broker->stopping = true;
+	broker->lent.stopping = true;
 	sd_notify(0, "STOPPING=1");
 	log_info("stopping");
-	discovery_free(TAKE(broker->discovery));
-	targets_reconsider(broker);
+	discovery_free(TAKE(broker->lent.discovery));
+	targets_reconsider(&broker->targets);
 	broker->stop_deadline = clock_monotonic() + DETACH_TIME_LIMIT;
 	finish_stopping(broker);
 }
@@ -81,7 +104,6 @@ static void keep_setting(const char *name, char *const *running, char **loaded)
 static int load_new_config(struct broker *broker, struct config *loaded, struct error *error)
 {
 	const struct config *running = broker->config;
-	struct port *port = NULL;
 	int r = config_load(broker->options, loaded, error);
 
 	if (r < 0)
@@ -91,13 +113,7 @@ static int load_new_config(struct broker *broker, struct config *loaded, struct 
 	r = web_check_address(loaded->listen, loaded->token != NULL, error);
 	if (r < 0 || text_equal(loaded->diagnostic_port, running->diagnostic_port))
 		return r;
-
-	r = open_port(broker, loaded->diagnostic_port, &port, error);
-	if (r < 0)
-		return r;
-	port_close(broker->port);
-	broker->port = port;
-	return 0;
+	return replace_port(broker, loaded->diagnostic_port, error);
 }
 
 static void reload(struct broker *broker)
@@ -113,12 +129,12 @@ static void reload(struct broker *broker)
 	*broker->config = other;
 	other = old;
 
-	supervisor_send_settings(broker->supervisor);
+	supervisor_send_settings(broker->lent.supervisor);
 	if (broker->config->sample_hz != old.sample_hz)
-		sessions_restart_sampling(broker);
-	targets_reconsider(broker);
-	if (broker->discovery)
-		discovery_rescan(broker->discovery);
+		sessions_restart_sampling(&broker->sessions);
+	targets_reconsider(&broker->targets);
+	if (broker->lent.discovery)
+		discovery_rescan(broker->lent.discovery);
 	log_info("reloaded the settings");
 }
 
@@ -127,8 +143,8 @@ static void reap_children(struct broker *broker)
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-		spawner_reaped(&broker->spawner, pid);
-		supervisor_reaped(broker->supervisor, pid, status);
+		spawner_reaped(&broker->lent.spawner, pid);
+		supervisor_reaped(broker->lent.supervisor, pid, status);
 	}
 }
 
@@ -141,17 +157,17 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *sig
 		reap_children(broker);
 	else if (signal->ssi_signo != SIGHUP)
 		stop(broker);
-	else if (!broker->stopping)
+	else if (!broker->lent.stopping)
 		reload(broker);
 	return 0;
 }
 
 static void on_worker_ready(struct broker *broker)
 {
-	if (broker->stopping)
+	if (broker->lent.stopping)
 		return;
-	targets_forget_reports(broker);
-	targets_reconsider(broker);
+	targets_forget_reports(&broker->targets);
+	targets_reconsider(&broker->targets);
 	if (broker->serving)
 		return;
 	broker->serving = true;
@@ -168,13 +184,13 @@ static void on_worker_changed(void *context, enum worker_event event)
 		on_worker_ready(broker);
 		break;
 	case WORKER_STALLED:
-		sessions_free_waiting_processes(broker);
+		sessions_free_waiting_processes(&broker->sessions);
 		break;
 	case WORKER_RECOVERED:
-		targets_reconsider(broker);
+		targets_reconsider(&broker->targets);
 		break;
 	case WORKER_LOST:
-		sessions_lose_worker(broker);
+		sessions_lose_worker(&broker->sessions);
 		/* The port already resumes programs, and units ordered after us must not wait. */
 		if (!broker->serving)
 			sd_notify(0, "READY=1\nSTATUS=Waiting until the database can be opened");
@@ -185,37 +201,15 @@ static void on_worker_changed(void *context, enum worker_event event)
 	}
 }
 
-static void run_group_check(const void *arguments, int channel)
-{
-	const struct message *question = arguments;
-
-	(void)channel;
-	errand_check_group((uid_t)question->id, question->fds[0]);
-}
-
 static void on_worker_message(void *context, struct message *message)
 {
 	struct broker *broker = context;
 
-	if (message->type != MESSAGE_CHECK_GROUP) {
-		sessions_receive(broker, message);
-	} else if (message->fd_count == 1) {
-		const struct errand_plan plan = {
-			.run = run_group_check,
-			.arguments = message,
-			.keep = { message->fds[0] },
-			.user = GROUP_ERRANDS,
-			.time_limit = GROUP_TIME_LIMIT,
-		};
-
-		errand_start(&broker->spawner, &plan, NULL);
-	}
+	request_serve(&broker->lent, &broker->sessions, message);
 }
 
 static void prepare_process(void)
 {
-	struct rlimit descriptors;
-
 	/* Else a socket could take the place of a closed standard error. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)
@@ -223,26 +217,7 @@ static void prepare_process(void)
 	umask(0077);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-		descriptors.rlim_cur = descriptors.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &descriptors);
-	}
-}
-
-/* Children keep these blocked: a signal to the whole group must not cut their work short. */
-static int start_loop(struct broker *broker)
-{
-	static const int handled[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM };
-	sigset_t blocked;
-	int r = sd_event_new(&broker->event);
-
-	sigemptyset(&blocked);
-	for (size_t i = 0; r >= 0 && i < ARRAY_LENGTH(handled); i++) {
-		sigaddset(&blocked, handled[i]);
-		sigprocmask(SIG_BLOCK, &blocked, NULL);
-		r = sd_event_add_signal(broker->event, NULL, handled[i], on_signal, broker);
-	}
-	return r < 0 ? r : sd_event_set_watchdog(broker->event, true);
+	raise_descriptor_limit();
 }
 
 static void start_watching(struct broker *broker)
@@ -251,56 +226,64 @@ static void start_watching(struct broker *broker)
 
 	if (options->no_attach)
 		return;
-	broker->discovery = discovery_new(broker->event, on_sighted, broker);
+	broker->lent.discovery = discovery_new(broker->lent.event, on_sighted, &broker->targets);
 	for (size_t i = 0; i < options->pid_count; i++)
-		if (!target_sighted(broker, options->pids[i], SIGHTING_NAMED) &&
-		    !map_find_id(&broker->targets, options->pids[i]))
+		if (!target_sighted(&broker->targets, options->pids[i], SIGHTING_NAMED))
 			log_warning("--pid %d: there is no such process", options->pids[i]);
 }
 
 static int start(struct broker *broker, struct error *error)
 {
+	/* Children keep these blocked: a signal to the whole group must not cut their work short.
+	 */
+	static const int signals[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 };
 	const struct supervisor_hooks hooks = { on_worker_changed, on_worker_message, broker };
 	const struct config *config = broker->config;
-	int r = start_loop(broker);
+	int r = loop_open(&broker->lent.event, signals, on_signal, broker, error);
 
 	if (r < 0)
-		return error_set(error, r, "cannot start the event loop: %s", strerror(-r));
-	broker->spawner = (struct spawner){ .event = broker->event, .secret = &config->token };
+		return r;
+	r = sd_event_set_watchdog(broker->lent.event, true);
+	if (r < 0)
+		return error_set(error, r, "cannot start the watchdog: %s", strerror(-r));
+	broker->lent.spawner =
+		(struct spawner){ .event = broker->lent.event, .secret = &config->token };
 
 	AUTO_CLOSE int listener =
 		web_listen(config->listen, config->token != NULL, broker->address, error);
 	if (listener < 0)
 		return listener;
-	r = open_port(broker, config->diagnostic_port, &broker->port, error);
+	r = replace_port(broker, config->diagnostic_port, error);
 	if (r < 0)
 		return r;
-	broker->supervisor = supervisor_new(broker->event, config, take_fd(&listener), &hooks);
+	broker->lent.supervisor =
+		supervisor_new(broker->lent.event, config, take_fd(&listener), &hooks);
 	start_watching(broker);
 	return 0;
 }
 
 static void broker_free(struct broker *broker)
 {
-	broker->stopping = true;
-	targets_free(broker);
-	sessions_free(broker);
-	spawner_free(&broker->spawner);
-	port_close(broker->port);
-	discovery_free(broker->discovery);
-	supervisor_free(broker->supervisor);
+	broker->lent.stopping = true;
+	targets_free(&broker->targets);
+	sessions_free(&broker->sessions);
+	spawner_free(&broker->lent.spawner);
+	port_close(broker->lent.port);
+	discovery_free(broker->lent.discovery);
+	supervisor_free(broker->lent.supervisor);
 	timer_stop(&broker->stop_timer);
-	free(broker->sampling_problem);
-	sd_event_unref(broker->event);
+	sd_event_unref(broker->lent.event);
 }
 
 int broker_run(const struct daemon_options *options, struct config *config)
 {
 	CLEANUP(broker_free)
 	struct broker broker = {
+		.lent.selection = { options, config },
+		.targets = { .facilities = &broker.lent, .sessions = &broker.sessions },
+		.sessions.facilities = &broker.lent,
 		.options = options,
 		.config = config,
-		.selection = { options, config },
 	};
 	struct error error;
 
@@ -311,12 +294,12 @@ int broker_run(const struct daemon_options *options, struct config *config)
 	}
 	/* Not sd_event_loop: a finished loop takes no timers, and closing sessions starts some. */
 	while (!broker.finished) {
-		int r = sd_event_run(broker.event, UINT64_MAX);
+		int r = sd_event_run(broker.lent.event, UINT64_MAX);
 
 		if (r < 0) {
 			log_error("the event loop failed: %s", strerror(-r));
 			return DAEMON_EXIT_ERROR;
 		}
 	}
-	return supervisor_succeeded(broker.supervisor) ? EXIT_SUCCESS : DAEMON_EXIT_ERROR;
+	return supervisor_succeeded(broker.lent.supervisor) ? EXIT_SUCCESS : DAEMON_EXIT_ERROR;
 }

@@ -4,23 +4,32 @@
  */
 #pragma once
 
-#include "daemon/broker/broker.h"
+#include "daemon/broker/facilities.h"
 #include "daemon/errand/errands.h"
 
 struct session;
 
+/* Zero it, and set `facilities`. The rest is private. */
+struct sessions {
+	struct facilities *facilities;
+	struct map by_id;
+	uint64_t last_id;
+	size_t sampling_descriptors;
+	char *sampling_problem;
+};
+
 struct session_owner {
 	uint64_t id;
 	const struct process_facts *facts; /* these two are needed only by session_open */
-	const struct procfs_status *status;
+	const struct process_view *view;
 	/* The session has ended while the process may still run, and is the owner's no longer. */
 	void (*closed)(void *context, const char *cause, bool by_our_choice);
 	void *context;
 };
 
 /* Takes what MESSAGE_ATTACHED carries, and hands the stream to the worker. */
-int session_open(struct broker *broker, const struct session_owner *owner, struct message *attached,
-		 struct session **opened, struct error *error);
+int session_open(struct sessions *sessions, const struct session_owner *owner,
+		 struct message *attached, struct session **opened, struct error *error);
 
 /* Asks the runtime to end the session, and closes it within seconds. `cause` must be static. */
 void session_stop(struct session *session, const char *cause);
@@ -30,13 +39,18 @@ bool session_close_if_ended(struct session *session);
 /* The process has exited. The owner is not called. Returns whether that told the worker. */
 bool session_close_exited(struct session *session);
 
-/* Takes the worker's messages about sessions. */
-void sessions_receive(struct broker *broker, struct message *message);
-void sessions_free_waiting_processes(struct broker *broker);
-void sessions_lose_worker(struct broker *broker);
-void sessions_restart_sampling(struct broker *broker);
+/* NULL unless the present worker was given it. */
+struct session *sessions_find_workers(const struct sessions *sessions, uint64_t id);
+bool session_is_open(const struct session *session);
+const struct process_view *session_view(const struct session *session);
+/* Frees one that is closed. */
+void session_release(struct session *session);
+
+void sessions_free_waiting_processes(struct sessions *sessions);
+void sessions_lose_worker(struct sessions *sessions);
+void sessions_restart_sampling(struct sessions *sessions);
 /* Close them first. */
-void sessions_free(struct broker *broker);
+void sessions_free(struct sessions *sessions);
 
 /* Answers an errand's MESSAGE_PORT_CONNECTION. */
-void session_lend_connection(struct broker *broker, pid_t pid, const struct errand *errand);
+void lend_connection(struct port *port, pid_t pid, const struct errand *errand);

@@ -5,7 +5,6 @@
 #include "common/system.h"
 
 #include <signal.h>
-#include <sys/socket.h>
 
 /* A child stuck on a dead mount counts until it is really gone. */
 #define ERRANDS_MAX 256
@@ -65,8 +64,7 @@ static void on_readable(void *context)
 		end(errand);
 }
 
-static _Noreturn void run_child(const struct spawner *spawner, const struct errand_plan *plan,
-				int channel)
+static int become_errand(const struct spawner *spawner, const struct errand_plan *plan, int channel)
 {
 	int keep[ARRAY_LENGTH(plan->keep) + 1] = { channel };
 
@@ -76,11 +74,10 @@ static _Noreturn void run_child(const struct spawner *spawner, const struct erra
 		explicit_bzero(*spawner->secret, strlen(*spawner->secret));
 	/* In case the broker dies. */
 	alarm((unsigned)(plan->time_limit / SECOND) + 2);
-	plan->run(plan->arguments, channel);
-	_exit(EXIT_SUCCESS);
+	return channel;
 }
 
-int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct errand **started)
+int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct errand **started)
 {
 	int ends[2];
 
@@ -95,8 +92,10 @@ int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct
 	pid_t pid = fork();
 	if (pid < 0)
 		return -errno;
-	if (pid == 0)
-		run_child(spawner, plan, theirs);
+	if (pid == 0) {
+		close_fd(&ours);
+		return become_errand(spawner, plan, take_fd(&theirs));
+	}
 
 	struct errand *errand =
 		map_ensure_id(&spawner->errands, ++spawner->last_id, sizeof(*errand), NULL);

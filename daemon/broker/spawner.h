@@ -18,10 +18,7 @@ struct spawner {
 struct errand;
 
 struct errand_plan {
-	/* In the child, which has only `keep` and `channel` open, and must not log. */
-	void (*run)(const void *arguments, int channel);
-	const void *arguments;
-	int keep[4];	/* 0 where unused */
+	int keep[4];	/* the descriptors that it needs; 0 where unused */
 	uid_t user;	/* whose share of errands it uses */
 	bool is_urgent; /* it cannot be put off, and may go beyond the usual share */
 	int64_t time_limit;
@@ -32,8 +29,11 @@ struct errand_plan {
 	void *context;
 };
 
-/* -EAGAIN if there are too many at present. `started` may be NULL. */
-int errand_start(struct spawner *spawner, const struct errand_plan *plan, struct errand **started);
+/*
+ * Returns twice. The child gets its channel, which is above 0: it has only that and `keep` open,
+ * must not log, and must exit. We get 0, or -EAGAIN if there are too many. `started` may be NULL.
+ */
+int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct errand **started);
 void errand_reply(const struct errand *errand, const struct message *message);
 /* Kills it and sets the pointer, which may be NULL already, to NULL. No callback follows. */
 void errand_cancel(struct errand **errand);

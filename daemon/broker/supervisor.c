@@ -10,7 +10,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/queue.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 /* Counted in our own ticks, so that a pause of the whole machine is no fault of the worker's. */
@@ -116,7 +115,20 @@ void supervisor_send(struct supervisor *supervisor, struct message *message)
 	flush_outbox(supervisor);
 }
 
-static void on_heartbeat(struct supervisor *supervisor)
+bool supervisor_is_ready(const struct supervisor *supervisor)
+{
+	return supervisor->ready;
+}
+
+void supervisor_note_ready(struct supervisor *supervisor)
+{
+	supervisor->ready = true;
+	supervisor->restarts = true;
+	supervisor->silent_seconds = 0;
+	announce(supervisor, WORKER_READY);
+}
+
+void supervisor_note_heartbeat(struct supervisor *supervisor)
 {
 	bool was_stalled = supervisor->silent_seconds >= SILENT_SECONDS_STALLED;
 
@@ -133,28 +145,14 @@ static void on_channel(void *context)
 	AUTO_MESSAGE struct message message = { 0 };
 	int r = message_receive(supervisor->channel, &message, MSG_DONTWAIT);
 
-	if (r == -EPIPE) {
+	if (r == -EPIPE)
 		close_channel(supervisor);
-		return;
-	}
-	if (r < 0 && r != -EAGAIN) {
+	else if (r < 0 && r != -EAGAIN)
 		kill_worker(supervisor, "it sent a malformed message");
-		return;
-	}
-	flush_outbox(supervisor);
-	if (r < 0)
-		return;
-
-	if (!supervisor->ready && message.type == MESSAGE_READY) {
-		supervisor->ready = true;
-		supervisor->restarts = true;
-		supervisor->silent_seconds = 0;
-		announce(supervisor, WORKER_READY);
-	} else if (supervisor->ready && message.type == MESSAGE_HEARTBEAT) {
-		on_heartbeat(supervisor);
-	} else {
+	else
+		flush_outbox(supervisor);
+	if (r == 0)
 		supervisor->hooks.received(supervisor->hooks.context, &message);
-	}
 }
 
 static void on_tick(void *context)

@@ -14,7 +14,7 @@ enum worker_event {
 
 struct supervisor_hooks {
 	void (*changed)(void *context, enum worker_event event);
-	/* Any message but those on the worker's own health. Trust nothing in it. */
+	/* Trust nothing in it. */
 	void (*received)(void *context, struct message *message);
 	void *context;
 };
@@ -25,6 +25,11 @@ struct supervisor;
 struct supervisor *supervisor_new(sd_event *event, const struct config *config, int listener,
 				  const struct supervisor_hooks *hooks) NEVER_NULL;
 void supervisor_free(struct supervisor *supervisor);
+
+/* Whether the present worker has said that it is ready, which it does once. */
+bool supervisor_is_ready(const struct supervisor *supervisor);
+void supervisor_note_ready(struct supervisor *supervisor);
+void supervisor_note_heartbeat(struct supervisor *supervisor);
 
 /* Whether there is a worker that drains streams at present. */
 bool supervisor_is_draining(const struct supervisor *supervisor);

@@ -4,8 +4,6 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
-#include "common/system.h"
-#include "daemon/broker/session.h"
 #include "process/identify.h"
 
 #include <sys/syscall.h>
@@ -22,15 +20,14 @@
 #define HASTENINGS_MAX 16
 
 struct target {
-	struct broker *broker;
+	struct targets *all;
+	struct facilities *facilities;
 	uint64_t id;
-	pid_t pid;
-	uint64_t start;
+	struct process_view view; /* only errands open it */
 	int pidfd;
 	struct watch exit_watch;
 	bool has_exited;
 	bool has_runtime; /* as opposed to being named by --pid before it has started one */
-	struct procfs_status status;
 	struct process_facts facts;
 
 	/* At most one of these three is active. */
@@ -53,18 +50,18 @@ static void log_target(const struct target *target, int priority, const char *wh
 		       const char *detail)
 {
 	const char *service = target->facts.service ? target->facts.service : "unknown service";
-	AUTO_FREE char *pid_field = xasprintf("INLINEWATCH_PID=%d", target->pid);
+	AUTO_FREE char *pid_field = xasprintf("INLINEWATCH_PID=%d", target->view.pid);
 	AUTO_FREE char *service_field = xasprintf("INLINEWATCH_SERVICE=%s", service);
 	AUTO_FREE char *event_field = xasprintf("INLINEWATCH_EVENT=%s", what);
 	const char *const fields[] = { pid_field, service_field, event_field, NULL };
 
-	log_fields(priority, fields, "process %d (%s) %s%s%s", target->pid, service, what,
+	log_fields(priority, fields, "process %d (%s) %s%s%s", target->view.pid, service, what,
 		   detail ? ": " : "", detail ? detail : "");
 }
 
 static void report(struct target *target, enum process_state state, const char *detail)
 {
-	struct message note = { .type = MESSAGE_NOTE, .id = target->id };
+	struct message note = { .type = MESSAGE_NOTE, .id = target->id, .value = state };
 
 	if (state != PROCESS_EXITED && text_equal(detail, target->reported_detail))
 		return;
@@ -73,10 +70,9 @@ static void report(struct target *target, enum process_state state, const char *
 	else if (state == PROCESS_EXCLUDED)
 		log_target(target, LOG_DEBUG, "excluded", detail);
 
-	buffer_add_char(&note.payload, (char)state);
 	process_facts_encode(&target->facts, &note.payload);
 	payload_add_text(&note.payload, detail);
-	supervisor_send(target->broker->supervisor, &note);
+	supervisor_send(target->facilities->supervisor, &note);
 	target->is_stored = true;
 	if (state != PROCESS_EXITED) {
 		free(target->reported_detail);
@@ -86,8 +82,8 @@ static void report(struct target *target, enum process_state state, const char *
 
 static bool is_selected(const struct target *target, struct error *why_not)
 {
-	return selection_takes(&target->broker->selection, target->pid, target->facts.service,
-			       why_not);
+	return selection_takes(&target->facilities->selection, target->view.pid,
+			       target->facts.service, why_not);
 }
 
 static void target_free(struct target *target)
@@ -96,10 +92,10 @@ static void target_free(struct target *target)
 	timer_stop(&target->retry);
 	watch_stop(&target->exit_watch);
 	close_fd(&target->pidfd);
-	procfs_status_free(&target->status);
+	process_view_close(&target->view);
 	process_facts_free(&target->facts);
 	free(target->reported_detail);
-	map_remove(&target->broker->targets, target);
+	map_remove(&target->all->by_pid, target);
 }
 
 static void finish_exited(struct target *target)
@@ -129,7 +125,7 @@ static void on_process_exit(void *context)
 
 static void attempt_in(struct target *target, int64_t delay)
 {
-	timer_start(&target->retry, target->broker->event, delay, attempt, target);
+	timer_start(&target->retry, target->facilities->event, delay, attempt, target);
 }
 
 static void retry_later(struct target *target)
@@ -147,7 +143,7 @@ static void on_session_closed(void *context, const char *cause, bool by_our_choi
 	target->session = NULL;
 	free(target->reported_detail);
 	target->reported_detail = xstrdup(cause);
-	if (!target->broker->stopping)
+	if (!target->facilities->stopping)
 		log_target(target, by_our_choice ? LOG_INFO : LOG_WARNING, "detached", cause);
 
 	if (by_our_choice || clock_monotonic() - target->attached > STEADY_SESSION) {
@@ -161,7 +157,7 @@ static void on_session_closed(void *context, const char *cause, bool by_our_choi
 
 static void reconsider_session(struct target *target)
 {
-	if (target->broker->stopping)
+	if (target->facilities->stopping)
 		session_stop(target->session, "the daemon was stopped");
 	else if (!is_selected(target, NULL))
 		session_stop(target->session, "the settings now leave it out");
@@ -172,13 +168,13 @@ static void on_attached(struct target *target, struct message *message)
 	const struct session_owner owner = {
 		.id = target->id,
 		.facts = &target->facts,
-		.status = &target->status,
+		.view = &target->view,
 		.closed = on_session_closed,
 		.context = target,
 	};
 	struct error error;
 
-	if (session_open(target->broker, &owner, message, &target->session, &error) < 0) {
+	if (session_open(target->all->sessions, &owner, message, &target->session, &error) < 0) {
 		report(target, PROCESS_UNREACHABLE, error.text);
 		retry_later(target);
 		return;
@@ -214,7 +210,7 @@ static void on_not_attached(struct target *target, enum attach_failure failure, 
 
 static void conclude_attempt(struct target *target)
 {
-	port_resume(target->broker->port, target->pid);
+	port_resume(target->facilities->port, target->view.pid, NULL);
 	if (target->has_exited)
 		finish_exited(target);
 }
@@ -224,8 +220,8 @@ static void on_identified(struct target *target, struct span payload)
 {
 	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 
-	if (!process_facts_decode(&payload, &facts) || facts.pid != target->pid || !facts.owner ||
-	    !text_equal(facts.identity, target->facts.identity))
+	if (!process_facts_decode(&payload, &facts) || facts.pid != target->view.pid ||
+	    !facts.owner || !text_equal(facts.identity, target->facts.identity))
 		return;
 	facts.started = target->facts.started;
 	process_facts_free(&target->facts);
@@ -236,18 +232,18 @@ static void on_identified(struct target *target, struct span payload)
 static void on_attempt_message(void *context, struct message *message)
 {
 	struct target *target = context;
-	struct broker *broker = target->broker;
+	struct facilities *facilities = target->facilities;
 
 	switch (message->type) {
 	case MESSAGE_IDENTIFIED:
 		on_identified(target, buffer_span(&message->payload));
 		return;
 	case MESSAGE_FOLDER_WATCHED:
-		if (broker->discovery)
-			discovery_keep_watch(broker->discovery, (int)message->id);
+		if (facilities->discovery)
+			discovery_keep_watch(facilities->discovery, (int)message->id);
 		return;
 	case MESSAGE_PORT_CONNECTION:
-		session_lend_connection(broker, target->pid, target->attempt);
+		lend_connection(facilities->port, target->view.pid, target->attempt);
 		return;
 	case MESSAGE_ATTACHED:
 		errand_cancel(&target->attempt);
@@ -271,33 +267,23 @@ static void on_attempt_ended(void *context)
 	conclude_attempt(target);
 }
 
-static void run_attach(const void *errand, int channel)
-{
-	errand_attach(errand, channel);
-}
-
 static int start_attempt(struct target *target)
 {
-	struct broker *broker = target->broker;
-	const struct attach_errand errand = {
-		.pid = target->pid,
-		.start = target->start,
-		.status = &target->status,
-		.selection = &broker->selection,
-		.inotify = discovery_inotify(broker->discovery),
-	};
+	struct facilities *facilities = target->facilities;
+	int inotify = discovery_inotify(facilities->discovery);
 	const struct errand_plan plan = {
-		.run = run_attach,
-		.arguments = &errand,
-		.keep = { errand.inotify },
-		.user = target->status.credentials.uid,
+		.keep = { inotify },
+		.user = target->view.status.credentials.uid,
 		.time_limit = ATTACH_TIME_LIMIT,
 		.received = on_attempt_message,
 		.ended = on_attempt_ended,
 		.context = target,
 	};
+	int channel = errand_fork(&facilities->spawner, &plan, &target->attempt);
 
-	return errand_start(&broker->spawner, &plan, &target->attempt);
+	if (channel > 0)
+		errand_attach(&target->view, &facilities->selection, inotify, channel);
+	return channel;
 }
 
 /* Without a worker, it waits for targets_reconsider. */
@@ -307,12 +293,12 @@ static void attempt(void *context)
 	struct procfs_status status;
 
 	timer_stop(&target->retry);
-	if (target->broker->stopping || !supervisor_is_draining(target->broker->supervisor))
+	if (target->facilities->stopping || !supervisor_is_draining(target->facilities->supervisor))
 		return;
 	/* It may have changed user since. */
-	if (procfs_read_status(target->pid, &status) == 0) {
-		procfs_status_free(&target->status);
-		target->status = status;
+	if (procfs_read_status(target->view.pid, &status) == 0) {
+		procfs_status_free(&target->view.status);
+		target->view.status = status;
 	}
 	target->attempt_is_outdated = false;
 	int r = start_attempt(target);
@@ -326,15 +312,15 @@ static void attempt(void *context)
 	}
 }
 
-static bool has_room(const struct broker *broker, uid_t user)
+static bool has_room(const struct targets *targets, uid_t user)
 {
 	size_t of_user = 0;
 
-	if (map_count(&broker->targets) < TARGETS_OF_USER_MAX)
+	if (map_count(&targets->by_pid) < TARGETS_OF_USER_MAX)
 		return true;
-	MAP_FOREACH (struct target, target, &broker->targets)
-		of_user += target->status.credentials.uid == user;
-	return of_user < TARGETS_OF_USER_MAX && map_count(&broker->targets) < TARGETS_MAX;
+	MAP_FOREACH (struct target, target, &targets->by_pid)
+		of_user += target->view.status.credentials.uid == user;
+	return of_user < TARGETS_OF_USER_MAX && map_count(&targets->by_pid) < TARGETS_MAX;
 }
 
 static void warn_ignored(pid_t pid, const char *cause)
@@ -347,36 +333,33 @@ static void warn_ignored(pid_t pid, const char *cause)
 	log_warning("ignoring process %d, and perhaps more: %s", pid, cause);
 }
 
-static struct target *target_new(struct broker *broker, pid_t pid)
+static struct target *target_new(struct targets *targets, pid_t pid)
 {
 	AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
-	uint64_t start;
 
 	if (pidfd < 0 && errno != ESRCH && errno != EINVAL && errno != ENOENT)
 		warn_ignored(pid, strerror(errno));
-	/* If it is alive after these reads, they were about this process. */
-	if (pidfd < 0 || procfs_read_start(pid, &start) < 0 ||
-	    procfs_read_status(pid, &status) < 0 || await_readable(pidfd, 0) == 0)
+	AUTO_PROCESS_VIEW struct process_view view;
+	/* If it is alive after it was found, that was this process. */
+	if (process_view_find(&view, pid) < 0 || pidfd < 0 || await_readable(pidfd, 0) == 0)
 		return NULL;
-	if (!has_room(broker, status.credentials.uid)) {
+	if (!has_room(targets, view.status.credentials.uid)) {
 		warn_ignored(pid, "there are too many .NET processes");
 		return NULL;
 	}
 
-	struct target *target = map_ensure_id(&broker->targets, pid, sizeof(*target), NULL);
+	struct target *target = map_ensure_id(&targets->by_pid, pid, sizeof(*target), NULL);
 	*target = (struct target){
-		.broker = broker,
-		.id = ++broker->last_id,
-		.pid = pid,
-		.start = start,
+		.all = targets,
+		.facilities = targets->facilities,
+		.id = ++targets->last_id,
+		.view = view,
 		.pidfd = take_fd(&pidfd),
-		.status = status,
 	};
-	status.credentials.groups = NULL;
-	identify_briefly(pid, start, target->status.credentials.uid, &target->facts);
-	if (watch_start(&target->exit_watch, broker->event, target->pidfd, on_process_exit,
-			target) < 0) {
+	view.status.credentials.groups = NULL;
+	identify_briefly(&target->view, &target->facts);
+	if (watch_start(&target->exit_watch, target->facilities->event, target->pidfd,
+			on_process_exit, target) < 0) {
 		target_free(target);
 		return NULL;
 	}
@@ -388,7 +371,7 @@ static bool hasten(struct target *target, enum sighting how)
 {
 	bool is_news = how == SIGHTING_SOCKET || (how == SIGHTING_THREAD && !target->has_runtime);
 
-	if (target->attempt)
+	if (target->attempt || how == SIGHTING_NAMED)
 		return true;
 	target->has_runtime = target->has_runtime || is_news;
 	if (!is_news || target->hastenings >= HASTENINGS_MAX)
@@ -401,21 +384,22 @@ static bool hasten(struct target *target, enum sighting how)
 	return true;
 }
 
-bool target_sighted(struct broker *broker, pid_t pid, enum sighting how)
+bool target_sighted(struct targets *targets, pid_t pid, enum sighting how)
 {
-	if (broker->stopping || !selection_may_take(&broker->selection, pid))
+	if (targets->facilities->stopping ||
+	    !selection_may_take(&targets->facilities->selection, pid))
 		return false;
-	struct target *target = map_find_id(&broker->targets, pid);
+	struct target *target = map_find_id(&targets->by_pid, pid);
 	if (target && await_readable(target->pidfd, 0) < 0)
 		return hasten(target, how);
 
 	uint64_t start;
-	if (target && (procfs_read_start(pid, &start) < 0 || start == target->start))
+	if (target && (procfs_read_start(pid, &start) < 0 || start == target->view.start))
 		return false;
 	/* The pid has been reused before we dealt with the exit. */
 	if (target)
 		finish_exited(target);
-	target = target_new(broker, pid);
+	target = target_new(targets, pid);
 	if (!target)
 		return false;
 	target->has_runtime = how != SIGHTING_NAMED;
@@ -423,9 +407,9 @@ bool target_sighted(struct broker *broker, pid_t pid, enum sighting how)
 	return true;
 }
 
-void target_interrupt(struct broker *broker, pid_t pid)
+void target_interrupt(struct targets *targets, pid_t pid)
 {
-	struct target *target = map_find_id(&broker->targets, pid);
+	struct target *target = map_find_id(&targets->by_pid, pid);
 
 	if (!target || !target->attempt)
 		return;
@@ -434,9 +418,9 @@ void target_interrupt(struct broker *broker, pid_t pid)
 	conclude_attempt(target);
 }
 
-void targets_reconsider(struct broker *broker)
+void targets_reconsider(struct targets *targets)
 {
-	MAP_FOREACH (struct target, target, &broker->targets) {
+	MAP_FOREACH (struct target, target, &targets->by_pid) {
 		target->retry_delay = 0;
 		if (target->session)
 			reconsider_session(target);
@@ -447,23 +431,23 @@ void targets_reconsider(struct broker *broker)
 	}
 }
 
-void targets_forget_reports(struct broker *broker)
+void targets_forget_reports(struct targets *targets)
 {
-	MAP_FOREACH (struct target, target, &broker->targets)
+	MAP_FOREACH (struct target, target, &targets->by_pid)
 		free(TAKE(target->reported_detail));
 }
 
-bool targets_are_busy(const struct broker *broker)
+bool targets_are_busy(const struct targets *targets)
 {
-	MAP_FOREACH (struct target, target, &broker->targets)
+	MAP_FOREACH (struct target, target, &targets->by_pid)
 		if (target->attempt || target->session)
 			return true;
 	return false;
 }
 
-void targets_free(struct broker *broker)
+void targets_free(struct targets *targets)
 {
-	MAP_FOREACH (struct target, target, &broker->targets) {
+	MAP_FOREACH (struct target, target, &targets->by_pid) {
 		if (target->session)
 			session_close(target->session, "the daemon was stopped");
 		target_free(target);

@@ -1,209 +1,193 @@
+/* The errands that begin and end a trace. */
 #include "daemon/errand/errands.h"
 
 #include "common/clock.h"
 #include "common/io.h"
-#include "common/system.h"
-#include "common/utf.h"
 #include "process/diagnostics.h"
 #include "process/identify.h"
+#include "process/tracer.h"
 
 #include <sys/inotify.h>
 
 /* The runtime allocates it only as far as it is needed: a JIT storm fills 3 MB between flushes. */
 #define TRACE_BUFFER_MB 32
 #define ANSWER_TIMEOUT (3 * SECOND)
-#define VERSION_LENGTH_MAX 48
+#define CONNECT_PATIENCE (500 * MILLISECOND)
+#define CONNECT_PAUSE_MAX (20 * MILLISECOND)
 
-struct attempt {
-	const struct attach_errand *errand;
-	int channel;
-	struct process_view view;
+struct contact {
+	struct process_view *view;
+	int broker;
 	struct process_facts facts;
-	struct target_access access; /* borrows from the others */
-	int64_t deadline;
-	struct buffer reply_bytes;
-	struct ipc_reply reply;
+	struct tracer tracer;
 	struct error error;
 };
 
-static void report_facts(const struct attempt *attempt)
+static int borrow_from_port(const struct contact *contact)
+{
+	AUTO_MESSAGE struct message message = { .type = MESSAGE_PORT_CONNECTION };
+
+	if (message_send(contact->broker, &message, 0) < 0 ||
+	    message_receive(contact->broker, &message, 0) < 0 || message.fd_count == 0 ||
+	    diagnostics_check_peer(contact->view, message.fds[0], NULL) < 0)
+		return -1;
+	return message_take_fd(&message, 0);
+}
+
+/*
+ * To its socket, or else from the broker's diagnostic port. It waits briefly, as a runtime names
+ * its threads a moment before it listens, and comes back to the port only after each command.
+ */
+static int connect_to_runtime(void *context, struct error *error)
+{
+	const struct contact *contact = context;
+	int64_t give_up = clock_monotonic() + CONNECT_PATIENCE;
+	int64_t pause = MILLISECOND / 4;
+	int r = -ENOENT;
+
+	for (;;) {
+		/* A socket that is there and is not this process's is left alone from then on. */
+		if (r == -ENOENT)
+			r = diagnostics_connect(contact->view, error);
+		if (r >= 0)
+			return r;
+		int borrowed = borrow_from_port(contact);
+		if (borrowed >= 0)
+			return borrowed;
+		if (clock_monotonic() > give_up)
+			return r;
+		usleep((useconds_t)pause);
+		if (pause < CONNECT_PAUSE_MAX)
+			pause += pause / 2;
+	}
+}
+
+static int prepare_tracer(struct contact *contact)
+{
+	contact->tracer = (struct tracer){
+		.session = ipc_inlining_session(TRACE_BUFFER_MB),
+		.answer_timeout = ANSWER_TIMEOUT,
+		.error = &contact->error,
+		.connect = connect_to_runtime,
+		.context = contact,
+	};
+	return loop_open(&contact->tracer.event, NULL, NULL, NULL, &contact->error);
+}
+
+static void report_facts(const struct contact *contact)
 {
 	AUTO_MESSAGE struct message message = { .type = MESSAGE_IDENTIFIED };
 
-	process_facts_encode(&attempt->facts, &message.payload);
-	message_send(attempt->channel, &message, 0);
+	process_facts_encode(&contact->facts, &message.payload);
+	message_send(contact->broker, &message, 0);
 }
 
-static void report_failure(const struct attempt *attempt, enum attach_failure failure)
+static _Noreturn void give_up(const struct contact *contact, enum attach_failure failure)
 {
-	AUTO_MESSAGE struct message message = { .type = MESSAGE_NOT_ATTACHED, .id = failure };
+	struct message message = { .type = MESSAGE_NOT_ATTACHED, .id = failure };
 
-	payload_add_text(&message.payload, attempt->error.text);
-	message_send(attempt->channel, &message, 0);
+	payload_add_text(&message.payload, contact->error.text);
+	message_send(contact->broker, &message, 0);
+	_exit(EXIT_FAILURE);
 }
 
 /* The service's next process will most likely put its socket in the same folder. */
-static void watch_folder(const struct attempt *attempt)
+static void watch_folder(const struct contact *contact, int inotify)
 {
-	AUTO_FREE char *folder = diagnostics_folder(&attempt->view);
-	AUTO_CLOSE int fd = locate_in_root(attempt->view.root, folder);
+	AUTO_FREE char *folder = diagnostics_folder(contact->view);
+	AUTO_CLOSE int fd = locate_in_root(contact->view->root, folder);
 	AUTO_FREE char *path = path_of_fd(fd);
-	int watch = inotify_add_watch(attempt->errand->inotify, path, IN_CREATE | IN_ONLYDIR);
+	int watch = inotify_add_watch(inotify, path, IN_CREATE | IN_ONLYDIR);
 	struct message message = { .type = MESSAGE_FOLDER_WATCHED, .id = (uint64_t)watch };
 
 	if (watch >= 0)
-		message_send(attempt->channel, &message, 0);
+		message_send(contact->broker, &message, 0);
 }
 
-/* Returns the connection, after its one command. */
-static int ask(struct attempt *attempt, const struct buffer *request)
+static int begin_trace(struct contact *contact)
 {
-	AUTO_CLOSE int fd = errand_connect(&attempt->access, attempt->channel, &attempt->error);
+	struct tracer *tracer = &contact->tracer;
 
-	if (fd < 0)
-		return fd;
-	int r = diagnostics_exchange(fd, buffer_span(request), attempt->deadline,
-				     &attempt->reply_bytes, &attempt->reply, &attempt->error);
-	return r < 0 ? r : take_fd(&fd);
+	tracer_start(tracer);
+	tracer_run_until(tracer, TRACER_COLLECTING);
+	contact->facts.runtime = tracer->runtime;
+	report_facts(contact);
+	tracer_run_until(tracer, TRACER_STREAMING);
+	return tracer->failure;
 }
 
-/* It also shows that the process answers: one that is stopped is never asked to trace. */
-static int learn_runtime(struct attempt *attempt)
+static int report_success(struct contact *contact)
 {
-	AUTO_BUFFER struct buffer request = { 0 };
-	AUTO_BUFFER struct buffer version = { 0 };
-	struct ipc_process_info info;
-
-	ipc_request_process_info(&request);
-	AUTO_CLOSE int fd = ask(attempt, &request);
-	if (fd < 0)
-		return fd;
-	if (attempt->reply.hresult != 0 || !ipc_reply_process_info(&attempt->reply, &info))
-		return 0;
-
-	buffer_add_utf16(&version, info.runtime_version);
-	size_t length = strspn(buffer_text(&version), "0123456789.-abcdefghijklmnopqrstuvwxyz");
-	if (length > 0 && length <= VERSION_LENGTH_MAX) {
-		attempt->facts.runtime = xstrndup(buffer_text(&version), length);
-		report_facts(attempt);
-	}
-	return 0;
-}
-
-static enum ipc_collect_version newest_request(const char *runtime)
-{
-	long major = runtime ? strtol(runtime, NULL, 10) : 0;
-
-	if (major == 0 || major >= 10)
-		return IPC_COLLECT_5;
-	return major == 9 ? IPC_COLLECT_4 : IPC_COLLECT_2;
-}
-
-/* Runtimes differ in how they refuse a request that they do not know, so any refusal counts. */
-static int start_trace(struct attempt *attempt, uint64_t *session)
-{
-	for (int version = newest_request(attempt->facts.runtime); version < IPC_COLLECT_VERSIONS;
-	     version++) {
-		AUTO_BUFFER struct buffer request = { 0 };
-
-		ipc_request_inlining(&request, version, TRACE_BUFFER_MB);
-		AUTO_CLOSE int fd = ask(attempt, &request);
-		if (fd < 0)
-			return fd;
-		if (attempt->reply.hresult == 0 && ipc_reply_session_id(&attempt->reply, session))
-			return take_fd(&fd);
-	}
-	uint32_t code = attempt->reply.hresult;
-	return error_set(&attempt->error, -EPROTO, "the runtime refused to trace: %s (0x%08x); %s",
-			 ipc_error_text(code), code,
-			 code == IPC_ERROR_FAILED ? "other tools may hold all its 64 trace sessions"
-						  : ".NET 6 or later is needed");
-}
-
-static int report_success(struct attempt *attempt, int stream, uint64_t session)
-{
-	struct process_view *view = &attempt->view;
-	AUTO_MESSAGE struct message message = { .type = MESSAGE_ATTACHED, .id = session };
+	struct message message = { .type = MESSAGE_ATTACHED, .id = contact->tracer.session_id };
 	AUTO_BUFFER struct buffer maps = { 0 };
 
-	message_add_fd(&message, stream);
 	/* At once: what is mapped from now on is in the stream, and does not make us late. */
-	int r = process_maps_read(view->maps, view->root_path, &maps);
-	if (r == 0)
-		r = message_add_content(&message, buffer_span(&maps));
-	if (r < 0)
-		return error_set(&attempt->error, r, "cannot read its mapped files: %s",
-				 strerror(-r));
-	message_add_fd(&message, take_fd(&view->root));
-	message_add_fd(&message, take_fd(&view->mounts));
-	message_add_fd(&message, take_fd(&view->maps));
-
+	int r = process_view_read_maps(contact->view, &maps);
+	int first_maps = r < 0 ? r : io_file_in_memory(buffer_span(&maps));
+	if (first_maps < 0)
+		return error_set(&contact->error, first_maps, "cannot read its mapped files: %s",
+				 strerror(-first_maps));
 	/* A runtime that waits to be resumed has not started its finalizer thread. */
-	bool suspended = maps.size > 0 && !procfs_has_thread(view->pid, ".NET Finalizer");
-	buffer_add_char(&message.payload, suspended);
-	buffer_add_u64(&message.payload, view->executable_status.st_dev);
-	buffer_add_u64(&message.payload, view->executable_status.st_ino);
-	payload_add_text(&message.payload, view->root_path);
-	payload_add_text(&message.payload, attempt->access.socket_path);
-	return message_send(attempt->channel, &message, 0);
+	message.value = maps.size > 0 && !procfs_has_thread(contact->view->pid, ".NET Finalizer");
+	message_add_fd(&message, contact->tracer.stream);
+	message_add_fd(&message, first_maps);
+	process_view_encode(contact->view, &message);
+	return message_send(contact->broker, &message, 0);
 }
 
-static enum attach_failure explain(struct attempt *attempt, int code)
+void errand_attach(struct process_view *view, const struct selection *selection, int inotify,
+		   int broker)
 {
-	if (code != -ENOENT && code != -ECONNREFUSED)
-		return ATTACH_FAILED;
-	return diagnostics_explain_absence(&attempt->view, &attempt->error) ? ATTACH_IMPOSSIBLE
-									    : ATTACH_FAILED;
-}
-
-static void attach(struct attempt *attempt)
-{
-	const struct attach_errand *errand = attempt->errand;
-	AUTO_FREE char *path = diagnostics_socket_path(&attempt->view, errand->status->inner_pid);
-	uint64_t session = 0;
-
-	attempt->deadline = clock_monotonic() + ANSWER_TIMEOUT;
-	attempt->access = (struct target_access){
-		.pid = errand->pid,
-		.status = *errand->status,
-		.root = attempt->view.root,
-		.socket_path = path,
-	};
-	watch_folder(attempt);
-	int r = learn_runtime(attempt);
-	if (r >= 0)
-		r = start_trace(attempt, &session);
-	if (r >= 0)
-		r = report_success(attempt, r, session);
-	if (r < 0)
-		report_failure(attempt, explain(attempt, r));
-	attempt->access.socket_path = NULL;
-}
-
-void errand_attach(const struct attach_errand *errand, int channel)
-{
-	struct attempt attempt = { .errand = errand, .channel = channel };
-	const struct credentials *credentials = &errand->status->credentials;
+	struct contact contact = { .view = view, .broker = broker };
 
 	/* The one step that needs the broker's capabilities. Nothing is parsed before they go. */
-	if (process_view_open(&attempt.view, errand->pid, errand->start) < 0) {
-		error_format(&attempt.error, "it is exiting, or shows no command line");
-		report_failure(&attempt, ATTACH_GONE);
-		return;
+	if (process_view_open(view) < 0) {
+		error_format(&contact.error, "it is exiting, or shows no command line");
+		give_up(&contact, ATTACH_GONE);
 	}
-	bool is_that_user = assume_credentials(credentials) == 0;
-	if (!is_that_user) {
-		close_fd(&attempt.view.root);
+	if (assume_credentials(&view->status.credentials) < 0) {
+		close_fd(&view->root);
 		if (drop_capabilities() < 0)
-			return;
+			_exit(EXIT_FAILURE);
 	}
 
-	identify_process(&attempt.view, credentials->uid, &attempt.facts);
-	report_facts(&attempt);
-	if (!selection_takes(errand->selection, errand->pid, attempt.facts.service, &attempt.error))
-		report_failure(&attempt, ATTACH_EXCLUDED);
-	else if (process_view_check_access(&attempt.view, credentials->uid, &attempt.error) < 0)
-		report_failure(&attempt, ATTACH_IMPOSSIBLE);
-	else
-		attach(&attempt);
+	identify_process(view, &contact.facts);
+	report_facts(&contact);
+	if (!selection_takes(selection, view->pid, contact.facts.service, &contact.error))
+		give_up(&contact, ATTACH_EXCLUDED);
+	if (process_view_check_access(view, &contact.error) < 0)
+		give_up(&contact, ATTACH_IMPOSSIBLE);
+
+	diagnostics_locate(view);
+	watch_folder(&contact, inotify);
+	int r = prepare_tracer(&contact);
+	if (r == 0)
+		r = begin_trace(&contact);
+	if (r == -ENOENT && diagnostics_explain_absence(view, &contact.error))
+		give_up(&contact, ATTACH_IMPOSSIBLE);
+	if (r < 0 || report_success(&contact) < 0)
+		give_up(&contact, ATTACH_FAILED);
+	_exit(EXIT_SUCCESS);
+}
+
+static bool discard(void *context, struct span bytes)
+{
+	(void)context;
+	(void)bytes;
+	return true;
+}
+
+/* The broker keeps the time. */
+void errand_detach(struct process_view *view, int stream, uint64_t runtime_session, bool must_drain,
+		   int broker)
+{
+	struct contact contact = { .view = view, .broker = broker };
+
+	if (assume_credentials(&view->status.credentials) < 0 || prepare_tracer(&contact) < 0)
+		_exit(EXIT_FAILURE);
+	contact.tracer.data = must_drain ? discard : NULL;
+	tracer_adopt(&contact.tracer, stream, runtime_session);
+	tracer_stop(&contact.tracer);
+	tracer_run_until(&contact.tracer, TRACER_ENDED);
+	_exit(EXIT_SUCCESS);
 }

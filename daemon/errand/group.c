@@ -5,6 +5,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #define ACCESS_GROUP "inlinewatch"
 
@@ -32,7 +33,8 @@ void errand_check_group(uid_t uid, int worker)
 	struct message answer = { .type = MESSAGE_ANSWER };
 
 	if (drop_capabilities() < 0)
-		return;
+		_exit(EXIT_FAILURE);
 	answer.id = is_member(uid) ? 0 : EACCES;
 	message_send(worker, &answer, 0);
+	_exit(EXIT_SUCCESS);
 }

@@ -112,13 +112,12 @@ static void on_readable(void *context)
 
 void drain_begin(struct drain *drain, struct message *begin)
 {
-	struct span payload = buffer_span(&begin->payload);
 	struct stream *stream = map_ensure_id(&drain->streams, begin->id, sizeof(*stream), NULL);
 
 	*stream = (struct stream){ .drain = drain,
 				   .target = begin->id,
+				   .session = begin->value,
 				   .fd = message_take_fd(begin, 0) };
-	span_u64(&payload, &stream->session);
 	if (watch_start(&stream->watch, drain->event, stream->fd, on_readable, stream) < 0)
 		give_up(stream, "the daemon has run out of descriptors; raise its LimitNOFILE");
 }

@@ -33,7 +33,6 @@ struct record_thread {
 	int64_t next_trim;
 	unsigned trims_left;
 
-	_Atomic(struct config *) new_settings;
 	atomic_uint_fast64_t progress;
 	atomic_uint_fast64_t dropped_bytes;
 	atomic_int_fast64_t finish_by; /* 0 until we are stopping */
@@ -48,39 +47,29 @@ static struct recorder_options options_from(const struct config *config)
 	};
 }
 
-static void settings_free(struct config *settings)
+static void reconfigure(struct record_thread *thread, const struct message *message)
 {
-	if (settings)
-		config_free(settings);
-	free(settings);
-}
+	AUTO_CONFIG struct config settings = { 0 };
 
-static void apply_new_settings(struct record_thread *thread)
-{
-	struct config *settings = atomic_exchange(&thread->new_settings, NULL);
-
-	if (!settings)
+	if (!settings_decode(message, &settings))
 		return;
-	struct recorder_options options = options_from(settings);
+	struct recorder_options options = options_from(&settings);
 	recorder_configure(thread->recorder, &options);
-	settings_free(settings);
 }
 
 static void begin(struct record_thread *thread, const struct message *message)
 {
 	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 	struct span payload = buffer_span(&message->payload);
-	uint64_t session;
 	uint8_t from_start;
 
-	if (!span_u64(&payload, &session) || !span_u8(&payload, &from_start) ||
-	    !process_facts_decode(&payload, &facts))
+	if (!span_u8(&payload, &from_start) || !process_facts_decode(&payload, &facts))
 		return;
 	struct recorded *recorded =
 		map_ensure_id(&thread->recorded, message->id, sizeof(*recorded), NULL);
 
 	facts.from_start = from_start;
-	remote_files_init(&recorded->files, session);
+	remote_files_init(&recorded->files, message->value);
 	message_read_content(message, 1, MAPS_SIZE_MAX, &recorded->files.first_maps);
 	recorded->files.is_starting = true;
 	recorded->recording = recording_start(thread->recorder, &facts, &recorded->files.source);
@@ -121,36 +110,21 @@ static void finish(struct record_thread *thread, struct recorded *recorded, bool
 	map_remove(&thread->recorded, recorded);
 }
 
-static void end(struct record_thread *thread, struct recorded *recorded, struct span payload)
-{
-	AUTO_FREE char *detail = NULL;
-	uint8_t exited = 0;
-
-	span_u8(&payload, &exited);
-	payload_read_text(&payload, &detail);
-	finish(thread, recorded, exited, detail);
-}
-
-static void note(struct record_thread *thread, struct span payload)
+static void note(struct record_thread *thread, enum process_state state, struct span payload)
 {
 	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
 	AUTO_FREE char *detail = NULL;
-	uint8_t state;
 
-	if (!span_u8(&payload, &state) || !process_facts_decode(&payload, &facts) ||
-	    !payload_read_text(&payload, &detail))
-		return;
-	recorder_note_process(thread->recorder, &facts, state, detail);
+	if (process_facts_decode(&payload, &facts) && payload_read_text(&payload, &detail))
+		recorder_note_process(thread->recorder, &facts, state, detail);
 }
 
 static void add_ring(struct recorded *recorded, const struct message *message)
 {
-	struct span payload = buffer_span(&message->payload);
 	struct error error;
-	uint64_t size;
 
-	if (message->fd_count == 1 && span_u64(&payload, &size) &&
-	    recording_add_ring(recorded->recording, message->fds[0], size, &error) < 0)
+	if (message->fd_count == 1 &&
+	    recording_add_ring(recorded->recording, message->fds[0], message->value, &error) < 0)
 		log_warning("no CPU samples: %s", error.text);
 }
 
@@ -158,17 +132,20 @@ static void handle(struct record_thread *thread, const struct message *message)
 {
 	struct recorded *recorded = map_find_id(&thread->recorded, message->id);
 	struct span payload = buffer_span(&message->payload);
+	const char *text = buffer_text(&message->payload);
 
-	if (message->type == MESSAGE_BEGIN)
+	if (message->type == MESSAGE_SETTINGS)
+		reconfigure(thread, message);
+	else if (message->type == MESSAGE_BEGIN)
 		begin(thread, message);
 	else if (message->type == MESSAGE_NOTE)
-		note(thread, payload);
+		note(thread, message->value, payload);
 	else if (recorded && message->type == MESSAGE_STREAM_BYTES)
 		feed(thread, recorded, payload);
 	else if (recorded && message->type == MESSAGE_STREAM_CUT)
 		recorded->cut_short = "the daemon could not keep up with its events";
 	else if (recorded && message->type == MESSAGE_END)
-		end(thread, recorded, payload);
+		finish(thread, recorded, message->value, *text ? text : NULL);
 	else if (recorded && message->type == MESSAGE_SAMPLE_RING)
 		add_ring(recorded, message);
 	else if (recorded && message->type == MESSAGE_SAMPLING_STOPPED)
@@ -203,7 +180,6 @@ static void *run(void *context)
 		AUTO_MESSAGE struct message message = { 0 };
 
 		r = backlog_take(thread->backlog, tick(thread), &message);
-		apply_new_settings(thread);
 		if (r == 0) {
 			handle(thread, &message);
 			thread->trims_left = TRIMS_AFTER_WORK;
@@ -219,7 +195,6 @@ static void *run(void *context)
 static void record_thread_free(struct record_thread *thread)
 {
 	recorder_free(thread->recorder);
-	settings_free(thread->new_settings);
 	free(thread);
 }
 
@@ -242,18 +217,6 @@ int record_thread_start(struct store *store, struct backlog *backlog, const stru
 	}
 	*started = thread;
 	return 0;
-}
-
-void record_thread_configure(struct record_thread *thread, const struct config *config)
-{
-	struct config *settings = xcalloc(1, sizeof(*settings));
-
-	settings->keep_source = config->keep_source;
-	settings->max_age = config->max_age;
-	settings->max_size = config->max_size;
-	for (size_t i = 0; i < config->own.count; i++)
-		text_list_add(&settings->own, config->own.items[i]);
-	settings_free(atomic_exchange(&thread->new_settings, settings));
 }
 
 uint64_t record_thread_progress(const struct record_thread *thread)

@@ -1,4 +1,5 @@
-/* The thread that decodes, places and stores what is in the backlog. */
+/* The thread that decodes, places and stores what is in the backlog, and takes new settings there.
+ */
 #pragma once
 
 #include "daemon/config.h"
@@ -10,8 +11,6 @@ struct record_thread;
 /* Borrows the store and the backlog; the store is this thread's until record_thread_join. */
 int record_thread_start(struct store *store, struct backlog *backlog, const struct config *config,
 			struct record_thread **started, struct error *error);
-/* Takes effect before the next message. */
-void record_thread_configure(struct record_thread *thread, const struct config *config);
 /* Grows at least once a second unless the thread is stuck. */
 uint64_t record_thread_progress(const struct record_thread *thread);
 /* Stream bytes that were read and never decoded. */

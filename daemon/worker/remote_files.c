@@ -33,13 +33,20 @@ static int exchange(struct remote_files *files, const struct message *question,
 	return r;
 }
 
-/* On success the answer has a descriptor. */
-static int ask(struct remote_files *files, const struct message *question, struct message *answer,
-	       struct error *error)
+/* Returns the answer's descriptor. */
+static int ask(struct remote_files *files, enum message_type type,
+	       const struct file_request *request, struct error *error)
 {
+	AUTO_MESSAGE struct message question = { .type = type, .id = request->kind };
+	AUTO_MESSAGE struct message answer = { 0 };
 	bool is_hung = clock_monotonic() < files->hung_until;
-	int r = is_hung ? -ETIMEDOUT : exchange(files, question, answer);
 
+	if (strlen(request->path) >= PATH_MAX)
+		return error_set(error, -ENAMETOOLONG, "%s", strerror(ENAMETOOLONG));
+	payload_add_text(&question.payload, request->path);
+	buffer_add(&question.payload, request->checksum.data, request->checksum.size);
+
+	int r = is_hung ? -ETIMEDOUT : exchange(files, &question, &answer);
 	if (r == -ETIMEDOUT && !is_hung) {
 		files->hung_until = clock_monotonic() + files->hung_pause;
 		if (files->hung_pause < HUNG_PAUSE_MAX)
@@ -49,61 +56,33 @@ static int ask(struct remote_files *files, const struct message *question, struc
 		return error_set(error, r, "one of the process's file systems does not answer");
 	if (r < 0)
 		return error_set(error, r, "cannot ask for the file: %s", strerror(-r));
-	if (answer->id != 0)
-		return error_set(error, answer->id < 4096 ? -(int)answer->id : -EIO, "%s",
-				 buffer_text(&answer->payload));
-	if (answer->fd_count == 0)
+	if (answer.id != 0)
+		return error_set(error, answer.id < 4096 ? -(int)answer.id : -EIO, "%s",
+				 buffer_text(&answer.payload));
+	if (answer.fd_count == 0)
 		return error_set(error, -EMFILE, "the daemon has run out of descriptors");
-	return 0;
-}
-
-static int add_path(struct message *question, const char *path, struct error *error)
-{
-	if (strlen(path) >= PATH_MAX)
-		return error_set(error, -ENAMETOOLONG, "%s", strerror(ENAMETOOLONG));
-	payload_add_text(&question->payload, path);
-	return 0;
+	return message_take_fd(&answer, 0);
 }
 
 static int open_file(struct file_source *source, const struct file_request *request,
 		     struct error *error)
 {
-	AUTO_MESSAGE struct message question = { .type = MESSAGE_OPEN_FILE, .id = request->kind };
-	AUTO_MESSAGE struct message answer = { 0 };
-	int r = add_path(&question, request->path, error);
-
-	if (r < 0)
-		return r;
-	if (request->kind == FILE_SOURCE)
-		buffer_add(&question.payload, request->checksum.data, request->checksum.size);
-	r = ask((struct remote_files *)source, &question, &answer, error);
-	return r < 0 ? r : message_take_fd(&answer, 0);
-}
-
-static int ask_for_content(struct remote_files *files, const struct message *question, size_t limit,
-			   struct buffer *content, struct error *error)
-{
-	AUTO_MESSAGE struct message answer = { 0 };
-	int r = ask(files, question, &answer, error);
-
-	if (r < 0)
-		return r;
-	r = message_read_content(&answer, 0, limit, content);
-	return r < 0 ? error_set(error, r, "%s", strerror(-r)) : 0;
+	return ask((struct remote_files *)source, MESSAGE_OPEN_FILE, request, error);
 }
 
 static int list_assemblies(struct file_source *source, const char *folder, struct text_list *names,
 			   struct error *error)
 {
-	AUTO_MESSAGE struct message question = { .type = MESSAGE_LIST_ASSEMBLIES };
+	const struct file_request request = { .path = folder };
+	AUTO_CLOSE int fd =
+		ask((struct remote_files *)source, MESSAGE_LIST_ASSEMBLIES, &request, error);
 	AUTO_BUFFER struct buffer listing = { 0 };
-	int r = add_path(&question, folder, error);
 
-	if (r == 0)
-		r = ask_for_content((struct remote_files *)source, &question, LISTING_SIZE_MAX,
-				    &listing, error);
+	if (fd < 0)
+		return fd;
+	int r = io_read_all(fd, LISTING_SIZE_MAX, &listing);
 	if (r < 0)
-		return r;
+		return error_set(error, r, "%s", strerror(-r));
 	struct span rest = buffer_span(&listing);
 	for (const char *name; span_text(&rest, &name);)
 		text_list_add(names, name);
@@ -113,12 +92,12 @@ static int list_assemblies(struct file_source *source, const char *folder, struc
 static int read_maps(struct file_source *source, struct buffer *maps, struct error *error)
 {
 	struct remote_files *files = (struct remote_files *)source;
-	const struct message question = { .type = MESSAGE_READ_MAPS };
+	const struct file_request request = { .path = "" };
+	AUTO_CLOSE int fd =
+		files->is_starting ? -1 : ask(files, MESSAGE_READ_MAPS, &request, error);
 	size_t before = maps->size;
 
-	if (!files->is_starting &&
-	    ask_for_content(files, &question, MAPS_SIZE_MAX, maps, error) == 0 &&
-	    maps->size > before)
+	if (fd >= 0 && io_read_all(fd, MAPS_SIZE_MAX, maps) == 0 && maps->size > before)
 		return 0;
 	buffer_truncate(maps, before);
 	buffer_add_text(maps, buffer_text(&files->first_maps));

@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/log.h"
+#include "common/system.h"
 #include "daemon/worker/announcer.h"
 #include "daemon/worker/ask.h"
 #include "daemon/worker/drain.h"
@@ -15,7 +16,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -90,12 +90,6 @@ static void read_status(void *context, struct live_status *status)
 	describe_features(worker, status->features);
 }
 
-static bool is_group_member(void *context, uid_t uid)
-{
-	(void)context;
-	return ask_group_member(uid);
-}
-
 static struct web_settings web_settings_from(const struct config *config)
 {
 	return (struct web_settings){
@@ -110,7 +104,7 @@ static void reconfigure(struct worker *worker, const struct message *message)
 {
 	AUTO_CONFIG struct config other = { 0 };
 
-	if (settings_decode(message, &other) < 0) {
+	if (!settings_decode(message, &other)) {
 		log_error("the worker could not read the new settings");
 		return;
 	}
@@ -122,7 +116,6 @@ static void reconfigure(struct worker *worker, const struct message *message)
 
 	struct web_settings settings = web_settings_from(&worker->config);
 	web_server_reconfigure(worker->server, &settings);
-	record_thread_configure(worker->recording, &worker->config);
 	announcer_set_rules(worker->announcer, worker->config.accepted_rules);
 }
 
@@ -147,7 +140,7 @@ static void on_message(void *context)
 		return;
 	case MESSAGE_SETTINGS:
 		reconfigure(worker, &message);
-		return;
+		break;
 	case MESSAGE_SAMPLING_PROBLEM:
 		set_sampling_problem(worker, buffer_span(&message.payload));
 		return;
@@ -254,11 +247,9 @@ static int start_loop(struct worker *worker, struct error *error)
 static int receive_start(struct worker *worker, struct message *start, pid_t *broker)
 {
 	struct ucred peer;
-	socklen_t size = sizeof(peer);
 
-	if (getsockopt(WORKER_CHANNEL, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-	    message_receive(WORKER_CHANNEL, start, 0) < 0 || start->type != MESSAGE_START ||
-	    settings_decode(start, &worker->config) < 0)
+	if (read_peer(WORKER_CHANNEL, &peer) < 0 || message_receive(WORKER_CHANNEL, start, 0) < 0 ||
+	    start->type != MESSAGE_START || !settings_decode(start, &worker->config))
 		return -EBADMSG;
 	*broker = peer.pid;
 	worker->daemon_started = (int64_t)start->id;
@@ -281,7 +272,7 @@ static int start(struct worker *worker, struct error *error)
 		.database = worker->database,
 		.own_uid = geteuid(),
 		.settings = web_settings_from(&worker->config),
-		.is_group_member = is_group_member,
+		.is_group_member = ask_group_member,
 		.read_status = read_status,
 		.context = worker,
 	};

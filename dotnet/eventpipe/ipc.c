@@ -157,15 +157,13 @@ int ipc_request_collect(struct buffer *out, enum ipc_collect_version version,
 	return 0;
 }
 
-void ipc_request_inlining(struct buffer *out, enum ipc_collect_version version, uint32_t buffer_mb)
+struct ipc_session ipc_inlining_session(uint32_t buffer_mb)
 {
-	const struct ipc_session session = {
-		.buffer_mb = MIN(MAX(buffer_mb, 1), IPC_BUFFER_MB_MAX),
+	return (struct ipc_session){
+		.buffer_mb = buffer_mb,
 		.providers = &ipc_inlining_provider,
 		.n_providers = 1,
 	};
-
-	ipc_request_collect(out, MIN(version, IPC_COLLECT_2), &session, NULL);
 }
 
 void ipc_request_stop(struct buffer *out, uint64_t session_id)

@@ -17,7 +17,7 @@
 #define IPC_BUFFER_MB_MAX 4096u
 
 #define IPC_ERROR_BAD_ENCODING 0x80131384u
-#define IPC_ERROR_UNKNOWN_COMMAND 0x80131385u /* ask again with the next older version */
+#define IPC_ERROR_UNKNOWN_COMMAND 0x80131385u
 #define IPC_ERROR_UNKNOWN_MAGIC 0x80131386u
 #define IPC_ERROR_NOT_SUPPORTED 0x80131515u
 #define IPC_ERROR_FAILED 0x80004005u /* also: all 64 trace sessions are in use */
@@ -58,6 +58,8 @@ struct ipc_session {
 
 /* The events that runtime_events.h decodes, and no others. */
 extern const struct ipc_provider ipc_inlining_provider;
+/* For watching: that provider, no rundown, no stacks. */
+struct ipc_session ipc_inlining_session(uint32_t buffer_mb);
 
 /* Each appends one request to `out`. */
 
@@ -65,9 +67,6 @@ extern const struct ipc_provider ipc_inlining_provider;
  * holds a session id, and the nettrace stream follows it. */
 int ipc_request_collect(struct buffer *out, enum ipc_collect_version version,
 			const struct ipc_session *session, struct error *error);
-/* The fixed template for watching: ipc_inlining_provider, no rundown, no stacks. The buffer size
- * is clamped to its range. */
-void ipc_request_inlining(struct buffer *out, enum ipc_collect_version version, uint32_t buffer_mb);
 /* Send it on a second connection, while draining the first. Ids are reused at once: never send
  * one whose stream has ended. */
 void ipc_request_stop(struct buffer *out, uint64_t session_id);

@@ -30,12 +30,13 @@ static int open_channel(void)
 /* Returns the runtime's end. */
 static int begin_stream(struct drain *drain)
 {
-	AUTO_MESSAGE struct message begin = { .type = MESSAGE_BEGIN, .id = TARGET };
+	AUTO_MESSAGE struct message begin = { .type = MESSAGE_BEGIN,
+					      .id = TARGET,
+					      .value = SESSION };
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
 	message_add_fd(&begin, ends[0]);
-	buffer_add_u64(&begin.payload, SESSION);
 	drain_begin(drain, &begin);
 	return ends[1];
 }

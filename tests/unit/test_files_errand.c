@@ -2,6 +2,7 @@
 #include "common/hash.h"
 #include "common/io.h"
 #include "daemon/errand/errands.h"
+#include "process/file_source.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -73,18 +74,16 @@ static int remove_files(void **state)
 static _Noreturn void serve(int worker)
 {
 	struct text_list source_roots = { 0 };
-	struct target_access access = { .root = open("root", O_PATH), .maps = -1 };
-	const struct files_errand errand = { &access, &source_roots, worker };
+	struct process_view view;
 	struct stat executable;
 
 	text_list_add(&source_roots, "sources");
-	if (stat("root/app/App", &executable) < 0 ||
-	    procfs_read_status(getpid(), &access.status) < 0)
+	if (stat("root/app/App", &executable) < 0 || process_view_find(&view, getpid()) < 0)
 		_exit(EXIT_FAILURE);
-	access.executable_device = executable.st_dev;
-	access.executable_inode = executable.st_ino;
-	errand_serve_files(&errand);
-	_exit(EXIT_SUCCESS);
+	view.root = open("root", O_PATH);
+	view.executable_device = executable.st_dev;
+	view.executable_inode = executable.st_ino;
+	errand_serve_files(&view, &source_roots, worker);
 }
 
 /* Returns the errno, and the content of what was handed over. */

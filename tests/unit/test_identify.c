@@ -75,12 +75,14 @@ static void test_cgroup(void **state)
 static void test_process_that_has_gone(void **state)
 {
 	AUTO_PROCESS_VIEW struct process_view view;
-	uint64_t start;
 
 	(void)state;
-	assert_int_equal(procfs_read_start(getpid(), &start), 0);
-	assert_int_equal(process_view_open(&view, getpid(), start + 1), -ESRCH);
-	assert_int_equal(process_view_open(&view, INT32_MAX, start), -ESRCH);
+	assert_int_equal(process_view_find(&view, INT32_MAX), -ESRCH);
+	assert_int_equal(process_view_find(&view, getpid()), 0);
+	view.start++;
+	assert_int_equal(process_view_open(&view), -ESRCH);
+	view.pid = INT32_MAX;
+	assert_int_equal(process_view_open(&view), -ESRCH);
 	assert_false(procfs_is_dotnet(INT32_MAX));
 }
 
@@ -95,6 +97,7 @@ static void test_name_that_imitates_other_fields(void **state)
 	assert_int_equal(procfs_read_start(getpid(), &after), 0);
 	assert_int_equal(procfs_read_status(getpid(), &status), 0);
 	assert_int_equal(after, before);
+	assert_int_equal(status.parent, getppid());
 	assert_int_equal(status.credentials.uid, geteuid());
 }
 

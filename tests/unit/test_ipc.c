@@ -66,7 +66,8 @@ static void requests_that_could_kill_a_runtime_are_not_built(void **state)
 				 -EINVAL);
 		assert_int_equal(request.size, 0);
 	}
-	ipc_request_inlining(&request, IPC_COLLECT_2, 0);
+	const struct ipc_session smallest = ipc_inlining_session(1);
+	assert_int_equal(ipc_request_collect(&request, IPC_COLLECT_2, &smallest, NULL), 0);
 	assert_int_equal(request.data[IPC_HEADER_SIZE], 1);
 }
 
