@@ -9,66 +9,55 @@
 static const char *const scopes[] = { "all", "own", NULL };
 static const char *const orders[] = { "asc", "desc", NULL };
 
-static const struct parameter service_parameter = {
-	.name = "service",
-	.description = "A service's name, or name@owner.",
+/* Beside the filters: what a route takes by its kind. */
+enum {
+	TAKES_PAGE = 1 << 8,
+	TAKES_FORMAT = 1 << 9,
 };
-static const struct parameter build_parameter = {
-	.name = "build",
-	.description = "A build's id or label, or latest or previous.",
-};
-static const struct parameter pid_parameter = {
-	.name = "pid",
-	.type = PARAMETER_INTEGER,
-	.maximum = UINT32_MAX,
-	.description = "A process id, as the host sees it.",
-};
-static const struct parameter since_parameter = {
-	.name = "since",
-	.type = PARAMETER_TIME,
-	.description = "From this time: RFC 3339, a date, epoch seconds or milliseconds, or an age "
-		       "such as 15m.",
-};
-static const struct parameter until_parameter = {
-	.name = "until",
-	.type = PARAMETER_TIME,
-	.description = "Before this time, in the same forms.",
-};
-static const struct parameter scope_parameter = {
-	.name = "scope",
-	.type = PARAMETER_CHOICE,
-	.choices = scopes,
-	.fallback = "all",
-	.description = "Everything, or the application's own code.",
-};
-static const struct parameter own_scope_parameter = {
-	.name = "scope",
-	.type = PARAMETER_CHOICE,
-	.choices = scopes,
-	.fallback = "own",
-	.description = "Everything, or the application's own code.",
-};
-static const struct parameter limit_parameter = {
-	.name = "limit",
-	.fallback = "100",
-	.description = "Rows in a page, 1 to 10000, or all.",
-};
-static const struct parameter after_parameter = {
-	.name = "after",
-	.description = "Continue from an earlier reply's next or cursor.",
-};
-static const struct parameter order_parameter = {
-	.name = "order",
-	.type = PARAMETER_CHOICE,
-	.choices = orders,
-	.fallback = "asc",
-	.description = "desc reverses the list.",
-};
-static const struct parameter format_parameter = {
-	.name = "format",
-	.type = PARAMETER_CHOICE,
-	.choices = format_names,
-	.description = "json by default. Only lists have csv. limit=all needs ndjson or csv.",
+
+#define SCOPE_DESCRIPTION                                                                          \
+	"With own, only the application's own code counts, and not that of .NET or of packages."
+
+static const struct {
+	unsigned taken_by;
+	struct parameter parameter;
+} common[] = {
+	{ FILTER_SERVICE,
+	  { "service", PARAMETER_TEXT,
+	    .description = "Only this service counts. If several users run a service of that "
+			   "name, write NAME@OWNER." } },
+	{ FILTER_BUILD,
+	  { "build", PARAMETER_TEXT,
+	    .description =
+		    "Only this build counts. Give its id, its label, latest or previous." } },
+	{ FILTER_PID,
+	  { "pid", PARAMETER_INTEGER, "Only the process with this id on the host counts.",
+	    .maximum = UINT32_MAX } },
+	{ FILTER_TIME,
+	  { "since", PARAMETER_TIME,
+	    .description = "Nothing before this time counts. Give it in RFC 3339, as a date, as "
+			   "epoch seconds or milliseconds, or as an age such as 15m." } },
+	{ FILTER_TIME,
+	  { "until", PARAMETER_TIME,
+	    .description = "Nothing from this time on counts. It is written as since is." } },
+	{ FILTER_SCOPE,
+	  { "scope", PARAMETER_CHOICE, SCOPE_DESCRIPTION, "all", .choices = scopes } },
+	{ FILTER_SCOPE_OWN,
+	  { "scope", PARAMETER_CHOICE, SCOPE_DESCRIPTION, "own", .choices = scopes } },
+	{ TAKES_PAGE,
+	  { "limit", PARAMETER_TEXT, "A page has at most this many rows: 1 to 10000, or all.",
+	    .fallback = "100" } },
+	{ TAKES_PAGE,
+	  { "after", PARAMETER_TEXT,
+	    .description = "The list goes on from this next or cursor of an earlier reply." } },
+	{ TAKES_PAGE,
+	  { "order", PARAMETER_CHOICE, "With desc, the list is reversed.", "asc",
+	    .choices = orders } },
+	{ TAKES_FORMAT,
+	  { "format", PARAMETER_CHOICE,
+	    "The reply is in this format, by default json. Only lists have csv, and limit=all "
+	    "needs ndjson or csv.",
+	    .choices = format_names } },
 };
 
 const struct route *route_named(const char *name)
@@ -111,22 +100,8 @@ const struct route *route_at(const char *path, char **id)
 size_t route_parameters(const struct route *route,
 			const struct parameter *parameters[ROUTE_PARAMETERS_MAX])
 {
-	const struct {
-		bool taken;
-		const struct parameter *parameter;
-	} common[] = {
-		{ route->filters & FILTER_SERVICE, &service_parameter },
-		{ route->filters & FILTER_BUILD, &build_parameter },
-		{ route->filters & FILTER_PID, &pid_parameter },
-		{ route->filters & FILTER_TIME, &since_parameter },
-		{ route->filters & FILTER_TIME, &until_parameter },
-		{ route->filters & (FILTER_SCOPE | FILTER_SCOPE_OWN),
-		  route->filters & FILTER_SCOPE_OWN ? &own_scope_parameter : &scope_parameter },
-		{ route->kind == ROUTE_LIST, &limit_parameter },
-		{ route->kind == ROUTE_LIST, &after_parameter },
-		{ route->kind == ROUTE_LIST, &order_parameter },
-		{ route->kind != ROUTE_RAW, &format_parameter },
-	};
+	unsigned taken = route->filters | (route->kind == ROUTE_LIST ? TAKES_PAGE : 0) |
+			 (route->kind != ROUTE_RAW ? TAKES_FORMAT : 0);
 	size_t count = 0;
 
 	for (const struct parameter *own = route->parameters; own && own->name; own++) {
@@ -134,8 +109,8 @@ size_t route_parameters(const struct route *route,
 		parameters[count++] = own;
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(common); i++) {
-		if (common[i].taken)
-			parameters[count++] = common[i].parameter;
+		if (common[i].taken_by & taken)
+			parameters[count++] = &common[i].parameter;
 	}
 	return count;
 }

@@ -97,6 +97,17 @@ static inline bool span_u64(struct span *span, uint64_t *value)
 	return true;
 }
 
+/* An unsigned number of up to eight bytes. */
+static inline bool span_number(struct span *span, size_t size, uint64_t *value)
+{
+	uint64_t raw = 0;
+
+	if (!span_copy(span, &raw, size))
+		return false;
+	*value = le64toh(raw);
+	return true;
+}
+
 /* Unsigned LEB128. */
 static inline bool span_varint(struct span *span, uint64_t *value)
 {

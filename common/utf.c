@@ -203,3 +203,26 @@ size_t buffer_add_as_utf16(struct buffer *buffer, const char *text)
 	}
 	return (buffer->size - size_before) / 2;
 }
+
+char *text_of_utf16(struct span units)
+{
+	struct buffer text = { 0 };
+
+	buffer_add_utf16(&text, units);
+	return buffer_take(&text);
+}
+
+char *text_of_utf8(struct span text)
+{
+	struct buffer valid = { 0 };
+
+	buffer_add_valid_utf8(&valid, text);
+	return buffer_take(&valid);
+}
+
+const char *arena_text_of_utf16(struct arena *arena, struct span units)
+{
+	AUTO_FREE char *text = text_of_utf16(units);
+
+	return arena_strdup(arena, text);
+}

@@ -1,6 +1,7 @@
 /* Foreign text becomes valid UTF-8 here. What is not a character becomes U+FFFD. */
 #pragma once
 
+#include "common/arena.h"
 #include "common/buffer.h"
 
 #define UNICODE_REPLACEMENT 0xfffd
@@ -21,6 +22,10 @@ void buffer_add_character(struct buffer *buffer, uint32_t character);
 /* These two replace NULs too, so the result is one C string. */
 void buffer_add_utf16(struct buffer *buffer, struct span units);
 void buffer_add_valid_utf8(struct buffer *buffer, struct span text);
+/* The same as new strings, for the caller to free. */
+char *text_of_utf16(struct span units) NEVER_NULL;
+char *text_of_utf8(struct span text) NEVER_NULL;
+const char *arena_text_of_utf16(struct arena *arena, struct span units) NEVER_NULL;
 /* For terminals and logs: controls, line ends and direction overrides print as \xNN or \uNNNN. */
 void buffer_add_printable(struct buffer *buffer, struct span text);
 

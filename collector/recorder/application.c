@@ -64,7 +64,7 @@ static void read_bundled_file(struct application *application, const struct imag
 		if (assembly_identify(&image, &identity, NULL) == 0)
 			add_assembly(application, file->path, span_of(identity.mvid, GUID_SIZE));
 	} else if (!application->has_deps && text_ends_with(file->path, DEPS_SUFFIX)) {
-		application->has_deps = deps_read(&image, &application->deps, NULL) == 0;
+		application->has_deps = deps_read(&image, &application->projects, NULL) == 0;
 		/* The executable may have been renamed. */
 		application->entry_name = arena_strndup(&application->arena, file->path,
 							strlen(file->path) - strlen(DEPS_SUFFIX));
@@ -176,7 +176,7 @@ static void read_deps(const struct reading *reading)
 	struct image image;
 	AUTO_CLOSE int fd = open_image(reading->files, FILE_DEPS_JSON, path, &image);
 
-	application->has_deps = fd >= 0 && deps_read(&image, &application->deps, NULL) == 0;
+	application->has_deps = fd >= 0 && deps_read(&image, &application->projects, NULL) == 0;
 }
 
 /* Its mapping has the true path, even if a deploy has since moved a link or the folder. */
@@ -234,7 +234,7 @@ void application_read(struct application *application, const char *program,
 
 void application_free(struct application *application)
 {
-	deps_clear(&application->deps);
+	text_list_free(&application->projects);
 	free(application->assemblies);
 	arena_free(&application->arena);
 	*application = (struct application){ 0 };
@@ -252,7 +252,7 @@ bool application_owns(const struct application *application, const struct text_l
 	if (text_equal(assembly, application->entry_name))
 		return true;
 	if (application->has_deps)
-		return deps_is_project(&application->deps, assembly);
+		return deps_is_project(&application->projects, assembly);
 	if (!is_framework_assembly_name(assembly))
 		return true;
 	return application->files_found && !application->self_contained;

@@ -20,7 +20,7 @@ struct application {
 	bool self_contained;
 	bool files_found; /* the files are there, and are those that the process runs */
 	bool has_deps;
-	struct deps deps;
+	struct text_list projects;
 
 	struct build_assembly *assemblies; /* named as their files, less .dll */
 	size_t assembly_count;

@@ -7,21 +7,13 @@
 
 #include <limits.h>
 
-static char *text_of(struct span units)
-{
-	struct buffer text = { 0 };
-
-	buffer_add_utf16(&text, units);
-	return buffer_take(&text);
-}
-
 static void see_module(struct trace_survey *survey, const struct module_event *event)
 {
 	if (event->flags & MODULE_EVENT_DYNAMIC || event->path.size == 0 ||
 	    event->path.size / 2 > PATH_MAX || map_count(&survey->modules) >= PLACER_MODULES_MAX)
 		return;
 
-	AUTO_FREE char *path = text_of(event->path);
+	AUTO_FREE char *path = text_of_utf16(event->path);
 	struct surveyed_module *module =
 		map_ensure_text(&survey->modules, path, sizeof(*module), NULL);
 
@@ -33,7 +25,7 @@ static void see_module(struct trace_survey *survey, const struct module_event *e
 
 static void see_runtime(struct trace_survey *survey, const struct information_event *event)
 {
-	AUTO_FREE char *path = text_of(event->runtime_path);
+	AUTO_FREE char *path = text_of_utf16(event->runtime_path);
 
 	if (!survey->runtime)
 		survey->runtime = path_runtime_version(path);
@@ -46,7 +38,7 @@ void trace_survey_event(struct trace_survey *survey, const struct runtime_event 
 	else if (event->kind == RUNTIME_EVENT_INFORMATION)
 		see_runtime(survey, &event->information);
 	else if (event->kind == RUNTIME_EVENT_PROCESS && !survey->command_line)
-		survey->command_line = text_of(event->process.command_line);
+		survey->command_line = text_of_utf16(event->process.command_line);
 }
 
 void trace_survey_free(struct trace_survey *survey)

@@ -202,14 +202,6 @@ static void collect_described(struct event_collector *collector, const struct ne
 		collector->timeline->undecoded++;
 }
 
-static const char *scratch_text(struct event_collector *collector, struct span units)
-{
-	AUTO_BUFFER struct buffer text = { 0 };
-
-	buffer_add_utf16(&text, units);
-	return arena_strdup(&collector->scratch, buffer_text(&text));
-}
-
 static struct span_name *name_method(struct event_collector *collector,
 				     const struct event_method_name *reported)
 {
@@ -217,9 +209,10 @@ static struct span_name *name_method(struct event_collector *collector,
 	struct method_name name;
 
 	arena_reset(&collector->scratch);
-	method_name_of_event(
-		scratch_text(collector, reported->type), scratch_text(collector, reported->name),
-		scratch_text(collector, reported->signature), &collector->scratch, &name);
+	method_name_of_event(arena_text_of_utf16(&collector->scratch, reported->type),
+			     arena_text_of_utf16(&collector->scratch, reported->name),
+			     arena_text_of_utf16(&collector->scratch, reported->signature),
+			     &collector->scratch, &name);
 	method_name_print(&name, &text);
 	return intern_name(collector->timeline, JIT_PROVIDER, buffer_span(&text));
 }

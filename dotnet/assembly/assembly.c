@@ -40,15 +40,13 @@ static int read_identity(struct assembly *assembly, struct error *error)
 	const struct metadata *md = &assembly->metadata;
 	const char *name = metadata_string(md, token_make(TABLE_ASSEMBLY, 1), COL_ASSEMBLY_NAME);
 	struct span mvid = metadata_guid(md, token_make(TABLE_MODULE, 1), COL_MODULE_MVID);
-	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (metadata_rows(md, TABLE_ASSEMBLY) == 0)
 		return error_set(error, -ENOEXEC, "not a .NET assembly: it has no manifest");
-	buffer_add_valid_utf8(&text, span_of_text(name));
-	if (text.size == 0 || text.size >= ASSEMBLY_NAME_MAX ||
+	assembly->name = text_of_utf8(span_of_text(name));
+	if (!*assembly->name || strlen(assembly->name) >= ASSEMBLY_NAME_MAX ||
 	    !span_copy(&mvid, assembly->mvid, GUID_SIZE))
 		return error_set(error, -EBADMSG, "damaged assembly: its name or id is invalid");
-	assembly->name = buffer_take(&text);
 	return 0;
 }
 

@@ -56,11 +56,7 @@ int assembly_identify(const struct image *image, struct assembly_identity *ret,
 		      struct error *error);
 int assembly_open(const struct image *image, struct assembly **ret, struct error *error);
 void assembly_free(struct assembly *assembly);
-
-static inline void assembly_freep(struct assembly **assembly)
-{
-	assembly_free(*assembly);
-}
+DEFINE_CLEANUP(struct assembly *, assembly_free)
 
 /* False if the method has no IL: abstract, extern, supplied by the runtime, or no MethodDef. */
 bool assembly_method_body(const struct assembly *assembly, uint32_t method, struct il_body *ret);

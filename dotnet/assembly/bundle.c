@@ -64,7 +64,6 @@ static bool read_string(struct span *in, struct span *text)
 static bool read_file(struct span *in, uint32_t version, uint64_t executable_size,
 		      struct bundle_file *file)
 {
-	AUTO_BUFFER struct buffer valid_path = { 0 };
 	struct span path;
 	uint8_t type;
 
@@ -77,8 +76,7 @@ static bool read_file(struct span *in, uint32_t version, uint64_t executable_siz
 	uint64_t stored = file->compressed_size ? file->compressed_size : file->size;
 	if (file->offset > executable_size || stored > executable_size - file->offset)
 		return false;
-	buffer_add_valid_utf8(&valid_path, path);
-	file->path = buffer_take(&valid_path);
+	file->path = text_of_utf8(path);
 	file->type = type <= BUNDLE_SYMBOLS ? type : BUNDLE_UNKNOWN;
 	return true;
 }

@@ -32,11 +32,7 @@ struct bundle {
 /* -ENOEXEC if the executable is no bundle. */
 int bundle_open(const struct image *executable, struct bundle **ret, struct error *error);
 void bundle_free(struct bundle *bundle);
-
-static inline void bundle_freep(struct bundle **bundle)
-{
-	bundle_free(*bundle);
-}
+DEFINE_CLEANUP(struct bundle *, bundle_free)
 
 const struct bundle_file *bundle_find(const struct bundle *bundle, const char *path);
 

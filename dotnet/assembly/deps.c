@@ -1,6 +1,5 @@
 #include "dotnet/assembly/deps.h"
 
-#include "common/text.h"
 #include "common/utf.h"
 
 #include <jansson.h>
@@ -37,10 +36,9 @@ static void add_projects(json_t *target, json_t *libraries, struct text_list *na
 	}
 }
 
-static int parse(struct span text, struct deps *ret, struct error *error)
+static int parse(struct span text, struct text_list *projects, struct error *error)
 {
 	AUTO_BUFFER struct buffer room = { 0 };
-	struct text_list names = { 0 };
 	json_error_t cause;
 
 	text = utf8_of_file(text, &room);
@@ -55,12 +53,11 @@ static int parse(struct span text, struct deps *ret, struct error *error)
 		return error_set(error, -EBADMSG, "not a deps.json: it lacks targets or libraries");
 	for (void *item = json_object_iter(targets); item;
 	     item = json_object_iter_next(targets, item))
-		add_projects(json_object_iter_value(item), libraries, &names);
-	*ret = (struct deps){ names.items, names.count };
+		add_projects(json_object_iter_value(item), libraries, projects);
 	return 0;
 }
 
-int deps_read(const struct image *file, struct deps *ret, struct error *error)
+int deps_read(const struct image *file, struct text_list *projects, struct error *error)
 {
 	AUTO_FREE uint8_t *text = NULL;
 
@@ -69,21 +66,13 @@ int deps_read(const struct image *file, struct deps *ret, struct error *error)
 	int r = image_read_new(file, 0, file->size, &text, "content", error);
 	if (r < 0)
 		return r;
-	return parse(span_of(text, file->size), ret, error);
+	return parse(span_of(text, file->size), projects, error);
 }
 
-void deps_clear(struct deps *deps)
+bool deps_is_project(const struct text_list *projects, const char *assembly_name)
 {
-	for (size_t i = 0; i < deps->n_projects; i++)
-		free(deps->projects[i]);
-	free(deps->projects);
-	*deps = (struct deps){ 0 };
-}
-
-bool deps_is_project(const struct deps *deps, const char *assembly_name)
-{
-	for (size_t i = 0; i < deps->n_projects; i++) {
-		if (strcasecmp(deps->projects[i], assembly_name) == 0)
+	for (size_t i = 0; i < projects->count; i++) {
+		if (strcasecmp(projects->items[i], assembly_name) == 0)
 			return true;
 	}
 	return false;

@@ -36,23 +36,12 @@ static bool take_part(struct span bytes, size_t size, struct il_body *body, stru
 	return span_slice(bytes, offset, size, part);
 }
 
-/* An unsigned little-endian number of up to eight bytes. */
-static bool read_number(struct span *in, size_t size, uint64_t *value)
-{
-	uint64_t raw = 0;
-
-	if (!span_copy(in, &raw, size))
-		return false;
-	*value = le64toh(raw);
-	return true;
-}
-
 /* For structures whose size is already checked. */
 static uint32_t next_field(struct span *in, size_t size)
 {
 	uint64_t value;
 
-	return read_number(in, size, &value) ? (uint32_t)value : 0;
+	return span_number(in, size, &value) ? (uint32_t)value : 0;
 }
 
 /* II.25.4.6 */
@@ -201,14 +190,14 @@ static bool read_raw_operand(struct span *in, enum il_operand operand, uint64_t 
 	case OPERAND_UINT8:
 	case OPERAND_VARIABLE8:
 	case OPERAND_BRANCH8:
-		return read_number(in, 1, raw);
+		return span_number(in, 1, raw);
 	case OPERAND_VARIABLE16:
-		return read_number(in, 2, raw);
+		return span_number(in, 2, raw);
 	case OPERAND_INT64:
 	case OPERAND_FLOAT64:
-		return read_number(in, 8, raw);
+		return span_number(in, 8, raw);
 	default:
-		return read_number(in, 4, raw);
+		return span_number(in, 4, raw);
 	}
 }
 

@@ -132,18 +132,6 @@ bool metadata_attribute(const struct metadata *md, uint32_t parent, const char *
 	return false;
 }
 
-bool metadata_attribute_text(const struct metadata *md, uint32_t parent, const char *name_space,
-			     const char *name, struct span *ret)
-{
-	struct span value;
-	uint16_t prolog;
-	uint32_t size;
-
-	return metadata_attribute(md, parent, name_space, name, &value) &&
-	       span_u16(&value, &prolog) && prolog == ATTRIBUTE_PROLOG &&
-	       blob_unsigned(&value, &size) && span_take(&value, size, ret);
-}
-
 bool metadata_is_intrinsic(const struct metadata *md, uint32_t token)
 {
 	return metadata_attribute(md, token, "System.Runtime.CompilerServices",
@@ -169,16 +157,21 @@ bool metadata_is_value_type(const struct metadata *md, uint32_t type)
 	return extends(md, type, "Enum");
 }
 
+/* The first argument of an attribute of the assembly, which must be a string. */
 static char *assembly_attribute(const struct metadata *md, const char *name_space, const char *name)
 {
-	AUTO_BUFFER struct buffer valid = { 0 };
+	struct span value;
 	struct span text;
+	uint16_t prolog;
+	uint32_t size;
 
-	if (!metadata_attribute_text(md, token_make(TABLE_ASSEMBLY, 1), name_space, name, &text) ||
-	    text.size == 0 || text.size > METADATA_STRING_MAX)
+	if (!metadata_attribute(md, token_make(TABLE_ASSEMBLY, 1), name_space, name, &value) ||
+	    !span_u16(&value, &prolog) || prolog != ATTRIBUTE_PROLOG)
 		return NULL;
-	buffer_add_valid_utf8(&valid, text);
-	return buffer_take(&valid);
+	if (!blob_unsigned(&value, &size) || size == 0 || size > METADATA_STRING_MAX ||
+	    !span_take(&value, size, &text))
+		return NULL;
+	return text_of_utf8(text);
 }
 
 char *metadata_informational_version(const struct metadata *md)

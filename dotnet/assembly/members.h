@@ -42,9 +42,6 @@ struct token_range metadata_generic_params(const struct metadata *md, uint32_t o
 /* Whether `parent` bears the attribute. `ret_value`, if not NULL, gets its blob (II.23.3). */
 bool metadata_attribute(const struct metadata *md, uint32_t parent, const char *name_space,
 			const char *name, struct span *ret_value);
-/* An attribute's first argument, if it is a string or a type's name. It has no closing NUL. */
-bool metadata_attribute_text(const struct metadata *md, uint32_t parent, const char *name_space,
-			     const char *name, struct span *ret);
 
 /* Whether a MethodDef or a TypeDef itself bears [Intrinsic]. */
 bool metadata_is_intrinsic(const struct metadata *md, uint32_t token);

@@ -26,10 +26,8 @@ DEFINE_CLEANUP(struct method_bodies *, method_bodies_free)
 
 static int compare_addresses(const void *a, const void *b)
 {
-	uint32_t left = ((const struct body_address *)a)->rva;
-	uint32_t right = ((const struct body_address *)b)->rva;
-
-	return (left > right) - (left < right);
+	return COMPARE(((const struct body_address *)a)->rva,
+		       ((const struct body_address *)b)->rva);
 }
 
 static size_t list_addresses(const struct metadata *md, struct body_address *addresses)

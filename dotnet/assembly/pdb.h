@@ -48,11 +48,7 @@ int pdb_open(const struct image *pdb_file, const struct assembly *assembly, stru
 int pdb_open_embedded(const struct image *assembly_file, const struct assembly *assembly,
 		      struct pdb **ret, struct error *error);
 void pdb_free(struct pdb *pdb);
-
-static inline void pdb_freep(struct pdb **pdb)
-{
-	pdb_free(*pdb);
-}
+DEFINE_CLEANUP(struct pdb *, pdb_free)
 
 const uint8_t *pdb_hash(const struct pdb *pdb); /* SHA-256 of its content, less its id */
 

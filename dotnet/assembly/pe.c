@@ -22,19 +22,16 @@
 #define CODEVIEW_PORTABLE 0x504d
 
 /* A field of a header that was read whole; 0 past its end. */
-static uint32_t field32(struct span header, size_t offset)
+static uint32_t field_at(struct span header, size_t offset, size_t size)
 {
-	uint32_t value = 0;
+	uint64_t value;
 
-	return span_skip(&header, offset) && span_u32(&header, &value) ? value : 0;
+	return span_skip(&header, offset) && span_number(&header, size, &value) ? (uint32_t)value
+										: 0;
 }
 
-static uint16_t field16(struct span header, size_t offset)
-{
-	uint16_t value = 0;
-
-	return span_skip(&header, offset) && span_u16(&header, &value) ? value : 0;
-}
+#define field16(header, offset) ((uint16_t)field_at(header, offset, 2))
+#define field32(header, offset) field_at(header, offset, 4)
 
 static struct pe_directory directory_at(struct span header, size_t offset)
 {
@@ -204,7 +201,6 @@ int pe_read(const struct image *image, struct pe *ret, struct error *error)
 /* A ReadyToRun image may have a second entry, for its native symbols: the portable one wins. */
 static void take_codeview(struct span entry, struct span data, struct pdb_reference *reference)
 {
-	AUTO_BUFFER struct buffer path = { 0 };
 	bool portable = field16(entry, 10) == CODEVIEW_PORTABLE;
 	struct span guid;
 	const char *text;
@@ -218,9 +214,8 @@ static void take_codeview(struct span entry, struct span data, struct pdb_refere
 	uint32_t stamp = htole32(field32(entry, 4));
 	memcpy(reference->id, guid.data, GUID_SIZE);
 	memcpy(reference->id + GUID_SIZE, &stamp, sizeof(stamp));
-	buffer_add_valid_utf8(&path, span_of_text(text));
 	free(reference->path);
-	reference->path = buffer_take(&path);
+	reference->path = text_of_utf8(span_of_text(text));
 	reference->present = true;
 	reference->portable = portable;
 }

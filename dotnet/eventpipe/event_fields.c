@@ -61,13 +61,11 @@ static bool parse_fields(struct schema_parser *parser, struct span *in, int dept
 
 static bool parse_name(struct schema_parser *parser, struct span *in, struct event_field *field)
 {
-	AUTO_BUFFER struct buffer name = { 0 };
 	struct span units;
 
 	if (!span_utf16z(in, &units))
 		return false;
-	buffer_add_utf16(&name, units);
-	field->name = arena_strdup(parser->arena, buffer_text(&name));
+	field->name = arena_text_of_utf16(parser->arena, units);
 	return true;
 }
 
@@ -147,19 +145,9 @@ void event_schema_parse(const struct event_type *type, struct arena *arena,
 
 static json_t *text_value(struct span units)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
+	AUTO_FREE char *text = text_of_utf16(units);
 
-	buffer_add_utf16(&text, units);
-	return json_string(buffer_text(&text));
-}
-
-static bool read_unsigned(struct span *in, size_t size, uint64_t *value)
-{
-	*value = 0;
-	if (!span_copy(in, value, size))
-		return false;
-	*value = le64toh(*value);
-	return true;
+	return json_string(text);
 }
 
 static json_t *read_integer(struct span *in, uint32_t type)
@@ -170,7 +158,7 @@ static json_t *read_integer(struct span *in, uint32_t type)
 	uint64_t bits;
 	int64_t value;
 
-	if (!read_unsigned(in, size, &bits))
+	if (!span_number(in, size, &bits))
 		return NULL;
 	if (!is_signed && bits > EXACT_INTEGER_MAX)
 		return json_sprintf("%" PRIu64, bits);
@@ -312,8 +300,8 @@ static json_t *read_value(struct value_reader *reader, const struct event_field 
 	case TYPE_ARRAY:
 		return read_array(reader, field->inner);
 	case TYPE_BOOLEAN:
-		return read_unsigned(in, reader->is_compact ? 1 : 4, &bits) ? json_boolean(bits)
-									    : NULL;
+		return span_number(in, reader->is_compact ? 1 : 4, &bits) ? json_boolean(bits)
+									  : NULL;
 	case TYPE_CHAR:
 		return span_take(in, 2, &units) ? text_value(units) : NULL;
 	case TYPE_STRING:

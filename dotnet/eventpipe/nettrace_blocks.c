@@ -188,14 +188,6 @@ static enum event_provider provider_of(const char *name)
 	return PROVIDER_OTHER;
 }
 
-static const char *keep_name(struct arena *arena, struct span units)
-{
-	AUTO_BUFFER struct buffer name = { 0 };
-
-	buffer_add_utf16(&name, units);
-	return arena_strdup(arena, buffer_text(&name));
-}
-
 static void register_type(struct block_decoder *decoder, uint32_t type_id,
 			  const struct event_type *type)
 {
@@ -224,9 +216,9 @@ static int describe_type(struct block_decoder *decoder, struct span in, struct e
 		return error_set(error, -EBADMSG, "the event descriptions exceed %u MiB",
 				 NETTRACE_METADATA_MAX >> 20);
 
-	type.provider_name = keep_name(memory, provider);
+	type.provider_name = arena_text_of_utf16(memory, provider);
 	type.provider = provider_of(type.provider_name);
-	type.name = keep_name(memory, name);
+	type.name = arena_text_of_utf16(memory, name);
 	type.description = span_of(arena_memdup(memory, in.data, in.size), in.size);
 	register_type(decoder, type_id, &type);
 	return 0;

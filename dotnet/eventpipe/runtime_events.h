@@ -30,6 +30,7 @@ enum runtime_event_id {
 	EVENT_ID_TAIL_CALL_FAILED = 191,
 	EVENT_ID_INLINING_FAILED = 192,
 	EVENT_ID_TIERED_SETTINGS = 280,
+	EVENT_ID_LIMIT,
 };
 
 enum runtime_event_kind {
@@ -92,8 +93,6 @@ struct tail_call_event {
 
 enum method_event_flag {
 	METHOD_EVENT_DYNAMIC = 0x1,
-	METHOD_EVENT_GENERIC = 0x2,
-	METHOD_EVENT_SHARED_GENERIC = 0x4,
 	METHOD_EVENT_JITTED = 0x8,
 	METHOD_EVENT_JIT_HELPER = 0x10,
 };
@@ -121,9 +120,7 @@ struct method_event {
 };
 
 enum module_event_flag {
-	MODULE_EVENT_NATIVE = 0x2,
 	MODULE_EVENT_DYNAMIC = 0x4,
-	MODULE_EVENT_MANIFEST = 0x8,
 	MODULE_EVENT_READY_TO_RUN = 0x20,
 };
 
@@ -144,8 +141,6 @@ struct assembly_event {
 };
 
 enum runtime_sku {
-	RUNTIME_SKU_DESKTOP = 0x1,
-	RUNTIME_SKU_CORECLR = 0x2,
 	RUNTIME_SKU_MONO = 0x4,
 };
 
@@ -154,13 +149,6 @@ struct information_event {
 	uint16_t product_version[4];
 	uint16_t file_version[4];
 	struct span runtime_path; /* .../shared/Microsoft.NETCore.App/8.0.15/libcoreclr.so */
-};
-
-enum tiered_flag {
-	TIERED_QUICK_JIT = 0x1,
-	TIERED_QUICK_JIT_FOR_LOOPS = 0x2,
-	TIERED_PGO = 0x4,
-	TIERED_READY_TO_RUN = 0x8,
 };
 
 struct process_event {

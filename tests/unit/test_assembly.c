@@ -188,14 +188,14 @@ static void projects_are_known_by_their_files(void **state)
 		"\"libraries\": {\"Shop/1.0\": {\"type\": \"project\"},"
 		" \"Json/2.0\": {\"type\": \"package\"}, \"Odd/1\": {\"type\": \"project\"}}}"));
 	struct error error;
-	struct deps deps;
+	struct text_list deps = { 0 };
 
 	(void)state;
 	assert_int_equal(deps_read(&file, &deps, &error), 0);
-	assert_int_equal(deps.n_projects, 1);
+	assert_int_equal(deps.count, 1);
 	assert_true(deps_is_project(&deps, "shop.web"));
 	assert_false(deps_is_project(&deps, "Json"));
-	deps_clear(&deps);
+	text_list_free(&deps);
 
 	file.size--;
 	assert_int_equal(deps_read(&file, &deps, &error), -EBADMSG);
