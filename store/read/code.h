@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "dotnet/source/source_text.h"
 #include "store/read/reader.h"
 #include "store/verdict.h"
 
@@ -32,18 +33,6 @@ struct stored_module {
 const struct stored_module *stored_module(struct reader *reader, int64_t id) NEVER_NULL;
 /* The modules that a build loaded. */
 struct ids build_modules(struct reader *reader, int64_t build);
-
-/* As PDBs count: from 1, and columns in UTF-16 units. */
-struct position {
-	int64_t line; /* 0 if unknown */
-	int64_t column;
-};
-
-/* The end is exclusive. */
-struct extent {
-	struct position start;
-	struct position end;
-};
 
 struct stored_call {
 	struct site_key site;

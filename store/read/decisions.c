@@ -2,9 +2,9 @@
 
 #include "store/read/internal.h"
 
-#define SELECT_DECISIONS(from)                                                                       \
-	"SELECT n.tree, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason, n.flags FROM " from \
-	" AND " IS_KEPT " ORDER BY n.tree, n.ordinal LIMIT ?3"
+#define SELECT_DECISIONS(from)                                                                     \
+	"SELECT n.tree, n.ordinal, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason,"       \
+	" n.flags FROM " from " AND " IS_KEPT " ORDER BY n.tree, n.ordinal LIMIT ?3"
 
 static void add_decisions(struct reader *reader, int64_t build, enum role role, int64_t body,
 			  int64_t limit, struct final_decisions *decisions)
@@ -21,8 +21,8 @@ static void add_decisions(struct reader *reader, int64_t build, enum role role, 
 		reader_query(reader, statements[role], build, sql_id(body), limit);
 	struct final_decision row;
 
-	while (sql_read(rows, &row.tree, &row.caller, &row.il_offset, &row.callee, &row.reason,
-			&row.flags))
+	while (sql_read(rows, &row.tree, &row.ordinal, &row.caller, &row.il_offset, &row.callee,
+			&row.reason, &row.flags))
 		LIST_ADD(reader_arena(reader), *decisions, row);
 }
 

@@ -6,6 +6,7 @@
 
 struct final_decision {
 	int64_t tree;
+	int ordinal;	/* in that tree */
 	int64_t caller; /* a body; 0 if unknown */
 	int il_offset;	/* NO_VALUE if unplaced */
 	int64_t callee; /* a body */

@@ -5,6 +5,10 @@
 #define SELECT_METHODS                                                                             \
 	"SELECT m.id, (SELECT name FROM assembly WHERE id = t.assembly), t.name, m.name,"          \
 	" m.signature, m.part FROM method m CROSS JOIN type t ON t.id = m.type"
+/* Joins the method ?1, `m`, to each `g` that differs from it at most by its part. */
+#define FROM_FAMILY                                                                                \
+	" FROM method m CROSS JOIN method g ON m.id = ?1 AND g.name = m.name COLLATE NOCASE"       \
+	" AND g.type = m.type AND g.name = m.name AND g.signature = m.signature"
 
 void search_methods(struct reader *reader, enum search_kind search, const char *text,
 		    void (*visit)(void *context, const struct stored_method *method), void *context)
@@ -55,15 +59,41 @@ struct ids methods_printed_as(struct reader *reader, const char *assembly, const
 
 struct ids methods_generated_from(struct reader *reader, int64_t method)
 {
-	AUTO_SQL struct sql *rows =
-		reader_query(reader,
-			     "SELECT g.id FROM method m CROSS JOIN method g"
-			     "  ON g.name = m.name COLLATE NOCASE AND g.type = m.type"
-			     " WHERE m.id = ?1 AND g.name = m.name AND g.signature = m.signature"
-			     " AND g.part <> m.part AND substr(g.part, 1, length(m.part)) = m.part",
-			     method);
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT g.id" FROM_FAMILY
+		" WHERE g.part <> m.part AND substr(g.part, 1, length(m.part)) = m.part",
+		method);
 
 	return reader_collect_ids(reader, rows);
+}
+
+struct ids related_bodies(struct reader *reader, const struct stored_body *body)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT y.id" FROM_FAMILY " CROSS JOIN body y ON y.method = g.id AND y.module = ?2"
+		" WHERE g.id <> m.id ORDER BY y.line, g.part",
+		body->method, body->module);
+
+	return reader_collect_ids(reader, rows);
+}
+
+struct family_members methods_by_family(struct reader *reader, const struct method_set *set)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT m.id, row_number() OVER (PARTITION BY m.type, m.name, m.signature"
+		"  ORDER BY m.part) > 1 FROM json_each(?1) j CROSS JOIN method m ON m.id = j.value"
+		" ORDER BY EXISTS (SELECT 1 FROM body WHERE method = m.id AND flags & ?2) DESC,"
+		" m.type, m.name, m.signature, m.part",
+		method_set_text(reader_arena(reader), set), BODY_OWN);
+	struct family_members members = { 0 };
+	struct family_member member;
+
+	while (sql_read(rows, &member.method, &member.follows_owner))
+		LIST_ADD(reader_arena(reader), members, member);
+	return members;
 }
 
 bool method_is_own_anywhere(struct reader *reader, int64_t method)
@@ -101,7 +131,7 @@ struct ids newest_files_named(struct reader *reader, struct search_scope scope, 
 struct ids bodies_in_file(struct reader *reader, int64_t file)
 {
 	AUTO_SQL struct sql *rows =
-		reader_query(reader, "SELECT id FROM body WHERE file = ?1", file);
+		reader_query(reader, "SELECT id FROM body WHERE file = ?1 ORDER BY line, id", file);
 
 	return reader_collect_ids(reader, rows);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/read/code.h"
+#include "store/read/method_set.h"
 
 /* Where to look, by row id; 0 is anywhere. */
 struct search_scope {
@@ -29,6 +30,18 @@ struct ids methods_printed_as(struct reader *reader, const char *assembly, const
 			      const char *member);
 /* Its lambdas, local functions and state machines, and theirs. */
 struct ids methods_generated_from(struct reader *reader, int64_t method);
+/* In the body's module: its owner and all that was generated from that. By first line. */
+struct ids related_bodies(struct reader *reader, const struct stored_body *body);
+
+struct family_member {
+	int64_t method;
+	bool follows_owner; /* or another method that was generated from the same one */
+};
+
+struct family_members LIST_OF(struct family_member);
+
+/* Own code first, and generated methods after their owners. */
+struct family_members methods_by_family(struct reader *reader, const struct method_set *set);
 
 /* Whether the method is own code in any build. */
 bool method_is_own_anywhere(struct reader *reader, int64_t method);
@@ -40,4 +53,5 @@ bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t 
  * older one may have been built in another folder.
  */
 struct ids newest_files_named(struct reader *reader, struct search_scope scope, const char *name);
+/* By first line. */
 struct ids bodies_in_file(struct reader *reader, int64_t file);

@@ -1,6 +1,9 @@
 #include "store/read/sources.h"
 
+#include "common/compress.h"
 #include "store/read/internal.h"
+
+#define SOURCE_SIZE_MAX (64U << 20)
 
 int stored_listing(struct reader *reader, int64_t body, struct listing *listing)
 {
@@ -13,4 +16,91 @@ int stored_listing(struct reader *reader, int64_t body, struct listing *listing)
 	if (packed.size > 0)
 		packed.data = arena_memdup(reader_arena(reader), packed.data, packed.size);
 	return listing_unpack(packed, reader_arena(reader), listing) ? 0 : -EBADMSG;
+}
+
+const char *stored_token_name(struct reader *reader, int64_t module, uint32_t token)
+{
+	AUTO_SQL struct sql *row =
+		reader_query(reader, "SELECT name FROM token_name WHERE module = ?1 AND token = ?2",
+			     module, token);
+	const char *name = NULL;
+
+	sql_read(row, &name);
+	return name;
+}
+
+static struct extents nested_statements(struct reader *reader, int64_t file)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT DISTINCT c.line, c.col, c.end_line, c.end_col FROM body y"
+		" CROSS JOIN method m ON m.id = y.method CROSS JOIN call c ON c.body = y.id"
+		" WHERE y.file = ?1 AND m.part <> '' AND c.file IS NULL AND c.line > 0",
+		file);
+	struct extents statements = { 0 };
+	struct extent at;
+
+	while (sql_read(rows, &at.start.line, &at.start.column, &at.end.line, &at.end.column))
+		LIST_ADD(reader_arena(reader), statements, at);
+	return statements;
+}
+
+struct stored_source read_source(struct reader *reader, int64_t file)
+{
+	AUTO_SQL struct sql *row =
+		reader_query(reader,
+			     "SELECT f.link, f.no_text, s.id IS NOT NULL, s.deflated FROM file f"
+			     " LEFT JOIN source_text s ON s.id = f.text WHERE f.id = ?1",
+			     file);
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct stored_source source = { 0 };
+	struct span deflated;
+	bool has_text;
+
+	if (!sql_read(row, &source.link, &source.no_text, &has_text, &deflated)) {
+		source.no_text = "the source file is not known";
+	} else if (!has_text) {
+		source.no_text = source.no_text ?: "source is kept only for own code";
+	} else if (decompress_bytes(COMPRESSION_DEFLATE, deflated, SOURCE_SIZE_MAX, &text) < 0) {
+		source.no_text = "the stored source is damaged";
+	} else {
+		source.no_text = NULL;
+		source.text = source_text_split(buffer_span(&text), reader_arena(reader));
+		source.nested = nested_statements(reader, file);
+	}
+	return source;
+}
+
+int64_t newest_build_with_file(struct reader *reader, struct search_scope scope, int64_t file)
+{
+	return reader_select(reader,
+			     "SELECT b.id FROM file f CROSS JOIN build b CROSS JOIN build_module m"
+			     " ON m.build = b.id AND m.module = f.module WHERE f.id = ?1"
+			     " AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
+			     " ORDER BY b.last_started DESC, b.id DESC LIMIT 1",
+			     file, scope.service, scope.build);
+}
+
+#define LIST_FILES(order)                                                                          \
+	"SELECT f.id, f.path, (SELECT name FROM assembly WHERE id = o.assembly),"                  \
+	" f.text IS NOT NULL FROM file f CROSS JOIN module o ON o.id = f.module"                   \
+	" WHERE f.id > ?1 AND f.id < ?2 AND o.flags & ?3 = ?3 AND +o.id IN"                        \
+	"  (SELECT module FROM build_module WHERE build IN"                                        \
+	"   (SELECT id FROM build WHERE ?4 IN (0, service) AND ?5 IN (0, id)))"                    \
+	" ORDER BY f.id " order " LIMIT ?6"
+
+struct stored_files list_files(struct reader *reader, const struct filter *filter,
+			       const struct page *page)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader, page->descending ? LIST_FILES("DESC") : LIST_FILES("ASC"),
+		page->descending ? 0 : page->after[0],
+		page->descending && page->continued ? page->after[0] : INT64_MAX,
+		filter->own ? MODULE_OWN : 0, filter->service, filter->build, page->limit + 1);
+	struct stored_files files = { 0 };
+	struct stored_file file;
+
+	while (sql_read(rows, &file.id, &file.path, &file.assembly, &file.has_text))
+		LIST_ADD(reader_arena(reader), files, file);
+	return files;
 }

@@ -2,7 +2,35 @@
 #pragma once
 
 #include "store/listing.h"
-#include "store/read/code.h"
+#include "store/read/filter.h"
+#include "store/read/method_search.h"
 
 /* Fails with -ENOENT if the body has none, and with -EBADMSG if it is damaged. */
 int stored_listing(struct reader *reader, int64_t body, struct listing *listing);
+/* What a token in one of the module's listings names, or NULL. */
+const char *stored_token_name(struct reader *reader, int64_t module, uint32_t token);
+
+struct stored_source {
+	const char *link;    /* Source Link's URL */
+	const char *no_text; /* why the text is empty; NULL if it is known */
+	struct source_text text;
+	struct extents nested; /* the statements with calls in its lambdas and local functions */
+};
+
+/* Each call inflates the text anew. */
+struct stored_source read_source(struct reader *reader, int64_t file);
+/* 0 if no build in the scope has it. */
+int64_t newest_build_with_file(struct reader *reader, struct search_scope scope, int64_t file);
+
+struct stored_file {
+	int64_t id;
+	const char *path;
+	const char *assembly;
+	bool has_text;
+};
+
+struct stored_files LIST_OF(struct stored_file);
+
+/* By id: a page, and the first file of the next. */
+struct stored_files list_files(struct reader *reader, const struct filter *filter,
+			       const struct page *page);

@@ -1,5 +1,7 @@
 """why, source and il on a program whose verdicts and positions are known from its text."""
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -100,6 +102,31 @@ def test_calls_around_a_switch_expression_keep_their_statement(daemon):
     ]
     twice = why(daemon, "Cart.Partial")[0]["calls"][-1]
     assert (twice["line"], twice["column"]) == position("n switch", "Twice")
+
+
+def test_a_call_is_in_the_same_place_from_either_side(daemon):
+    (twice,) = why(daemon, "Cart.Twice")
+    places = {(call["line"], call["column"]) for call in twice["callers"]}
+    assert position("Twice(6)", "Twice") in places
+    for call in why(daemon, "Switched")[0]["calls"]:
+        assert call["callee_id"] != twice["id"] or call in twice["callers"]
+
+
+def test_a_call_has_the_same_reason_from_either_side(lab):
+    record(lab, dotnet.build("Explained", runtime=8))
+    (before,) = [call for call in explain(lab, "Cart.Total(int)")["calls"]
+                 if call["callee"] == "Shop.Cart.Guard(int)"]
+    # Later code refuses every call again, for a reason that comes first in the alphabet.
+    with contextlib.closing(sqlite3.connect(lab.db)) as database:
+        database.executescript("""
+            INSERT INTO reason VALUES (1000, 'a later reason');
+            INSERT INTO build_tree SELECT build, tree + 1000000, mode, osr, 1 FROM build_tree;
+            INSERT INTO node SELECT tree + 1000000, ordinal, parent, depth, caller, il_offset,
+                callee, instantiation, 1000, flags FROM node WHERE reason IS NOT NULL""")
+    (after,) = [call for call in explain(lab, "Cart.Guard")["callers"]
+                if call["callsite"] == before["callsite"]]
+    assert after["refused_count"] == 2 * before["refused_count"]
+    assert after["reason"] == before["reason"]
 
 
 def test_a_constructor_does_not_claim_the_members_between_its_initialisers(daemon):

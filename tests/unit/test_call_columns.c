@@ -1,6 +1,6 @@
+#include "analysis/explain/method_lines.h"
 #include "common/buffer.h"
-#include "query/explain/call_columns.h"
-#include "query/explain/method_lines.h"
+#include "dotnet/source/call_columns.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -1,8 +1,21 @@
 /* Source text by line and column as PDBs count them: from 1, and columns in UTF-16 units. */
 #pragma once
 
+#include "common/list.h"
 #include "common/span.h"
-#include "store/read/code.h"
+
+struct position {
+	int64_t line; /* 0 if unknown */
+	int64_t column;
+};
+
+/* The end is exclusive. */
+struct extent {
+	struct position start;
+	struct position end;
+};
+
+struct extents LIST_OF(struct extent);
 
 struct source_text {
 	const char **lines; /* valid UTF-8, without line ends */

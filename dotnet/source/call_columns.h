@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/explain/source_text.h"
+#include "dotnet/source/source_text.h"
 
 struct written_call {
 	const char *member;  /* as in metadata: Total, get_Count, op_Addition, .ctor */

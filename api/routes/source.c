@@ -1,14 +1,102 @@
-/* Source with each call coloured, and its verdict on a line beneath for those without colour. */
-#include "query/explain/explain_text.h"
-
+/*
+ * /v1/source, /v1/methods/{id}/source and /v1/files. The text has each call coloured, and its
+ * verdict on a line beneath for those without colour.
+ */
+#include "analysis/explain/source.h"
+#include "api/routes/explanation.h"
 #include "common/text.h"
 #include "common/utf.h"
-#include "query/explain/source_text.h"
 
 #include <inttypes.h>
 
 #define TAB_COLUMNS 4
 #define POINTER_INDENT_MAX 200
+
+/* clang-format off */
+#define TEXT_FIELDS \
+	{ "link", AS_TEXT(link), "Source Link gives this URL for the file." }, \
+	{ "no_source", AS_TEXT(no_source), "If there are no lines of text, this says why." }, \
+	{ "first_line", AS_INTEGER(first_line), "The first of the lines has this number." }, \
+	{ "lines", AS_TEXTS(lines), "These are the lines of source, without their line ends." }, \
+	{ "calls", AS_OBJECTS(calls, explained_call_fields), \
+	  "These are all the calls in that source, those of lambdas included." }
+/* clang-format on */
+
+#define ROW struct stored_body
+static const struct field body_fields[] = {
+	{ "id", AS_ID(method), "/v1/methods/{id} describes the method by this id." },
+	{ "name", AS_NAME(method, method_name), "The method is named as in C#." },
+	{ "line", AS_POSITIVE(line), "The first statement starts on this line." },
+	{ "end_line", AS_POSITIVE(end_line), "The last statement ends on this line." },
+	{ "il_size", AS_INTEGER(il_size), "The method's IL has this many bytes." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct explained_source
+static const struct field source_fields[] = { SUBJECT_FIELDS, TEXT_FIELDS, { 0 } };
+
+static const struct field file_fields[] = {
+	{ "id", AS_ID(subject.body.file),
+	  "This id means the file in one version of its assembly." },
+	FILE_FIELD(subject.body.file),
+	SERVICE_FIELD(subject.build.service),
+	{ "build", AS_TEXT(subject.build.hash),
+	  "The reply describes this build, by default the newest that has the file." },
+	TEXT_FIELDS,
+	{ "methods", AS_OBJECTS(bodies, body_fields), "These methods start in the file." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct stored_file
+static const struct field listed_file_fields[] = {
+	{ "id", AS_ID(id), "This id stands for the file in one version of its assembly." },
+	{ "file", AS_TEXT(path), "The file had this path on the machine that compiled it." },
+	{ "assembly", AS_TEXT(assembly), "The file was compiled into this assembly." },
+	{ "has_source", AS_BOOLEAN(has_text), "This is true if the file's text is stored." },
+	{ 0 },
+};
+#undef ROW
+
+static int show_source(struct request *request)
+{
+	struct subject subject;
+
+	if (request_subject(request, &subject) < 0)
+		return -EINVAL;
+
+	struct explained_source source = explain_source(request->reader, &subject);
+	reply_describe(request, &source);
+	return 0;
+}
+
+static int show_file(struct request *request)
+{
+	const struct search_scope scope = { request->filter.service, request->filter.build };
+	int64_t id;
+
+	if (request_row_id(request, "file", &id) < 0)
+		return -EINVAL;
+
+	int64_t build = newest_build_with_file(request->reader, scope, id);
+	if (build == 0)
+		return request_fail(request, FAILURE_NOT_FOUND, "no such file%s: %" PRId64,
+				    scope.service ? " in that service or build" : "", id);
+
+	struct explained_source source = explain_file(request->reader, build, id);
+	reply_describe(request, &source);
+	return 0;
+}
+
+static int show_files(struct request *request)
+{
+	struct stored_files files = list_files(request->reader, &request->filter, &request->page);
+
+	LIST_FOREACH (file, files)
+		reply_add_at(request, file, file->id);
+	return 0;
+}
 
 /* A call that starts on a line, by bytes of that line. */
 struct mark {
@@ -203,14 +291,58 @@ static void print_annotated(struct printer *printer, const json_t *reply)
 	print_calls(printer, json_object_get(reply, "calls"));
 }
 
-void print_source(struct printer *printer, const json_t *reply)
+static void print_source(struct printer *printer, const json_t *reply)
 {
 	print_subject(printer, reply);
 	print_annotated(printer, reply);
 }
 
-void print_file(struct printer *printer, const json_t *reply)
+static void print_file(struct printer *printer, const json_t *reply)
 {
 	print_line(printer, STYLE_BOLD, "%s", member_text(reply, "file", "?"));
 	print_annotated(printer, reply);
 }
+
+const struct route method_source_route = {
+	.path = "/v1/methods/{id}/source",
+	.name = "method_source",
+	.summary = "Show a method's source, with the verdict of each call",
+	.kind = ROUTE_DOCUMENT,
+	.filters = FILTER_SERVICE | FILTER_BUILD,
+	.fields = source_fields,
+	.run = show_source,
+	.print_text = print_source,
+};
+
+const struct route source_route = {
+	.path = "/v1/source",
+	.name = "source",
+	.summary = "Show the source of the one method that a name means, with each call's verdict",
+	.kind = ROUTE_DOCUMENT,
+	.filters = FILTER_SERVICE | FILTER_BUILD,
+	.parameters = subject_parameters,
+	.fields = source_fields,
+	.run = show_source,
+	.print_text = print_source,
+};
+
+const struct route file_route = {
+	.path = "/v1/files/{id}",
+	.name = "file",
+	.summary = "Show a source file, with the verdict of each call",
+	.kind = ROUTE_DOCUMENT,
+	.filters = FILTER_SERVICE | FILTER_BUILD,
+	.fields = file_fields,
+	.run = show_file,
+	.print_text = print_file,
+};
+
+const struct route files_route = {
+	.path = "/v1/files",
+	.name = "files",
+	.summary = "List the source files that are known",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_SCOPE,
+	.fields = listed_file_fields,
+	.run = show_files,
+};

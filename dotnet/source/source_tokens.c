@@ -1,4 +1,4 @@
-#include "query/explain/source_tokens.h"
+#include "dotnet/source/source_tokens.h"
 
 #include "common/text.h"
 

@@ -1,7 +1,7 @@
 /* A PDB gives a method's statements; a reader wants its declaration and closing brace too. */
 #pragma once
 
-#include "query/explain/source_text.h"
+#include "dotnet/source/source_text.h"
 
 struct line_range {
 	int64_t first;

@@ -1,7 +1,7 @@
-#include "query/explain/call_columns.h"
+#include "dotnet/source/call_columns.h"
 
 #include "common/text.h"
-#include "query/explain/source_tokens.h"
+#include "dotnet/source/source_tokens.h"
 
 #define CALLS_MAX 1000
 #define NO_TOKEN SIZE_MAX

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/explain/source_text.h"
+#include "dotnet/source/source_text.h"
 
 #define SOURCE_TOKENS_MAX 20000
 

@@ -1,8 +1,8 @@
-#include "query/explain/method_lines.h"
+#include "analysis/explain/method_lines.h"
 
 #include "analysis/naming/naming_syntax.h"
 #include "common/text.h"
-#include "query/explain/source_tokens.h"
+#include "dotnet/source/source_tokens.h"
 
 #define LINES_ADDED_MAX 30
 

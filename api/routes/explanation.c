@@ -1,6 +1,5 @@
-#include "query/explain/explain_text.h"
+#include "api/routes/explanation.h"
 
-#include "common/map.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -8,6 +7,64 @@
 #define PLACE_COLUMNS 9
 #define ADVICE_INDENT (2 + PLACE_COLUMNS + 1 + 11)
 #define BUILD_ID_SHOWN 12
+
+const struct parameter subject_parameters[] = {
+	{ "q", PARAMETER_METHOD, "Name the method, as in Cart.Total or Cart.cs:7.",
+	  .required = true },
+	{ 0 },
+};
+
+int request_subject(struct request *request, struct subject *subject)
+{
+	const struct search_scope scope = { request->filter.service, request->filter.build };
+	int64_t method;
+	int result =
+		request_text(request, "q")
+			? request_one_method(request, "q", NAMING_PREFER_STATE_MACHINE, &method)
+			: request_row_id(request, "method", &method);
+
+	return result < 0 ? result : subject_find(request->reader, scope, method, subject);
+}
+
+#define ROW struct explained_call
+const struct field explained_call_fields[] = {
+	CALLSITE_FIELD(site),
+	CALLER_FIELD(site.caller),
+	CALLER_ID_FIELD(site.caller),
+	TARGET_FIELD(callee),
+	CALLEE_ID_FIELD(callee),
+	IL_OFFSET_FIELD(il_offset),
+	FILE_FIELD(file),
+	{ "line", AS_POSITIVE(extent.start.line),
+	  "The call or its statement starts on this line." },
+	{ "column", AS_POSITIVE(extent.start.column),
+	  "It starts at this column, counted from 1 in UTF-16 units." },
+	{ "end_line", AS_POSITIVE(extent.end.line), "It ends on this line." },
+	{ "end_column", AS_POSITIVE(extent.end.column), "It ends just before this column." },
+	{ "mark", AS_CHOICE(mark, call_marks),
+	  "This says whether that position is the call's own, or its whole statement's." },
+	{ "verdict", AS_CHOICE(verdict, call_verdicts),
+	  "This is what final code did with the call. It is null if the caller has none." },
+	{ "inlined_count", AS_INTEGER(tally.inlined),
+	  "Final code inlined the call this many times, behind a type check or not." },
+	{ "refused_count", AS_INTEGER(tally.refused),
+	  "The JIT refused to inline the call in final code this many times." },
+	{ "targets", AS_TEXTS(targets),
+	  "These overrides or delegate targets were inlined in the callee's place." },
+	CALLEE_SIZE_FIELD(callee_il_size),
+	{ "reason", AS_NAME(tally.reason, reason_text),
+	  "The runtime gave this reason for refusing, word for word." },
+	{ "real_reason", AS_TEXT(real_reason),
+	  "This is the same reason or, for a cached refusal, the one behind it if known." },
+	{ "cached", AS_BOOLEAN(cached),
+	  "This is true if the refusal repeats an earlier one. It is false for NoInlining." },
+	{ "actionable", AS_BOOLEAN(actionable),
+	  "This is true if a change to your code could lift the refusal." },
+	{ "advice", AS_TEXT(advice), "This says what the verdict means here, and what to do." },
+	CPU_FIELDS(cpu),
+	{ 0 },
+};
+#undef ROW
 
 static void print_build(struct printer *printer, const json_t *method)
 {
@@ -120,25 +177,33 @@ static void print_place(struct printer *printer, const json_t *call)
 static void print_advice(struct printer *printer, const json_t *call, struct map *given)
 {
 	const char *advice = member_text(call, "advice", NULL);
+	int64_t decisions =
+		member_integer(call, "inlined_count", 0) + member_integer(call, "refused_count", 0);
 	bool added;
 
-	if (!advice ||
-	    member_integer(call, "inlined_count", 0) + member_integer(call, "refused_count", 0) ==
-		    0)
+	if (!advice || decisions == 0)
 		return;
 	map_ensure_text(given, advice, 1, &added);
 	if (added)
 		print_paragraph(printer, STYLE_DIM, ADVICE_INDENT, advice);
 }
 
-static void print_call_list(struct printer *printer, const json_t *calls, struct map *given)
+void print_call_list(struct printer *printer, const json_t *calls, bool by_caller,
+		     struct map *given)
 {
 	for (size_t i = 0; i < json_array_size(calls); i++) {
 		const json_t *call = json_array_get(calls, i);
+		const char *file = member_text(call, "file", NULL);
 
 		print_place(printer, call);
 		print_verdict_word(printer, call, 11);
-		print(printer, STYLE_PLAIN, "%s", member_text(call, "callee", "?"));
+		if (by_caller)
+			print(printer, STYLE_PLAIN, "in %s",
+			      member_text(call, "caller", "an unknown caller"));
+		else
+			print(printer, STYLE_PLAIN, "%s", member_text(call, "callee", "?"));
+		if (by_caller && file)
+			print(printer, STYLE_DIM, " (%s)", path_file_name(file));
 		print_cause(printer, call);
 		print_line_end(printer);
 		print_advice(printer, call, given);
@@ -149,71 +214,5 @@ void print_calls(struct printer *printer, const json_t *calls)
 {
 	AUTO_MAP struct map given = { 0 };
 
-	print_call_list(printer, calls, &given);
-}
-
-static void print_callers(struct printer *printer, const json_t *method, struct map *given)
-{
-	const json_t *callers = json_object_get(method, "callers");
-	int64_t omitted =
-		member_integer(method, "caller_count", 0) - (int64_t)json_array_size(callers);
-	bool undecided = false;
-
-	print_line_end(printer);
-	print_line(printer, STYLE_BOLD, "Calls to it");
-	if (json_array_size(callers) == 0)
-		print_line(printer, STYLE_DIM, "  None has been inlined or refused in final code.");
-	for (size_t i = 0; i < json_array_size(callers); i++) {
-		const json_t *call = json_array_get(callers, i);
-		const char *file = member_text(call, "file", NULL);
-
-		print_place(printer, call);
-		print_verdict_word(printer, call, 11);
-		print(printer, STYLE_PLAIN, "in %s",
-		      member_text(call, "caller", "an unknown caller"));
-		if (file)
-			print(printer, STYLE_DIM, " (%s)", path_file_name(file));
-		print_cause(printer, call);
-		print_line_end(printer);
-		print_advice(printer, call, given);
-		undecided |= !member_text(call, "verdict", NULL);
-	}
-	if (undecided)
-		print_line(
-			printer, STYLE_DIM,
-			"  No data: that caller has no optimised code. `why` on it gives the cause.");
-	if (omitted > 0)
-		print_line(printer, STYLE_DIM,
-			   "  And %" PRId64 " more: see `inlinewatch callsites --callee METHOD`.",
-			   omitted);
-}
-
-void print_method(struct printer *printer, const json_t *reply)
-{
-	const json_t *calls = json_object_get(reply, "calls");
-	const json_t *unplaced = json_object_get(reply, "unplaced");
-	const char *no_calls = member_text(reply, "no_calls", NULL);
-	AUTO_MAP struct map given = { 0 };
-
-	print_subject(printer, reply);
-	print_line_end(printer);
-	print_line(printer, STYLE_BOLD, "Calls in it");
-	if (json_array_size(calls) == 0)
-		print_paragraph(printer, STYLE_DIM, 2, no_calls ? no_calls : "None.");
-	print_call_list(printer, calls, &given);
-	print_call_list(printer, unplaced, &given);
-	print_callers(printer, reply, &given);
-}
-
-void print_why(struct printer *printer, const json_t *reply)
-{
-	const json_t *methods = json_object_get(reply, "methods");
-
-	for (size_t i = 0; i < json_array_size(methods); i++) {
-		if (i > 0) {
-			print_line_end(printer);
-			print_line_end(printer);
-		}
-		print_method(printer, json_array_get(methods, i));
-	}
+	print_call_list(printer, calls, false, &given);
 }

@@ -1,4 +1,4 @@
-#include "query/explain/source_text.h"
+#include "dotnet/source/source_text.h"
 
 #include "common/buffer.h"
 #include "common/utf.h"
@@ -18,9 +18,7 @@ static size_t line_end_length(const char *text)
 struct source_text source_text_split(struct span text, struct arena *arena)
 {
 	AUTO_BUFFER struct buffer valid = { 0 };
-	AUTO_FREE const char **lines = NULL;
-	size_t count = 0;
-	size_t capacity = 0;
+	struct texts lines = { 0 };
 	char *at;
 
 	buffer_add_valid_utf8(&valid, text);
@@ -28,7 +26,7 @@ struct source_text source_text_split(struct span text, struct arena *arena)
 	while (*at) {
 		size_t end_length = 0;
 
-		ARRAY_APPEND(lines, count, capacity, at);
+		LIST_ADD(arena, lines, at);
 		for (at += strcspn(at, "\r\n\xc2\xe2"); *at;
 		     at += 1 + strcspn(at + 1, "\r\n\xc2\xe2")) {
 			end_length = line_end_length(at);
@@ -38,9 +36,7 @@ struct source_text source_text_split(struct span text, struct arena *arena)
 		*at = '\0';
 		at += end_length;
 	}
-	if (count == 0)
-		return (struct source_text){ 0 };
-	return (struct source_text){ arena_memdup(arena, lines, count * sizeof(*lines)), count };
+	return (struct source_text){ lines.items, lines.count };
 }
 
 const char *source_text_line(const struct source_text *text, int64_t line)
@@ -59,9 +55,7 @@ size_t line_offset_of_column(const char *line, int64_t column)
 
 int position_compare(struct position a, struct position b)
 {
-	if (a.line != b.line)
-		return a.line < b.line ? -1 : 1;
-	return (a.column > b.column) - (a.column < b.column);
+	return COMPARE(a.line, b.line) ?: COMPARE(a.column, b.column);
 }
 
 bool extent_equal(struct extent a, struct extent b)

@@ -1,4 +1,4 @@
-#include "query/explain/il_additions.h"
+#include "analysis/explain/il_additions.h"
 
 #include "common/map.h"
 #include "common/text.h"
@@ -11,11 +11,6 @@
 const char *const addition_names[] = { "foreach",	"using",	 "lock",
 				       "closure",	"delegate",	 "boxing",
 				       "state machine", "interpolation", NULL };
-
-const char *addition_name(enum addition addition)
-{
-	return addition == ADDED_NOTHING ? NULL : addition_names[addition - 1];
-}
 
 static bool is_call(const struct listed_instruction *instruction)
 {
@@ -65,7 +60,7 @@ static bool stores_to_temporary(const struct listed_method *method,
 
 	if (store->code.opcode == IL_STFLD)
 		return strstr(store->operand, "<>7__wrap") || strstr(store->operand, "<>s__");
-	return variable < method->listing->local_count && !*method->listing->locals[variable].name;
+	return variable < method->listing.local_count && !*method->listing.locals[variable].name;
 }
 
 static bool uses_enumerator(const struct listed_instruction *instruction)
@@ -76,9 +71,9 @@ static bool uses_enumerator(const struct listed_instruction *instruction)
 
 static void mark_foreach(const struct listed_method *method, struct map *enumerators)
 {
-	struct listed_instruction *items = method->instructions;
+	struct listed_instruction *items = method->instructions.items;
 
-	for (size_t i = 0; i + 1 < method->count; i++) {
+	for (size_t i = 0; i + 1 < method->instructions.count; i++) {
 		bool makes = calls(&items[i], ".GetEnumerator()") ||
 			     calls(&items[i], ".GetAsyncEnumerator(CancellationToken)");
 
@@ -87,10 +82,11 @@ static void mark_foreach(const struct listed_method *method, struct map *enumera
 			items[i].added = items[i + 1].added = ADDED_FOREACH;
 		}
 	}
-	for (size_t i = 0; i + 1 < method->count; i++) {
+	for (size_t i = 0; i + 1 < method->instructions.count; i++) {
 		size_t call = i + 1;
 
-		if (items[call].code.opcode == IL_CONSTRAINED && call + 1 < method->count)
+		if (items[call].code.opcode == IL_CONSTRAINED &&
+		    call + 1 < method->instructions.count)
 			call++;
 		if (!map_find_id(enumerators, loaded_variable(&items[i].code)) ||
 		    !uses_enumerator(&items[call]))
@@ -103,12 +99,12 @@ static void mark_foreach(const struct listed_method *method, struct map *enumera
 static size_t index_of_offset(const struct listed_method *method, uint64_t offset)
 {
 	size_t low = 0;
-	size_t high = method->count;
+	size_t high = method->instructions.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (method->instructions[middle].code.offset < offset)
+		if (method->instructions.items[middle].code.offset < offset)
 			low = middle + 1;
 		else
 			high = middle;
@@ -118,7 +114,7 @@ static size_t index_of_offset(const struct listed_method *method, uint64_t offse
 
 static bool is_hidden(const struct listed_method *method, uint32_t offset)
 {
-	return !sequence_point_at(method->listing->statements, offset);
+	return !sequence_point_at(method->listing.statements, offset);
 }
 
 static enum addition classify_finally(const struct listed_method *method, size_t first, size_t end,
@@ -130,7 +126,7 @@ static enum addition classify_finally(const struct listed_method *method, size_t
 	if (end - first > ADDED_FINALLY_INSTRUCTIONS_MAX)
 		return ADDED_NOTHING;
 	for (size_t i = first; i < end; i++) {
-		const struct listed_instruction *instruction = &method->instructions[i];
+		const struct listed_instruction *instruction = &method->instructions.items[i];
 
 		if (is_call(instruction) && call)
 			return ADDED_NOTHING;
@@ -154,9 +150,9 @@ static void mark_lock_entry(const struct listed_method *method, const struct il_
 	const size_t reach = 8;
 	size_t start = index_of_offset(method, handler->try_offset);
 
-	for (size_t i = start > reach ? start - reach : 0; i < start + reach && i < method->count;
-	     i++) {
-		struct listed_instruction *instruction = &method->instructions[i];
+	for (size_t i = start > reach ? start - reach : 0;
+	     i < start + reach && i < method->instructions.count; i++) {
+		struct listed_instruction *instruction = &method->instructions.items[i];
 
 		if (calls(instruction, "Monitor.Enter(object, ref bool)") ||
 		    calls(instruction, "Lock.EnterScope()"))
@@ -168,8 +164,8 @@ static void mark_lock_entry(const struct listed_method *method, const struct il_
 static bool faults_task(const struct listed_method *method, size_t first, size_t end)
 {
 	for (size_t i = first; i < end && i < first + 4 * ADDED_FINALLY_INSTRUCTIONS_MAX; i++)
-		if (calls(&method->instructions[i], ".SetException(Exception)") &&
-		    is_hidden(method, method->instructions[i].code.offset))
+		if (calls(&method->instructions.items[i], ".SetException(Exception)") &&
+		    is_hidden(method, method->instructions.items[i].code.offset))
 			return method->is_state_machine;
 	return false;
 }
@@ -188,7 +184,7 @@ static enum addition mark_handler(const struct listed_method *method,
 		 (handler->kind == HANDLER_CATCH && faults_task(method, first, end)))
 		added = ADDED_STATE_MACHINE;
 	for (size_t i = first; i < end && added != ADDED_NOTHING; i++)
-		method->instructions[i].added = added;
+		method->instructions.items[i].added = added;
 	if (added == ADDED_LOCK)
 		mark_lock_entry(method, handler);
 	return added;
@@ -213,7 +209,7 @@ static enum addition classify_instruction(const struct listed_method *method, si
 					       ">b__", ").closure", NULL };
 	static const char *const interpolation[] = { "InterpolatedStringHandler", NULL };
 	static const char *const cached_delegate[] = { "<>O.", "<>O<", NULL };
-	const struct listed_instruction *instruction = &method->instructions[index];
+	const struct listed_instruction *instruction = &method->instructions.items[index];
 	const struct listed_instruction *before = index > 0 ? instruction - 1 : instruction;
 	enum il_opcode opcode = instruction->code.opcode;
 
@@ -231,14 +227,13 @@ static enum addition classify_instruction(const struct listed_method *method, si
 	return names_any(instruction, interpolation) ? ADDED_INTERPOLATION : ADDED_NOTHING;
 }
 
-void il_mark_additions(const struct listed_method *method)
+void il_mark_additions(const struct listed_method *method, enum addition *handlers)
 {
 	AUTO_MAP struct map enumerators = { 0 };
 
-	for (size_t i = 0; i < method->count; i++)
-		method->instructions[i].added = classify_instruction(method, i);
+	for (size_t i = 0; i < method->instructions.count; i++)
+		method->instructions.items[i].added = classify_instruction(method, i);
 	mark_foreach(method, &enumerators);
-	for (size_t i = 0; i < method->listing->handler_count; i++)
-		method->handlers[i] =
-			mark_handler(method, &method->listing->handlers[i], &enumerators);
+	for (size_t i = 0; i < method->listing.handler_count; i++)
+		handlers[i] = mark_handler(method, &method->listing.handlers[i], &enumerators);
 }

@@ -1,0 +1,354 @@
+#include "analysis/explain/calls.h"
+
+#include "analysis/naming/naming_syntax.h"
+#include "analysis/refusal.h"
+#include "common/text.h"
+#include "dotnet/source/call_columns.h"
+#include "store/read/builds.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* A much-used framework method is inlined in very many trees, which all say much the same. */
+#define DECISIONS_READ_MAX 20000
+
+const char *const call_marks[] = { "call", "statement", NULL };
+const char *const call_verdicts[] = { "inlined",   "refused",	 "mixed", "guarded",
+				      "intrinsic", "unreported", NULL };
+
+static const char guarded_advice[] =
+	"Inlined behind a check, only for the targets listed. Any other target takes a normal "
+	"call, and the runtime does not say how often that happens.";
+
+void explainer_free(struct explainer *explainer)
+{
+	map_free(&explainer->sources);
+	map_free(&explainer->positions);
+}
+
+const struct stored_source *explainer_source(struct explainer *explainer, int64_t file)
+{
+	bool added;
+	struct stored_source *source =
+		map_ensure_id(&explainer->sources, file, sizeof(*source), &added);
+
+	if (added)
+		*source = read_source(explainer->reader, file);
+	return source;
+}
+
+struct decision_groups group_decisions(struct reader *reader, struct final_decisions decisions,
+				       unsigned by)
+{
+	struct decision_groups groups = { 0 };
+	AUTO_MAP struct map indexes = { 0 };
+
+	LIST_FOREACH (decision, decisions) {
+		const int64_t key[] = { by & SAME_CALL ? decision->caller : 0,
+					by & SAME_CALL ? decision->il_offset : 0,
+					by & SAME_CALLEE ? decision->callee : 0,
+					by & SAME_REASON ? decision->reason : 0 };
+		bool added;
+		size_t *index = map_ensure(&indexes, key, sizeof(key), sizeof(*index), &added);
+
+		if (added) {
+			*index = groups.count;
+			LIST_ADD(reader_arena(reader), groups,
+				 (struct decision_group){ .first = *decision });
+		}
+
+		struct decision_group *group = &groups.items[*index];
+		group->first.ordinal = MIN(group->first.ordinal, decision->ordinal);
+		site_tally_add(&group->tally, decision->reason, decision->flags);
+		if (decision->reason && !group->refusing_tree)
+			group->refusing_tree = decision->tree;
+	}
+	return groups;
+}
+
+/* Total of System.IFoo.Total, Helper of .Helper(int), List of System.List<T>. */
+static const char *last_name(struct reader *reader, const char *text)
+{
+	struct segments segments;
+
+	segments.count = 0;
+	if (!segments_split(slice_of(text), &segments) || segments.count == 0)
+		return "";
+
+	struct slice name = segments.items[segments.count - 1].name;
+	return arena_strndup(reader_arena(reader), name.start, name.length);
+}
+
+static struct written_call as_written(struct reader *reader, const struct stored_call *call)
+{
+	const struct stored_method *target = stored_method(reader, call->site.target);
+
+	return (struct written_call){
+		.member = last_name(reader, *target->part ? target->part : target->name),
+		.type = last_name(reader, target->type),
+		.is_delegate = call->flags & CALL_DELEGATE,
+	};
+}
+
+/* Calls that lie within another's statement follow that statement's own. */
+static int compare_statements(const void *a, const void *b)
+{
+	const struct stored_call *left = a;
+	const struct stored_call *right = b;
+
+	return COMPARE(left->file, right->file) ?: position_compare(left->statement.start, right->statement.start)
+		       ?: position_compare(left->statement.end, right->statement.end)
+		       ?: COMPARE(left->il_offset, right->il_offset);
+}
+
+/* Finds the calls of the statement that starts the sorted `calls`, and returns their number. */
+static size_t locate_statement(struct explainer *explainer, int64_t body,
+			       const struct stored_call *calls, size_t count)
+{
+	const struct stored_source *source = explainer_source(explainer, calls->file);
+	struct LIST_OF(struct written_call) written = { 0 };
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct extents nested = { 0 };
+
+	LIST_FOREACH (lambda, source->nested)
+		if (extent_contains(calls->statement, *lambda))
+			LIST_ADD(&scratch, nested, *lambda);
+	/* The arms of a switch expression are statements too. */
+	for (size_t i = 0; i < count && calls[i].file == calls->file; i++) {
+		if (extent_equal(calls->statement, calls[i].statement))
+			LIST_ADD(&scratch, written, as_written(explainer->reader, &calls[i]));
+		else if (extent_contains(calls->statement, calls[i].statement))
+			LIST_ADD(&scratch, nested, calls[i].statement);
+		else
+			break;
+	}
+	call_columns_find(&source->text,
+			  &(struct written_statement){ calls->statement, written.items,
+						       written.count, nested.items, nested.count });
+	for (size_t i = 0; i < written.count; i++) {
+		const int64_t key[] = { body, calls[i].il_offset };
+		struct extent *position = map_ensure(&explainer->positions, key, sizeof(key),
+						     sizeof(*position), NULL);
+
+		*position = written.items[i].found;
+	}
+	return written.count;
+}
+
+/* A statement's calls need not be neighbours in the IL: an await splits them. */
+static void locate_calls(struct explainer *explainer, const struct stored_body *body)
+{
+	struct reader *reader = explainer->reader;
+	struct stored_calls calls = body_calls(reader, body);
+
+	calls.items =
+		arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(*calls.items));
+	LIST_SORT(calls, compare_statements);
+	for (size_t i = 0; i < calls.count && !reader_stopped(reader);)
+		i += locate_statement(explainer, body->id, calls.items + i, calls.count - i);
+}
+
+static void add_position(struct explainer *explainer, const struct stored_body *body,
+			 const struct stored_call *stored, struct explained_call *call)
+{
+	const int64_t key[] = { body->id, stored->il_offset };
+	const struct extent *own = map_find(&explainer->positions, key, sizeof(key));
+
+	if (!own && !explainer_source(explainer, stored->file)->no_text) {
+		locate_calls(explainer, body);
+		own = map_find(&explainer->positions, key, sizeof(key));
+	}
+
+	bool exact = own && own->start.line > 0;
+	call->file = stored->file;
+	call->extent = exact ? *own : stored->statement;
+	if (call->extent.start.line > 0)
+		call->mark = exact ? "call" : "statement";
+}
+
+static void add_refusal(struct reader *reader, const struct refusal *refusal,
+			struct explained_call *call)
+{
+	const struct site_tally *tally = &call->tally;
+	bool hidden = tally->reason == CACHED_REASON_ID;
+	AUTO_BUFFER struct buffer advice = { 0 };
+
+	if (tally->inlined > 0)
+		buffer_printf(&advice,
+			      "Inlined in %" PRId64 " of %" PRId64
+			      " decisions; the verdict depends on the root or on the target. ",
+			      tally->inlined, tally->inlined + tally->refused);
+	reason_advise(refusal, &advice);
+	call->advice = arena_strdup(reader_arena(reader), buffer_text(&advice));
+	call->real_reason = reason_resolve(refusal);
+	call->actionable = reason_is_actionable(refusal);
+	/* A callee that could not be read may be marked NoInlining, for all we know. */
+	if (!hidden || refusal->callee_il_size > 0 || refusal->first_reason)
+		call->cached = hidden && !(refusal->callee_flags & BODY_NO_INLINING);
+}
+
+static const char *advise_on_guards(struct reader *reader, const struct site_tally *tally)
+{
+	if (tally->guarded == tally->inlined)
+		return guarded_advice;
+	return arena_printf(reader_arena(reader),
+			    "%s In %" PRId64 " of %" PRId64
+			    " decisions the target was certain, and needed no check.",
+			    guarded_advice, tally->inlined - tally->guarded, tally->inlined);
+}
+
+static void add_silence(unsigned call_flags, struct explained_call *call)
+{
+	if (call_flags & CALL_INTRINSIC) {
+		call->verdict = "intrinsic";
+		call->advice = "The JIT knows this method, and reported no decision: it makes "
+			       "instructions of such a call itself.";
+	} else {
+		call->verdict = "unreported";
+		call->advice =
+			"The JIT reported nothing here. It may have removed the branch as dead, "
+			"expanded the call itself, or left it out of the part that it optimised.";
+	}
+}
+
+/* The body that the JIT decided on, or else this build's body of the method that the IL names. */
+static const struct stored_body *callee_of(struct reader *reader, int64_t build, int64_t decided_on,
+					   int64_t target)
+{
+	const struct stored_body *named = decided_on ? NULL : body_in_build(reader, build, target);
+
+	return named ?: stored_body(reader, decided_on);
+}
+
+struct explained_call explain_group(struct explainer *explainer, int64_t build,
+				    const struct decision_group *group)
+{
+	struct reader *reader = explainer->reader;
+	const struct stored_body *caller = stored_body(reader, group->first.caller);
+	const struct stored_call unplaced = { .site.caller = caller->method };
+	const struct stored_call *stored =
+		call_at(reader, caller, group->first.il_offset) ?: &unplaced;
+	const struct stored_body *callee =
+		callee_of(reader, build, group->first.callee, stored->site.target);
+	enum verdict verdict = site_verdict(&group->tally);
+	struct explained_call call = {
+		.site = stored->site,
+		.callee = stored->site.target ?: callee->method,
+		.il_offset = group->first.il_offset,
+		.verdict = verdict == VERDICT_NONE ? NULL : verdict_names[verdict],
+		.tally = group->tally,
+		.callee_il_size = callee->il_size,
+		.cached = NO_VALUE,
+		.actionable = NO_VALUE,
+		.cpu = sites_cpu_share(reader, build, &stored->site, 1),
+	};
+
+	add_position(explainer, caller, stored, &call);
+	/* Without samples, only a call that is known to remain in the code has a share of 0. */
+	if (call.cpu.shared_by == 0 && (call.tally.refused == 0 || stored == &unplaced))
+		call.cpu = cpu_share_of((struct site_samples){ 0 }, 0);
+	if (call.tally.reason) {
+		struct refusal refusal =
+			refusal_of(reader, build, call.tally.reason, callee, stored->flags);
+		struct written_call target = as_written(reader, stored);
+
+		refusal.root_il_size = tree_root(reader, group->refusing_tree)->il_size;
+		refusal.resumes_async = text_equal(target.type, "IAsyncStateMachine") &&
+					text_equal(target.member, "MoveNext");
+		add_refusal(reader, &refusal, &call);
+	} else if (verdict == VERDICT_GUARDED) {
+		call.advice = advise_on_guards(reader, &call.tally);
+	}
+	return call;
+}
+
+/* By call, and there the most frequent first. */
+static int compare_outcomes(const void *a, const void *b)
+{
+	const struct decision_group *left = a;
+	const struct decision_group *right = b;
+	int64_t left_count = left->tally.inlined + left->tally.refused;
+	int64_t right_count = right->tally.inlined + right->tally.refused;
+
+	return COMPARE(left->first.il_offset, right->first.il_offset)
+		       ?: COMPARE(right_count, left_count)
+		       ?: COMPARE(left->first.callee, right->first.callee);
+}
+
+/* The JIT may name another method than the IL does: an override, or a delegate's target. */
+static struct explained_call explain_call(struct explainer *explainer, int64_t build, int64_t body,
+					  const struct stored_call *stored,
+					  struct decision_groups outcomes)
+{
+	struct reader *reader = explainer->reader;
+	struct decision_group all = { .first = { .caller = body, .il_offset = stored->il_offset },
+				      .tally = stored_tally(reader, build, &stored->site) };
+	struct texts targets = { 0 };
+
+	LIST_FOREACH (outcome, outcomes) {
+		int64_t callee = stored_body(reader, outcome->first.callee)->method;
+
+		if (all.first.callee == 0 && outcome->tally.reason == all.tally.reason) {
+			all.first.callee = outcome->first.callee;
+			all.refusing_tree = outcome->refusing_tree;
+		}
+		if (outcome->tally.inlined > 0 && callee != stored->site.target)
+			LIST_ADD(reader_arena(reader), targets, method_name(reader, callee));
+	}
+
+	struct explained_call call = explain_group(explainer, build, &all);
+	call.targets = targets;
+	return call;
+}
+
+/* Takes those of one call off the front of the sorted outcomes. */
+static struct decision_groups take_outcomes(struct decision_groups *outcomes, int il_offset)
+{
+	struct decision_groups taken = { 0 };
+
+	for (; outcomes->count > 0 && outcomes->items->first.il_offset <= il_offset;
+	     outcomes->items++, outcomes->count--) {
+		if (outcomes->items->first.il_offset == il_offset && taken.count++ == 0)
+			taken.items = outcomes->items;
+	}
+	return taken;
+}
+
+struct explained_calls explain_calls(struct explainer *explainer, int64_t build, int64_t body)
+{
+	struct reader *reader = explainer->reader;
+	struct stored_calls stored_calls = body_calls(reader, stored_body(reader, body));
+	bool optimized = stored_calls.count > 0 &&
+			 body_is_optimized(reader, build, stored_body(reader, body));
+	struct final_decisions decisions = { 0 };
+	struct explained_calls calls = { 0 };
+
+	if (optimized)
+		decisions = final_decisions(reader, build, ROLE_CALLER, body, DECISIONS_READ_MAX);
+
+	struct decision_groups outcomes =
+		group_decisions(reader, decisions, SAME_CALL | SAME_CALLEE | SAME_REASON);
+	LIST_SORT(outcomes, compare_outcomes);
+	LIST_FOREACH (stored, stored_calls) {
+		struct explained_call call =
+			explain_call(explainer, build, body, stored,
+				     take_outcomes(&outcomes, stored->il_offset));
+
+		if (optimized && !call.verdict)
+			add_silence(stored->flags, &call);
+		LIST_ADD(reader_arena(reader), calls, call);
+	}
+	return calls;
+}
+
+static int compare_offset(const void *offset, const void *call)
+{
+	return COMPARE(*(const int64_t *)offset, ((const struct explained_call *)call)->il_offset);
+}
+
+const struct explained_call *explained_call_at(struct explained_calls calls, int64_t il_offset)
+{
+	if (calls.count == 0)
+		return NULL;
+	return bsearch(&il_offset, calls.items, calls.count, sizeof(*calls.items), compare_offset);
+}

@@ -1,0 +1,25 @@
+/* The method that an explanation is about, as it stands in one build. */
+#pragma once
+
+#include "store/read/appearances.h"
+#include "store/read/builds.h"
+
+/* Why a method has no verdicts. Both are NULL if it has them. */
+struct no_data {
+	const char *cause; /* one of no_data_causes */
+	const char *detail;
+};
+
+extern const char *const no_data_causes[];
+
+struct subject {
+	struct stored_method method;
+	struct stored_build build;
+	struct stored_body body; /* its id is 0 if the build has none */
+	struct stored_module module;
+	struct no_data no_data;
+};
+
+/* In the scope's build, or else the newest that has the method. Fails if there is no method. */
+int subject_find(struct reader *reader, struct search_scope scope, int64_t method,
+		 struct subject *subject);

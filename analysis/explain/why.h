@@ -1,0 +1,33 @@
+/* The calls in a method, and the calls to it. */
+#pragma once
+
+#include "analysis/explain/calls.h"
+#include "analysis/explain/subject.h"
+#include "analysis/naming/naming_find.h"
+
+struct method_version {
+	struct stored_build build;
+	int64_t il_size;
+};
+
+struct explained_method {
+	struct subject subject;
+	const char *tier;
+	struct texts attributes;
+	struct explained_calls calls;
+	const char *no_calls; /* why its calls are not known */
+	struct explained_calls unplaced;
+	struct explained_calls callers;
+	int64_t caller_count; /* listed or not */
+	struct LIST_OF(struct stored_method) related;
+	struct LIST_OF(struct method_version) versions;
+};
+
+struct explained_methods LIST_OF(struct explained_method);
+
+/* `service` limits its versions, unless it is 0. */
+struct explained_method explain_method(struct explainer *explainer, const struct subject *subject,
+				       int64_t service);
+/* Each method that the name matches, then those generated from it. Fails if there are too many. */
+int explain_name(struct reader *reader, const struct method_argument *name,
+		 struct explained_methods *methods);

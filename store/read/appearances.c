@@ -1,0 +1,118 @@
+#include "store/read/appearances.h"
+
+#include "store/read/internal.h"
+
+/* The trees of the latest decisions on the body ?1. */
+#define LATEST_TREES "(SELECT tree FROM node WHERE callee = ?1 ORDER BY tree DESC LIMIT 2000)"
+/* Those, and the trees of which it is the root, with their uses `f` as final code. */
+#define FROM_FINAL_TREES                                                                           \
+	" FROM (SELECT id AS tree FROM tree WHERE root = ?1 UNION ALL SELECT * FROM " LATEST_TREES \
+	") t CROSS JOIN build_tree f ON f.tree = t.tree"
+
+struct appearances method_appearances(struct reader *reader, struct search_scope scope,
+				      int64_t method)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader,
+			     "SELECT b.id, y.id FROM body y CROSS JOIN build b"
+			     " CROSS JOIN build_module m ON m.build = b.id AND m.module = y.module"
+			     " WHERE y.method = ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
+			     " ORDER BY b.last_started DESC, b.id DESC, y.id DESC",
+			     method, scope.service, scope.build);
+	struct appearances appearances = { 0 };
+	struct appearance appearance;
+
+	while (sql_read(rows, &appearance.build, &appearance.body))
+		LIST_ADD(reader_arena(reader), appearances, appearance);
+	return appearances;
+}
+
+struct appearance unresolved_appearance(struct reader *reader, struct search_scope scope,
+					int64_t method)
+{
+	int64_t body = reader_select(
+		reader, "SELECT id FROM body WHERE method = ?1 AND module IS NULL", method);
+	int64_t build =
+		reader_select(reader,
+			      "SELECT b.id" FROM_FINAL_TREES " CROSS JOIN build b ON b.id = f.build"
+			      " WHERE ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
+			      " ORDER BY b.last_started DESC, b.id DESC LIMIT 1",
+			      body, scope.service, scope.build);
+
+	return (struct appearance){ build, body };
+}
+
+bool appears_in_final_code(struct reader *reader, struct appearance appearance)
+{
+	return reader_select(reader, "SELECT 1" FROM_FINAL_TREES " WHERE f.build = ?2",
+			     appearance.body, appearance.build);
+}
+
+struct compiled_versions compiled_versions(struct reader *reader, int64_t build, int64_t body)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT c.tier, c.flags FROM tree t CROSS JOIN compilation c ON c.tree = t.id"
+		" CROSS JOIN process p ON p.id = c.process WHERE t.root = ?1 AND p.build = ?2"
+		" ORDER BY c.flags & ?3 DESC, c.id DESC",
+		body, build, COMPILATION_FINAL);
+	struct compiled_versions versions = { 0 };
+	struct compiled_version version;
+
+	while (sql_read(rows, &version.tier, &version.flags))
+		LIST_ADD(reader_arena(reader), versions, version);
+	return versions;
+}
+
+struct blind_spots build_blind_spots(struct reader *reader, int64_t build)
+{
+	AUTO_SQL struct sql *processes = reader_query(
+		reader,
+		"SELECT min(attached_late), min(attached_late OR lost_events > 0 OR"
+		" EXISTS (SELECT 1 FROM gap WHERE process = p.id)) FROM process p WHERE build = ?1",
+		build);
+	AUTO_SQL struct sql *problems = reader_query(
+		reader, "SELECT path, cause FROM build_problem WHERE build = ?1", build);
+	struct blind_spots spots = { 0 };
+
+	sql_read(processes, &spots.attached_late, &spots.has_gaps);
+	sql_read(problems, &spots.unread_path, &spots.unread_cause);
+	return spots;
+}
+
+static struct call_places read_places(struct reader *reader, const char *statement, int64_t build,
+				      int64_t method, unsigned own_flag)
+{
+	AUTO_SQL struct sql *rows = reader_query(reader, statement, build, method, own_flag);
+	struct call_places places = { 0 };
+	struct call_place place;
+
+	while (sql_read(rows, &place.body, &place.il_offset))
+		LIST_ADD(reader_arena(reader), places, place);
+	return places;
+}
+
+/* SQLite uses the partial index only for a statement that repeats its condition. */
+_Static_assert((CALL_VIRTUAL | CALL_DELEGATE | CALL_CONSTRAINED) == 67, "the SQL is out of step");
+
+struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int64_t method)
+{
+	return read_places(
+		reader,
+		"SELECT c.body, c.il_offset FROM call c"
+		" CROSS JOIN body y ON y.id = c.body CROSS JOIN build_site s ON s.build = ?1"
+		"  AND s.caller = y.method AND s.target = c.target AND s.nth = c.nth AND s.body = y.id"
+		" WHERE c.target = ?2 AND c.flags & 67"
+		" ORDER BY y.flags & ?3 DESC, s.refused > 0 DESC, c.body, c.il_offset",
+		build, method, BODY_OWN);
+}
+
+struct call_places own_calls_to(struct reader *reader, int64_t build, int64_t method)
+{
+	return read_places(
+		reader,
+		"SELECT c.body, c.il_offset FROM build_module m CROSS JOIN module o ON o.id = m.module"
+		" CROSS JOIN body y ON y.module = o.id CROSS JOIN call c ON c.body = y.id"
+		" WHERE m.build = ?1 AND o.flags & ?3 AND c.target = ?2 ORDER BY c.body, c.il_offset",
+		build, method, MODULE_OWN);
+}
