@@ -79,7 +79,7 @@ static bool lies_in_library(const struct refusal *refusal, const struct reason_e
 {
 	return refusal->callee_il_size > 0 && !(refusal->callee_flags & BODY_OWN) &&
 	       entry->scope == REASON_IN_CALLEE &&
-	       (was_weighed(entry) || (entry->flags & REASON_HANDLER) ||
+	       (was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_AWAIT)) ||
 		text_equal(entry->text, REASON_NO_INLINING_TEXT));
 }
 
@@ -87,6 +87,16 @@ static bool lies_in_library(const struct refusal *refusal, const struct reason_e
 static bool is_async_body(const struct refusal *refusal)
 {
 	return refusal->resumes_async && (refusal->callee_flags & BODY_HAS_CATCH);
+}
+
+/* A call that is not awaited reaches an async method through a thunk, which has a catch block. */
+static bool judged_thunk(const struct refusal *refusal, const struct reason_entry *entry)
+{
+	if (!(refusal->callee_flags & BODY_ASYNC))
+		return false;
+	if (refusal->call_flags & CALL_AWAITED)
+		return (entry->flags & REASON_HANDLER) && !(refusal->callee_flags & BODY_HAS_CATCH);
+	return was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_CACHED));
 }
 
 bool reason_depends_on_profile(const struct refusal *refusal)
@@ -105,7 +115,7 @@ bool reason_is_actionable(const struct refusal *refusal)
 	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
 
 	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW) || is_async_body(refusal) ||
-	    lies_in_library(refusal, entry))
+	    judged_thunk(refusal, entry) || lies_in_library(refusal, entry))
 		return false;
 	return (entry->flags & REASON_ACTIONABLE) || calls_delegate(refusal, entry);
 }
@@ -246,6 +256,13 @@ void reason_advise(const struct refusal *refusal, struct buffer *out)
 			"The compiler wraps the body of an async method in a catch block, so it "
 			"is never inlined. If it mostly finishes without waiting, put that case "
 			"in a method that is not async, and return a completed task from it.");
+		return;
+	}
+	if (judged_thunk(refusal, entry)) {
+		buffer_add_text(out,
+				"The task is not awaited at once, so the call goes through a thunk "
+				"that the runtime writes, and the JIT refused that thunk. No "
+				"attribute helps; await the call directly, if you can.");
 		return;
 	}
 	if (entry->flags & REASON_CACHED) {

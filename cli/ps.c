@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "dotnet/jit/limits.h"
 #include "process/survey.h"
 #include "store/read/processes.h"
 
@@ -24,7 +25,8 @@ static void add_process(const struct surveyed_process *process, void *context)
 {
 	const struct survey *survey = context;
 	const struct process_facts *facts = &process->facts;
-	AUTO_FREE char *pid = xasprintf("%d", (int)facts->pid);
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *pid = arena_printf(&arena, "%d", (int)facts->pid);
 
 	if (!passes(survey, "pid", pid) || !passes(survey, "service", facts->service))
 		return;
@@ -39,7 +41,7 @@ static void add_process(const struct surveyed_process *process, void *context)
 		.started = facts->started,
 		.state = process->state,
 		.lost_events = NO_VALUE,
-		.detail = process->detail,
+		.detail = jit_warn_if_untested(&arena, facts->runtime, process->detail),
 	};
 	json_t *row = fields_object(NULL, route_named("processes")->fields, &known);
 	/* Unknown, which an empty list would deny. */

@@ -66,6 +66,7 @@ enum {
 	BODY_AGGRESSIVE_OPTIMIZATION = 1 << 11,
 	BODY_NO_OPTIMIZATION = 1 << 12,
 	BODY_HAS_LOOP = 1 << 13,
+	BODY_ASYNC = 1 << 14, /* runtime async: it has no state machine */
 };
 
 enum {
@@ -78,6 +79,10 @@ enum {
 	CALL_CONSTRAINED = 1 << 6,
 	CALL_INTERFACE = 1 << 7,
 	CALL_IN_LOOP = 1 << 8,
+	/* With runtime async, the JIT makes one call of `await F().ConfigureAwait(false)`. */
+	CALL_AWAITED = 1 << 9,	      /* F; also if its task is returned at once */
+	CALL_PART_OF_AWAIT = 1 << 10, /* ConfigureAwait and AsyncHelpers.Await */
+	CALL_ADDED = 1 << 11,	      /* by the JIT. Such a call has no row */
 };
 
 enum {
@@ -86,6 +91,8 @@ enum {
 	NODE_GUARDED = 1 << 2,
 	NODE_OWN = 1 << 3,
 	NODE_FAIL_ALWAYS = 1 << 4,
+	NODE_ADDED = 1 << 5,   /* by the JIT or the runtime: no row of `call` has its offset */
+	NODE_AWAITED = 1 << 6, /* the JIT judged the callee's async variant */
 };
 
 enum {

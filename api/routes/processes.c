@@ -1,5 +1,6 @@
 #include "store/read/processes.h"
 #include "api/request.h"
+#include "dotnet/jit/limits.h"
 
 static const char *const coverages[] = { "full", "partial", NULL };
 
@@ -48,7 +49,9 @@ static const struct field fields[] = {
 	{ "lost_events", AS_INTEGER(lost_events),
 	  "This many of the runtime's events were not recorded.", .in_table = true },
 	{ "detail", AS_TEXT(detail),
-	  "This says why the process is in its state, and what to do about it.", .in_table = true },
+	  "This says why the process is in its state, what to do about it, and whether its runtime "
+	  "is untested.",
+	  .in_table = true },
 	{ "gaps", AS_OBJECTS(gaps, gap_fields),
 	  "These are the latest 20 periods in which the process was not wholly recorded." },
 	{ 0 },
@@ -66,8 +69,11 @@ static int list_processes(struct request *request)
 	struct stored_processes processes =
 		find_processes(request->reader, &request->filter, &request->page,
 			       request_text(request, "service"), states);
-	LIST_FOREACH (process, processes)
+	LIST_FOREACH (process, processes) {
+		process->detail =
+			jit_warn_if_untested(request->arena, process->runtime, process->detail);
 		reply_add_at(request, process, process->id);
+	}
 	return 0;
 }
 

@@ -23,6 +23,7 @@ struct code {
 	uint64_t start;
 	uint64_t end;
 	struct target target;
+	bool is_thunk;
 	size_t site_count;
 	struct remaining_call sites[];
 };
@@ -70,6 +71,7 @@ static struct code *copy_code(const struct observed_code *observed)
 		.start = observed->address,
 		.end = observed->address + observed->size,
 		.target = { observed->method, hash_member_name(observed->method_name) },
+		.is_thunk = observed->is_thunk,
 		.site_count = observed->site_count,
 	};
 	for (size_t i = 0; i < observed->site_count; i++) {
@@ -228,7 +230,9 @@ static void find_sites(const struct code_map *map, const struct sample *sample,
 	const struct code *framed_caller = find_caller(map, sample->frame_return);
 	const struct code *top = find_caller(map, sample->unframed[0]);
 
-	if (top && top != callee) {
+	if (framed_caller && framed_caller->is_thunk)
+		framed_caller = find_caller(map, sample->outer_return);
+	if (top && top != callee && !top->is_thunk) {
 		add_calls(map, attribution, top, callee);
 		return;
 	}

@@ -26,4 +26,5 @@ struct observed_code {
 		*method_name; /* the bare name; Shop.IShape.Area for an explicit implementation */
 	const struct observed_site *sites;
 	size_t site_count;
+	bool is_thunk; /* it stands between an async method and a caller that does not await */
 };

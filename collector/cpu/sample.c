@@ -24,6 +24,8 @@ static bool parse_call_chain(struct span *record, struct sample *sample)
 			sample->address = address;
 		else if (!sample->frame_return)
 			sample->frame_return = address;
+		else if (!sample->outer_return)
+			sample->outer_return = address;
 	}
 	return sample->address != 0;
 }

@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 
 #define SAMPLE_TYPE (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-#define SAMPLE_FRAMES 2
+#define SAMPLE_FRAMES 3
 #define SAMPLE_STACK_WORDS 8
 #define SAMPLE_RECORD_MAX ((size_t)160)
 
@@ -23,6 +23,7 @@ struct sample {
 	/* The return address of the nearest frame. It skips a level if the method keeps no frame.
 	 */
 	uint64_t frame_return;
+	uint64_t outer_return; /* of the frame after that */
 	/* Where such a method has its return address, nearest first: the stack below that frame. */
 	uint64_t unframed[SAMPLE_STACK_WORDS];
 };

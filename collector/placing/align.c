@@ -4,6 +4,8 @@
  */
 #include "collector/placing/align.h"
 
+#include "collector/placing/added.h"
+
 enum {
 	COST_DOUBTFUL_REGION = 1,
 	COST_FIRST_SKIP = 10,
@@ -276,8 +278,13 @@ static void open_callee(struct search *search, struct candidate *candidate)
 	candidate->opens = !step->verdict->reason;
 	if (!candidate->opens && step->screening.count == 0)
 		return;
-	candidate->plan = domain_is_exhausted(domain) ? plan_opaque(domain, request.method)
-						      : plan_for(domain, &request);
+	request.is_variant = reported_is_variant(callee, request.method);
+	if (reported_is_thunk(callee, request.method))
+		candidate->plan = plan_opaque(domain, thunk_method(domain), true);
+	else if (domain_is_exhausted(domain))
+		candidate->plan = plan_opaque(domain, request.method, false);
+	else
+		candidate->plan = plan_for(domain, &request);
 	screen(search, candidate, step->screening);
 	if (candidate->own_cost > COST_FIRST_SKIP)
 		candidate->own_cost = COST_FIRST_SKIP;

@@ -1,5 +1,6 @@
 #include "collector/placing/body.h"
 
+#include "collector/placing/added.h"
 #include "collector/placing/substitutes.h"
 
 static uint32_t declared_flags(const struct method *method)
@@ -13,6 +14,7 @@ static uint32_t declared_flags(const struct method *method)
 		{ METHOD_IMPL_SYNCHRONIZED, BODY_SYNCHRONIZED },
 		{ METHOD_IMPL_AGGRESSIVE_OPTIMIZATION, BODY_AGGRESSIVE_OPTIMIZATION },
 		{ METHOD_IMPL_NO_OPTIMIZATION, BODY_NO_OPTIMIZATION },
+		{ METHOD_IMPL_ASYNC, BODY_ASYNC },
 	};
 	uint32_t flags = method->is_intrinsic ? BODY_INTRINSIC : 0;
 
@@ -48,8 +50,6 @@ static bool scan_code(struct body *body)
 			flags &= ~(uint32_t)BODY_NEVER_RETURNS;
 		else if (instruction.opcode == IL_LOCALLOC)
 			flags |= BODY_HAS_LOCALLOC;
-		else if (instruction.info->flow == FLOW_CALL)
-			body->call_count++;
 		else if (branches_backward(&instruction))
 			flags |= BODY_HAS_LOOP;
 	}
@@ -82,8 +82,6 @@ struct body *body_of(struct domain *domain, struct method *method)
 	}
 	if (body->facts.has_il)
 		body->facts.il_size = (uint32_t)body->il.code.size;
-	if (!body->facts.has_il || body->facts.il_size > BODY_IL_MAX)
-		body->call_count = 0;
 	return body;
 }
 
@@ -144,51 +142,115 @@ static uint32_t dispatch_flags(const struct method *target, enum il_opcode opcod
 	return flags;
 }
 
-static struct code_call describe_call(struct domain *domain, struct module *module,
-				      const struct il_instruction *instruction, bool constrained)
-{
-	const struct operand *operand = operand_of_token(domain, module, instruction->token);
-	struct method *target = operand ? operand->target : method_of_texts(domain, "?", "?", "?");
+struct lister {
+	struct domain *domain;
+	const struct method *method;
+	struct body *body;
+	struct code_call *calls;
+	size_t count;
+	size_t capacity;
+	uint64_t stored_locals;
+	bool constrained;
+	size_t task_call; /* the index plus one of the call whose task is on the stack, or 0 */
+};
 
-	if (target->mark != domain->mark) {
-		target->mark = domain->mark;
+static void list_call(struct lister *lister, struct method *target, uint32_t offset, uint32_t flags)
+{
+	if (!target)
+		return;
+	if (target->mark != lister->domain->mark) {
+		target->mark = lister->domain->mark;
 		target->marked_calls = 0;
 	}
-	return (struct code_call){
-		.target = &target->public,
-		.il_offset = instruction->offset,
-		.nth = ++target->marked_calls,
-		.flags = dispatch_flags(target, instruction->opcode, constrained),
-	};
+	struct code_call call = { .target = &target->public, .il_offset = offset, .flags = flags };
+
+	if (flags & CALL_ADDED)
+		lister->body->added_count++;
+	else
+		call.nth = ++target->marked_calls;
+	ARRAY_APPEND(lister->calls, lister->count, lister->capacity, call);
 }
 
-static void list_calls(struct domain *domain, struct module *module, struct body *body)
+/*
+ * The JIT calls a method's async variant if its task is awaited or returned at once. Between the
+ * two, it passes over a ConfigureAwait with a constant, and the wrapping of a Task in a ValueTask.
+ */
+static void follow_task(struct lister *lister, const struct method *target, uint32_t flags)
 {
+	bool is_async = method_is_async(lister->method);
+
+	if (lister->task_call && target->is_intrinsic) {
+		if (text_equal(target->name, is_async ? "ConfigureAwait" : ".ctor"))
+			return;
+		if (is_async && text_equal(target->name, "Await")) {
+			lister->calls[lister->task_call - 1].flags |= CALL_AWAITED;
+			for (size_t i = lister->task_call; i < lister->count; i++)
+				lister->calls[i].flags |= CALL_PART_OF_AWAIT;
+			list_call(lister, added_after_await(lister->domain),
+				  lister->body->facts.il_size, CALL_ADDED);
+		}
+	}
+	lister->task_call = target->variant_hash && !(flags & CALL_DELEGATE) ? lister->count : 0;
+}
+
+static bool may_configure_await(enum il_opcode opcode)
+{
+	return (opcode >= IL_STLOC_0 && opcode <= IL_STLOC_3) || opcode == IL_STLOC_S ||
+	       opcode == IL_STLOC || opcode == IL_LDLOCA_S || opcode == IL_LDLOCA ||
+	       opcode == IL_LDC_I4_0 || opcode == IL_LDC_I4_1;
+}
+
+static void list_instruction(struct lister *lister, const struct il_instruction *instruction,
+			     uint32_t flags)
+{
+	struct domain *domain = lister->domain;
+	enum il_opcode opcode = instruction->opcode;
+
+	if (instruction->info->flow == FLOW_CALL) {
+		const struct operand *operand = operand_of_token(
+			domain, module_of(lister->method->public.module), instruction->token);
+		struct method *target =
+			operand ? operand->target : method_of_texts(domain, "?", "?", "?");
+
+		flags |= dispatch_flags(target, opcode, lister->constrained);
+		list_call(lister, target, instruction->offset, flags);
+		follow_task(lister, target, flags);
+	} else if (opcode == IL_RET && lister->task_call && !method_is_async(lister->method)) {
+		lister->calls[lister->task_call - 1].flags |= CALL_AWAITED;
+	} else if (!may_configure_await(opcode)) {
+		list_call(lister, added_for_instruction(domain, lister->method, opcode),
+			  instruction->offset, flags | CALL_ADDED);
+		lister->task_call = 0;
+	}
+	lister->constrained = opcode == IL_CONSTRAINED ||
+			      (lister->constrained && instruction->info->flow == FLOW_PREFIX);
+	note_variable_use(lister->body, instruction, &lister->stored_locals);
+}
+
+static void list_calls(struct domain *domain, const struct method *method, struct body *body)
+{
+	struct lister lister = { .domain = domain, .method = method, .body = body };
 	struct il_instruction instruction;
-	uint64_t stored_locals = 0;
-	uint32_t count = 0;
-	bool constrained = false;
 
 	domain->mark++;
-	body->calls = arena_alloc(&domain->arena, body->call_count * sizeof(struct code_call));
+	list_call(&lister, added_on_entry(domain, method), body->facts.il_size, CALL_ADDED);
 	for (uint32_t i = 0; i < body->block_count; i++) {
 		struct block *block = &body->blocks[i];
 
-		block->first_call = count;
+		block->first_call = (uint32_t)lister.count;
+		lister.task_call = 0;
 		for (uint32_t at = block->start;
 		     at < block->end && il_decode(body->il.code, at, &instruction);
-		     at = instruction.next) {
-			if (instruction.info->flow == FLOW_CALL) {
-				body->calls[count] =
-					describe_call(domain, module, &instruction, constrained);
-				body->calls[count++].flags |= block->call_flags;
-			}
-			constrained = instruction.opcode == IL_CONSTRAINED ||
-				      (constrained && instruction.info->flow == FLOW_PREFIX);
-			note_variable_use(body, &instruction, &stored_locals);
-		}
-		block->call_end = count;
+		     at = instruction.next)
+			list_instruction(&lister, &instruction, block->call_flags);
+		block->call_end = (uint32_t)lister.count;
 	}
+	list_call(&lister, added_on_exit(domain, method), body->facts.il_size, CALL_ADDED);
+	body->call_count = (uint32_t)lister.count;
+	if (lister.calls)
+		body->calls = arena_memdup(&domain->arena, lister.calls,
+					   lister.count * sizeof(*lister.calls));
+	free(lister.calls);
 }
 
 static void list_locals(struct domain *domain, struct module *module, struct body *body)
@@ -215,7 +277,7 @@ struct body *body_with_calls(struct domain *domain, struct method *method)
 		return body;
 	body->listed = true;
 	body_find_blocks(domain, body);
-	list_calls(domain, module_of(method->public.module), body);
+	list_calls(domain, method, body);
 	list_locals(domain, module_of(method->public.module), body);
 	return body;
 }

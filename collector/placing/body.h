@@ -29,6 +29,7 @@ struct body {
 	bool listed;
 	uint32_t block_count;
 	uint32_t call_count;
+	uint32_t added_count; /* of the calls. Those on entry and exit belong to no block */
 	uint32_t local_count;
 	struct block *blocks;
 	uint32_t *edges;

@@ -12,6 +12,7 @@ static void forget_resolutions(struct domain *domain)
 	memo_free(&domain->reported);
 	memo_free(&domain->plans);
 	domain->canon = NULL;
+	domain->helpers = NULL;
 	memset(domain->elements, 0, sizeof(domain->elements));
 	domain->stale = false;
 }

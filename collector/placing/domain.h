@@ -60,6 +60,7 @@ struct domain {
 	struct memo reasons;
 	struct memo plans;
 	struct term *canon;
+	struct jit_helpers *helpers; /* see added.c */
 	struct term *elements[ELEMENT_CODES];
 	size_t effort; /* spent on this compilation, in about the time of one comparison */
 	uint32_t mark; /* grows, for one-pass counting in methods */

@@ -68,6 +68,8 @@ static bool receiver_is_known(struct domain *domain, const struct alignment *ali
 			return false;
 		const struct step *call = &alignment->steps[owner];
 
+		if (call->site == SITE_NONE) /* it is in a stub */
+			return false;
 		/* Behind its own guard, a method knows the class of `this`. */
 		if (value.argument == 1 && call->guarded &&
 		    site_of(alignment, call)->call->flags & CALL_VIRTUAL)

@@ -195,6 +195,8 @@ static void import_call(struct importer *importer, const struct il_instruction *
 		site->silent = call_is_silent(site->target, site->arguments, site->argument_count);
 	if (site->constraint && may_be_vector(domain, site->constraint))
 		site->silent = ANSWER_UNKNOWN;
+	if (site->call->flags & CALL_PART_OF_AWAIT)
+		site->silent = ANSWER_YES;
 	if (constructs)
 		push(importer, (struct value){ .exact = true, .type = context.type });
 	else if (operand->shape.returns_value)
@@ -350,9 +352,31 @@ static uint32_t import_branch(struct importer *importer, const struct il_instruc
 	return value_may_fold(choice) ? TAKES_SOME : TAKES_ALL;
 }
 
+/* Before the instruction itself is imported. See added.h. */
+static void import_added(struct importer *importer, const struct il_instruction *instruction,
+			 struct site *site)
+{
+	struct domain *domain = importer->domain;
+
+	site->silent = ANSWER_UNKNOWN;
+	if (instruction->opcode == IL_RET) {
+		struct term *task = in_context(importer, site->caller->result);
+
+		site->context.method =
+			term_shared(domain, term_list(domain, task->arguments, task->count));
+		if (!importer->is_variant)
+			site->silent = ANSWER_YES;
+	} else if (instruction->opcode == IL_STELEM &&
+		   term_is_value_type(domain, type_operand(importer, instruction->token)) ==
+			   ANSWER_YES) {
+		site->silent = ANSWER_YES;
+	}
+}
+
 uint32_t import_block(struct importer *importer, const struct block *block)
 {
 	struct site *site = &importer->plan->sites[block->first_call];
+	const struct site *end = &importer->plan->sites[block->call_end];
 	struct il_instruction instruction;
 
 	importer->constraint = NULL;
@@ -361,10 +385,16 @@ uint32_t import_block(struct importer *importer, const struct block *block)
 	     at = instruction.next) {
 		if (instruction.info->flow == FLOW_CONDITIONAL)
 			return import_branch(importer, &instruction);
-		if (instruction.info->flow == FLOW_CALL)
+		if (instruction.info->flow == FLOW_CALL) {
 			import_call(importer, &instruction, site++);
-		else
-			import_instruction(importer, &instruction);
+			/* See added_after_await. */
+			if (site < end && site->call->il_offset == importer->body->facts.il_size)
+				site++->silent = ANSWER_UNKNOWN;
+			continue;
+		}
+		if (site < end && site->call->il_offset == at)
+			import_added(importer, &instruction, site++);
+		import_instruction(importer, &instruction);
 	}
 	return TAKES_ALL;
 }

@@ -23,6 +23,7 @@ struct importer {
 	size_t depth;
 	struct term *constraint;
 	uint32_t returns;
+	bool is_variant;
 };
 
 /* In importer.c. Goes on from the present stack, fills in the block's sites, and returns which

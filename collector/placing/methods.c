@@ -5,6 +5,35 @@
 
 #define BASE_TYPES_MAX 64
 
+static bool is_task(const struct term *term)
+{
+	static const char *const tasks[] = {
+		"System.Threading.Tasks.Task",
+		"System.Threading.Tasks.Task`1",
+		"System.Threading.Tasks.ValueTask",
+		"System.Threading.Tasks.ValueTask`1",
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(tasks); i++) {
+		if (term_is(term, tasks[i]))
+			return true;
+	}
+	return false;
+}
+
+static uint64_t hash_variant(struct domain *domain, const struct module *module,
+			     struct sig_method signature)
+{
+	struct sig_type task = signature.result;
+
+	signature.result = (struct sig_type){ .kind = ELEMENT_VOID };
+	if (task.kind == ELEMENT_GENERICINST && task.arguments.count > 0)
+		signature.result = task.arguments.types[0];
+	buffer_clear(&domain->text);
+	runtime_signature(module_metadata(module), &signature, &domain->text);
+	return hash_fast(domain->text.data, domain->text.size);
+}
+
 static bool read_signature(struct domain *domain, struct module *module, struct span blob,
 			   struct method *method)
 {
@@ -18,6 +47,8 @@ static bool read_signature(struct domain *domain, struct module *module, struct 
 	method->signature_hash = hash_fast(domain->text.data, domain->text.size);
 	method->result = term_of_signature(domain, module, &signature.result);
 	method->parameters = term_of_signatures(domain, module, signature.params);
+	if (is_task(method->result))
+		method->variant_hash = hash_variant(domain, module, signature);
 	method->shape = (struct sig_shape){
 		.has_this = signature.has_this && !signature.explicit_this,
 		.returns_value = signature.result.kind != ELEMENT_VOID,
@@ -97,6 +128,7 @@ struct method *method_in_type(struct domain *domain, const struct type *type, co
 {
 	const struct metadata *metadata = module_metadata(type->module);
 	struct token_range methods = metadata_list(metadata, type->token, COL_TYPE_METHODS);
+	struct method *variant = NULL;
 
 	for (uint32_t token = methods.first; token < methods.end; token++) {
 		if (strcmp(metadata_string(metadata, token, COL_METHOD_NAME), name) != 0)
@@ -106,8 +138,10 @@ struct method *method_in_type(struct domain *domain, const struct type *type, co
 		if (method && method->signature_hash == signature_hash &&
 		    (!omitted_hash || method->omitted_hash == *omitted_hash))
 			return method;
+		if (method && !omitted_hash && method->variant_hash == signature_hash)
+			variant = method;
 	}
-	return NULL;
+	return variant;
 }
 
 /* II.22.25: a reference may name a type that only inherits the method. */

@@ -14,6 +14,11 @@ struct method {
 	uint64_t name_hash;
 	uint64_t signature_hash; /* of the runtime's notation */
 	uint64_t omitted_hash;	 /* of what that notation leaves out */
+	/*
+	 * From .NET 11 a method that returns a task has an async variant, which an await calls, and
+	 * which events name with the task's result in place of the task. 0 for other methods.
+	 */
+	uint64_t variant_hash;
 	struct sig_shape shape;
 	uint16_t flags;		       /* METHOD_ATTR_* */
 	uint16_t implementation_flags; /* METHOD_IMPL_* */
@@ -53,6 +58,12 @@ static inline bool method_is_defined(const struct method *method)
 	return method->public.origin == METHOD_DEFINED;
 }
 
+/* Its IL is that of its async variant. As it is declared, it is a thunk. */
+static inline bool method_is_async(const struct method *method)
+{
+	return method->variant_hash && method->implementation_flags & METHOD_IMPL_ASYNC;
+}
+
 static inline bool method_is_overridable(const struct method *method)
 {
 	return method->type && !method->type->is_sealed &&
@@ -64,7 +75,10 @@ struct method *method_of_token(struct domain *domain, struct module *module, uin
 /* A method known only by these texts. */
 struct method *method_of_texts(struct domain *domain, const char *type, const char *name,
 			       const char *signature) NEVER_NULL;
-/* One of the type's own methods. `omitted_hash` may be NULL, and then any overload fits. */
+/*
+ * One of the type's own methods. `omitted_hash` may be NULL, and then any overload fits, and so
+ * does an async variant.
+ */
 struct method *method_in_type(struct domain *domain, const struct type *type, const char *name,
 			      uint64_t signature_hash, const uint64_t *omitted_hash);
 

@@ -6,6 +6,9 @@
 
 struct assembly;
 
+/* The type that events give to a method made at run time. */
+#define DYNAMIC_TYPE "dynamicClass"
+
 /* An assembly that one process uses. It lives as long as its placer. */
 struct code_module {
 	const char *path;  /* the process's own; for a bundled assembly, the bundle's */
@@ -34,7 +37,10 @@ struct code_method {
 	uint64_t user; /* the caller's; starts as 0 */
 };
 
-/* A call, callvirt, newobj or calli instruction. */
+/*
+ * A call, callvirt, newobj or calli instruction; or, with CALL_ADDED, a call of the JIT's own. That
+ * has the offset of the instruction that it is for, or else the size of the IL.
+ */
 struct code_call {
 	struct code_method *target; /* the method that the IL names; for calli, a METHOD_REPORTED */
 	uint32_t il_offset;
@@ -84,6 +90,9 @@ struct placed_compilation {
 	uint32_t il_size; /* as the runtime reports it; 0 if the start was missed */
 	enum jit_tier tier;
 	bool complete;
+	bool is_stub;  /* the runtime wrote its IL, to start or resume an async method or for a
+			  P/Invoke */
+	bool is_thunk; /* the stub that wraps an async method in a task */
 	const struct placed_decision *decisions;
 	size_t decision_count;
 	const struct placed_tail_call *tail_calls;

@@ -102,11 +102,14 @@ static void align_root(struct work *work)
 	struct plan_request request = {
 		.method = placement->root,
 		.context = { placement->root_type, root_argument_list(work) },
+		.is_variant = reported_is_variant(placement->root_name, placement->root),
 		.enters_anywhere = placement->tier == JIT_TIER_OSR || !placement->complete,
 	};
 
-	work->alignment.root = placement->root_differs ? plan_opaque(work->domain, placement->root)
-						       : plan_for_root(work->domain, &request);
+	work->alignment.root =
+		placement->root_differs || placement->root_is_stub
+			? plan_opaque(work->domain, placement->root, placement->root_is_stub)
+			: plan_for_root(work->domain, &request);
 	align(&work->matcher, &work->alignment);
 }
 
@@ -144,12 +147,39 @@ static uint32_t ordinal_of(const struct work *work, uint32_t step)
 }
 
 /* A call beneath an unplaced one keeps its caller, but has no place in the tree. */
+static bool attach(struct work *work, struct placed_decision *decision, uint32_t parent,
+		   const struct code_call *call, bool certain)
+{
+	uint32_t ordinal = ordinal_of(work, parent);
+	const struct placed_decision *above = ordinal ? &work->decisions[ordinal - 1] : NULL;
+
+	decision->caller = &plan_of(work, parent)->method->public;
+	if (above && !above->call)
+		return false;
+	decision->call = call;
+	decision->parent = ordinal;
+	decision->depth = (above ? above->depth : 0) + 1;
+	if (!certain || !work->placement->complete || domain_is_exhausted(work->domain))
+		decision->flags |= NODE_INFERRED;
+	if (call->flags & CALL_ADDED)
+		decision->flags |= NODE_ADDED;
+	return true;
+}
+
+/* For a decision that fits no call of its parent's plan. */
+static void attach_to_stub(struct work *work, const struct report *report, uint32_t parent,
+			   bool certain)
+{
+	static const struct code_call in_stub = { .flags = CALL_ADDED };
+
+	if (plan_of(work, parent)->is_stub)
+		attach(work, decision_of(work, report), parent, &in_stub, certain);
+}
+
 static void set_place(struct work *work, const struct report *report, uint32_t parent,
 		      const struct site *site, bool certain)
 {
 	struct placed_decision *decision = decision_of(work, report);
-	uint32_t ordinal = ordinal_of(work, parent);
-	const struct placed_decision *above = ordinal ? &work->decisions[ordinal - 1] : NULL;
 	struct method *callee = match_callee(&work->matcher, site, report->callee);
 	struct generic_context context = { report->callee->type, NULL };
 
@@ -159,15 +189,7 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 		context.method = site->context.method;
 	decision->callee = &callee->public;
 	decision->instantiation = term_arguments_text(work->domain, context);
-	decision->caller = &plan_of(work, parent)->method->public;
-	if (above && !above->call)
-		return;
-	decision->call = site->call;
-	decision->parent = ordinal;
-	decision->depth = (above ? above->depth : 0) + 1;
-	if (!certain || !work->placement->complete || domain_is_exhausted(work->domain))
-		decision->flags |= NODE_INFERRED;
-	if (certain)
+	if (attach(work, decision, parent, site->call, certain) && certain)
 		learn_root_arguments(work, site, report->callee);
 }
 
@@ -177,8 +199,10 @@ static void place_verdicts(struct work *work)
 		struct step *step = &work->alignment.steps[i];
 		struct placed_decision *decision = decision_of(work, step->verdict);
 
-		if (step->site == SITE_NONE)
+		if (step->site == SITE_NONE) {
+			attach_to_stub(work, step->verdict, step->parent, step->certain);
 			continue;
+		}
 		set_place(work, step->verdict, step->parent,
 			  &plan_of(work, step->parent)->sites[step->site], step->certain);
 		step->guarded = decision->call && !step->verdict->reason &&
@@ -210,6 +234,8 @@ static void place_screening(struct work *work, uint32_t parent, struct screening
 		if (sites[i].site != SITE_NONE)
 			set_place(work, report, parent, &plan->sites[sites[i].site],
 				  sites[i].certain);
+		else
+			attach_to_stub(work, report, parent, true);
 	}
 }
 
@@ -241,7 +267,7 @@ static void place_all_screening(struct work *work)
 	}
 }
 
-static void name_unplaced(struct work *work)
+static void finish_decisions(struct work *work)
 {
 	struct domain *domain = work->domain;
 	struct code_module *near = work->placement->root->public.module;
@@ -256,6 +282,8 @@ static void name_unplaced(struct work *work)
 			decision->instantiation = term_arguments_text(
 				domain, (struct generic_context){ .type = report->callee->type });
 		}
+		if (reported_is_variant(report->callee, method_of(decision->callee)))
+			decision->flags |= NODE_AWAITED;
 		if (!decision->caller && report->inliner)
 			decision->caller =
 				&reported_find(domain, report->inliner, module_of(near))->public;
@@ -295,7 +323,7 @@ const char *place_decisions(struct domain *domain, const struct placement *place
 		/* With its type arguments, more of the root's branches are known to fold. */
 		if (root_argument_list(&work) != unknown_arguments)
 			place_all(&work);
-		name_unplaced(&work);
+		finish_decisions(&work);
 	}
 	return term_arguments_text(domain, (struct generic_context){ placement->root_type,
 								     root_argument_list(&work) });

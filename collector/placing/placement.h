@@ -8,6 +8,7 @@ struct placement {
 	struct term *root_type; /* as the events name it */
 	const struct reported_method *root_name;
 	bool root_differs; /* the JIT saw other IL than the file has */
+	bool root_is_stub;
 	enum jit_tier tier;
 	bool complete;
 	const struct report *reports;

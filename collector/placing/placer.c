@@ -1,7 +1,7 @@
 /* Gathers each thread's events into compilations. */
 #include "collector/placing/placer.h"
 
-#include "collector/placing/body.h"
+#include "collector/placing/added.h"
 #include "collector/placing/modules.h"
 #include "collector/placing/placement.h"
 #include "collector/placing/root.h"
@@ -141,6 +141,21 @@ static struct placed_tail_call place_tail_call(struct domain *domain, struct met
 	};
 }
 
+/* Returns whether it is a thunk. */
+static bool set_root(struct domain *domain, const struct root_query *query,
+		     struct placement *placement)
+{
+	struct method *root = find_root(domain, query, &placement->root_differs);
+	bool is_thunk = reported_is_thunk(query->name, root);
+
+	/* A thunk has none of its method's code, so it must not pass for that method's. */
+	placement->root = is_thunk ? thunk_method(domain) : root;
+	placement->root_type = is_thunk ? placement->root->type_term : query->name->type;
+	placement->root_is_stub = is_thunk || root->flags & METHOD_ATTR_PINVOKE ||
+				  text_starts_with(query->name->name, "IL_STUB_AsyncResume");
+	return is_thunk;
+}
+
 static void yield(struct domain *domain, struct open_compilation *open)
 {
 	struct placed_compilation *facts = &open->facts;
@@ -161,7 +176,6 @@ static void yield(struct domain *domain, struct open_compilation *open)
 	struct root_query query = { reported_method(domain, root_name(open)), open->module_id,
 				    open->token, facts->il_size };
 	struct placement placement = { .root_name = query.name,
-				       .root_type = query.name->type,
 				       .tier = facts->tier,
 				       .complete = facts->complete,
 				       .reports = reports };
@@ -172,7 +186,8 @@ static void yield(struct domain *domain, struct open_compilation *open)
 		else
 			reports[placement.report_count++] = event.report;
 	}
-	placement.root = find_root(domain, &query, &placement.root_differs);
+	facts->is_thunk = set_root(domain, &query, &placement);
+	facts->is_stub = placement.root_is_stub;
 	facts->root = &placement.root->public;
 	facts->instantiation = place_decisions(domain, &placement, decisions);
 	facts->decisions = decisions;
@@ -456,5 +471,16 @@ size_t placer_method_calls(struct placer *placer, struct code_method *method,
 	const struct body *body = body_with_calls(&placer->domain, method_of(method));
 
 	*calls = body->calls;
-	return body->call_count;
+	if (body->added_count == 0)
+		return body->call_count;
+	struct code_call *written =
+		arena_alloc(&placer->domain.arena, body->call_count * sizeof(*written));
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < body->call_count; i++) {
+		if (!(body->calls[i].flags & CALL_ADDED))
+			written[count++] = body->calls[i];
+	}
+	*calls = written;
+	return count;
 }

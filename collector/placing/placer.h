@@ -86,6 +86,6 @@ struct method_facts {
 };
 
 struct method_facts placer_method_facts(struct placer *placer, struct code_method *method);
-/* Its calls in IL order. They live until placer_trim. */
+/* The calls of its IL, in order. They live until placer_trim. */
 size_t placer_method_calls(struct placer *placer, struct code_method *method,
 			   const struct code_call **calls);

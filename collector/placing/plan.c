@@ -9,6 +9,7 @@
 struct plan_key {
 	const struct method *method;
 	struct generic_context context;
+	uint64_t is_variant;
 	struct {
 		uint64_t kind;
 		int64_t number;
@@ -120,6 +121,18 @@ static void import_reachable(struct walk *walk, uint32_t *takes)
 	}
 }
 
+/* The calls that the JIT adds on entry and on exit. On-stack replacement has only the latter. */
+static void import_outside_blocks(struct walk *walk, uint32_t first, uint32_t end)
+{
+	struct plan *plan = walk->importer->plan;
+
+	for (uint32_t site = first; site < end; site++) {
+		plan->import_order[walk->imported_sites++] = site;
+		plan->sites[site].liveness = LIVE_ALWAYS;
+		plan->sites[site].silent = ANSWER_UNKNOWN;
+	}
+}
+
 static void import_blocks(struct importer *importer, uint32_t *takes)
 {
 	const struct body *body = importer->body;
@@ -132,6 +145,9 @@ static void import_blocks(struct importer *importer, uint32_t *takes)
 	for (uint32_t i = 1; i < body->block_count; i++)
 		takes[i] = NOT_REACHED;
 	import_reachable(&walk, takes);
+	import_outside_blocks(&walk, 0, body->blocks[0].first_call);
+	import_outside_blocks(&walk, body->blocks[body->block_count - 1].call_end,
+			      body->call_count);
 	/* In case the JIT folds less than we do. */
 	for (uint32_t i = 0; i < body->block_count; i++) {
 		if (takes[i] == NOT_REACHED &&
@@ -168,6 +184,7 @@ static struct plan *make_plan(struct domain *domain, struct arena *arena,
 		.body = body,
 		.plan = plan,
 		.context = request->context,
+		.is_variant = request->is_variant,
 	};
 
 	set_arguments(&importer, request);
@@ -184,6 +201,7 @@ static size_t fill_key(struct plan_key *key, const struct plan_request *request,
 
 	key->method = request->method;
 	key->context = request->context;
+	key->is_variant = request->is_variant;
 	for (size_t i = 0; i < request->argument_count && i < PLAN_ARGUMENTS_MAX; i++) {
 		struct value value = passed_value(body, request, i);
 
@@ -205,7 +223,8 @@ const struct plan *plan_for(struct domain *domain, const struct plan_request *re
 	size_t size = fill_key(&key, request, body);
 	void **slot = &method->plan;
 
-	if (body->call_count > 0 && (generic || size > offsetof(struct plan_key, arguments)))
+	if (body->call_count > 0 &&
+	    (generic || request->is_variant || size > offsetof(struct plan_key, arguments)))
 		slot = memo_slot(&domain->plans, &key, size);
 	if (!*slot)
 		*slot = make_plan(domain, &domain->arena, request, body);
@@ -218,10 +237,10 @@ const struct plan *plan_for_root(struct domain *domain, const struct plan_reques
 			 body_with_calls(domain, request->method));
 }
 
-const struct plan *plan_opaque(struct domain *domain, struct method *method)
+const struct plan *plan_opaque(struct domain *domain, struct method *method, bool is_stub)
 {
 	struct plan *plan = arena_alloc(&domain->scratch, sizeof(*plan));
 
-	*plan = (struct plan){ .method = method, .opaque = true };
+	*plan = (struct plan){ .method = method, .opaque = true, .is_stub = is_stub };
 	return plan;
 }

@@ -37,6 +37,7 @@ struct site {
 struct plan {
 	struct method *method;
 	bool opaque;	       /* we do not have the IL that the JIT saw */
+	bool is_stub;	       /* and the runtime wrote that IL, so all of its calls are added */
 	bool may_be_empty;     /* the JIT may have seen other IL, without these calls */
 	struct value returned; /* if there is one ret */
 	uint32_t site_count;
@@ -49,6 +50,7 @@ struct plan_request {
 	struct generic_context context; /* as shared code */
 	const struct value *arguments;
 	size_t argument_count;
+	bool is_variant;      /* the async variant is compiled */
 	bool enters_anywhere; /* of a root: on-stack replacement starts in some loop */
 };
 
@@ -57,4 +59,5 @@ const struct plan *plan_for(struct domain *domain, const struct plan_request *re
 /* These two live in the scratch arena: a root is seldom compiled twice. */
 const struct plan *plan_for_root(struct domain *domain,
 				 const struct plan_request *request) NEVER_NULL;
-const struct plan *plan_opaque(struct domain *domain, struct method *method) NEVER_NULL;
+const struct plan *plan_opaque(struct domain *domain, struct method *method,
+			       bool is_stub) NEVER_NULL;

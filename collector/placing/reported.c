@@ -159,7 +159,8 @@ struct reported_method *reported_method(struct domain *domain, struct span whole
 	reported->has_this = text_starts_with(reported->signature, "instance ");
 	/* The JIT replaces a delegate's constructor with one of the core library's. */
 	if (text_starts_with(reported->name, "Ctor") &&
-	    term_is(reported->type, "System.MulticastDelegate"))
+	    (term_is(reported->type, "System.MulticastDelegate") ||
+	     term_is(reported->type, "System.Delegate")))
 		reported->other_calls = CALL_NEWOBJ;
 	return reported;
 }

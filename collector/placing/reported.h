@@ -39,10 +39,24 @@ struct reported_reason {
 struct reported_method *reported_method(struct domain *domain, struct span whole) NEVER_NULL;
 const struct reported_reason *reported_reason(struct domain *domain, struct span units) NEVER_NULL;
 
+/* Given that the event means this method. */
+static inline bool reported_is_variant(const struct reported_method *reported,
+				       const struct method *method)
+{
+	return reported->signature_hash == method->variant_hash;
+}
+
+static inline bool reported_is_thunk(const struct reported_method *reported,
+				     const struct method *method)
+{
+	return method_is_async(method) && reported->signature_hash == method->signature_hash;
+}
+
 static inline bool reported_is(const struct reported_method *reported, const struct method *method)
 {
 	return reported->name_hash == method->name_hash &&
-	       reported->signature_hash == method->signature_hash &&
+	       (reported->signature_hash == method->signature_hash ||
+		reported_is_variant(reported, method)) &&
 	       reported->type->generic == method->type_term;
 }
 

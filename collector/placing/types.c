@@ -206,7 +206,7 @@ struct type *term_definition(struct domain *domain, const struct term *term)
 	generic->modules_known = domain->module_count + 1;
 	if (generic->module)
 		generic->definition = type_of_token(domain, generic->module, generic->token);
-	else if (!term_is(generic, "dynamicClass") && !term_is(generic, "[]"))
+	else if (!term_is(generic, DYNAMIC_TYPE) && !term_is(generic, "[]"))
 		generic->definition =
 			search_modules_in_memory(domain, generic) ?: search_files(domain, generic);
 	return generic->definition;

@@ -38,7 +38,7 @@ static struct node_record node_of(struct compilation_rows *rows,
 		method_rows_body(methods, decision->callee, !decision->reason);
 	const struct body_row *caller =
 		decision->caller ? method_rows_body(methods, decision->caller, true) : &unknown;
-	bool own = (caller->flags | callee->flags) & BODY_OWN;
+	bool own = (caller->flags | callee->flags) & BODY_OWN && !(decision->flags & NODE_ADDED);
 
 	return (struct node_record){
 		.caller = caller->id,
@@ -133,7 +133,7 @@ static int64_t duration_of(const struct compilation_rows *rows,
 /* Made at run time, as reflection's stubs are: its IL is in no file. */
 static bool is_dynamic(const struct code_method *method)
 {
-	return method->origin == METHOD_REPORTED && text_equal(method->type_text, "dynamicClass");
+	return method->origin == METHOD_REPORTED && text_equal(method->type_text, DYNAMIC_TYPE);
 }
 
 /* Stubs, dynamic methods and AggressiveOptimization bypass the tiers in any mode. */
@@ -142,7 +142,8 @@ static void see_mode(struct compilation_rows *rows, const struct placed_compilat
 {
 	struct compilation_writer *writer = rows->entry->writer;
 
-	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION || is_dynamic(compilation->root))
+	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION || compilation->is_stub ||
+	    is_dynamic(compilation->root))
 		return;
 	if (compilation->tier == JIT_TIER_OPTIMIZED)
 		compilation_writer_see_mode(writer, MODE_UNTIERED);
@@ -167,9 +168,11 @@ static void count_in_batch(struct entry_batch *batch, const struct placed_compil
 	for (size_t i = 0; i < compilation->decision_count; i++) {
 		batch->counts.refused += compilation->decisions[i].reason != NULL;
 		batch->counts.inlined += compilation->decisions[i].reason == NULL;
+		if (compilation->decisions[i].call)
+			continue;
 		if (is_dynamic(compilation->root))
 			batch->counts.dynamic++;
-		else if (!compilation->decisions[i].call)
+		else
 			batch->counts.unplaced++;
 	}
 }

@@ -17,7 +17,7 @@ static const char *bare_name(struct arena *arena, const struct code_method *meth
 
 static bool leaves_a_call(const struct placed_decision *decision)
 {
-	return decision->call && !(decision->flags & NODE_DISCARDED) &&
+	return decision->call && !(decision->flags & (NODE_DISCARDED | NODE_ADDED)) &&
 	       (decision->reason || decision->flags & NODE_GUARDED);
 }
 
@@ -62,6 +62,7 @@ void observations_add(struct observations *observations, struct method_rows *met
 	struct observed_code code = {
 		.address = compilation->address,
 		.size = compilation->native_size,
+		.is_thunk = compilation->is_thunk,
 		.method = method_rows_identity(methods, compilation->root),
 		.method_name = bare_name(arena, compilation->root),
 		.sites = sites,

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define NEWEST_TESTED_MAJOR 11
+
 struct jit_limits jit_limits_of(const char *runtime)
 {
 	long major = runtime ? strtol(runtime, NULL, 10) : 0;
@@ -15,6 +17,19 @@ struct jit_limits jit_limits_of(const char *runtime)
 		.size_limit_profiled_root = major >= 10 ? 256 : 0,
 		.budget_factor = major >= 10 ? 22 : 10,
 	};
+}
+
+const char *jit_warn_if_untested(struct arena *arena, const char *runtime, const char *text)
+{
+	int major = jit_limits_of(runtime).major;
+
+	if (major <= NEWEST_TESTED_MAJOR)
+		return text;
+	return arena_printf(
+		arena,
+		".NET %d is untested: this inlinewatch knows .NET up to %d, so call sites "
+		"and advice may be wrong%s%s",
+		major, NEWEST_TESTED_MAJOR, text ? "; " : ".", text ?: "");
 }
 
 /* The JIT estimates a root's time as 60 + 3 * IL, and an inline's as 2 * IL - 14. */

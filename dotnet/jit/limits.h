@@ -1,6 +1,8 @@
 /* The limits within which the JIT inlines, and the versions of .NET in which they hold. */
 #pragma once
 
+#include "common/arena.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,5 +23,7 @@ struct jit_limits {
 
 /* For a version such as "9.0.4", or NULL. */
 struct jit_limits jit_limits_of(const char *runtime);
+/* `text`, which may be NULL, after a warning if the runtime is newer than any that is tested. */
+const char *jit_warn_if_untested(struct arena *arena, const char *runtime, const char *text);
 /* Roughly how many bytes of IL a root of this size may inline. */
 int64_t jit_budget(const struct jit_limits *limits, int64_t root_il_size);

@@ -1,4 +1,4 @@
-/* Every reason that .NET 6 to 10 can give. The JIT uses a few texts for more than one scope. */
+/* Every reason that .NET 6 to 11 can give. The JIT uses a few texts for more than one scope. */
 #include "dotnet/jit/reasons.h"
 
 #include "common/text.h"
@@ -36,6 +36,9 @@ static const char stack_crawl_advice[] =
 	"calling it often.";
 static const char field_helper_advice[] =
 	"Rare. If the call is hot, access the field in the caller and pass its value.";
+static const char await_advice[] =
+	"If it mostly finishes without waiting, handle that case in a small method that has no "
+	"await, and let that method return the task of the one that does.";
 
 const struct reason_entry reason_catalogue[] = {
 	{ "too many il bytes", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_PROFILE | REASON_SIZE,
@@ -145,9 +148,32 @@ const struct reason_entry reason_catalogue[] = {
 	  REASON_HARMLESS,
 	  "The callee looks for its caller on the stack, as Type.GetType and Assembly.Load do.",
 	  stack_crawl_advice },
-	{ "uses AsyncCallContinuation intrinsic", REASON_IN_CALLEE, REASON_HARMLESS,
-	  "The callee is part of the runtime's support for async methods, and needs its own "
-	  "frame.",
+	{ "has await", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await. .NET 11 inlines an async method only if it has none, unless "
+	  "DOTNET_JitAsyncInlining is 1.",
+	  await_advice },
+	{ "has await inside try region", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await in a try block, perhaps that of a using or a foreach.",
+	  await_advice },
+	{ "within try region, has await", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await, and this call is in a try block, perhaps that of a using or a "
+	  "foreach.",
+	  "Move the call out of the try block, or handle the case that does not wait in a method "
+	  "that has no await." },
+	{ "has await, root method is not async", REASON_AT_CALL_SITE, REASON_AWAIT,
+	  "The callee can suspend, as one that calls AsyncHelpers.Await does, and the method being "
+	  "compiled cannot.",
+	  "Write await in an async method, and leave the calls to AsyncHelpers to the compiler." },
+	{ "has async suspend", REASON_IN_CALLEE, REASON_HARMLESS | REASON_AWAIT,
+	  "The callee is the part of an await that suspends its caller, and needs its own frame.",
+	  "Nothing to do: it runs only when the await has to wait." },
+	{ "uses AsyncCallContinuation intrinsic", REASON_IN_CALLER, REASON_HARMLESS,
+	  "The caller is the thunk that wraps an async method in a task, for callers that do not "
+	  "await it. The method always stays a call there.",
+	  "Nothing to do: a call that is awaited at once does not pass through the thunk." },
+	{ "Caller is async method and call is not a tail await", REASON_IN_CALLER, REASON_HARMLESS,
+	  "This refuses a tail call, not an inline. An async method restores its contexts after "
+	  "its last call, so it cannot jump to the callee.",
 	  nothing_advice },
 	{ "has null pointer for ldelem", REASON_IN_CALLEE, 0,
 	  "With this call's arguments, the callee would index a null array.",
@@ -219,7 +245,7 @@ const struct reason_entry reason_catalogue[] = {
 	{ "virtual", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_PROFILE | REASON_INDIRECT,
 	  "A virtual call whose target the JIT could not work out.", make_direct_advice },
 	{ "target not direct managed", REASON_AT_CALL_SITE, REASON_PROFILE | REASON_INDIRECT,
-	  "A call through a function pointer, or on .NET 10 to a generic virtual method.",
+	  "A call through a function pointer, or from .NET 10 to a generic virtual method.",
 	  "If the call is hot, call the method by name, or pass a struct that implements an "
 	  "interface as a generic argument." },
 	{ "generic virtual", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_INDIRECT,

@@ -27,6 +27,7 @@ enum {
 	REASON_HANDLER = 1 << 5,    /* the callee has exception handling */
 	REASON_INDIRECT = 1 << 6,   /* the target is not known when compiling */
 	REASON_CACHED = 1 << 7,	    /* stands for an earlier reason */
+	REASON_AWAIT = 1 << 8,	    /* the callee can suspend */
 };
 
 struct reason_entry {

@@ -81,7 +81,7 @@ def test_a_terminal_gets_green_and_red():
 
 @pytest.mark.parametrize("runtime", [
     dotnet.CURRENT,
-    *(pytest.param(older, marks=pytest.mark.slow) for older in dotnet.OLDER_RUNTIMES),
+    *(pytest.param(other, marks=pytest.mark.slow) for other in dotnet.OTHER_RUNTIMES),
 ])
 def test_every_kind_of_method_is_compiled_on_the_runtime_targeted(runtime):
     env = {"DOTNET_ROOT": dotnet.runtime_root(runtime)}

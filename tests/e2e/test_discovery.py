@@ -175,7 +175,7 @@ def test_ps_without_a_daemon(lab):
 ], ids=["self-contained", "single-file", "single-file on a shared runtime"])
 def test_published_applications(lab, properties):
     program = dotnet.publish("watched", properties={"TargetFramework": "net8.0", **properties,
-                             "RuntimeFrameworkVersion": dotnet.OLDER_RUNTIMES[8]})
+                             "RuntimeFrameworkVersion": dotnet.OTHER_RUNTIMES[8]})
     executable = program.dll.with_suffix("")
     env = {"DOTNET_ROOT": dotnet.runtime_root(8)}
     before = start_watched(lab, [executable], env=env)

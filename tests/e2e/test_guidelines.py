@@ -6,7 +6,8 @@ from harness.daemon import inlinewatch
 from harness.lab import Lab
 from harness.waiting import wait_for
 
-RUNTIMES = [8, pytest.param(9, marks=pytest.mark.slow), 10]
+RUNTIMES = [8, pytest.param(9, marks=pytest.mark.slow), 10,
+            pytest.param(11, marks=pytest.mark.slow)]
 
 
 def lessons(runtime):

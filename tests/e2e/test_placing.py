@@ -25,15 +25,15 @@ public static class Plugin {
 """
 
 
-def on_runtimes(*older):
-    return [dotnet.CURRENT, *(pytest.param(runtime, marks=pytest.mark.slow) for runtime in older)]
+def on_runtimes(*others):
+    return [dotnet.CURRENT, *(pytest.param(runtime, marks=pytest.mark.slow) for runtime in others)]
 
 
 def untiered_decisions(lab, program, *arguments, env=None):
     return import_decisions(lab, lab.trace(program, *arguments, env=env or dotnet.UNTIERED))
 
 
-@pytest.mark.parametrize("runtime", on_runtimes(6, 8, 9))
+@pytest.mark.parametrize("runtime", on_runtimes(6, 8, 9, 11))
 def test_language_constructs(lab, runtime):
     decisions = untiered_decisions(lab, dotnet.build("PlacedCalls", runtime=runtime))
     check_expectations(decisions, PLACED_CALLS)
@@ -52,7 +52,7 @@ def test_language_constructs(lab, runtime):
     assert [name for name in names if re.search("0x[0-9a-f]{6}|pMT", name, re.I)] == []
 
 
-@pytest.mark.parametrize("runtime", on_runtimes(8, 9))
+@pytest.mark.parametrize("runtime", on_runtimes(8, 9, 11))
 def test_guarded_calls_and_on_stack_replacement(lab, runtime):
     program = dotnet.build("Guarded", runtime=runtime)
     lab.daemon("--diagnostic-port", lab.folder / "port")
@@ -78,7 +78,7 @@ def test_versions_of_an_assembly_in_collectible_contexts(lab):
 
 def test_visual_basic_renames_an_implementation(lab):
     source = PROGRAMS / "BasicCalls" / "Program.vb"
-    compiler = dotnet.Program(dotnet.compiler().folder / "vbc.dll")
+    compiler = dotnet.compiler(name="vbc.dll")
     references = [f"-reference:{file}" for file in dotnet.reference_assemblies()]
     # It takes the place of another program, for the sake of that one's runtime settings.
     program = dotnet.build("PlacedCalls").copy_to(lab.folder / "app")

@@ -11,8 +11,12 @@ from harness.child import run
 from harness.paths import PROGRAMS, cached
 
 CURRENT = 10
-OLDER_RUNTIMES = {6: "6.0.36", 8: "8.0.22", 9: "9.0.18"}
-ALL_RUNTIMES = (*OLDER_RUNTIMES, CURRENT)
+OTHER_RUNTIMES = {6: "6.0.36", 8: "8.0.22", 9: "9.0.18", 11: "11.0.0"}
+ALL_RUNTIMES = tuple(sorted((*OTHER_RUNTIMES, CURRENT)))
+# The SDK's compiler runs on no older runtime, and does not know a newer one's features.
+OLDER_COMPILER = "4.14.0"
+NEWER_COMPILER = "5.12.0"
+RUNTIME_ASYNC = "-features:runtime-async=on"
 TOOL_VERSIONS = {
     "dotnet-counters": "10.0.750501",
     "dotnet-trace": "10.0.750501",
@@ -68,9 +72,13 @@ def sdk_folder():
     return _newest(sdk_root() / "sdk", CURRENT)
 
 
-def compiler():
-    """The SDK's C# compiler."""
-    return Program(sdk_folder() / "Roslyn" / "bincore" / "csc.dll")
+def compiler(runtime=CURRENT, name="csc.dll"):
+    """The C# compiler of that runtime's time, or with "vbc.dll" that of Visual Basic."""
+    if runtime == CURRENT:
+        return Program(sdk_folder() / "Roslyn" / "bincore" / name)
+    version = OLDER_COMPILER if runtime < CURRENT else NEWER_COMPILER
+    toolset = package("Microsoft.Net.Compilers.Toolset", version)
+    return Program(toolset / "tasks" / "netcore" / "bincore" / name, runtime)
 
 
 def package(name, version):
@@ -103,7 +111,7 @@ def runtime_root(runtime=CURRENT):
     """A DOTNET_ROOT that holds that major version of both shared frameworks."""
     if runtime == CURRENT:
         return sdk_root()
-    version = OLDER_RUNTIMES[runtime]
+    version = OTHER_RUNTIMES[runtime]
     machine = "linux-arm64" if os.uname().machine == "aarch64" else "linux-x64"
 
     def assemble(root):
@@ -130,7 +138,7 @@ def reference_assemblies(runtime=CURRENT, framework=CORE):
     if runtime == CURRENT:
         pack = _newest(sdk_root() / "packs" / f"{framework}.Ref", runtime)
     else:
-        pack = package(f"{framework}.Ref", OLDER_RUNTIMES[runtime])
+        pack = package(f"{framework}.Ref", OTHER_RUNTIMES[runtime])
     return sorted(pack.glob("ref/*/*.dll"))
 
 
@@ -186,7 +194,8 @@ def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), refere
         dll = folder / "bin" / f"{assembly}.dll"
         dll.parent.mkdir()
         files = sorted((folder / "src").glob("*.cs"))
-        run(compiler().command(*arguments, f"-out:{dll}", *files), BUILD_TOOL, cwd=folder / "src")
+        run(compiler(max(runtime, CURRENT)).command(*arguments, f"-out:{dll}", *files), BUILD_TOOL,
+            cwd=folder / "src")
         _write_runtime_config(dll, runtime, frameworks)
         for reference in references:
             for file in (reference, reference.with_suffix(".pdb")):

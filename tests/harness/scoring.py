@@ -11,9 +11,8 @@ TREE_PROVIDERS = f"{INLINING_PROVIDER},Microsoft-Windows-DotNETRuntimePrivate:0x
 WITH_TREES = {"DOTNET_RichDebugInfo": "1", "DOTNET_EventPipeCircularMB": "400",
               "DOTNET_EventPipeRundown": "0"}
 MODES = {"untiered": dotnet.JIT_STORM, "tiered": {},
+         "awaits-inlined": {"DOTNET_JitAsyncInlining": "1"},
          "unguarded": {"DOTNET_JitEnableGuardedDevirtualization": "0"}}
-# The SDK's own compiler needs the current runtime.
-OLDER_COMPILER = ("Microsoft.Net.Compilers.Toolset", "4.14.0")
 SCRIPT = """
 foreach ($round in 1..20) {
     $rows = 1..200 | ForEach-Object { [pscustomobject]@{ Id = $_; Name = "n$($_ % 13)" } }
@@ -24,12 +23,6 @@ foreach ($round in 1..20) {
 """
 
 
-def _roslyn(name, runtime):
-    if runtime == dotnet.CURRENT:
-        return dotnet.Program(dotnet.compiler().folder / name)
-    return dotnet.Program(dotnet.package(*OLDER_COMPILER) / "tasks/netcore/bincore" / name, runtime)
-
-
 def _response_file(folder, arguments):
     """The runtime drops its ProcessInfo event if the command line makes it exceed 64 KB."""
     path = folder / "arguments.rsp"
@@ -38,7 +31,7 @@ def _response_file(folder, arguments):
 
 
 def _compiler(runtime, folder):
-    program = _roslyn("csc.dll", runtime)
+    program = dotnet.compiler(runtime)
     source = (PROGRAMS / "LoadedService" / "Program.cs").read_text()
     head, body = source.split("public record Line", 1)
     copies = "".join(f"namespace Copy{i} {{ public record Line{body} }}\n" for i in range(150))
@@ -56,7 +49,7 @@ def _decompiler(runtime, folder):
 
 
 def _basic_compiler(runtime, folder):
-    return _roslyn("vbc.dll", runtime), [
+    return dotnet.compiler(runtime, "vbc.dll"), [
         "-nologo", "-noconfig", "-nostdlib", "-vbruntime*", "-optimize", "-debug:portable",
         '-define:_MYTYPE="Empty"', f"-out:{folder / 'Calls.dll'}",
         *(f"-reference:{file}" for file in dotnet.reference_assemblies()),
@@ -73,7 +66,8 @@ def _f_sharp_compiler(runtime, folder):
 
 
 def _service(runtime, _folder):
-    return dotnet.build("LoadedService", runtime=runtime, aspnet=True), ["3000"]
+    options = [dotnet.RUNTIME_ASYNC] if runtime >= 11 else []
+    return dotnet.build("LoadedService", runtime=runtime, aspnet=True, options=options), ["3000"]
 
 
 def _shell(runtime, _folder):

@@ -110,7 +110,7 @@ static void count_refusal(struct scorer *scorer, const struct placed_compilation
 	const struct placed_decision *decision = &compilation->decisions[ordinal - 1];
 
 	/* Methods made at run time have no IL on disk, and no tree of the runtime's. */
-	if (compilation->root->origin == METHOD_REPORTED)
+	if (compilation->root->origin == METHOD_REPORTED && !compilation->is_stub)
 		return;
 	scorer->refusals++;
 	scorer->refusals_exact += decision->call && !(decision->flags & NODE_INFERRED);

@@ -1,0 +1,145 @@
+""".NET 11: async methods without state machines, and the calls and refusals that its JIT adds."""
+import json
+import os
+import shutil
+
+import pytest
+
+from harness import dotnet
+from harness.daemon import inlinewatch
+from harness.paths import CACHE, PROGRAMS
+from harness.placed import check_expectations, read_decisions
+from harness.waiting import wait_for
+
+SOURCE = PROGRAMS / "Awaits" / "Program.cs"
+STEP = "Pump.Step(int, ISource)"
+THUNK = "dynamicClass.AsyncThunk()"
+AWAITS_INLINED = {"DOTNET_JitAsyncInlining": "1"}
+
+
+def build(name="Awaits", **options):
+    return dotnet.build(name, runtime=11, options=[dotnet.RUNTIME_ASYNC], **options)
+
+
+def analyze(program, *arguments, env=None):
+    return inlinewatch("analyze", program.dll, *arguments,
+                       env={"DOTNET_ROOT": dotnet.runtime_root(11), **(env or {})}).stdout
+
+
+def ask(db, *arguments):
+    return json.loads(inlinewatch(*arguments, "--db", db, "--format", "json").stdout)
+
+
+def record(lab, program, label="only"):
+    inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db, "--label", label)
+
+
+def line_of(text):
+    lines = SOURCE.read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def member(name):
+    return name.split("(")[0].split("<")[0].split(".")[-1]
+
+
+@pytest.fixture(scope="module")
+def db(module_lab):
+    record(module_lab, build())
+    return module_lab.db
+
+
+def test_each_call_has_its_line_and_verdict(db):
+    check_expectations(read_decisions(db), SOURCE)
+    # Reflection's stubs are made at run time.
+    assert read_decisions(db, "placement = 'unplaced' AND root NOT LIKE '%InvokeStub%'") == []
+
+
+def test_calls_around_an_await_keep_their_statement(db):
+    (method,) = ask(db, "why", "Pump.Nested")["methods"]
+    lines = [(member(call["callee"]), call["line"]) for call in method["calls"]
+             if call["callee"].startswith("Pump.")]
+    assert lines == [(name, line_of("Settle(await")) for name in ("Far", "Far", "Twice", "Settle")]
+
+
+@pytest.mark.parametrize("name", ["Step", "Far", "Leaf", "Forwards", "Same"])
+def test_both_forms_are_one_method(db, name):
+    (method,) = ask(db, "why", f"Pump.{name}")["methods"]
+    assert method["no_data"] is None
+    assert [row["id"] for row in ask(db, "methods", f"Pump.{name}")["items"]] == [method["id"]]
+    names = {row[field] for row in read_decisions(db) for field in ("root", "caller", "callee")}
+    assert {each for each in names if each and f"Pump.{name}" in each} == {method["name"]}
+
+
+def test_thunks_and_added_calls_are_not_own_code(db):
+    in_thunks = read_decisions(db, f"root = '{THUNK}'")
+    assert "Pump.Leaf(int)" in {row["callee"] for row in in_thunks}
+    added = read_decisions(db, "callsite IS NULL AND placement <> 'unplaced'")
+    assert {"CaptureContexts", "RestoreContexts", "TransparentAwait", "StelemRef"} <= {
+        member(row["callee"]) for row in added}
+    assert not any(row["own"] for row in in_thunks + added)
+    sites = ask(db, "callsites", "--scope", "own", "--limit", "all")["items"]
+    assert not [site for site in sites if "Contexts" in site["callee"] or site["caller"] == THUNK]
+
+
+def test_samples_reach_awaited_calls_and_pass_through_thunks(lab):
+    daemon = lab.daemon("--sample-hz", 499)
+    child = lab.start(build(), "busy", env=dotnet.UNTIERED)
+    daemon.wait_for_process(child.pid)
+    child.send()
+    wait_for(lambda: daemon.get("/v1/hot")["samples"] >= 600, "samples", seconds=120)
+
+    far = daemon.get("/v1/hot")["items"][0]
+    assert far["name"] == "Pump.Far(int)"
+    shares = {member(call["caller"]): call["cpu_samples"] / far["cpu_samples"]
+              for call in far["called_from"]}
+    # Nested has two of the five calls. Blocks does not await.
+    assert shares == pytest.approx({"Nested": 0.4, "Waits": 0.2, "Forwards": 0.2, "Blocks": 0.2},
+                                   abs=0.1)
+
+
+def test_analyze_lists_the_code_of_the_method_and_not_of_its_thunk():
+    report = analyze(build(), "--asm", "Pump.Step")
+    assert "^^^^ inlined" in report and "Compiled 1 of 1 methods" in report
+    assert report.count("; Assembly listing for method") == 1
+    (call,) = [line for line in report.splitlines() if "Pump:Waits" in line]
+    assert f"; refused: has await, 14 IL bytes (Program.cs:{line_of('await Waits')})" in call
+
+
+@pytest.mark.parametrize("env, root, reason, words", [
+    ({}, "Plain", "has await", "only if it has none"),
+    ({}, "Suspends", "has async suspend", "suspends its caller"),
+    ({}, "NotAwaited", "has exception handling", "through a thunk"),
+    (AWAITS_INLINED, "CalleeTries", "has await inside try region", "await in a try block"),
+    (AWAITS_INLINED, "CallerTries", "within try region, has await", "out of the try block"),
+    (AWAITS_INLINED, "NotAsync", "has await, root method is not async", "in an async method"),
+])
+def test_each_new_refusal_is_explained(lab, env, root, reason, words):
+    analyze(build("AwaitRefusals"), "--only", f"Roots.{root}", "--db", lab.db, env=env)
+    call = ask(lab.db, "why", f"Roots.{root}")["methods"][0]["calls"][0]
+    assert (call["verdict"], call["reason"]) == ("refused", reason)
+    assert words in call["advice"]
+
+
+def test_a_refused_tail_call_is_explained(db):
+    text = "Caller is async method and call is not a tail await"
+    assert f"refused Pump.Audit(int)  {text}" in inlinewatch("tree", STEP, "--db", db).stdout
+    (row,) = [row for row in ask(db, "reasons", "--limit", "all")["items"] if row["reason"] == text]
+    assert "tail call" in row["meaning"]
+
+
+def test_a_newer_runtime_is_recorded_and_called_untested(lab, db):
+    """.NET 11 under the next version's name, which a trace takes from its folder."""
+    root = CACHE / lab.service
+    shutil.copytree(dotnet.runtime_root(11), root, copy_function=os.link)
+    try:
+        (root / "shared" / dotnet.CORE / dotnet.OTHER_RUNTIMES[11]).rename(
+            root / "shared" / dotnet.CORE / "12.0.0")
+        trace = lab.trace([root / "dotnet", *build().command()[1:]], env=dotnet.UNTIERED)
+        inlinewatch("import", trace, "--db", lab.db)
+    finally:
+        shutil.rmtree(root)
+    check_expectations(read_decisions(lab.db), SOURCE)
+    for command in (["ps"],):
+        assert ".NET 12 is untested" in inlinewatch(*command, "--db", lab.db).stdout
+        assert "untested" not in inlinewatch(*command, "--db", db).stdout
