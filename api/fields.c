@@ -130,7 +130,9 @@ json_t *field_value(struct reader *reader, const struct field *field, const void
 	case FIELD_NUMBER:
 		return json_real(*(const double *)member) ?: json_null();
 	case FIELD_TEXTS:
-		return texts_value(field, member);
+		if (field->member.type == MEMBER_TEXTS_POINTER)
+			member = *(const void *const *)member;
+		return member ? texts_value(field, member) : json_null();
 	case FIELD_OBJECT:
 		return fields_object(reader, field->fields, *(const void *const *)member);
 	case FIELD_OBJECTS:

@@ -38,6 +38,7 @@ enum member_type {
 	MEMBER_INT32,
 	MEMBER_BOOL,
 	MEMBER_SITE,
+	MEMBER_TEXTS_POINTER,
 };
 
 /* Filled by the macros below. */
@@ -65,7 +66,8 @@ struct field {
 #define AS_FIELD(kind, m, ...) .type = kind, .member = { .offset = offsetof(ROW, m), \
 	.type = _Generic(((ROW *)0)->m, const char *: MEMBER_TEXT, char *: MEMBER_TEXT, \
 		 int64_t: MEMBER_INT64, uint64_t: MEMBER_INT64, int: MEMBER_INT32, unsigned: MEMBER_INT32, \
-		 bool: MEMBER_BOOL, struct site_key: MEMBER_SITE, default: MEMBER_OTHER), \
+		 bool: MEMBER_BOOL, struct site_key: MEMBER_SITE, \
+		 const struct texts *: MEMBER_TEXTS_POINTER, default: MEMBER_OTHER), \
 	__VA_ARGS__ }
 /* clang-format on */
 
@@ -87,7 +89,7 @@ struct field {
 #define AS_TIME(m) AS_FIELD(FIELD_TIME, m, .zero_is_null = true)
 /* Here 0 is the start of 1970, which a trace may claim. */
 #define AS_KNOWN_TIME(m) AS_FIELD(FIELD_TIME, m)
-/* A struct texts. */
+/* A struct texts, or a pointer to a constant one. */
 #define AS_TEXTS(m) AS_FIELD(FIELD_TEXTS, m)
 #define AS_TEXTS_OR_NULL(m) AS_FIELD(FIELD_TEXTS, m, .zero_is_null = true)
 /* A pointer to a struct, and a LIST_OF structs. */

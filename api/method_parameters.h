@@ -13,3 +13,9 @@ int request_methods(struct request *request, const char *name, const struct meth
 /* The one method that the parameter `name` means. Several or none fail, with the candidates. */
 int request_one_method(struct request *request, const char *name, enum naming_preference preference,
 		       int64_t *method);
+
+/* clang-format off */
+/* The two parameters that request_methods reads. */
+#define METHOD_PARAMETERS(name, text) { name, PARAMETER_METHOD, .description = text }, \
+	{ name "_id", PARAMETER_INTEGER, .description = "This is like " name ", but takes an id." }
+/* clang-format on */

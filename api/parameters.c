@@ -42,6 +42,16 @@ size_t parse_keys(const char *text, int64_t *keys, size_t capacity)
 	return 0;
 }
 
+bool parse_site(const char *text, struct site_key *site)
+{
+	int64_t keys[3];
+
+	if (parse_keys(text, keys, ARRAY_LENGTH(keys)) != ARRAY_LENGTH(keys))
+		return false;
+	*site = (struct site_key){ keys[0], keys[1], keys[2] };
+	return true;
+}
+
 static bool parse_choice(const char *const *choices, const char *text, size_t length,
 			 int64_t *index)
 {

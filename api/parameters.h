@@ -24,5 +24,6 @@ int parameters_resolve_filter(struct request *request);
 
 /* Reads 1 to `capacity` numbers joined by underscores or hyphens. Returns how many, or 0. */
 size_t parse_keys(const char *text, int64_t *keys, size_t capacity);
+bool parse_site(const char *text, struct site_key *site);
 /* Appends "a, b or c". */
 void buffer_add_choices(struct buffer *buffer, const char *const *choices);

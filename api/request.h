@@ -53,6 +53,8 @@ void reply_set_keys(struct request *request, const int64_t *keys, size_t count);
 /* Both of the above, for a row and its keys. */
 #define reply_add_at(request, row, ...)                                                            \
 	(reply_add((request), (row)) ? reply_set_position((request), __VA_ARGS__) : (void)0)
+/* The list's `next`, or NULL if it has had room for every row so far. */
+const char *reply_next(struct request *request);
 
 /*
  * For a list of `count` rows that is known whole: gives the index of each row that limit, after and

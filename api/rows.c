@@ -176,6 +176,13 @@ void reply_set_keys(struct request *request, const int64_t *keys, size_t count)
 	request->rows->position_keys = count;
 }
 
+const char *reply_next(struct request *request)
+{
+	AUTO_FREE char *next = request->rows->has_more ? rows_position_text(request->rows) : NULL;
+
+	return arena_strdup(request->arena, next);
+}
+
 bool reply_next_index(struct request *request, size_t count, size_t *index)
 {
 	size_t passed = (size_t)request->page.after[0] + request->rows->count;

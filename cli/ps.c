@@ -39,6 +39,7 @@ static void add_process(const struct surveyed_process *process, void *context)
 		.unit = facts->unit,
 		.container = facts->container,
 		.started = facts->started,
+		.ended = NO_VALUE,
 		.state = process->state,
 		.lost_events = NO_VALUE,
 		.detail = jit_warn_if_untested(&arena, facts->runtime, process->detail),

@@ -1,5 +1,7 @@
 #include "store/flags.h"
 
+#include "common/clock.h"
+
 #include <stddef.h>
 
 const char *const tier_names[] = {
@@ -32,4 +34,9 @@ const char *const state_names[] = {
 const char *tier_name(int64_t tier)
 {
 	return tier_names[tier >= 0 && tier <= TIER_1_INSTRUMENTED ? tier : TIER_UNKNOWN];
+}
+
+int64_t bucket_of(int64_t microseconds)
+{
+	return microseconds / SECOND / BUCKET_SECONDS * BUCKET_SECONDS;
 }

@@ -43,6 +43,8 @@ extern const char *const mode_names[];
 extern const char *const state_names[];
 
 const char *tier_name(int64_t tier);
+/* The start, in seconds, of the BUCKET_SECONDS that hold a time. */
+int64_t bucket_of(int64_t microseconds);
 
 enum {
 	MODULE_OWN = 1 << 0,

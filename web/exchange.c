@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/log.h"
-#include "query/history/compilation_walk.h"
+#include "store/read/history.h"
 
 #include <poll.h>
 #include <strings.h>
@@ -73,21 +73,17 @@ static void run_once(struct exchange *exchange, bool continues_stream)
 		log_failure(exchange);
 }
 
-static int read_newest_id(struct request *request, void *id)
-{
-	*(int64_t *)id = newest_compilation_id(request);
-	return 0;
-}
-
 /* -1 if it cannot be read at once. */
 static int64_t newest_id(struct web_server *server)
 {
 	struct reader *reader;
-	int64_t id = -1;
 
 	if (reader_pool_take(&server->readers, WAIT_INTERVAL_MS * MILLISECOND, &reader, NULL) < 0)
 		return -1;
-	query_call(reader, NULL, read_newest_id, &id, NULL);
+	reader_begin(reader, 0);
+
+	int64_t id = newest_compilation_id(reader);
+	reader_end(reader, NULL);
 	reader_pool_give_back(&server->readers, reader);
 	return id;
 }

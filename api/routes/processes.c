@@ -40,7 +40,7 @@ static const struct field fields[] = {
 	{ "container", AS_TEXT(container), "The process runs in the container with this id." },
 	{ "started", AS_KNOWN_TIME(started), "The process started then.", .in_table = true },
 	{ "attached", AS_TIME(attached), "Recording began at this time." },
-	{ "ended", AS_TIME(ended), "The process ended at this time." },
+	{ "ended", AS_KNOWN_TIME(ended), "The process ended at this time." },
 	{ "state", AS_CHOICE(state, state_names),
 	  "A process is being recorded only while its state is attached.", .in_table = true },
 	{ "coverage", AS_CHOICE(coverage, coverages),

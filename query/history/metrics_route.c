@@ -1,32 +1,16 @@
 /* Prometheus's text format, version 0.0.4. No label holds a method's name or a pid. */
 #include "analysis/refusal.h"
+#include "api/request.h"
 #include "common/clock.h"
 #include "common/utf.h"
 #include "query/changes/regressions.h"
-#include "query/sql.h"
+#include "store/read/counts.h"
+
+#include <sys/param.h>
 
 #define SERVICES_MAX 200
 /* Comparisons are cached, so what one scrape has no time for is there in a later one. */
 #define COMPARING_TIME_MAX (3 * SECOND)
-
-struct services {
-	int64_t ids[SERVICES_MAX];
-	size_t count;
-	int64_t omitted;
-};
-
-static void choose_services(struct request *request, struct services *services)
-{
-	AUTO_SQL struct sql *rows = sql_select(
-		request, "SELECT service FROM build GROUP BY service ORDER BY max(last_seen) DESC");
-
-	while (sql_next(rows)) {
-		if (services->count < SERVICES_MAX)
-			services->ids[services->count++] = sql_integer(rows, 0);
-		else
-			services->omitted++;
-	}
-}
 
 static void begin_family(struct request *request, const char *name, const char *type,
 			 const char *help)
@@ -79,94 +63,88 @@ static void add_single(struct request *request, const char *name, const char *ty
 }
 
 static void add_decision_sample(struct request *request, int64_t service, const char *reason,
-				double count)
+				int64_t count)
 {
 	add_sample(request, "decisions_total",
-		   LABELS({ "service", catalog_service_name(request, service) },
+		   LABELS({ "service", service_name(request->reader, service) },
 			  { "verdict", *reason ? "refused" : "inlined" }, { "reason", reason }),
-		   count);
+		   (double)count);
 }
 
 /* A process can send any text as a reason, so only those of the catalogue become labels. */
 static void add_decisions(struct request *request, int64_t service)
 {
-	AUTO_SQL struct sql *rows =
-		sql_select(request,
-			   "SELECT reason, (SELECT text FROM reason WHERE id = d.reason), count"
-			   " FROM service_decisions d WHERE service = ?1",
-			   service);
-	double others = 0;
+	struct counters counters = service_decisions(request->reader, service);
+	int64_t others = 0;
 
-	while (sql_next(rows)) {
-		if (sql_integer(rows, 0) == 0)
-			add_decision_sample(request, service, "", sql_number(rows, 2));
-		else if (reason_lookup(sql_text(rows, 1)))
-			add_decision_sample(request, service, sql_text(rows, 1),
-					    sql_number(rows, 2));
+	LIST_FOREACH (counter, counters) {
+		const char *reason = reason_text(request->reader, counter->key);
+
+		if (!counter->key || reason_lookup(reason))
+			add_decision_sample(request, service, reason ?: "", counter->count);
 		else
-			others += sql_number(rows, 2);
+			others += counter->count;
 	}
 	if (others > 0)
 		add_decision_sample(request, service, "other", others);
 }
 
-/* `amount` is an expression on service_compilations. */
-static void add_by_tier(struct request *request, const struct services *services, const char *name,
-			const char *amount, const char *help)
+static int compare_tier_names(const void *a, const void *b)
 {
-	const char *text =
-		arena_printf(request->arena,
-			     "SELECT tier_name(tier) AS name, total(%s)"
-			     " FROM service_compilations WHERE service = ?1 GROUP BY name",
-			     amount);
+	return strcmp(tier_name(((const struct counter *)a)->key),
+		      tier_name(((const struct counter *)b)->key));
+}
 
+static void add_by_tier(struct request *request, struct ids services, const char *name,
+			bool in_seconds, const char *help)
+{
 	begin_family(request, name, "counter", help);
-	for (size_t i = 0; i < services->count; i++) {
-		const char *service = catalog_service_name(request, services->ids[i]);
-		AUTO_SQL struct sql *rows = sql_select(request, text, services->ids[i]);
+	LIST_FOREACH (service, services) {
+		struct counters tiers = service_compilations(request->reader, *service);
 
-		while (sql_next(rows))
+		LIST_SORT(tiers, compare_tier_names);
+		LIST_FOREACH (tier, tiers)
 			add_sample(request, name,
-				   LABELS({ "service", service }, { "tier", sql_text(rows, 0) }),
-				   sql_number(rows, 1));
+				   LABELS({ "service", service_name(request->reader, *service) },
+					  { "tier", tier_name(tier->key) }),
+				   in_seconds ? (double)tier->duration_us / SECOND
+					      : (double)tier->count);
 	}
 }
 
-static void add_regressions(struct request *request, const struct services *services)
+static void add_regressions(struct request *request, struct ids services)
 {
 	int64_t deadline = clock_monotonic() + COMPARING_TIME_MAX;
 
 	begin_family(
 		request, "regressions", "gauge",
 		"Unaccepted regressions in the latest build; absent until it can be compared.");
-	for (size_t i = 0; i < services->count && clock_monotonic() < deadline; i++) {
-		int64_t service = services->ids[i];
+	for (size_t i = 0; i < services.count && clock_monotonic() < deadline; i++) {
+		int64_t service = services.items[i];
 		int64_t count = regressions_in_latest_build(request, service);
 
 		if (count >= 0)
 			add_sample(request, "regressions",
-				   LABELS({ "service", catalog_service_name(request, service) }),
+				   LABELS({ "service", service_name(request->reader, service) }),
 				   (double)count);
 	}
 }
 
-static void add_processes(struct request *request)
+static void add_totals(struct request *request)
 {
-	static const char *const states[] = { "attached", "unreachable", "excluded" };
+	struct store_totals totals = store_totals(request->reader);
 
 	begin_family(request, "processes", "gauge", "Running .NET processes, by state.");
-	for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
-		AUTO_SQL struct sql *row = sql_select(
-			request, "SELECT count(*) FROM process WHERE state = ?1 AND ended IS NULL");
-
-		sql_bind_text(row, 1, states[i]);
-		if (sql_next(row))
-			add_sample(request, "processes", LABELS({ "state", states[i] }),
-				   sql_number(row, 0));
+	for (size_t i = 0; state_names[i]; i++) {
+		if (i != PROCESS_EXITED)
+			add_sample(request, "processes", LABELS({ "state", state_names[i] }),
+				   (double)totals.processes[i]);
 	}
 	add_single(request, "lost_events", "gauge",
 		   "Events lost by the processes that are kept; it falls when they are pruned.",
-		   (double)sql_scalar(request, "SELECT total(lost_events) FROM process"));
+		   (double)totals.lost_events);
+	add_single(request, "database_size_bytes", "gauge", "Without the write-ahead log.",
+		   (double)totals.size);
 }
 
 static void add_live_status(struct request *request, const struct live_status *live)
@@ -188,24 +166,23 @@ static void add_live_status(struct request *request, const struct live_status *l
 
 static int show_metrics(struct request *request)
 {
-	struct services services = { 0 };
+	struct ids services = recorded_services(request->reader);
+	size_t omitted = services.count - MIN(services.count, SERVICES_MAX);
 
-	choose_services(request, &services);
+	services.count -= omitted;
 	begin_family(request, "build_info", "gauge", "The version of inlinewatch.");
 	add_sample(request, "build_info", LABELS({ "version", PACKAGE_VERSION }), 1);
 	begin_family(request, "decisions_total", "counter", "Inlining decisions recorded.");
-	for (size_t i = 0; i < services.count; i++)
-		add_decisions(request, services.ids[i]);
-	add_by_tier(request, &services, "compilations_total", "count", "Compilations recorded.");
-	add_by_tier(request, &services, "jit_seconds_total", "duration_us / 1e6",
+	LIST_FOREACH (service, services)
+		add_decisions(request, *service);
+	add_by_tier(request, services, "compilations_total", false, "Compilations recorded.");
+	add_by_tier(request, services, "jit_seconds_total", true,
 		    "Time that the JIT took for them.");
-	add_regressions(request, &services);
+	add_regressions(request, services);
 	add_single(request, "omitted_services", "gauge",
 		   "Services that have no series, because others were seen more recently.",
-		   (double)services.omitted);
-	add_processes(request);
-	add_single(request, "database_size_bytes", "gauge", "Without the write-ahead log.",
-		   (double)catalog_database_size(request));
+		   (double)omitted);
+	add_totals(request);
 	if (request->environment->live)
 		add_live_status(request, request->environment->live);
 	return 0;

@@ -157,6 +157,13 @@ const char *reason_text(struct reader *reader, int64_t reason)
 				  reason);
 }
 
+int64_t find_reason(struct reader *reader, const char *text)
+{
+	if (!text)
+		return 0;
+	return reader_select(reader, "SELECT id FROM reason WHERE text = ?1", text) ?: NO_VALUE;
+}
+
 const char *instantiation_text(struct reader *reader, int64_t instantiation)
 {
 	return reader_cached_text(reader, CACHED_INSTANTIATIONS,

@@ -78,5 +78,7 @@ static inline int64_t call_file(const struct stored_body *caller, const struct s
 const char *file_path(struct reader *reader, int64_t file);
 /* The runtime's text. */
 const char *reason_text(struct reader *reader, int64_t reason);
+/* The other way round. NULL gives 0, and a text that no decision has gives NO_VALUE. */
+int64_t find_reason(struct reader *reader, const char *text);
 /* Type arguments: "int, __Canon". */
 const char *instantiation_text(struct reader *reader, int64_t instantiation);

@@ -25,7 +25,7 @@ static struct sql *select_processes(const struct scan *scan, const char *service
 
 	buffer_add_text(
 		&text, "SELECT id, pid, service, service_name, build, runtime, mode, program, unit,"
-		       " container, started, attached, ended, state, coverage,"
+		       " container, started, attached, coalesce(ended, -1), state, coverage,"
 		       " iif(attached IS NULL, -1, lost_events), detail FROM process"
 		       " WHERE id BETWEEN :first AND :last AND started < :until"
 		       " AND coalesce(ended, :since) >= :since"

@@ -26,7 +26,7 @@ struct stored_process {
 	const char *container;
 	int64_t started;
 	int64_t attached;
-	int64_t ended;
+	int64_t ended; /* NO_VALUE while it runs */
 	const char *state;
 	const char *coverage;
 	int64_t lost_events; /* NO_VALUE if it was never recorded */

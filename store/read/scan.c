@@ -39,6 +39,13 @@ void scan_restrict(struct scan *scan, int64_t first, int64_t last)
 	scan->last = MIN(scan->last, last);
 }
 
+bool was_on_earlier_page(const struct page *page, int64_t first_key, int64_t second_key)
+{
+	if (!page->continued || first_key != page->after[0])
+		return false;
+	return page->descending ? second_key >= page->after[1] : second_key <= page->after[1];
+}
+
 struct sql *scan_start(const struct scan *scan, const char *text, struct sql_values values)
 {
 	AUTO_BUFFER struct buffer statement = { 0 };

@@ -20,6 +20,8 @@ struct scan scan_from(struct reader *reader, const struct filter *filter, const 
 /* Leaves out the key, and all that come before it in the scan's order. */
 void scan_pass(struct scan *scan, int64_t key);
 void scan_restrict(struct scan *scan, int64_t first, int64_t last);
+/* For a list whose position has two keys. */
+bool was_on_earlier_page(const struct page *page, int64_t first_key, int64_t second_key);
 
 /*
  * The text may use the names below, and each ASC in it is reversed for a descending scan. Further
@@ -34,14 +36,22 @@ void scan_restrict(struct scan *scan, int64_t first, int64_t last);
 struct sql *scan_start(const struct scan *scan, const char *text,
 		       struct sql_values values) NEVER_NULL;
 
-/* Whether the filter allows the build `b`, or the process whose id is in the column `process`. */
+/* Whether the filter, times aside, allows the build `b`, or the id in `module` or `process`. */
 #define BUILD_PASSES                                                                               \
 	":service IN (0, b.service) AND :build IN (0, b.id)"                                       \
-	" AND (:pid = 0 OR +b.id IN (SELECT build FROM process WHERE pid = :pid))"                 \
-	" AND b.last_seen >= :since AND b.first_seen < :until"
+	" AND (:pid = 0 OR +b.id IN (SELECT build FROM process WHERE pid = :pid))"
+#define MODULE_PASSES                                                                              \
+	"(:service = 0 AND :pid = 0 OR +module IN (SELECT module FROM build_module"                \
+	" WHERE build IN (SELECT id FROM build b WHERE " BUILD_PASSES ")))"
 #define PROCESS_PASSES                                                                             \
 	"(:service = 0 AND :pid = 0 OR EXISTS (SELECT 1 FROM process p WHERE p.id = process"       \
 	" AND :service IN (0, p.service) AND :build IN (0, p.build) AND :pid IN (0, p.pid)))"
+
+#define OWN_MODULES "(SELECT id AS module FROM module WHERE " IS_OWN " AND " MODULE_PASSES ")"
+/* The builds of a scan by build. */
+#define FROM_BUILDS                                                                                \
+	" FROM build b WHERE id BETWEEN :first AND :last AND " BUILD_PASSES                        \
+	" AND last_seen >= :since AND first_seen < :until ORDER BY id ASC"
 
 /* SQLite uses a partial index only for a statement that repeats its condition in schema.sql. */
 #define COMMON_REASONS 5

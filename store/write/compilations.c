@@ -108,7 +108,7 @@ static void count_compilation(struct compilation_writer *writer,
 			      const struct compilation_record *compilation, int64_t id)
 {
 	const struct count_key key = {
-		.bucket = compilation->time / SECOND / BUCKET_SECONDS * BUCKET_SECONDS,
+		.bucket = bucket_of(compilation->time),
 		.tier = compilation->tier,
 	};
 	struct compilation_count *counter =

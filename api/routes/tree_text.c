@@ -1,4 +1,4 @@
-#include "query/history/tree_text.h"
+#include "api/routes/tree_text.h"
 
 #include "common/text.h"
 

@@ -1,0 +1,126 @@
+/* Call sites in final code, a row for each build. */
+#include "analysis/cpu_share.h"
+#include "api/method_parameters.h"
+#include "api/parameters.h"
+#include "api/shared_fields.h"
+#include "store/read/sites.h"
+
+struct site_row {
+	struct stored_build build;
+	struct build_site site;
+	enum verdict verdict;
+	struct texts targets;
+	struct cpu_share cpu;
+};
+
+#define ROW struct site_row
+static const struct field fields[] = {
+	{ "id", AS_ID(site.call.site), "The call site has this id in every build.",
+	  .in_table = true },
+	SERVICE_FIELD(build.service),
+	BUILD_FIELD(build.id, .in_table = true),
+	{ "label", AS_TEXT(build.label), "The build gives itself this version." },
+	{ "first_seen", AS_KNOWN_TIME(build.first_seen), "The build was first recorded then." },
+	CALLER_FIELD(site.call.site.caller, .in_table = true),
+	CALLER_ID_FIELD(site.call.site.caller),
+	TARGET_FIELD(site.call.site.target, .in_table = true),
+	CALLEE_ID_FIELD(site.call.site.target),
+	IL_OFFSET_FIELD(site.call.il_offset),
+	FILE_FIELD(site.call.file),
+	LINE_FIELD(site.call.statement.start.line, .in_table = true),
+	COLUMN_FIELD(site.call.statement.start.column),
+	{ "verdict", AS_CHOICE(verdict, verdict_names),
+	  "This sums up the decisions on the call in the build's final code.", .in_table = true },
+	{ "inlined_count", AS_INTEGER(site.tally.inlined),
+	  "The call is inlined this many times in final code. Identical compilations count once." },
+	{ "refused_count", AS_INTEGER(site.tally.refused), "It is refused this many times there." },
+	{ "reason", AS_NAME(site.tally.reason, reason_text),
+	  "This is the most telling of the JIT's reasons for refusing it.", .in_table = true },
+	{ "targets", AS_TEXTS_OR_NULL(targets),
+	  "These methods are inlined behind a check of the object's type, if any are." },
+	{ "own", AS_BOOLEAN(site.own), "The caller or the callee is the application's own code." },
+	CPU_FIELDS(cpu),
+	{ 0 },
+};
+#undef ROW
+
+static void add_sites(struct request *request, const struct site_search *search)
+{
+	struct reader *reader = request->reader;
+	struct build_sites sites = find_sites(reader, &request->filter, &request->page, search);
+
+	LIST_FOREACH (site, sites) {
+		const struct site_key *key = &site->call.site;
+		const struct site_row row = {
+			.build = *stored_build(reader, site->build),
+			.site = *site,
+			.verdict = site_verdict(&site->tally),
+			.targets = guarded_targets(reader, site),
+			.cpu = sites_cpu_share(reader, site->build, key, 1),
+		};
+
+		reply_add_at(request, &row, site->build, key->caller, key->target, key->nth);
+	}
+}
+
+static int list_sites(struct request *request)
+{
+	struct site_search search = {
+		.verdicts = request_number(request, "verdict", -1),
+		.reason = find_reason(request->reader, request_text(request, "reason")),
+	};
+
+	if (request_methods(request, "caller", &search.callers) < 0 ||
+	    request_methods(request, "callee", &search.callees) < 0)
+		return -EINVAL;
+	add_sites(request, &search);
+	return 0;
+}
+
+static const struct parameter parameters[] = {
+	METHOD_PARAMETERS("caller", "Keep only the calls that are written in this method."),
+	METHOD_PARAMETERS("callee", "Keep only the calls whose IL names this method."),
+	{ "verdict", PARAMETER_CHOICES, "Keep only the sites with one of these verdicts.",
+	  .choices = verdict_names },
+	{ "reason", .description = "Keep only the sites whose reason is exactly this text." },
+	{ 0 },
+};
+
+const struct route callsites_route = {
+	.path = "/v1/callsites",
+	.name = "callsites",
+	.summary = "Each call site's verdict in final code, a row for each build",
+	.description = "pid, since and until choose builds: those that the process ran, or that "
+		       "were seen in that time.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_ALL,
+	.parameters = parameters,
+	.fields = fields,
+	.run = list_sites,
+};
+
+static int list_history(struct request *request)
+{
+	struct site_key site;
+
+	if (!parse_site(request->id, &site) || !site_exists(request->reader, &site))
+		return request_fail(request, FAILURE_NOT_FOUND, "no such call site: %.100s",
+				    request->id);
+
+	const struct method_set caller = { &site.caller, 1 }, callee = { &site.target, 1 };
+	/* A build has one row, so the build alone is enough of a position. */
+	memcpy(&request->page.after[1], &site, sizeof(site));
+	add_sites(request, &(struct site_search){ &caller, &callee, site.nth, .verdicts = -1 });
+	return 0;
+}
+
+const struct route callsite_history_route = {
+	.path = "/v1/callsites/{id}/history",
+	.name = "callsite_history",
+	.summary = "One call site, build by build",
+	.description = "A build whose final code holds no decision on the site has no row.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_PID | FILTER_TIME,
+	.fields = fields,
+	.run = list_history,
+};

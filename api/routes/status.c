@@ -1,0 +1,210 @@
+#include "api/printer.h"
+#include "api/request.h"
+#include "common/clock.h"
+#include "store/read/counts.h"
+
+#include <inttypes.h>
+
+struct feature {
+	const char *name;
+	bool enabled;
+	const char *detail;
+};
+
+struct status {
+	const struct status *self; /* the nested objects take their values from here too */
+	const char *version;
+	struct store_totals stored;
+	int64_t started;
+	int64_t uptime_seconds;
+	double lag_seconds;
+	int64_t queued_bytes;
+	int64_t dropped_bytes;
+	int64_t unstored_events;
+	const char *recording_problem;
+	struct LIST_OF(struct feature) features;
+};
+
+#define ROW struct feature
+static const struct field feature_fields[] = {
+	{ "name", AS_TEXT(name), "This names the feature, as in cpu_sampling." },
+	{ "enabled", AS_BOOLEAN(enabled), "The feature is on." },
+	{ "detail", AS_TEXT(detail), "This says why it is off." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct status
+static const struct field count_fields[] = {
+	{ "services", AS_INTEGER(stored.services), "This many services have a stored build." },
+	{ "builds", AS_INTEGER(stored.builds), "This many builds are stored." },
+	{ "compilations", AS_INTEGER(stored.compilations), "The JIT ran this many times in them." },
+	{ "decisions", AS_INTEGER(stored.decisions),
+	  "The JIT decided on this many calls in them." },
+	{ "inlined", AS_INTEGER(stored.inlined), "It inlined this many of those calls." },
+	{ "refused", AS_INTEGER(stored.refused), "It refused this many of those calls." },
+	{ 0 },
+};
+
+static const struct field process_fields[] = {
+	{ "attached", AS_INTEGER(stored.processes[PROCESS_ATTACHED]),
+	  "This many processes are being recorded." },
+	{ "unreachable", AS_INTEGER(stored.processes[PROCESS_UNREACHABLE]),
+	  "This many are running, but cannot be recorded." },
+	{ "excluded", AS_INTEGER(stored.processes[PROCESS_EXCLUDED]),
+	  "This many are running, but the settings leave them out." },
+	{ "exited", AS_INTEGER(stored.processes[PROCESS_EXITED]),
+	  "This many have ended, and are still stored." },
+	{ 0 },
+};
+
+static const struct field loss_fields[] = {
+	{ "events", AS_INTEGER(stored.lost_events), "The stored processes lost this many events." },
+	{ "gaps", AS_INTEGER(stored.gaps), "Their recording was interrupted this many times." },
+	{ "dropped_bytes", AS_INTEGER(dropped_bytes),
+	  "Since it started, the daemon has left this many bytes undecoded for a full queue." },
+	{ "unstored_events", AS_INTEGER(unstored_events),
+	  "A full disk, a lock or a limit has kept it from storing this many events." },
+	{ 0 },
+};
+
+static const struct field fields[] = {
+	{ "version", AS_TEXT(version), "This version of inlinewatch is answering." },
+	{ "started", AS_TIME(started), "The daemon started then. It is null without a daemon." },
+	{ "uptime_seconds", AS_INTEGER(uptime_seconds), "The daemon has been running this long." },
+	{ "database_size", AS_INTEGER(stored.size),
+	  "The database takes this many bytes, not counting its write-ahead log." },
+	{ "counts", AS_OBJECT(self, count_fields), "This counts what is stored." },
+	{ "processes", AS_OBJECT(self, process_fields), "This counts the processes by state." },
+	{ "losses", AS_OBJECT(self, loss_fields), "This counts what could not be recorded." },
+	{ "lag_seconds", AS_NUMBER(lag_seconds),
+	  "The oldest unstored event has waited this long." },
+	{ "queued_bytes", AS_INTEGER(queued_bytes),
+	  "This many bytes have been read from processes and not yet decoded." },
+	{ "recording_problem", AS_TEXT(recording_problem),
+	  "This says why nothing can be stored at present. It is null if all is well." },
+	{ "features", AS_OBJECTS(features, feature_fields), "These features are optional." },
+	{ 0 },
+};
+#undef ROW
+
+static void add_live_status(struct arena *arena, const struct live_status *live,
+			    struct status *status)
+{
+	status->started = live->started;
+	status->uptime_seconds = (clock_now() - live->started) / SECOND;
+	status->lag_seconds = (double)live->lag / SECOND;
+	status->queued_bytes = (int64_t)live->queued_bytes;
+	status->dropped_bytes = (int64_t)live->dropped_bytes;
+	status->unstored_events = (int64_t)live->unstored_events;
+	status->recording_problem = live->recording_problem[0] ? live->recording_problem : NULL;
+	for (size_t i = 0; i < LIVE_FEATURES_MAX && live->features[i].name[0]; i++) {
+		const struct live_feature *each = &live->features[i];
+		struct feature feature = { each->name, each->enabled,
+					   each->detail[0] ? each->detail : NULL };
+
+		LIST_ADD(arena, status->features, feature);
+	}
+}
+
+static int show_status(struct request *request)
+{
+	struct status status = {
+		.self = &status,
+		.version = PACKAGE_VERSION,
+		.stored = store_totals(request->reader),
+		.uptime_seconds = NO_VALUE,
+		.lag_seconds = NAN,
+		.queued_bytes = NO_VALUE,
+		.dropped_bytes = NO_VALUE,
+		.unstored_events = NO_VALUE,
+	};
+
+	if (request->environment->live)
+		add_live_status(request->arena, request->environment->live, &status);
+	reply_describe(request, &status);
+	return 0;
+}
+
+/* "label  3 builds, 20 compilations", from the members that are not null. */
+static void print_counts(struct printer *printer, const char *label, const json_t *counts,
+			 const struct field *shape)
+{
+	const char *separator = "";
+
+	print(printer, STYLE_BOLD, "%-11s", label);
+	for (const struct field *field = shape; field->name; field++) {
+		int64_t count = member_integer(counts, field->name, -1);
+
+		if (count < 0)
+			continue;
+		print(printer, STYLE_PLAIN, "%s%s %" PRId64, separator, field->name, count);
+		separator = ", ";
+	}
+	print_line_end(printer);
+}
+
+static void print_features(struct printer *printer, const json_t *features)
+{
+	for (size_t i = 0; i < json_array_size(features); i++) {
+		const json_t *feature = json_array_get(features, i);
+		const char *detail = member_text(feature, "detail", NULL);
+		bool enabled = member_is_true(feature, "enabled");
+
+		print(printer, STYLE_BOLD, "%-11s", i == 0 ? "Features" : "");
+		print(printer, STYLE_PLAIN, "%s ", member_text(feature, "name", "?"));
+		print(printer, enabled ? STYLE_GREEN : STYLE_YELLOW, "%s", enabled ? "on" : "off");
+		print_line(printer, STYLE_PLAIN, "%s%s", detail ? ": " : "", detail ? detail : "");
+	}
+}
+
+static void print_status(struct printer *printer, const json_t *status)
+{
+	const char *started = member_text(status, "started", NULL);
+	const char *problem = member_text(status, "recording_problem", NULL);
+
+	print(printer, STYLE_BOLD, "%-11s", "Daemon");
+	if (started)
+		print_line(printer, STYLE_PLAIN, "%s, running since %s, %.2f s behind",
+			   member_text(status, "version", "?"), started,
+			   json_number_value(json_object_get(status, "lag_seconds")));
+	else
+		print_line(printer, STYLE_PLAIN, "not asked: this is from the database alone");
+	if (problem)
+		print_line(printer, STYLE_RED, "%-11snot recording: %s", "Problem", problem);
+	print(printer, STYLE_BOLD, "%-11s", "Database");
+	print_line(printer, STYLE_PLAIN, "%.1f MiB",
+		   (double)member_integer(status, "database_size", 0) / (1 << 20));
+	print_counts(printer, "Stored", json_object_get(status, "counts"), count_fields);
+	print_counts(printer, "Processes", json_object_get(status, "processes"), process_fields);
+	print_counts(printer, "Losses", json_object_get(status, "losses"), loss_fields);
+	print_features(printer, json_object_get(status, "features"));
+}
+
+const struct route status_route = {
+	.path = "/v1/status",
+	.name = "status",
+	.summary = "The daemon's state, what is stored, and what was lost",
+	.kind = ROUTE_DOCUMENT,
+	.fields = fields,
+	.run = show_status,
+	.print_text = print_status,
+};
+
+static int show_health(struct request *request)
+{
+	/* Any read will do: if it fails, so does the request. */
+	stored_build(request->reader, 0);
+	buffer_add_text(request->body, "ok\n");
+	return 0;
+}
+
+const struct route health_route = {
+	.path = "/healthz",
+	.name = "health",
+	.summary = "Whether the daemon answers and can read its database",
+	.kind = ROUTE_RAW,
+	.content_type = "text/plain; charset=utf-8",
+	.open_to_loopback = true,
+	.run = show_health,
+};

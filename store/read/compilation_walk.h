@@ -1,0 +1,36 @@
+/*
+ * Visits, in order, the compilations that can hold what a search looks for. It reads batches, each
+ * twice as long as the last. The first is read in a row, and fills most pages. Later ones take only
+ * the processes that can match, and every other one only the trees that can, as soon as finding
+ * those costs no more than a batch. So a rare match costs no scan of the history.
+ * Nothing outside store/ includes this.
+ */
+#pragma once
+
+#include "store/read/history.h"
+#include "store/read/scan.h"
+
+/* A statement that selects ids, and the value of its parameter :key. */
+struct candidates {
+	const char *statement; /* NULL if any id can match */
+	struct sql_value key;
+};
+
+/* All but the first two members start zeroed. */
+struct walk {
+	struct scan scan;
+	const struct history_search *search;
+	int64_t id; /* of the compilation that walk_next found */
+	int64_t tree;
+
+	struct sql *batch;
+	size_t batch_count;
+	size_t rows_left; /* if the batch ends with some left, so does the history */
+	struct candidates processes;
+	struct candidates trees;
+	struct map tree_passes; /* of bool */
+};
+
+bool walk_next(struct walk *walk);
+void walk_end(struct walk *walk);
+#define AUTO_WALK CLEANUP(walk_end)

@@ -1,0 +1,116 @@
+#include "store/read/summaries.h"
+
+#include "store/read/scan.h"
+
+struct service_summaries summarize_services(struct reader *reader, const struct filter *filter,
+					    const struct page *page)
+{
+	static const char statement[] =
+		"SELECT s.id, s.owner, min(b.first_seen), max(b.last_seen), count(*),"
+		" (SELECT count(*) FROM process WHERE state = 'attached' AND +service = s.id),"
+		" sum(b.compilations), sum(b.inlined), sum(b.refused)"
+		" FROM service s CROSS JOIN build b ON b.service = s.id"
+		" WHERE s.id BETWEEN :first AND :last AND :service IN (0, s.id)"
+		" AND (:pid = 0 OR s.id IN (SELECT service FROM process WHERE pid = :pid))"
+		" GROUP BY s.id HAVING max(b.last_seen) >= :since AND min(b.first_seen) < :until"
+		" ORDER BY s.id ASC LIMIT :limit";
+	struct scan scan = scan_after(reader, filter, page);
+	AUTO_SQL struct sql *rows = scan_query(&scan, statement);
+	struct service_summaries services = { 0 };
+	struct service_summary row;
+
+	while (sql_read(rows, &row.id, &row.owner, &row.first_seen, &row.last_seen, &row.builds,
+			&row.attached_processes, &row.compilations, &row.inlined, &row.refused)) {
+		row.latest = *stored_build(reader, recent_build(reader, row.id, 0));
+		LIST_ADD(reader_arena(reader), services, row);
+	}
+	return services;
+}
+
+static struct texts read_texts(struct reader *reader, const char *statement,
+			       const struct build_summary *summary)
+{
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, statement, summary->build.id, summary->preceded_by);
+	struct texts texts = { 0 };
+	const char *text;
+
+	while (sql_read(rows, &text))
+		LIST_ADD(reader_arena(reader), texts, text);
+	return texts;
+}
+
+static void add_assemblies(struct reader *reader, struct build_summary *summary)
+{
+	static const char problems[] =
+		"SELECT path || ': ' || cause FROM build_problem WHERE build = ?1 LIMIT 20";
+	static const char differences[] =
+		"SELECT name FROM build_assembly WHERE build IN (?1, ?2) GROUP BY name"
+		" HAVING count(*) = 1 OR min(module_id) != max(module_id) ORDER BY name";
+	struct texts changed = read_texts(reader, differences, summary);
+
+	summary->problems = read_texts(reader, problems, summary);
+	summary->changed_assemblies =
+		summary->preceded_by ? arena_memdup(reader_arena(reader), &changed, sizeof(changed))
+				     : NULL;
+}
+
+struct build_summaries summarize_builds(struct reader *reader, const struct filter *filter,
+					const struct page *page)
+{
+	static const char statement[] =
+		"SELECT id, (SELECT count(*) FROM process WHERE build = b.id),"
+		" (SELECT id FROM build WHERE +service = b.service AND id < b.id ORDER BY id DESC)" FROM_BUILDS
+		" LIMIT :limit";
+	struct scan scan = scan_after(reader, filter, page);
+	AUTO_SQL struct sql *rows = scan_query(&scan, statement);
+	struct build_summaries builds = { 0 };
+	struct build_summary row;
+
+	while (sql_read(rows, &row.build.id, &row.processes, &row.preceded_by)) {
+		row.build = *stored_build(reader, row.build.id);
+		add_assemblies(reader, &row);
+		LIST_ADD(reader_arena(reader), builds, row);
+	}
+	return builds;
+}
+
+static struct sql *select_methods(const struct scan *scan, const struct method_set *methods)
+{
+	static const char format[] =
+		"SELECT y.id, cpu.samples, sampled.samples FROM method m"
+		" CROSS JOIN body y ON y.id = (SELECT id FROM body WHERE method = m.id"
+		"  AND " MODULE_PASSES " AND " IS_OWN " >= :own ORDER BY module DESC)"
+		" LEFT JOIN build sampled ON sampled.id = (SELECT id FROM build"
+		"  WHERE id IN (SELECT id FROM build b WHERE samples > 0 AND " BUILD_PASSES ")"
+		"  AND EXISTS (SELECT 1 FROM build_module WHERE build = build.id"
+		"   AND module = y.module) ORDER BY id DESC)"
+		" LEFT JOIN cpu_method cpu ON cpu.build = sampled.id AND cpu.bucket = 0"
+		"  AND cpu.method = m.id"
+		" WHERE m.id BETWEEN :first AND :last%s ORDER BY m.id ASC LIMIT :limit";
+	struct arena *arena = reader_arena(scan->reader);
+	const char *among = "";
+
+	if (methods)
+		among = " AND m.id IN (SELECT value FROM json_each(:methods))";
+	else if (scan->filter->own && (scan->filter->service || scan->filter->pid))
+		among = " AND m.id IN (SELECT method FROM body WHERE module IN " OWN_MODULES ")";
+	return scan_query(scan, arena_printf(arena, format, among),
+			  method_set_text(arena, methods));
+}
+
+struct method_summaries summarize_methods(struct reader *reader, const struct filter *filter,
+					  const struct page *page, const struct method_set *methods)
+{
+	struct scan scan = scan_after(reader, filter, page);
+	AUTO_SQL struct sql *rows = select_methods(&scan, methods);
+	struct method_summaries summaries = { 0 };
+	struct method_summary row;
+
+	while (sql_read(rows, &row.body.id, &row.samples, &row.build_samples)) {
+		row.body = *stored_body(reader, row.body.id);
+		row.assembly = stored_method(reader, row.body.method)->assembly;
+		LIST_ADD(reader_arena(reader), summaries, row);
+	}
+	return summaries;
+}
