@@ -2,7 +2,7 @@
  * query_cost DATABASE PATH [NAME=VALUE]...
  *
  * Runs one route, and prints as JSON what it cost: SQLite's instructions, which unlike time do not
- * depend on the machine, and the plan of each statement.
+ * depend on the machine, and the bytecode of each statement.
  */
 #include "api/query.h"
 #include "store/read/internal.h"
@@ -17,50 +17,52 @@ static int count_instructions(void *count)
 	return 0;
 }
 
-static int note_statement(unsigned event, void *plans, void *statement, void *text)
+static int note_statement(unsigned event, void *programs, void *statement, void *text)
 {
 	(void)event;
 	(void)text;
-	json_object_set_new(plans, sqlite3_sql(statement), json_array());
+	json_object_set_new(programs, sqlite3_sql(statement), json_array());
 	return 0;
 }
 
-static void explain(sqlite3 *db, json_t *plans)
+/* Each instruction as [opcode, p1, p2, p3, p5]; see https://sqlite.org/opcode.html. */
+static void add_bytecode(sqlite3 *db, const char *text, json_t *program)
 {
-	const char *text;
-	json_t *steps;
+	AUTO_FREE char *question = xasprintf("EXPLAIN %s", text);
+	sqlite3_stmt *row = NULL;
 
-	json_object_foreach(plans, text, steps)
-	{
-		AUTO_FREE char *question = xasprintf("EXPLAIN QUERY PLAN %s", text);
-		sqlite3_stmt *plan = NULL;
+	sqlite3_prepare_v2(db, question, -1, &row, NULL);
+	while (sqlite3_step(row) == SQLITE_ROW) {
+		json_t *instruction =
+			json_pack("[siiii]", sqlite3_column_text(row, 1),
+				  sqlite3_column_int(row, 2), sqlite3_column_int(row, 3),
+				  sqlite3_column_int(row, 4), sqlite3_column_int(row, 6));
 
-		sqlite3_prepare_v2(db, question, -1, &plan, NULL);
-		while (sqlite3_step(plan) == SQLITE_ROW)
-			json_array_append_new(
-				steps, value_text((const char *)sqlite3_column_text(plan, 3)));
-		sqlite3_finalize(plan);
+		json_array_append_new(program, instruction);
 	}
+	sqlite3_finalize(row);
 }
 
 static void measure(struct reader *reader, const struct query *query)
 {
 	AUTO_ANSWER struct answer answer = { 0 };
-	json_t *plans = json_object();
+	json_t *programs = json_object();
 	int64_t instructions = 0;
+	const char *text;
+	json_t *program;
 
 	sqlite3_progress_handler(reader->sql.db, INSTRUCTIONS_PER_TICK, count_instructions,
 				 &instructions);
-	sqlite3_trace_v2(reader->sql.db, SQLITE_TRACE_STMT, note_statement, plans);
+	sqlite3_trace_v2(reader->sql.db, SQLITE_TRACE_STMT, note_statement, programs);
 	query_run(reader, query, &answer);
 	sqlite3_trace_v2(reader->sql.db, 0, NULL, NULL);
 	sqlite3_progress_handler(reader->sql.db, 0, NULL, NULL);
-	explain(reader->sql.db, plans);
+	json_object_foreach(programs, text, program) add_bytecode(reader->sql.db, text, program);
 
 	AUTO_JSON json_t *report = json_pack("{s:i, s:I, s:I, s:o}", "status", (int)answer.status,
 					     "rows", (json_int_t)answer.row_count, "instructions",
-					     (json_int_t)instructions, "plans", plans);
-	json_dumpf(report, stdout, JSON_INDENT(1));
+					     (json_int_t)instructions, "programs", programs);
+	json_dumpf(report, stdout, JSON_COMPACT);
 }
 
 int main(int argc, char **argv)
