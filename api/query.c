@@ -5,14 +5,6 @@
 #include "api/printer.h"
 #include "api/rows.h"
 
-const char *const format_names[] = {
-	[FORMAT_JSON] = "json",
-	[FORMAT_NDJSON] = "ndjson",
-	[FORMAT_CSV] = "csv",
-	[FORMAT_TEXT] = "text",
-	NULL,
-};
-
 static const char *const content_types[] = {
 	[FORMAT_JSON] = "application/json",
 	[FORMAT_NDJSON] = "application/x-ndjson",

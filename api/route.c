@@ -4,7 +4,13 @@
 
 #include <assert.h>
 
-#define ID_MARK "{id}"
+const char *const format_names[] = {
+	[FORMAT_JSON] = "json",
+	[FORMAT_NDJSON] = "ndjson",
+	[FORMAT_CSV] = "csv",
+	[FORMAT_TEXT] = "text",
+	NULL,
+};
 
 static const char *const scopes[] = { "all", "own", NULL };
 static const char *const orders[] = { "asc", "desc", NULL };
@@ -59,43 +65,6 @@ static const struct {
 	    "needs ndjson or csv.",
 	    .choices = format_names } },
 };
-
-const struct route *route_named(const char *name)
-{
-	for (const struct route *const *route = route_table; *route; route++) {
-		if (strcmp((*route)->name, name) == 0)
-			return *route;
-	}
-	return NULL;
-}
-
-static bool match_path(const char *pattern, const char *path, char **id)
-{
-	const char *mark = strstr(pattern, ID_MARK);
-
-	if (!mark)
-		return strcmp(pattern, path) == 0;
-
-	size_t start = (size_t)(mark - pattern);
-	if (strncmp(pattern, path, start) != 0)
-		return false;
-
-	size_t length = strcspn(path + start, "/");
-	if (length == 0 || strcmp(mark + strlen(ID_MARK), path + start + length) != 0)
-		return false;
-	*id = xstrndup(path + start, length);
-	return true;
-}
-
-const struct route *route_at(const char *path, char **id)
-{
-	*id = NULL;
-	for (const struct route *const *route = route_table; *route; route++) {
-		if (match_path((*route)->path, path, id))
-			return *route;
-	}
-	return NULL;
-}
 
 size_t route_parameters(const struct route *route,
 			const struct parameter *parameters[ROUTE_PARAMETERS_MAX])

@@ -1,7 +1,7 @@
 /* Every route. Parameter checks, command options and OpenAPI all come from here. */
-#include "api/route.h"
+#include "api/routes/openapi.h"
 
-#include <stddef.h>
+#define ID_MARK "{id}"
 
 extern const struct route status_route;
 extern const struct route processes_route;
@@ -33,7 +33,21 @@ extern const struct route export_verdicts_route;
 extern const struct route export_cpu_route;
 extern const struct route metrics_route;
 extern const struct route health_route;
-extern const struct route openapi_route;
+
+static int show_openapi(struct request *request)
+{
+	openapi_write(request, route_table);
+	return 0;
+}
+
+static const struct route openapi_route = {
+	.path = "/openapi.json",
+	.name = "openapi",
+	.summary = "This reference",
+	.kind = ROUTE_RAW,
+	.content_type = "application/json",
+	.run = show_openapi,
+};
 
 /* clang-format off */
 const struct route *const route_table[] = {
@@ -71,3 +85,40 @@ const struct route *const route_table[] = {
 	NULL,
 };
 /* clang-format on */
+
+const struct route *route_named(const char *name)
+{
+	for (const struct route *const *route = route_table; *route; route++) {
+		if (strcmp((*route)->name, name) == 0)
+			return *route;
+	}
+	return NULL;
+}
+
+static bool match_path(const char *pattern, const char *path, char **id)
+{
+	const char *mark = strstr(pattern, ID_MARK);
+
+	if (!mark)
+		return strcmp(pattern, path) == 0;
+
+	size_t start = (size_t)(mark - pattern);
+	if (strncmp(pattern, path, start) != 0)
+		return false;
+
+	size_t length = strcspn(path + start, "/");
+	if (length == 0 || strcmp(mark + strlen(ID_MARK), path + start + length) != 0)
+		return false;
+	*id = xstrndup(path + start, length);
+	return true;
+}
+
+const struct route *route_at(const char *path, char **id)
+{
+	*id = NULL;
+	for (const struct route *const *route = route_table; *route; route++) {
+		if (match_path((*route)->path, path, id))
+			return *route;
+	}
+	return NULL;
+}

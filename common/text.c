@@ -81,6 +81,12 @@ void text_list_add(struct text_list *list, const char *text)
 	list->items[list->count] = NULL;
 }
 
+void text_list_add_all(struct text_list *list, const struct text_list *more)
+{
+	for (size_t i = 0; more && i < more->count; i++)
+		text_list_add(list, more->items[i]);
+}
+
 bool text_list_contains(const struct text_list *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++) {

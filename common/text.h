@@ -29,6 +29,8 @@ struct text_list {
 
 /* Adds a copy. */
 void text_list_add(struct text_list *list, const char *text);
+/* `more` may be NULL. */
+void text_list_add_all(struct text_list *list, const struct text_list *more);
 bool text_list_contains(const struct text_list *list, const char *text);
 void text_list_sort(struct text_list *list);
 void text_list_free(struct text_list *list);

@@ -167,10 +167,12 @@ void buffer_add_valid_utf8(struct buffer *buffer, struct span text)
 		buffer_add_character(buffer, character ? character : UNICODE_REPLACEMENT);
 }
 
-static bool reorders_or_breaks_line(uint32_t character)
+bool unicode_is_printable(uint32_t character)
 {
-	return (character >= 0x2028 && character <= 0x202e) ||
-	       (character >= 0x2066 && character <= 0x2069);
+	bool is_control = character < 0x20 || (character >= 0x7f && character < 0xa0);
+
+	return !is_control && !(character >= 0x2028 && character <= 0x202e) &&
+	       !(character >= 0x2066 && character <= 0x2069);
 }
 
 void buffer_add_printable(struct buffer *buffer, struct span text)
@@ -178,12 +180,10 @@ void buffer_add_printable(struct buffer *buffer, struct span text)
 	uint32_t character;
 
 	while (utf8_next(&text, &character)) {
-		if (character < 0x20 || (character >= 0x7f && character < 0xa0))
-			buffer_printf(buffer, "\\x%02x", character);
-		else if (reorders_or_breaks_line(character))
-			buffer_printf(buffer, "\\u%04x", character);
-		else
+		if (unicode_is_printable(character))
 			buffer_add_character(buffer, character);
+		else
+			buffer_printf(buffer, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
 	}
 }
 

@@ -26,7 +26,9 @@ void buffer_add_valid_utf8(struct buffer *buffer, struct span text);
 char *text_of_utf16(struct span units) NEVER_NULL;
 char *text_of_utf8(struct span text) NEVER_NULL;
 const char *arena_text_of_utf16(struct arena *arena, struct span units) NEVER_NULL;
-/* For terminals and logs: controls, line ends and direction overrides print as \xNN or \uNNNN. */
+/* False for controls, line ends and direction overrides. */
+bool unicode_is_printable(uint32_t character);
+/* For terminals and logs: those print as \xNN or \uNNNN. */
 void buffer_add_printable(struct buffer *buffer, struct span text);
 
 /* Appends UTF-16 with no terminator, and returns the number of units. */

@@ -1,4 +1,5 @@
-/* The OpenAPI 3.1 document, made from the route table. */
+#include "api/routes/openapi.h"
+
 #include "api/encode.h"
 #include "api/request.h"
 #include "common/map.h"
@@ -224,7 +225,7 @@ static const char skeleton[] =
 	"     \"message\": {\"type\": \"string\"},"
 	"     \"candidates\": {\"type\": \"array\", \"items\": {\"type\": \"string\"}}}}}}}}}";
 
-static int show_openapi(struct request *request)
+void openapi_write(struct request *request, const struct route *const *routes)
 {
 	AUTO_JSON json_t *document = json_loads(skeleton, 0, NULL);
 	struct components components = {
@@ -232,20 +233,10 @@ static int show_openapi(struct request *request)
 		.arena = request->arena,
 	};
 
-	for (const struct route *const *route = route_table; *route; route++)
+	for (const struct route *const *route = routes; *route; route++)
 		json_object_set_new(json_object_get(document, "paths"), (*route)->path,
 				    describe_route(&components, *route));
 	map_free(&components.names);
 	encode_json(request->body, document);
 	buffer_add_char(request->body, '\n');
-	return 0;
 }
-
-const struct route openapi_route = {
-	.path = "/openapi.json",
-	.name = "openapi",
-	.summary = "This reference",
-	.kind = ROUTE_RAW,
-	.content_type = "application/json",
-	.run = show_openapi,
-};

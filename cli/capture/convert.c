@@ -35,9 +35,7 @@ static int read_timeline(const char *path, struct timeline *timeline)
 {
 	const char *name = trace_file_name(path);
 	struct error error;
-	CLEANUP(event_collector_freep)
-	struct event_collector *collector = event_collector_new(timeline, &error);
-	const struct nettrace_sink sink = event_collector_sink(collector);
+	const struct nettrace_sink sink = timeline_sink(timeline, &error);
 	CLEANUP(nettrace_reader_freep) struct nettrace_reader *reader = nettrace_reader_new(&sink);
 	CLEANUP(trace_file_closep) struct trace_file *file = NULL;
 	int result = trace_file_open(path, &file, &error);

@@ -10,15 +10,13 @@
 
 static const char *module_name(struct arena *names, const char *path)
 {
-	AUTO_BUFFER struct buffer name = { 0 };
+	AUTO_FREE char *name = text_of_utf8(span_of_text(path_file_name(path)));
+	size_t mark = text_ends_with(name, DELETED_MARK) ? strlen(DELETED_MARK) : 0;
 
 	/* The runtime keeps compiled code in a memfd, to map it twice. */
 	if (!*path || text_starts_with(path, "/memfd:"))
 		return NULL;
-	buffer_add_valid_utf8(&name, span_of_text(path_file_name(path)));
-	if (text_ends_with(buffer_text(&name), DELETED_MARK))
-		buffer_truncate(&name, name.size - strlen(DELETED_MARK));
-	return arena_strdup(names, buffer_text(&name));
+	return arena_strndup(names, name, strlen(name) - mark);
 }
 
 void code_regions_parse(struct code_regions *regions, char *maps)

@@ -8,7 +8,6 @@
 #include "dotnet/assembly/paths.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 
 #define DEPS_SUFFIX ".deps.json"
 
@@ -22,12 +21,11 @@ struct reading {
 static void add_assembly(struct application *application, const char *path, struct span module_id)
 {
 	AUTO_FREE char *name = path_assembly_name(path);
-	struct build_assembly assembly = { .name = arena_strdup(&application->arena, name) };
+	struct build_assembly assembly = { .name = arena_strdup(application->arena, name) };
 
 	memcpy(assembly.module_id, module_id.data, module_id.size);
-	if (application->assembly_count < APPLICATION_ASSEMBLIES_MAX)
-		ARRAY_APPEND(application->assemblies, application->assembly_count,
-			     application->assembly_capacity, assembly);
+	if (application->assemblies.count < APPLICATION_ASSEMBLIES_MAX)
+		LIST_ADD(application->arena, application->assemblies, assembly);
 	if (text_equal(name, CORE_LIBRARY))
 		application->self_contained = true;
 }
@@ -66,7 +64,7 @@ static void read_bundled_file(struct application *application, const struct imag
 	} else if (!application->has_deps && text_ends_with(file->path, DEPS_SUFFIX)) {
 		application->has_deps = deps_read(&image, &application->projects, NULL) == 0;
 		/* The executable may have been renamed. */
-		application->entry_name = arena_strndup(&application->arena, file->path,
+		application->entry_name = arena_strndup(application->arena, file->path,
 							strlen(file->path) - strlen(DEPS_SUFFIX));
 	}
 }
@@ -87,7 +85,7 @@ static bool read_bundle(const struct reading *reading, const char *path)
 		    !strchr(file->path, '/'))
 			read_bundled_file(application, &executable, file);
 	}
-	application->entry_path = arena_strdup(&application->arena, path);
+	application->entry_path = arena_strdup(application->arena, path);
 	application->bundled = true;
 	application->files_found = true;
 	return true;
@@ -154,7 +152,7 @@ static void read_folder(const struct reading *reading)
 	}
 	application->files_found = found;
 	if (!found)
-		application->assembly_count = 0;
+		application->assemblies.count = 0;
 	add_replaced_assemblies(reading);
 }
 
@@ -185,12 +183,12 @@ static const char *locate_entry(const struct reading *reading, const char *folde
 	struct application *application = reading->application;
 	AUTO_FREE char *name = xasprintf("%s.dll", application->entry_name);
 	const char *path =
-		arena_printf(&application->arena, "%s%s%s", folder, folder[0] ? "/" : "", name);
+		arena_printf(application->arena, "%s%s%s", folder, folder[0] ? "/" : "", name);
 	const struct mapped_file *mapped = mapped_files_named(reading->mapped, name);
 
 	if (!mapped || map_find_text(&reading->mapped->files, path))
 		return path;
-	return arena_strdup(&application->arena, mapped->path);
+	return arena_strdup(application->arena, mapped->path);
 }
 
 static int compare_assemblies(const void *left, const void *right)
@@ -213,31 +211,21 @@ void application_read(struct application *application, const char *program,
 	AUTO_FREE char *executable = xasprintf("%s/%s", folder, name);
 	bool is_assembly = text_ends_with(program, ".dll");
 
-	application->entry_name = arena_strdup(&application->arena, name);
-	application->folder = arena_strdup(&application->arena, folder);
+	application->entry_name = arena_strdup(application->arena, name);
+	application->folder = arena_strdup(application->arena, folder);
 	if (is_assembly || !read_bundle(&reading, program)) {
 		application->entry_path = locate_entry(&reading, folder);
 		AUTO_FREE char *true_folder = path_folder(application->entry_path);
 
-		application->folder = arena_strdup(&application->arena, true_folder);
+		application->folder = arena_strdup(application->arena, true_folder);
 		read_folder(&reading);
 		read_deps(&reading);
 	}
-	if (is_assembly && !application->assembly_count && !application->has_deps)
+	if (is_assembly && !application->assemblies.count && !application->has_deps)
 		read_bundle(&reading, executable);
 	if (!application->files_found)
 		add_surveyed_assemblies(&reading);
-	if (application->assembly_count > 0)
-		qsort(application->assemblies, application->assembly_count,
-		      sizeof(*application->assemblies), compare_assemblies);
-}
-
-void application_free(struct application *application)
-{
-	text_list_free(&application->projects);
-	free(application->assemblies);
-	arena_free(&application->arena);
-	*application = (struct application){ 0 };
+	LIST_SORT(application->assemblies, compare_assemblies);
 }
 
 bool application_owns(const struct application *application, const struct text_list *globs,
@@ -258,8 +246,8 @@ bool application_owns(const struct application *application, const struct text_l
 	return application->files_found && !application->self_contained;
 }
 
-void application_build_hash(const struct application *application,
-			    const struct process_record *process, char hash[BUILD_HASH_LENGTH + 1])
+const char *application_build_hash(const struct application *application,
+				   const struct process_record *process)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	uint8_t digest[BUILD_HASH_LENGTH / 2];
@@ -268,15 +256,15 @@ void application_build_hash(const struct application *application,
 	hash_add_text(&hasher, process->service);
 	hash_add_text(&hasher, process->owner);
 	hash_add_text(&hasher, process->runtime);
-	for (size_t i = 0; i < application->assembly_count; i++) {
-		hash_add_text(&hasher, application->assemblies[i].name);
-		hash_add(&hasher, application->assemblies[i].module_id, MODULE_ID_SIZE);
+	LIST_FOREACH (assembly, application->assemblies) {
+		hash_add_text(&hasher, assembly->name);
+		hash_add(&hasher, assembly->module_id, MODULE_ID_SIZE);
 	}
 	/* Processes whose files are unknown must not pass for one build. */
-	if (application->assembly_count == 0)
+	if (application->assemblies.count == 0)
 		hash_add_text(&hasher,
 			      application->files_found ? process->program : process->identity);
 	hash_finish(&hasher, digest, sizeof(digest));
 	buffer_add_hex(&text, span_of(digest, sizeof(digest)));
-	snprintf(hash, BUILD_HASH_LENGTH + 1, "%s", buffer_text(&text));
+	return arena_strdup(application->arena, buffer_text(&text));
 }

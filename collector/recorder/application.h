@@ -8,11 +8,10 @@
 #include "store/write/processes.h"
 
 #define APPLICATION_ASSEMBLIES_MAX 8192
-#define BUILD_HASH_LENGTH 16
 
-/* A zeroed one is unknown. */
+/* With only its arena set, it is unknown. */
 struct application {
-	struct arena arena;
+	struct arena *arena;	/* borrowed */
 	const char *entry_name; /* Shop */
 	const char *entry_path; /* the entry assembly, or its bundle */
 	const char *folder;
@@ -20,11 +19,9 @@ struct application {
 	bool self_contained;
 	bool files_found; /* the files are there, and are those that the process runs */
 	bool has_deps;
-	struct text_list projects;
+	struct text_list projects; /* for the owner to free */
 
-	struct build_assembly *assemblies; /* named as their files, less .dll */
-	size_t assembly_count;
-	size_t assembly_capacity;
+	struct build_assemblies assemblies; /* named as their files, less .dll */
 };
 
 /*
@@ -34,11 +31,10 @@ struct application {
 void application_read(struct application *application, const char *program,
 		      struct file_source *files, const struct mapped_files *mapped,
 		      const struct trace_survey *survey);
-void application_free(struct application *application);
 
 /* `globs` overrides the application's own idea, unless it is empty. */
 bool application_owns(const struct application *application, const struct text_list *globs,
 		      const char *assembly, const char *path);
 
-void application_build_hash(const struct application *application,
-			    const struct process_record *process, char hash[BUILD_HASH_LENGTH + 1]);
+const char *application_build_hash(const struct application *application,
+				   const struct process_record *process);

@@ -18,7 +18,7 @@ static int64_t reason_id(struct compilation_rows *rows, const char *reason)
 	if (!reason)
 		return 0;
 	if (rows->new_reasons > PROCESS_NEW_REASONS_MAX)
-		reason = "(too many distinct reasons)";
+		reason = STORE_SURPLUS_REASON;
 	if (strlen(reason) > REASON_LENGTH_MAX)
 		reason = cut = xstrndup(reason, utf8_prefix_length(reason, REASON_LENGTH_MAX));
 
@@ -74,27 +74,29 @@ static bool is_optimised(enum jit_tier tier)
 	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
 }
 
-static struct tree_record tree_of(struct compilation_rows *rows,
+static struct tree_record tree_of(struct compilation_rows *rows, struct arena *arena,
 				  const struct placed_compilation *compilation)
 {
 	const struct body_row *root = method_rows_body(rows->methods, compilation->root,
 						       compilation->decision_count > 0 ||
 							       is_optimised(compilation->tier));
+	struct node_record *nodes =
+		arena_alloc(arena, compilation->decision_count * sizeof(*nodes));
+	struct tail_call_record *tail_calls =
+		arena_alloc(arena, compilation->tail_call_count * sizeof(*tail_calls));
 
-	ARRAY_RESERVE(rows->nodes, rows->node_capacity, compilation->decision_count);
-	ARRAY_RESERVE(rows->tail_calls, rows->tail_call_capacity, compilation->tail_call_count);
 	for (size_t i = 0; i < compilation->decision_count; i++)
-		rows->nodes[i] = node_of(rows, &compilation->decisions[i]);
+		nodes[i] = node_of(rows, &compilation->decisions[i]);
 	for (size_t i = 0; i < compilation->tail_call_count; i++)
-		rows->tail_calls[i] = tail_call_of(rows, &compilation->tail_calls[i]);
+		tail_calls[i] = tail_call_of(rows, &compilation->tail_calls[i]);
 
 	return (struct tree_record){
 		.root = root->id,
 		.instantiation =
 			store_instantiation(rows->methods->store, compilation->instantiation),
-		.nodes = rows->nodes,
+		.nodes = nodes,
 		.node_count = compilation->decision_count,
-		.tail_calls = rows->tail_calls,
+		.tail_calls = tail_calls,
 		.tail_call_count = compilation->tail_call_count,
 	};
 }
@@ -181,10 +183,11 @@ void compilation_rows_add(struct compilation_rows *rows,
 			  const struct placed_compilation *compilation, int64_t time)
 {
 	struct process_entry *entry = rows->entry;
+	AUTO_ARENA struct arena arena = { 0 };
 	const struct method_facts root =
 		placer_method_facts(rows->methods->placer, compilation->root);
 	const struct compilation_record record = {
-		.tree = tree_of(rows, compilation),
+		.tree = tree_of(rows, &arena, compilation),
 		.time = time,
 		.tier = (enum tier)compilation->tier,
 		.complete = compilation->complete,
@@ -197,12 +200,4 @@ void compilation_rows_add(struct compilation_rows *rows,
 	see_mode(rows, compilation, &root);
 	compilation_writer_add(entry->writer, &record);
 	count_in_batch(&entry->batch, compilation, time);
-}
-
-void compilation_rows_trim(struct compilation_rows *rows)
-{
-	free(TAKE(rows->nodes));
-	free(TAKE(rows->tail_calls));
-	rows->node_capacity = 0;
-	rows->tail_call_capacity = 0;
 }

@@ -12,10 +12,6 @@ struct compilation_rows {
 
 	size_t new_reasons;	  /* that this process has added to the database */
 	size_t committed_reasons; /* how many of those a rollback leaves */
-	struct node_record *nodes;
-	size_t node_capacity;
-	struct tail_call_record *tail_calls;
-	size_t tail_call_capacity;
 };
 
 /* When it ended. The process chooses its timestamps, and a false one would escape retention. */
@@ -27,5 +23,3 @@ uint64_t compilation_events(const struct placed_compilation *compilation);
 /* Needs the entry open. */
 void compilation_rows_add(struct compilation_rows *rows,
 			  const struct placed_compilation *compilation, int64_t time);
-/* Releases its memory. It can be used again. */
-void compilation_rows_trim(struct compilation_rows *rows);

@@ -44,17 +44,10 @@ int64_t method_rows_identity(struct method_rows *rows, struct code_method *metho
 		return row->method;
 
 	const struct method_name name = name_of(rows, method);
-	const struct method_record record = {
-		.assembly =
-			method->origin == METHOD_DEFINED ? method->module->assembly->name : NULL,
-		.type = name.type,
-		.name = name.name,
-		.signature = name.signature,
-		.part = name.part,
-		.signature_hash = name.signature_hash,
-	};
+	const char *assembly =
+		method->origin == METHOD_DEFINED ? method->module->assembly->name : NULL;
 
-	row->method = store_method(rows->store, &record);
+	row->method = store_method(rows->store, assembly, &name);
 	arena_reset(&rows->scratch);
 	return row->method;
 }
@@ -149,13 +142,13 @@ static void store_calls(const struct definition *definition, int64_t body)
 	struct method_rows *rows = definition->rows;
 	const struct code_call *calls = NULL;
 	size_t count = placer_method_calls(rows->placer, definition->method, &calls);
+	AUTO_FREE struct call_record *records = xmalloc(count * sizeof(*records));
 	struct statement_trail trail = { 0 };
 
-	ARRAY_RESERVE(rows->calls, rows->call_capacity, count);
 	for (size_t i = 0; i < count; i++)
-		rows->calls[i] = call_record_of(definition, &calls[i],
-						statement_of(definition, &calls[i], &trail));
-	store_add_calls(rows->store, body, rows->calls, count);
+		records[i] = call_record_of(definition, &calls[i],
+					    statement_of(definition, &calls[i], &trail));
+	store_add_calls(rows->store, body, records, count);
 }
 
 static void name_token(uint32_t token, void *context)
@@ -249,7 +242,4 @@ void method_rows_trim(struct method_rows *rows)
 {
 	arena_free(&rows->arena);
 	arena_free(&rows->scratch);
-	free(rows->calls);
-	rows->calls = NULL;
-	rows->call_capacity = 0;
 }

@@ -11,8 +11,6 @@ struct method_rows {
 
 	struct arena arena; /* what code_method.user points to */
 	struct arena scratch;
-	struct call_record *calls;
-	size_t call_capacity;
 };
 
 int64_t method_rows_identity(struct method_rows *rows, struct code_method *method);

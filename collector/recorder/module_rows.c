@@ -22,14 +22,6 @@ struct method_namer *module_rows_namer(struct module_rows *rows, struct code_mod
 	return row->namer;
 }
 
-static char *valid_text(const char *text)
-{
-	struct buffer valid = { 0 };
-
-	buffer_add_valid_utf8(&valid, span_of_text(text));
-	return buffer_take(&valid);
-}
-
 static void identify(struct module_rows *rows, struct module_row *row)
 {
 	const struct assembly *assembly = row->module->assembly;
@@ -43,7 +35,7 @@ static void identify(struct module_rows *rows, struct module_row *row)
 	if (symbols_find(&row->symbols, row->module, rows->files, &error) == 0)
 		hash_add(&hasher, pdb_hash(row->symbols.pdb), SHA256_SIZE);
 	else
-		row->no_lines = valid_text(error.text);
+		row->no_lines = text_of_utf8(span_of_text(error.text));
 	if (row->symbols.pdb && ++rows->pdb_count > OPEN_PDBS_MAX)
 		symbols_close(&row->symbols);
 	hash_finish(&hasher, row->hash, sizeof(row->hash));
@@ -86,7 +78,7 @@ static void store_text(struct module_rows *rows, const struct module_row *row, u
 		store_file_no_text(rows->store, file, "keep_source is off");
 	} else if (symbols_read_source(row->symbols.pdb, document, rows->files, &text, &error) <
 		   0) {
-		AUTO_FREE char *cause = valid_text(error.text);
+		AUTO_FREE char *cause = text_of_utf8(span_of_text(error.text));
 
 		store_file_no_text(rows->store, file, cause);
 	} else {

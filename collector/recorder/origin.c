@@ -24,16 +24,13 @@ static int open_assembly(void *context, const char *path, struct error *error)
 static void note_unusable(void *context, const char *path, const char *cause)
 {
 	struct origin *origin = context;
-	AUTO_BUFFER struct buffer valid = { 0 };
-	bool added = false;
+	AUTO_FREE char *valid = text_of_utf8(span_of_text(cause));
 
 	if (map_count(&origin->problems) >= PROBLEMS_MAX)
 		return;
-	buffer_add_valid_utf8(&valid, span_of_text(cause));
-
-	char *kept = map_ensure_text(&origin->problems, path, valid.size + 1, &added);
-	if (added)
-		memcpy(kept, buffer_text(&valid), valid.size);
+	if (!map_find_text(&origin->problems, path))
+		memcpy(map_ensure_text(&origin->problems, path, strlen(valid) + 1, NULL), valid,
+		       strlen(valid) + 1);
 	origin->entry->changed = true;
 }
 
@@ -66,17 +63,15 @@ struct placer_hooks origin_file_hooks(struct origin *origin)
 void origin_see_module(struct origin *origin, const struct module_event *event)
 {
 	struct process_entry *entry = origin->entry;
-	AUTO_BUFFER struct buffer path = { 0 };
-
-	buffer_add_utf16(&path, event->path);
+	AUTO_FREE char *path = text_of_utf16(event->path);
 
 	/* A plug-in that is loaded again: the placer checks the new file against this event. */
-	struct mapped_file *mapped = map_find_text(&origin->mapped.files, buffer_text(&path));
+	struct mapped_file *mapped = map_find_text(&origin->mapped.files, path);
 	if (mapped)
 		mapped->deleted = false;
 
 	/* The entry assembly is the first of the application's to load. */
-	AUTO_FREE char *name = path_assembly_name(buffer_text(&path));
+	AUTO_FREE char *name = path_assembly_name(path);
 	if (!entry->status.saw_start &&
 	    (text_equal(name, CORE_LIBRARY) || text_equal(name, origin->application.entry_name))) {
 		entry->status.saw_start = true;
@@ -149,8 +144,8 @@ static struct code_module *application_module(struct origin *origin, const char 
 	if (!application->bundled) {
 		AUTO_FREE char *path = xasprintf("%s/%s", application->folder, file);
 
-		for (size_t i = 0; i < application->assembly_count; i++) {
-			if (text_equal(application->assemblies[i].name, name))
+		LIST_FOREACH (assembly, application->assemblies) {
+			if (text_equal(assembly->name, name))
 				return placer_add_file(origin->placer, path);
 		}
 		return NULL;
@@ -196,8 +191,6 @@ static void describe_build(struct origin *origin)
 {
 	const struct application *application = &origin->application;
 	struct process_entry *entry = origin->entry;
-	struct build_assembly *assemblies =
-		arena_alloc(&entry->arena, application->assembly_count * sizeof(*assemblies));
 
 	if (!entry->record.service)
 		entry->record.service = process_entry_text(entry, application->entry_name);
@@ -206,18 +199,8 @@ static void describe_build(struct origin *origin)
 	entry->record.runtime = runtime_version(origin);
 	if (!entry->build.label)
 		entry->build.label = informational_version(origin, application->entry_name);
-
-	/* The entry outlives the origin if its last write fails. */
-	for (size_t i = 0; i < application->assembly_count; i++) {
-		assemblies[i] = application->assemblies[i];
-		assemblies[i].name = arena_strdup(&entry->arena, assemblies[i].name);
-	}
-	entry->build.assemblies = assemblies;
-	entry->build.assembly_count = application->assembly_count;
-
-	char *hash = arena_alloc(&entry->arena, BUILD_HASH_LENGTH + 1);
-	application_build_hash(application, &entry->record, hash);
-	entry->build.hash = hash;
+	entry->build.assemblies = application->assemblies;
+	entry->build.hash = application_build_hash(application, &entry->record);
 }
 
 void origin_plan_scan(struct origin *origin, struct method_scan *scan)
@@ -227,8 +210,8 @@ void origin_plan_scan(struct origin *origin, struct method_scan *scan)
 	if (!application->files_found)
 		return;
 	method_scan_add(scan, application_module(origin, application->entry_name));
-	for (size_t i = 0; i < application->assembly_count; i++) {
-		const char *name = application->assemblies[i].name;
+	LIST_FOREACH (assembly, application->assemblies) {
+		const char *name = assembly->name;
 
 		if (!text_equal(name, application->entry_name) &&
 		    application_owns(application, origin->own, name, application->entry_path))
@@ -295,7 +278,7 @@ void origin_committed(struct origin *origin)
 void origin_free(struct origin *origin)
 {
 	map_free(&origin->problems);
-	application_free(&origin->application);
+	text_list_free(&origin->application.projects);
 	mapped_files_free(&origin->mapped);
 	trace_survey_free(&origin->survey);
 }

@@ -4,7 +4,7 @@
 #include "collector/recorder/method_scan.h"
 #include "collector/recorder/process_entry.h"
 
-/* Fill in the fields before `survey`; the pointers are borrowed. */
+/* Fill in the fields before `survey`, and the application's arena; the pointers are borrowed. */
 struct origin {
 	struct process_entry *entry; /* takes what is found out */
 	struct file_source *files;

@@ -14,12 +14,10 @@ static const char *const gap_causes[] = {
 
 const char *process_entry_text(struct process_entry *entry, const char *text)
 {
-	AUTO_BUFFER struct buffer valid = { 0 };
+	AUTO_FREE char *valid = text_of_utf8(span_of_text(text ? text : ""));
 
-	if (!text || !text[0])
-		return NULL;
-	buffer_add_valid_utf8(&valid, span_of_text(text));
-	return arena_strndup(&entry->arena, valid.data, utf8_prefix_length(valid.data, PATH_MAX));
+	return *valid ? arena_strndup(&entry->arena, valid, utf8_prefix_length(valid, PATH_MAX))
+		      : NULL;
 }
 
 struct process_entry *process_entry_new(struct store *store, const struct process_facts *facts)
@@ -30,7 +28,7 @@ struct process_entry *process_entry_new(struct store *store, const struct proces
 	entry->record = (struct process_record){
 		.identity = process_entry_text(entry, facts->identity),
 		.service = process_entry_text(entry, facts->service),
-		.owner = facts->owner ? process_entry_text(entry, facts->owner) : NULL,
+		.owner = process_entry_text(entry, facts->owner) ?: "",
 		.runtime = process_entry_text(entry, facts->runtime),
 		.program = process_entry_text(entry, facts->program),
 		.unit = process_entry_text(entry, facts->unit),
@@ -38,8 +36,6 @@ struct process_entry *process_entry_new(struct store *store, const struct proces
 		.pid = facts->pid,
 		.started = facts->started,
 	};
-	if (!entry->record.owner)
-		entry->record.owner = "";
 	entry->build.label = process_entry_text(entry, facts->label);
 	entry->from_file = !facts->identity;
 	entry->analyze = facts->analyze;
@@ -128,6 +124,7 @@ static void attach(struct process_entry *entry)
 	if (!entry->ids.build)
 		store_first_attach(store, &entry->ids, &entry->record, &entry->build,
 				   entry->attached);
+	store_build_hash(store, entry->ids.build, entry->stored_build);
 	entry->writer = compilation_writer_new(store, &entry->ids);
 	if (entry->analyze)
 		compilation_writer_see_mode(entry->writer, MODE_ANALYZE);
@@ -177,8 +174,6 @@ void process_entry_committed(struct process_entry *entry)
 {
 	const struct stored_counts *counts = &entry->batch.counts;
 
-	if (!entry->batch.touched)
-		return;
 	entry->committed.compilations += counts->compilations;
 	entry->committed.inlined += counts->inlined;
 	entry->committed.refused += counts->refused;

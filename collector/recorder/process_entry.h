@@ -56,6 +56,7 @@ struct process_entry {
 	bool attach_committed;
 
 	struct process_ids ids; /* 0 until process_entry_open, and after a failed commit */
+	char stored_build[BUILD_HASH_LENGTH + 1]; /* the hash of ids.build */
 	struct compilation_writer *writer;
 	struct entry_batch batch;
 
@@ -88,6 +89,6 @@ void process_entry_end(struct process_entry *entry, enum recording_end end, cons
 /* These two need an open transaction. The first sets `ids` and `writer`. */
 void process_entry_open(struct process_entry *entry);
 void process_entry_write(struct process_entry *entry);
-/* One of these follows each commit. */
+/* One of these follows each commit that it is part of. */
 void process_entry_committed(struct process_entry *entry);
 void process_entry_rolled_back(struct process_entry *entry);

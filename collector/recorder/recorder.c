@@ -59,7 +59,6 @@ struct recording {
 	int64_t active_at;   /* by clock_monotonic; 0 while it holds no caches */
 	uint64_t already_stored;
 	uint64_t inlining_events;
-	char build_hash[BUILD_HASH_LENGTH + 1];
 };
 
 struct recorder *recorder_new(struct store *store, const struct recorder_options *options)
@@ -77,8 +76,7 @@ struct recorder *recorder_new(struct store *store, const struct recorder_options
 void recorder_configure(struct recorder *recorder, const struct recorder_options *options)
 {
 	text_list_free(&recorder->own);
-	for (size_t i = 0; options->own && i < options->own->count; i++)
-		text_list_add(&recorder->own, options->own->items[i]);
+	text_list_add_all(&recorder->own, options->own);
 	recorder->options = *options;
 	recorder->options.own = &recorder->own;
 	/* The source roots may have changed. */
@@ -103,15 +101,11 @@ void recorder_free(struct recorder *recorder)
 
 static void recording_write(struct recording *recording)
 {
-	struct store *store = recording->recorder->store;
 	struct process_entry *entry = recording->entry;
 
 	if (!recording->begun || (!entry->changed && !entry->batch.touched))
 		return;
 	process_entry_write(entry);
-	if (!entry->attach_committed)
-		store_build_hash(store, entry->ids.build, recording->build_hash,
-				 sizeof(recording->build_hash));
 	origin_write_problems(&recording->origin);
 }
 
@@ -222,7 +216,6 @@ void recorder_note_process(struct recorder *recorder, const struct process_facts
 
 static void recording_trim(struct recording *recording)
 {
-	compilation_rows_trim(&recording->compilations);
 	method_rows_trim(&recording->methods);
 	module_rows_trim(&recording->modules);
 	placer_trim(recording->placer);
@@ -331,10 +324,8 @@ static bool recording_scan_step(struct recording *recording)
 	if (method_scan_is_done(&recording->scan) || !open_entry(recording))
 		return false;
 	/* After a deploy under a running process, the folder holds another build. */
-	store_build_hash(recorder->store, recording->entry->ids.build, recording->build_hash,
-			 sizeof(recording->build_hash));
 	if (is_over_limit(recording) ||
-	    !text_equal(recording->build_hash, recording->entry->build.hash)) {
+	    !text_equal(recording->entry->stored_build, recording->entry->build.hash)) {
 		method_scan_free(&recording->scan);
 		return false;
 	}
@@ -353,8 +344,6 @@ static void recording_begin(struct recording *recording, const struct nettrace_h
 {
 	origin_identify(&recording->origin, header);
 	origin_plan_scan(&recording->origin, &recording->scan);
-	snprintf(recording->build_hash, sizeof(recording->build_hash), "%s",
-		 recording->entry->build.hash);
 	recording->begun = true;
 	if (batch_begin(recording->recorder->batch))
 		recording_write(recording);
@@ -426,6 +415,7 @@ static void connect_parts(struct recording *recording, struct file_source *files
 		.files = files,
 		.placer = recording->placer,
 		.own = &recording->modules.own,
+		.application = { .arena = &recording->entry->arena },
 	};
 	recording->modules = (struct module_rows){
 		.store = recorder->store,
@@ -434,8 +424,7 @@ static void connect_parts(struct recording *recording, struct file_source *files
 		.ids = &recording->entry->ids,
 		.drop_source = recorder->options.drop_source,
 	};
-	for (size_t i = 0; i < recorder->own.count; i++)
-		text_list_add(&recording->modules.own, recorder->own.items[i]);
+	text_list_add_all(&recording->modules.own, &recorder->own);
 	recording->methods = (struct method_rows){
 		.store = recorder->store,
 		.placer = recording->placer,
@@ -553,7 +542,7 @@ static void summarise(const struct recording *recording, struct recording_summar
 	snprintf(summary->service, sizeof(summary->service), "%.*s",
 		 (int)utf8_prefix_length(service, sizeof(summary->service) - 1), service);
 	if (entry->attach_committed)
-		snprintf(summary->build, sizeof(summary->build), "%s", recording->build_hash);
+		snprintf(summary->build, sizeof(summary->build), "%s", entry->stored_build);
 }
 
 static void recording_free(struct recording *recording)

@@ -32,33 +32,18 @@ struct event_collector {
 	struct map types;	/* struct known_type, by index */
 	struct map start_names; /* struct span_name *, by provider and event id */
 	struct map threads;	/* struct compiling_thread */
-	struct arena scratch;
 };
 
 void timeline_free(struct timeline *timeline)
 {
+	if (timeline->collector) {
+		map_free(&timeline->collector->types);
+		map_free(&timeline->collector->start_names);
+		map_free(&timeline->collector->threads);
+	}
 	arena_free(&timeline->memory);
 	map_free(&timeline->names);
 	free(timeline->spans);
-	free(timeline->lanes);
-}
-
-struct event_collector *event_collector_new(struct timeline *timeline, struct error *error)
-{
-	struct event_collector *collector = xcalloc(1, sizeof(*collector));
-
-	collector->timeline = timeline;
-	collector->error = error;
-	return collector;
-}
-
-void event_collector_free(struct event_collector *collector)
-{
-	map_free(&collector->types);
-	map_free(&collector->start_names);
-	map_free(&collector->threads);
-	arena_free(&collector->scratch);
-	free(collector);
 }
 
 static struct span_name *intern_name(struct timeline *timeline, const char *provider,
@@ -205,14 +190,13 @@ static void collect_described(struct event_collector *collector, const struct ne
 static struct span_name *name_method(struct event_collector *collector,
 				     const struct event_method_name *reported)
 {
+	AUTO_ARENA struct arena scratch = { 0 };
 	AUTO_BUFFER struct buffer text = { 0 };
 	struct method_name name;
 
-	arena_reset(&collector->scratch);
-	method_name_of_event(arena_text_of_utf16(&collector->scratch, reported->type),
-			     arena_text_of_utf16(&collector->scratch, reported->name),
-			     arena_text_of_utf16(&collector->scratch, reported->signature),
-			     &collector->scratch, &name);
+	method_name_of_event(arena_text_of_utf16(&scratch, reported->type),
+			     arena_text_of_utf16(&scratch, reported->name),
+			     arena_text_of_utf16(&scratch, reported->signature), &scratch, &name);
 	method_name_print(&name, &text);
 	return intern_name(collector->timeline, JIT_PROVIDER, buffer_span(&text));
 }
@@ -316,12 +300,14 @@ static int collect_loss(void *context, uint64_t thread_id, uint32_t count)
 	return 0;
 }
 
-struct nettrace_sink event_collector_sink(struct event_collector *collector)
+struct nettrace_sink timeline_sink(struct timeline *timeline, struct error *error)
 {
+	timeline->collector = arena_alloc(&timeline->memory, sizeof(*timeline->collector));
+	*timeline->collector = (struct event_collector){ .timeline = timeline, .error = error };
 	return (struct nettrace_sink){
 		.header = collect_header,
 		.event = collect_event,
 		.loss = collect_loss,
-		.context = collector,
+		.context = timeline->collector,
 	};
 }

@@ -12,9 +12,7 @@ struct nesting {
 	struct timeline *timeline;
 	struct map threads;
 	struct map by_activity; /* struct timeline_span * */
-	struct lane **shared_lanes;
-	size_t n_shared;
-	size_t shared_capacity;
+	struct lanes shared;
 	size_t search_from;
 };
 
@@ -104,7 +102,7 @@ static struct lane *add_lane(struct timeline *timeline, uint64_t thread, size_t 
 
 	lane->thread = thread;
 	lane->number = number;
-	ARRAY_APPEND(timeline->lanes, timeline->n_lanes, timeline->lanes_capacity, lane);
+	LIST_ADD(&timeline->memory, timeline->lanes, lane);
 	return lane;
 }
 
@@ -113,15 +111,15 @@ static struct lane *free_shared_lane(struct nesting *nesting, const struct timel
 {
 	struct lane *lane;
 
-	if (nesting->n_shared <= SEARCH_MAX)
+	if (nesting->shared.count <= SEARCH_MAX)
 		nesting->search_from = 0;
-	for (size_t i = 0; i < nesting->n_shared && i < SEARCH_MAX; i++) {
-		lane = nesting->shared_lanes[nesting->search_from++ % nesting->n_shared];
+	for (size_t i = 0; i < nesting->shared.count && i < SEARCH_MAX; i++) {
+		lane = nesting->shared.items[nesting->search_from++ % nesting->shared.count];
 		if (!open_in_lane(lane, span))
 			return lane;
 	}
-	lane = add_lane(nesting->timeline, 0, nesting->n_shared + 1);
-	ARRAY_APPEND(nesting->shared_lanes, nesting->n_shared, nesting->shared_capacity, lane);
+	lane = add_lane(nesting->timeline, 0, nesting->shared.count + 1);
+	LIST_ADD(&nesting->timeline->memory, nesting->shared, lane);
 	return lane;
 }
 
@@ -172,5 +170,4 @@ void timeline_nest(struct timeline *timeline)
 	}
 	map_free(&nesting.threads);
 	map_free(&nesting.by_activity);
-	free(nesting.shared_lanes);
 }

@@ -1,7 +1,7 @@
 /* A trace as durations: Start and Stop events in pairs, and JIT compilations. */
 #pragma once
 
-#include "common/arena.h"
+#include "common/list.h"
 #include "common/map.h"
 #include "dotnet/eventpipe/runtime_events.h"
 
@@ -80,6 +80,8 @@ struct lane {
 	struct timeline_span *top;
 };
 
+struct lanes LIST_OF(struct lane *);
+
 /* A zeroed timeline is empty. */
 struct timeline {
 	struct arena memory;
@@ -87,9 +89,8 @@ struct timeline {
 	struct timeline_span **spans;
 	size_t n_spans;
 	size_t spans_capacity;
-	struct lane **lanes;
-	size_t n_lanes;
-	size_t lanes_capacity;
+	struct lanes lanes;
+	struct event_collector *collector;
 	uint32_t pid;
 	uint64_t undecoded; /* events whose payload does not fit their description */
 	uint64_t guessed;
@@ -106,12 +107,7 @@ static inline bool span_has_duration(const struct timeline_span *span)
 void timeline_free(struct timeline *timeline);
 
 /* The steps, in order. First the events are collected through a sink. */
-struct event_collector;
-struct event_collector *event_collector_new(struct timeline *timeline, struct error *error);
-void event_collector_free(struct event_collector *collector);
-DEFINE_CLEANUP(struct event_collector *, event_collector_free)
-struct nettrace_sink event_collector_sink(struct event_collector *collector);
-
+struct nettrace_sink timeline_sink(struct timeline *timeline, struct error *error);
 void timeline_pair(struct timeline *timeline);
 /* Sorts the spans by time, outer before inner, and gives each its parent and lane. */
 void timeline_nest(struct timeline *timeline);

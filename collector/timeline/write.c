@@ -2,6 +2,7 @@
 #include "collector/timeline/timeline.h"
 
 #include "common/utf.h"
+#include "store/flags.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -19,38 +20,20 @@ static const char *const kind_names[] = {
 	[SPAN_INSTANT] = "instant",
 };
 
-static const char *const tier_names[] = {
-	[JIT_TIER_UNKNOWN] = "unknown",
-	[JIT_TIER_MINOPTS] = "minopts",
-	[JIT_TIER_OPTIMIZED] = "optimized",
-	[JIT_TIER_0] = "tier0",
-	[JIT_TIER_1] = "tier1",
-	[JIT_TIER_OSR] = "osr",
-	[JIT_TIER_0_INSTRUMENTED] = "tier0-instrumented",
-	[JIT_TIER_1_INSTRUMENTED] = "tier1-instrumented",
-};
-
-static void PRINTF_LIKE(2, 3) write_string(FILE *output, const char *format, ...)
+static void write_string(FILE *output, const char *text)
 {
-	AUTO_BUFFER struct buffer valid = { 0 };
-	json_auto_t *string = NULL;
-	AUTO_FREE char *text = NULL;
-	va_list arguments;
+	AUTO_FREE char *valid = text_of_utf8(span_of_text(text));
+	json_auto_t *string = json_string(valid);
 
-	va_start(arguments, format);
-	text = xvasprintf(format, arguments);
-	va_end(arguments);
-	buffer_add_valid_utf8(&valid, span_of_text(text));
-	string = json_string(buffer_text(&valid));
 	json_dumpf(string, output, JSON_ENCODE_ANY);
 }
 
 static void write_lane_name(FILE *output, const struct lane *lane)
 {
 	if (lane->number > 0)
-		write_string(output, "Asynchronous %zu", lane->number);
+		fprintf(output, "\"Asynchronous %zu\"", lane->number);
 	else
-		write_string(output, "Thread %" PRIu64, lane->thread);
+		fprintf(output, "\"Thread %" PRIu64 "\"", lane->thread);
 }
 
 static void write_compilation(FILE *output, const struct timeline *timeline,
@@ -159,20 +142,20 @@ void timeline_write_speedscope(const struct timeline *timeline, const char *titl
 	}
 	fputs("{\"$schema\":\"" SPEEDSCOPE_SCHEMA "\",\"exporter\":\"inlinewatch\",\"name\":",
 	      output);
-	write_string(output, "%s", title);
+	write_string(output, title);
 	fputs(",\"profiles\":[", output);
-	for (size_t i = 0; i < timeline->n_lanes; i++) {
-		if (has_only_instants(timeline->lanes[i]))
+	LIST_FOREACH (lane, timeline->lanes) {
+		if (has_only_instants(*lane))
 			continue;
 		fputs(separator, output);
-		write_profile(&writer, timeline->lanes[i], start, end);
+		write_profile(&writer, *lane, start, end);
 		separator = ",";
 	}
 
 	fputs("],\"shared\":{\"frames\":[", output);
 	MAP_FOREACH (size_t, index, &writer.frames) {
 		fputs(*index > 0 ? ",\n{\"name\":" : "\n{\"name\":", output);
-		write_string(output, "%s", (const char *)map_key(index).data);
+		write_string(output, (const char *)map_key(index).data);
 		fputc('}', output);
 	}
 	fputs("]}}\n", output);
@@ -188,9 +171,9 @@ static void write_chromium_event(FILE *output, const struct timeline *timeline,
 				 const struct timeline_span *span)
 {
 	fputs(",\n{\"name\":", output);
-	write_string(output, "%s", span->name->text[0] ? span->name->text : span->name->provider);
+	write_string(output, span->name->text[0] ? span->name->text : span->name->provider);
 	fputs(",\"cat\":", output);
-	write_string(output, "%s", span->name->provider);
+	write_string(output, span->name->provider);
 	fprintf(output, ",\"pid\":%" PRIu32 ",\"tid\":%" PRIu64 ",\"ts\":%.3f", timeline->pid,
 		lane_tid(span->lane), (double)span->start / NS_PER_US);
 	if (span_has_duration(span))
@@ -218,14 +201,14 @@ void timeline_write_chromium(const struct timeline *timeline, const char *title,
 		"{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
 		"{\"name\":\"process_name\",\"ph\":\"M\",\"pid\":%" PRIu32 ",\"args\":{\"name\":",
 		timeline->pid);
-	write_string(output, "%s", title);
+	write_string(output, title);
 	fputs("}}", output);
-	for (size_t i = 0; i < timeline->n_lanes; i++) {
+	LIST_FOREACH (lane, timeline->lanes) {
 		fprintf(output,
 			",\n{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":%" PRIu32
 			",\"tid\":%" PRIu64 ",\"args\":{\"name\":",
-			timeline->pid, lane_tid(timeline->lanes[i]));
-		write_lane_name(output, timeline->lanes[i]);
+			timeline->pid, lane_tid(*lane));
+		write_lane_name(output, *lane);
 		fputs("}}", output);
 	}
 	for (size_t i = 0; i < timeline->n_spans; i++)
@@ -251,11 +234,7 @@ static void write_json_cell(FILE *output, const char *json)
 	uint32_t character;
 
 	for (struct span at = rest; utf8_next(&rest, &character); at = rest) {
-		bool is_control = character >= 0x7f && character <= 0x9f;
-		bool is_layout = (character >= 0x2028 && character <= 0x202e) ||
-				 (character >= 0x2066 && character <= 0x2069);
-
-		if (is_control || is_layout)
+		if (character >= 0x7f && !unicode_is_printable(character))
 			fprintf(output, "\\u%04" PRIx32, character);
 		else
 			fwrite(at.data, 1, at.size - rest.size, output);

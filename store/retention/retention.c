@@ -72,19 +72,18 @@ void store_retention_recheck(struct store *store)
 
 static void trim_live_process(struct store *store, int64_t process)
 {
-	int64_t id = process;
-
 	removal_trim_process(store, process);
 
-	int64_t attached = store_select(store, "SELECT attached FROM process WHERE id = ?", id);
+	int64_t attached =
+		store_select(store, "SELECT attached FROM process WHERE id = ?", process);
 	int64_t oldest = store_select(
 		store,
 		"SELECT coalesce((SELECT time FROM compilation WHERE process = ?1 ORDER BY id),"
 		" last_seen) FROM process WHERE id = ?1",
-		id);
+		process);
 
 	store_gap(store, process, attached, oldest, "its oldest compilations made room for others");
-	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", id);
+	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", process);
 }
 
 /* Choosing reads every process, so small ones are chosen many at a time. */
@@ -235,7 +234,7 @@ static bool start_sweep_if_worthwhile(struct store *store)
 		store, "SELECT (SELECT count(*) FROM tree) + (SELECT count(*) FROM body)");
 	pruning->removed = 0;
 	store_forget_ids(store);
-	sweep_start(store);
+	store->sweep = sweep_new();
 	return true;
 }
 
@@ -243,7 +242,10 @@ static bool continue_sweep(struct store *store)
 {
 	if (!store->sweep)
 		return start_sweep_if_worthwhile(store);
-	sweep_step(store);
+	if (!sweep_step(store->sweep, &store->sql))
+		sweep_free(TAKE(store->sweep));
+	/* Types are not marked, so a deleted one may be in the cache. */
+	map_free(&store->types);
 	return true;
 }
 

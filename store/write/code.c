@@ -14,14 +14,6 @@ static void *cached(struct map *cache, struct span key, size_t size)
 	return map_ensure(cache, key.data, key.size, size, NULL);
 }
 
-static int64_t find_or_add(struct store *store, const char *find, const char *add,
-			   struct sql_values values)
-{
-	int64_t id = sql_first_number(store_connection(store), find, values);
-
-	return id ? id : store_insert_with(store, add, values);
-}
-
 static int64_t reason_row(struct store *store, const char *text)
 {
 	static const char find[] = "SELECT id FROM reason WHERE text = ?";
@@ -31,7 +23,8 @@ static int64_t reason_row(struct store *store, const char *text)
 		return id;
 	if (store_select(store, "SELECT count(*) FROM reason") >= STORE_REASONS_MAX)
 		text = STORE_SURPLUS_REASON;
-	return find_or_add(store, find, "INSERT INTO reason (text) VALUES (?)", SQL_VALUES(text));
+	return store_find_or_insert(store, find, "INSERT INTO reason (text) VALUES (?)",
+				    SQL_VALUES(text));
 }
 
 int64_t store_reason(struct store *store, const char *text)
@@ -52,18 +45,18 @@ int64_t store_instantiation(struct store *store, const char *arguments)
 
 	int64_t *id = cached(&store->instantiations, span_of_text(arguments), sizeof(*id));
 	if (!*id)
-		*id = find_or_add(store, "SELECT id FROM instantiation WHERE arguments = ?",
-				  "INSERT INTO instantiation (arguments) VALUES (?)",
-				  SQL_VALUES(arguments));
-	return sweep_keep(store, MARK_INSTANTIATION, *id);
+		*id = store_find_or_insert(
+			store, "SELECT id FROM instantiation WHERE arguments = ?",
+			"INSERT INTO instantiation (arguments) VALUES (?)", SQL_VALUES(arguments));
+	return sweep_keep(store->sweep, MARK_INSTANTIATION, *id);
 }
 
 static int64_t assembly_id(struct store *store, const char *name)
 {
 	if (!name)
 		return 0;
-	return find_or_add(store, "SELECT id FROM assembly WHERE name = ?",
-			   "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(name));
+	return store_find_or_insert(store, "SELECT id FROM assembly WHERE name = ?",
+				    "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(name));
 }
 
 /* Most methods of a new build are new, and the filter spares looking for those first. */
@@ -96,7 +89,7 @@ static struct cached_type *cached_type(struct store *store, const char *assembly
 }
 
 /* Adds the method to the filter. False if it is certainly not stored yet. */
-static bool note_method(struct cached_type *type, const struct method_record *method)
+static bool note_method(struct cached_type *type, const struct method_name *method)
 {
 	uint64_t hash =
 		hash_fast(method->name, strlen(method->name)) ^ (uint64_t)method->signature_hash;
@@ -108,7 +101,7 @@ static bool note_method(struct cached_type *type, const struct method_record *me
 	return was_set;
 }
 
-int64_t store_method(struct store *store, const struct method_record *method)
+int64_t store_method(struct store *store, const char *assembly, const struct method_name *method)
 {
 	static const char find[] =
 		"SELECT id FROM method INDEXED BY method_by_name"
@@ -116,35 +109,33 @@ int64_t store_method(struct store *store, const struct method_record *method)
 		" AND +name = ?2 AND signature = ?3 AND part = ?4";
 	static const char add[] = "INSERT INTO method (type, name, signature, part, signature_hash)"
 				  " VALUES (?, ?, ?, ?, ?)";
-	struct cached_type *type = cached_type(store, method->assembly, method->type);
+	struct cached_type *type = cached_type(store, assembly, method->type);
 	struct sql_values row = SQL_VALUES(type->id, method->name, method->signature, method->part,
 					   method->signature_hash);
-	int64_t id = note_method(type, method) ? find_or_add(store, find, add, row)
+	int64_t id = note_method(type, method) ? store_find_or_insert(store, find, add, row)
 					       : store_insert_with(store, add, row);
 
-	return sweep_keep(store, MARK_METHOD, id);
+	return sweep_keep(store->sweep, MARK_METHOD, id);
 }
 
 int64_t store_unresolved_body(struct store *store, int64_t method)
 {
-	int64_t id =
-		find_or_add(store, "SELECT id FROM body WHERE method = ? AND module IS NULL",
-			    "INSERT INTO body (method, flags) VALUES (?, 0)", SQL_VALUES(method));
+	int64_t id = store_find_or_insert(
+		store, "SELECT id FROM body WHERE method = ? AND module IS NULL",
+		"INSERT INTO body (method, flags) VALUES (?, 0)", SQL_VALUES(method));
 
-	return sweep_keep(store, MARK_BODY, id);
+	return sweep_keep(store->sweep, MARK_BODY, id);
 }
 
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
 		     uint32_t *flags)
 {
-	int64_t id = store_select(store, "SELECT id FROM module WHERE hash = ?", module->hash);
+	int64_t id = store_find_or_insert(
+		store, "SELECT id FROM module WHERE hash = ?",
+		"INSERT INTO module (hash, assembly, flags, no_lines) VALUES (?, ?, ?, ?)",
+		SQL_VALUES(module->hash, assembly_id(store, module->assembly), module->flags,
+			   module->no_lines));
 
-	if (!id)
-		id = store_insert(
-			store,
-			"INSERT INTO module (hash, assembly, flags, no_lines) VALUES (?, ?, ?, ?)",
-			module->hash, assembly_id(store, module->assembly), module->flags,
-			module->no_lines);
 	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", build, id);
 	*flags = (uint32_t)store_select(store, "SELECT flags FROM module WHERE id = ?", id);
 	return id;
@@ -207,7 +198,7 @@ bool store_find_body(struct store *store, int64_t module, uint32_t token, struct
 
 	if (!sql_read(row, &found->id, &found->method, &found->flags))
 		return false;
-	sweep_keep(store, MARK_METHOD, found->method);
+	sweep_keep(store->sweep, MARK_METHOD, found->method);
 	return true;
 }
 

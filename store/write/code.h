@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "dotnet/names/method_name.h"
 #include "store/write/transaction.h"
 
 struct module_record {
@@ -17,15 +18,6 @@ struct file_record {
 	int64_t module;
 	const char *path;
 	const char *link;
-};
-
-struct method_record {
-	const char *assembly; /* NULL if unresolved */
-	const char *type;
-	const char *name;
-	const char *signature;
-	const char *part;
-	int64_t signature_hash;
 };
 
 /* All 0 where there is none. */
@@ -71,7 +63,8 @@ struct call_record {
 /* Each of these finds the row, or adds it. NULL text gives 0. */
 int64_t store_reason(struct store *store, const char *text);
 int64_t store_instantiation(struct store *store, const char *arguments);
-int64_t store_method(struct store *store, const struct method_record *method);
+/* `assembly` is NULL if it is unresolved. */
+int64_t store_method(struct store *store, const char *assembly, const struct method_name *method);
 int64_t store_unresolved_body(struct store *store, int64_t method);
 /* `flags` gets the stored ones. The module becomes one of the build's. */
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,

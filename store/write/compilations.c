@@ -46,19 +46,17 @@ struct compilation_writer *compilation_writer_new(struct store *store,
 	AUTO_SQL struct sql *row = store_query(
 		store, "SELECT mode, compilations, stored_bytes FROM process WHERE id = ?",
 		ids->process);
+	const char *stored_mode = NULL;
 
 	writer->store = store;
 	writer->ids = *ids;
 	writer->final = (struct final_tracker){ .store = store, .ids = *ids, .mode = MODE_TIERED };
-	while (sql_next(row)) {
-		for (size_t mode = 0; mode_names[mode]; mode++) {
-			if (text_equal(sql_text(row, 0), mode_names[mode])) {
-				writer->final.mode = mode;
-				writer->mode_known = true;
-			}
+	sql_read(row, &stored_mode, &writer->totals.compilations, &writer->totals.bytes);
+	for (size_t mode = 0; mode_names[mode]; mode++) {
+		if (text_equal(stored_mode, mode_names[mode])) {
+			writer->final.mode = mode;
+			writer->mode_known = true;
 		}
-		writer->totals.compilations = sql_integer(row, 1);
-		writer->totals.bytes = sql_integer(row, 2);
 	}
 	final_tracker_load(&writer->final);
 	return writer;

@@ -3,6 +3,7 @@
 
 #include "common/map.h"
 #include "store/write/bulk.h"
+#include "store/write/sweep.h"
 
 #include <pthread.h>
 
@@ -11,14 +12,6 @@
 /* For store_written: a row's cell with its share of the indexes, and a typical number. */
 #define ROW_OVERHEAD 16
 #define INTEGER_SIZE 3
-
-/* The tables whose unused rows only a scan can find. */
-enum mark_set {
-	MARK_BODY,
-	MARK_METHOD,
-	MARK_INSTANTIATION,
-	MARK_SET_COUNT,
-};
 
 struct pruning {
 	int64_t next_check;    /* by clock_monotonic */
@@ -82,11 +75,3 @@ void log_bound_checkpoint(struct store *store);
 void log_bound_reset(struct store *store);
 /* Whether a reader has held the log for so long that writing must stop. */
 bool log_bound_exceeded(struct store *store);
-
-void sweep_setup(struct store *store);
-/* Call store_forget_ids too: an id that is not looked up afresh would go unmarked. */
-void sweep_start(struct store *store);
-void sweep_step(struct store *store);
-void sweep_stop(struct store *store);
-/* Keeps a row that was just put to use from the sweep under way. Returns `id`. */
-int64_t sweep_keep(struct store *store, enum mark_set set, int64_t id);

@@ -37,17 +37,6 @@ struct process_ids store_process(struct store *store, const struct process_recor
 	return ids;
 }
 
-static int64_t service_id(struct store *store, const struct process_record *process)
-{
-	struct sql_values key = SQL_VALUES(process->service, process->owner);
-	int64_t id = sql_first_number(store_connection(store),
-				      "SELECT id FROM service WHERE name = ? AND owner = ?", key);
-
-	if (id)
-		return id;
-	return store_insert_with(store, "INSERT INTO service (name, owner) VALUES (?, ?)", key);
-}
-
 static int64_t build_id(struct store *store, int64_t service, const struct process_record *process,
 			const struct build_record *build, int64_t time)
 {
@@ -66,11 +55,10 @@ static int64_t build_id(struct store *store, int64_t service, const struct proce
 			  "INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
 			  " last_started, stored_bytes) VALUES (?, ?, ?, ?, ?5, ?5, ?6, ?7 * 64)",
 			  service, build->hash, build->label, process->runtime, time,
-			  process->started, (int64_t)build->assembly_count);
-	for (size_t i = 0; i < build->assembly_count; i++)
+			  process->started, (int64_t)build->assemblies.count);
+	LIST_FOREACH (assembly, build->assemblies)
 		store_insert(store, "INSERT OR IGNORE INTO build_assembly VALUES (?, ?, ?)", id,
-			     build->assemblies[i].name,
-			     span_of(build->assemblies[i].module_id, MODULE_ID_SIZE));
+			     assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE));
 	return id;
 }
 
@@ -78,7 +66,10 @@ void store_first_attach(struct store *store, struct process_ids *ids,
 			const struct process_record *process, const struct build_record *build,
 			int64_t time)
 {
-	ids->service = service_id(store, process);
+	ids->service =
+		store_find_or_insert(store, "SELECT id FROM service WHERE name = ? AND owner = ?",
+				     "INSERT INTO service (name, owner) VALUES (?, ?)",
+				     SQL_VALUES(process->service, process->owner));
 	ids->build = build_id(store, ids->service, process, build, time);
 	store_run(store,
 		  "UPDATE process SET service = ?, build = ?, attached = ?, attached_late = 1"
@@ -157,12 +148,12 @@ int64_t store_lost_events(struct store *store, int64_t process)
 	return store_select(store, "SELECT lost_events FROM process WHERE id = ?", process);
 }
 
-void store_build_hash(struct store *store, int64_t build, char *hash, size_t size)
+void store_build_hash(struct store *store, int64_t build, char hash[BUILD_HASH_LENGTH + 1])
 {
 	AUTO_SQL struct sql *row = store_query(store, "SELECT hash FROM build WHERE id = ?", build);
 
 	if (sql_next(row))
-		snprintf(hash, size, "%s", sql_text(row, 0));
+		snprintf(hash, BUILD_HASH_LENGTH + 1, "%s", sql_text(row, 0));
 }
 
 void store_forget_live_processes(struct store *store)

@@ -1,20 +1,23 @@
 /* Writes services, builds, processes and their gaps. */
 #pragma once
 
+#include "common/list.h"
 #include "store/write/transaction.h"
 
 #define MODULE_ID_SIZE 16
+#define BUILD_HASH_LENGTH 16
 
 struct build_assembly {
 	const char *name;
 	uint8_t module_id[MODULE_ID_SIZE];
 };
 
+struct build_assemblies LIST_OF(struct build_assembly);
+
 struct build_record {
 	const char *hash;
 	const char *label;
-	const struct build_assembly *assemblies;
-	size_t assembly_count;
+	struct build_assemblies assemblies;
 };
 
 struct process_record {
@@ -66,7 +69,7 @@ void store_gap(struct store *store, int64_t process, int64_t started, int64_t en
 void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause);
 int64_t store_lost_events(struct store *store, int64_t process);
 /* Copies the build's public id. */
-void store_build_hash(struct store *store, int64_t build, char *hash, size_t size);
+void store_build_hash(struct store *store, int64_t build, char hash[BUILD_HASH_LENGTH + 1]);
 
 /* Marks every live process as exited, and opens a gap for those that were attached. */
 void store_forget_live_processes(struct store *store);

@@ -11,17 +11,6 @@ struct site_change {
 	int64_t reason;
 };
 
-/* The columns of a row in bulk. */
-enum {
-	CALLER,
-	IL_OFFSET,
-	INLINED,
-	GUARDED,
-	REFUSED,
-	REASON,
-	OWN
-};
-
 void site_counts_add(struct site_counts *counts, const struct node_record *nodes, size_t count)
 {
 	for (const struct node_record *node = nodes; node < nodes + count; node++) {
@@ -62,50 +51,47 @@ static int compare_changes(const void *left, const void *right)
 /* One row a site, in the order of the table of calls. */
 static struct bulk sum_by_site(struct site_counts *counts)
 {
+	const struct site_change *end = counts->changes + counts->count;
 	struct bulk sums = { 0 };
 
 	qsort(counts->changes, counts->count, sizeof(*counts->changes), compare_changes);
-	for (size_t i = 0; i < counts->count; i++) {
-		const struct site_change *change = &counts->changes[i];
+	for (const struct site_change *change = counts->changes; change < end;) {
+		const struct site_change *site = change;
+		struct site_tally sum = { 0 };
+		bool own = false;
 
-		if (i == 0 || compare_changes(change - 1, change) != 0)
-			ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
-				     (struct bulk_row){ { [CALLER] = change->caller,
-							  [IL_OFFSET] = change->il_offset } });
-
-		int64_t *sum = sums.rows[sums.count - 1].columns;
-		sum[change->reason ? REFUSED : INLINED]++;
-		sum[GUARDED] += !change->reason && change->flags & NODE_GUARDED;
-		sum[OWN] |= (change->flags & NODE_OWN) != 0;
-		sum[REASON] = most_telling_reason(sum[REASON], change->reason);
+		for (; change < end && compare_changes(site, change) == 0; change++) {
+			site_tally_add(&sum, change->reason, change->flags);
+			own |= change->flags & NODE_OWN;
+		}
+		ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
+			     (struct bulk_row){ { site->caller, site->il_offset, sum.inlined,
+						  sum.guarded, sum.refused, bulk_id(sum.reason),
+						  own } });
 	}
 	return sums;
 }
 
-static void write_sums(struct site_counts *counts, struct bulk *sums, int sign)
-{
-	store_write_queues(counts->store);
-	bulk_write(counts->store, sums,
-		   "INSERT OR FAIL INTO build_site"
-		   " SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4,"
-		   "  nullif(c5, 0), c6"
-		   " FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
-		   " CROSS JOIN body b ON b.id = c0 WHERE true"
-		   " ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
-		   "  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
-		   "  own = own | excluded.own,"
-		   "  reason = most_telling_reason(reason, excluded.reason)",
-		   SQL_VALUES(counts->build, sign));
-}
-
 static void apply(struct site_counts *counts, int sign)
 {
-	if (counts->count > 0) {
-		struct bulk sums = sum_by_site(counts);
+	if (counts->count == 0)
+		return;
 
-		write_sums(counts, &sums, sign);
-		bulk_free(&sums);
-	}
+	struct bulk sums = sum_by_site(counts);
+
+	store_write_queues(counts->store);
+	bulk_write(
+		counts->store, &sums,
+		"INSERT OR FAIL INTO build_site"
+		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6"
+		" FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
+		" CROSS JOIN body b ON b.id = c0 WHERE true"
+		" ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
+		"  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
+		"  own = own | excluded.own,"
+		"  reason = most_telling_reason(reason, excluded.reason)",
+		SQL_VALUES(counts->build, sign));
+	bulk_free(&sums);
 	site_counts_free(counts);
 }
 

@@ -59,7 +59,7 @@ int store_open(const char *path, struct store **opened, struct error *error)
 		return result;
 	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	log_bound_setup(store);
-	sweep_setup(store);
+	sweep_define_functions(store->sql.db);
 	bulk_setup(store);
 	verdict_define_functions(store->sql.db);
 	*opened = TAKE(store);
@@ -76,7 +76,7 @@ void store_close(struct store *store)
 	/* Last: closing any descriptor of the file drops this process's SQLite locks on it. */
 	close_fd(&store->lock_fd);
 	store_forget_ids(store);
-	sweep_stop(store);
+	sweep_free(store->sweep);
 	bulk_free(&store->nodes);
 	bulk_free(&store->calls);
 	pthread_mutex_destroy(&store->health_lock);

@@ -39,6 +39,13 @@ int64_t store_insert_with(struct store *store, const char *text, struct sql_valu
 	return sqlite3_last_insert_rowid(store->sql.db);
 }
 
+int64_t store_find_or_insert(struct store *store, const char *find, const char *insert,
+			     struct sql_values values)
+{
+	return sql_first_number(&store->sql, find, values)
+		       ?: store_insert_with(store, insert, values);
+}
+
 int64_t store_written(const struct store *store)
 {
 	return store->written;
@@ -121,7 +128,7 @@ static void roll_back(struct store *store)
 		sqlite3_exec(store->sql.db, "ROLLBACK", NULL, NULL, NULL);
 	store_forget_ids(store);
 	/* Its marks no longer match the rows that came back. */
-	sweep_stop(store);
+	sweep_free(TAKE(store->sweep));
 	note_failure(store);
 }
 

@@ -16,6 +16,9 @@
 
 struct sql_connection *store_connection(struct store *store);
 int64_t store_insert_with(struct store *store, const char *text, struct sql_values values);
+/* The id that `find` selects, else that of a new row. Both statements get the values. */
+int64_t store_find_or_insert(struct store *store, const char *find, const char *insert,
+			     struct sql_values values);
 
 /* Opens a transaction unless one is open. False while the database cannot be written. */
 bool store_begin(struct store *store);

@@ -44,9 +44,7 @@ static void write_all_formats(struct timeline *timeline)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(timeline_free) struct timeline timeline = { 0 };
-	CLEANUP(event_collector_freep)
-	struct event_collector *collector = event_collector_new(&timeline, NULL);
-	const struct nettrace_sink converting = event_collector_sink(collector);
+	const struct nettrace_sink converting = timeline_sink(&timeline, NULL);
 	const struct nettrace_sink decoding = { .event = decode_event };
 	CLEANUP(nettrace_reader_freep)
 	struct nettrace_reader *whole = nettrace_reader_new(&converting);

@@ -41,9 +41,9 @@ int store_fixture_teardown(void **state)
 static int64_t add_method(struct store *store, const char *type, const char *prefix, size_t number)
 {
 	AUTO_FREE char *name = xasprintf("%s%zu", prefix, number);
-	const struct method_record method = { "Shop", type, name, "()", "", 0 };
+	const struct method_name method = { type, name, "()", "", 0 };
 
-	return store_method(store, &method);
+	return store_method(store, "Shop", &method);
 }
 
 static void add_code(struct fixture_process *process, const char *hash)
@@ -88,13 +88,13 @@ struct fixture_process fixture_start(struct store_fixture *fixture, const char *
 					       .owner = owner,
 					       .pid = fixture->next_pid,
 					       .started = time };
-	const struct build_assembly assembly = { .name = "Shop" };
+	struct build_assembly assembly = { .name = "Shop" };
 	struct fixture_process process = { .store = fixture->store, .time = time };
 
 	assert_true(store_begin(fixture->store));
 	process.ids = store_process(fixture->store, &record);
 	store_first_attach(fixture->store, &process.ids, &record,
-			   &(struct build_record){ hash, NULL, &assembly, 1 }, time);
+			   &(struct build_record){ hash, NULL, { &assembly, 1 } }, time);
 	process.writer = compilation_writer_new(fixture->store, &process.ids);
 	add_code(&process, hash);
 	return process;

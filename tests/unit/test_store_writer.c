@@ -183,7 +183,7 @@ static void the_log_stays_small_under_overlapping_readers(void **state)
 static void a_method_has_one_row(void **state)
 {
 	struct store *store = ((struct store_fixture *)*state)->store;
-	struct method_record method = {
+	struct method_name method = {
 		.type = "Cart", .name = "Add", .signature = "()", .part = ""
 	};
 	const int64_t count = 300;
@@ -194,7 +194,7 @@ static void a_method_has_one_row(void **state)
 			store_release_memory(store);
 		for (int64_t i = 1; i <= count; i++) {
 			method.signature_hash = i;
-			assert_int_equal(store_method(store, &method), i);
+			assert_int_equal(store_method(store, NULL, &method), i);
 		}
 	}
 	assert_int_equal(store_select(store, "SELECT count(*) FROM method"), count);

@@ -40,9 +40,7 @@ static void build_types(struct buffer *stream)
 
 static void build_timeline(const struct mark *marks, size_t count, struct timeline *timeline)
 {
-	CLEANUP(event_collector_freep)
-	struct event_collector *collector = event_collector_new(timeline, NULL);
-	const struct nettrace_sink sink = event_collector_sink(collector);
+	const struct nettrace_sink sink = timeline_sink(timeline, NULL);
 	CLEANUP(nettrace_reader_freep) struct nettrace_reader *reader = nettrace_reader_new(&sink);
 	AUTO_BUFFER struct buffer stream = { 0 };
 
@@ -190,8 +188,8 @@ static void any_events_give_strict_lanes_and_none_is_dropped(void **state)
 			marks[i].related = (uint8_t)((unsigned)rand_r(&random) % (1 + seed % 4));
 		}
 		build_timeline(marks, ARRAY_LENGTH(marks), &timeline);
-		for (size_t i = 0; i < timeline.n_lanes; i++)
-			events += check_lane(timeline.lanes[i]);
+		for (size_t i = 0; i < timeline.lanes.count; i++)
+			events += check_lane(timeline.lanes.items[i]);
 		assert_int_equal(events, ARRAY_LENGTH(marks));
 	}
 }
