@@ -30,6 +30,9 @@
 	"The column at which that statement starts, counted from 1 in UTF-16 units." }
 #define CALLEE_SIZE_FIELD(m) { "callee_il_size", AS_POSITIVE(m), \
 	"The size in bytes of the IL of the method that the JIT inlined or refused." }
+#define JIT_ADDED_FIELD(member) { "jit_added", member, \
+	"This is true for a call that is in no IL of the program, because the JIT or the " \
+	"runtime added it. Such a call has no call site." }
 #define REAL_REASON_FIELD(m) { "real_reason", AS_TEXT(m), \
 	"This is the same as the reason, unless the runtime only repeated an earlier " \
 	"verdict. Then it is the reason for that one, where it is known." }

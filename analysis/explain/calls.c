@@ -231,10 +231,12 @@ struct explained_call explain_group(struct explainer *explainer, int64_t build,
 	const struct stored_body *callee =
 		callee_of(reader, build, group->first.callee, stored->site.target);
 	enum verdict verdict = site_verdict(&group->tally);
+	bool jit_added = group->first.flags & NODE_ADDED;
 	struct explained_call call = {
 		.site = stored->site,
 		.callee = stored->site.target ?: callee->method,
-		.il_offset = group->first.il_offset,
+		.il_offset = jit_added ? NO_VALUE : group->first.il_offset,
+		.jit_added = jit_added,
 		.verdict = verdict == VERDICT_NONE ? NULL : verdict_names[verdict],
 		.tally = group->tally,
 		.callee_il_size = callee->il_size,

@@ -41,6 +41,7 @@ struct explained_call {
 	struct site_key site; /* of an unplaced decision, only the caller may be known */
 	int64_t callee;	      /* the site's target, or else the method decided on */
 	int il_offset;
+	bool jit_added;
 	int64_t file;
 	struct extent extent;
 	const char *mark;    /* one of call_marks: whose extent that is */

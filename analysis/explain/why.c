@@ -1,6 +1,7 @@
 #include "analysis/explain/why.h"
 
 #include "common/text.h"
+#include "dotnet/jit/limits.h"
 
 #include <fnmatch.h>
 
@@ -57,23 +58,29 @@ static int compare_ordinals(const void *a, const void *b)
 		       ?: COMPARE(left->callee, right->callee);
 }
 
-static void add_unplaced(struct explainer *explainer, struct explained_method *method)
+/* Those that are unplaced, and those on calls that the JIT added to the method itself. */
+static void add_siteless(struct explainer *explainer, struct explained_method *method)
 {
 	struct reader *reader = explainer->reader;
 	int64_t build = method->subject.build.id;
-	struct final_decisions all =
-		final_decisions(reader, build, ROLE_ROOT, method->subject.body.id, ALL_DECISIONS);
-	struct final_decisions unplaced = { 0 };
+	int64_t body = method->subject.body.id;
+	struct final_decisions all = final_decisions(reader, build, ROLE_ROOT, body, ALL_DECISIONS);
+	struct final_decisions siteless = { 0 };
 
 	LIST_FOREACH (decision, all)
-		if (decision->il_offset == NO_VALUE)
-			LIST_ADD(reader_arena(reader), unplaced, *decision);
+		if (decision->il_offset == NO_VALUE ||
+		    (decision->flags & NODE_ADDED && decision->caller == body))
+			LIST_ADD(reader_arena(reader), siteless, *decision);
 
-	struct decision_groups groups = group_decisions(reader, unplaced, SAME_CALL | SAME_CALLEE);
+	struct decision_groups groups = group_decisions(reader, siteless, SAME_CALL | SAME_CALLEE);
 	LIST_SORT(groups, compare_ordinals);
-	for (size_t i = 0; i < groups.count && i < UNPLACED_MAX; i++)
-		LIST_ADD(reader_arena(reader), method->unplaced,
-			 explain_group(explainer, build, &groups.items[i]));
+	for (size_t i = 0; i < groups.count && i < UNPLACED_MAX; i++) {
+		struct explained_call call = explain_group(explainer, build, &groups.items[i]);
+		struct explained_calls *list =
+			call.jit_added ? &method->jit_added : &method->unplaced;
+
+		LIST_ADD(reader_arena(reader), *list, call);
+	}
 }
 
 /* Own code, other code, then unknown callers; and in each, refusals first. */
@@ -191,9 +198,10 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 		.attributes = list_attributes(reader, subject->body.flags),
 		.calls = explain_calls(explainer, subject->build.id, subject->body.id),
 		.no_calls = why_no_calls(reader, subject),
+		.warning = jit_warn_if_untested(reader_arena(reader), subject->build.runtime, NULL),
 	};
 
-	add_unplaced(explainer, &method);
+	add_siteless(explainer, &method);
 	add_callers(explainer, &method);
 	add_related(reader, &method);
 	add_versions(reader, service, &method);

@@ -17,10 +17,12 @@ struct explained_method {
 	struct explained_calls calls;
 	const char *no_calls; /* why its calls are not known */
 	struct explained_calls unplaced;
+	struct explained_calls jit_added;
 	struct explained_calls callers;
 	int64_t caller_count; /* listed or not */
 	struct LIST_OF(struct stored_method) related;
 	struct LIST_OF(struct method_version) versions;
+	const char *warning;
 };
 
 struct explained_methods LIST_OF(struct explained_method);

@@ -123,6 +123,7 @@ static const struct field decision_fields[] = {
 	NESTING_FIELDS,
 	ROOT_FIELDS(),
 	DECISION_FIELDS,
+	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	{ 0 },
 };
 
@@ -132,6 +133,7 @@ static const struct field node_fields[] = {
 	REAL_REASON_FIELD(real_reason),
 	{ "children", AS_OBJECTS(children, node_fields),
 	  "These decisions are on calls in the callee." },
+	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	{ 0 },
 };
 #undef ROW
@@ -237,12 +239,15 @@ const struct route compilations_route = {
 static struct decision_row describe_decision(const struct stored_decision *decision)
 {
 	const char *placed = decision->flags & NODE_INFERRED ? "inferred" : "exact";
-
-	return (struct decision_row){
+	struct decision_row row = {
 		.decision = *decision,
 		.inlined = !decision->reason,
 		.placement = decision->il_offset == NO_VALUE ? "unplaced" : placed,
 	};
+
+	if (decision->flags & NODE_ADDED)
+		row.decision.il_offset = NO_VALUE;
+	return row;
 }
 
 static void add_decisions(struct request *request, const struct stored_compilation *compilation)

@@ -62,6 +62,7 @@ const struct field explained_call_fields[] = {
 	  "This is true if a change to your code could lift the refusal." },
 	{ "advice", AS_TEXT(advice), "This says what the verdict means here, and what to do." },
 	CPU_FIELDS(cpu),
+	JIT_ADDED_FIELD(AS_BOOLEAN(jit_added)),
 	{ 0 },
 };
 #undef ROW
@@ -101,6 +102,8 @@ void print_subject(struct printer *printer, const json_t *method)
 		print(printer, STYLE_DIM, ", %s", tier);
 	print_line_end(printer);
 	print_build(printer, method);
+	if (member_text(method, "warning", NULL))
+		print_paragraph(printer, STYLE_YELLOW, 0, member_text(method, "warning", ""));
 	if (no_lines)
 		print_line(printer, STYLE_DIM, "No source lines: %s", no_lines);
 	if (member_text(method, "no_data", NULL)) {
@@ -118,6 +121,8 @@ static void print_cause(struct printer *printer, const json_t *call)
 	const json_t *targets = json_object_get(call, "targets");
 	int64_t size = member_integer(call, "callee_il_size", 0);
 
+	if (member_is_true(call, "jit_added"))
+		print(printer, STYLE_DIM, "  added by the JIT");
 	if (size > 0)
 		print(printer, STYLE_DIM, "  %" PRId64 " B", size);
 	if (reason)
@@ -170,6 +175,8 @@ static void print_place(struct printer *printer, const json_t *call)
 		place = xasprintf("%" PRId64, line);
 	else if (offset >= 0)
 		place = xasprintf("IL_%04" PRIx64, (uint64_t)offset);
+	else if (member_is_true(call, "jit_added"))
+		place = xstrdup("-");
 	print(printer, STYLE_DIM, "  %-*s ", PLACE_COLUMNS, place ? place : "unplaced");
 }
 

@@ -50,6 +50,8 @@ static void print_place(struct printer *printer, const json_t *decision)
 		      member_integer(decision, "line", 0));
 	else if (offset >= 0)
 		print(printer, STYLE_DIM, "  at IL_%04" PRIx64, (uint64_t)offset);
+	else if (member_is_true(decision, "jit_added"))
+		print(printer, STYLE_DIM, "  added by the JIT");
 	if (text_equal(member_text(decision, "placement", NULL), "inferred"))
 		print(printer, STYLE_DIM, " (inferred)");
 }

@@ -44,6 +44,10 @@ static const struct field method_fields[] = {
 	  "it." },
 	{ "builds", AS_OBJECTS(versions, version_fields),
 	  "These builds have the method. The newest comes first." },
+	{ "jit_added", AS_OBJECTS(jit_added, explained_call_fields),
+	  "The JIT added these calls to the method's final code. They are not in its IL." },
+	{ "warning", AS_TEXT(warning),
+	  "If the runtime is newer than any that inlinewatch was tested with, this says so." },
 	{ 0 },
 };
 #undef ROW
@@ -122,6 +126,7 @@ static void print_method(struct printer *printer, const json_t *reply)
 	if (json_array_size(calls) == 0)
 		print_paragraph(printer, STYLE_DIM, 2, no_calls ? no_calls : "None.");
 	print_call_list(printer, calls, false, &given);
+	print_call_list(printer, json_object_get(reply, "jit_added"), false, &given);
 	print_call_list(printer, unplaced, false, &given);
 	print_callers(printer, reply, &given);
 }

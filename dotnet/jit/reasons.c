@@ -148,33 +148,10 @@ const struct reason_entry reason_catalogue[] = {
 	  REASON_HARMLESS,
 	  "The callee looks for its caller on the stack, as Type.GetType and Assembly.Load do.",
 	  stack_crawl_advice },
-	{ "has await", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
-	  "The callee has an await. .NET 11 inlines an async method only if it has none, unless "
-	  "DOTNET_JitAsyncInlining is 1.",
-	  await_advice },
-	{ "has await inside try region", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
-	  "The callee has an await in a try block, perhaps that of a using or a foreach.",
-	  await_advice },
-	{ "within try region, has await", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_AWAIT,
-	  "The callee has an await, and this call is in a try block, perhaps that of a using or a "
-	  "foreach.",
-	  "Move the call out of the try block, or handle the case that does not wait in a method "
-	  "that has no await." },
-	{ "has await, root method is not async", REASON_AT_CALL_SITE, REASON_AWAIT,
-	  "The callee can suspend, as one that calls AsyncHelpers.Await does, and the method being "
-	  "compiled cannot.",
-	  "Write await in an async method, and leave the calls to AsyncHelpers to the compiler." },
-	{ "has async suspend", REASON_IN_CALLEE, REASON_HARMLESS | REASON_AWAIT,
-	  "The callee is the part of an await that suspends its caller, and needs its own frame.",
-	  "Nothing to do: it runs only when the await has to wait." },
-	{ "uses AsyncCallContinuation intrinsic", REASON_IN_CALLER, REASON_HARMLESS,
-	  "The caller is the thunk that wraps an async method in a task, for callers that do not "
-	  "await it. The method always stays a call there.",
+	{ "uses AsyncCallContinuation intrinsic", REASON_IN_CALLEE, REASON_HARMLESS,
+	  "The callee is an async method, called by the thunk that wraps it in a task for callers "
+	  "that do not await it. It always stays a call there.",
 	  "Nothing to do: a call that is awaited at once does not pass through the thunk." },
-	{ "Caller is async method and call is not a tail await", REASON_IN_CALLER, REASON_HARMLESS,
-	  "This refuses a tail call, not an inline. An async method restores its contexts after "
-	  "its last call, so it cannot jump to the callee.",
-	  nothing_advice },
 	{ "has null pointer for ldelem", REASON_IN_CALLEE, 0,
 	  "With this call's arguments, the callee would index a null array.",
 	  "Check the argument: this path would throw." },
@@ -361,6 +338,30 @@ const struct reason_entry reason_catalogue[] = {
 	{ "Inlining is disabled in the compiled method's module by a profiler", REASON_IN_RUNTIME,
 	  REASON_ACTIONABLE, "A profiler turned inlining off in the root's assembly.",
 	  profiler_advice },
+	/* .NET 11. /v1/reasons lists them in this order, so new ones go last. */
+	{ "has await", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await. .NET 11 inlines an async method only if it has none, unless "
+	  "DOTNET_JitAsyncInlining is 1.",
+	  await_advice },
+	{ "has await inside try region", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await in a try block, perhaps that of a using or a foreach.",
+	  await_advice },
+	{ "within try region, has await", REASON_AT_CALL_SITE, REASON_ACTIONABLE | REASON_AWAIT,
+	  "The callee has an await, and this call is in a try block, perhaps that of a using or a "
+	  "foreach.",
+	  "Move the call out of the try block, or handle the case that does not wait in a method "
+	  "that has no await." },
+	{ "has await, root method is not async", REASON_AT_CALL_SITE, REASON_AWAIT,
+	  "The callee can suspend, as one that calls AsyncHelpers.Await does, and the method being "
+	  "compiled cannot.",
+	  "Write await in an async method, and leave the calls to AsyncHelpers to the compiler." },
+	{ "has async suspend", REASON_IN_CALLEE, REASON_HARMLESS | REASON_AWAIT,
+	  "The callee is the part of an await that suspends its caller, and needs its own frame.",
+	  "Nothing to do: it runs only when the await has to wait." },
+	{ "Caller is async method and call is not a tail await", REASON_IN_CALLER, REASON_HARMLESS,
+	  "This refuses a tail call, not an inline. An async method restores its contexts after "
+	  "its last call, so it cannot jump to the callee.",
+	  nothing_advice },
 };
 
 const size_t reason_catalogue_size = ARRAY_LENGTH(reason_catalogue);

@@ -1,6 +1,7 @@
 """.NET 11: async methods without state machines, and the calls and refusals that its JIT adds."""
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -82,6 +83,23 @@ def test_thunks_and_added_calls_are_not_own_code(db):
     assert not [site for site in sites if "Contexts" in site["callee"] or site["caller"] == THUNK]
 
 
+def test_added_calls_are_shown_as_such(db):
+    (method,) = ask(db, "why", "Pump.Leaf")["methods"]
+    assert [(member(call["callee"]), call["jit_added"]) for call in method["calls"]] == [
+        ("Twice", False)]
+    assert [(member(call["callee"]), call["verdict"]) for call in method["jit_added"]] == [
+        ("CaptureContexts", "inlined"), ("RestoreContexts", "inlined")]
+    assert [call["caller"] for call in method["callers"] if call["jit_added"]] == [THUNK]
+    assert method["unplaced"] == []
+    decisions = ask(db, "decisions", "--caller", "Pump.Leaf")["items"]
+    assert {(member(row["callee"]), row["jit_added"], row["il_offset"]) for row in decisions} == {
+        ("CaptureContexts", True, None), ("Twice", False, 1), ("RestoreContexts", True, None)}
+    for command in ("why", "tree"):
+        text = inlinewatch(command, "Pump.Leaf", "--db", db).stdout
+        assert re.findall(r"(\w+Contexts|Twice)\(.*added by the JIT", text) == [
+            "CaptureContexts", "RestoreContexts"]
+
+
 def test_samples_reach_awaited_calls_and_pass_through_thunks(lab):
     daemon = lab.daemon("--sample-hz", 499)
     child = lab.start(build(), "busy", env=dotnet.UNTIERED)
@@ -140,6 +158,6 @@ def test_a_newer_runtime_is_recorded_and_called_untested(lab, db):
     finally:
         shutil.rmtree(root)
     check_expectations(read_decisions(lab.db), SOURCE)
-    for command in (["ps"],):
+    for command in (["ps"], ["why", "Pump.Step"]):
         assert ".NET 12 is untested" in inlinewatch(*command, "--db", lab.db).stdout
         assert "untested" not in inlinewatch(*command, "--db", db).stdout

@@ -69,6 +69,9 @@ export function callTable(calls, other, build) {
 		if (call.line !== null) {
 			return other === "caller" ? fileAndLine(call) : positionOf(call);
 		}
+		if (call.jit_added) {
+			return "added by the JIT";
+		}
 		return call.il_offset === null ? "unplaced" : ilLabel(call.il_offset);
 	};
 	return table(other === "caller" ? "Calls to the method" : "Calls in the method", [

@@ -24,7 +24,7 @@ export async function ilPane(visit, method) {
 
 /** @type {Pane} */
 export async function callsPane(_visit, method) {
-	const calls = [...method.calls, ...method.unplaced];
+	const calls = [...method.calls, ...method.jit_added, ...method.unplaced];
 	return [calls.length > 0
 		? callTable(calls, "callee", method.build)
 		: empty(method.no_calls ?? "It makes no calls.")];

@@ -87,6 +87,7 @@ export interface Call {
 	callee_il_size: number | null;
 	real_reason: string | null;
 	cached: boolean | null;
+	jit_added: boolean;
 	advice: string | null;
 	cpu_share: number | null;
 	cpu_shared_by: number | null;
@@ -112,6 +113,8 @@ export interface Method extends Subject {
 	attributes: string[];
 	no_calls: string | null;
 	unplaced: Call[];
+	jit_added: Call[];
+	warning: string | null;
 	callers: Call[];
 	caller_count: number;
 	related: Named[];
@@ -189,6 +192,7 @@ export interface Decision {
 	guarded: boolean;
 	discarded: boolean;
 	placement: string;
+	jit_added: boolean;
 	reason: string | null;
 	real_reason: string | null;
 	children: Decision[] | null;

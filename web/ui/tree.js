@@ -112,6 +112,7 @@ class TreePane {
 			withTooltip(callee, () => describeDecision(decision)),
 			span("size", bytes(decision.callee_il_size)),
 			decision.placement === "unplaced" && span("added", "unplaced"),
+			decision.jit_added && span("added", "added by the JIT"),
 			decision.reason && span(`remark ${verdict}`, decision.real_reason));
 		row.style.paddingLeft = `${depth * INDENT_PX}px`;
 		return row;

@@ -136,6 +136,7 @@ export async function methodView(visit) {
 		content: [
 			heading(methodName(method.name, { namespace: true }), buildPicker(visit, method)),
 			...factsOf(method, source),
+			method.warning && notice(method.warning),
 			method.no_data && !hasVerdicts
 				&& notice(element("b", {}, "No verdicts for its calls. "), method.no_data_detail),
 			div("split", code, beside),
