@@ -16,6 +16,6 @@ int request_one_method(struct request *request, const char *name, enum naming_pr
 
 /* clang-format off */
 /* The two parameters that request_methods reads. */
-#define METHOD_PARAMETERS(name, text) { name, PARAMETER_METHOD, .description = text }, \
+#define METHOD_PARAMETERS(name, text) { name, PARAMETER_METHOD, .description = (text) }, \
 	{ name "_id", PARAMETER_INTEGER, .description = "This is like " name ", but takes an id." }
 /* clang-format on */

@@ -49,7 +49,7 @@ static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NU
 	  "A generic root was compiled for these type arguments." }
 
 #define COMPILATION_FIELDS \
-	{ "id", AS_ID(compilation.id), "This id is for /v1/compilations/{id}.", .in_table = true }, \
+	{ "id", AS_ID(compilation.id), "Use it in /v1/compilations/{id}.", .in_table = true }, \
 	TIME_FIELD, \
 	PID_FIELD, \
 	SERVICE_FIELD(compilation.service), \
@@ -94,7 +94,7 @@ static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NU
 	{ "reason", AS_NAME(decision.reason, reason_text), \
 	  "The JIT refused the call in these words. It is null if inlined.", .in_table = true }, \
 	{ "placement", AS_CHOICE(placement, placements), "It is exact if one call in the IL fits " \
-	  "the decision, inferred if that is the best of several, and unplaced if none is known." }, \
+	  "the decision, inferred if that is the best of several, and otherwise unplaced." }, \
 	{ "discarded", AS_FLAG(decision.flags, NODE_DISCARDED), \
 	  "The caller was itself refused in the end, so this call is not in the code." }, \
 	{ "guarded", AS_FLAG(decision.flags, NODE_GUARDED), \
@@ -141,10 +141,11 @@ static const struct field node_fields[] = {
 #define ROW struct stored_tail_call
 static const struct field tail_call_fields[] = {
 	{ "caller", AS_NAME(caller, method_name), "This method ends with the call." },
-	{ "callee", AS_NAME(callee, method_name), "It calls this method, or null if indirectly." },
+	{ "callee", AS_NAME(callee, method_name),
+	  "It calls this method, unless through a pointer." },
 	{ "prefixed", AS_BOOLEAN(prefixed), "The IL asks for a tail call." },
 	{ "kind", AS_CHOICE(kind, tail_call_kinds),
-	  "The JIT made this of it, or null if it refused." },
+	  "This says how the JIT made the tail call. It is null if the JIT refused." },
 	{ "reason", AS_NAME(reason, reason_text), "The JIT refused it in these words." },
 	{ 0 },
 };

@@ -34,7 +34,7 @@ static const struct field fields[] = {
 	{ "line", AS_POSITIVE(method.body.line), "Its first statement is on this line." },
 	{ "own", AS_FLAG(method.body.flags, BODY_OWN), "It is the application's own code." },
 	{ "cpu_share", AS_NUMBER(cpu.share),
-	  "It took this share, from 0 to 1, of the newest chosen build that has it and was sampled." },
+	  "It took this share, from 0 to 1, of the samples of the newest chosen build with any." },
 	{ "cpu_samples", AS_INTEGER(cpu.samples),
 	  "This many of that build's CPU samples fell in its code, including what it inlined." },
 	{ 0 },

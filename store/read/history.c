@@ -11,9 +11,10 @@ int64_t newest_compilation_id(struct reader *reader)
 static bool read_heading(struct reader *reader, int64_t id, struct stored_compilation *row)
 {
 	static const char statement[] =
-		"SELECT c.id, c.time, p.pid, p.service, p.build, c.tier, root.method, t.instantiation,"
-		" coalesce(c.il_size, root.il_size, -1), coalesce(c.native_size, -1),"
-		" coalesce(c.duration_us, -1), t.inlined, t.refused, NOT c.flags & ?2, c.flags & ?3"
+		"SELECT c.id, c.time, p.pid, p.service, p.build, c.tier, root.method,"
+		" t.instantiation, coalesce(c.il_size, root.il_size, -1),"
+		" coalesce(c.native_size, -1), coalesce(c.duration_us, -1), t.inlined, t.refused,"
+		" NOT c.flags & ?2, c.flags & ?3"
 		" FROM compilation c CROSS JOIN tree t ON t.id = c.tree"
 		" CROSS JOIN body root ON root.id = t.root CROSS JOIN process p ON p.id = c.process"
 		" CROSS JOIN build b ON b.id = p.build WHERE c.id = ?1";
@@ -36,10 +37,11 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 					      const struct history_search *search)
 {
 	static const char statement[] =
-		"SELECT ordinal, coalesce(parent, -1), depth, caller, coalesce(il_offset, -1), callee,"
-		" instantiation, reason, flags FROM node WHERE tree = :tree AND :reason IN (0, reason)"
-		" AND :inlined IN (-1, reason IS NULL) AND flags & :own_flag >= :own"
-		" AND (:reason = 0 OR (SELECT refused FROM tree WHERE id = :tree)) ORDER BY ordinal ASC";
+		"SELECT ordinal, coalesce(parent, -1), depth, caller, coalesce(il_offset, -1),"
+		" callee, instantiation, reason, flags FROM node WHERE tree = :tree"
+		" AND (:reason = 0 OR (SELECT refused FROM tree WHERE id = :tree) > 0)"
+		" AND :reason IN (0, reason) AND :inlined IN (-1, reason IS NULL)"
+		" AND flags & :own_flag >= :own ORDER BY ordinal ASC";
 	struct reader *reader = scan->reader;
 	AUTO_SQL struct sql *rows =
 		scan_query(scan, statement, tree, search->reason, search->inlined, NODE_OWN);

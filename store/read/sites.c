@@ -19,8 +19,8 @@ static const char *find_callers_of(struct reader *reader, const char *callees)
 		" OR (SELECT assembly FROM type WHERE id = m.type) IS NULL"
 		" OR EXISTS (SELECT 1 FROM body WHERE method = m.id AND module IS NULL)";
 	static const char statement[] =
-		"SELECT json_group_array((SELECT method FROM body WHERE id = calling)), count(*) FROM"
-		" (SELECT DISTINCT calling FROM (SELECT body AS calling FROM json_each(?1) j"
+		"SELECT json_group_array((SELECT method FROM body WHERE id = calling)), count(*)"
+		" FROM (SELECT DISTINCT calling FROM (SELECT body AS calling FROM json_each(?1) j"
 		"  CROSS JOIN call ON target = j.value AND flags & 67"
 		"  UNION ALL SELECT n.caller FROM json_each(?1) j"
 		"  CROSS JOIN body b ON b.method = j.value CROSS JOIN node n ON n.callee = b.id)"
@@ -50,8 +50,8 @@ static const char *find_callers(struct reader *reader, const struct site_search 
 static const char *choose_index(const struct site_search *search)
 {
 	if (search->reason > COMMON_REASONS)
-		return "INDEXED BY build_site_by_rare_reason WHERE reason = :reason AND " REASON_IS_RARE
-		       " AND";
+		return "INDEXED BY build_site_by_rare_reason"
+		       " WHERE reason = :reason AND " REASON_IS_RARE " AND";
 	if (!(search->verdicts & (1 << VERDICT_INLINED | 1 << VERDICT_REFUSED)))
 		return "INDEXED BY build_site_partly_inlined"
 		       " WHERE inlined > 0 AND refused + guarded > 0 AND";
@@ -63,8 +63,8 @@ static const char *compose_search(const struct scan *scan, const struct site_sea
 {
 	return arena_printf(
 		reader_arena(scan->reader),
-		"SELECT caller, target, nth, body, il_offset, inlined, guarded, refused, reason, own"
-		" FROM build_site %s :reason IN (0, reason) AND build = :this AND own >= :own"
+		"SELECT caller, target, nth, body, il_offset, inlined, guarded, refused, reason,"
+		" own FROM build_site %s :reason IN (0, reason) AND build = :this AND own >= :own"
 		" AND (%scaller, target, nth) %s (:caller, :target, :nth) AND :only_nth IN (0, nth)"
 		" AND in_set(:callees, target) AND in_set(:callers, caller)"
 		" AND :verdicts & (1 << site_verdict(inlined, guarded, refused))%s"
