@@ -10,7 +10,6 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/param.h>
-#include <time.h>
 
 #define CACHED_BYTES_MAX ((size_t)16 << 20)
 
@@ -112,19 +111,11 @@ static void add_version(struct reader *reader, int64_t id, struct buffer *versio
 		      build->refused, build_modules(reader, id).count);
 }
 
-static int64_t thread_cpu_time(void)
-{
-	struct timespec used = { 0 };
-
-	(void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * SECOND + used.tv_nsec / 1000;
-}
-
 static struct analysis *compute(struct reader *reader, const struct analysis_job *job,
 				const char *subject, const char *version)
 {
 	struct analysis *analysis = xcalloc(1, job->size);
-	int64_t cost = -thread_cpu_time();
+	int64_t cost = -clock_thread();
 
 	analysis->subject = xstrdup(subject);
 	analysis->version = xstrdup(version);
@@ -136,7 +127,7 @@ static struct analysis *compute(struct reader *reader, const struct analysis_job
 		drop_user(analysis);
 		return NULL;
 	}
-	cost += thread_cpu_time();
+	cost += clock_thread();
 	if (cost > COSTLY)
 		analysis->reuse_until = clock_monotonic() + MIN(REUSE_FACTOR * cost, REUSE_MAX);
 	keep(analysis);

@@ -1,5 +1,5 @@
+#include "analysis/site_rules.h"
 #include "cli/command.h"
-#include "query/changes/site_rules.h"
 
 #define CALLS_SHOWN_MAX 10
 

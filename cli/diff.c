@@ -1,6 +1,6 @@
+#include "analysis/site_rules.h"
+#include "api/routes/changes_text.h"
 #include "cli/command.h"
-#include "query/changes/comparison.h"
-#include "query/changes/site_rules.h"
 
 struct gate {
 	const char *kinds; /* NULL if the command only prints */
@@ -141,16 +141,15 @@ static int fetch_changes(struct client *client, const struct arguments *argument
 static int judge(const struct gate *gate, const json_t *reply, size_t undecided)
 {
 	const json_t *changes = json_object_get(reply, "items");
-	double compared = (double)member_integer(reply, "sites_compared", 0);
-	double before = (double)member_integer(reply, "sites_before", 0);
-	double after = (double)member_integer(reply, "sites_after", 0);
-	double share = before > 0 ? compared / before : 0;
+	const struct overlap overlap = overlap_of_reply(reply);
+	long long compared = overlap.compared;
 	size_t failures = 0;
 
-	if (share < gate->min_share)
-		return command_error("not warm: %.0f of the old build's %.0f optimised call sites "
+	if (!overlap_is_warm(&overlap, gate->min_share))
+		return command_error("not warm: %lld of the old build's %lld optimised call sites "
 				     "could be compared, and the gate needs %g%%",
-				     compared, before, 100 * gate->min_share);
+				     compared, (long long)overlap.sites[BEFORE],
+				     100 * gate->min_share);
 	for (size_t i = 0; i < json_array_size(changes); i++)
 		failures += !member_is_true(json_array_get(changes, i), "accepted");
 	failures -= undecided;
@@ -162,11 +161,10 @@ static int judge(const struct gate *gate, const json_t *reply, size_t undecided)
 	if (undecided > 0)
 		return command_error("a change has too many call sites to test them all against "
 				     "--accept; the daemon's accept_file has no such limit");
-	/* A baseline that barely ran hides regressions as well as a new build that barely ran. */
-	if (compared < after * gate->min_share / 2)
-		return command_error("not warm: the old build optimised only %.0f of the %.0f call "
+	if (!overlap_has_baseline(&overlap, gate->min_share))
+		return command_error("not warm: the old build optimised only %lld of the %lld call "
 				     "sites that the new one did",
-				     compared, after);
+				     compared, (long long)overlap.sites[AFTER]);
 	return EXIT_OK;
 }
 

@@ -23,6 +23,11 @@ int64_t clock_monotonic(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
+int64_t clock_thread(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void clock_format(int64_t time, char text[RFC3339_SIZE])
 {
 	struct tm parts;

@@ -15,5 +15,7 @@
 int64_t clock_now(void);
 /* For deadlines. */
 int64_t clock_monotonic(void);
+/* The CPU time that this thread has used. */
+int64_t clock_thread(void);
 /* UTC with milliseconds. Times outside the years 1970 to 9999 print as the nearer end. */
 void clock_format(int64_t time, char text[RFC3339_SIZE]);

@@ -1,8 +1,8 @@
 #include "daemon/config.h"
 
+#include "analysis/site_rules.h"
 #include "common/io.h"
 #include "common/utf.h"
-#include "query/changes/site_rules.h"
 #include "web/server.h"
 
 #include <fcntl.h>

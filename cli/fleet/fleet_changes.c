@@ -1,14 +1,9 @@
 /*
  * What a rollout changed on all hosts. ClickHouse sums the hosts' verdicts and finds the calls that
- * flipped; each is then blamed by the rules that `inlinewatch diff` uses.
+ * flipped; they are then blamed and grouped by the rules that `inlinewatch diff` uses.
  */
+#include "api/routes/changes_text.h"
 #include "cli/fleet/fleet_scope.h"
-#include "common/map.h"
-#include "query/changes/build_pair.h"
-#include "query/changes/changes_text.h"
-#include "query/changes/comparison.h"
-
-#include <sys/param.h>
 
 /* Among many processes a few always differ, so a verdict holds if nine in ten give it. */
 #define DISSENT_ONE_IN 10
@@ -18,18 +13,58 @@ struct rollout {
 	struct fleet *fleet;
 	const json_t *builds[2];
 	const char *verdicts; /* FROM and WHERE, which define `newer` */
+	struct map ids;	      /* by name, since changes know methods and files by id */
+	struct texts names;   /* by id - 1 */
 	struct map samples;   /* by site */
-	struct map changes;   /* json_t *, by kind, cause and callee */
-	struct map members;   /* which sites and roots each change has */
-	json_t *rows;
+	struct change_groups groups;
+};
+
+struct fleet_change {
+	struct change change;
+	struct evidence first;
+	const char *cause;
+	const char *caller;
+	const char *root;
+	const char *file;
+	double cpu_share;
+};
+
+#define ROW struct fleet_change
+static const struct field change_fields[] = {
+	{ "kind", AS_CHOICE(change.kind, change_kind_names) },
+	{ "callee", AS_TEXT(change.callee_name) },
+	{ "cause", AS_TEXT(cause) },
+	{ "verdict_before", AS_CHOICE(first.sides[BEFORE].verdict, verdict_names) },
+	{ "verdict_after", AS_CHOICE(first.sides[AFTER].verdict, verdict_names) },
+	{ "reason_before", AS_TEXT(first.sides[BEFORE].reason) },
+	{ "reason_after", AS_TEXT(first.sides[AFTER].reason) },
+	{ "il_size_before", AS_POSITIVE(change.il_sizes[BEFORE]) },
+	{ "il_size_after", AS_POSITIVE(change.il_sizes[AFTER]) },
+	{ "caller", AS_TEXT(caller) },
+	{ "file", AS_TEXT(file) },
+	{ "line", AS_POSITIVE(first.position.line) },
+	{ "sites", AS_INTEGER(change.sites) },
+	{ "roots", AS_INTEGER(change.roots) },
+	{ "hosts_before", AS_INTEGER(change.sides[BEFORE].processes) },
+	{ "hosts_after", AS_INTEGER(change.sides[AFTER].processes) },
+	{ "cpu_share", AS_NUMBER(cpu_share) },
+	{ "root", AS_TEXT(root) },
+	{ "callees", AS_INTEGER(change.callees) },
+	{ 0 },
+};
+#undef ROW
+
+static const struct route report = {
+	.kind = ROUTE_LIST,
+	.fields = change_fields,
+	.print_text = print_changes,
 };
 
 static void rollout_free(struct rollout *rollout)
 {
+	map_free(&rollout->ids);
 	map_free(&rollout->samples);
-	map_free(&rollout->changes);
-	map_free(&rollout->members);
-	json_decref(rollout->rows);
+	change_groups_free(&rollout->groups);
 }
 
 static const char *const side_suffixes[] = { "before", "after" };
@@ -53,12 +88,28 @@ static const char *text_of(struct rollout *rollout, const json_t *call, const ch
 	return *text ? text : NULL;
 }
 
-static const char *site_name(struct rollout *rollout, const json_t *call)
+static int64_t id_of(struct rollout *rollout, const json_t *call, const char *name, enum side side)
 {
-	return arena_printf(&rollout->fleet->arena, "%s\n%s\n%lld",
-			    member_text(call, "caller_after", ""),
-			    member_text(call, "target_after", ""),
-			    (long long)member_integer(call, "nth_after", 0));
+	const char *text = text_of(rollout, call, name, side) ?: "";
+	int64_t *id = map_ensure_text(&rollout->ids, text, sizeof(*id), NULL);
+
+	if (!*id) {
+		LIST_ADD(&rollout->fleet->arena, rollout->names, (const char *)map_key(id).data);
+		*id = (int64_t)rollout->names.count;
+	}
+	return *id;
+}
+
+static const char *name_of(const struct rollout *rollout, int64_t id)
+{
+	return rollout->names.items[id - 1];
+}
+
+static struct site_key site_of(struct rollout *rollout, const json_t *call)
+{
+	return (struct site_key){ id_of(rollout, call, "caller", AFTER),
+				  id_of(rollout, call, "target", AFTER),
+				  number_of(rollout, call, "nth", AFTER) };
 }
 
 static int load_samples(struct rollout *rollout)
@@ -74,11 +125,12 @@ static int load_samples(struct rollout *rollout)
 			 fleet_text(fleet, member_text(rollout->builds[AFTER], "id", ""))))
 		return EXIT_ERROR;
 	for (size_t i = 0; i < json_array_size(sites); i++) {
-		const json_t *site = json_array_get(sites, i);
-		double *samples = map_ensure_text(&rollout->samples, site_name(rollout, site),
-						  sizeof(double), NULL);
+		const json_t *row = json_array_get(sites, i);
+		struct site_key site = site_of(rollout, row);
+		double *samples =
+			map_ensure(&rollout->samples, &site, sizeof(site), sizeof(*samples), NULL);
 
-		*samples = json_number_value(json_object_get(site, "total"));
+		*samples = json_number_value(json_object_get(row, "total"));
 	}
 	return EXIT_OK;
 }
@@ -128,80 +180,27 @@ static bool differs(struct rollout *rollout, const json_t *call, const char *nam
 			   json_object_get(call, sided(rollout, name, AFTER)));
 }
 
-static json_t *new_change(struct rollout *rollout, const json_t *call, enum change_kind kind,
-			  const char *cause, enum side inlining)
+static struct change *add_call(struct rollout *rollout, const json_t *call, enum change_kind kind,
+			       enum change_cause cause, enum side inlining)
 {
-	json_t *change = json_object();
-
-	json_object_set_new(change, "kind", value_text(change_kind_names[kind]));
-	json_object_set_new(change, "cause", value_text(cause));
-	json_object_set(change, "file", json_object_get(call, "file_after"));
-	json_object_set(change, "line", json_object_get(call, "line_after"));
-	json_object_set(change, "caller", json_object_get(call, "caller_after"));
-	for (enum side side = BEFORE; side <= AFTER; side++) {
-		if (!number_of(rollout, call, "total", side))
-			continue;
-		json_object_set_new(change, sided(rollout, "verdict", side),
-				    value_text(side == inlining ? "inlined" : "refused"));
-		if (side != inlining)
-			json_object_set_new(change, sided(rollout, "reason", side),
-					    value_text(text_of(rollout, call, "reason", side)));
-		if (side == inlining || kind == CHANGE_NEW_REFUSAL ||
-		    !differs(rollout, call, "callee_key"))
-			json_object_set_new(
-				change, sided(rollout, "il_size", side),
-				value_if_known(number_of(rollout, call, "callee_il_size", side)));
-	}
-	json_array_append_new(rollout->rows, change);
-	return change;
-}
-
-static bool count_member(struct rollout *rollout, json_t *change, const char *counter,
-			 const char *member)
-{
-	AUTO_FREE char *key = xasprintf("%p %s %s", (void *)change, counter, member);
-	bool added;
-
-	map_ensure_text(&rollout->members, key, 1, &added);
-	json_object_set_new(change, counter,
-			    json_integer(member_integer(change, counter, 0) + added));
-	return added;
-}
-
-static void add_samples(struct rollout *rollout, json_t *change, const char *site)
-{
-	double total = (double)member_integer(rollout->builds[AFTER], "cpu_samples", 0);
-	double share = json_number_value(json_object_get(change, "cpu_share"));
-	const double *samples = map_find_text(&rollout->samples, site);
-
-	if (total > 0)
-		json_object_set_new(change, "cpu_share",
-				    json_real(share + (samples ? *samples / total : 0)));
-}
-
-static void add_call(struct rollout *rollout, const json_t *call, enum change_kind kind,
-		     const char *cause, enum side inlining)
-{
+	enum side refusing = other_side(inlining);
 	bool same_callee = kind == CHANGE_NEW_REFUSAL || !differs(rollout, call, "callee_key");
-	const char *callee = text_of(rollout, call, "callee", same_callee ? AFTER : inlining);
-	AUTO_FREE char *key = xasprintf("%d %s %s", kind, cause, callee ?: "");
-	json_t **slot = (json_t **)map_ensure_text(&rollout->changes, key, sizeof(void *), NULL);
-	json_t *change = *slot ?: new_change(rollout, call, kind, cause, inlining);
+	struct evidence evidence = {
+		.site = site_of(rollout, call),
+		.root = id_of(rollout, call, "root", AFTER),
+		.callee = id_of(rollout, call, "callee", same_callee ? AFTER : inlining),
+		.file = id_of(rollout, call, "file", AFTER),
+		.position.line = number_of(rollout, call, "line", AFTER),
+	};
+	struct change change = { kind, cause, .callee_name = name_of(rollout, evidence.callee) };
 
-	*slot = change;
-	json_object_set_new(change, "callee", value_text(callee));
-	for (enum side side = BEFORE; side <= AFTER; side++) {
-		const char *name = sided(rollout, "hosts", side);
-		int64_t hosts = member_integer(change, name, 0);
-
-		json_object_set_new(change, name,
-				    json_integer(MAX(hosts, member_integer(call, name, 0))));
-	}
-	count_member(rollout, change, "roots", member_text(call, "root_after", ""));
-	if (count_member(rollout, change, "sites", site_name(rollout, call)))
-		add_samples(rollout, change, site_name(rollout, call));
-	if (member_integer(change, "sites", 0) > 1)
-		json_object_del(change, "caller");
+	evidence.sides[inlining].inlined = number_of(rollout, call, "hosts", inlining);
+	evidence.sides[refusing].refused = number_of(rollout, call, "hosts", refusing);
+	evidence.sides[refusing].reason = text_of(rollout, call, "reason", refusing);
+	change.il_sizes[inlining] = number_of(rollout, call, "callee_il_size", inlining);
+	if (same_callee)
+		change.il_sizes[refusing] = number_of(rollout, call, "callee_il_size", refusing);
+	return change_groups_add(&rollout->groups, &change, &evidence);
 }
 
 static void add_flip(struct rollout *rollout, const json_t *call)
@@ -210,8 +209,7 @@ static void add_flip(struct rollout *rollout, const json_t *call)
 	enum side refusing = other_side(inlining);
 	int64_t total = number_of(rollout, call, "total", inlining);
 	int64_t dissent = total - number_of(rollout, call, "inlined", inlining);
-	/* A virtual call's refusal names the declared method, which says nothing of the override.
-	 */
+	/* A virtual call's refusal names the declared method, and says nothing of the override. */
 	enum side callee_side = differs(rollout, call, "callee_key") ? inlining : refusing;
 	const struct flip flip = {
 		.inlined = flip_side_of(rollout, call, inlining),
@@ -230,9 +228,7 @@ static void add_flip(struct rollout *rollout, const json_t *call)
 	/* A call that is added or removed renumbers the others, and then they only seem to flip. */
 	if (!blame.certain && differs(rollout, call, "calls"))
 		return;
-	if (!blame.explained)
-		kind = CHANGE_DRIFT;
-	add_call(rollout, call, kind, change_cause_text(kind, blame.cause), inlining);
+	add_call(rollout, call, blame.explained ? kind : CHANGE_DRIFT, blame.cause, inlining);
 }
 
 static int find_flips(struct rollout *rollout)
@@ -254,8 +250,7 @@ static int find_flips(struct rollout *rollout)
 	return EXIT_OK;
 }
 
-/* The fleet has no IL to tell that a call is new, only that no host of the old build met the
- * callee. */
+/* Without IL, the fleet knows no new calls: only callees that no host of the old build met. */
 static int find_new_refusals(struct rollout *rollout)
 {
 	AUTO_JSON json_t *callees = NULL;
@@ -269,63 +264,57 @@ static int find_new_refusals(struct rollout *rollout)
 	for (size_t i = 0; i < json_array_size(callees); i++) {
 		const json_t *call = json_array_get(callees, i);
 		struct flip_side refused = flip_side_of(rollout, call, AFTER);
-		json_t *change;
+		struct change *change;
 
 		if (!(refused.callee_flags & BODY_OWN) ||
 		    !flip_is_new_refusal(text_of(rollout, call, "reason", AFTER), &refused))
 			continue;
-		add_call(rollout, call, CHANGE_NEW_REFUSAL,
-			 "callee is not in the old build's final code", BEFORE);
-		change = json_array_get(rollout->rows, json_array_size(rollout->rows) - 1);
-		json_object_set(change, "sites", json_object_get(call, "site_count"));
-		json_object_set(change, "roots", json_object_get(call, "root_count"));
-		/* Only one of its sites has been read. */
-		if (member_integer(change, "sites", 0) > 1) {
-			json_object_del(change, "caller");
-			json_object_del(change, "cpu_share");
-		}
+		change = add_call(rollout, call, CHANGE_NEW_REFUSAL, CAUSE_NEW_CALLEE, BEFORE);
+		change->sites = member_integer(call, "site_count", 0);
+		change->roots = member_integer(call, "root_count", 0);
 	}
 	return EXIT_OK;
 }
 
-static int kind_order(const json_t *change)
+static double cpu_share(const struct rollout *rollout, const struct change *change)
 {
-	int kind = 0;
+	double total = (double)member_integer(rollout->builds[AFTER], "cpu_samples", 0);
+	double samples = 0;
 
-	while (kind < CHANGE_DRIFT &&
-	       !text_equal(member_text(change, "kind", ""), change_kind_names[kind]))
-		kind++;
-	return kind;
+	/* Only one site of a new refusal has been read. */
+	if (total <= 0 || (change->kind == CHANGE_NEW_REFUSAL && change->sites > 1))
+		return NAN;
+	for (const struct evidence *call = change->last; call; call = call->earlier) {
+		const double *found = map_find(&rollout->samples, &call->site, sizeof(call->site));
+
+		if (found && call->is_first_at_site)
+			samples += *found;
+	}
+	return samples / total;
 }
 
-static int compare_changes(const void *left, const void *right)
+static json_t *ranked_rows(struct rollout *rollout)
 {
-	const json_t *a = *(json_t *const *)left;
-	const json_t *b = *(json_t *const *)right;
-	double share = json_number_value(json_object_get(a, "cpu_share")) -
-		       json_number_value(json_object_get(b, "cpu_share"));
-	int64_t sites = member_integer(a, "sites", 0) - member_integer(b, "sites", 0);
-
-	if (kind_order(a) != kind_order(b))
-		return kind_order(a) - kind_order(b);
-	if (share != 0)
-		return share > 0 ? -1 : 1;
-	if (sites != 0)
-		return sites > 0 ? -1 : 1;
-	return strcmp(member_text(a, "callee", ""), member_text(b, "callee", ""));
-}
-
-static json_t *ranked(struct rollout *rollout)
-{
-	size_t count = json_array_size(rollout->rows);
-	json_t **order = (json_t **)arena_alloc(&rollout->fleet->arena, count * sizeof(void *));
+	struct changes changes = rollout->groups.changes;
 	json_t *rows = json_array();
 
-	for (size_t i = 0; i < count; i++)
-		order[i] = json_array_get(rollout->rows, i);
-	qsort((void *)order, count, sizeof(void *), compare_changes);
-	for (size_t i = 0; i < count; i++)
-		json_array_append(rows, order[i]);
+	LIST_FOREACH (change, changes)
+		change->cost = fmax(cpu_share(rollout, change), 0);
+	LIST_SORT(changes, compare_changes);
+	LIST_FOREACH (change, changes) {
+		const struct evidence *first = change->first;
+		const struct fleet_change row = {
+			.change = *change,
+			.first = *first,
+			.cause = change_cause_text(change->kind, change->cause),
+			.caller = change->sites == 1 ? name_of(rollout, first->site.caller) : NULL,
+			.root = change->roots == 1 ? name_of(rollout, first->root) : NULL,
+			.file = name_of(rollout, first->file),
+			.cpu_share = cpu_share(rollout, change),
+		};
+
+		json_array_append_new(rows, fields_object(NULL, change_fields, &row));
+	}
 	return rows;
 }
 
@@ -355,8 +344,9 @@ static int summarize(struct rollout *rollout, json_t *reply)
 		json_object_set(reply, sided(rollout, "hosts", side),
 				json_object_get(build, "hosts"));
 	}
-	if ((double)member_integer(reply, "sites_compared", 0) <=
-	    WARM_SHARE * (double)member_integer(reply, "sites_before", 0))
+
+	const struct overlap overlap = overlap_of_reply(reply);
+	if (!overlap_is_warm(&overlap, WARM_SHARE))
 		json_object_set_new(
 			reply, "warning",
 			value_text("Much could not be compared: the new build is not warm, "
@@ -364,35 +354,10 @@ static int summarize(struct rollout *rollout, json_t *reply)
 	return EXIT_OK;
 }
 
-static const struct route report = {
-	.kind = ROUTE_LIST,
-	.fields =
-		(const struct field[]){
-			{ "kind", .type = FIELD_TEXT },
-			{ "callee", .type = FIELD_TEXT },
-			{ "cause", .type = FIELD_TEXT },
-			{ "verdict_before", .type = FIELD_TEXT },
-			{ "verdict_after", .type = FIELD_TEXT },
-			{ "reason_before", .type = FIELD_TEXT },
-			{ "reason_after", .type = FIELD_TEXT },
-			{ "il_size_before", .type = FIELD_INTEGER },
-			{ "il_size_after", .type = FIELD_INTEGER },
-			{ "caller", .type = FIELD_TEXT },
-			{ "file", .type = FIELD_TEXT },
-			{ "line", .type = FIELD_INTEGER },
-			{ "sites", .type = FIELD_INTEGER },
-			{ "roots", .type = FIELD_INTEGER },
-			{ "hosts_before", .type = FIELD_INTEGER },
-			{ "hosts_after", .type = FIELD_INTEGER },
-			{ "cpu_share", .type = FIELD_NUMBER },
-			{ 0 },
-		},
-	.print_text = print_changes,
-};
-
 int fleet_changes(struct fleet *fleet)
 {
-	CLEANUP(rollout_free) struct rollout rollout = { .fleet = fleet, .rows = json_array() };
+	CLEANUP(rollout_free)
+	struct rollout rollout = { .fleet = fleet, .groups.arena = &fleet->arena };
 	AUTO_JSON json_t *reply = json_object();
 	int status = fleet_find_build(fleet, "from", "previous", &rollout.builds[BEFORE]);
 	const char *newer;
@@ -412,6 +377,6 @@ int fleet_changes(struct fleet *fleet)
 	if (load_samples(&rollout) || find_flips(&rollout) || find_new_refusals(&rollout) ||
 	    summarize(&rollout, reply))
 		return EXIT_ERROR;
-	json_object_set_new(reply, "items", ranked(&rollout));
+	json_object_set_new(reply, "items", ranked_rows(&rollout));
 	return fleet_print(fleet, &report, reply);
 }

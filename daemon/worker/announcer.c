@@ -1,8 +1,10 @@
 #include "daemon/worker/announcer.h"
 
+#include "analysis/changes/regressions.h"
 #include "common/io.h"
+#include "common/log.h"
 #include "common/system.h"
-#include "query/changes/regressions.h"
+#include "store/read/builds.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,6 +14,10 @@
 /* Comparing large builds is slow, and must not take more than one part in this many of a core. */
 #define REST_FACTOR 50
 #define QUERY_TIME_LIMIT (30 * SECOND)
+/* A build that gains this many decisions between two looks is busy warming up, and can wait. */
+#define BUSY_DECISIONS 1000
+
+#define FIRST_REGRESSION_FIELD "MESSAGE_ID=7f3c1b0e9a5d4c62b8e14d7a20c6f593"
 
 struct announcer {
 	pthread_t thread;
@@ -21,18 +27,79 @@ struct announcer {
 	_Atomic(char *) new_rules;
 };
 
-static int64_t thread_time(void)
-{
-	struct timespec used;
+struct watched_service {
+	int64_t build; /* the latest */
+	int64_t decisions_seen;
+	int64_t decisions_compared;
+	bool is_confirmed;
+	bool announced;
+};
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * SECOND + used.tv_nsec / 1000;
+static bool announce(struct reader *reader, const struct stored_build *build, const char *rules)
+{
+	struct regressions found = latest_regressions(reader, build->service, rules);
+	const char *service = service_name(reader, build->service);
+	struct arena *arena = reader_arena(reader);
+
+	if (found.count <= 0 || reader_stopped(reader))
+		return false;
+
+	const char *const fields[] = {
+		FIRST_REGRESSION_FIELD,
+		arena_printf(arena, "INLINEWATCH_SERVICE=%s", service),
+		arena_printf(arena, "INLINEWATCH_BUILD=%s", build->hash),
+		arena_printf(arena, "INLINEWATCH_CALLEE=%s", found.callee),
+		NULL,
+	};
+	log_fields(LOG_WARNING, fields,
+		   "%s: build %s has an inlining regression: %s is no longer inlined (%s); "
+		   "%lld so far, listed by `inlinewatch diff`",
+		   service, build->hash, found.callee, found.cause, (long long)found.count);
+	return true;
+}
+
+static void look_at(struct reader *reader, struct watched_service *watched,
+		    const struct stored_build *build, const char *rules)
+{
+	int64_t decisions = build->inlined + build->refused;
+
+	if (watched->build != build->id)
+		*watched = (struct watched_service){ .build = build->id };
+
+	bool is_busy = decisions - watched->decisions_seen > BUSY_DECISIONS;
+	bool is_unchanged = decisions == watched->decisions_compared;
+
+	watched->decisions_seen = decisions;
+	/* The result may be a cached one from just before, so look once more after each change. */
+	if (watched->announced || is_busy || (is_unchanged && watched->is_confirmed))
+		return;
+	watched->announced = announce(reader, build, rules);
+	watched->is_confirmed = is_unchanged && !reader_stopped(reader);
+	watched->decisions_compared = decisions;
+}
+
+static void look_at_services(struct reader *reader, struct map *services, const char *rules)
+{
+	struct error error;
+
+	reader_begin(reader, QUERY_TIME_LIMIT);
+
+	struct ids builds = latest_builds(reader, 0, 0);
+	for (size_t i = 0; i < builds.count && !reader_stopped(reader); i++) {
+		const struct stored_build *build = stored_build(reader, builds.items[i]);
+		struct watched_service *watched =
+			map_ensure_id(services, build->service, sizeof(*watched), NULL);
+
+		look_at(reader, watched, build, rules);
+	}
+	if (reader_end(reader, &error) < 0)
+		log_debug("cannot look for regressions: %s", error.text);
 }
 
 static void *run(void *context)
 {
 	struct announcer *announcer = context;
-	CLEANUP(regression_watch_free) struct regression_watch watch = { 0 };
+	AUTO_MAP struct map services = { 0 };
 	AUTO_FREE char *rules = NULL;
 	uint64_t commits_seen = 0;
 	int64_t rest = 0;
@@ -40,20 +107,18 @@ static void *run(void *context)
 	pthread_setname_np(pthread_self(), "announce");
 	while (await_readable(announcer->stop, INTERVAL + rest) == -ETIMEDOUT) {
 		char *new_rules = atomic_exchange(&announcer->new_rules, NULL);
-		int64_t before = thread_time();
+		int64_t before = clock_thread();
 		struct store_health health;
 
 		if (new_rules) {
 			free(rules);
 			rules = new_rules;
 		}
-		const struct query_environment environment = { .accepted_rules = rules,
-							       .time_limit = QUERY_TIME_LIMIT };
 		store_get_health(announcer->store, &health);
 		if (health.commits != commits_seen)
-			regression_watch_poll(&watch, announcer->reader, &environment);
+			look_at_services(announcer->reader, &services, rules);
 		commits_seen = health.commits;
-		rest = (thread_time() - before) * REST_FACTOR;
+		rest = (clock_thread() - before) * REST_FACTOR;
 	}
 	return NULL;
 }

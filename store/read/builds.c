@@ -33,6 +33,16 @@ const char *build_hash(struct reader *reader, int64_t build)
 	return stored_build(reader, build)->hash;
 }
 
+int64_t build_with_hash(struct reader *reader, const char *hash)
+{
+	return reader_select(reader, "SELECT id FROM build WHERE hash = ?1", hash);
+}
+
+int64_t count_processes_of(struct reader *reader, int64_t build)
+{
+	return reader_select(reader, "SELECT count(*) FROM process WHERE build = ?1", build);
+}
+
 const char *service_name(struct reader *reader, int64_t service)
 {
 	return reader_cached_text(

@@ -22,6 +22,9 @@ struct stored_build {
 /* All zeroes if there is no such build. */
 const struct stored_build *stored_build(struct reader *reader, int64_t id) NEVER_NULL;
 const char *build_hash(struct reader *reader, int64_t build);
+/* 0 if there is none. */
+int64_t build_with_hash(struct reader *reader, const char *hash);
+int64_t count_processes_of(struct reader *reader, int64_t build);
 /* The name, or name@owner where names clash. NULL for an unknown id. */
 const char *service_name(struct reader *reader, int64_t service);
 

@@ -2,6 +2,10 @@
 
 #include "store/read/internal.h"
 
+/* Past this many bodies their map misses the CPU's cache, and gets an array in front of it. */
+#define MANY_BODIES 1000
+#define RECENT_BODIES (1 << 16)
+
 struct cached_body {
 	struct stored_body body;
 	bool calls_are_read;
@@ -34,6 +38,31 @@ const char *method_name(struct reader *reader, int64_t method)
 				  "SELECT name FROM method_name WHERE id = ?1", method);
 }
 
+/* The methods `o` that are named as the method `m`, which is ?1, but for letter case. */
+#define OVERLOADS                                                                                  \
+	" FROM method m CROSS JOIN method o ON m.id = ?1 AND o.name = m.name COLLATE NOCASE"       \
+	" AND o.type = m.type AND o.part = m.part"
+#define BUILDS_WITH_IT                                                                             \
+	" FROM body y CROSS JOIN build_module u ON y.method = o.id AND u.module = y.module"
+
+int64_t lone_overload(struct reader *reader, int64_t method, int64_t build, int64_t other)
+{
+	return reader_select(reader,
+			     "SELECT iif(count(*) = 1, min(o.id), 0)" OVERLOADS
+			     " WHERE o.name = m.name"
+			     " AND EXISTS (SELECT 1" BUILDS_WITH_IT " AND u.build = ?2)"
+			     " AND NOT EXISTS (SELECT 1" BUILDS_WITH_IT " AND u.build = ?3)",
+			     method, build, other);
+}
+
+int64_t count_overloads(struct reader *reader, int64_t build, int64_t method)
+{
+	return reader_select(reader,
+			     "SELECT sum((SELECT count(*)" BUILDS_WITH_IT " AND u.build = ?2"
+			     " CROSS JOIN module x ON x.id = y.module AND x.flags & ?3))" OVERLOADS,
+			     method, build, MODULE_CATALOGUED);
+}
+
 const struct stored_module *stored_module(struct reader *reader, int64_t id)
 {
 	bool added;
@@ -60,7 +89,7 @@ struct ids build_modules(struct reader *reader, int64_t build)
 	return reader_collect_ids(reader, rows);
 }
 
-const struct stored_body *stored_body(struct reader *reader, int64_t id)
+static const struct stored_body *find_body(struct reader *reader, int64_t id)
 {
 	bool added;
 	struct stored_body *body = map_ensure_id(&reader->caches[CACHED_BODIES], id,
@@ -74,10 +103,25 @@ const struct stored_body *stored_body(struct reader *reader, int64_t id)
 			id);
 
 		body->il_size = NO_VALUE;
+		body->index = map_count(&reader->caches[CACHED_BODIES]) - 1;
 		sql_read(row, &body->id, &body->method, &body->module, &body->il_size, &body->flags,
 			 &body->file, &body->line, &body->end_line);
 	}
 	return body;
+}
+
+const struct stored_body *stored_body(struct reader *reader, int64_t id)
+{
+	if (map_count(&reader->caches[CACHED_BODIES]) < MANY_BODIES)
+		return find_body(reader, id);
+	if (!reader->recent_bodies)
+		reader->recent_bodies = (const struct stored_body **)arena_alloc(
+			reader_arena(reader), RECENT_BODIES * sizeof(void *));
+
+	const struct stored_body **recent = &reader->recent_bodies[(uint64_t)id % RECENT_BODIES];
+	if (!*recent || (*recent)->id != id)
+		*recent = find_body(reader, id);
+	return *recent;
 }
 
 const struct stored_body *body_in_build(struct reader *reader, int64_t build, int64_t method)
@@ -103,8 +147,10 @@ static struct stored_calls read_calls(struct reader *reader, const struct stored
 
 	while (sql_read(rows, &call.site.target, &call.site.nth, &call.il_offset, &call.flags,
 			&call.file, &call.statement.start.line, &call.statement.start.column,
-			&call.statement.end.line, &call.statement.end.column))
+			&call.statement.end.line, &call.statement.end.column)) {
+		call.index = reader->calls_read++;
 		LIST_ADD(&scratch, calls, call);
+	}
 	/* An analysis holds all the calls of a build, so the list's spare room is not kept. */
 	calls.items = arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(call));
 	return calls;

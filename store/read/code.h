@@ -23,6 +23,11 @@ const struct stored_method *stored_method(struct reader *reader, int64_t id) NEV
 /* Shop.Cart.Total(int) */
 const char *method_name(struct reader *reader, int64_t method);
 
+/* Of the method and its overloads, the only one that `build` has and `other` lacks; else 0. */
+int64_t lone_overload(struct reader *reader, int64_t method, int64_t build, int64_t other);
+/* How many of them the build has, in assemblies whose every method is known. */
+int64_t count_overloads(struct reader *reader, int64_t build, int64_t method);
+
 /* One version of an assembly. */
 struct stored_module {
 	const char *assembly;
@@ -40,6 +45,7 @@ struct stored_call {
 	unsigned flags; /* CALL_* */
 	int64_t file;	/* 0 if the statement is unknown */
 	struct extent statement;
+	size_t index; /* counts the calls of this read from 0, for side tables */
 };
 
 struct stored_calls LIST_OF(struct stored_call);
@@ -54,6 +60,7 @@ struct stored_body {
 	int64_t file;
 	int64_t line; /* of the first statement */
 	int64_t end_line;
+	size_t index; /* counts the bodies of this read from 0, for side tables */
 };
 
 /* The same id gives the same pointer. */

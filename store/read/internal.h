@@ -29,6 +29,8 @@ struct reader {
 	int64_t deadline; /* by clock_monotonic; 0 for none */
 	struct read_failure failure;
 	struct map caches[ROW_CACHE_COUNT];
+	const struct stored_body **recent_bodies; /* by the low bits of the id; may be NULL */
+	size_t calls_read;
 };
 
 /* The macros of store/sql.h, on the reader's connection. */

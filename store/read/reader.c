@@ -143,6 +143,8 @@ int reader_end(struct reader *reader, struct error *error)
 		sql_forget_statements(&reader->sql);
 	for (size_t i = 0; i < ROW_CACHE_COUNT; i++)
 		map_free(&reader->caches[i]);
+	reader->recent_bodies = NULL;
+	reader->calls_read = 0;
 	arena_free(&reader->sql.arena);
 	/* A whole build's bodies and calls are several times all else that an idle daemon holds. */
 	if (was_large)

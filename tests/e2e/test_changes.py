@@ -106,6 +106,14 @@ def test_filters_pages_and_mistakes(daemon):
         assert daemon.request(f"/v1/changes/{wrong}").status == 404
 
 
+def test_exported_verdicts_have_their_keys_in_the_documented_order(daemon):
+    page = daemon.get("/v1/export/verdicts")
+    text = daemon.request("/v1/export/verdicts?format=text").text
+    assert list(page)[:3] == ["database", "cursor", "newest"]
+    [heading] = [line for line in text.splitlines() if "CALLEE_KEY" in line.upper()]
+    assert list(page["verdicts"][0]) == heading.lower().split()
+
+
 def test_diff_prints_every_format(daemon):
     text = daemon.cli("diff").stdout
     assert text == inlinewatch("diff", "--db", daemon.db).stdout

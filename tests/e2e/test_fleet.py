@@ -285,6 +285,37 @@ def test_cpu_shares_rank_the_changes_of_a_host_and_of_the_fleet(single, hosts, l
         assert (first["callee"], first["cpu_share"]) == ("Deploy.Helpers.Grows(int)", 0.25)
 
 
+def changes_of_made_up_rollout(server, old, new):
+    """Each build is a list of calls in one root, each True if it is inlined."""
+    for day, (build, calls) in enumerate((("old", old), ("new", new)), 1):
+        server.execute("INSERT INTO single.builds (service, build, host, first_seen) "
+                       f"VALUES ('shop', '{build}', 'a', '2026-01-0{day} 00:00:00')")
+        rows = [{"service": "shop", "build": build, "host": "a", "mode": "untiered", "own": 1,
+                 "position": i, "context": i, "root": "P.Root()", "root_il_size": 100 * day,
+                 "caller": "P.All()", "target": f"P.H{i}()", "callee": f"P.H{i}()",
+                 "callee_key": i, "nth": 1, "inlined": int(inlined),
+                 "resolved_reason": "" if inlined else "inline exceeds budget"}
+                for i, inlined in enumerate(calls, 1)]
+        server.execute("INSERT INTO single.verdicts FORMAT JSONEachRow\n"
+                       + "\n".join(map(json.dumps, rows)))
+    return json.loads(inlinewatch("fleet", "changes", "--clickhouse", server.url, "--database",
+                                  "single", "--format", "json", env=NO_PROXY).stdout)
+
+
+@pytest.mark.parametrize("compared, warm", [(79, False), (80, True)])
+def test_a_rollout_is_warm_from_80_per_cent_as_a_host_is(single, compared, warm):
+    reply = changes_of_made_up_rollout(single, [True] * 100, [True] * compared)
+    assert (reply["sites_before"], reply["sites_compared"]) == (100, compared)
+    assert ("warning" not in reply) == warm
+
+
+def test_a_root_that_runs_out_of_budget_is_one_change_as_on_a_host(single):
+    [change] = changes_of_made_up_rollout(single, [True] * 3, [True, False, False])["items"]
+    assert (change["kind"], change["cause"], change["root"]) == (
+        "regression", "root changed", "P.Root()")
+    assert (change["callees"], change["sites"], change["roots"]) == (2, 2, 1)
+
+
 LOOP = """
 using System;
 static class Program

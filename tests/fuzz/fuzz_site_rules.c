@@ -1,5 +1,5 @@
 /* One input is a rules file, such as "inlined Cart.Total -> Money.Add\n". */
-#include "query/changes/site_rules.h"
+#include "analysis/site_rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
+#include "analysis/changes/change.h"
 #include "common/memory.h"
-#include "query/changes/flip.h"
 #include "store/flags.h"
 
 #include <setjmp.h>
@@ -115,9 +115,24 @@ static void test_new_refusals_leave_out_what_is_meant(void **state)
 	assert_false(flip_is_new_refusal(TOO_LARGE, &throws));
 }
 
+static void test_the_edges_of_warmth_are_included(void **state)
+{
+	(void)state;
+	for (int64_t n = 1; n <= 1000; n++) {
+		struct overlap overlap = { .sites = { 5 * n, 10 * n }, .compared = 4 * n };
+
+		assert_true(overlap_is_warm(&overlap, WARM_SHARE));
+		assert_true(overlap_has_baseline(&overlap, WARM_SHARE));
+		overlap.compared--;
+		assert_false(overlap_is_warm(&overlap, WARM_SHARE));
+		assert_false(overlap_has_baseline(&overlap, WARM_SHARE));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_the_edges_of_warmth_are_included),
 		cmocka_unit_test(test_traffic_alone_explains_nothing),
 		cmocka_unit_test(test_growth_must_be_enough_to_matter),
 		cmocka_unit_test(test_a_catch_outweighs_disagreement_and_growth_does_not),

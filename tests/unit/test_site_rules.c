@@ -1,5 +1,5 @@
+#include "analysis/site_rules.h"
 #include "common/utf.h"
-#include "query/changes/site_rules.h"
 
 #include <setjmp.h>
 

@@ -1,7 +1,15 @@
-#include "query/changes/changes_text.h"
+#include "api/routes/changes_text.h"
 
 #include "common/text.h"
-#include "query/changes/flip.h"
+
+struct overlap overlap_of_reply(const json_t *reply)
+{
+	return (struct overlap){
+		.sites[BEFORE] = member_integer(reply, "sites_before", 0),
+		.sites[AFTER] = member_integer(reply, "sites_after", 0),
+		.compared = member_integer(reply, "sites_compared", 0),
+	};
+}
 
 static const char *plural(int64_t count)
 {

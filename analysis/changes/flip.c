@@ -1,4 +1,4 @@
-#include "query/changes/flip.h"
+#include "analysis/changes/flip.h"
 
 #include "analysis/refusal.h"
 #include "common/text.h"
@@ -33,6 +33,7 @@ static const struct {
 	[CAUSE_PROFILE] = { "no visible cause", NULL },
 	[CAUSE_GUARDED_TARGET] = { "guarded target changed", NULL },
 	[CAUSE_DISAGREEMENT] = { "compilations of one build disagree", NULL },
+	[CAUSE_NEW_CALLEE] = { "callee is not in the old build's final code", NULL },
 };
 
 const char *change_cause_text(enum change_kind kind, enum change_cause cause)

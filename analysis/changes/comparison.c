@@ -1,14 +1,22 @@
-#include "query/changes/comparison.h"
+#include "analysis/changes/comparison.h"
 
+#include "analysis/changes/call_contexts.h"
+#include "analysis/changes/change.h"
+#include "analysis/refusal.h"
 #include "common/text.h"
-#include "query/changes/change_groups.h"
+#include "store/read/builds.h"
+
+#include <sys/param.h>
 
 struct comparer {
+	struct reader *reader;
 	struct build_pair pair;
 	struct call_contexts all;
 	struct change_groups groups;
-	struct map left_behind; /* refused calls that the new build's IL lacks, by callee_shape */
-	bool same_runtime;
+	struct overlap overlap;
+	unsigned modes[2]; /* bit N for enum process_mode N */
+	const char *runtimes[2];
+	struct map left_behind; /* refused calls that the new build's IL lacks, by callee */
 	bool several_processes; /* of the new build */
 };
 
@@ -19,19 +27,59 @@ struct meeting {
 	struct outcome *const *outcomes;
 };
 
-static const char *resolved_reason(struct comparer *comparer, enum side side,
-				   const struct code_node *node)
-{
-	struct refusal refusal;
+struct flipped_call {
+	enum change_kind kind;
+	enum change_cause cause;
+	const struct compared_site *site;
+	const struct outcome *outcomes[2];    /* BEFORE is NULL for a new call */
+	const struct stored_body *callees[2]; /* one may be NULL */
+	const char *reasons[2];		      /* resolved */
+};
 
-	if (!node->reason)
-		return NULL;
-	refusal = code_refusal(&comparer->pair.reader, &comparer->pair.builds[side], node->callee,
-			       node->call, node->reason);
-	return reason_resolve(&refusal);
+static void add_call(struct comparer *comparer, const struct flipped_call *call)
+{
+	const struct stored_body *callee = call->callees[AFTER] ?: call->callees[BEFORE];
+	const struct tree_node *node = &call->outcomes[AFTER]->node;
+	struct change change = {
+		.kind = call->kind,
+		.cause = call->cause,
+		.callee_name = method_name(comparer->reader, callee->method),
+		.callee_file = callee->file,
+		.callee_line = callee->line,
+	};
+	struct evidence evidence = {
+		.site = node->call->site,
+		.root = call->outcomes[AFTER]->root->method,
+		.callee = callee->method,
+		.il_offset = node->call->il_offset,
+		.file = node->call->file ?: node->caller->file,
+		.position = node->call->statement.start,
+		.mode = call->site->mode,
+	};
+
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		const struct outcome *outcome = call->outcomes[side];
+
+		change.il_sizes[side] = call->callees[side] ? call->callees[side]->il_size : 0;
+		if (!outcome)
+			continue;
+		evidence.sides[side].inlined = outcome->inlined;
+		evidence.sides[side].refused = outcome->refused;
+		evidence.sides[side].reason = call->reasons[side];
+		evidence.nested_inlines = MAX(evidence.nested_inlines, outcome->node.inlines_below);
+	}
+	change_groups_add(&comparer->groups, &change, &evidence);
 }
 
-static struct flip_side flip_side_of(const struct code_body *callee, const struct code_call *call)
+static const char *resolved_reason(struct comparer *comparer, enum side side,
+				   const struct tree_node *node)
+{
+	return real_reason(comparer->reader, comparer->pair.builds[side], node->reason,
+			   node->callee->id);
+}
+
+static struct flip_side flip_side_of(const struct stored_body *callee,
+				     const struct stored_call *call)
 {
 	return (struct flip_side){ callee->il_size, callee->flags, call->flags };
 }
@@ -53,12 +101,12 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 	enum side other = other_side(side);
 	const struct outcome *inlined = call->outcomes[side];
 	const struct outcome *refused = call->outcomes[other];
-	const struct code_body *callee = call->callees[other] ?: call->callees[side];
+	const struct stored_body *callee = call->callees[other] ?: call->callees[side];
 	const struct flip flip = {
 		.inlined = flip_side_of(inlined->node.callee, inlined->node.call),
 		.refused = flip_side_of(callee, refused->node.call),
 		.reason = call->reasons[other],
-		.runtime = comparer->pair.builds[other].runtime,
+		.runtime = comparer->runtimes[other],
 		.profiled = meeting->site->mode == MODE_TIERED,
 		.guarded = inlined->node.flags & NODE_GUARDED,
 		.unanimous = is_unanimous(meeting, side, inlined),
@@ -66,9 +114,11 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 				(meeting->context &&
 				 call_context_root(meeting->context)->inlinee_grew[other]),
 		.caller_changed = inlined->node.caller->il_size != refused->node.caller->il_size,
-		.code_identical = comparer->same_runtime && callee == inlined->node.callee &&
-				  inlined->node.caller == refused->node.caller &&
-				  inlined->root == refused->root,
+		.code_identical =
+			text_equal(comparer->runtimes[BEFORE], comparer->runtimes[AFTER]) &&
+			callee == inlined->node.callee &&
+			inlined->node.caller == refused->node.caller &&
+			inlined->root == refused->root,
 	};
 	struct blame blame = flip_blame(&flip);
 
@@ -82,9 +132,9 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
  * seem to flip. It has only if the other build inlines fewer of them.
  */
 static bool is_renumbering(struct comparer *comparer, const struct meeting *meeting, enum side side,
-			   const struct code_node *node)
+			   const struct tree_node *node)
 {
-	int calls = count_calls_to(node->caller, node->call->target);
+	int calls = count_calls(comparer->reader, node->caller, node->call->site.target);
 	int other_calls = pair_count_other_calls(&comparer->pair, side, node);
 	int inlines[2] = { 0 };
 	int refusals[2] = { 0 };
@@ -148,7 +198,7 @@ static bool report_flip(struct comparer *comparer, const struct meeting *meeting
 	call.cause = refused->inlined && !blame.explained ? CAUSE_GUARDED_TARGET : blame.cause;
 	if (blame.explained)
 		call.kind = side == BEFORE ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
-	change_groups_add(&comparer->groups, &call);
+	add_call(comparer, &call);
 	return true;
 }
 
@@ -161,14 +211,13 @@ static void report_disagreement(struct comparer *comparer, const struct meeting 
 	/* Within one process these are instantiations of a generic method, which look alike. */
 	if (before->refused && after->refused && !comparer->several_processes)
 		return;
-	change_groups_add(&comparer->groups,
-			  &(struct flipped_call){
-				  .kind = CHANGE_DRIFT,
-				  .cause = CAUSE_DISAGREEMENT,
-				  .site = meeting->site,
-				  .outcomes = { before, after },
-				  .callees = { before->node.callee, after->node.callee },
-			  });
+	add_call(comparer, &(struct flipped_call){
+				   .kind = CHANGE_DRIFT,
+				   .cause = CAUSE_DISAGREEMENT,
+				   .site = meeting->site,
+				   .outcomes = { before, after },
+				   .callees = { before->node.callee, after->node.callee },
+			   });
 }
 
 static void compare_outcomes(struct comparer *comparer, const struct meeting *meeting)
@@ -178,23 +227,24 @@ static void compare_outcomes(struct comparer *comparer, const struct meeting *me
 	if (!meeting->outcomes[BEFORE] || !meeting->outcomes[AFTER])
 		return;
 	for (const struct outcome *old = meeting->outcomes[BEFORE]; old; old = old->next) {
-		const struct outcome *new = outcome_find(meeting->outcomes[AFTER], old->method);
+		const struct outcome *now = outcome_find(meeting->outcomes[AFTER], old->method);
 
-		if (old->inlined && new &&new->inlined)
-			report_disagreement(comparer, meeting, old, new);
+		if (old->inlined && now && now->inlined)
+			report_disagreement(comparer, meeting, old, now);
 		else if (old->inlined)
 			reported |= report_flip(comparer, meeting, BEFORE, old, true);
 	}
-	for (const struct outcome *new = meeting->outcomes[AFTER]; new; new = new->next) {
-		const struct outcome *old = outcome_find(meeting->outcomes[BEFORE], new->method);
+	for (const struct outcome *now = meeting->outcomes[AFTER]; now; now = now->next) {
+		const struct outcome *old = outcome_find(meeting->outcomes[BEFORE], now->method);
 
-		if (new->inlined && !(old && old->inlined))
-			report_flip(comparer, meeting, AFTER, new, !reported);
+		if (now->inlined && !(old && old->inlined))
+			report_flip(comparer, meeting, AFTER, now, !reported);
 	}
 }
 
 /* Tells a callee again after its call moved. A renamed one is known by its size and flags. */
-static int *left_behind_count(struct comparer *comparer, enum side side, struct code_body *callee)
+static int *left_behind_count(struct comparer *comparer, enum side side,
+			      const struct stored_body *callee)
 {
 	int64_t key[] = { 0, callee->il_size, callee->flags & ~(unsigned)BODY_CALLS_LISTED };
 
@@ -205,17 +255,16 @@ static int *left_behind_count(struct comparer *comparer, enum side side, struct 
 	return map_ensure(&comparer->left_behind, key, sizeof(key), sizeof(int), NULL);
 }
 
-static void note_mode(struct comparison *result, const struct compared_site *site)
+static void note_mode(struct comparer *comparer, const struct compared_site *site)
 {
 	for (enum side side = BEFORE; side <= AFTER; side++)
 		if (site->outcomes[side])
-			result->modes[side] |= 1U << site->mode;
+			comparer->modes[side] |= 1U << site->mode;
 }
 
 static void count_site(struct comparer *comparer, const struct compared_site *site)
 {
-	struct comparison *result = comparer->groups.result;
-	unsigned common_modes = result->modes[BEFORE] & result->modes[AFTER];
+	unsigned common_modes = comparer->modes[BEFORE] & comparer->modes[AFTER];
 	bool in_both = site->outcomes[BEFORE] && site->outcomes[AFTER];
 
 	if (common_modes && !(common_modes & 1U << site->mode))
@@ -226,17 +275,17 @@ static void count_site(struct comparer *comparer, const struct compared_site *si
 		if (!outcome || !(outcome->node.caller->flags & BODY_OWN))
 			continue;
 		if (in_both || !pair_call_is_missing(&comparer->pair, side, &outcome->node))
-			result->sites[side]++;
+			comparer->overlap.sites[side]++;
 		else if (side == BEFORE && outcome->refused)
 			(*left_behind_count(comparer, side, outcome->node.callee))++;
 		if (in_both && side == BEFORE)
-			result->compared++;
+			comparer->overlap.compared++;
 	}
 }
 
 static bool is_new_refusal(struct comparer *comparer, const struct compared_site *site)
 {
-	const struct code_node *node = &site->outcomes[AFTER]->node;
+	const struct tree_node *node = &site->outcomes[AFTER]->node;
 	struct flip_side refused = flip_side_of(node->callee, node->call);
 	int *left_behind;
 
@@ -252,7 +301,7 @@ static bool is_new_refusal(struct comparer *comparer, const struct compared_site
 
 static void report_new_refusals(struct comparer *comparer)
 {
-	unsigned old_modes = comparer->groups.result->modes[BEFORE];
+	unsigned old_modes = comparer->modes[BEFORE];
 	AUTO_MAP struct map new_sites = { 0 };
 
 	MAP_FOREACH (struct compared_site, site, &comparer->all.sites) {
@@ -273,23 +322,49 @@ static void report_new_refusals(struct comparer *comparer)
 		call.callees[BEFORE] = pair_counterpart(&comparer->pair, AFTER, after->node.callee);
 		call.callees[AFTER] = after->node.callee;
 		call.reasons[AFTER] = resolved_reason(comparer, AFTER, &after->node);
-		change_groups_add(&comparer->groups, &call);
+		add_call(comparer, &call);
 	}
 }
 
-static void compare_builds(struct request *request, const struct analysis_job *job,
-			   struct analysis *result)
+static const char *first_mode_name(unsigned modes)
 {
+	return mode_names[MIN(__builtin_ctz(modes), MODE_ANALYZE)];
+}
+
+static const char *warning(const struct comparer *comparer)
+{
+	const unsigned *modes = comparer->modes;
+
+	if (modes[BEFORE] && modes[AFTER] && !(modes[BEFORE] & modes[AFTER]))
+		return arena_printf(
+			comparer->groups.arena,
+			"Not comparable: the old build ran in mode %s and the new one in "
+			"mode %s. Record both the same way.",
+			first_mode_name(modes[BEFORE]), first_mode_name(modes[AFTER]));
+	if (comparer->overlap.sites[BEFORE] == 0)
+		return "Not warm: the old build has no optimised own code that the new one shares.";
+	if (!overlap_is_warm(&comparer->overlap, WARM_SHARE))
+		return "Not warm: the new build has optimised too little of what the old one did, "
+		       "so changes may be missing. Give it more load.";
+	if (!overlap_has_baseline(&comparer->overlap, WARM_SHARE))
+		return "The old build optimised little of what the new one has, so changes may be "
+		       "missing.";
+	return NULL;
+}
+
+static void compare_builds(struct reader *reader, const struct analysis_job *job,
+			   struct analysis *analysis)
+{
+	struct comparison *result = (struct comparison *)analysis;
 	struct comparer comparer = {
-		.groups = { .request = request, .result = (struct comparison *)result },
-		.several_processes =
-			sql_scalar(request, "SELECT count(*) > 1 FROM process WHERE build = ?1",
-				   job->builds[AFTER]),
+		.reader = reader,
+		.pair = build_pair_load(reader, job->builds),
+		.groups.arena = &analysis->arena,
+		.runtimes = { stored_build(reader, job->builds[BEFORE])->runtime,
+			      stored_build(reader, job->builds[AFTER])->runtime },
+		.several_processes = count_processes_of(reader, job->builds[AFTER]) > 1,
 	};
 
-	build_pair_load(&comparer.pair, request, job->builds[BEFORE], job->builds[AFTER]);
-	comparer.same_runtime = text_equal(comparer.pair.builds[BEFORE].runtime,
-					   comparer.pair.builds[AFTER].runtime);
 	call_contexts_load(&comparer.all, &comparer.pair, job->own);
 
 	for (const struct call_context *context = comparer.all.first; context;
@@ -300,19 +375,22 @@ static void compare_builds(struct request *request, const struct analysis_job *j
 		if (!site->shares_context)
 			compare_outcomes(&comparer,
 					 &(struct meeting){ site, NULL, site->outcomes });
-		note_mode(comparer.groups.result, site);
+		note_mode(&comparer, site);
 	}
 	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
 		count_site(&comparer, site);
 	report_new_refusals(&comparer);
 
-	change_groups_finish(&comparer.groups);
+	result->changes = comparer.groups.changes;
+	result->overlap = comparer.overlap;
+	result->warning = warning(&comparer);
+	change_groups_free(&comparer.groups);
 	map_free(&comparer.left_behind);
 	call_contexts_free(&comparer.all);
 	build_pair_free(&comparer.pair);
 }
 
-const struct comparison *comparison_get(struct request *request, int64_t before, int64_t after,
+const struct comparison *comparison_get(struct reader *reader, int64_t before, int64_t after,
 					bool own, bool fresh)
 {
 	const struct analysis_job job = {
@@ -324,5 +402,5 @@ const struct comparison *comparison_get(struct request *request, int64_t before,
 		.run = compare_builds,
 	};
 
-	return (const struct comparison *)analysis_get(request, &job);
+	return (const struct comparison *)analysis_get(reader, &job);
 }

@@ -1,7 +1,7 @@
 /* Two builds' decisions side by side: by root and chain of call sites, and by call site alone. */
 #pragma once
 
-#include "query/changes/build_pair.h"
+#include "analysis/changes/build_pair.h"
 
 /* What one build decided about one callee. The counts are of processes' compilations. */
 struct outcome {
@@ -10,8 +10,8 @@ struct outcome {
 	int64_t inlined;
 	int64_t refused;
 	/* One of those decisions: a refusal only if nothing else, and then the most telling. */
-	struct code_node node;
-	struct code_body *root;
+	struct tree_node node;
+	const struct stored_body *root;
 };
 
 /* A call site, in code of one mode. OSR code counts as a mode of its own. */
@@ -38,13 +38,10 @@ struct call_context {
 struct call_contexts {
 	struct call_context *first;
 	struct call_context *last;
-	struct map
-		unlisted; /* roots, and the children that a parent's short list has no room for */
+	struct map unlisted; /* roots, and the children that a parent's list has no room for */
 	struct map sites;
 	struct arena arena;
 };
-
-#define AUTO_CALL_CONTEXTS CLEANUP(call_contexts_free)
 
 /* `all` starts zeroed, and borrows from the pair. */
 void call_contexts_load(struct call_contexts *all, struct build_pair *pair, bool own);

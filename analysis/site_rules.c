@@ -1,4 +1,4 @@
-#include "query/changes/site_rules.h"
+#include "analysis/site_rules.h"
 
 #include "common/io.h"
 #include "common/text.h"

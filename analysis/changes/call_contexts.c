@@ -1,6 +1,4 @@
-#include "query/changes/call_contexts.h"
-
-#include "common/text.h"
+#include "analysis/changes/call_contexts.h"
 
 /* Most methods make few calls, and a short list beats a table that misses the CPU's cache. */
 #define LISTED_CHILDREN_MAX 32
@@ -10,9 +8,8 @@ struct loader {
 	struct build_pair *pair;
 	enum side side;
 	bool own;
-	struct call_context **contexts; /* of the present tree's nodes */
-	size_t capacity;
-	struct map generic_roots; /* by method and mode */
+	struct map generic_roots;			    /* by method and mode */
+	struct SIDE_TABLE_OF(struct compared_site *) sites; /* the last that a call had */
 };
 
 /* The old build's instantiations of one root. */
@@ -37,7 +34,7 @@ bool outcomes_inline(const struct outcome *outcomes)
 }
 
 static void count_outcome(struct loader *loader, struct outcome **outcomes,
-			  const struct code_tree *tree, const struct code_node *node)
+			  const struct stored_tree *tree, const struct tree_node *node)
 {
 	int64_t method = pair_method(loader->pair, loader->side, node->callee);
 	struct outcome *outcome;
@@ -48,7 +45,7 @@ static void count_outcome(struct loader *loader, struct outcome **outcomes,
 		*outcomes = arena_alloc(&loader->all->arena, sizeof(**outcomes));
 	outcome = *outcomes;
 	if (!outcome->root || (!node->reason && !outcome->inlined) ||
-	    text_equal(outcome->node.reason, REASON_CACHED_TEXT)) {
+	    outcome->node.reason == CACHED_REASON_ID) {
 		outcome->method = method;
 		outcome->node = *node;
 		outcome->root = tree->root;
@@ -107,39 +104,40 @@ static struct call_context *context_at(struct call_contexts *all, struct call_co
 	return context;
 }
 
-static int64_t mode_key(const struct code_tree *tree)
+static int64_t mode_key(const struct stored_tree *tree)
 {
 	return (int64_t)tree->mode * 2 + tree->osr;
 }
 
-static struct compared_site *site_at(struct call_contexts *all, const struct site_key *key,
-				     const struct code_tree *tree, struct code_call *call)
+static struct compared_site *site_at(struct loader *loader, const struct site_key *key,
+				     const struct stored_tree *tree, const struct stored_call *call)
 {
 	const int64_t site_key[] = { mode_key(tree), key->caller, key->target, key->nth };
+	struct compared_site **site = SIDE_TABLE_AT(loader->sites, call->index);
 
-	if (!call->site || call->site->mode != tree->mode || call->site->osr != tree->osr) {
-		call->site = map_ensure(&all->sites, site_key, sizeof(site_key),
-					sizeof(*call->site), NULL);
-		call->site->mode = tree->mode;
-		call->site->osr = tree->osr;
+	if (!*site || (*site)->mode != tree->mode || (*site)->osr != tree->osr) {
+		*site = map_ensure(&loader->all->sites, site_key, sizeof(site_key), sizeof(**site),
+				   NULL);
+		(*site)->mode = tree->mode;
+		(*site)->osr = tree->osr;
 	}
-	return call->site;
+	return *site;
 }
 
 static void count_node(struct loader *loader, struct call_context *context,
-		       const struct code_tree *tree, const struct code_node *node)
+		       const struct stored_tree *tree, const struct tree_node *node)
 {
 	if (!context->site)
-		context->site = site_at(loader->all, &context->key, tree, node->call);
+		context->site = site_at(loader, &context->key, tree, node->call);
 	count_outcome(loader, &context->outcomes[loader->side], tree, node);
 	count_outcome(loader, &context->site->outcomes[loader->side], tree, node);
 	if (context->outcomes[BEFORE] && context->outcomes[AFTER])
 		context->site->shares_context = true;
 }
 
-static bool is_larger_inlinee(struct loader *loader, const struct code_node *node)
+static bool is_larger_inlinee(struct loader *loader, const struct tree_node *node)
 {
-	const struct code_body *other;
+	const struct stored_body *other;
 
 	if (node->reason || !(node->callee->flags & BODY_OWN))
 		return false;
@@ -147,8 +145,15 @@ static bool is_larger_inlinee(struct loader *loader, const struct code_node *nod
 	return other && other->il_size < node->callee->il_size;
 }
 
+static bool has_unknown_argument(const struct loader *loader, const struct stored_tree *tree)
+{
+	const char *arguments = instantiation_text(loader->pair->reader, tree->instantiation);
+
+	return arguments && (arguments[0] == '?' || strstr(arguments, ", ?"));
+}
+
 /* A type argument that is inferred from a root's inlines may be unknown in only one build. */
-static struct call_context *root_context(struct loader *loader, const struct code_tree *tree)
+static struct call_context *root_context(struct loader *loader, const struct stored_tree *tree)
 {
 	const struct site_key root_key = {
 		.caller = pair_method(loader->pair, loader->side, tree->root),
@@ -167,27 +172,30 @@ static struct call_context *root_context(struct loader *loader, const struct cod
 	if (loader->side == AFTER && !find_context(loader->all, NULL, &root_key, &listed)) {
 		if (old->unknown)
 			return old->unknown;
-		if (tree->has_unknown_argument && old->first && !old->several)
+		if (has_unknown_argument(loader, tree) && old->first && !old->several)
 			return old->first;
 	}
 	root = context_at(loader->all, NULL, &root_key);
 	if (loader->side == BEFORE) {
 		old->first = old->first ?: root;
 		old->several |= old->first != root;
-		if (tree->has_unknown_argument)
+		if (has_unknown_argument(loader, tree))
 			old->unknown = root;
 	}
 	return root;
 }
 
-static void add_tree(const struct code_tree *tree, void *data)
+static void add_tree(const struct stored_tree *tree, struct arena *scratch, void *data)
 {
 	struct loader *loader = data;
 	struct call_context *root = root_context(loader, tree);
+	/* As tree_node.parent counts. */
+	struct call_context **contexts = (struct call_context **)arena_alloc(
+		scratch, (tree->nodes.count + 1) * sizeof(void *));
 
-	ARRAY_RESERVE(loader->contexts, loader->capacity, tree->count);
-	for (size_t i = 0; i < tree->count; i++) {
-		const struct code_node *node = &tree->nodes[i];
+	contexts[0] = root;
+	for (size_t i = 1; i <= tree->nodes.count; i++) {
+		const struct tree_node *node = &tree->nodes.items[i - 1];
 		bool in_scope = !loader->own || (node->flags & NODE_OWN);
 		struct site_key key;
 
@@ -196,13 +204,11 @@ static void add_tree(const struct code_tree *tree, void *data)
 		key = (struct site_key){
 			.caller = pair_method(loader->pair, loader->side, node->caller),
 			.target = pair_target(loader->pair, loader->side, node),
-			.nth = node->call->nth,
+			.nth = node->call->site.nth,
 		};
-		loader->contexts[i] =
-			context_at(loader->all,
-				   node->parent ? loader->contexts[node->parent - 1] : root, &key);
+		contexts[i] = context_at(loader->all, contexts[node->parent], &key);
 		if (in_scope)
-			count_node(loader, loader->contexts[i], tree, node);
+			count_node(loader, contexts[i], tree, node);
 		if (is_larger_inlinee(loader, node))
 			root->inlinee_grew[loader->side] = true;
 	}
@@ -213,10 +219,9 @@ void call_contexts_load(struct call_contexts *all, struct build_pair *pair, bool
 	struct loader loader = { .all = all, .pair = pair, .own = own };
 
 	for (loader.side = BEFORE; loader.side <= AFTER; loader.side++)
-		code_visit_trees(&pair->reader, pair->builds[loader.side].id, own, add_tree,
-				 &loader);
-	free((void *)loader.contexts);
+		visit_final_trees(pair->reader, pair->builds[loader.side], own, add_tree, &loader);
 	map_free(&loader.generic_roots);
+	free((void *)loader.sites.items);
 }
 
 void call_contexts_free(struct call_contexts *all)

@@ -1,9 +1,9 @@
 /* Prometheus's text format, version 0.0.4. No label holds a method's name or a pid. */
+#include "analysis/changes/regressions.h"
 #include "analysis/refusal.h"
 #include "api/request.h"
 #include "common/clock.h"
 #include "common/utf.h"
-#include "query/changes/regressions.h"
 #include "store/read/counts.h"
 
 #include <sys/param.h>
@@ -121,7 +121,9 @@ static void add_regressions(struct request *request, struct ids services)
 		"Unaccepted regressions in the latest build; absent until it can be compared.");
 	for (size_t i = 0; i < services.count && clock_monotonic() < deadline; i++) {
 		int64_t service = services.items[i];
-		int64_t count = regressions_in_latest_build(request, service);
+		int64_t count = latest_regressions(request->reader, service,
+						   request->environment->accepted_rules)
+					.count;
 
 		if (count >= 0)
 			add_sample(request, "regressions",

@@ -1,0 +1,142 @@
+#include "analysis/changes/build_pair.h"
+
+static void load_modules(struct build_pair *pair, enum side side)
+{
+	struct ids modules = build_modules(pair->reader, pair->builds[side]);
+
+	LIST_FOREACH (id, modules) {
+		const struct stored_module *module = stored_module(pair->reader, *id);
+
+		map_ensure_id(&pair->modules[side], *id, 1, NULL);
+		if (module->flags & MODULE_CATALOGUED)
+			map_ensure_text(&pair->catalogued[side], module->assembly, 1, NULL);
+	}
+}
+
+struct build_pair build_pair_load(struct reader *reader, const int64_t builds[2])
+{
+	struct build_pair pair = { .reader = reader, .builds = { builds[BEFORE], builds[AFTER] } };
+
+	load_modules(&pair, BEFORE);
+	load_modules(&pair, AFTER);
+	return pair;
+}
+
+void build_pair_free(struct build_pair *pair)
+{
+	for (enum side side = BEFORE; side <= AFTER; side++) {
+		map_free(&pair->modules[side]);
+		map_free(&pair->catalogued[side]);
+	}
+	free(pair->bodies.items);
+	free(pair->targets.items);
+}
+
+static const struct stored_body *body_on(struct build_pair *pair, enum side side, int64_t method)
+{
+	return body_in_build(pair->reader, pair->builds[side], method);
+}
+
+static bool other_build_is_catalogued(const struct build_pair *pair, enum side side,
+				      const struct stored_body *body)
+{
+	const char *assembly = stored_module(pair->reader, body->module)->assembly;
+
+	return assembly && map_find_id(&pair->modules[side], body->module) &&
+	       map_find_text(&pair->catalogued[other_side(side)], assembly);
+}
+
+static const struct stored_body *find_counterpart(struct build_pair *pair, enum side side,
+						  const struct stored_body *body)
+{
+	enum side other = other_side(side);
+	const int64_t *builds = pair->builds;
+
+	if (!body->module || map_find_id(&pair->modules[other], body->module))
+		return body;
+
+	const struct stored_body *same = body_on(pair, other, body->method);
+	/* Without a catalogue, an overload that was never compiled would pass for a changed one. */
+	if (same || !other_build_is_catalogued(pair, side, body))
+		return same;
+	if (lone_overload(pair->reader, body->method, builds[side], builds[other]) != body->method)
+		return NULL;
+	return body_on(pair, other,
+		       lone_overload(pair->reader, body->method, builds[other], builds[side]));
+}
+
+/* A body that both builds have is its own counterpart, so one answer serves either side. */
+const struct stored_body *pair_counterpart(struct build_pair *pair, enum side side,
+					   const struct stored_body *body)
+{
+	struct paired_body *paired = SIDE_TABLE_AT(pair->bodies, body->index);
+
+	if (!paired->is_known)
+		*paired = (struct paired_body){ true, find_counterpart(pair, side, body) };
+	return paired->counterpart;
+}
+
+int64_t pair_method(struct build_pair *pair, enum side side, const struct stored_body *body)
+{
+	const struct stored_body *before = NULL;
+
+	if (side == AFTER && (body->flags & BODY_OWN))
+		before = pair_counterpart(pair, side, body);
+	return before ? before->method : body->method;
+}
+
+/* The body of the method that the IL names, if it is own code. */
+static const struct stored_body *own_target(struct build_pair *pair, enum side side,
+					    const struct tree_node *node)
+{
+	const struct stored_body *target = node->callee;
+
+	if (target->method != node->call->site.target &&
+	    ((target->flags | node->caller->flags) & BODY_OWN))
+		target = body_on(pair, side, node->call->site.target);
+	if (!target || target->method != node->call->site.target || !(target->flags & BODY_OWN))
+		return NULL;
+	return target;
+}
+
+int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_node *node)
+{
+	if (side == BEFORE)
+		return node->call->site.target;
+
+	int64_t *paired = SIDE_TABLE_AT(pair->targets, node->call->index);
+	if (!*paired) {
+		const struct stored_body *target = own_target(pair, side, node);
+
+		*paired = target ? pair_method(pair, side, target) : node->call->site.target;
+	}
+	return *paired;
+}
+
+bool pair_method_is_missing(struct build_pair *pair, enum side side, const struct stored_body *body)
+{
+	return other_build_is_catalogued(pair, side, body) && !pair_counterpart(pair, side, body);
+}
+
+int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
+{
+	const struct stored_body *caller = pair_counterpart(pair, side, node->caller);
+	const struct stored_body *target = own_target(pair, side, node);
+
+	if (target && pair_method_is_missing(pair, side, target))
+		return 0;
+	if (!caller)
+		return pair_method_is_missing(pair, side, node->caller) ? 0 : -1;
+	if (!(caller->flags & BODY_CALLS_LISTED))
+		return -1;
+	if (target)
+		target = pair_counterpart(pair, side, target);
+	return count_calls(pair->reader, caller, target ? target->method : node->call->site.target);
+}
+
+bool pair_call_is_missing(struct build_pair *pair, enum side side, const struct tree_node *node)
+{
+	int count = pair_count_other_calls(pair, side, node);
+
+	return count >= 0 && count < node->call->site.nth;
+}

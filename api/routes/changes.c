@@ -1,0 +1,358 @@
+#include "analysis/changes/comparison.h"
+#include "analysis/changes/regressions.h"
+#include "analysis/cpu_share.h"
+#include "api/request.h"
+#include "api/routes/changes_text.h"
+#include "api/shared_fields.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define EVIDENCE_MAX 10000
+
+/* A comparison, and what one request adds to it. */
+struct report {
+	struct stored_build builds[2];
+	bool own;
+	const struct comparison *comparison;
+	struct site_rules accepted;
+	struct overlap overlap;
+	double share;
+	bool warm;
+	const char *warning;
+	const char *ranked_by;
+};
+
+struct change_row {
+	struct change change;
+	struct cpu_share cpu;
+	const char *id;
+	const char *cause;
+	const char *text;
+	int64_t callee;
+	int64_t caller;
+	int64_t root;
+	bool accepted;
+	int64_t time;
+	int64_t builds[2];
+	struct LIST_OF(struct evidence) evidence;
+};
+
+static const char *const verdicts[] = { "inlined", "refused", "mixed", NULL };
+static const char *const rankings[] = { "cpu_share", "sites", NULL };
+
+static const struct parameter parameters[] = {
+	{ "from", PARAMETER_TEXT,
+	  "Name the old build by its id or label, or as latest or previous.",
+	  .fallback = "previous" },
+	{ "to", PARAMETER_TEXT, "Name the new build in the same way.", .fallback = "latest" },
+	{ "kind", PARAMETER_CHOICES, "Keep only changes of these kinds.",
+	  .choices = change_kind_names },
+	{ "fresh", PARAMETER_BOOLEAN,
+	  .description = "Do not reuse a comparison from before either build last changed." },
+	{ 0 },
+};
+
+/* clang-format off */
+#define BUILD_FIELDS(from, to) \
+	{ "from", AS_NAMED_ID(from, build_hash), "This is the id of the old build." }, \
+	{ "to", AS_NAMED_ID(to, build_hash), "This is the id of the new build." }
+
+#define VERDICT_FIELDS(sides) \
+	{ "verdict_before", AS_CHOICE(sides[BEFORE].verdict, verdicts), \
+	  "This is what the JIT decided in the old build. It is null if the call is new." }, \
+	{ "verdict_after", AS_CHOICE(sides[AFTER].verdict, verdicts), \
+	  "This is what the JIT decided in the new build." }, \
+	{ "reason_before", AS_TEXT(sides[BEFORE].reason), \
+	  "This says why the old build refused. A cached reason is replaced by the real one." }, \
+	{ "reason_after", AS_TEXT(sides[AFTER].reason), \
+	  "This says why the new build refuses. A cached reason is replaced by the real one." }
+
+#define NESTED_FIELD(m) { "nested_inlines", AS_INTEGER(m), \
+	"This many inlines inside the callee were lost or won together with it." }
+
+#define CHANGE_FIELDS \
+	{ "id", AS_ID(id), "This identifies the change, for /v1/changes/{id}." }, \
+	{ "kind", AS_CHOICE(change.kind, change_kind_names), \
+	  "This says whether inlining got worse or better. Drift is a flip with no such cause." }, \
+	{ "callee", AS_TEXT(change.callee_name), "This is the method that is or was inlined." }, \
+	CALLEE_ID_FIELD(callee), \
+	{ "callee_file", AS_NAME(change.callee_file, file_path), "This file holds the callee." }, \
+	{ "callee_line", AS_POSITIVE(change.callee_line), "The callee's code starts on this line." }, \
+	{ "cause", AS_TEXT(cause), "This says in a few words what changed." }, \
+	VERDICT_FIELDS(change.sides), \
+	{ "il_size_before", AS_POSITIVE(change.il_sizes[BEFORE]), \
+	  "The callee has this many bytes of IL in the old build." }, \
+	{ "il_size_after", AS_POSITIVE(change.il_sizes[AFTER]), \
+	  "The callee has this many bytes of IL in the new build." }, \
+	{ "caller", AS_NAME(caller, method_name), \
+	  "The call is written in this method. It is null if there are several call sites." }, \
+	{ "root", AS_NAME(root, method_name), \
+	  "The JIT was compiling this method. It is null if there are several." }, \
+	{ "callees", AS_INTEGER(change.callees), \
+	  "This is above 1 only if a root changed. The other fields then show the first callee." }, \
+	{ "sites", AS_INTEGER(change.sites), "This many call sites changed." }, \
+	{ "roots", AS_INTEGER(change.roots), "This many compiled methods hold those sites." }, \
+	NESTED_FIELD(change.nested_inlines), \
+	{ "processes_before", AS_INTEGER(change.sides[BEFORE].processes), \
+	  "This many processes of the old build show the old verdict." }, \
+	{ "processes_after", AS_INTEGER(change.sides[AFTER].processes), \
+	  "This many processes of the new build show the new verdict." }, \
+	CPU_SHARE_FIELDS(cpu), \
+	{ "accepted", AS_BOOLEAN(accepted), "The daemon's accept_file covers every call site." }, \
+	{ "time", AS_KNOWN_TIME(time), "The new build was first seen at this time." }, \
+	{ "text", AS_TEXT(text), "This sums up the change in one line, for annotations." }
+/* clang-format on */
+
+#define ROW struct report
+static const struct field summary_fields[] = {
+	SERVICE_FIELD(builds[AFTER].service),
+	BUILD_FIELDS(builds[BEFORE].id, builds[AFTER].id),
+	{ "from_label", AS_TEXT(builds[BEFORE].label), "This is the old build's label." },
+	{ "to_label", AS_TEXT(builds[AFTER].label), "This is the new build's label." },
+	{ "runtime_before", AS_TEXT(builds[BEFORE].runtime), "The old build ran on this .NET." },
+	{ "runtime_after", AS_TEXT(builds[AFTER].runtime), "The new build runs on this .NET." },
+	{ "sites_before", AS_INTEGER(overlap.sites[BEFORE]),
+	  "The old build optimised this many call sites in own code that the new IL still has." },
+	{ "sites_after", AS_INTEGER(overlap.sites[AFTER]),
+	  "The new build optimised this many call sites in own code that the old IL had too." },
+	{ "sites_compared", AS_INTEGER(overlap.compared),
+	  "Both builds optimised this many of those call sites, in the same mode." },
+	{ "compared_share", AS_NUMBER(share), "This is sites_compared divided by sites_before." },
+	{ "warm", AS_BOOLEAN(warm), "The new build is warm if compared_share is at least 0.8." },
+	{ "warning", AS_TEXT(warning), "This says why changes may be missing from the list." },
+	{ "ranked_by", AS_CHOICE(ranked_by, rankings), "This orders the changes of one kind." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct evidence
+static const struct field evidence_fields[] = {
+	CALLSITE_FIELD(site),
+	CALLER_FIELD(site.caller, .in_table = true),
+	CALLER_ID_FIELD(site.caller),
+	{ "callee", AS_NAME(callee, method_name), "The JIT inlined or refused this method.",
+	  .in_table = true },
+	IL_OFFSET_FIELD(il_offset),
+	FILE_FIELD(file),
+	LINE_FIELD(position.line, .in_table = true),
+	COLUMN_FIELD(position.column),
+	{ "root", AS_NAME(root, method_name), "The JIT was compiling this method.",
+	  .in_table = true },
+	{ "root_id", AS_ID(root), "This is the id of that method, for /v1/methods/{id}." },
+	{ "mode", AS_CHOICE(mode, mode_names), "The processes compared ran in this mode." },
+	VERDICT_FIELDS(sides),
+	{ "inlined_before", AS_INTEGER(sides[BEFORE].inlined),
+	  "This many compilations in the old build inlined the call.", .in_table = true },
+	{ "refused_before", AS_INTEGER(sides[BEFORE].refused),
+	  "This many compilations in the old build refused it.", .in_table = true },
+	{ "inlined_after", AS_INTEGER(sides[AFTER].inlined),
+	  "This many compilations in the new build inlined the call.", .in_table = true },
+	{ "refused_after", AS_INTEGER(sides[AFTER].refused),
+	  "This many compilations in the new build refused it.", .in_table = true },
+	NESTED_FIELD(nested_inlines),
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct change_row
+static const struct field change_fields[] = { CHANGE_FIELDS, { 0 } };
+
+static const struct field detail_fields[] = {
+	CHANGE_FIELDS,
+	BUILD_FIELDS(builds[BEFORE], builds[AFTER]),
+	{ "evidence", AS_OBJECTS(evidence, evidence_fields),
+	  "This lists each call site under each root, up to 10,000 in all." },
+	{ 0 },
+};
+#undef ROW
+
+static void report_free(struct report *report)
+{
+	comparison_releasep(&report->comparison);
+	site_rules_free(&report->accepted);
+}
+
+static int report_load(struct request *request, const int64_t builds[2], struct report *report)
+{
+	struct reader *reader = request->reader;
+
+	report->builds[BEFORE] = *stored_build(reader, builds[BEFORE]);
+	report->builds[AFTER] = *stored_build(reader, builds[AFTER]);
+	report->accepted = accepted_rules_of(reader, request->environment->accepted_rules);
+	report->comparison = comparison_get(reader, builds[BEFORE], builds[AFTER], report->own,
+					    request_number(request, "fresh", 0));
+	if (!report->comparison)
+		return -EIO;
+	report->overlap = report->comparison->overlap;
+	report->share = overlap_share(&report->overlap, BEFORE);
+	report->warm = overlap_is_warm(&report->overlap, WARM_SHARE);
+	report->warning = report->comparison->warning;
+	report->ranked_by = report->builds[AFTER].samples ? "cpu_share" : "sites";
+	return 0;
+}
+
+static const char *change_id(struct arena *arena, const struct report *report,
+			     const struct change *change)
+{
+	return arena_printf(arena, "%s_%s_%" PRId64 "_%d_%d%s", report->builds[BEFORE].hash,
+			    report->builds[AFTER].hash, change->subject, change->kind,
+			    change->cause, report->own ? "" : "_all");
+}
+
+static struct cpu_share change_cpu_share(struct request *request, const struct report *report,
+					 const struct change *change)
+{
+	struct LIST_OF(struct site_key) sites = { 0 };
+
+	for (const struct evidence *call = change->last; call; call = call->earlier) {
+		if (call->is_first_at_site)
+			LIST_ADD(request->arena, sites, call->site);
+	}
+	return sites_cpu_share(request->reader, report->builds[AFTER].id, sites.items, sites.count);
+}
+
+static struct change_row change_row(struct request *request, const struct report *report,
+				    const struct change *change)
+{
+	const char *cause = change_cause_text(change->kind, change->cause);
+
+	return (struct change_row){
+		.change = *change,
+		.cpu = change_cpu_share(request, report, change),
+		.id = change_id(request->arena, report, change),
+		.cause = cause,
+		.text = arena_printf(request->arena, "%s: %s (%s)", change_kind_names[change->kind],
+				     change->callee_name, cause),
+		.callee = change->first->callee,
+		.caller = change->sites == 1 ? change->first->site.caller : 0,
+		.root = change->roots == 1 ? change->first->root : 0,
+		.accepted = change_is_accepted(request->reader, change, &report->accepted),
+		.time = report->builds[AFTER].first_seen,
+		.builds = { report->builds[BEFORE].id, report->builds[AFTER].id },
+	};
+}
+
+/* The costs go on copies: samples keep coming while a comparison is shared and cached. */
+static struct changes ranked_changes(struct request *request, const struct report *report)
+{
+	int64_t kinds = request_number(request, "kind", -1);
+	struct changes ranked = { 0 };
+
+	LIST_FOREACH (change, report->comparison->changes) {
+		if (kinds & (1 << change->kind))
+			LIST_ADD(request->arena, ranked, *change);
+	}
+	LIST_FOREACH (change, ranked) {
+		int64_t samples = change_cpu_share(request, report, change).samples;
+
+		if (samples > 0)
+			change->cost = call_cost((double)samples, change->il_sizes[AFTER]);
+	}
+	LIST_SORT(ranked, compare_changes);
+	return ranked;
+}
+
+static bool is_relative(const char *build)
+{
+	return text_equal(build, "latest") || text_equal(build, "previous");
+}
+
+/* A build that is named outright says which service "latest" and "previous" are of. */
+static int find_builds(struct request *request, int64_t builds[2])
+{
+	static const char *const keys[] = { "from", "to" };
+	const char *names[] = { request_text(request, "from"), request_text(request, "to") };
+	enum side first = is_relative(names[BEFORE]) ? AFTER : BEFORE;
+	enum side second = other_side(first);
+	int64_t service = request->filter.service;
+
+	if (find_build(request->reader, keys[first], names[first], service, &builds[first]) < 0)
+		return -EINVAL;
+	if (is_relative(names[second]))
+		service = stored_build(request->reader, builds[first])->service;
+	if (find_build(request->reader, keys[second], names[second], service, &builds[second]) < 0)
+		return -EINVAL;
+	/* Comparing a build with itself by accident would pass any gate. */
+	if (builds[BEFORE] == builds[AFTER] && is_relative(names[second]))
+		return request_fail(request, FAILURE_BAD_PARAMETER,
+				    "from and to are the same build: name both");
+	return 0;
+}
+
+static int list_changes(struct request *request)
+{
+	CLEANUP(report_free) struct report report = { .own = request->filter.own };
+	int64_t builds[2];
+
+	if (find_builds(request, builds) < 0 || report_load(request, builds, &report) < 0)
+		return -EINVAL;
+	reply_describe(request, &report);
+
+	struct changes ranked = ranked_changes(request, &report);
+	for (size_t i; reply_next_index(request, ranked.count, &i);) {
+		struct change_row row = change_row(request, &report, &ranked.items[i]);
+
+		reply_add(request, &row);
+	}
+	return 0;
+}
+
+static int describe_change(struct request *request, struct change_row row)
+{
+	for (const struct evidence *call = row.change.last;
+	     call && row.evidence.count < EVIDENCE_MAX; call = call->earlier)
+		LIST_ADD(request->arena, row.evidence, *call);
+	reply_describe(request, &row);
+	return 0;
+}
+
+static int show_change(struct request *request)
+{
+	CLEANUP(report_free) struct report report = { .own = !text_ends_with(request->id, "_all") };
+	char *rest = arena_strdup(request->arena, request->id);
+	int64_t builds[2];
+
+	builds[BEFORE] = build_with_hash(request->reader, strsep(&rest, "_"));
+	builds[AFTER] = build_with_hash(request->reader, strsep(&rest, "_"));
+	if (builds[BEFORE] && builds[AFTER] && report_load(request, builds, &report) == 0) {
+		LIST_FOREACH (change, report.comparison->changes) {
+			if (text_equal(change_id(request->arena, &report, change), request->id))
+				return describe_change(request,
+						       change_row(request, &report, change));
+		}
+	}
+	return request_fail(request, FAILURE_NOT_FOUND, "no such change");
+}
+
+static void print_detail(struct printer *printer, const json_t *reply)
+{
+	print_change(printer, reply);
+	print_line_end(printer);
+	print_table(printer, evidence_fields, json_object_get(reply, "evidence"));
+}
+
+const struct route changes_route = {
+	.path = "/v1/changes",
+	.name = "changes",
+	.summary = "What changed in the final code between two builds",
+	.description = "Each row is one edit. Regressions come first, then new refusals, "
+		       "improvements and drift. Within a kind, the costliest comes first.",
+	.kind = ROUTE_LIST,
+	.filters = FILTER_SERVICE | FILTER_SCOPE_OWN,
+	.parameters = parameters,
+	.fields = change_fields,
+	.extra_fields = summary_fields,
+	.run = list_changes,
+	.print_text = print_changes,
+};
+
+const struct route change_route = {
+	.path = "/v1/changes/{id}",
+	.name = "change",
+	.summary = "The call sites and roots behind one change",
+	.kind = ROUTE_DOCUMENT,
+	.fields = detail_fields,
+	.run = show_change,
+	.print_text = print_detail,
+};
