@@ -4,7 +4,7 @@
 #include "common/quantity.h"
 #include "common/text.h"
 
-#include <ctype.h>
+#include <regex.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,108 +13,63 @@
 /* As seconds this is the year 5138, and as milliseconds 1973. */
 #define EPOCH_MILLISECONDS_MIN 100000000000
 
-static bool take_character(const char **text, const char *any_of)
-{
-	if (**text == '\0' || !strchr(any_of, **text))
-		return false;
-	(*text)++;
-	return true;
-}
+#define DATE "([0-9]{4})-([0-9]{2})-([0-9]{2})"
+#define HOURS "([01][0-9]|2[0-3])"
+#define MINUTES "([0-5][0-9])"
+#define SECONDS "(([0-5][0-9]|60)(\\.[0-9]+)?)"
+/* A plus sign that was not escaped in a URL arrives as a space. */
+#define ZONE "([Zz]|([-+ ])" HOURS ":?" MINUTES ")"
+#define CALENDAR_TIME "^" DATE "([Tt ]" HOURS ":" MINUTES "(:" SECONDS ")?" ZONE "?)?$"
 
-static bool take_digits(const char **text, int count, int *number)
+/* The numbers of its groups. */
+enum {
+	AT_YEAR = 1,
+	AT_MONTH,
+	AT_DAY,
+	AT_HOUR = 5,
+	AT_MINUTE,
+	AT_SECOND = 8,
+	AT_SIGN = 12,
+	AT_ZONE_HOUR,
+	AT_ZONE_MINUTE,
+	GROUP_COUNT
+};
+
+/* 0 for a group that is absent. */
+static int64_t amount(const char *text, regmatch_t group, int64_t unit)
 {
-	*number = 0;
-	for (int i = 0; i < count; i++) {
-		if (!isdigit((unsigned char)(*text)[i]))
-			return false;
-		*number = *number * 10 + ((*text)[i] - '0');
+	int64_t product = 0;
+
+	if (group.rm_so >= 0) {
+		AUTO_FREE char *digits = xstrndup(text + group.rm_so, group.rm_eo - group.rm_so);
+
+		parse_decimal(digits, unit, &product);
 	}
-	*text += count;
-	return true;
-}
-
-/* An optional ".25", in millionths. */
-static bool take_fraction(const char **text, int64_t *millionths)
-{
-	*millionths = 0;
-	if (!take_character(text, "."))
-		return true;
-	if (!isdigit((unsigned char)**text))
-		return false;
-	for (int64_t weight = SECOND / 10; isdigit((unsigned char)**text); (*text)++) {
-		*millionths += (**text - '0') * weight;
-		weight /= 10;
-	}
-	return true;
-}
-
-static bool take_date(const char **text, int64_t *midnight)
-{
-	int year;
-	int month;
-	int day;
-
-	if (!take_digits(text, 4, &year) || !take_character(text, "-") ||
-	    !take_digits(text, 2, &month) || !take_character(text, "-") ||
-	    !take_digits(text, 2, &day))
-		return false;
-
-	struct tm date = { .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
-	*midnight = timegm(&date) * SECOND;
-	/* timegm carries a day that does not exist into the next month. */
-	return date.tm_mon == month - 1 && date.tm_mday == day;
-}
-
-static bool take_time_of_day(const char **text, int64_t *elapsed)
-{
-	int hour;
-	int minute;
-	int second = 0;
-	int64_t fraction = 0;
-
-	if (!take_digits(text, 2, &hour) || !take_character(text, ":") ||
-	    !take_digits(text, 2, &minute))
-		return false;
-	if (take_character(text, ":") &&
-	    (!take_digits(text, 2, &second) || !take_fraction(text, &fraction)))
-		return false;
-	*elapsed = hour * HOUR + minute * MINUTE + second * SECOND + fraction;
-	return hour < 24 && minute < 60 && second <= 60;
-}
-
-static bool parse_zone(const char *text, int64_t *offset)
-{
-	bool west = *text == '-';
-	int hours;
-	int minutes;
-
-	*offset = 0;
-	if (*text == '\0' || take_character(&text, "Zz"))
-		return *text == '\0';
-	/* A plus sign that was not escaped in a URL arrives as a space. */
-	if (!take_character(&text, "+- ") || !take_digits(&text, 2, &hours))
-		return false;
-	take_character(&text, ":");
-	if (!take_digits(&text, 2, &minutes) || *text || hours > 23 || minutes > 59)
-		return false;
-	*offset = (west ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
-	return true;
+	return product;
 }
 
 static bool parse_calendar_time(const char *text, int64_t *time)
 {
-	int64_t elapsed;
-	int64_t offset;
+	CLEANUP(regfree) regex_t pattern;
+	regmatch_t groups[GROUP_COUNT];
 
-	if (!take_date(&text, time))
+	if (regcomp(&pattern, CALENDAR_TIME, REG_EXTENDED) != 0 ||
+	    regexec(&pattern, text, GROUP_COUNT, groups, 0) != 0)
 		return false;
-	if (*text == '\0')
-		return true;
-	if (!take_character(&text, "Tt ") || !take_time_of_day(&text, &elapsed) ||
-	    !parse_zone(text, &offset))
-		return false;
-	*time += elapsed - offset;
-	return true;
+
+	const struct tm written = {
+		.tm_year = (int)amount(text, groups[AT_YEAR], 1) - 1900,
+		.tm_mon = (int)amount(text, groups[AT_MONTH], 1) - 1,
+		.tm_mday = (int)amount(text, groups[AT_DAY], 1),
+	};
+	struct tm date = written;
+	int64_t offset = amount(text, groups[AT_ZONE_HOUR], HOUR) + amount(text, groups[AT_ZONE_MINUTE], MINUTE);
+
+	*time = timegm(&date) * SECOND + amount(text, groups[AT_HOUR], HOUR) +
+		amount(text, groups[AT_MINUTE], MINUTE) + amount(text, groups[AT_SECOND], SECOND);
+	*time += offset && text[groups[AT_SIGN].rm_so] == '-' ? offset : -offset;
+	/* timegm carries a day that does not exist into the next month. */
+	return date.tm_mon == written.tm_mon && date.tm_mday == written.tm_mday;
 }
 
 bool parse_time(const char *text, int64_t now, int64_t *time)

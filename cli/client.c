@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/remote.h"
 #include "common/clock.h"
+#include "common/system.h"
 #include "common/utf.h"
 
 #include <unistd.h>
@@ -67,11 +68,9 @@ static void list_candidates(const json_t *candidates, struct buffer *message)
 	if (!list)
 		return;
 	buffer_truncate(message, (size_t)(list + 1 - message->data));
-	for (size_t i = 0; i < json_array_size(candidates); i++) {
-		const char *name = json_string_value(json_array_get(candidates, i));
-
+	JSON_FOREACH (candidate, candidates) {
 		buffer_add_char(message, '\n');
-		buffer_add_printable(message, span_of_text(name ? name : ""));
+		buffer_add_printable(message, span_of_text(json_string_value(candidate) ?: ""));
 	}
 }
 
@@ -126,9 +125,7 @@ bool client_reaches_daemon(struct client *client)
 
 bool client_output_takes_color(void)
 {
-	const char *no_color = getenv("NO_COLOR");
-
-	return isatty(STDOUT_FILENO) && !(no_color && *no_color) &&
+	return isatty(STDOUT_FILENO) && !environment_value("NO_COLOR") &&
 	       !text_equal(getenv("TERM"), "dumb");
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/utf.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 char *option_name(const char *parameter_name)
@@ -27,6 +28,18 @@ void invocation_option_values(const struct invocation *invocation, const char *n
 	}
 }
 
+int invocation_number(const struct invocation *invocation, const char *option, uint64_t maximum,
+		       uint64_t *number)
+{
+	const char *text = invocation_option(invocation, option);
+
+	if (text && (!text_to_u64(text, maximum, number) || *number == 0))
+		return command_usage_error(invocation,
+					   "--%s takes a number from 1 to %" PRIu64 ", not \"%s\"",
+					   option, maximum, text);
+	return EXIT_OK;
+}
+
 static void note_line(const char *prefix, struct span text)
 {
 	AUTO_BUFFER struct buffer line = { 0 };
@@ -35,20 +48,14 @@ static void note_line(const char *prefix, struct span text)
 	fprintf(stderr, "%s%s\n", prefix, buffer_text(&line));
 }
 
-static PRINTF_LIKE(1, 0) void note(const char *format, va_list arguments)
-{
-	AUTO_FREE char *text = xvasprintf(format, arguments);
-
-	note_line("inlinewatch: ", span_of_text(text));
-}
-
 void command_note(const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	note(format, arguments);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
 	va_end(arguments);
+	note_line("inlinewatch: ", span_of_text(text));
 }
 
 void command_note_lines(const char *text)
@@ -61,26 +68,10 @@ void command_note_lines(const char *text)
 	}
 }
 
-int command_error(const char *format, ...)
+void command_point_to_help(const struct invocation *invocation)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	note(format, arguments);
-	va_end(arguments);
-	return EXIT_ERROR;
-}
-
-int command_usage_error(const struct invocation *invocation, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	note(format, arguments);
-	va_end(arguments);
 	if (invocation->command)
 		fprintf(stderr, "Try 'inlinewatch %s --help'.\n", invocation->command->name);
 	else
 		fprintf(stderr, "Try 'inlinewatch --help'.\n");
-	return EXIT_USAGE;
 }

@@ -1,14 +1,6 @@
 /*
- * A subcommand of `inlinewatch`. Defining `const struct command NAME_command` in cli/ adds it to
- * command_table. Its options are parsed, and its --help is written, from this description.
- *
- * A command that only prints a route needs no code:
- *
- *	const struct command why_command = {
- *		.name = "why", .summary = "...", .route = "why",
- *		.operands = "METHOD", .operand_parameter = "q",
- *		.min_operands = 1, .max_operands = 1,
- *	};
+ * A subcommand of `inlinewatch`, listed in command_table.c. Its options are parsed, and its --help
+ * is written, from this description. A command that only prints a route needs no code.
  */
 #pragma once
 
@@ -72,6 +64,8 @@ extern const struct command *const command_table[];
 char *option_name(const char *parameter_name);
 /* An own option's value, or NULL if it was not given. */
 const char *invocation_option(const struct invocation *invocation, const char *name);
+/* Reads one that is 1 to `maximum`; `number` stays if it was not given. Returns an exit status. */
+int invocation_number(const struct invocation *invocation, const char *option, uint64_t maximum, uint64_t *number);
 /* Appends each value of an option that repeats. */
 void invocation_option_values(const struct invocation *invocation, const char *name,
 			      struct text_list *values);
@@ -80,8 +74,9 @@ void invocation_option_values(const struct invocation *invocation, const char *n
 void command_note(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The same for a message of several lines, of which the later ones are indented. */
 void command_note_lines(const char *text);
-/* Returns EXIT_ERROR. */
-int command_error(const char *format, ...) PRINTF_LIKE(1, 2);
-/* Adds a pointer to --help, and returns EXIT_USAGE. */
-int command_usage_error(const struct invocation *invocation, const char *format, ...)
-	PRINTF_LIKE(2, 3);
+void command_point_to_help(const struct invocation *invocation);
+
+/* These two make a note, and yield the exit status. */
+#define command_error(...) ({ command_note(__VA_ARGS__); EXIT_ERROR; })
+#define command_usage_error(invocation, ...) \
+	(command_note(__VA_ARGS__), command_point_to_help(invocation), EXIT_USAGE)

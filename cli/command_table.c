@@ -1,26 +1,14 @@
-/* Every command of inlinewatch. */
+/* Every command of inlinewatch. Those that only print a route are defined here. */
 #include "cli/command.h"
 
-#include <stddef.h>
+#define METHOD_FORMS                                                                               \
+	"METHOD is any dotted suffix (Total, Cart.Total), one overload ('Cart.Total(int)'), a\n"   \
+	"line of a stack trace, a source line (Cart.cs:7) or a glob ('Shop.*').\n"
 
-extern const struct command status_command;
 extern const struct command ps_command;
-extern const struct command services_command;
-extern const struct command builds_command;
-extern const struct command why_command;
 extern const struct command tree_command;
-extern const struct command methods_command;
-extern const struct command source_command;
-extern const struct command il_command;
-extern const struct command compilations_command;
-extern const struct command decisions_command;
-extern const struct command callsites_command;
-extern const struct command history_command;
 extern const struct command diff_command;
 extern const struct command check_command;
-extern const struct command findings_command;
-extern const struct command top_command;
-extern const struct command reasons_command;
 extern const struct command run_command;
 extern const struct command analyze_command;
 extern const struct command record_command;
@@ -29,26 +17,141 @@ extern const struct command convert_command;
 extern const struct command ship_command;
 extern const struct command fleet_command;
 
-/* clang-format off */
+static const struct command_option follow_options[] = {
+	{ "follow", .letter = 'f',
+	  .help = "Print rows as they are stored, from now on, or from --since or --after." },
+	{ 0 },
+};
+
+static int print_or_follow(struct invocation *invocation)
+{
+	static const char *const at_odds[] = { "order", "limit", "wait" };
+	struct client *client = &invocation->client;
+	const char *route = invocation->command->route;
+
+	if (!invocation_option(invocation, "follow"))
+		return client_print(client, route, NULL, &invocation->arguments);
+	for (size_t i = 0; i < ARRAY_LENGTH(at_odds); i++) {
+		if (arguments_get(&invocation->arguments, at_odds[i]))
+			return command_usage_error(invocation, "--follow does not go with --%s",
+						   at_odds[i]);
+	}
+	/* An endless list can be no single JSON value. */
+	if (client->format == FORMAT_JSON)
+		client->format = FORMAT_NDJSON;
+	return client_follow(client, route, &invocation->arguments);
+}
+
+static int print_history(struct invocation *invocation)
+{
+	return client_print(&invocation->client, "callsite_history", invocation->operands.items[0],
+			    &invocation->arguments);
+}
+
 const struct command *const command_table[] = {
-	&status_command,
+	&(const struct command){
+	.name = "status",
+	.summary = "Show the daemon's state, what is stored and what was lost",
+	.route = "status",
+	},
 	&ps_command,
-	&services_command,
-	&builds_command,
-	&why_command,
+	&(const struct command){
+	.name = "services",
+	.summary = "List the services that have been recorded",
+	.route = "services",
+	},
+	&(const struct command){
+	.name = "builds",
+	.summary = "List the builds, and which assemblies changed",
+	.route = "builds",
+	},
+	&(const struct command){
+	.name = "why",
+	.summary = "Explain each call in a method, and where the method was inlined or refused",
+	.description = METHOD_FORMS,
+	.operands = "METHOD",
+	.min_operands = 1,
+	.max_operands = 1,
+	.route = "why",
+	.operand_parameter = "q",
+	},
 	&tree_command,
-	&methods_command,
-	&source_command,
-	&il_command,
-	&compilations_command,
-	&decisions_command,
-	&callsites_command,
-	&history_command,
+	&(const struct command){
+	.name = "methods",
+	.summary = "List the methods that a name matches",
+	.route = "methods",
+	.operands = "[METHOD]",
+	.operand_parameter = "q",
+	.max_operands = 1,
+	},
+	&(const struct command){
+	.name = "source",
+	.summary = "Print a method's source with the verdict of each call",
+	.description =
+		METHOD_FORMS "\nCarets (^) point at a call. A tilde (~) starts the statement "
+			     "of a call that could not\nbe told apart within it.\n",
+	.operands = "METHOD",
+	.min_operands = 1,
+	.max_operands = 1,
+	.route = "source",
+	.operand_parameter = "q",
+	},
+	&(const struct command){
+	.name = "il",
+	.summary = "Print a method's IL with the verdict of each call",
+	.description = METHOD_FORMS "\nWhat the C# compiler added unasked is marked in square "
+				    "brackets, such as [foreach].\n",
+	.operands = "METHOD",
+	.min_operands = 1,
+	.max_operands = 1,
+	.route = "il",
+	.operand_parameter = "q",
+	},
+	&(const struct command){
+	.name = "compilations",
+	.summary = "List the runs of the JIT",
+	.route = "compilations",
+	.options = follow_options,
+	.run = print_or_follow,
+	},
+	&(const struct command){
+	.name = "decisions",
+	.summary = "List the inlining decisions",
+	.route = "decisions",
+	.options = follow_options,
+	.run = print_or_follow,
+	},
+	&(const struct command){
+	.name = "callsites",
+	.summary = "List the call sites with their verdicts in final code",
+	.route = "callsites",
+	},
+	&(const struct command){
+	.name = "history",
+	.summary = "Show one call site, build by build",
+	.route = "callsite_history",
+	.operands = "CALLSITE",
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = print_history,
+	},
 	&diff_command,
 	&check_command,
-	&findings_command,
-	&top_command,
-	&reasons_command,
+	&(const struct command){
+	.name = "findings",
+	.summary = "List the refusals that are worth fixing",
+	.route = "findings",
+	},
+	&(const struct command){
+	.name = "top",
+	.summary = "List the hottest methods, with their refused calls",
+	.route = "hot",
+	},
+	&(const struct command){
+	.name = "reasons",
+	.summary = "List the reasons for refusing an inline, with counts, meanings and advice",
+	.route = "reasons",
+	},
 	&run_command,
 	&analyze_command,
 	&record_command,
@@ -58,4 +161,3 @@ const struct command *const command_table[] = {
 	&fleet_command,
 	NULL,
 };
-/* clang-format on */

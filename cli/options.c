@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "api/parameters.h"
+#include "common/system.h"
 
 #include <assert.h>
 #include <strings.h>
@@ -171,13 +172,6 @@ static int parse_option(struct parser *parser, const char *word)
 		return command_usage_error(invocation, "--%s is given twice", option->form.name);
 	arguments_add(destinations[option->kind], name, value);
 	return EXIT_OK;
-}
-
-static const char *environment_value(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
 }
 
 static int set_up_client(struct invocation *invocation, const struct arguments *common)

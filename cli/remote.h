@@ -16,3 +16,4 @@ int remote_open(const char *url, const char *token, struct remote **remote, stru
 int remote_run(struct remote *remote, const struct query *query, FILE *output,
 	       struct answer *answer, struct error *error);
 void remote_close(struct remote *remote);
+DEFINE_CLEANUP(struct remote *, remote_close)

@@ -46,9 +46,7 @@ static json_t *choose_best(const json_t *newest_first)
 	AUTO_MAP struct map by_instantiation = { 0 };
 	json_t *chosen = json_array();
 
-	for (size_t i = 0; i < json_array_size(newest_first); i++) {
-		json_t *compilation = json_array_get(newest_first, i);
-
+	JSON_FOREACH (compilation, newest_first) {
 		if (!text_equal(member_text(compilation, "build", NULL), build))
 			continue;
 

@@ -72,3 +72,14 @@ int io_file_in_memory(struct span content)
 		return r;
 	return lseek(fd, 0, SEEK_SET) < 0 ? -errno : take_fd(&fd);
 }
+
+int io_read_path(const char *path, size_t limit, struct buffer *content, struct error *error)
+{
+	int r = io_read_file(AT_FDCWD, path, limit, content);
+
+	if (r == -EFBIG)
+		return error_set(error, r, "%s is larger than %zu bytes", path, limit);
+	if (r < 0)
+		return error_set(error, r, "cannot read %s: %s", path, strerror(-r));
+	return 0;
+}

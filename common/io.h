@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/error.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define AUTO_CLOSE CLEANUP(close_fd)
@@ -24,6 +24,8 @@ int io_write_all(int fd, struct span bytes);
 int io_read_at(int fd, uint64_t offset, void *destination, size_t size);
 /* Appends all that is left; -EFBIG if that is more than `limit` bytes. */
 int io_read_all(int fd, size_t limit, struct buffer *content);
+/* For a file that the user has named: the error names it too. */
+int io_read_path(const char *path, size_t limit, struct buffer *content, struct error *error);
 /* `folder` is a descriptor or AT_FDCWD. */
 int io_read_file(int folder, const char *path, size_t limit, struct buffer *content);
 /* Returns a descriptor of a file in memory that holds `content`, to be read from its start. */

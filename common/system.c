@@ -10,6 +10,7 @@
 #include <linux/capability.h>
 #include <linux/openat2.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -149,4 +150,25 @@ char *read_link(int folder, const char *path)
 		return NULL;
 	}
 	return xstrndup(target, (size_t)length);
+}
+
+const char *environment_value(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+char *state_file_path(const char *name)
+{
+	const char *of_unit = environment_value("STATE_DIRECTORY");
+	const char *of_user = getenv("XDG_STATE_HOME");
+	const char *home = environment_value("HOME");
+
+	/* systemd joins several folders with colons. */
+	if (of_unit)
+		return xasprintf("%.*s/%s", (int)strcspn(of_unit, ":"), of_unit, name);
+	if (of_user && *of_user == '/')
+		return xasprintf("%s/inlinewatch/%s", of_user, name);
+	return home ? xasprintf("%s/.local/state/inlinewatch/%s", home, name) : NULL;
 }

@@ -40,3 +40,8 @@ char *path_of_fd(int fd) NEVER_NULL;
 
 /* The target of a symbolic link, for the caller to free; NULL with errno set. */
 char *read_link(int folder, const char *path);
+
+/* NULL if it is not set, or empty. */
+const char *environment_value(const char *name);
+/* Where we keep a file of that name by default, for the caller to free. NULL without a home. */
+char *state_file_path(const char *name);

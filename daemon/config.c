@@ -2,31 +2,20 @@
 
 #include "analysis/site_rules.h"
 #include "common/io.h"
+#include "common/system.h"
 #include "common/utf.h"
 #include "web/server.h"
 
-#include <fcntl.h>
 #include <sys/un.h>
 
 #define CONFIG_FILE_MAX (1 << 20)
 #define TOKEN_FILE_MAX 4096
 
-static int read_file(const char *path, size_t limit, struct buffer *content, struct error *error)
-{
-	int r = io_read_file(AT_FDCWD, path, limit, content);
-
-	if (r == -EFBIG)
-		return error_set(error, r, "%s is larger than %zu bytes", path, limit);
-	if (r < 0)
-		return error_set(error, r, "cannot read %s: %s", path, strerror(-r));
-	return 0;
-}
-
 static int load_file(const char *named, struct config *config, struct error *error)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	const char *path = named ? named : CONFIG_DEFAULT_PATH;
-	int r = read_file(path, CONFIG_FILE_MAX, &content, error);
+	int r = io_read_path(path, CONFIG_FILE_MAX, &content, error);
 
 	if (r < 0)
 		return r == -ENOENT && !named ? 0 : r;
@@ -45,8 +34,7 @@ static void override_list(struct text_list *setting, const struct text_list *opt
 {
 	if (option->count > 0)
 		text_list_free(setting);
-	for (size_t i = 0; i < option->count; i++)
-		text_list_add(setting, option->items[i]);
+	text_list_add_all(setting, option);
 }
 
 static void apply_options(struct config *config, const struct daemon_options *options)
@@ -65,22 +53,6 @@ static void apply_options(struct config *config, const struct daemon_options *op
 	}
 }
 
-static char *default_database(void)
-{
-	const char *of_unit = getenv("STATE_DIRECTORY");
-	const char *of_user = getenv("XDG_STATE_HOME");
-	const char *home = getenv("HOME");
-
-	/* systemd joins several folders with colons. */
-	if (of_unit && *of_unit)
-		return xasprintf("%.*s/inlinewatch.db", (int)strcspn(of_unit, ":"), of_unit);
-	if (of_user && *of_user == '/')
-		return xasprintf("%s/inlinewatch/inlinewatch.db", of_user);
-	if (home && *home)
-		return xasprintf("%s/.local/state/inlinewatch/inlinewatch.db", home);
-	return NULL;
-}
-
 static int load_token(struct config *config, struct error *error)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
@@ -88,7 +60,7 @@ static int load_token(struct config *config, struct error *error)
 
 	/* Room in advance, so that growing leaves no copy of the secret behind. */
 	buffer_reserve(&content, 1 << 17);
-	int r = read_file(config->token_file, TOKEN_FILE_MAX, &content, error);
+	int r = io_read_path(config->token_file, TOKEN_FILE_MAX, &content, error);
 	if (r < 0)
 		return r;
 
@@ -118,7 +90,7 @@ static int complete(struct config *config, struct error *error)
 	if (!config->listen)
 		config->listen = xstrdup(CONFIG_DEFAULT_LISTEN);
 	if (!config->db)
-		config->db = default_database();
+		config->db = state_file_path("inlinewatch.db");
 	if (!config->db)
 		return error_set(error, -EINVAL,
 				 "no place for the database: give --db, or set HOME");

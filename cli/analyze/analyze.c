@@ -58,13 +58,11 @@ static int check_name(const struct invocation *invocation, const char *option, c
 static int read_options(struct analysis *analysis)
 {
 	const struct invocation *invocation = analysis->invocation;
-	const char *timeout = invocation_option(invocation, "timeout");
 	const char *listed = invocation_option(invocation, "asm");
 	uint64_t seconds = DEFAULT_TIMEOUT_SECONDS;
 
-	if (timeout && (!text_to_u64(timeout, TIMEOUT_SECONDS_MAX, &seconds) || seconds == 0))
-		return command_usage_error(invocation, "--timeout takes 1 to %d seconds, not '%s'",
-					   TIMEOUT_SECONDS_MAX, timeout);
+	if (invocation_number(invocation, "timeout", TIMEOUT_SECONDS_MAX, &seconds) != EXIT_OK)
+		return EXIT_USAGE;
 	if (listed && invocation->client.format != FORMAT_TEXT)
 		return command_usage_error(invocation, "--asm prints only the text format");
 	analysis->patience = (int64_t)seconds * SECOND;

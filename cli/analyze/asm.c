@@ -113,8 +113,7 @@ static void find_refusals(struct slice target, const json_t *refusals, struct te
 {
 	enum name_fit best = FIT_NAME;
 
-	for (size_t i = 0; i < json_array_size(refusals); i++) {
-		const json_t *decision = json_array_get(refusals, i);
+	JSON_FOREACH (decision, refusals) {
 		enum name_fit fit = asm_name_fit(target, member_text(decision, "callee", ""));
 		if (fit > best) {
 			best = fit;
@@ -195,9 +194,7 @@ struct asm_report {
 /* Those of a tree that left a call in the code. */
 static void collect_refusals(const json_t *decisions, json_t *refusals)
 {
-	for (size_t i = 0; i < json_array_size(decisions); i++) {
-		json_t *decision = json_array_get(decisions, i);
-
+	JSON_FOREACH (decision, decisions) {
 		if (!member_is_true(decision, "inlined") && !member_is_true(decision, "discarded"))
 			json_array_append(refusals, decision);
 		collect_refusals(json_object_get(decision, "children"), refusals);
@@ -207,14 +204,13 @@ static void collect_refusals(const json_t *decisions, json_t *refusals)
 static int print_compilation(struct asm_report *report, const json_t *compilation)
 {
 	CLEANUP(texts_free) struct map texts = { 0 };
-	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_BUFFER struct buffer output = { 0 };
 	struct printer printer = { &output, report->client->color };
 	json_auto_t *refusals = json_array();
 	json_auto_t *tree = NULL;
 
 	int status = client_fetch(report->client, "compilation", member_text(compilation, "id", ""),
-				  &arguments, &tree);
+				  NULL, &tree);
 	if (status != EXIT_OK)
 		return status;
 	collect_refusals(json_object_get(tree, "decisions"), refusals);

@@ -22,17 +22,14 @@ static void read_framework(const json_t *framework, struct needs *needs)
 
 static void read_runtime_config(const struct analyze_target *target, struct needs *needs)
 {
-	static const char *const lists[] = { "frameworks", "includedFrameworks" };
 	json_auto_t *root = analyze_read_settings(target, ".runtimeconfig.json");
 	json_t *options = json_object_get(root, "runtimeOptions");
 
 	read_framework(json_object_get(options, "framework"), needs);
-	for (size_t list = 0; list < ARRAY_LENGTH(lists); list++) {
-		json_t *frameworks = json_object_get(options, lists[list]);
-
-		for (size_t i = 0; i < json_array_size(frameworks); i++)
-			read_framework(json_array_get(frameworks, i), needs);
-	}
+	JSON_FOREACH (framework, json_object_get(options, "frameworks"))
+		read_framework(framework, needs);
+	JSON_FOREACH (framework, json_object_get(options, "includedFrameworks"))
+		read_framework(framework, needs);
 }
 
 static bool is_provided(const struct analyze_target *target, const struct text_list *dependencies,

@@ -1,35 +1,31 @@
 #include "cli/fleet/clickhouse.h"
 
+#include "cli/http.h"
 #include "common/compress.h"
-#include "common/hash.h"
 #include "common/io.h"
 #include "common/utf.h"
 
-#include <curl/curl.h>
-#include <fcntl.h>
-
 #define CREDENTIALS_MAX 4096
-#define REPLY_MAX ((size_t)256 << 20)
 #define QUOTED_ERROR_MAX 400
-#define CONNECT_SECONDS 10L
 #define REQUEST_SECONDS 300L
 #define SYSTEMD_CREDENTIAL "clickhouse"
 
 struct clickhouse {
-	CURL *curl;
+	struct http http;
 	char *address;
-	char *url; /* up to and with the database parameter */
+	struct buffer url; /* up to and with the database parameter */
 	char *password;
 	struct buffer reply;
-	char curl_error[CURL_ERROR_SIZE];
 };
 
 void clickhouse_close(struct clickhouse *server)
 {
-	curl_easy_cleanup(server->curl);
+	if (!server)
+		return;
+	http_close(&server->http);
 	buffer_free(&server->reply);
 	free(server->address);
-	free(server->url);
+	buffer_free(&server->url);
 	free(server->password);
 	free(server);
 }
@@ -39,26 +35,6 @@ const char *clickhouse_address(const struct clickhouse *server)
 	return server->address;
 }
 
-char *clickhouse_text(const char *text)
-{
-	AUTO_BUFFER struct buffer expression = { 0 };
-
-	buffer_add_text(&expression, "unhex('");
-	buffer_add_hex(&expression, span_of_text(text));
-	buffer_add_text(&expression, "')");
-	return buffer_take(&expression);
-}
-
-static size_t receive(char *bytes, size_t size, size_t count, void *context)
-{
-	struct buffer *reply = context;
-
-	if (size * count > REPLY_MAX - reply->size)
-		return 0;
-	buffer_add(reply, bytes, size * count);
-	return size * count;
-}
-
 /* The messages leave the URL out, in case it holds a password. */
 static int set_address(struct clickhouse *server, const struct invocation *invocation)
 {
@@ -66,7 +42,6 @@ static int set_address(struct clickhouse *server, const struct invocation *invoc
 		invocation_option(invocation, "clickhouse") ?: getenv("INLINEWATCH_CLICKHOUSE");
 	const char *database = invocation_option(invocation, "database")
 				       ?: getenv("INLINEWATCH_CLICKHOUSE_DATABASE");
-	char *escaped;
 
 	if (!url || !*url)
 		return command_usage_error(
@@ -81,11 +56,11 @@ static int set_address(struct clickhouse *server, const struct invocation *invoc
 					   "parameters: use --credentials and --database");
 	if (!database || !*database)
 		database = "inlinewatch";
-	escaped = curl_easy_escape(server->curl, database, 0);
-	server->url =
-		xasprintf("%s%s?database=%s", url, text_ends_with(url, "/") ? "" : "/", escaped);
-	server->address = xasprintf("%s%s%s", url, text_ends_with(url, "/") ? "" : "/", database);
-	curl_free(escaped);
+
+	const char *slash = text_ends_with(url, "/") ? "" : "/";
+	buffer_printf(&server->url, "%s%s?database=", url, slash);
+	buffer_add_url_escaped(&server->url, database);
+	server->address = xasprintf("%s%s%s", url, slash, database);
 	return EXIT_OK;
 }
 
@@ -93,10 +68,10 @@ static int read_credentials(struct clickhouse *server, const char *path)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
 	AUTO_BUFFER struct buffer room = { 0 };
-	int result = io_read_file(AT_FDCWD, path, CREDENTIALS_MAX, &content);
+	struct error error;
 
-	if (result < 0)
-		return command_error("cannot read %s: %s", path, strerror(-result));
+	if (io_read_path(path, CREDENTIALS_MAX, &content, &error) < 0)
+		return command_error("%s", error.text);
 
 	const char *text = (const char *)utf8_of_file(buffer_span(&content), &room).data;
 	text += strspn(text, " \t\r\n");
@@ -107,8 +82,8 @@ static int read_credentials(struct clickhouse *server, const char *path)
 		return command_error("%s must hold one line, USER:PASSWORD", path);
 	*colon = '\0';
 	server->password = xstrdup(colon + 1);
-	curl_easy_setopt(server->curl, CURLOPT_USERNAME, user);
-	curl_easy_setopt(server->curl, CURLOPT_PASSWORD, server->password);
+	curl_easy_setopt(server->http.curl, CURLOPT_USERNAME, user);
+	curl_easy_setopt(server->http.curl, CURLOPT_PASSWORD, server->password);
 	return EXIT_OK;
 }
 
@@ -127,26 +102,21 @@ int clickhouse_open(const struct invocation *invocation, struct clickhouse **ser
 {
 	AUTO_CLICKHOUSE struct clickhouse *made = xcalloc(1, sizeof(*made));
 	const char *authorities = invocation_option(invocation, "ca-file");
-	int status;
+	struct error error;
 
-	made->curl = curl_easy_init();
-	if (!made->curl)
-		return command_error("cannot start libcurl");
-	status = set_address(made, invocation);
+	if (http_open(&made->http, &error) < 0)
+		return command_error("%s", error.text);
+
+	int status = set_address(made, invocation);
 	if (status == EXIT_OK)
 		status = set_credentials(made, invocation);
 	if (status != EXIT_OK)
 		return status;
 	if (authorities) {
-		curl_easy_setopt(made->curl, CURLOPT_CAINFO, authorities);
-		curl_easy_setopt(made->curl, CURLOPT_CAPATH, NULL);
+		curl_easy_setopt(made->http.curl, CURLOPT_CAINFO, authorities);
+		curl_easy_setopt(made->http.curl, CURLOPT_CAPATH, NULL);
 	}
-	curl_easy_setopt(made->curl, CURLOPT_USERAGENT, "inlinewatch/" PACKAGE_VERSION);
-	curl_easy_setopt(made->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-	curl_easy_setopt(made->curl, CURLOPT_TIMEOUT, REQUEST_SECONDS);
-	curl_easy_setopt(made->curl, CURLOPT_ERRORBUFFER, made->curl_error);
-	curl_easy_setopt(made->curl, CURLOPT_WRITEFUNCTION, receive);
-	curl_easy_setopt(made->curl, CURLOPT_WRITEDATA, &made->reply);
+	curl_easy_setopt(made->http.curl, CURLOPT_TIMEOUT, REQUEST_SECONDS);
 	*server = TAKE(made);
 	return EXIT_OK;
 }
@@ -171,28 +141,17 @@ static int fail_with_reply(struct clickhouse *server, long status, struct error 
 static int post(struct clickhouse *server, const char *parameters, struct span body, bool gzipped,
 		struct error *error)
 {
-	AUTO_FREE char *url = xasprintf("%s&%s", server->url, parameters);
-	struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: text/plain");
-	long status = 0;
-	CURLcode result;
+	AUTO_FREE char *url = xasprintf("%s&%s", server->url.data, parameters);
+	const char *const headers[] = { "Content-Type: text/plain", "Expect:", gzipped ? "Content-Encoding: gzip" : NULL, NULL };
 
-	headers = curl_slist_append(headers, "Expect:");
-	if (gzipped)
-		headers = curl_slist_append(headers, "Content-Encoding: gzip");
-	buffer_clear(&server->reply);
-	server->curl_error[0] = '\0';
-	curl_easy_setopt(server->curl, CURLOPT_URL, url);
-	curl_easy_setopt(server->curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(server->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
-	curl_easy_setopt(server->curl, CURLOPT_POSTFIELDS, body.data);
-	result = curl_easy_perform(server->curl);
-	curl_easy_setopt(server->curl, CURLOPT_HTTPHEADER, NULL);
-	curl_slist_free_all(headers);
-	if (result != CURLE_OK)
-		return error_set(error, -EIO, "cannot reach %s: %s", server->address,
-				 *server->curl_error ? server->curl_error
-						     : curl_easy_strerror(result));
-	curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
+	curl_easy_setopt(server->http.curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
+	curl_easy_setopt(server->http.curl, CURLOPT_POSTFIELDS, body.data);
+
+	int status = http_send(&server->http, url, headers, &server->reply, error);
+	if (status < 0) {
+		error_prefix(error, "cannot reach %s", server->address);
+		return -EIO;
+	}
 	return status == 200 ? 0 : fail_with_reply(server, status, error);
 }
 
@@ -219,14 +178,12 @@ int clickhouse_insert(struct clickhouse *server, const char *table, struct span 
 /* 64-bit integers come quoted. The setting against that is closed to read-only users. */
 static void unquote_integers(const json_t *columns, json_t *rows)
 {
-	for (size_t column = 0; column < json_array_size(columns); column++) {
-		const char *name = member_text(json_array_get(columns, column), "name", "");
+	JSON_FOREACH (column, columns) {
+		const char *name = member_text(column, "name", "");
 
-		if (!text_ends_with(member_text(json_array_get(columns, column), "type", ""),
-				    "Int64"))
+		if (!text_ends_with(member_text(column, "type", ""), "Int64"))
 			continue;
-		for (size_t i = 0; i < json_array_size(rows); i++) {
-			json_t *row = json_array_get(rows, i);
+		JSON_FOREACH (row, rows) {
 			const char *digits = member_text(row, name, NULL);
 
 			if (digits)

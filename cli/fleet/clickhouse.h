@@ -31,9 +31,3 @@ int clickhouse_insert(struct clickhouse *server, const char *table, struct span 
 /* Gives an array of objects, for the caller to release. */
 int clickhouse_select(struct clickhouse *server, const char *query, json_t **rows,
 		      struct error *error);
-
-/*
- * An expression whose value is `text`, for the caller to free. It holds only hexadecimal digits
- * of it, since older servers have no query parameters.
- */
-char *clickhouse_text(const char *text);

@@ -1,12 +1,13 @@
 #include "cli/fleet/fleet_scope.h"
 
+#include "common/hash.h"
+
 #define BUILD_PREFIX_MIN 6
 #define CANDIDATES_MAX 20
 
 void fleet_free(struct fleet *fleet)
 {
-	if (fleet->server)
-		clickhouse_close(fleet->server);
+	clickhouse_close(fleet->server);
 	arena_free(&fleet->arena);
 	json_decref(fleet->builds);
 }
@@ -27,9 +28,10 @@ int fleet_select(struct fleet *fleet, json_t **rows, const char *format, ...)
 
 const char *fleet_text(struct fleet *fleet, const char *text)
 {
-	AUTO_FREE char *expression = clickhouse_text(text);
+	AUTO_BUFFER struct buffer digits = { 0 };
 
-	return arena_strdup(&fleet->arena, expression);
+	buffer_add_hex(&digits, span_of_text(text));
+	return arena_printf(&fleet->arena, "unhex('%s')", buffer_text(&digits));
 }
 
 const char *fleet_condition(struct fleet *fleet)
@@ -63,8 +65,8 @@ static int choose_service(struct fleet *fleet)
 	if (json_array_size(services) == 0)
 		return command_error("nothing has been shipped to %s yet",
 				     clickhouse_address(fleet->server));
-	for (size_t i = 0; i < json_array_size(services); i++) {
-		const char *name = member_text(json_array_get(services, i), "service", "");
+	JSON_FOREACH (service, services) {
+		const char *name = member_text(service, "service", "");
 
 		if (wanted ? text_equal(name, wanted) : json_array_size(services) == 1) {
 			fleet->service = arena_strdup(&fleet->arena, name);
@@ -117,9 +119,9 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 		return *build ? EXIT_OK
 			      : command_error("%s has no %s build yet", fleet->service, name);
 	}
-	for (size_t i = 0; i < json_array_size(fleet->builds); i++)
-		if (is_named(json_array_get(fleet->builds, i), name))
-			json_array_append(matches, json_array_get(fleet->builds, i));
+	JSON_FOREACH (known, fleet->builds)
+		if (is_named(known, name))
+			json_array_append(matches, known);
 	if (json_array_size(matches) > 1)
 		return command_usage_error(fleet->invocation,
 					   "--%s: \"%s\" names several builds: %s", option, name,
@@ -153,8 +155,8 @@ int fleet_print(const struct fleet *fleet, const struct route *report, json_t *r
 		command_note("showing the first %zu rows; --limit gives more", fleet->limit);
 	while (json_array_size(rows) > fleet->limit)
 		json_array_remove(rows, json_array_size(rows) - 1);
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		restore_nulls(report->fields, json_array_get(rows, i));
+	JSON_FOREACH (row, rows)
+		restore_nulls(report->fields, row);
 	query_render(report, reply, client->format, client->color, &output);
 	return client_write(&output);
 }

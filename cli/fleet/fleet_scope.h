@@ -26,7 +26,7 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 /* Sets `service` and `builds`, unless that has been done. */
 int fleet_find_service(struct fleet *fleet);
 
-/* clickhouse_text, in the fleet's arena. */
+/* An expression whose value is `text`: in hexadecimal, as old servers take no query parameters. */
 const char *fleet_text(struct fleet *fleet, const char *text);
 /* The condition for the verdicts that count: of the service, if it is set, and in scope. */
 const char *fleet_condition(struct fleet *fleet);

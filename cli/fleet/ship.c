@@ -16,18 +16,6 @@
 #define FIRST_RETRY SECOND
 #define LAST_RETRY (5 * MINUTE)
 
-static int read_number(const struct invocation *invocation, const char *option, uint64_t maximum,
-		       uint64_t *number)
-{
-	const char *text = invocation_option(invocation, option);
-
-	if (text && (!text_to_u64(text, maximum, number) || *number == 0))
-		return command_usage_error(invocation,
-					   "--%s takes a number from 1 to %" PRIu64 ", not \"%s\"",
-					   option, maximum, text);
-	return EXIT_OK;
-}
-
 /* Up to a quarter shorter, so that hosts which started together do not stay in step. */
 static void pause_about(int64_t duration)
 {
@@ -114,8 +102,8 @@ static int run_ship(struct invocation *invocation)
 	if (!text_equal(shipper.scope, "all") && !text_equal(shipper.scope, "own"))
 		return command_usage_error(invocation, "--scope takes own or all, not \"%s\"",
 					   shipper.scope);
-	if (read_number(invocation, "interval", INTERVAL_SECONDS_MAX, &interval) != EXIT_OK ||
-	    read_number(invocation, "batch", BATCH_ROWS_MAX, &batch_rows) != EXIT_OK)
+	if (invocation_number(invocation, "interval", INTERVAL_SECONDS_MAX, &interval) != EXIT_OK ||
+	    invocation_number(invocation, "batch", BATCH_ROWS_MAX, &batch_rows) != EXIT_OK)
 		return EXIT_USAGE;
 	shipper.batch_rows = batch_rows;
 	status = open_destination(invocation, &shipper);

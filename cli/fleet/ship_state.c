@@ -4,29 +4,14 @@
 #include "api/request.h"
 #include "common/io.h"
 #include "common/log.h"
+#include "common/system.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define STATE_FILE "ship.json"
 #define STATE_SIZE_MAX 65536
-
-static char *default_path(void)
-{
-	const char *service_folder = getenv("STATE_DIRECTORY");
-	const char *user_folder = getenv("XDG_STATE_HOME");
-	const char *home = getenv("HOME");
-
-	if (service_folder && *service_folder)
-		return xasprintf("%s/" STATE_FILE, service_folder);
-	if (user_folder && *user_folder)
-		return xasprintf("%s/inlinewatch/" STATE_FILE, user_folder);
-	if (home && *home)
-		return xasprintf("%s/.local/state/inlinewatch/" STATE_FILE, home);
-	return NULL;
-}
 
 /* Saving the file reports whatever fails here. */
 static void make_parents(char *path)
@@ -64,18 +49,15 @@ int ship_state_load(struct ship_state *state, const char *path, const char *dest
 	int result;
 
 	state->destination = xstrdup(destination);
-	state->path = path ? xstrdup(path) : default_path();
+	state->path = path ? xstrdup(path) : state_file_path("ship.json");
 	if (!state->path)
 		return error_set(error, -EINVAL, "there is no home folder: give --state FILE");
 	if (!path)
 		make_parents(state->path);
-	result = io_read_file(AT_FDCWD, state->path, STATE_SIZE_MAX, &content);
+	result = io_read_path(state->path, STATE_SIZE_MAX, &content, error);
 	if (result == -ENOENT || (result == 0 && content.size == 0))
 		return ship_state_save(state, error);
-	if (result < 0)
-		return error_set(error, result, "cannot read %s: %s", state->path,
-				 strerror(-result));
-	return parse(state, &content, error);
+	return result < 0 ? result : parse(state, &content, error);
 }
 
 int ship_state_save(const struct ship_state *state, struct error *error)

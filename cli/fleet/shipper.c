@@ -23,7 +23,7 @@ struct sent_build {
 
 /* Verdicts that have been read, and where the state will stand once they are sent. */
 struct batch {
-	struct buffer rows;
+	struct buffer *rows;
 	size_t count;
 	int64_t cursor;
 	int64_t removed;
@@ -31,15 +31,9 @@ struct batch {
 	int64_t waiting_since;
 };
 
-static void batch_free(struct batch *batch)
-{
-	buffer_free(&batch->rows);
-}
-
 void shipper_free(struct shipper *shipper)
 {
-	if (shipper->server)
-		clickhouse_close(shipper->server);
+	clickhouse_close(shipper->server);
 	ship_state_free(&shipper->state);
 	map_free(&shipper->sent_builds);
 }
@@ -120,17 +114,15 @@ static int send_cpu(struct shipper *shipper, const json_t *build, struct error *
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_BUFFER struct buffer rows = { 0 };
 	AUTO_JSON json_t *reply = NULL;
-	const json_t *sites;
 
 	arguments_set(&arguments, "build", member_text(build, "host_build", ""));
 	arguments_set(&arguments, "limit", "all");
 	if (fetch(shipper, "export_cpu", &arguments, &reply, error) < 0)
 		return -EIO;
-	sites = json_object_get(reply, "items");
-	for (size_t i = 0; i < json_array_size(sites); i++) {
+	JSON_FOREACH (site, json_object_get(reply, "items")) {
 		begin_row(shipper, &rows);
 		add_members(&rows, build_key, build);
-		add_members(&rows, route_named("export_cpu")->fields, json_array_get(sites, i));
+		add_members(&rows, route_named("export_cpu")->fields, site);
 		buffer_add_text(&rows, "}\n");
 	}
 	return clickhouse_insert(shipper->server, "cpu", buffer_span(&rows), error);
@@ -160,15 +152,11 @@ static int send_builds(struct shipper *shipper, struct error *error)
 	AUTO_BUFFER struct buffer rows = { 0 };
 	AUTO_JSON json_t *due = json_array();
 	AUTO_JSON json_t *reply = NULL;
-	const json_t *builds;
 
 	arguments_set(&arguments, "limit", "all");
 	if (fetch(shipper, "export_builds", &arguments, &reply, error) < 0)
 		return -EIO;
-	builds = json_object_get(reply, "items");
-	for (size_t i = 0; i < json_array_size(builds); i++) {
-		json_t *build = json_array_get(builds, i);
-
+	JSON_FOREACH (build, json_object_get(reply, "items")) {
 		if (!is_due(sent_build(shipper, build), build))
 			continue;
 		if (member_integer(build, "samples", 0) > 0 && send_cpu(shipper, build, error) < 0)
@@ -178,9 +166,7 @@ static int send_builds(struct shipper *shipper, struct error *error)
 	}
 	if (clickhouse_insert(shipper->server, "builds", buffer_span(&rows), error) < 0)
 		return -EIO;
-	for (size_t i = 0; i < json_array_size(due); i++) {
-		const json_t *build = json_array_get(due, i);
-
+	JSON_FOREACH (build, due) {
 		*sent_build(shipper, build) =
 			(struct sent_build){ member_integer(build, "revision", 0),
 					     member_integer(build, "samples", 0),
@@ -242,17 +228,16 @@ static int add_page(struct shipper *shipper, struct batch *batch, struct error *
 	const struct field *fields = verdict_fields();
 	size_t wanted = MIN(PAGE_ROWS, shipper->batch_rows - batch->count);
 	AUTO_JSON json_t *page = NULL;
-	const json_t *verdicts;
 
 	if (fetch_page(shipper, batch->cursor, wanted, &page, error) < 0)
 		return -EIO;
 	if (!text_equal(member_text(page, "database", ""), shipper->state.database) ||
 	    member_id(page, "cursor") <= batch->cursor)
 		return error_set(error, -ESTALE, "this host's database was replaced");
-	verdicts = json_object_get(page, "verdicts");
-	for (size_t i = 0; i < json_array_size(verdicts); i++)
-		add_row(shipper, &batch->rows, fields, json_array_get(verdicts, i));
-	batch->count += json_array_size(verdicts);
+	JSON_FOREACH (verdict, json_object_get(page, "verdicts")) {
+		add_row(shipper, batch->rows, fields, verdict);
+		batch->count++;
+	}
 	batch->cursor = member_id(page, "cursor");
 	batch->removed += member_integer(page, "removed", 0);
 	batch->waiting = member_integer(page, "waiting", 0);
@@ -262,14 +247,15 @@ static int add_page(struct shipper *shipper, struct batch *batch, struct error *
 
 static int send_batch(struct shipper *shipper, struct error *error)
 {
-	CLEANUP(batch_free) struct batch batch = { .cursor = shipper->state.cursor };
+	AUTO_BUFFER struct buffer rows = { 0 };
+	struct batch batch = { &rows, .cursor = shipper->state.cursor };
 
 	do {
 		if (add_page(shipper, &batch, error) < 0)
 			return -EIO;
 	} while (batch.waiting > 0 && batch.count < shipper->batch_rows &&
-		 batch.rows.size < BATCH_BYTES_MAX);
-	if (clickhouse_insert(shipper->server, "verdicts", buffer_span(&batch.rows), error) < 0)
+		 rows.size < BATCH_BYTES_MAX);
+	if (clickhouse_insert(shipper->server, "verdicts", buffer_span(&rows), error) < 0)
 		return -EIO;
 	if (batch.removed > 0)
 		log_warning("retention removed %" PRId64 " compilations before they were shipped",

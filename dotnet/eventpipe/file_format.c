@@ -10,28 +10,18 @@
 	}
 #define FAST_SERIALIZATION "\x14\0\0\0!FastSerialization.1"
 
-struct signature {
+static const struct {
 	struct span bytes;
 	enum file_format format;
-};
-
-static const struct signature signatures[] = {
+} signatures[] = {
 	{ LITERAL("Nettrace\0\0\0\0"), FILE_FORMAT_NETTRACE_6 },
-	{ LITERAL(FAST_SERIALIZATION), FILE_FORMAT_NETPERF },
-	{ LITERAL("PERFILE2"), FILE_FORMAT_PERF_DATA },
-	{ LITERAL("\x1f\x8b"), FILE_FORMAT_GZIP },
-	{ LITERAL("PK\x03\x04"), FILE_FORMAT_ZIP },
-	{ LITERAL("\xfd\x37zXZ"), FILE_FORMAT_OTHER_ARCHIVE },
-	{ LITERAL("\x28\xb5\x2f\xfd"), FILE_FORMAT_OTHER_ARCHIVE },
-	{ LITERAL("BZh"), FILE_FORMAT_OTHER_ARCHIVE },
-	{ LITERAL("7z\xbc\xaf"), FILE_FORMAT_OTHER_ARCHIVE },
-	{ LITERAL("MZ"), FILE_FORMAT_PE },
-	{ LITERAL("\177ELF"), FILE_FORMAT_ELF },
-	{ LITERAL("SQLite format 3"), FILE_FORMAT_SQLITE },
-	{ LITERAL("{"), FILE_FORMAT_JSON },
-	{ LITERAL("\xef\xbb\xbf{"), FILE_FORMAT_JSON },
 	{ LITERAL("\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0"), FILE_FORMAT_NETTRACE_AS_TEXT },
 	{ LITERAL("\xef\xbb\xbfNettrace"), FILE_FORMAT_NETTRACE_AS_TEXT },
+	{ LITERAL(FAST_SERIALIZATION), FILE_FORMAT_NETPERF },
+	{ LITERAL("\x1f\x8b"), FILE_FORMAT_GZIP },
+	{ LITERAL("PK\x03\x04"), FILE_FORMAT_ZIP },
+	{ LITERAL("MZ"), FILE_FORMAT_PE },
+	{ LITERAL("{"), FILE_FORMAT_JSON },
 };
 
 static bool contains(struct span bytes, const char *text)
@@ -65,13 +55,6 @@ static bool is_etl(struct span start)
 	       (marker >> 16 == 0xc001 || marker >> 16 == 0xc002);
 }
 
-static bool is_tar(struct span start)
-{
-	const size_t magic_offset = 257;
-
-	return span_skip(&start, magic_offset) && span_starts_with(start, span_of_text("ustar"));
-}
-
 enum file_format file_format_detect(struct span start)
 {
 	static const struct span preamble = LITERAL(NETTRACE_PREAMBLE);
@@ -87,8 +70,6 @@ enum file_format file_format_detect(struct span start)
 		if (span_starts_with(start, signatures[i].bytes))
 			return format == FILE_FORMAT_NETPERF ? serialized_format(start) : format;
 	}
-	if (is_tar(start))
-		return FILE_FORMAT_OTHER_ARCHIVE;
 	return is_etl(start) ? FILE_FORMAT_ETL : FILE_FORMAT_UNKNOWN;
 }
 
@@ -107,17 +88,10 @@ const char *file_format_advice(enum file_format format)
 		[FILE_FORMAT_ETLX] =
 			"this is an ETLX file, PerfView's index of a trace; use the .nettrace that it was made from",
 		[FILE_FORMAT_GCDUMP] = "this is a gcdump file, not a nettrace file",
-		[FILE_FORMAT_PERF_DATA] = "this is a perf.data file, not a nettrace file",
 		[FILE_FORMAT_GZIP] = "this is gzip data, not a nettrace file; unpack it first",
 		[FILE_FORMAT_ZIP] = "this is a zip archive; unpack the .nettrace in it first",
-		[FILE_FORMAT_OTHER_ARCHIVE] =
-			"this is an archive, or compressed with something other than gzip; unpack the .nettrace in it first",
 		[FILE_FORMAT_PE] =
 			"this is an assembly or a Windows program, not a nettrace file; `inlinewatch analyze` takes assemblies",
-		[FILE_FORMAT_ELF] =
-			"this is a program or a core dump, not a nettrace file; `inlinewatch run` takes programs",
-		[FILE_FORMAT_SQLITE] =
-			"this is an SQLite database, not a nettrace file; name a database with --db",
 		[FILE_FORMAT_JSON] =
 			"this is JSON, perhaps a converted trace; use the .nettrace that it was made from",
 		[FILE_FORMAT_EMPTY] = "this is empty, not a nettrace file",

@@ -1,4 +1,4 @@
-/* Tells a nettrace file from the other things that people take for one. */
+/* Tells a nettrace file from the other files that .NET's tools write. */
 #pragma once
 
 #include "common/span.h"
@@ -14,13 +14,9 @@ enum file_format {
 	FILE_FORMAT_ETL,
 	FILE_FORMAT_ETLX,
 	FILE_FORMAT_GCDUMP,
-	FILE_FORMAT_PERF_DATA,
 	FILE_FORMAT_GZIP,
 	FILE_FORMAT_ZIP,
-	FILE_FORMAT_OTHER_ARCHIVE,
 	FILE_FORMAT_PE,
-	FILE_FORMAT_ELF,
-	FILE_FORMAT_SQLITE,
 	FILE_FORMAT_JSON,
 	FILE_FORMAT_EMPTY,
 	FILE_FORMAT_UNKNOWN,
