@@ -115,7 +115,7 @@ static struct analysis *compute(struct reader *reader, const struct analysis_job
 				const char *subject, const char *version)
 {
 	struct analysis *analysis = xcalloc(1, job->size);
-	int64_t cost = -clock_thread();
+	int64_t cost = -clock_read(CLOCK_THREAD_CPUTIME_ID);
 
 	analysis->subject = xstrdup(subject);
 	analysis->version = xstrdup(version);
@@ -127,7 +127,7 @@ static struct analysis *compute(struct reader *reader, const struct analysis_job
 		drop_user(analysis);
 		return NULL;
 	}
-	cost += clock_thread();
+	cost += clock_read(CLOCK_THREAD_CPUTIME_ID);
 	if (cost > COSTLY)
 		analysis->reuse_until = clock_monotonic() + MIN(REUSE_FACTOR * cost, REUSE_MAX);
 	keep(analysis);

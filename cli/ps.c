@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "dotnet/jit/limits.h"
+#include "process/procfs.h"
 #include "process/survey.h"
 #include "store/read/processes.h"
 
@@ -21,28 +22,32 @@ static bool passes(const struct survey *survey, const char *name, const char *va
 	return !wanted || text_equal(wanted, value);
 }
 
-static void add_process(const struct surveyed_process *process, void *context)
+static void add_process(void *context, pid_t pid)
 {
 	const struct survey *survey = context;
-	const struct process_facts *facts = &process->facts;
 	AUTO_ARENA struct arena arena = { 0 };
-	const char *pid = arena_printf(&arena, "%d", (int)facts->pid);
+	const char *pid_text = arena_printf(&arena, "%d", pid);
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
+	struct error why_not;
+	int result =
+		passes(survey, "pid", pid_text) ? survey_process(pid, &facts, &why_not) : -ESRCH;
 
-	if (!passes(survey, "pid", pid) || !passes(survey, "service", facts->service))
+	if (result == -ESRCH || !passes(survey, "service", facts.service))
 		return;
 
 	const struct stored_process known = {
-		.pid = facts->pid,
-		.service = facts->service,
-		.runtime = facts->runtime,
-		.program = facts->program,
-		.unit = facts->unit,
-		.container = facts->container,
-		.started = facts->started,
-		.ended = NO_VALUE,
-		.state = process->state,
+		.pid = facts.pid,
+		.service = facts.service,
+		.runtime = facts.runtime,
+		.program = facts.program,
+		.unit = facts.unit,
+		.container = facts.container,
+		.started = facts.started,
+.ended = NO_VALUE,
+		.state = result < 0 ? "unreachable" : "attachable",
 		.lost_events = NO_VALUE,
-		.detail = jit_warn_if_untested(&arena, facts->runtime, process->detail),
+		.detail = jit_warn_if_untested(&arena, facts.runtime,
+					       result < 0 ? why_not.text : NULL),
 	};
 	json_t *row = fields_object(NULL, route_named("processes")->fields, &known);
 	/* Unknown, which an empty list would deny. */
@@ -63,7 +68,7 @@ static int print_survey(struct invocation *invocation)
 			return command_usage_error(invocation, "--%s needs a daemon or a database",
 						   name);
 	}
-	survey_processes(add_process, &survey);
+	procfs_each_process(add_process, &survey);
 	return client_print_reply(&invocation->client, "processes", reply);
 }
 

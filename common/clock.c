@@ -1,11 +1,10 @@
 #include "common/clock.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #define END_OF_YEAR_9999 (253402300800 * SECOND - 1)
 
-static int64_t read_clock(clockid_t clock)
+int64_t clock_read(clockid_t clock)
 {
 	struct timespec now;
 
@@ -15,17 +14,19 @@ static int64_t read_clock(clockid_t clock)
 
 int64_t clock_now(void)
 {
-	return read_clock(CLOCK_REALTIME);
+	return clock_read(CLOCK_REALTIME);
 }
 
 int64_t clock_monotonic(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	return clock_read(CLOCK_MONOTONIC);
 }
 
-int64_t clock_thread(void)
+struct timespec clock_deadline(int64_t timeout)
 {
-	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+	int64_t end = clock_monotonic() + timeout;
+
+	return (struct timespec){ .tv_sec = end / SECOND, .tv_nsec = end % SECOND * 1000 };
 }
 
 void clock_format(int64_t time, char text[RFC3339_SIZE])

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 #define MILLISECOND ((int64_t)1000)
 #define SECOND (1000 * MILLISECOND)
@@ -11,11 +12,12 @@
 
 #define RFC3339_SIZE sizeof("2026-03-01T09:30:00.123Z")
 
+int64_t clock_read(clockid_t clock);
 /* Since the Unix epoch. */
 int64_t clock_now(void);
 /* For deadlines. */
 int64_t clock_monotonic(void);
-/* The CPU time that this thread has used. */
-int64_t clock_thread(void);
+/* On the same clock, for the waits of threads. */
+struct timespec clock_deadline(int64_t timeout);
 /* UTC with milliseconds. Times outside the years 1970 to 9999 print as the nearer end. */
 void clock_format(int64_t time, char text[RFC3339_SIZE]);

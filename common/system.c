@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -136,6 +137,18 @@ int locate_in_root(int root, const char *path)
 char *path_of_fd(int fd)
 {
 	return xasprintf("/proc/self/fd/%d", fd);
+}
+
+int make_folders(const char *path, struct error *error)
+{
+	for (const char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+		AUTO_FREE char *folder = xstrndup(path, (size_t)(end - path));
+
+		if (access(folder, F_OK) < 0 && mkdir(folder, 0700) < 0 && errno != EEXIST)
+			return error_errno(error, "cannot create the folder %s", folder);
+	}
+	return 0;
 }
 
 char *read_link(int folder, const char *path)

@@ -1,8 +1,9 @@
 /* Small wrappers of system calls. */
 #pragma once
 
-#include "common/memory.h"
+#include "common/error.h"
 
+#include <pthread.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -13,6 +14,13 @@ struct credentials {
 	size_t group_count;
 	bool reads_any_file; /* root, with its capability to override permissions */
 };
+
+DEFINE_CLEANUP(pthread_mutex_t *, pthread_mutex_unlock)
+
+/* Holds the mutex until the end of the scope. */
+#define HOLD_LOCK(mutex)                                                                           \
+	CLEANUP(pthread_mutex_unlockp)                                                             \
+	__attribute__((unused)) pthread_mutex_t *held_lock = (pthread_mutex_lock(mutex), (mutex))
 
 /* -ETIMEDOUT after `timeout` microseconds. A closed other end counts as readable. */
 int await_readable(int fd, int64_t timeout);
@@ -37,6 +45,9 @@ int assume_credentials(const struct credentials *credentials);
 int locate_in_root(int root, const char *path);
 /* A path that names what a descriptor refers to. For the caller to free. */
 char *path_of_fd(int fd) NEVER_NULL;
+
+/* With those above it, for the owner alone. */
+int make_folders(const char *path, struct error *error);
 
 /* The target of a symbolic link, for the caller to free; NULL with errno set. */
 char *read_link(int folder, const char *path);

@@ -31,37 +31,13 @@ static const char usage[] =
 	"With neither --pid nor --include, it watches every .NET process that it may.\n"
 	"See inlinewatchd(8) and inlinewatch.conf(5).\n";
 
-enum option_code {
-	OPTION_HELP = 'h',
-	OPTION_CONFIG = 256,
-	OPTION_DB,
-	OPTION_LISTEN,
-	OPTION_PID,
-	OPTION_INCLUDE,
-	OPTION_EXCLUDE,
-	OPTION_NO_ATTACH,
-	OPTION_DIAGNOSTIC_PORT,
-	OPTION_SAMPLE_HZ,
-	OPTION_CHECK_CONFIG,
-	OPTION_QUIET,
-	OPTION_VERSION,
-};
-
-static const struct option known_options[] = {
-	{ "config", required_argument, NULL, OPTION_CONFIG },
-	{ "db", required_argument, NULL, OPTION_DB },
-	{ "listen", required_argument, NULL, OPTION_LISTEN },
-	{ "pid", required_argument, NULL, OPTION_PID },
-	{ "include", required_argument, NULL, OPTION_INCLUDE },
-	{ "exclude", required_argument, NULL, OPTION_EXCLUDE },
-	{ "no-attach", no_argument, NULL, OPTION_NO_ATTACH },
-	{ "diagnostic-port", required_argument, NULL, OPTION_DIAGNOSTIC_PORT },
-	{ "sample-hz", required_argument, NULL, OPTION_SAMPLE_HZ },
-	{ "check-config", no_argument, NULL, OPTION_CHECK_CONFIG },
-	{ "quiet", no_argument, NULL, OPTION_QUIET },
-	{ "help", no_argument, NULL, OPTION_HELP },
-	{ "version", no_argument, NULL, OPTION_VERSION },
-	{ 0 },
+/* One of the last four is set. */
+struct known_option {
+	const char *name;
+	bool *flag;
+	const char **text;
+	struct text_list *list;
+	int (*read)(struct daemon_options *options, const char *value, struct error *error);
 };
 
 static void options_free(struct daemon_options *options)
@@ -81,67 +57,68 @@ static int add_pid(struct daemon_options *options, const char *value, struct err
 	return 0;
 }
 
-static int set_option(struct daemon_options *options, enum option_code code, const char *value,
-		      struct error *error)
+static int set_listen(struct daemon_options *options, const char *value, struct error *error)
 {
-	switch (code) {
-	case OPTION_CONFIG:
-		options->config = value;
-		break;
-	case OPTION_DB:
-		options->db = value;
-		break;
-	case OPTION_LISTEN:
-		options->listen = value;
-		return web_check_address(value, true, error);
-	case OPTION_PID:
-		return add_pid(options, value, error);
-	case OPTION_INCLUDE:
-		text_list_add(&options->include, value);
-		break;
-	case OPTION_EXCLUDE:
-		text_list_add(&options->exclude, value);
-		break;
-	case OPTION_NO_ATTACH:
-		options->no_attach = true;
-		break;
-	case OPTION_DIAGNOSTIC_PORT:
-		options->diagnostic_port = value;
-		break;
-	case OPTION_SAMPLE_HZ:
-		return config_read_rate(value, &options->sample_hz, error);
-	case OPTION_CHECK_CONFIG:
-		options->check_config = true;
-		break;
-	case OPTION_QUIET:
-		options->quiet = true;
-		break;
-	case OPTION_HELP:
-		fputs(usage, stdout);
-		exit(EXIT_SUCCESS);
-	case OPTION_VERSION:
-		puts("inlinewatchd " PACKAGE_VERSION);
-		exit(EXIT_SUCCESS);
+	options->listen = value;
+	return web_check_address(value, true, error);
+}
+
+static int set_rate(struct daemon_options *options, const char *value, struct error *error)
+{
+	return config_read_rate(value, &options->sample_hz, error);
+}
+
+static int set_option(struct daemon_options *options, const struct known_option *option,
+		      const char *value, struct error *error)
+{
+	if (value && !*value)
+		return error_set(error, -EINVAL, "--%s needs a value", option->name);
+	if (option->flag)
+		*option->flag = true;
+	if (option->text)
+		*option->text = value;
+	if (option->list)
+		text_list_add(option->list, value);
+	if (option->read && option->read(options, value, error) < 0) {
+		error_prefix(error, "--%s", option->name);
+		return -EINVAL;
 	}
 	return 0;
 }
 
 static int parse_options(int argc, char **argv, struct daemon_options *options, struct error *error)
 {
-	int code;
-	int index = 0;
+	bool wants_help = false;
+	bool wants_version = false;
+	const struct known_option known[] = {
+		{ "help", .flag = &wants_help },
+		{ "version", .flag = &wants_version },
+		{ "config", .text = &options->config },
+		{ "db", .text = &options->db },
+		{ "listen", .read = set_listen },
+		{ "pid", .read = add_pid },
+		{ "include", .list = &options->include },
+		{ "exclude", .list = &options->exclude },
+		{ "no-attach", .flag = &options->no_attach },
+		{ "diagnostic-port", .text = &options->diagnostic_port },
+		{ "sample-hz", .read = set_rate },
+		{ "check-config", .flag = &options->check_config },
+		{ "quiet", .flag = &options->quiet },
+	};
+	struct option for_getopt[ARRAY_LENGTH(known) + 1] = { 0 };
 
-	while ((code = getopt_long(argc, argv, "+:h", known_options, &index)) != -1) {
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++)
+		for_getopt[i] = (struct option){ known[i].name, !known[i].flag, NULL, (int)i };
+	for (int code; (code = getopt_long(argc, argv, "+:h", for_getopt, NULL)) != -1;) {
 		if (code == '?')
 			return error_set(error, -EINVAL, "unknown option %s", argv[optind - 1]);
 		if (code == ':')
 			return error_set(error, -EINVAL, "%s needs a value", argv[optind - 1]);
-		if (optarg && !*optarg)
-			return error_set(error, -EINVAL, "--%s needs a value",
-					 known_options[index].name);
-		if (set_option(options, code, optarg, error) < 0) {
-			error_prefix(error, "--%s", known_options[index].name);
+		if (set_option(options, &known[code == 'h' ? 0 : code], optarg, error) < 0)
 			return -EINVAL;
+		if (wants_help || wants_version) {
+			fputs(wants_help ? usage : "inlinewatchd " PACKAGE_VERSION "\n", stdout);
+			exit(EXIT_SUCCESS);
 		}
 	}
 	if (optind < argc)

@@ -11,7 +11,7 @@ static const char *matching_glob(const struct text_list *globs, const char *serv
 	return NULL;
 }
 
-bool selection_names_pid(const struct selection *selection, pid_t pid)
+static bool names_pid(const struct selection *selection, pid_t pid)
 {
 	for (size_t i = 0; i < selection->options->pid_count; i++)
 		if (selection->options->pids[i] == pid)
@@ -24,7 +24,7 @@ bool selection_may_take(const struct selection *selection, pid_t pid)
 	if (selection->options->no_attach)
 		return false;
 	return selection->options->pid_count == 0 || selection->config->include.count > 0 ||
-	       selection_names_pid(selection, pid);
+	       names_pid(selection, pid);
 }
 
 bool selection_takes(const struct selection *selection, pid_t pid, const char *service,
@@ -40,7 +40,7 @@ bool selection_takes(const struct selection *selection, pid_t pid, const char *s
 			     excluded_by);
 		return false;
 	}
-	if (selection_names_pid(selection, pid) || matching_glob(&config->include, name))
+	if (names_pid(selection, pid) || matching_glob(&config->include, name))
 		return true;
 	if (config->include.count == 0 && selection_may_take(selection, pid))
 		return true;

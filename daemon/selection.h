@@ -9,7 +9,6 @@ struct selection {
 	const struct config *config;
 };
 
-bool selection_names_pid(const struct selection *selection, pid_t pid);
 /* False if the process is left out whatever its service, and so need not even be looked at. */
 bool selection_may_take(const struct selection *selection, pid_t pid);
 /* If not, `why_not` says so, with the remedy. */

@@ -197,6 +197,6 @@ struct local_files local_files_in_view(const struct process_view *view,
 		.source = { open_file, list_assemblies, read_maps },
 		.view = view,
 		.assembly_folders = &no_folders,
-		.source_roots = source_roots,
+		.source_roots = source_roots ? source_roots : &no_folders,
 	};
 }

@@ -11,7 +11,6 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define RUNTIME_THREAD_PREFIX ".NET "
 /* Room for 65,536 groups. */
@@ -131,10 +130,8 @@ int procfs_read_start(pid_t pid, uint64_t *ticks)
 
 int64_t procfs_start_time(uint64_t ticks)
 {
-	struct timespec uptime;
+	int64_t boot = clock_now() - clock_read(CLOCK_BOOTTIME);
 
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	int64_t boot = clock_now() - (uptime.tv_sec * SECOND + uptime.tv_nsec / 1000);
 	return boot + (int64_t)ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 

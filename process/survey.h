@@ -1,15 +1,10 @@
-/* The .NET processes that the caller can see, for `inlinewatch ps` without a daemon. */
+/* What the caller can see of a process, for `inlinewatch ps` without a daemon. */
 #pragma once
 
+#include "common/error.h"
 #include "process/facts.h"
 
-/* Valid only during the call. Texts in `facts` are NULL when unknown. */
-struct surveyed_process {
-	struct process_facts facts;
-	const char *state;  /* "attachable" or "unreachable" */
-	const char *detail; /* why it is unreachable, and the remedy; else NULL */
-};
+#include <sys/types.h>
 
-/* In order of pid. It connects to none of them. */
-void survey_processes(void (*visit)(const struct surveyed_process *process, void *context),
-		      void *context);
+/* Connects to nothing. -ESRCH unless it is a .NET process; else fails if it is unreachable. */
+int survey_process(pid_t pid, struct process_facts *facts, struct error *error);

@@ -4,7 +4,6 @@
 #include "common/text.h"
 #include "web/peer.h"
 
-#include <arpa/inet.h>
 #include <nettle/base64.h>
 #include <nettle/memops.h>
 #include <strings.h>
@@ -59,23 +58,14 @@ static bool has_token(const char *token, const char *authorization)
 /* Any other name could be made to resolve to loopback by a web page: DNS rebinding. */
 static bool is_loopback_host(const char *header)
 {
-	union socket_address address = { 0 };
-	bool is_bracketed = header[0] == '[';
-	size_t length = strcspn(header + is_bracketed, is_bracketed ? "]" : ":");
-	AUTO_FREE char *host = xstrndup(header + is_bracketed, length);
-	const char *port = header + is_bracketed + length;
-	uint64_t number;
+	AUTO_FREE char *host = xstrdup(header);
+	char *colon = strrchr(host, ':');
+	union socket_address address;
+	uint64_t port;
 
-	if (is_bracketed && *port++ != ']')
-		return false;
-	if (*port && (*port != ':' || !text_to_u64(port + 1, UINT16_MAX, &number)))
-		return false;
-	if (!is_bracketed && strcasecmp(host, "localhost") == 0)
-		return true;
-	address.any.sa_family = is_bracketed ? AF_INET6 : AF_INET;
-
-	void *bytes = is_bracketed ? (void *)&address.v6.sin6_addr : (void *)&address.v4.sin_addr;
-	return inet_pton(address.any.sa_family, host, bytes) == 1 && address_is_loopback(&address);
+	if (colon && text_to_u64(colon + 1, UINT16_MAX, &port))
+		*colon = '\0';
+	return address_parse_host(host, 0, &address) && address_is_loopback(&address);
 }
 
 static bool is_named_origin(const struct web_settings *settings, const char *origin)

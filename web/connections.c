@@ -1,8 +1,7 @@
 #include "web/connections.h"
 
 #include "common/clock.h"
-
-#include <sys/socket.h>
+#include "common/system.h"
 
 #define HELD_BYTES_MAX (64 << 20)
 /* A newcomer has this long to send its request before it counts as a slow stranger. */
@@ -69,41 +68,34 @@ static void enforce_limits(struct connections *connections, int spared)
 
 void connections_add(struct connections *connections, int socket)
 {
-	pthread_mutex_lock(&connections->lock);
-
+	HOLD_LOCK(&connections->lock);
 	struct connection *connection =
 		map_ensure_id(&connections->by_socket, (uint64_t)socket, sizeof(*connection), NULL);
 	*connection = (struct connection){ .socket = socket, .waiting_since = clock_monotonic() };
 	enforce_limits(connections, socket);
-	pthread_mutex_unlock(&connections->lock);
 }
 
 void connections_remove(struct connections *connections, int socket)
 {
-	pthread_mutex_lock(&connections->lock);
-
+	HOLD_LOCK(&connections->lock);
 	struct connection *connection = map_find_id(&connections->by_socket, (uint64_t)socket);
 	if (connection)
 		map_remove(&connections->by_socket, connection);
-	pthread_mutex_unlock(&connections->lock);
 }
 
 void connections_note_working(struct connections *connections, int socket)
 {
-	pthread_mutex_lock(&connections->lock);
-
+	HOLD_LOCK(&connections->lock);
 	struct connection *connection = map_find_id(&connections->by_socket, (uint64_t)socket);
 	if (connection) {
 		connection->was_authorised = true;
 		connection->is_working = true;
 	}
-	pthread_mutex_unlock(&connections->lock);
 }
 
 void connections_note_waiting(struct connections *connections, int socket, size_t held)
 {
-	pthread_mutex_lock(&connections->lock);
-
+	HOLD_LOCK(&connections->lock);
 	struct connection *connection = map_find_id(&connections->by_socket, (uint64_t)socket);
 	if (connection) {
 		connection->is_working = false;
@@ -112,5 +104,4 @@ void connections_note_waiting(struct connections *connections, int socket, size_
 	}
 	if (held > 0)
 		enforce_limits(connections, socket);
-	pthread_mutex_unlock(&connections->lock);
 }

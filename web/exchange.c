@@ -32,24 +32,12 @@ static void log_failure(const struct exchange *exchange)
 			    (int)strcspn(body->data, "\n"), body->data);
 }
 
-static int take_reader(const struct exchange *exchange, struct reader **reader, struct error *error)
-{
-	struct reader_pool *pool = &exchange->server->readers;
-
-	if (exchange->route == route_named("health"))
-		return reader_pool_take_urgently(pool, QUERY_TIME_LIMIT, reader, error);
-	return reader_pool_take(pool, QUERY_TIME_LIMIT, reader, error);
-}
-
 static void run_once(struct exchange *exchange, bool continues_stream)
 {
 	struct web_server *server = exchange->server;
-	struct live_status live = { 0 };
-	const struct query_environment environment = {
-		.live = server->options.read_status ? &live : NULL,
-		.accepted_rules = exchange->settings->settings.accepted_rules,
-		.time_limit = QUERY_TIME_LIMIT,
-	};
+	bool is_urgent = exchange->route == route_named("health");
+	AUTO_ARENA struct arena arena = { 0 };
+	struct query_environment environment;
 	const struct query query = {
 		.route = exchange->route,
 		.id = exchange->id,
@@ -60,13 +48,13 @@ static void run_once(struct exchange *exchange, bool continues_stream)
 	struct reader *reader;
 	struct error error;
 
-	if (server->options.read_status)
-		server->options.read_status(server->options.context, &live);
-	if (take_reader(exchange, &reader, &error) < 0) {
+	if (reader_pool_take(&server->readers, is_urgent, QUERY_TIME_LIMIT, &reader, &error) < 0) {
 		answer_fail(&exchange->answer, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
 			    error.text, NULL);
 		return;
 	}
+	environment = server->options.read_environment(server->options.context, &arena);
+	environment.time_limit = QUERY_TIME_LIMIT;
 	query_run(reader, &query, &exchange->answer);
 	reader_pool_give_back(&server->readers, reader);
 	if (exchange->answer.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
@@ -78,7 +66,8 @@ static int64_t newest_id(struct web_server *server)
 {
 	struct reader *reader;
 
-	if (reader_pool_take(&server->readers, WAIT_INTERVAL_MS * MILLISECOND, &reader, NULL) < 0)
+	if (reader_pool_take(&server->readers, false, WAIT_INTERVAL_MS * MILLISECOND, &reader,
+			     NULL) < 0)
 		return -1;
 	reader_begin(reader, 0);
 

@@ -11,18 +11,9 @@
 #include <microhttpd.h>
 #include <stdatomic.h>
 
-/* The settings as they were at one time. A request keeps its own through a reload. */
-struct settings_copy {
-	struct web_settings settings;
-	struct arena texts;
-	unsigned users; /* under the server's settings_lock */
-};
-
 struct web_server {
 	struct MHD_Daemon *daemon;
 	struct web_options options; /* its texts are not kept */
-	pthread_mutex_t settings_lock;
-	struct settings_copy *settings;
 	struct peer_lookup peer_lookup;
 	struct connections connections;
 	struct reader_pool readers;
@@ -36,7 +27,9 @@ struct exchange {
 	struct web_server *server;
 	struct MHD_Connection *connection;
 	int socket;
-	struct settings_copy *settings;
+	bool has_headers;
+	struct web_settings settings; /* once it has */
+	struct arena texts;
 	bool has_nul; /* in the URL, where libmicrohttpd would cut a text short */
 
 	const struct route *route;
@@ -59,6 +52,3 @@ enum MHD_Result respond_with_error(struct exchange *exchange, unsigned status, c
 				   const char *message);
 enum MHD_Result respond_with_asset(struct exchange *exchange, const struct asset *asset);
 enum MHD_Result respond_to_preflight(struct exchange *exchange);
-
-/* A response that runs the remaining parts of the answer as the client reads. */
-struct MHD_Response *stream_response_new(struct exchange *exchange, bool gzip);

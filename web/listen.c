@@ -5,25 +5,6 @@
 
 #include <arpa/inet.h>
 #include <stdio.h>
-#include <strings.h>
-
-/* Names are not resolved: the answer could change whether the address is loopback. */
-static bool parse_host(char *host, uint16_t port, union socket_address *address)
-{
-	size_t length = strlen(host);
-
-	*address = (union socket_address){ 0 };
-	if (length > 2 && host[0] == '[' && host[length - 1] == ']') {
-		host[length - 1] = '\0';
-		address->v6.sin6_family = AF_INET6;
-		address->v6.sin6_port = htons(port);
-		return inet_pton(AF_INET6, host + 1, &address->v6.sin6_addr) == 1;
-	}
-	address->v4.sin_family = AF_INET;
-	address->v4.sin_port = htons(port);
-	return inet_pton(AF_INET, strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host,
-			 &address->v4.sin_addr) == 1;
-}
 
 static int parse_address(const char *text, bool has_token, union socket_address *address,
 			 struct error *error)
@@ -37,7 +18,7 @@ static int parse_address(const char *text, bool has_token, union socket_address 
 				 "\"%s\" is not HOST:PORT, such as 127.0.0.1:8185 or [::1]:8185",
 				 text);
 	*colon = '\0';
-	if (!parse_host(host, (uint16_t)port, address))
+	if (!address_parse_host(host, (uint16_t)port, address))
 		return error_set(error, -EINVAL,
 				 "\"%s\": the host must be an IPv4 address, an IPv6 address in "
 				 "brackets, or localhost",

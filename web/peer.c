@@ -1,7 +1,10 @@
 #include "web/peer.h"
 
+#include "common/system.h"
+#include "common/text.h"
 #include "web/server.h"
 
+#include <arpa/inet.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
@@ -21,6 +24,23 @@ static union socket_address unmapped(union socket_address address)
 	plain.v4.sin_port = address.v6.sin6_port;
 	plain.v4.sin_addr.s_addr = address.v6.sin6_addr.s6_addr32[3];
 	return plain;
+}
+
+bool address_parse_host(char *host, uint16_t port, union socket_address *address)
+{
+	size_t length = strlen(host);
+
+	*address = (union socket_address){ 0 };
+	if (length > 2 && host[0] == '[' && host[length - 1] == ']') {
+		host[length - 1] = '\0';
+		address->v6.sin6_family = AF_INET6;
+		address->v6.sin6_port = htons(port);
+		return inet_pton(AF_INET6, host + 1, &address->v6.sin6_addr) == 1;
+	}
+	address->v4.sin_family = AF_INET;
+	address->v4.sin_port = htons(port);
+	return inet_pton(AF_INET, strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host,
+			 &address->v4.sin_addr) == 1;
 }
 
 bool address_is_loopback(const union socket_address *address)
@@ -131,10 +151,9 @@ int peer_find_user(struct peer_lookup *lookup, int connection, uid_t *user)
 
 	if (result < 0)
 		return result;
-	pthread_mutex_lock(&lookup->lock);
+	HOLD_LOCK(&lookup->lock);
 	request.header.nlmsg_seq = ++lookup->sequence;
 	result = ask_kernel(lookup->netlink, &request, &reply);
-	pthread_mutex_unlock(&lookup->lock);
 	if (result < 0)
 		return result;
 

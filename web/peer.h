@@ -12,6 +12,8 @@ union socket_address {
 	struct sockaddr any;
 };
 
+/* Changes `host`. Names are not resolved: the answer could change whether it is loopback. */
+bool address_parse_host(char *host, uint16_t port, union socket_address *address);
 bool address_is_loopback(const union socket_address *address);
 bool peer_is_loopback(int connection);
 

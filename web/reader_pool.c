@@ -1,6 +1,7 @@
 #include "web/reader_pool.h"
 
 #include "common/clock.h"
+#include "common/system.h"
 
 int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error)
 {
@@ -26,8 +27,7 @@ static bool wait_in_queue(struct reader_pool *pool, const struct timespec *until
 /* The lowest free slot, so that a quiet server keeps one connection warm and opens no others. */
 static int wait_for_slot(struct reader_pool *pool, int slots, int64_t patience, struct error *error)
 {
-	int64_t deadline = clock_monotonic() + patience;
-	struct timespec until = { deadline / SECOND, deadline % SECOND * 1000 };
+	struct timespec until = clock_deadline(patience);
 
 	while (!pool->is_cancelled) {
 		for (int slot = 0; slot < slots; slot++) {
@@ -40,38 +40,25 @@ static int wait_for_slot(struct reader_pool *pool, int slots, int64_t patience, 
 	return error_set(error, -ECANCELED, "the daemon is stopping");
 }
 
-static int take(struct reader_pool *pool, int slots, int64_t patience, struct reader **reader,
-		struct error *error)
+int reader_pool_take(struct reader_pool *pool, bool is_urgent, int64_t patience,
+		     struct reader **reader, struct error *error)
 {
-	pthread_mutex_lock(&pool->lock);
-
-	int slot = wait_for_slot(pool, slots, patience, error);
+	HOLD_LOCK(&pool->lock);
+	int slot = wait_for_slot(pool, is_urgent ? READER_SLOTS : READERS_MAX, patience, error);
 	int result = slot < 0 ? slot : 0;
+
 	if (result == 0 && !pool->readers[slot])
 		result = reader_open(pool->database, &pool->readers[slot], error);
 	if (result == 0) {
 		pool->is_taken[slot] = true;
 		*reader = pool->readers[slot];
 	}
-	pthread_mutex_unlock(&pool->lock);
 	return result;
-}
-
-int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
-		     struct error *error)
-{
-	return take(pool, READERS_MAX, patience, reader, error);
-}
-
-int reader_pool_take_urgently(struct reader_pool *pool, int64_t patience, struct reader **reader,
-			      struct error *error)
-{
-	return take(pool, READER_SLOTS, patience, reader, error);
 }
 
 void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader)
 {
-	pthread_mutex_lock(&pool->lock);
+	HOLD_LOCK(&pool->lock);
 	for (int slot = 0; slot < READER_SLOTS; slot++) {
 		if (pool->readers[slot] == reader)
 			pool->is_taken[slot] = false;
@@ -81,19 +68,17 @@ void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader
 		pthread_cond_broadcast(&pool->freed);
 	else
 		pthread_cond_signal(&pool->freed);
-	pthread_mutex_unlock(&pool->lock);
 }
 
 void reader_pool_cancel(struct reader_pool *pool)
 {
-	pthread_mutex_lock(&pool->lock);
+	HOLD_LOCK(&pool->lock);
 	pool->is_cancelled = true;
 	for (int slot = 0; slot < READER_SLOTS; slot++) {
 		if (pool->readers[slot])
 			reader_cancel(pool->readers[slot]);
 	}
 	pthread_cond_broadcast(&pool->freed);
-	pthread_mutex_unlock(&pool->lock);
 }
 
 void reader_pool_free(struct reader_pool *pool)

@@ -23,12 +23,9 @@ struct reader_pool {
 
 /* Opens one connection, to show that the database can be read. Follow it with reader_pool_free. */
 int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error);
-/* Waits up to `patience` microseconds for a turn. */
-int reader_pool_take(struct reader_pool *pool, int64_t patience, struct reader **reader,
-		     struct error *error);
-/* The same, but it may also take the slot that is kept back. */
-int reader_pool_take_urgently(struct reader_pool *pool, int64_t patience, struct reader **reader,
-			      struct error *error);
+/* Waits up to `patience` microseconds for a turn. If urgent, it may take the slot kept back. */
+int reader_pool_take(struct reader_pool *pool, bool is_urgent, int64_t patience,
+		     struct reader **reader, struct error *error);
 void reader_pool_give_back(struct reader_pool *pool, const struct reader *reader);
 /* Ends running queries, and refuses further ones. */
 void reader_pool_cancel(struct reader_pool *pool);

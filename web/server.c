@@ -10,54 +10,6 @@
 /* Dropped connections count for libmicrohttpd until their threads have ended. */
 #define CONNECTIONS_ENDING_MAX 128
 
-static struct settings_copy *copy_settings(const struct web_settings *settings)
-{
-	struct settings_copy *copy = xcalloc(1, sizeof(*copy));
-
-	copy->users = 1;
-	copy->settings = (struct web_settings){
-		.token = arena_strdup(&copy->texts, settings->token),
-		.trust_loopback = settings->trust_loopback,
-		.cors_origin = arena_strdup(&copy->texts, settings->cors_origin),
-		.accepted_rules = arena_strdup(&copy->texts, settings->accepted_rules),
-	};
-	return copy;
-}
-
-static struct settings_copy *hold_settings(struct web_server *server)
-{
-	pthread_mutex_lock(&server->settings_lock);
-
-	struct settings_copy *copy = server->settings;
-	copy->users++;
-	pthread_mutex_unlock(&server->settings_lock);
-	return copy;
-}
-
-static void release_settings(struct web_server *server, struct settings_copy *copy)
-{
-	pthread_mutex_lock(&server->settings_lock);
-
-	bool was_last = --copy->users == 0;
-	pthread_mutex_unlock(&server->settings_lock);
-	if (was_last) {
-		arena_free(&copy->texts);
-		free(copy);
-	}
-}
-
-void web_server_reconfigure(struct web_server *server, const struct web_settings *settings)
-{
-	struct settings_copy *copy = copy_settings(settings);
-
-	pthread_mutex_lock(&server->settings_lock);
-
-	struct settings_copy *old = server->settings;
-	server->settings = copy;
-	pthread_mutex_unlock(&server->settings_lock);
-	release_settings(server, old);
-}
-
 static int socket_of(struct MHD_Connection *connection)
 {
 	const union MHD_ConnectionInfo *info =
@@ -100,8 +52,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 	if (!exchange)
 		return;
 	connections_note_waiting(&server->connections, exchange->socket, 0);
-	if (exchange->settings)
-		release_settings(server, exchange->settings);
+	arena_free(&exchange->texts);
 	answer_free(&exchange->answer);
 	arguments_free(&exchange->arguments);
 	free(exchange->id);
@@ -119,8 +70,7 @@ static int check_user(void *context, struct error *refusal)
 		return error_set(refusal, result,
 				 "cannot tell which user is asking (sock_diag: %s)",
 				 strerror(-result));
-	if (user == 0 || user == options->own_uid ||
-	    (options->is_group_member && options->is_group_member(user)))
+	if (user == 0 || user == options->own_uid || options->is_group_member(user))
 		return 0;
 	return error_set(refusal, -EACCES,
 			 "user %u is not root, the daemon's user or in the group inlinewatch: join "
@@ -139,7 +89,7 @@ static bool is_allowed(struct exchange *exchange, struct error *refusal)
 		.context = exchange,
 	};
 
-	return access_allows(&exchange->settings->settings, &visitor,
+	return access_allows(&exchange->settings, &visitor,
 			     exchange->route && exchange->route->open_to_loopback, refusal);
 }
 
@@ -160,7 +110,7 @@ static enum MHD_Result serve(struct exchange *exchange, const char *path)
 
 	exchange->route = route_at(path, &exchange->id);
 	if (!is_allowed(exchange, &message)) {
-		if (exchange->settings->settings.token)
+		if (exchange->settings.token)
 			return respond_with_error(exchange, MHD_HTTP_UNAUTHORIZED, "unauthorized",
 						  message.text);
 		return respond_with_error(exchange, MHD_HTTP_FORBIDDEN, "forbidden", message.text);
@@ -192,11 +142,14 @@ static bool announces_body(const struct exchange *exchange)
 /* A reply that is queued here ends the connection, so a refused body is never read. */
 static enum MHD_Result on_headers(struct exchange *exchange, const char *method)
 {
-	exchange->settings = hold_settings(exchange->server);
+	const struct web_options *options = &exchange->server->options;
 
-	bool is_preflight = text_equal(method, MHD_HTTP_METHOD_OPTIONS) &&
-			    access_shares_with(&exchange->settings->settings,
-					       exchange_header(exchange, "Origin"));
+	exchange->has_headers = true;
+	exchange->settings = options->read_settings(options->context, &exchange->texts);
+
+	bool is_preflight =
+		text_equal(method, MHD_HTTP_METHOD_OPTIONS) &&
+		access_shares_with(&exchange->settings, exchange_header(exchange, "Origin"));
 	if (!text_equal(method, MHD_HTTP_METHOD_GET) && !text_equal(method, MHD_HTTP_METHOD_HEAD) &&
 	    !is_preflight)
 		return respond_with_error(exchange, MHD_HTTP_METHOD_NOT_ALLOWED,
@@ -221,7 +174,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	(void)body;
 	if (!exchange || *body_size > 0)
 		return MHD_NO;
-	if (!exchange->settings)
+	if (!exchange->has_headers)
 		return on_headers(exchange, method);
 	if (text_equal(method, MHD_HTTP_METHOD_OPTIONS))
 		return respond_to_preflight(exchange);
@@ -252,7 +205,6 @@ static void free_server(struct web_server *server)
 	close_fd(&server->options.listener);
 	close_fd(&server->peer_lookup.netlink);
 	reader_pool_free(&server->readers);
-	release_settings(server, server->settings);
 	map_free(&server->connections.by_socket);
 	free(server);
 }
@@ -264,8 +216,6 @@ int web_server_start(const struct web_options *options, struct web_server **serv
 
 	*started = (struct web_server){
 		.options = *options,
-		.settings_lock = PTHREAD_MUTEX_INITIALIZER,
-		.settings = copy_settings(&options->settings),
 		.peer_lookup = { .netlink = options->peer_lookup,
 				 .lock = PTHREAD_MUTEX_INITIALIZER },
 		.connections = { .lock = PTHREAD_MUTEX_INITIALIZER },

@@ -6,16 +6,16 @@
 #pragma once
 
 #include "api/environment.h"
+#include "common/arena.h"
 #include "common/error.h"
 
 #include <sys/types.h>
 
-/* What a reload may change. The server copies it. */
+/* Who may ask. A request keeps its own through a reload. */
 struct web_settings {
 	const char *token; /* NULL for none */
 	bool trust_loopback;
-	const char *cors_origin;    /* NULL for none */
-	const char *accepted_rules; /* the text of accept_file, or NULL */
+	const char *cors_origin; /* NULL for none */
 };
 
 struct web_options {
@@ -24,11 +24,11 @@ struct web_options {
 	int listener;	 /* from web_listen */
 	int peer_lookup; /* from web_open_peer_lookup; with -1 only the token gets in */
 	uid_t own_uid;	 /* let in from loopback, as root is */
-	struct web_settings settings;
 
-	/* Both may be NULL. They are called on the server's threads, several at once. */
+	/* Called on the server's threads, several at once. Results lie in the arena. */
 	bool (*is_group_member)(uid_t uid); /* of the group inlinewatch */
-	void (*read_status)(void *context, struct live_status *status); /* it arrives zeroed */
+	struct web_settings (*read_settings)(void *context, struct arena *arena);
+	struct query_environment (*read_environment)(void *context, struct arena *arena);
 	void *context;
 };
 
@@ -47,6 +47,5 @@ struct web_server;
 /* The database must exist. Block signals first: the threads inherit the mask. */
 int web_server_start(const struct web_options *options, struct web_server **server,
 		     struct error *error);
-void web_server_reconfigure(struct web_server *server, const struct web_settings *settings);
 /* Ends queries and connections, and frees. It leaves other copies of the listener listening. */
 void web_server_stop(struct web_server *server);

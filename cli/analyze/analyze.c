@@ -15,7 +15,6 @@ struct analysis {
 	struct invocation *invocation;
 	struct text_list only;
 	struct text_list folders;
-	struct text_list own;
 	int64_t patience;
 	char *helper;
 	struct analyze_target target;
@@ -29,7 +28,6 @@ struct analysis {
 
 static void analysis_clear(struct analysis *analysis)
 {
-	client_close(&analysis->invocation->client);
 	if (analysis->capture)
 		capture_close(analysis->capture);
 	asm_request_free(analysis->listing);
@@ -39,7 +37,6 @@ static void analysis_clear(struct analysis *analysis)
 	text_list_free(&analysis->dependencies);
 	analyze_target_clear(&analysis->target);
 	free(analysis->helper);
-	text_list_free(&analysis->own);
 	text_list_free(&analysis->folders);
 	text_list_free(&analysis->only);
 }
@@ -68,7 +65,6 @@ static int read_options(struct analysis *analysis)
 	analysis->patience = (int64_t)seconds * SECOND;
 	invocation_option_values(invocation, "only", &analysis->only);
 	invocation_option_values(invocation, "assemblies", &analysis->folders);
-	invocation_option_values(invocation, "own", &analysis->own);
 
 	int status = check_name(invocation, "--asm", listed);
 	for (size_t i = 0; status == EXIT_OK && i < analysis->only.count; i++)
@@ -114,8 +110,6 @@ static int prepare(struct analysis *analysis, struct error *error)
 				invocation_option(invocation, "framework"), target, error) < 0 ||
 	    select_methods(analysis, error) < 0)
 		return -EINVAL;
-	if (analysis->own.count > 0)
-		text_list_add(&analysis->own, target->assembly->name);
 	analyze_list_dependencies(target, &analysis->dependencies);
 	if (analyze_runtime_choose(target, &analysis->dependencies, &analysis->runtime, error) < 0)
 		return -EINVAL;
@@ -130,13 +124,10 @@ static int prepare(struct analysis *analysis, struct error *error)
 
 static int compile(struct analysis *analysis, struct error *error)
 {
-	const struct invocation *invocation = analysis->invocation;
 	const struct capture_options options = {
-		.db = invocation->client.db,
-		.service = invocation_option(invocation, "service"),
-		.label = invocation_option(invocation, "label"),
+		.invocation = analysis->invocation,
 		.analyzed = analysis->target.path,
-		.own = &analysis->own,
+		.analyzed_name = analysis->target.assembly->name,
 		.folders = &analysis->folders,
 	};
 	int result = capture_open(&options, &analysis->capture, error);
@@ -153,7 +144,7 @@ static int compile(struct analysis *analysis, struct error *error)
 		.environment = &analysis->environment,
 		.patience = analysis->patience,
 		.capture = analysis->capture,
-		.db = options.db,
+		.db = analysis->invocation->client.db,
 	};
 	return helper_compile(&job, &analysis->plan, error);
 }
@@ -178,7 +169,6 @@ static int report(struct analysis *analysis)
 	bool has_compiled = analyze_plan_count(&analysis->plan, METHOD_COMPILED) > 0;
 	int status = EXIT_OK;
 
-	capture_connect(analysis->capture, client);
 	if (has_compiled && !invocation_option(analysis->invocation, "quiet"))
 		status = analyze_print_calls(&analysis->plan, analysis->only.count == 0,
 					     recorded_build(analysis->capture), client);

@@ -1,6 +1,5 @@
 #include "cli/capture/capture.h"
 
-#include "cli/command.h"
 #include "collector/cpu/perf_events.h"
 #include "process/local_files.h"
 #include "process/other_runtimes.h"
@@ -11,6 +10,7 @@
 
 struct capture {
 	struct capture_options options;
+	struct text_list own;
 	struct store *store;
 	struct recorder *recorder;
 	bool has_noted_sampling;
@@ -28,10 +28,11 @@ struct captured_process {
 
 static void apply_names(const struct capture *capture, struct process_facts *facts)
 {
-	if (capture->options.service)
-		facts->service = capture->options.service;
-	if (capture->options.label)
-		facts->label = capture->options.label;
+	const char *service = invocation_option(capture->options.invocation, "service");
+	const char *label = invocation_option(capture->options.invocation, "label");
+
+	facts->service = service ? service : facts->service;
+	facts->label = label ? label : facts->label;
 }
 
 static const struct recording_summary *finish_recording(struct capture *capture,
@@ -121,14 +122,18 @@ static int64_t tick(void *context)
 int capture_open(const struct capture_options *options, struct capture **opened,
 		 struct error *error)
 {
-	struct recorder_options recording = { .own = options->own, .unlimited = true };
-	struct capture *capture;
 	struct store *store;
-	int result = store_open(options->db, &store, error);
+	int result = store_open(options->invocation->client.db, &store, error);
 
 	if (result < 0)
 		return result;
-	capture = xcalloc(1, sizeof(*capture));
+	struct capture *capture = xcalloc(1, sizeof(*capture));
+	const struct recorder_options recording = { .own = &capture->own, .unlimited = true };
+
+	invocation_option_values(options->invocation, "own", &capture->own);
+	if (options->analyzed_name && capture->own.count > 0)
+		text_list_add(&capture->own, options->analyzed_name);
+	options->invocation->client.temporary = !options->invocation->client.db;
 	capture->options = *options;
 	capture->store = store;
 	capture->recorder = recorder_new(store, &recording);
@@ -140,8 +145,10 @@ void capture_close(struct capture *capture)
 {
 	if (!capture)
 		return;
+	client_close(&capture->options.invocation->client);
 	recorder_free(capture->recorder);
 	store_close(capture->store);
+	text_list_free(&capture->own);
 	free(capture->summaries);
 	free(capture);
 }
@@ -200,10 +207,4 @@ const struct recording_summary *capture_summaries(const struct capture *capture,
 {
 	*count = capture->n_summaries;
 	return capture->summaries;
-}
-
-void capture_connect(struct capture *capture, struct client *client)
-{
-	client->db = capture->options.db;
-	client->temporary = !capture->options.db;
 }

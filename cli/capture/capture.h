@@ -3,10 +3,10 @@
 
 #include "cli/capture/launch.h"
 #include "cli/capture/trace_file.h"
-#include "cli/client.h"
+#include "cli/command.h"
 #include "collector/recorder/recorder.h"
 
-/* For a command's options: those that give `service`, `label` and `own`. */
+/* For a command's options: those that capture_open reads. */
 /* clang-format off */
 #define CAPTURE_COMMAND_OPTIONS \
 	{ "service", "NAME", "The service's name, instead of the program's", 0, false }, \
@@ -15,21 +15,19 @@
 /* clang-format on */
 
 struct capture_options {
-	const char *db;	     /* NULL: in memory; see capture_connect */
-	const char *service; /* these two override what the process says; both may be NULL */
-	const char *label;
-	const char *analyzed;	     /* for `analyze`: the assembly's absolute path; else NULL */
-	const struct text_list *own; /* as in recorder_options */
+	struct invocation *invocation; /* without --db, the database is in memory */
+	const char *analyzed;	       /* for `analyze`: the assembly's absolute path; else NULL */
+	const char *analyzed_name; /* own code, whatever --own says */
 	const struct text_list *folders; /* as for local_files_of_user */
 	unsigned sample_hz;		 /* of launched processes; 0 is none */
 };
 
 struct capture;
 
-/* What `options` points to is borrowed until capture_close. */
+/* What `options` points to is borrowed until capture_close. The client then reads its database. */
 int capture_open(const struct capture_options *options, struct capture **opened,
 		 struct error *error);
-/* Call client_close first, if the client has read the database. */
+/* Also closes the client, which may be reading the database. */
 void capture_close(struct capture *capture);
 DEFINE_CLEANUP(struct capture *, capture_close)
 
@@ -45,6 +43,3 @@ int capture_flush(struct capture *capture, struct error *error);
 
 /* One for each recording that has ended, oldest first. */
 const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count);
-
-/* Makes the client read this capture's database, in memory or not. */
-void capture_connect(struct capture *capture, struct client *client);

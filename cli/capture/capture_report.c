@@ -155,7 +155,6 @@ int capture_print_findings(struct capture *capture, struct client *client)
 	AUTO_MAP struct map builds = { 0 };
 
 	total_by_build(capture, &builds);
-	capture_connect(capture, client);
 	if (client->format == FORMAT_TEXT)
 		return print_as_text(client, &builds);
 	return print_as_data(client, &builds);

@@ -106,7 +106,7 @@ static int report(struct import *import, struct client *client)
 	if (!import->capture)
 		return EXIT_OK;
 	status = capture_print_summary(import->capture, client);
-	if (status == EXIT_OK && !import->options.db)
+	if (status == EXIT_OK && !client->db)
 		status = capture_print_findings(import->capture, client);
 	return status;
 }
@@ -121,7 +121,6 @@ static int import_files(struct import *import, struct invocation *invocation)
 	}
 	if (report(import, &invocation->client) != EXIT_OK)
 		status = EXIT_ERROR;
-	client_close(&invocation->client);
 	capture_close(import->capture);
 	return status;
 }
@@ -129,22 +128,14 @@ static int import_files(struct import *import, struct invocation *invocation)
 static int run_import(struct invocation *invocation)
 {
 	AUTO_TEXT_LIST struct text_list folders = { 0 };
-	AUTO_TEXT_LIST struct text_list own = { 0 };
 	AUTO_JSON json_t *stats = invocation_option(invocation, "stats") ? json_array() : NULL;
 	struct import import = {
-		.options = {
-			.db = invocation->client.db,
-			.service = invocation_option(invocation, "service"),
-			.label = invocation_option(invocation, "label"),
-			.own = &own,
-			.folders = &folders,
-		},
+		.options = { .invocation = invocation, .folders = &folders },
 		.wants_store = invocation->client.db || !stats,
 		.stats = stats,
 	};
 	struct stat status;
 
-	invocation_option_values(invocation, "own", &own);
 	invocation_option_values(invocation, "assemblies", &folders);
 	for (size_t i = 0; i < folders.count; i++) {
 		if (stat(folders.items[i], &status) < 0 || !S_ISDIR(status.st_mode))

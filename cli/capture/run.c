@@ -11,7 +11,6 @@
 #define DEFAULT_SAMPLE_HZ 499 /* a prime, so as not to keep step with the program's timers */
 
 struct run {
-	struct text_list own;
 	struct text_list environment;
 	struct capture *capture;
 	struct asm_request *listing; /* NULL without --asm */
@@ -67,7 +66,6 @@ static int report(struct run *run, struct client *client)
 		return status;
 	if (!run->listing)
 		return capture_print_findings(run->capture, client);
-	capture_connect(run->capture, client);
 	return asm_print(run->listing, client);
 }
 
@@ -114,16 +112,11 @@ static int prepare_listing(struct run *run, const struct invocation *invocation)
 }
 
 /* All that can fail does so before the program starts. */
-static int prepare(struct run *run, const struct invocation *invocation)
+static int prepare(struct run *run, struct invocation *invocation)
 {
 	const char *report_path = invocation_option(invocation, "report");
 	const char *rate = invocation_option(invocation, "sample-hz");
-	struct capture_options options = {
-		.db = invocation->client.db,
-		.service = invocation_option(invocation, "service"),
-		.label = invocation_option(invocation, "label"),
-		.own = &run->own,
-	};
+	struct capture_options options = { .invocation = invocation };
 	uint64_t sample_hz = DEFAULT_SAMPLE_HZ;
 	struct error error;
 	int status = prepare_listing(run, invocation);
@@ -134,7 +127,6 @@ static int prepare(struct run *run, const struct invocation *invocation)
 		return command_usage_error(invocation, "--sample-hz takes 0 to %d, not '%s'",
 					   SAMPLE_HZ_MAX, rate);
 	options.sample_hz = (unsigned)sample_hz;
-	invocation_option_values(invocation, "own", &run->own);
 
 	if (capture_open(&options, &run->capture, &error) < 0)
 		return command_error("%s", error.text);
@@ -151,13 +143,11 @@ static int run_program(struct invocation *invocation)
 
 	if (status == EXIT_OK)
 		status = run_and_report(&run, invocation);
-	client_close(&invocation->client);
 	capture_close(run.capture);
 	if (run.listing)
 		asm_request_free(run.listing);
 	close_fd(&run.report_fd);
 	text_list_free(&run.environment);
-	text_list_free(&run.own);
 	return status;
 }
 

@@ -31,7 +31,6 @@ static void notice_runtime(struct trace_stats *stats, const struct nettrace_even
 	struct runtime_event decoded;
 
 	stats->compilations += kind == RUNTIME_EVENT_JIT_STARTED;
-	stats->has_runtime_provider |= event->type->provider == PROVIDER_RUNTIME;
 	stats->is_mono |= event->type->provider == PROVIDER_MONO;
 	if (kind == RUNTIME_EVENT_INFORMATION && runtime_event_decode(event, &decoded))
 		stats->is_mono |= decoded.information.sku == RUNTIME_SKU_MONO;

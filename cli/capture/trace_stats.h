@@ -8,7 +8,6 @@ struct trace_stats {
 	uint64_t lost_events;
 	uint64_t compilations;
 	bool is_mono;
-	bool has_runtime_provider;
 };
 
 /* Appends to the array `rows`, which may be NULL, sorted by provider and id. Returns what

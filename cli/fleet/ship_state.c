@@ -6,22 +6,13 @@
 #include "common/log.h"
 #include "common/system.h"
 #include "common/text.h"
+#include "dotnet/assembly/paths.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #define STATE_SIZE_MAX 65536
-
-/* Saving the file reports whatever fails here. */
-static void make_parents(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		(void)mkdir(path, 0700);
-		*slash = '/';
-	}
-}
 
 static int parse(struct ship_state *state, const struct buffer *content, struct error *error)
 {
@@ -52,8 +43,10 @@ int ship_state_load(struct ship_state *state, const char *path, const char *dest
 	state->path = path ? xstrdup(path) : state_file_path("ship.json");
 	if (!state->path)
 		return error_set(error, -EINVAL, "there is no home folder: give --state FILE");
+	AUTO_FREE char *folder = path_folder(state->path);
+	/* Saving the file reports whatever fails here. */
 	if (!path)
-		make_parents(state->path);
+		make_folders(folder, NULL);
 	result = io_read_path(state->path, STATE_SIZE_MAX, &content, error);
 	if (result == -ENOENT || (result == 0 && content.size == 0))
 		return ship_state_save(state, error);

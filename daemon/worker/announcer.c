@@ -107,7 +107,7 @@ static void *run(void *context)
 	pthread_setname_np(pthread_self(), "announce");
 	while (await_readable(announcer->stop, INTERVAL + rest) == -ETIMEDOUT) {
 		char *new_rules = atomic_exchange(&announcer->new_rules, NULL);
-		int64_t before = clock_thread();
+		int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
 		struct store_health health;
 
 		if (new_rules) {
@@ -118,7 +118,7 @@ static void *run(void *context)
 		if (health.commits != commits_seen)
 			look_at_services(announcer->reader, &services, rules);
 		commits_seen = health.commits;
-		rest = (clock_thread() - before) * REST_FACTOR;
+		rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * REST_FACTOR;
 	}
 	return NULL;
 }

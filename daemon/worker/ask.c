@@ -2,10 +2,8 @@
 
 #include "common/clock.h"
 #include "common/io.h"
+#include "common/system.h"
 #include "daemon/worker/worker.h"
-
-#include <pthread.h>
-#include <sys/socket.h>
 
 #define GROUP_TIMEOUT (5 * SECOND)
 #define GROUP_ANSWER_LIFE (5 * SECOND)
@@ -59,8 +57,7 @@ bool ask_group_member(uid_t uid)
 		return false;
 
 	known = (struct group_answer){ uid, answer.id == 0, clock_monotonic() + GROUP_ANSWER_LIFE };
-	pthread_mutex_lock(&answers_lock);
+	HOLD_LOCK(&answers_lock);
 	*slot = known;
-	pthread_mutex_unlock(&answers_lock);
 	return known.is_member;
 }

@@ -2,9 +2,8 @@
 
 #include "common/clock.h"
 #include "common/map.h"
+#include "common/system.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <sys/queue.h>
 
 /* Beyond these, events wait in the process's own buffer. Every lane may hold a little. */
@@ -88,7 +87,7 @@ void backlog_add(struct backlog *backlog, struct message *message)
 	*entry = (struct entry){ .message = *message, .added = clock_monotonic() };
 	*message = (struct message){ 0 };
 
-	pthread_mutex_lock(&backlog->lock);
+	HOLD_LOCK(&backlog->lock);
 	struct lane *lane =
 		map_ensure_id(&backlog->lanes, entry->message.id, sizeof(*lane), &is_new);
 	if (is_new) {
@@ -98,36 +97,32 @@ void backlog_add(struct backlog *backlog, struct message *message)
 	STAILQ_INSERT_TAIL(&lane->entries, entry, link);
 	lane->bytes += cost_of(entry);
 	backlog->bytes += cost_of(entry);
-	pthread_mutex_unlock(&backlog->lock);
 	pthread_cond_signal(&backlog->changed);
 }
 
 bool backlog_has_room(struct backlog *backlog, uint64_t lane)
 {
-	pthread_mutex_lock(&backlog->lock);
+	HOLD_LOCK(&backlog->lock);
 	const struct lane *found = map_find_id(&backlog->lanes, lane);
 	size_t held = found ? found->bytes : 0;
-	bool has_room = held < LANE_BYTES_ASSURED ||
-			(held < LANE_BYTES_MAX && backlog->bytes < BACKLOG_BYTES_MAX);
-	pthread_mutex_unlock(&backlog->lock);
-	return has_room;
+
+	return held < LANE_BYTES_ASSURED ||
+	       (held < LANE_BYTES_MAX && backlog->bytes < BACKLOG_BYTES_MAX);
 }
 
 void backlog_close(struct backlog *backlog)
 {
-	pthread_mutex_lock(&backlog->lock);
+	HOLD_LOCK(&backlog->lock);
 	backlog->closed = true;
-	pthread_mutex_unlock(&backlog->lock);
 	pthread_cond_signal(&backlog->changed);
 }
 
 int backlog_take(struct backlog *backlog, int64_t timeout, struct message *message)
 {
-	int64_t end = clock_monotonic() + timeout;
-	struct timespec deadline = { .tv_sec = end / SECOND, .tv_nsec = end % SECOND * 1000 };
+	struct timespec deadline = clock_deadline(timeout);
 	int r = 0;
 
-	pthread_mutex_lock(&backlog->lock);
+	HOLD_LOCK(&backlog->lock);
 	while (r == 0 && STAILQ_EMPTY(&backlog->turns)) {
 		if (backlog->closed)
 			r = -EPIPE;
@@ -137,13 +132,12 @@ int backlog_take(struct backlog *backlog, int64_t timeout, struct message *messa
 	}
 	if (r == 0)
 		take_next(backlog, message);
-	pthread_mutex_unlock(&backlog->lock);
 	return r;
 }
 
 struct backlog_state backlog_measure(struct backlog *backlog)
 {
-	pthread_mutex_lock(&backlog->lock);
+	HOLD_LOCK(&backlog->lock);
 	struct backlog_state state = { .bytes = backlog->bytes };
 	int64_t now = clock_monotonic();
 
@@ -153,6 +147,5 @@ struct backlog_state backlog_measure(struct backlog *backlog)
 		if (wait > state.wait)
 			state.wait = wait;
 	}
-	pthread_mutex_unlock(&backlog->lock);
 	return state;
 }

@@ -13,7 +13,6 @@
 
 /* When stopping. The broker waits longer than this. */
 #define FINISH_TIME_LIMIT (20 * SECOND)
-#define FINISH_HEARTBEAT_SECONDS 1
 /* The recorder lets go of its caches some seconds after the work, so look more than once. */
 #define TRIM_INTERVAL (5 * SECOND)
 #define TRIMS_AFTER_WORK 30
@@ -231,10 +230,8 @@ uint64_t record_thread_dropped_bytes(const struct record_thread *thread)
 
 static bool await_end(struct record_thread *thread)
 {
-	struct timespec deadline;
+	struct timespec deadline = clock_deadline(SECOND);
 
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += FINISH_HEARTBEAT_SECONDS;
 	return pthread_clockjoin_np(thread->thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
 }
 

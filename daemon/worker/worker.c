@@ -12,12 +12,9 @@
 
 #include <libgen.h>
 #include <malloc.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #define HEARTBEAT_INTERVAL (500 * MILLISECOND)
 #define STUCK_HEARTBEATS_MAX (2 * MINUTE / HEARTBEAT_INTERVAL)
@@ -61,7 +58,6 @@ static void describe_features(struct worker *worker, struct live_feature *featur
 {
 	const struct config *config = &worker->config;
 
-	pthread_mutex_lock(&worker->lock);
 	set_feature(features++, "cpu_sampling",
 		    config->sample_hz ? worker->sampling_problem : "sample_hz is not set");
 	set_feature(features++, "diagnostic_port",
@@ -69,12 +65,12 @@ static void describe_features(struct worker *worker, struct live_feature *featur
 	set_feature(features++, "keep_source", config->keep_source ? NULL : "keep_source = no");
 	set_feature(features, "landlock",
 		    *worker->no_landlock.text ? worker->no_landlock.text : NULL);
-	pthread_mutex_unlock(&worker->lock);
 }
 
-static void read_status(void *context, struct live_status *status)
+static struct query_environment read_environment(void *context, struct arena *arena)
 {
 	struct worker *worker = context;
+	struct live_status *status = arena_alloc(arena, sizeof(*status));
 	struct backlog_state backlog = backlog_measure(worker->backlog);
 	struct store_health health;
 
@@ -87,43 +83,46 @@ static void read_status(void *context, struct live_status *status)
 	if (health.failing)
 		snprintf(status->recording_problem, sizeof(status->recording_problem), "%s",
 			 health.failure);
+
+	HOLD_LOCK(&worker->lock);
 	describe_features(worker, status->features);
+	return (struct query_environment){
+		.live = status,
+		.accepted_rules = arena_strdup(arena, worker->config.accepted_rules),
+	};
 }
 
-static struct web_settings web_settings_from(const struct config *config)
+static struct web_settings read_settings(void *context, struct arena *arena)
 {
+	struct worker *worker = context;
+
+	HOLD_LOCK(&worker->lock);
 	return (struct web_settings){
-		.token = config->token,
-		.trust_loopback = config->trust_loopback,
-		.cors_origin = config->cors_origin,
-		.accepted_rules = config->accepted_rules,
+		.token = arena_strdup(arena, worker->config.token),
+		.trust_loopback = worker->config.trust_loopback,
+		.cors_origin = arena_strdup(arena, worker->config.cors_origin),
 	};
 }
 
 static void reconfigure(struct worker *worker, const struct message *message)
 {
-	AUTO_CONFIG struct config other = { 0 };
+	struct config loaded = { 0 };
 
-	if (!settings_decode(message, &other)) {
+	if (!settings_decode(message, &loaded)) {
 		log_error("the worker could not read the new settings");
+		config_free(&loaded);
 		return;
 	}
-	pthread_mutex_lock(&worker->lock);
-	struct config old = worker->config;
-	worker->config = other;
-	other = old;
-	pthread_mutex_unlock(&worker->lock);
-
-	struct web_settings settings = web_settings_from(&worker->config);
-	web_server_reconfigure(worker->server, &settings);
-	announcer_set_rules(worker->announcer, worker->config.accepted_rules);
+	announcer_set_rules(worker->announcer, loaded.accepted_rules);
+	HOLD_LOCK(&worker->lock);
+	config_free(&worker->config);
+	worker->config = loaded;
 }
 
 static void set_sampling_problem(struct worker *worker, struct span payload)
 {
-	pthread_mutex_lock(&worker->lock);
+	HOLD_LOCK(&worker->lock);
 	payload_read_text(&payload, &worker->sampling_problem);
-	pthread_mutex_unlock(&worker->lock);
 }
 
 static void on_message(void *context)
@@ -171,22 +170,6 @@ static void on_heartbeat(void *context)
 	}
 	tell_broker(MESSAGE_HEARTBEAT, 0, NULL);
 	timer_start(&worker->heartbeat, worker->event, HEARTBEAT_INTERVAL, on_heartbeat, worker);
-}
-
-static int make_folders(char *path, struct error *error)
-{
-	for (char *end = path + 1;; end++) {
-		char saved = *end;
-
-		if (saved != '/' && saved != '\0')
-			continue;
-		*end = '\0';
-		if (access(path, F_OK) < 0 && mkdir(path, 0700) < 0 && errno != EEXIST)
-			return error_errno(error, "cannot create the folder %s", path);
-		*end = saved;
-		if (!saved)
-			return 0;
-	}
 }
 
 /* Where the database's files really are, for the caller to free. */
@@ -271,9 +254,9 @@ static int start(struct worker *worker, struct error *error)
 	struct web_options options = {
 		.database = worker->database,
 		.own_uid = geteuid(),
-		.settings = web_settings_from(&worker->config),
 		.is_group_member = ask_group_member,
-		.read_status = read_status,
+		.read_settings = read_settings,
+		.read_environment = read_environment,
 		.context = worker,
 	};
 
@@ -292,8 +275,7 @@ static int start(struct worker *worker, struct error *error)
 static void worker_free(struct worker *worker)
 {
 	drain_free(&worker->drain);
-	if (worker->server)
-		web_server_stop(worker->server);
+	web_server_stop(worker->server);
 	announcer_stop(worker->announcer);
 	record_thread_join(worker->recording);
 	if (worker->store)
