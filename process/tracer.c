@@ -13,6 +13,7 @@
 #define UNASKED_PATIENCE SECOND
 
 static void ask(struct tracer *tracer);
+static void be_patient(struct tracer *tracer);
 
 static void advance(struct tracer *tracer, enum tracer_step step)
 {
@@ -58,11 +59,12 @@ static void on_timeout(void *context)
 		     error_set(tracer->error, -ETIMEDOUT,
 			       "it does not answer on its diagnostics socket: it is stopped or "
 			       "hung, or another tool has blocked that socket"));
-	else if (tracer->data)
-		/* What the socket holds is still read, and then it shows as ended. */
-		shutdown(tracer->stream, SHUT_RDWR);
-	else
+	else if (!tracer->data)
 		tracer_cut(tracer);
+	else if (!tracer->cannot_stop && await_readable(tracer->stream, 0) == 0)
+		be_patient(tracer); /* it is we who were busy */
+	else
+		shutdown(tracer->stream, SHUT_RDWR); /* what the socket holds is still read */
 }
 
 static void be_patient(struct tracer *tracer)

@@ -17,7 +17,7 @@
 struct capture_options {
 	struct invocation *invocation; /* without --db, the database is in memory */
 	const char *analyzed;	       /* for `analyze`: the assembly's absolute path; else NULL */
-	const char *analyzed_name; /* own code, whatever --own says */
+	const char *analyzed_name;     /* own code, whatever --own says */
 	const struct text_list *folders; /* as for local_files_of_user */
 	unsigned sample_hz;		 /* of launched processes; 0 is none */
 };

@@ -1,15 +1,17 @@
 """Programs that connect to the daemon are recorded from the start, and are always resumed."""
+import select
 import signal
 import socket
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from harness import dotnet
 from harness.child import run
+from harness.fake_runtime import MAGIC
 from harness.paths import INLINEWATCHD
-from harness.waiting import wait_for
+from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import (
     AS_NOBODY, assert_placed, assert_records, configured_daemon, needs_namespaces, needs_root,
     reload, sockets_of, start_watched, stopped, watched, worker_of)
@@ -100,6 +102,24 @@ def test_resumed_despite_silent_and_garbled_clients(lab, port):
     assert_records(daemon, start_suspended(lab, port))
     for client in clients:
         client.close()
+
+
+def test_runtimes_of_one_process_are_each_resumed_once(lab, port):
+    lab.daemon("--diagnostic-port", port, "--no-attach")
+    resume = MAGIC + b"\x14\0\4\1\0\0"
+    with ExitStack() as connections:
+        def call(cookie):
+            connection = connections.enter_context(socket.socket(socket.AF_UNIX))
+            connection.settimeout(DEADLINE_SECONDS)
+            connection.connect(str(port))
+            connection.sendall(b"ADVR_V1\0" + cookie * 16 + bytes(10))
+            return connection
+
+        assert [call(cookie).recv(64) for cookie in (b"a", b"b")] == [resume] * 2
+        waiting = [call(cookie) for cookie in (b"a", b"b")]
+        # Callers are served in turn, so by this answer the two before have been seen.
+        assert call(b"c").recv(64) == resume
+        assert select.select(waiting, [], [], 0)[0] == []
 
 
 def test_restart_over_a_stale_socket(lab, port):

@@ -9,6 +9,7 @@ from harness.daemon import inlinewatch
 from harness.lab import INLINING_PROVIDER
 from harness.paths import INLINEWATCH
 from harness.waiting import wait_for
+from harness.watching import requests_to, start_fake
 
 RUNTIME = "Microsoft-Windows-DotNETRuntime"
 MODULE_RUNDOWN = (RUNTIME + "Rundown", 154)
@@ -150,6 +151,14 @@ def test_a_failure_to_attach_leaves_an_old_file_alone(lab, output):
     other.finish()
     assert "no such process" in record(lab, "--pid", other.pid, "-o", output, status=3).stderr
     assert output.read_text() == "precious"
+
+
+def test_any_refusal_leads_to_an_older_request(lab, output):
+    old, refusing = start_fake(lab, "old"), start_fake(lab, "refuses")
+    record(lab, "--pid", old.pid, "--duration", "100ms", "-o", output)
+    old.expect("drained")
+    assert requests_to(old) == ["info", "collect5", "collect4", "collect2", "stop"]
+    assert "0x8badf00d" in record(lab, "--pid", refusing.pid, "-o", output, status=3).stderr
 
 
 def test_dotnet_trace_and_record_give_the_same_decisions(lab, output):
