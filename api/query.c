@@ -168,7 +168,6 @@ void query_run(struct reader *reader, const struct query *query, struct answer *
 
 	answer_free(answer);
 	reader_begin(reader, request.environment->time_limit);
-	legacy_define_functions(reader);
 	run_route(&request, query, answer);
 	if (reader_failure(reader)->kind != FAILURE_NONE)
 		answer_with_failure(answer, reader_failure(reader));

@@ -53,8 +53,6 @@ struct answer {
 
 #define AUTO_ANSWER CLEANUP(answer_free)
 
-void legacy_define_functions(struct reader *reader);
-
 /* Fills `answer`, which is zeroed or holds an earlier one. */
 void query_run(struct reader *reader, const struct query *query, struct answer *answer);
 /* Makes it an error. Borrows `candidates`, which may be NULL. */

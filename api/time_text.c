@@ -63,7 +63,8 @@ static bool parse_calendar_time(const char *text, int64_t *time)
 		.tm_mday = (int)amount(text, groups[AT_DAY], 1),
 	};
 	struct tm date = written;
-	int64_t offset = amount(text, groups[AT_ZONE_HOUR], HOUR) + amount(text, groups[AT_ZONE_MINUTE], MINUTE);
+	int64_t offset = amount(text, groups[AT_ZONE_HOUR], HOUR) +
+			 amount(text, groups[AT_ZONE_MINUTE], MINUTE);
 
 	*time = timegm(&date) * SECOND + amount(text, groups[AT_HOUR], HOUR) +
 		amount(text, groups[AT_MINUTE], MINUTE) + amount(text, groups[AT_SECOND], SECOND);

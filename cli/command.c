@@ -29,7 +29,7 @@ void invocation_option_values(const struct invocation *invocation, const char *n
 }
 
 int invocation_number(const struct invocation *invocation, const char *option, uint64_t maximum,
-		       uint64_t *number)
+		      uint64_t *number)
 {
 	const char *text = invocation_option(invocation, option);
 

@@ -65,7 +65,8 @@ char *option_name(const char *parameter_name);
 /* An own option's value, or NULL if it was not given. */
 const char *invocation_option(const struct invocation *invocation, const char *name);
 /* Reads one that is 1 to `maximum`; `number` stays if it was not given. Returns an exit status. */
-int invocation_number(const struct invocation *invocation, const char *option, uint64_t maximum, uint64_t *number);
+int invocation_number(const struct invocation *invocation, const char *option, uint64_t maximum,
+		      uint64_t *number);
 /* Appends each value of an option that repeats. */
 void invocation_option_values(const struct invocation *invocation, const char *name,
 			      struct text_list *values);
@@ -77,6 +78,10 @@ void command_note_lines(const char *text);
 void command_point_to_help(const struct invocation *invocation);
 
 /* These two make a note, and yield the exit status. */
-#define command_error(...) ({ command_note(__VA_ARGS__); EXIT_ERROR; })
-#define command_usage_error(invocation, ...) \
+#define command_error(...)                                                                         \
+	({                                                                                         \
+		command_note(__VA_ARGS__);                                                         \
+		EXIT_ERROR;                                                                        \
+	})
+#define command_usage_error(invocation, ...)                                                       \
 	(command_note(__VA_ARGS__), command_point_to_help(invocation), EXIT_USAGE)

@@ -43,7 +43,7 @@ static void add_process(void *context, pid_t pid)
 		.unit = facts.unit,
 		.container = facts.container,
 		.started = facts.started,
-.ended = NO_VALUE,
+		.ended = NO_VALUE,
 		.state = result < 0 ? "unreachable" : "attachable",
 		.lost_events = NO_VALUE,
 		.detail = jit_warn_if_untested(&arena, facts.runtime,

@@ -8,7 +8,7 @@
 
 struct remote {
 	struct http http;
-	char *base; /* without a final slash */
+	char *base;	     /* without a final slash */
 	char *authorization; /* a header, or NULL */
 };
 

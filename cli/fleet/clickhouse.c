@@ -142,7 +142,9 @@ static int post(struct clickhouse *server, const char *parameters, struct span b
 		struct error *error)
 {
 	AUTO_FREE char *url = xasprintf("%s&%s", server->url.data, parameters);
-	const char *const headers[] = { "Content-Type: text/plain", "Expect:", gzipped ? "Content-Encoding: gzip" : NULL, NULL };
+	const char *const headers[] = { "Content-Type: text/plain",
+					"Expect:", gzipped ? "Content-Encoding: gzip" : NULL,
+					NULL };
 
 	curl_easy_setopt(server->http.curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
 	curl_easy_setopt(server->http.curl, CURLOPT_POSTFIELDS, body.data);
@@ -178,12 +180,14 @@ int clickhouse_insert(struct clickhouse *server, const char *table, struct span 
 /* 64-bit integers come quoted. The setting against that is closed to read-only users. */
 static void unquote_integers(const json_t *columns, json_t *rows)
 {
-	JSON_FOREACH (column, columns) {
+	JSON_FOREACH(column, columns)
+	{
 		const char *name = member_text(column, "name", "");
 
 		if (!text_ends_with(member_text(column, "type", ""), "Int64"))
 			continue;
-		JSON_FOREACH (row, rows) {
+		JSON_FOREACH(row, rows)
+		{
 			const char *digits = member_text(row, name, NULL);
 
 			if (digits)

@@ -2,10 +2,11 @@
 #include "api/encode.h"
 #include "api/parameters.h"
 #include "api/printer.h"
+#include "api/query.h"
 #include "api/time_text.h"
 #include "common/clock.h"
 #include "common/utf.h"
-#include "query/sql.h"
+#include "store/read/internal.h"
 #include "store/write/store.h"
 
 #include <setjmp.h>
@@ -154,17 +155,17 @@ static void tables_align_wide_characters_and_escape_controls(void **state)
 				       "a\\x1bb     -\n");
 }
 
-static int count_for_ever(struct request *request, void *context)
+static int count_for_ever(struct reader *reader, int64_t time_limit, struct error *error)
 {
-	(void)context;
-	sql_scalar(request, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
-			    " SELECT count(*) FROM n");
-	return request_fail(request, FAILURE_NOT_FOUND, "nothing was found");
+	reader_begin(reader, time_limit);
+	reader_select(reader, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+			      " SELECT count(*) FROM n");
+	reader_set_failure(reader, FAILURE_NOT_FOUND, "nothing was found");
+	return reader_end(reader, error);
 }
 
 static void a_query_ends_at_its_deadline_and_the_next_one_runs(void **state)
 {
-	const struct query_environment hurried = { .time_limit = 20 * MILLISECOND };
 	const struct query status = { .route = route_named("status") };
 	CLEANUP(store_closep) struct store *store = NULL;
 	CLEANUP(reader_closep) struct reader *reader = NULL;
@@ -174,13 +175,13 @@ static void a_query_ends_at_its_deadline_and_the_next_one_runs(void **state)
 	(void)state;
 	assert_int_equal(store_open(NULL, &store, &error), 0);
 	assert_int_equal(reader_open(NULL, &reader, &error), 0);
-	assert_true(query_call(reader, &hurried, count_for_ever, NULL, &error) < 0);
+	assert_true(count_for_ever(reader, 20 * MILLISECOND, &error) < 0);
 	assert_non_null(strstr(error.text, "ran past the limit"));
 	query_run(reader, &status, &answer);
 	assert_int_equal(answer.status, 200);
 
 	reader_cancel(reader);
-	assert_true(query_call(reader, NULL, count_for_ever, NULL, &error) < 0);
+	assert_true(count_for_ever(reader, 0, &error) < 0);
 	assert_string_equal(error.text, "the daemon is stopping");
 }
 
