@@ -203,8 +203,7 @@ static void add_unplaced(struct checker *checker, const struct final_decision *d
 		add_caller(checker, caller, found);
 }
 
-/* Decisions without a call site may be about the rule's calls. Those that are alike make one row.
- */
+/* Decisions without a call site may be about the rule's calls. Like ones make one row. */
 static void check_unplaced(struct checker *checker, struct final_decisions decisions)
 {
 	struct final_decisions unplaced = { 0 };

@@ -30,8 +30,7 @@ const char *reason_resolve(const struct refusal *refusal);
 /* The same from row ids. NULL if `reason` is 0. */
 const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body);
 
-/* Whether other profile data alone could turn this refusal into an inline. Unknown reasons could.
- */
+/* Whether other profile data alone could make this an inline. For an unknown reason it could. */
 bool reason_depends_on_profile(const struct refusal *refusal);
 
 /* Whether a change to the user's code or build could lift this refusal, and would be worth it. */

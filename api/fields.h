@@ -4,8 +4,8 @@
  *
  *	#define ROW struct stored_build
  *	static const struct field build_fields[] = {
- *		{ "label", AS_TEXT(label), "The version that the build gives itself.", .in_table =
- *true }, { 0 },
+ *		{ "label", AS_TEXT(label), "The build gives itself this version." },
+ *		{ 0 },
  *	};
  *	#undef ROW
  */

@@ -37,8 +37,7 @@ int request_row_id(struct request *request, const char *thing, int64_t *id);
 /* Fails the request and yields a negative errno. The first failure stands, whatever run returns. */
 #define request_fail(request, ...) reader_fail((request)->reader, __VA_ARGS__)
 
-/* Writes a document, or what a list has beside its rows, from the struct that its fields describe.
- */
+/* Writes a document, or what a list has beside its rows, from the struct of its fields. */
 void reply_describe(struct request *request, const void *document);
 
 /* Whether a list can take another row. Ask only if there is one: false sets `next`. */

@@ -1,5 +1,4 @@
-/* Growable bytes or text. A zeroed buffer is empty; once it has data, a NUL follows the last byte.
- */
+/* Growable bytes or text. A zeroed buffer is empty; once it has data, a NUL follows that. */
 #pragma once
 
 #include "common/memory.h"

@@ -1,5 +1,4 @@
-/* Timers and watched descriptors on an sd-event loop. A callback may free what it was called for.
- */
+/* Timers and watched descriptors on an sd-event loop. A callback may free its own source. */
 #pragma once
 
 #include "common/error.h"

@@ -1,5 +1,4 @@
-/* The assemblies that a live process has mapped: all that we learn of those loaded before attach.
- */
+/* The assemblies that a live process has mapped: all we learn of those loaded before attach. */
 #pragma once
 
 #include "common/map.h"

@@ -50,7 +50,7 @@ enum {
 	MODULE_OWN = 1 << 0,
 	MODULE_DEBUG = 1 << 1,
 	MODULE_READY_TO_RUN = 1 << 2,
-	MODULE_CATALOGUED = 1 << 3, /* every method has a body row */
+	MODULE_SCANNED = 1 << 3, /* every method has a body row */
 };
 
 enum {

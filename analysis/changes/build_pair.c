@@ -8,8 +8,8 @@ static void load_modules(struct build_pair *pair, enum side side)
 		const struct stored_module *module = stored_module(pair->reader, *id);
 
 		map_ensure_id(&pair->modules[side], *id, 1, NULL);
-		if (module->flags & MODULE_CATALOGUED)
-			map_ensure_text(&pair->catalogued[side], module->assembly, 1, NULL);
+		if (module->flags & MODULE_SCANNED)
+			map_ensure_text(&pair->scanned[side], module->assembly, 1, NULL);
 	}
 }
 
@@ -26,7 +26,7 @@ void build_pair_free(struct build_pair *pair)
 {
 	for (enum side side = BEFORE; side <= AFTER; side++) {
 		map_free(&pair->modules[side]);
-		map_free(&pair->catalogued[side]);
+		map_free(&pair->scanned[side]);
 	}
 	free(pair->bodies.items);
 	free(pair->targets.items);
@@ -37,13 +37,13 @@ static const struct stored_body *body_on(struct build_pair *pair, enum side side
 	return body_in_build(pair->reader, pair->builds[side], method);
 }
 
-static bool other_build_is_catalogued(const struct build_pair *pair, enum side side,
-				      const struct stored_body *body)
+static bool other_build_is_scanned(const struct build_pair *pair, enum side side,
+				   const struct stored_body *body)
 {
 	const char *assembly = stored_module(pair->reader, body->module)->assembly;
 
 	return assembly && map_find_id(&pair->modules[side], body->module) &&
-	       map_find_text(&pair->catalogued[other_side(side)], assembly);
+	       map_find_text(&pair->scanned[other_side(side)], assembly);
 }
 
 static const struct stored_body *find_counterpart(struct build_pair *pair, enum side side,
@@ -56,8 +56,8 @@ static const struct stored_body *find_counterpart(struct build_pair *pair, enum 
 		return body;
 
 	const struct stored_body *same = body_on(pair, other, body->method);
-	/* Without a catalogue, an overload that was never compiled would pass for a changed one. */
-	if (same || !other_build_is_catalogued(pair, side, body))
+	/* Without that, an overload that was never compiled would pass for a changed one. */
+	if (same || !other_build_is_scanned(pair, side, body))
 		return same;
 	if (lone_overload(pair->reader, body->method, builds[side], builds[other]) != body->method)
 		return NULL;
@@ -115,7 +115,7 @@ int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_n
 
 bool pair_method_is_missing(struct build_pair *pair, enum side side, const struct stored_body *body)
 {
-	return other_build_is_catalogued(pair, side, body) && !pair_counterpart(pair, side, body);
+	return other_build_is_scanned(pair, side, body) && !pair_counterpart(pair, side, body);
 }
 
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)

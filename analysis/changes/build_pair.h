@@ -4,8 +4,7 @@
 #include "analysis/changes/change.h"
 #include "store/read/trees.h"
 
-/* What is remembered about bodies or calls, by their index. Far faster than a map. Free its items.
- */
+/* What is remembered about bodies or calls, by index. Far faster than a map. Free its items. */
 #define SIDE_TABLE_OF(type)                                                                        \
 	{                                                                                          \
 		__typeof__(type) *items;                                                           \
@@ -31,7 +30,7 @@ struct build_pair {
 	struct reader *reader;
 	int64_t builds[2];
 	struct map modules[2];
-	struct map catalogued[2]; /* the names of the assemblies whose every method is known */
+	struct map scanned[2]; /* the names of the assemblies whose every method is known */
 	struct SIDE_TABLE_OF(struct paired_body) bodies;
 	struct SIDE_TABLE_OF(int64_t) targets; /* what pair_target gave for a call */
 };

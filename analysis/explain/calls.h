@@ -27,7 +27,7 @@ struct decision_group {
 
 struct decision_groups LIST_OF(struct decision_group);
 
-enum grouping {
+enum call_grouping {
 	SAME_CALL = 1 << 0, /* or the same caller, for those that are unplaced */
 	SAME_CALLEE = 1 << 1,
 	SAME_REASON = 1 << 2,

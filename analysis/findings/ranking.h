@@ -21,8 +21,7 @@ struct ranking {
 	const char *warning;				/* why there was nothing to examine */
 };
 
-/* In the filter's build, or else each service's latest. `rules` has a bit for each rule's number.
- */
+/* In the filter's build, or else each service's latest. `rules` has a bit for each rule. */
 struct ranking rank_findings(struct reader *reader, const struct filter *filter, uint64_t rules);
 
 /* Zeroes stand for what a finding about a module lacks. */

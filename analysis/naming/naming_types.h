@@ -1,5 +1,4 @@
-/* Compares parameter types across spellings: C#, reflection, stack traces, IL. Private to naming.
- */
+/* Compares parameter types as C#, reflection, stack traces and IL spell them. */
 #pragma once
 
 #include "analysis/naming/naming_syntax.h"

@@ -1,5 +1,4 @@
-/* `inlinewatch analyze`: has the JIT optimise an assembly's methods, without running the program.
- */
+/* `inlinewatch analyze`: has the JIT optimise an assembly's methods without running them. */
 #include "cli/analyze/asm.h"
 #include "cli/analyze/dependencies.h"
 #include "cli/analyze/helper.h"

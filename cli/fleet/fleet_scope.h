@@ -31,8 +31,7 @@ const char *fleet_text(struct fleet *fleet, const char *text);
 /* The condition for the verdicts that count: of the service, if it is set, and in scope. */
 const char *fleet_condition(struct fleet *fleet);
 
-/* Prints {"items": ...} in the format asked for. `report` describes it; no server has that route.
- */
+/* Prints {"items": ...} in the format asked for. `report` describes it, as a route would. */
 int fleet_print(const struct fleet *fleet, const struct route *report, json_t *reply);
 
 int fleet_changes(struct fleet *fleet);

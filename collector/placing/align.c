@@ -83,7 +83,7 @@ static enum screening_mark mark_at(const struct candidate *owner, uint32_t site)
 static int skip_site(struct cursor *cursor, int run)
 {
 	uint32_t index = cursor->next++;
-	const struct site *site = &cursor->owner->plan->sites[index];
+	const struct planned_call *site = &cursor->owner->plan->sites[index];
 	enum screening_mark mark = mark_at(cursor->owner, index);
 
 	if (site->liveness == LIVE_NEVER || site->silent != ANSWER_NO || mark != UNSCREENED)
@@ -104,7 +104,7 @@ static int skip_site(struct cursor *cursor, int run)
 static int take_site(struct cursor *cursor)
 {
 	uint32_t index = cursor->next++;
-	const struct site *site = &cursor->owner->plan->sites[index];
+	const struct planned_call *site = &cursor->owner->plan->sites[index];
 	enum screening_mark mark = mark_at(cursor->owner, index);
 	int cost = site->liveness == LIVE_NEVER ? COST_NEVER_LIVE : 0;
 
@@ -180,7 +180,7 @@ static void offer_same_site(struct search *search, struct candidate *from, struc
 {
 	if (!search->matcher->tiered || cursor.next == 0)
 		return;
-	const struct site *site = &cursor.owner->plan->sites[cursor.next - 1];
+	const struct planned_call *site = &cursor.owner->plan->sites[cursor.next - 1];
 
 	if (!(site->call->flags & (CALL_VIRTUAL | CALL_DELEGATE)) ||
 	    (site->constraint && !site->needs_lookup))
@@ -265,7 +265,8 @@ static void open_callee(struct search *search, struct candidate *candidate)
 	if (candidate->site == SITE_NONE) {
 		request.method = reported_find(domain, callee, NULL);
 	} else {
-		const struct site *site = &candidate->after.owner->plan->sites[candidate->site];
+		const struct planned_call *site =
+			&candidate->after.owner->plan->sites[candidate->site];
 
 		request.method = match_callee(search->matcher, site, callee);
 		if (!(site->call->flags & CALL_DELEGATE)) {

@@ -3,12 +3,13 @@
 #define STEPS_SEARCHED_MAX 256
 #define HOPS_MAX 64
 
-static const struct site *site_of(const struct alignment *alignment, const struct step *step)
+static const struct planned_call *site_of(const struct alignment *alignment,
+					  const struct step *step)
 {
 	return &plan_of_step(alignment, step->parent)->sites[step->site];
 }
 
-static struct value argument_of(const struct site *site, size_t number)
+static struct value argument_of(const struct planned_call *site, size_t number)
 {
 	return number < site->argument_count ? site->arguments[number]
 					     : value_of_kind(VALUE_VARIABLE);
@@ -83,7 +84,7 @@ static bool receiver_is_known(struct domain *domain, const struct alignment *ali
 bool step_is_guarded(const struct matcher *matcher, const struct alignment *alignment,
 		     const struct step *step)
 {
-	const struct site *site = site_of(alignment, step);
+	const struct planned_call *site = site_of(alignment, step);
 
 	const struct method *caller = plan_of_step(alignment, step->parent)->method;
 

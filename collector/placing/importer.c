@@ -56,7 +56,7 @@ static void store_local(struct importer *importer, uint32_t number)
 
 static struct value load_field(struct importer *importer, const struct il_instruction *instruction)
 {
-	const struct field *field =
+	const struct field_use *field =
 		field_of_token(importer->domain, importer->module, instruction->token);
 	bool is_static = instruction->opcode == IL_LDSFLD || instruction->opcode == IL_LDSFLDA;
 	bool owner_may_fold = !is_static && pop(importer).kind == VALUE_MAYBE_CONSTANT;
@@ -104,7 +104,7 @@ static struct value cast(struct importer *importer, const struct il_instruction 
 	return value;
 }
 
-static void take_arguments(struct importer *importer, struct site *site, size_t count,
+static void take_arguments(struct importer *importer, struct planned_call *site, size_t count,
 			   bool constructs)
 {
 	struct value arguments[PLAN_ARGUMENTS_MAX] = { 0 };
@@ -129,7 +129,7 @@ static void take_arguments(struct importer *importer, struct site *site, size_t 
 				       site->argument_count * sizeof(struct value));
 }
 
-static struct value call_result(struct importer *importer, const struct site *site,
+static struct value call_result(struct importer *importer, const struct planned_call *site,
 				const struct operand *operand, struct generic_context context)
 {
 	static const struct value unknown[PLAN_ARGUMENTS_MAX];
@@ -164,7 +164,7 @@ static bool may_be_vector(struct domain *domain, const struct term *constraint)
 }
 
 static void import_call(struct importer *importer, const struct il_instruction *instruction,
-			struct site *site)
+			struct planned_call *site)
 {
 	struct domain *domain = importer->domain;
 	const struct operand *operand =
@@ -354,7 +354,7 @@ static uint32_t import_branch(struct importer *importer, const struct il_instruc
 
 /* Before the instruction itself is imported. See added.h. */
 static void import_added(struct importer *importer, const struct il_instruction *instruction,
-			 struct site *site)
+			 struct planned_call *site)
 {
 	struct domain *domain = importer->domain;
 
@@ -375,8 +375,8 @@ static void import_added(struct importer *importer, const struct il_instruction 
 
 uint32_t import_block(struct importer *importer, const struct block *block)
 {
-	struct site *site = &importer->plan->sites[block->first_call];
-	const struct site *end = &importer->plan->sites[block->call_end];
+	struct planned_call *site = &importer->plan->sites[block->first_call];
+	const struct planned_call *end = &importer->plan->sites[block->call_end];
 	struct il_instruction instruction;
 
 	importer->constraint = NULL;

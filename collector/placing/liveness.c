@@ -97,7 +97,7 @@ static void solve(const struct analysis *analysis, bool enters_anywhere)
 	}
 }
 
-static void set_sites(struct plan *plan, const struct block *block, struct site model)
+static void set_sites(struct plan *plan, const struct block *block, struct planned_call model)
 {
 	for (uint32_t i = block->first_call; i < block->call_end; i++) {
 		plan->sites[i].liveness = model.liveness;
@@ -141,19 +141,19 @@ static void assign_regions(const struct analysis *analysis, struct plan *plan, b
 	struct regions regions = { .count = 0 };
 
 	for (uint32_t i = 0; i < body->block_count; i++) {
-		struct site model = { .liveness = LIVE_ALWAYS };
+		struct planned_call model = { .liveness = LIVE_ALWAYS };
 
 		if (!has_live_calls(analysis, i))
 			continue;
 		if (enters_anywhere || !set_has(analysis->forced, i))
-			model = (struct site){ .liveness = LIVE_MAYBE,
-					       .region = region_of(analysis, &regions, i) };
+			model = (struct planned_call){ .liveness = LIVE_MAYBE,
+						       .region = region_of(analysis, &regions, i) };
 		set_sites(plan, &body->blocks[i], model);
 	}
 	for (uint32_t i = 0; i < body->block_count; i++) {
 		if (!has_live_calls(analysis, i))
 			continue;
-		struct site model = plan->sites[body->blocks[i].first_call];
+		struct planned_call model = plan->sites[body->blocks[i].first_call];
 
 		for (size_t region = 0; region < regions.count; region++) {
 			if (set_has(set_of(analysis, analysis->implied, i), regions.blocks[region]))
@@ -171,7 +171,7 @@ void find_liveness(struct plan *plan, const struct body *body, const uint32_t *t
 	for (uint32_t i = 0; i < body->block_count; i++)
 		uncertain |= takes[i] == TAKES_SOME;
 	if (!uncertain || body->block_count > ANALYSED_BLOCKS_MAX) {
-		struct site model = { .liveness = uncertain ? LIVE_MAYBE : LIVE_ALWAYS };
+		struct planned_call model = { .liveness = uncertain ? LIVE_MAYBE : LIVE_ALWAYS };
 
 		for (uint32_t i = 0; i < body->block_count; i++) {
 			if (takes[i] != NOT_REACHED)

@@ -12,13 +12,13 @@ enum {
 	COST_DELEGATE_OTHER_PARAMETERS = 8,
 };
 
-static bool is_dispatched(const struct site *site)
+static bool is_dispatched(const struct planned_call *site)
 {
 	return site->call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED) ||
 	       site->target->public.origin == METHOD_REFERENCED;
 }
 
-static int direct_cost(const struct site *site, struct reported_method *callee)
+static int direct_cost(const struct planned_call *site, struct reported_method *callee)
 {
 	const struct term *expected = site->context.type;
 
@@ -28,7 +28,8 @@ static int direct_cost(const struct site *site, struct reported_method *callee)
 	return COST_OTHER_INSTANTIATION;
 }
 
-static bool constructs_delegate(const struct site *site, const struct reported_method *callee)
+static bool constructs_delegate(const struct planned_call *site,
+				const struct reported_method *callee)
 {
 	return callee->other_calls & CALL_NEWOBJ &&
 	       (!site->target->type || site->target->type->is_delegate);
@@ -51,7 +52,7 @@ static bool parameters_agree(const struct method *a, const struct method *b, uin
 	return true;
 }
 
-static struct module *module_near(const struct site *site)
+static struct module *module_near(const struct planned_call *site)
 {
 	return site->caller->type->module;
 }
@@ -77,14 +78,14 @@ static bool explicitly_implements(struct domain *domain, const struct method *me
 	return false;
 }
 
-static const struct term *receiver_type(const struct site *site)
+static const struct term *receiver_type(const struct planned_call *site)
 {
 	if (site->constraint)
 		return site->constraint;
 	return site->argument_count > 0 ? value_stored(site->arguments[0]).type : NULL;
 }
 
-bool match_has_known_receiver(const struct matcher *matcher, const struct site *site)
+bool match_has_known_receiver(const struct matcher *matcher, const struct planned_call *site)
 {
 	const struct term *declared = receiver_type(site);
 	const struct type *type = declared && declared != term_canon(matcher->domain)
@@ -97,7 +98,7 @@ bool match_has_known_receiver(const struct matcher *matcher, const struct site *
 }
 
 /* How well what the JIT knew of the object explains that it found this implementation. */
-static int receiver_cost(const struct matcher *matcher, const struct site *site,
+static int receiver_cost(const struct matcher *matcher, const struct planned_call *site,
 			 struct reported_method *callee, const struct method *method)
 {
 	struct domain *domain = matcher->domain;
@@ -125,7 +126,7 @@ static int receiver_cost(const struct matcher *matcher, const struct site *site,
 									       : COST_OTHER_CLASS;
 }
 
-static int override_cost(const struct matcher *matcher, const struct site *site,
+static int override_cost(const struct matcher *matcher, const struct planned_call *site,
 			 struct reported_method *callee)
 {
 	struct domain *domain = matcher->domain;
@@ -162,7 +163,7 @@ static int override_cost(const struct matcher *matcher, const struct site *site,
 		       : COST_NO_MATCH;
 }
 
-static int delegate_cost(const struct matcher *matcher, const struct site *site,
+static int delegate_cost(const struct matcher *matcher, const struct planned_call *site,
 			 const struct reported_method *callee)
 {
 	const struct method *invoke = site->target;
@@ -176,7 +177,7 @@ static int delegate_cost(const struct matcher *matcher, const struct site *site,
 }
 
 /* Shared code looks some targets up at run time, and generic virtual methods always are. */
-static int nameless_cost(const struct site *site)
+static int nameless_cost(const struct planned_call *site)
 {
 	bool is_virtual = site->call->flags & (CALL_VIRTUAL | CALL_CONSTRAINED);
 
@@ -188,7 +189,7 @@ static int nameless_cost(const struct site *site)
 	return site->call->flags & (CALL_INTERFACE | CALL_CONSTRAINED) ? 0 : COST_UNUSUAL_LOOKUP;
 }
 
-int match_closely(const struct matcher *matcher, const struct site *site,
+int match_closely(const struct matcher *matcher, const struct planned_call *site,
 		  struct reported_method *callee)
 {
 	if (callee->nameless)
@@ -216,7 +217,7 @@ bool match_widen(const struct matcher *matcher, struct reported_method *callee)
 	return true;
 }
 
-struct method *match_callee(const struct matcher *matcher, const struct site *site,
+struct method *match_callee(const struct matcher *matcher, const struct planned_call *site,
 			    struct reported_method *callee)
 {
 	if (callee->nameless)

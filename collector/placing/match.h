@@ -30,11 +30,11 @@ static inline bool matcher_has_profile(const struct matcher *matcher, const stru
 }
 
 /* The part of match_cost that is not decided at a glance. */
-int match_closely(const struct matcher *matcher, const struct site *site,
+int match_closely(const struct matcher *matcher, const struct planned_call *site,
 		  struct reported_method *callee);
 
 /* How unlikely it is that an event about this call names this callee. */
-static inline int match_cost(const struct matcher *matcher, const struct site *site,
+static inline int match_cost(const struct matcher *matcher, const struct planned_call *site,
 			     struct reported_method *callee)
 {
 	uint32_t flags = site->call->flags;
@@ -52,8 +52,8 @@ static inline int match_cost(const struct matcher *matcher, const struct site *s
 bool match_widen(const struct matcher *matcher, struct reported_method *callee);
 
 /* Whether the call's own method shows the class of its object, so that it is not virtual. */
-bool match_has_known_receiver(const struct matcher *matcher, const struct site *site);
+bool match_has_known_receiver(const struct matcher *matcher, const struct planned_call *site);
 
 /* The method that the event means, given that it is about this call. */
-struct method *match_callee(const struct matcher *matcher, const struct site *site,
+struct method *match_callee(const struct matcher *matcher, const struct planned_call *site,
 			    struct reported_method *callee) NEVER_NULL;

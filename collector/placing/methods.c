@@ -292,7 +292,7 @@ static uint32_t referenced_field_flags(struct domain *domain, struct module *mod
 	return 0;
 }
 
-const struct field *field_of_token(struct domain *domain, struct module *module, uint32_t token)
+const struct field_use *field_of_token(struct domain *domain, struct module *module, uint32_t token)
 {
 	const uint32_t static_readonly = FIELD_ATTR_STATIC | FIELD_ATTR_INIT_ONLY;
 	const struct metadata *metadata = module_metadata(module);
@@ -308,7 +308,7 @@ const struct field *field_of_token(struct domain *domain, struct module *module,
 	if (!metadata_member(metadata, token, &member) ||
 	    !signature_parse_field(member.signature, &domain->scratch, &type))
 		return NULL;
-	struct field *field = *slot = arena_alloc(&domain->arena, sizeof(*field));
+	struct field_use *field = *slot = arena_alloc(&domain->arena, sizeof(*field));
 	uint32_t flags = defined ? metadata_number(metadata, token, COL_FIELD_FLAGS)
 				 : referenced_field_flags(domain, module, &member);
 

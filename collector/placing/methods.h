@@ -41,7 +41,7 @@ struct operand {
 	struct term *result;
 };
 
-struct field {
+struct field_use {
 	const char *name;
 	struct term *owner;
 	struct term *type; /* in the using method's parameters */
@@ -86,4 +86,5 @@ struct method *method_in_type(struct domain *domain, const struct type *type, co
 const struct operand *operand_of_token(struct domain *domain, struct module *module,
 				       uint32_t token);
 /* Of a Field or MemberRef. NULL if it is damaged. */
-const struct field *field_of_token(struct domain *domain, struct module *module, uint32_t token);
+const struct field_use *field_of_token(struct domain *domain, struct module *module,
+				       uint32_t token);

@@ -119,7 +119,7 @@ static const struct plan *plan_of(const struct work *work, uint32_t step)
 }
 
 /* Events name a method without its type arguments, but its callees' types give them away. */
-static void learn_root_arguments(struct work *work, const struct site *site,
+static void learn_root_arguments(struct work *work, const struct planned_call *site,
 				 struct reported_method *callee)
 {
 	const struct term *pattern = site->context.type;
@@ -177,7 +177,7 @@ static void attach_to_stub(struct work *work, const struct report *report, uint3
 }
 
 static void set_place(struct work *work, const struct report *report, uint32_t parent,
-		      const struct site *site, bool certain)
+		      const struct planned_call *site, bool certain)
 {
 	struct placed_decision *decision = decision_of(work, report);
 	struct method *callee = match_callee(&work->matcher, site, report->callee);

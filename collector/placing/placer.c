@@ -6,8 +6,7 @@
 #include "collector/placing/placement.h"
 #include "collector/placing/root.h"
 
-/* The runtime can start one compilation inside another, to run a static constructor or a resolver.
- */
+/* The runtime can start a compilation inside another, to run a static constructor or resolver. */
 #define NESTING_MAX 4
 #define COMPILING_THREADS_MAX 4096
 /* Of all the unfinished compilations of one process. */
@@ -246,8 +245,7 @@ static struct open_compilation *open_compilation(struct placer *placer,
 	return open;
 }
 
-/* The open compilation of this root, with any inside it abandoned; or else a new, incomplete one.
- */
+/* The open compilation of this root, with any inside it abandoned; or a new, incomplete one. */
 static struct open_compilation *compilation_of(struct placer *placer,
 					       struct compiling_thread *thread, struct span name)
 {

@@ -60,8 +60,7 @@ void placer_event(struct placer *placer, uint64_t thread, uint64_t ticks,
 		  const struct runtime_event *event);
 /* Events of this thread were dropped, or could not be decoded. */
 void placer_loss(struct placer *placer, uint64_t thread);
-/* At the end of the stream: yields the unfinished compilations that have decisions, as incomplete.
- */
+/* At the end of the stream: yields the open compilations that have decisions, as incomplete. */
 void placer_finish(struct placer *placer);
 
 /*

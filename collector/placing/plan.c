@@ -168,7 +168,7 @@ static struct plan *make_plan(struct domain *domain, struct arena *arena,
 	domain->effort += (size_t)EFFORT_PER_IL_BYTE * body->facts.il_size;
 	plan->may_be_empty = may_be_substituted(request->method);
 	plan->site_count = body->call_count;
-	plan->sites = arena_alloc(arena, plan->site_count * sizeof(struct site));
+	plan->sites = arena_alloc(arena, plan->site_count * sizeof(struct planned_call));
 	plan->import_order = arena_alloc(arena, plan->site_count * sizeof(uint32_t));
 	for (uint32_t i = 0; i < plan->site_count; i++) {
 		plan->sites[i].caller = request->method;

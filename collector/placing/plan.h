@@ -17,7 +17,7 @@ enum liveness {
 };
 
 /* One call of a plan. */
-struct site {
+struct planned_call {
 	const struct code_call *call;
 	uint64_t name_hash; /* the target's */
 	struct method *caller;
@@ -41,8 +41,8 @@ struct plan {
 	bool may_be_empty;     /* the JIT may have seen other IL, without these calls */
 	struct value returned; /* if there is one ret */
 	uint32_t site_count;
-	struct site *sites;	/* in IL order, which is the order of verdicts */
-	uint32_t *import_order; /* the sites in the order of screening; those never live last */
+	struct planned_call *sites; /* in IL order, which is the order of verdicts */
+	uint32_t *import_order;	    /* the sites in the order of screening; those never live last */
 };
 
 struct plan_request {

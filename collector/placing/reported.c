@@ -36,8 +36,7 @@ static const struct reported_reason screening_reasons[] = {
 	{ "has unmanaged calling convention", STAGE_SCREENING, 0 },
 };
 
-/* The runtime, as opposed to the JIT, refuses during screening, with texts that start like these.
- */
+/* The runtime, as opposed to the JIT, refuses during screening, with texts that start so. */
 static const char *const runtime_reason_starts[] = { "Inlinee ", "Inlining is ", "Profiler ",
 						     "ReJIT " };
 

@@ -10,7 +10,6 @@ struct root_query {
 	uint32_t il_size; /* 0 if the start was missed */
 };
 
-/* `differs` tells that the JIT saw other IL than the file has: the runtime's own, or a profiler's.
- */
+/* `differs` tells that the JIT saw other IL than the file's: the runtime's or a profiler's. */
 struct method *find_root(struct domain *domain, const struct root_query *query,
 			 bool *differs) NEVER_NULL;

@@ -23,7 +23,7 @@ struct pass {
 
 static int fit(const struct pass *pass, uint32_t index, const struct report *report)
 {
-	const struct site *site = &pass->plan->sites[index];
+	const struct planned_call *site = &pass->plan->sites[index];
 	int cost = match_cost(pass->matcher, site, report->callee);
 	uint32_t expected_flags = report->reason->call_flags;
 

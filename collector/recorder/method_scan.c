@@ -34,7 +34,7 @@ static bool start_module(struct method_scan *scan, const struct module_row *row,
 	if (count > SCAN_MODULE_METHODS_MAX || scan->methods + count > SCAN_METHODS_MAX)
 		return first_visit;
 	scan->methods += count;
-	scan->retrying = row->flags & MODULE_CATALOGUED;
+	scan->retrying = row->flags & MODULE_SCANNED;
 	return first_visit || !scan->retrying;
 }
 

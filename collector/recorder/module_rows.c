@@ -56,7 +56,7 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 	const struct module_record record = {
 		.hash = span_of(row->hash, sizeof(row->hash)),
 		.assembly = module->assembly->name,
-		.flags = row->flags & ~(uint32_t)MODULE_CATALOGUED,
+		.flags = row->flags & ~(uint32_t)MODULE_SCANNED,
 		.no_lines = row->no_lines,
 	};
 	uint32_t stored_flags = 0;

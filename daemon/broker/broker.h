@@ -6,6 +6,5 @@
 
 #include "daemon/config.h"
 
-/* Runs the daemon until it is told to stop, and returns its exit status. Reloads change `config`.
- */
+/* Runs the daemon until told to stop, and returns its exit status. Reloads change `config`. */
 int broker_run(const struct daemon_options *options, struct config *config);

@@ -8,8 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-/* One turn of a lane: small enough that a hundred noisy processes keep the others waiting little.
- */
+/* One turn of a lane: so small that a hundred noisy processes keep the others waiting little. */
 #define READ_SIZE (128 << 10)
 #define PAUSE_POLL (5 * MILLISECOND)
 /* A process cannot exit while we do not read. */

@@ -1,5 +1,4 @@
-/* The thread that decodes, places and stores what is in the backlog, and takes new settings there.
- */
+/* The thread that decodes, places and stores the backlog, and takes new settings from it. */
 #pragma once
 
 #include "daemon/config.h"

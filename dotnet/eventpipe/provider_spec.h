@@ -1,5 +1,4 @@
-/* Providers as dotnet-trace takes them: Name[:Keywords[:Level[:Arguments]]], with commas between.
- */
+/* Providers as dotnet-trace takes them: Name[:Keywords[:Level[:Arguments]]], comma-separated. */
 #pragma once
 
 #include "common/arena.h"

@@ -28,8 +28,7 @@ int64_t count_processes_of(struct reader *reader, int64_t build);
 /* The name, or name@owner where names clash. NULL for an unknown id. */
 const char *service_name(struct reader *reader, int64_t service);
 
-/* The build that started last (age 0), or the one before it (age 1); 0 if none. Service 0 is any.
- */
+/* The build that started last (age 0), or the one before (age 1); 0 if none. Service 0 is any. */
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age);
 /* `build` unless that is 0; else the latest build of `service`, or of each service if that is 0. */
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build);

@@ -60,7 +60,7 @@ int64_t count_overloads(struct reader *reader, int64_t build, int64_t method)
 	return reader_select(reader,
 			     "SELECT sum((SELECT count(*)" BUILDS_WITH_IT " AND u.build = ?2"
 			     " CROSS JOIN module x ON x.id = y.module AND x.flags & ?3))" OVERLOADS,
-			     method, build, MODULE_CATALOGUED);
+			     method, build, MODULE_SCANNED);
 }
 
 const struct stored_module *stored_module(struct reader *reader, int64_t id)

@@ -35,8 +35,7 @@ const struct stored_body *tree_root(struct reader *reader, int64_t tree) NEVER_N
 /* The root, then the bodies that were inlined into it. */
 struct ids tree_bodies(struct reader *reader, int64_t tree);
 
-/* Whether the JIT has optimised the body's calls: in its own final code, or inlined in another's.
- */
+/* Whether the body has final code of its own, or is inlined in another's. */
 bool body_is_optimized(struct reader *reader, int64_t build, const struct stored_body *body);
 bool build_has_final_code(struct reader *reader, int64_t build);
 

@@ -16,8 +16,7 @@ struct filter {
 
 #define POSITION_KEYS 4
 
-/* A function that takes one gives a row more than `limit` if there is one, to show that there is.
- */
+/* A function that takes one gives a row beyond `limit` if it can, to show that there is more. */
 struct page {
 	size_t limit;
 	bool descending;

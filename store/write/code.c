@@ -143,7 +143,7 @@ int64_t store_module(struct store *store, int64_t build, const struct module_rec
 
 void store_module_scanned(struct store *store, int64_t module)
 {
-	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?", MODULE_CATALOGUED,
+	store_run(store, "UPDATE module SET flags = flags | ? WHERE id = ?", MODULE_SCANNED,
 		  module);
 }
 

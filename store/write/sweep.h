@@ -22,7 +22,6 @@ struct sweep *sweep_new(void) NEVER_NULL;
 /* False once it is done. */
 bool sweep_step(struct sweep *sweep, struct sql_connection *connection);
 
-/* In these two, `sweep` may be NULL. The first spares a row that was put to use, and returns `id`.
- */
+/* In these two, `sweep` may be NULL. The first spares a row that is in use, and returns `id`. */
 int64_t sweep_keep(struct sweep *sweep, enum mark_set set, int64_t id);
 void sweep_free(struct sweep *sweep);
