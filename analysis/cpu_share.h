@@ -1,7 +1,7 @@
 /* How much of a build's CPU time lies behind some calls. */
 #pragma once
 
-#include "store/read/samples.h"
+#include "store/read/profile.h"
 
 struct cpu_share {
 	double share;	   /* of the build's samples, from 0 to 1; NAN if it was not sampled */

@@ -89,7 +89,7 @@ enum style verdict_style(const char *verdict)
 		{ "attached", STYLE_GREEN },	 { "unreachable", STYLE_RED },
 		{ "excluded", STYLE_DIM },	 { "partial", STYLE_YELLOW },
 		{ "regression", STYLE_RED },	 { "improvement", STYLE_GREEN },
-		{ "new_refusal", STYLE_YELLOW },
+		{ "new_refusal", STYLE_YELLOW }, { "drift", STYLE_DIM },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(styles); i++) {

@@ -32,8 +32,7 @@ struct listing {
 	size_t local_count;
 	struct il_handler *handlers;
 	size_t handler_count;
-	/* Without documents: a statement in another file than the method's first counts as hidden.
-	 */
+	/* Without documents: a statement outside the method's first file counts as hidden. */
 	struct sequence_points statements;
 };
 

@@ -141,11 +141,6 @@ const char *sql_text(const struct sql *sql, int column)
 	return (const char *)sqlite3_column_text(sql->statement, column);
 }
 
-sqlite3_stmt *sql_statement(const struct sql *sql)
-{
-	return sql->statement;
-}
-
 static void read_column(struct sql *sql, int column, bool copy_texts, struct sql_target target)
 {
 	const char *bytes;

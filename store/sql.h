@@ -3,8 +3,7 @@
  * The first error halts the connection: from then on statements do nothing and give no rows, so a
  * caller checks once, at the end.
  *
- *	AUTO_SQL struct sql *rows = sql_query(connection, "SELECT id, name FROM type WHERE id > ?",
- *7);
+ *	AUTO_SQL struct sql *rows = sql_query(connection, "SELECT id, name FROM type");
  *
  *	while (sql_read(rows, &id, &name))
  *		...
@@ -85,7 +84,6 @@ DEFINE_CLEANUP(struct sql *, sql_release)
 bool sql_next(struct sql *sql);
 int64_t sql_integer(const struct sql *sql, int column);
 const char *sql_text(const struct sql *sql, int column);
-sqlite3_stmt *sql_statement(const struct sql *sql);
 
 /* The rest serves the macros above. */
 

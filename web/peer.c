@@ -1,7 +1,6 @@
 #include "web/peer.h"
 
 #include "common/system.h"
-#include "common/text.h"
 #include "web/server.h"
 
 #include <arpa/inet.h>

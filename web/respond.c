@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 #include <sys/param.h>
 #include <xxhash.h>
 #include <zlib.h>

@@ -4,7 +4,6 @@
 #include "analysis/refusal.h"
 #include "common/text.h"
 #include "dotnet/source/call_columns.h"
-#include "store/read/builds.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

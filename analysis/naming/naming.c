@@ -6,7 +6,6 @@
 #include "common/text.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 /* A rank is the way in which the pattern reaches the method, plus the bits for what was exact. */
 enum {

@@ -2,7 +2,6 @@
 #include "analysis/naming/naming_pattern.h"
 
 #include "common/buffer.h"
-#include "common/text.h"
 #include "common/utf.h"
 
 #include <ctype.h>

@@ -1,7 +1,6 @@
 #include "analysis/naming/naming_types.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define TYPE_DEPTH_MAX 16
 

@@ -16,15 +16,6 @@ static const char *plural(int64_t count)
 	return count == 1 ? "" : "s";
 }
 
-static enum style kind_style(const char *kind)
-{
-	if (text_equal(kind, "regression"))
-		return STYLE_RED;
-	if (text_equal(kind, "new_refusal"))
-		return STYLE_YELLOW;
-	return text_equal(kind, "improvement") ? STYLE_GREEN : STYLE_DIM;
-}
-
 static void print_verdict(struct printer *printer, const json_t *change, const char *verdict,
 			  const char *reason)
 {
@@ -65,7 +56,7 @@ void print_change(struct printer *printer, const json_t *change)
 	long long before = member_integer(change, "il_size_before", 0);
 	long long after = member_integer(change, "il_size_after", 0);
 
-	print(printer, kind_style(kind), "%s%s: ", kind,
+	print(printer, verdict_style(kind), "%s%s: ", kind,
 	      member_is_true(change, "accepted") ? " (accepted)" : "");
 	print(printer, STYLE_BOLD, "%s", member_text(change, "callee", "?"));
 	if (member_integer(change, "callees", 1) > 1)

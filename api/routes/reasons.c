@@ -2,7 +2,7 @@
 #include "dotnet/jit/reasons.h"
 #include "api/printer.h"
 #include "api/request.h"
-#include "store/read/reason_counts.h"
+#include "store/read/counts.h"
 
 #include <inttypes.h>
 

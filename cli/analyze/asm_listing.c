@@ -1,7 +1,6 @@
 #include "cli/analyze/asm_listing.h"
 
 #include "analysis/naming/naming.h"
-#include "common/text.h"
 
 #define HEADER "; Assembly listing for method "
 #define FOOTER "; Total bytes of code "

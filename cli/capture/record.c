@@ -1,5 +1,4 @@
 /* `inlinewatch record`: a .nettrace file of any providers, from a running or a new process. */
-#include "api/time_text.h"
 #include "cli/capture/launch.h"
 #include "cli/capture/trace_writer.h"
 #include "cli/command.h"

@@ -1,7 +1,6 @@
 #include "cli/fleet/ship_state.h"
 
 #include "api/printer.h"
-#include "api/request.h"
 #include "common/io.h"
 #include "common/log.h"
 #include "common/system.h"

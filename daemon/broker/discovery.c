@@ -4,7 +4,6 @@
 #include "common/io.h"
 #include "common/log.h"
 #include "common/map.h"
-#include "common/text.h"
 #include "process/diagnostics.h"
 #include "process/procfs.h"
 

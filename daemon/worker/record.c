@@ -1,7 +1,6 @@
 #include "daemon/worker/record.h"
 
 #include "collector/recorder/recorder.h"
-#include "common/io.h"
 #include "common/log.h"
 #include "common/map.h"
 #include "daemon/worker/ask.h"

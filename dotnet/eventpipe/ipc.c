@@ -3,8 +3,6 @@
 #include "common/utf.h"
 #include "dotnet/eventpipe/runtime_events.h"
 
-#include <sys/param.h>
-
 #define IPC_MAGIC "DOTNET_IPC_V1"
 #define ADVERTISE_MAGIC "ADVR_V1"
 #define FORMAT_NETTRACE 1

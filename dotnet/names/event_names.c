@@ -5,7 +5,6 @@
  */
 #include "dotnet/names/types.h"
 
-#include "common/text.h"
 #include "common/utf.h"
 
 #include <ctype.h>

@@ -56,3 +56,13 @@ struct period_counts LIST_OF(struct period_count);
 /* Decisions in each period of `step` seconds, a multiple of BUCKET_SECONDS, that has any. */
 struct period_counts count_decisions(struct reader *reader, const struct filter *filter,
 				     const struct page *page, int64_t step, enum grouping by);
+
+struct reason_count {
+	const char *reason;
+	int64_t count;
+};
+
+struct reason_counts LIST_OF(struct reason_count);
+
+/* In code of every tier, the most frequent first. Times are rounded out to BUCKET_SECONDS. */
+struct reason_counts count_reasons(struct reader *reader, const struct filter *filter);

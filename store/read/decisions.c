@@ -10,12 +10,10 @@ static void add_decisions(struct reader *reader, int64_t build, enum role role, 
 			  int64_t limit, struct final_decisions *decisions)
 {
 	static const char *const statements[] = {
-		[ROLE_ROOT] = SELECT_DECISIONS("tree t" JOIN_FINAL(
-			"?1", "t.id") " CROSS JOIN node n ON n.tree = t.id WHERE t.root = ?2"),
-		[ROLE_CALLER] = SELECT_DECISIONS(
-			"node n" JOIN_FINAL("?1", "n.tree") " WHERE n.caller IS ?2"),
-		[ROLE_CALLEE] = SELECT_DECISIONS(
-			"node n" JOIN_FINAL("?1", "n.tree") " WHERE n.callee = ?2"),
+		[ROLE_ROOT] = SELECT_DECISIONS(FINAL_TREES " CROSS JOIN node n ON n.tree = t.id"
+							   " WHERE t.root = ?2"),
+		[ROLE_CALLER] = SELECT_DECISIONS(FINAL_NODES " WHERE n.caller IS ?2"),
+		[ROLE_CALLEE] = SELECT_DECISIONS(FINAL_NODES " WHERE n.callee = ?2"),
 	};
 	AUTO_SQL struct sql *rows =
 		reader_query(reader, statements[role], build, sql_id(body), limit);
@@ -71,13 +69,9 @@ bool body_is_optimized(struct reader *reader, int64_t build, const struct stored
 	return reader_select(
 		reader,
 		"SELECT EXISTS (SELECT 1 FROM build_site WHERE build = ?1 AND caller = ?3 AND body = ?2)"
-		" OR EXISTS (SELECT 1 FROM tree t" JOIN_FINAL(
-			"?1",
-			"t.id") " WHERE t.root = ?2)"
-				" OR EXISTS (SELECT 1 FROM node n" JOIN_FINAL(
-					"?1",
-					"n.tree") "  WHERE n.callee = ?2 AND n.reason IS NULL AND " IS_KEPT
-						  ")",
+		" OR EXISTS (SELECT 1 FROM " FINAL_TREES " WHERE t.root = ?2)"
+		" OR EXISTS (SELECT 1 FROM " FINAL_NODES
+		"  WHERE n.callee = ?2 AND n.reason IS NULL AND " IS_KEPT ")",
 		build, body->id, body->method);
 }
 

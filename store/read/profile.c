@@ -3,6 +3,19 @@
 #include "common/clock.h"
 #include "store/read/internal.h"
 
+struct site_samples site_samples(struct reader *reader, int64_t build, const struct site_key *site)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT samples, shared_by FROM cpu_site"
+		" WHERE build = ?1 AND bucket = 0 AND caller = ?2 AND target = ?3 AND nth = ?4",
+		build, site->caller, site->target, site->nth);
+	struct site_samples found = { 0 };
+
+	sql_read(row, &found.samples, &found.shared_by);
+	return found;
+}
+
 #define IN_PERIOD " WHERE build = ?1 AND bucket BETWEEN ?2 AND ?3"
 
 /* The buckets to read, both included. Bucket 0 holds the build's whole life. */

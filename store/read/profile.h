@@ -1,8 +1,16 @@
-/* All of a build's CPU samples in the filter's period, which is rounded out to whole hours. */
+/* Where a build's CPU samples fell. */
 #pragma once
 
+#include "store/read/code.h"
 #include "store/read/filter.h"
-#include "store/read/samples.h"
+
+struct site_samples {
+	int64_t samples;   /* in the callee's own code, when called from the site */
+	int64_t shared_by; /* that many sites fit, and each shows them; 0 without samples */
+};
+
+/* Over the build's whole life. */
+struct site_samples site_samples(struct reader *reader, int64_t build, const struct site_key *site);
 
 struct sampled_method {
 	int64_t method;
@@ -29,5 +37,6 @@ struct profile {
 	struct LIST_OF(struct sampled_other) others;
 };
 
+/* All those in the filter's period, which is rounded out to whole hours. */
 struct profile read_profile(struct reader *reader, int64_t build, const struct filter *filter);
 struct site_samples profile_site(const struct profile *profile, const struct site_key *site);
