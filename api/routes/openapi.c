@@ -113,9 +113,10 @@ static json_t *describe_list(struct components *components, const struct route *
 {
 	const char *row_name = arena_printf(components->arena, "%s.row", route->name);
 	json_t *properties = json_pack(
-		"{s:{s:s, s:o}, s:{s:[s, s], s:s}}", "items", "type", "array", "items",
-		describe_object(components, route->fields, row_name), "next", "type", "string",
-		"null", "description", "Pass it as after for the next page; null on the last.");
+		"{s:{s:s, s:o, s:s}, s:{s:[s, s], s:s}}", "items", "type", "array", "items",
+		describe_object(components, route->fields, row_name), "description",
+		"These are the rows of this page.", "next", "type", "string", "null", "description",
+		"Pass this as after for the next page. It is null on the last.");
 
 	add_properties(components, properties, route->extra_fields, route->name);
 	return json_pack("{s:s, s:[s, s], s:o}", "type", "object", "required", "items", "next",
@@ -177,9 +178,10 @@ static json_t *describe_parameters(const struct route *route)
 	json_t *array = json_array();
 
 	if (strstr(route->path, "{id}"))
-		json_array_append_new(array, json_pack("{s:s, s:s, s:b, s:{s:s}}", "name", "id",
-						       "in", "path", "required", true, "schema",
-						       "type", "string"));
+		json_array_append_new(
+			array, json_pack("{s:s, s:s, s:s, s:b, s:{s:s}}", "name", "id", "in",
+					 "path", "description", "Give an id from an earlier reply.",
+					 "required", true, "schema", "type", "string"));
 	for (size_t i = 0; i < count; i++) {
 		const struct parameter *parameter = parameters[i];
 		json_t *described = json_pack("{s:s, s:s, s:s*, s:b, s:o}", "name", parameter->name,
@@ -220,10 +222,14 @@ static const char skeleton[] =
 	"   \"basic\": {\"type\": \"http\", \"scheme\": \"basic\"}},"
 	"  \"schemas\": {\"error\": {\"type\": \"object\", \"required\": [\"error\"],"
 	"   \"properties\": {\"error\": {\"type\": \"object\","
+	"    \"description\": \"This says why the request failed.\","
 	"    \"required\": [\"code\", \"message\"],"
-	"    \"properties\": {\"code\": {\"type\": \"string\"},"
-	"     \"message\": {\"type\": \"string\"},"
-	"     \"candidates\": {\"type\": \"array\", \"items\": {\"type\": \"string\"}}}}}}}}}";
+	"    \"properties\": {\"code\": {\"type\": \"string\","
+	"      \"description\": \"This names the kind of failure, for programs.\"},"
+	"     \"message\": {\"type\": \"string\","
+	"      \"description\": \"This names the cause, for people.\"},"
+	"     \"candidates\": {\"type\": \"array\", \"items\": {\"type\": \"string\"},"
+	"      \"description\": \"These are the names that may have been meant.\"}}}}}}}}";
 
 void openapi_write(struct request *request, const struct route *const *routes)
 {

@@ -338,6 +338,25 @@ def test_every_route_replies_as_openapi_says(daemon):
     assert faults == []
 
 
+def described_members(value):
+    """(name, description) of each field and parameter, anywhere in an OpenAPI document."""
+    if isinstance(value, dict):
+        for name, schema in value.get("properties", {}).items():
+            yield name, schema.get("description", "")
+        for parameter in value.get("parameters", ()):
+            yield parameter["name"], parameter.get("description", "")
+    if isinstance(value, (dict, list)):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from described_members(child)
+
+
+def test_every_field_is_described_in_a_sentence(daemon):
+    members = set(described_members(daemon.get("/openapi.json")))
+    assert len(members) > 300
+    assert {(name, text) for name, text in members
+            if not re.match(r"(\S+ ){3,}\S+\.", text)} == set()
+
+
 def test_the_manual_names_every_route(daemon):
     manual = (ROOT / "man" / "inlinewatch-api.7").read_text()
     for path in daemon.get("/openapi.json")["paths"]:

@@ -178,6 +178,36 @@ def test_a_cached_verdict_is_told_from_the_attribute(daemon):
     assert "NoInlining" in marked["advice"]
 
 
+UNDER_TWO_ROOTS = """using System.Runtime.CompilerServices;
+static class Program
+{
+    static int Guard(int x) { try { return 9 / x; } catch { return 0; } }
+    static int Twice(int x) => x * 2;
+    static int Via(int x) => Guard(Twice(x));
+    [MethodImpl(MethodImplOptions.NoInlining)] static int First(int x) => Via(x) + 1;
+    [MethodImpl(MethodImplOptions.NoInlining)] static int Second(int x) => Via(x) + 2;
+    static void Main(string[] words) => System.Console.Write(First(words.Length) + Second(1));
+}
+"""
+
+
+@pytest.mark.parametrize("callee, expected", [
+    ("Guard", ("refused", 0, 2, "has exception handling")),
+    ("Twice", ("inlined", 2, 0, None)),
+])
+def test_why_callsites_and_check_sum_up_a_call_alike(lab, callee, expected):
+    """Only the first root gets the real reason; the second gets the cached one."""
+    record(lab, dotnet.build("TwoRoots", {"Program.cs": UNDER_TWO_ROOTS}))
+    daemon = lab.daemon("--no-attach")
+    (explained,) = [call for call in why(daemon, "Program.Via")[0]["calls"]
+                    if callee in call["callee"]]
+    (site,) = daemon.items("/v1/callsites", caller="Program.Via", callee=f"Program.{callee}")
+    (checked,) = daemon.items("/v1/check", caller="Program.Via", callee=f"Program.{callee}")
+    for row in (explained, site, checked):
+        assert (row["verdict"], row["inlined_count"], row["refused_count"],
+                row["reason"]) == expected
+
+
 def test_a_source_name_brings_what_was_generated_from_it(daemon):
     def names(q):
         return [method["name"] for method in why(daemon, q)]

@@ -1,4 +1,6 @@
 /* The verdicts that are kept up to date row by row must equal those worked out from scratch. */
+#include "store/read/decisions.h"
+#include "store/write/code.h"
 #include "tests/support/store_fixture.h"
 
 #define CACHED "noinline per IL/cached result"
@@ -117,12 +119,63 @@ static void a_repeated_tree_is_stored_once(void **state)
 	assert_int_equal(fixture_number(fixture, "SELECT processes FROM build_tree"), 3);
 }
 
+struct refusing_build {
+	int64_t build;
+	int64_t callee;
+};
+
+/* A build that refuses a library's method, which all builds share, for good. */
+static struct refusing_build refuse_in(struct store_fixture *fixture, const char *service,
+				       int build, const char *reason)
+{
+	const struct method_name name = { "Library", "Shared", "()", "", 0 };
+	struct fixture_process process = fixture_start(fixture, "0", service, build, DAY);
+	struct store *store = process.store;
+	const struct node_record node = {
+		.caller = process.bodies[0],
+		.callee = store_unresolved_body(store, store_method(store, "Library", &name)),
+		.reason = store_reason(store, reason),
+		.depth = 1,
+		.flags = NODE_FAIL_ALWAYS,
+	};
+	const struct compilation_record record = {
+		.tree = { process.bodies[0], 0, &node, 1 },
+		.time = DAY,
+		.tier = TIER_1,
+		.complete = true,
+	};
+
+	compilation_writer_add(process.writer, &record);
+	fixture_end(&process, PROCESS_EXITED);
+	return (struct refusing_build){ process.ids.build, node.callee };
+}
+
+static void a_cached_refusal_is_explained_only_by_its_own_service(void **state)
+{
+	struct store_fixture *fixture = *state;
+	struct refusing_build first = refuse_in(fixture, "shop", 1, "too many il bytes");
+	struct refusing_build later = refuse_in(fixture, "shop", 2, CACHED);
+	struct refusing_build grown = refuse_in(fixture, "shop", 3, "has exception handling");
+	struct refusing_build other = refuse_in(fixture, "mail", 1, CACHED);
+	CLEANUP(reader_closep) struct reader *reader = NULL;
+
+	assert_int_equal(other.callee, first.callee);
+	assert_int_equal(reader_open(fixture->path, &reader, NULL), 0);
+	reader_begin(reader, 0);
+	assert_string_equal(first_refusal(reader, later.build, later.callee), "too many il bytes");
+	assert_string_equal(first_refusal(reader, grown.build, grown.callee),
+			    "has exception handling");
+	assert_null(first_refusal(reader, other.build, other.callee));
+	assert_int_equal(reader_end(reader, NULL), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORE_TEST(verdicts_follow_the_final_code),
 		STORE_TEST(osr_code_is_replaced_after_a_restart),
 		STORE_TEST(a_repeated_tree_is_stored_once),
+		STORE_TEST(a_cached_refusal_is_explained_only_by_its_own_service),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
