@@ -20,8 +20,7 @@
 /* An address that is not known is 0. */
 struct sample {
 	uint64_t address;
-	/* The return address of the nearest frame. It skips a level if the method keeps no frame.
-	 */
+	/* Of the nearest frame. It skips a level if the method keeps no frame. */
 	uint64_t frame_return;
 	uint64_t outer_return; /* of the frame after that */
 	/* Where such a method has its return address, nearest first: the stack below that frame. */

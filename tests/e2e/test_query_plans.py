@@ -7,6 +7,7 @@ import collections
 import contextlib
 import json
 import sqlite3
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from harness.daemon import inlinewatch
 from harness.paths import TOOLS
 
 EARLIER_BUILDS = 5
+TIME_INDEX_SECONDS = 10
 # These alone may be read whole. They grow with the services, builds and processes, and not with
 # the code compiled.
 SMALL = {"database_identity", "service", "service_compilations", "service_decisions", "build",
@@ -56,7 +58,6 @@ IDS = {"methods": "{caller_id}", "files": "{file_id}", "compilations": "{compila
 REQUESTS = [
     "decisions", "decisions order=desc", "decisions inlined=false", "decisions pid={pid}",
     "decisions service={service}", "decisions build={build}",
-    # Time is indexed by 10 s, and on a fast machine most of this history falls in one such period.
     "decisions since={time} build={build}", "decisions since=2100-01-01",
     "decisions after={id}", "decisions compilation={compilation}",
     "decisions callsite={callsite} build={build}", "decisions root_id={root_id} build={build}",
@@ -119,6 +120,8 @@ def histories(module_lab):
     short = snapshot("short")
     for number in range(EARLIER_BUILDS):
         record_storm(1 + number)
+    # On a fast machine all of this would fall into one period of the index on time.
+    time.sleep(TIME_INDEX_SECONDS - time.time() % TIME_INDEX_SECONDS)
     return short, snapshot("long")
 
 

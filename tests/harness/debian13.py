@@ -40,8 +40,8 @@ cp /usr/lib/ld-linux-aarch64.so.1 lib
 cp /opt/arm64/usr/bin/busybox bin
 cp "$@" work
 cat >script
-cat >init <<END
-#!/bin/busybox sh
+echo '#!/bin/busybox sh' >init
+cat >>init <<END
 /bin/busybox --install /bin
 mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
 ip link set lo up

@@ -75,8 +75,9 @@ static struct attribution attribute(void **state, struct sample sample)
 
 static void frameless_callee_is_charged_to_the_top_stack_word(void **state)
 {
-	struct attribution found = attribute(
-		state, (struct sample){ INSIDE(LEAF), INSIDE(OUTER), { INSIDE(MIDDLE) } });
+	struct attribution found =
+		attribute(state, (struct sample){ INSIDE(LEAF), INSIDE(OUTER),
+						  .unframed = { INSIDE(MIDDLE) } });
 
 	assert_int_equal(found.method, LEAF);
 	assert_int_equal(found.site_count, 1);
@@ -85,24 +86,24 @@ static void frameless_callee_is_charged_to_the_top_stack_word(void **state)
 
 static void two_calls_to_one_callee_share_the_sample(void **state)
 {
-	struct sample sample = { INSIDE(LEAF), INSIDE(OUTER), { 0 } };
+	struct sample sample = { INSIDE(LEAF), INSIDE(OUTER), .unframed = { 0 } };
 
 	assert_int_equal(attribute(state, sample).site_count, 2);
 }
 
 static void doubtful_caller_shares_with_the_frames(void **state)
 {
-	struct sample sample = { INSIDE(LEAF), INSIDE(OUTER), { 7, INSIDE(MIDDLE) } };
+	struct sample sample = { INSIDE(LEAF), INSIDE(OUTER), .unframed = { 7, INSIDE(MIDDLE) } };
 
 	assert_int_equal(attribute(state, sample).site_count, 3);
 }
 
 static void indirect_calls_fit_by_name_then_by_delegate(void **state)
 {
-	struct attribution area =
-		attribute(state, (struct sample){ INSIDE(CIRCLE_AREA), INSIDE(OUTER), { 0 } });
-	struct attribution lambda =
-		attribute(state, (struct sample){ INSIDE(LAMBDA), INSIDE(OUTER), { 0 } });
+	struct attribution area = attribute(
+		state, (struct sample){ INSIDE(CIRCLE_AREA), INSIDE(OUTER), .unframed = { 0 } });
+	struct attribution lambda = attribute(
+		state, (struct sample){ INSIDE(LAMBDA), INSIDE(OUTER), .unframed = { 0 } });
 
 	assert_int_equal(area.site_count, 1);
 	assert_int_equal(area.sites[0].target, SHAPE_AREA);
@@ -123,7 +124,7 @@ static void add_jumper(struct code_map *map, int64_t method)
 
 static void tail_call_is_found_through_the_method_that_jumped(void **state)
 {
-	struct sample sample = { INSIDE(JUMPED_TO), INSIDE(OUTER), { 0 } };
+	struct sample sample = { INSIDE(JUMPED_TO), INSIDE(OUTER), .unframed = { 0 } };
 	struct attribution found;
 
 	add_code(*state, JUMPED_TO, "JumpedTo", NULL, 0);
