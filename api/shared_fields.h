@@ -5,6 +5,7 @@
 #include "store/read/builds.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define SERVICE_FIELD(m, ...) { "service", AS_NAME(m, service_name), \
 	"The name of the service. It ends in @OWNER if several users run a service of " \
 	"that name.", __VA_ARGS__ }
@@ -48,4 +49,5 @@
 	{ "cpu_shared_by", AS_POSITIVE(m.shared_by), \
 	  "If this is above 1, that many calls could have led to the samples, and " \
 	  "each of them shows all of them." }
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

@@ -88,8 +88,7 @@ int compare_changes(const void *left, const void *right);
 
 /* How much of two builds could be compared. */
 struct overlap {
-	int64_t sites[2]; /* optimised call sites in own code, less those that the other's IL lacks
-			   */
+	int64_t sites[2]; /* optimised call sites in own code that the other's IL has too */
 	int64_t compared; /* how many of them both builds optimised, in like modes */
 };
 

@@ -40,7 +40,7 @@ struct decision_groups group_decisions(struct reader *reader, struct final_decis
 				       unsigned by)
 {
 	struct decision_groups groups = { 0 };
-	AUTO_MAP struct map indexes = { 0 };
+	AUTO_MAP struct map by_key = { 0 };
 
 	LIST_FOREACH (decision, decisions) {
 		const int64_t key[] = { by & SAME_CALL ? decision->caller : 0,
@@ -48,20 +48,18 @@ struct decision_groups group_decisions(struct reader *reader, struct final_decis
 					by & SAME_CALLEE ? decision->callee : 0,
 					by & SAME_REASON ? decision->reason : 0 };
 		bool added;
-		size_t *index = map_ensure(&indexes, key, sizeof(key), sizeof(*index), &added);
+		struct decision_group *group =
+			map_ensure(&by_key, key, sizeof(key), sizeof(*group), &added);
 
-		if (added) {
-			*index = groups.count;
-			LIST_ADD(reader_arena(reader), groups,
-				 (struct decision_group){ .first = *decision });
-		}
-
-		struct decision_group *group = &groups.items[*index];
+		if (added)
+			group->first = *decision;
 		group->first.ordinal = MIN(group->first.ordinal, decision->ordinal);
 		site_tally_add(&group->tally, decision->reason, decision->flags);
 		if (decision->reason && !group->refusing_tree)
 			group->refusing_tree = decision->tree;
 	}
+	MAP_FOREACH (struct decision_group, group, &by_key)
+		LIST_ADD(reader_arena(reader), groups, *group);
 	return groups;
 }
 

@@ -147,8 +147,7 @@ static void add_callers(struct explainer *explainer, struct explained_method *me
 	if ((subject->body.flags & BODY_VIRTUAL) || subject->body.il_size <= 0)
 		add_calls_to(explainer, dispatched_calls_to(reader, build, subject->method.id),
 			     &listed, method);
-	/* Calls without a decision. Finding them is too slow to do for each of a method's lambdas.
-	 */
+	/* Calls without a decision. Finding them is too slow for each of a method's lambdas. */
 	if (method->caller_count == 0 && !*subject->method.part)
 		add_calls_to(explainer, own_calls_to(reader, build, subject->method.id), &listed,
 			     method);

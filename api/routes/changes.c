@@ -54,6 +54,7 @@ static const struct parameter parameters[] = {
 };
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define BUILD_FIELDS(from, to) \
 	{ "from", AS_NAMED_ID(from, build_hash), "This is the id of the old build." }, \
 	{ "to", AS_NAMED_ID(to, build_hash), "This is the id of the new build." }
@@ -102,6 +103,7 @@ static const struct parameter parameters[] = {
 	{ "accepted", AS_BOOLEAN(accepted), "The daemon's accept_file covers every call site." }, \
 	{ "time", AS_KNOWN_TIME(time), "The new build was first seen at this time." }, \
 	{ "text", AS_TEXT(text), "This sums up the change in one line, for annotations." }
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #define ROW struct report

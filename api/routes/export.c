@@ -8,11 +8,13 @@
 #define ROWS_MAX 10000
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define FLEET_SERVICE_FIELD(m) { "service", AS_TEXT(m), "This is the service's name, without its owner." }
 #define FLEET_BUILD_FIELD(m) { "build", AS_ID(m), "The build has this id on every host that runs it." }
 #define SITE_FIELDS(m) CALLER_FIELD(m.caller), \
 	{ "target", AS_NAME(m.target, method_name), "The caller's IL names this method." }, \
 	{ "nth", AS_INTEGER(m.nth), "This numbers the caller's calls to that method, from 1." }
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 #define ROW struct exported_build

@@ -12,8 +12,7 @@
 
 struct perf_ring {
 	int fd;
-	void *mapping; /* the kernel detaches the other threads' events when the last mapping goes
-			*/
+	void *mapping; /* the kernel detaches the other threads' events with the last mapping */
 };
 
 struct perf_events {

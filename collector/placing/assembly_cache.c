@@ -116,8 +116,7 @@ int assembly_file_hold(struct assembly_cache *cache, int fd, const struct bundle
 
 void assembly_file_release(struct assembly_cache *cache, struct assembly_file *file)
 {
-	/* The entry stays until the next trim, so a restarted program's files are not read again.
-	 */
+	/* It stays until the next trim, so a restarted program's files are not read again. */
 	if (file && --file->holders == 0)
 		close_file(cache, file);
 }

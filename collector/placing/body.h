@@ -35,8 +35,7 @@ struct body {
 	uint32_t *edges;
 	struct code_call *calls;
 	struct term **locals;
-	/* Bit sets of the first TRACKED_VARIABLES: stored to or addressed; and so more than once.
-	 */
+	/* Bit sets of the first TRACKED_VARIABLES: stored to or addressed; and so repeatedly. */
 	uint64_t changed_arguments;
 	uint64_t changed_locals;
 };

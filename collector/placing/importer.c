@@ -65,8 +65,7 @@ static struct value load_field(struct importer *importer, const struct il_instru
 		return value_of_kind(VALUE_VARIABLE);
 	struct value value = declared(importer, field->type);
 
-	/* Once its class is initialised, the JIT reads such a field, and sees the object's class.
-	 */
+	/* Once its class is initialised, the JIT reads the field and sees the object's class. */
 	if (field->is_static_readonly || owner_may_fold)
 		value.kind = VALUE_MAYBE_CONSTANT;
 	value.exact = field->is_static_readonly;

@@ -10,8 +10,7 @@
 #define PLACER_MODULES_MAX 16384u
 
 struct placer_hooks {
-	/* Opens an assembly or a bundle: a descriptor for the placer to close, or a negative errno.
-	 */
+	/* Opens an assembly or a bundle: a descriptor that the placer closes, or -errno. */
 	int (*open)(void *context, const char *path, struct error *error);
 	/* It may call placer_read_module, placer_method and the two functions that describe one. */
 	void (*compiled)(void *context, const struct placed_compilation *compilation);

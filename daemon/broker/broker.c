@@ -234,8 +234,7 @@ static void start_watching(struct broker *broker)
 
 static int start(struct broker *broker, struct error *error)
 {
-	/* Children keep these blocked: a signal to the whole group must not cut their work short.
-	 */
+	/* Children keep these blocked: a signal to the group must not cut their work short. */
 	static const int signals[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 };
 	const struct supervisor_hooks hooks = { on_worker_changed, on_worker_message, broker };
 	const struct config *config = broker->config;

@@ -61,7 +61,7 @@ struct store {
 };
 
 /* Spoils the transaction with the connection's latest error. */
-void store_fail(void *store);
+void store_fail(void *context);
 /* Starts a new generation of row ids. */
 void store_forget_ids(struct store *store);
 
