@@ -40,3 +40,9 @@ enum style verdict_style(const char *verdict);
 const char *member_text(const json_t *object, const char *name, const char *if_absent);
 int64_t member_integer(const json_t *object, const char *name, int64_t if_absent);
 bool member_is_true(const json_t *object, const char *name);
+
+/* Declares `item`, which is each of an array's in turn, and item_index. A non-array has none. */
+#define JSON_FOREACH(item, array)                                                                  \
+	for (size_t item##_index = 0, item##_end = 0; !item##_end; item##_end = 1)                 \
+		for (json_t * (item); ((item) = json_array_get(array, item##_index));              \
+		     item##_index++)

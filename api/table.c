@@ -37,14 +37,6 @@ static void describe_value(struct buffer *text, const json_t *value)
 	}
 }
 
-/* East Asian scripts and emoji take two cells of a terminal. wcwidth would need a UTF-8 locale. */
-static bool is_wide(uint32_t character)
-{
-	return (character >= 0x2e80 && character <= 0xd7a3) ||
-	       (character >= 0xff01 && character <= 0xff60) ||
-	       (character >= 0x1f300 && character <= 0x3fffd);
-}
-
 static size_t display_width(const struct buffer *text)
 {
 	struct span rest = buffer_span(text);
@@ -52,7 +44,7 @@ static size_t display_width(const struct buffer *text)
 	uint32_t character;
 
 	while (utf8_next(&rest, &character))
-		width += is_wide(character) ? 2 : 1;
+		width += (size_t)unicode_columns(character);
 	return width;
 }
 

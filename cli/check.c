@@ -56,9 +56,7 @@ static void add_detail(json_t *details, const json_t *call)
 
 static bool add_first_unplaced(json_t *details, const json_t *calls)
 {
-	for (size_t i = 0; i < json_array_size(calls); i++) {
-		const json_t *call = json_array_get(calls, i);
-
+	JSON_FOREACH (call, calls) {
 		if (text_equal(member_text(call, "verdict", ""), "unplaced")) {
 			add_detail(details, call);
 			return true;

@@ -68,8 +68,7 @@ static void list_candidates(const json_t *candidates, struct buffer *message)
 	if (!list)
 		return;
 	buffer_truncate(message, (size_t)(list + 1 - message->data));
-	JSON_FOREACH(candidate, candidates)
-	{
+	JSON_FOREACH (candidate, candidates) {
 		buffer_add_char(message, '\n');
 		buffer_add_printable(message, span_of_text(json_string_value(candidate) ?: ""));
 	}

@@ -8,12 +8,6 @@
 #include "api/printer.h"
 #include "api/query.h"
 
-/* Declares `item`, which is each item of an array in turn. Anything else has none. */
-#define JSON_FOREACH(item, array)                                                                  \
-	for (size_t item##_index = 0, item##_end = 0; !item##_end; item##_end = 1)                 \
-		for (json_t * (item); ((item) = json_array_get(array, item##_index));              \
-		     item##_index++)
-
 struct client {
 	const char *db;	    /* --db, or NULL. A command may set it before its first query. */
 	const char *url;    /* --url, $INLINEWATCH_URL, or the default */

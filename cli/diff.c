@@ -75,9 +75,7 @@ static bool covers_evidence(const struct site_rules *rules, const json_t *detail
 {
 	const json_t *evidence = json_object_get(detail, "evidence");
 
-	for (size_t i = 0; i < json_array_size(evidence); i++) {
-		const json_t *call = json_array_get(evidence, i);
-
+	JSON_FOREACH (call, evidence) {
 		if (!site_rules_match(
 			    rules, text_equal(member_text(call, "verdict_after", ""), "inlined"),
 			    member_text(call, "caller", ""), member_text(call, "callee", "")))

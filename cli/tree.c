@@ -46,8 +46,7 @@ static json_t *choose_best(const json_t *newest_first)
 	AUTO_MAP struct map by_instantiation = { 0 };
 	json_t *chosen = json_array();
 
-	JSON_FOREACH(compilation, newest_first)
-	{
+	JSON_FOREACH (compilation, newest_first) {
 		if (!text_equal(member_text(compilation, "build", NULL), build))
 			continue;
 

@@ -175,6 +175,18 @@ bool unicode_is_printable(uint32_t character)
 	       !(character >= 0x2066 && character <= 0x2069);
 }
 
+/* wcwidth would need a UTF-8 locale. */
+int unicode_columns(uint32_t character)
+{
+	bool is_wide = (character >= 0x1100 && character <= 0x115f) ||
+		       (character >= 0x2e80 && character <= 0xa4cf) ||
+		       (character >= 0xac00 && character <= 0xd7a3) ||
+		       (character >= 0xff01 && character <= 0xff60) ||
+		       (character >= 0x1f300 && character <= 0x3fffd);
+
+	return is_wide ? 2 : 1;
+}
+
 void buffer_add_printable(struct buffer *buffer, struct span text)
 {
 	uint32_t character;

@@ -28,7 +28,9 @@ char *text_of_utf8(struct span text) NEVER_NULL;
 const char *arena_text_of_utf16(struct arena *arena, struct span units) NEVER_NULL;
 /* False for controls, line ends and direction overrides. */
 bool unicode_is_printable(uint32_t character);
-/* For terminals and logs: those print as \xNN or \uNNNN. */
+/* East Asian scripts and emoji take two cells of a terminal. */
+int unicode_columns(uint32_t character);
+/* For terminals and logs: what is not printable becomes \xNN or \uNNNN. */
 void buffer_add_printable(struct buffer *buffer, struct span text);
 
 /* Appends UTF-16 with no terminator, and returns the number of units. */

@@ -198,8 +198,7 @@ static void print_advice(struct printer *printer, const json_t *call, struct map
 void print_call_list(struct printer *printer, const json_t *calls, bool by_caller,
 		     struct map *given)
 {
-	for (size_t i = 0; i < json_array_size(calls); i++) {
-		const json_t *call = json_array_get(calls, i);
+	JSON_FOREACH (call, calls) {
 		const char *file = member_text(call, "file", NULL);
 
 		print_place(printer, call);

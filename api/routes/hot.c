@@ -160,8 +160,7 @@ static void print_methods(struct printer *printer, const json_t *methods)
 {
 	bool name_services = has_several_services(methods);
 
-	for (size_t i = 0; i < json_array_size(methods); i++) {
-		const json_t *method = json_array_get(methods, i);
+	JSON_FOREACH (method, methods) {
 		const char *name = member_text(method, "name", "?");
 
 		print_share(printer, method);

@@ -74,11 +74,11 @@ static int show_il(struct request *request)
 
 static void print_locals(struct printer *printer, const json_t *locals)
 {
-	for (size_t i = 0; i < json_array_size(locals); i++) {
-		const json_t *local = json_array_get(locals, i);
+	JSON_FOREACH (local, locals) {
 		const char *name = member_text(local, "name", NULL);
 
-		print_line(printer, STYLE_PLAIN, "%-8s[%zu] %s%s%s", i == 0 ? ".locals" : "", i,
+		print_line(printer, STYLE_PLAIN, "%-8s[%zu] %s%s%s",
+			   local_index == 0 ? ".locals" : "", local_index,
 			   member_text(local, "type", "?"), name ? " " : "", name ? name : "");
 	}
 }
@@ -93,8 +93,7 @@ static void print_addition(struct printer *printer, const json_t *item)
 
 static void print_handlers(struct printer *printer, const json_t *handlers)
 {
-	for (size_t i = 0; i < json_array_size(handlers); i++) {
-		const json_t *handler = json_array_get(handlers, i);
+	JSON_FOREACH (handler, handlers) {
 		const char *caught = member_text(handler, "catch_type", NULL);
 		int64_t filter = member_integer(handler, "filter_offset", -1);
 
@@ -154,8 +153,7 @@ static void print_il(struct printer *printer, const json_t *reply)
 	print_line_end(printer);
 	print_locals(printer, json_object_get(reply, "locals"));
 	print_handlers(printer, json_object_get(reply, "handlers"));
-	for (size_t i = 0; i < json_array_size(instructions); i++) {
-		const json_t *instruction = json_array_get(instructions, i);
+	JSON_FOREACH (instruction, instructions) {
 		const json_t *call = json_array_get(calls, next_call);
 
 		next_call += member_integer(call, "il_offset", -1) ==

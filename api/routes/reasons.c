@@ -72,9 +72,7 @@ static void print_reasons(struct printer *printer, const json_t *reply)
 {
 	const json_t *rows = json_object_get(reply, "items");
 
-	for (size_t i = 0; i < json_array_size(rows); i++) {
-		const json_t *row = json_array_get(rows, i);
-
+	JSON_FOREACH (row, rows) {
 		print(printer, STYLE_PLAIN, "%9" PRId64 "  ", member_integer(row, "count", 0));
 		print_line(printer, STYLE_BOLD, "%s", member_text(row, "reason", "?"));
 		print_paragraph(printer, STYLE_PLAIN, 11, member_text(row, "meaning", NULL));

@@ -119,15 +119,6 @@ static int compare_marks(const void *a, const void *b)
 	return order != 0 ? order : (left->order > right->order) - (left->order < right->order);
 }
 
-static bool is_wide(uint32_t character)
-{
-	return (character >= 0x1100 && character <= 0x115f) ||
-	       (character >= 0x2e80 && character <= 0xa4cf) ||
-	       (character >= 0xac00 && character <= 0xd7a3) ||
-	       (character >= 0xff00 && character <= 0xff60) ||
-	       (character >= 0x1f300 && character <= 0x3fffd);
-}
-
 static int terminal_columns(const char *line, size_t start, size_t end)
 {
 	struct span text = span_of(line + start, end - start);
@@ -135,7 +126,7 @@ static int terminal_columns(const char *line, size_t start, size_t end)
 	int columns = 0;
 
 	while (columns < POINTER_INDENT_MAX && utf8_next(&text, &character))
-		columns += character == '\t' ? TAB_COLUMNS : 1 + is_wide(character);
+		columns += character == '\t' ? TAB_COLUMNS : unicode_columns(character);
 	return columns;
 }
 
@@ -254,9 +245,7 @@ static void print_calls_without_line(struct printer *printer, const json_t *call
 {
 	AUTO_JSON json_t *hidden = json_array();
 
-	for (size_t i = 0; i < json_array_size(calls); i++) {
-		json_t *call = json_array_get(calls, i);
-
+	JSON_FOREACH (call, calls) {
 		if (member_integer(call, "line", 0) == 0 &&
 		    member_integer(call, "refused_count", 0) > 0)
 			json_array_append(hidden, call);

@@ -146,12 +146,11 @@ static void print_counts(struct printer *printer, const char *label, const json_
 
 static void print_features(struct printer *printer, const json_t *features)
 {
-	for (size_t i = 0; i < json_array_size(features); i++) {
-		const json_t *feature = json_array_get(features, i);
+	JSON_FOREACH (feature, features) {
 		const char *detail = member_text(feature, "detail", NULL);
 		bool enabled = member_is_true(feature, "enabled");
 
-		print(printer, STYLE_BOLD, "%-11s", i == 0 ? "Features" : "");
+		print(printer, STYLE_BOLD, "%-11s", feature_index == 0 ? "Features" : "");
 		print(printer, STYLE_PLAIN, "%s ", member_text(feature, "name", "?"));
 		print(printer, enabled ? STYLE_GREEN : STYLE_YELLOW, "%s", enabled ? "on" : "off");
 		print_line(printer, STYLE_PLAIN, "%s%s", detail ? ": " : "", detail ? detail : "");

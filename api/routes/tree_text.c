@@ -99,8 +99,7 @@ static void print_tail_calls(struct printer *printer, const json_t *calls)
 {
 	if (json_array_size(calls) > 0)
 		print_line(printer, STYLE_BOLD, "Tail calls:");
-	for (size_t i = 0; i < json_array_size(calls); i++) {
-		const json_t *call = json_array_get(calls, i);
+	JSON_FOREACH (call, calls) {
 		const char *kind = member_text(call, "kind", NULL);
 
 		print(printer, kind ? STYLE_GREEN : STYLE_RED, "   %s ", kind ? kind : "refused");

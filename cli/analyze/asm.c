@@ -113,8 +113,7 @@ static void find_refusals(struct slice target, const json_t *refusals, struct te
 {
 	enum name_fit best = FIT_NAME;
 
-	JSON_FOREACH(decision, refusals)
-	{
+	JSON_FOREACH (decision, refusals) {
 		enum name_fit fit = asm_name_fit(target, member_text(decision, "callee", ""));
 		if (fit > best) {
 			best = fit;
@@ -195,8 +194,7 @@ struct asm_report {
 /* Those of a tree that left a call in the code. */
 static void collect_refusals(const json_t *decisions, json_t *refusals)
 {
-	JSON_FOREACH(decision, decisions)
-	{
+	JSON_FOREACH (decision, decisions) {
 		if (!member_is_true(decision, "inlined") && !member_is_true(decision, "discarded"))
 			json_array_append(refusals, decision);
 		collect_refusals(json_object_get(decision, "children"), refusals);

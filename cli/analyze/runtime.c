@@ -26,10 +26,10 @@ static void read_runtime_config(const struct analyze_target *target, struct need
 	json_t *options = json_object_get(root, "runtimeOptions");
 
 	read_framework(json_object_get(options, "framework"), needs);
-	JSON_FOREACH(framework, json_object_get(options, "frameworks"))
-	read_framework(framework, needs);
-	JSON_FOREACH(framework, json_object_get(options, "includedFrameworks"))
-	read_framework(framework, needs);
+	JSON_FOREACH (framework, json_object_get(options, "frameworks"))
+		read_framework(framework, needs);
+	JSON_FOREACH (framework, json_object_get(options, "includedFrameworks"))
+		read_framework(framework, needs);
 }
 
 static bool is_provided(const struct analyze_target *target, const struct text_list *dependencies,

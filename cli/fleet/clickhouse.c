@@ -180,14 +180,12 @@ int clickhouse_insert(struct clickhouse *server, const char *table, struct span 
 /* 64-bit integers come quoted. The setting against that is closed to read-only users. */
 static void unquote_integers(const json_t *columns, json_t *rows)
 {
-	JSON_FOREACH(column, columns)
-	{
+	JSON_FOREACH (column, columns) {
 		const char *name = member_text(column, "name", "");
 
 		if (!text_ends_with(member_text(column, "type", ""), "Int64"))
 			continue;
-		JSON_FOREACH(row, rows)
-		{
+		JSON_FOREACH (row, rows) {
 			const char *digits = member_text(row, name, NULL);
 
 			if (digits)

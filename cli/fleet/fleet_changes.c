@@ -124,8 +124,7 @@ static int load_samples(struct rollout *rollout)
 			 fleet_text(fleet, fleet->service),
 			 fleet_text(fleet, member_text(rollout->builds[AFTER], "id", ""))))
 		return EXIT_ERROR;
-	for (size_t i = 0; i < json_array_size(sites); i++) {
-		const json_t *row = json_array_get(sites, i);
+	JSON_FOREACH (row, sites) {
 		struct site_key site = site_of(rollout, row);
 		double *samples =
 			map_ensure(&rollout->samples, &site, sizeof(site), sizeof(*samples), NULL);
@@ -261,8 +260,7 @@ static int find_new_refusals(struct rollout *rollout)
 		    "GROUP BY callee_key HAVING total_before = 0 AND inlined_after = 0 AND max(caller_own)",
 		    &callees))
 		return EXIT_ERROR;
-	for (size_t i = 0; i < json_array_size(callees); i++) {
-		const json_t *call = json_array_get(callees, i);
+	JSON_FOREACH (call, callees) {
 		struct flip_side refused = flip_side_of(rollout, call, AFTER);
 		struct change *change;
 

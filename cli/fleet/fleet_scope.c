@@ -65,8 +65,7 @@ static int choose_service(struct fleet *fleet)
 	if (json_array_size(services) == 0)
 		return command_error("nothing has been shipped to %s yet",
 				     clickhouse_address(fleet->server));
-	JSON_FOREACH(service, services)
-	{
+	JSON_FOREACH (service, services) {
 		const char *name = member_text(service, "service", "");
 
 		if (wanted ? text_equal(name, wanted) : json_array_size(services) == 1) {
@@ -120,9 +119,9 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 		return *build ? EXIT_OK
 			      : command_error("%s has no %s build yet", fleet->service, name);
 	}
-	JSON_FOREACH(known, fleet->builds)
-	if (is_named(known, name))
-		json_array_append(matches, known);
+	JSON_FOREACH (known, fleet->builds)
+		if (is_named(known, name))
+			json_array_append(matches, known);
 	if (json_array_size(matches) > 1)
 		return command_usage_error(fleet->invocation,
 					   "--%s: \"%s\" names several builds: %s", option, name,
@@ -156,8 +155,8 @@ int fleet_print(const struct fleet *fleet, const struct route *report, json_t *r
 		command_note("showing the first %zu rows; --limit gives more", fleet->limit);
 	while (json_array_size(rows) > fleet->limit)
 		json_array_remove(rows, json_array_size(rows) - 1);
-	JSON_FOREACH(row, rows)
-	restore_nulls(report->fields, row);
+	JSON_FOREACH (row, rows)
+		restore_nulls(report->fields, row);
 	query_render(report, reply, client->format, client->color, &output);
 	return client_write(&output);
 }

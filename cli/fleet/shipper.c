@@ -119,8 +119,7 @@ static int send_cpu(struct shipper *shipper, const json_t *build, struct error *
 	arguments_set(&arguments, "limit", "all");
 	if (fetch(shipper, "export_cpu", &arguments, &reply, error) < 0)
 		return -EIO;
-	JSON_FOREACH(site, json_object_get(reply, "items"))
-	{
+	JSON_FOREACH (site, json_object_get(reply, "items")) {
 		begin_row(shipper, &rows);
 		add_members(&rows, build_key, build);
 		add_members(&rows, route_named("export_cpu")->fields, site);
@@ -157,8 +156,7 @@ static int send_builds(struct shipper *shipper, struct error *error)
 	arguments_set(&arguments, "limit", "all");
 	if (fetch(shipper, "export_builds", &arguments, &reply, error) < 0)
 		return -EIO;
-	JSON_FOREACH(build, json_object_get(reply, "items"))
-	{
+	JSON_FOREACH (build, json_object_get(reply, "items")) {
 		if (!is_due(sent_build(shipper, build), build))
 			continue;
 		if (member_integer(build, "samples", 0) > 0 && send_cpu(shipper, build, error) < 0)
@@ -168,8 +166,7 @@ static int send_builds(struct shipper *shipper, struct error *error)
 	}
 	if (clickhouse_insert(shipper->server, "builds", buffer_span(&rows), error) < 0)
 		return -EIO;
-	JSON_FOREACH(build, due)
-	{
+	JSON_FOREACH (build, due) {
 		*sent_build(shipper, build) =
 			(struct sent_build){ member_integer(build, "revision", 0),
 					     member_integer(build, "samples", 0),
@@ -237,8 +234,7 @@ static int add_page(struct shipper *shipper, struct batch *batch, struct error *
 	if (!text_equal(member_text(page, "database", ""), shipper->state.database) ||
 	    member_id(page, "cursor") <= batch->cursor)
 		return error_set(error, -ESTALE, "this host's database was replaced");
-	JSON_FOREACH(verdict, json_object_get(page, "verdicts"))
-	{
+	JSON_FOREACH (verdict, json_object_get(page, "verdicts")) {
 		add_row(shipper, batch->rows, fields, verdict);
 		batch->count++;
 	}
