@@ -84,7 +84,8 @@ static void add_verdict(struct exporter *exporter, struct exported_verdict row,
 	row.inlined = !node->reason;
 	row.flags = node->flags;
 	row.reason = reason_text(reader, node->reason);
-	row.resolved_reason = real_reason(reader, build, node->reason, node->callee->id);
+	row.resolved_reason =
+		real_reason(reader, build, node->reason, node->callee->id, node->flags);
 	LIST_ADD(arena, exporter->page.verdicts, row);
 }
 

@@ -76,7 +76,7 @@ static void add_call(struct checker *checker, const struct stored_body *caller,
 
 	if (outcome->telling) {
 		found.reason = real_reason(reader, checker->build, outcome->telling->reason,
-					   outcome->telling->callee);
+					   outcome->telling->callee, outcome->telling->flags);
 		found.root = tree_root(reader, outcome->telling->tree)->method;
 	}
 	LIST_ADD(reader_arena(reader), checker->found, found);

@@ -5,21 +5,37 @@
 #include "store/read/builds.h"
 #include "store/read/decisions.h"
 
+#include "dotnet/names/method_name.h"
 #include <inttypes.h>
 
-struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason,
-			  const struct stored_body *callee, unsigned call_flags)
+/* Each await is a call to a method of this type. */
+static bool has_await(struct reader *reader, const struct stored_body *body)
 {
-	bool hides_another = reason == CACHED_REASON_ID && !(callee->flags & BODY_NO_INLINING);
+	struct stored_calls calls = body_calls(reader, body);
 
-	return (struct refusal){
+	LIST_FOREACH (call, calls) {
+		if (text_equal(stored_method(reader, call->site.target)->type, ASYNC_HELPERS))
+			return true;
+	}
+	return false;
+}
+
+struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
+			  unsigned node_flags)
+{
+	const struct stored_body *callee = stored_body(reader, callee_body);
+	struct refusal refusal = {
 		.reason = reason_text(reader, reason),
-		.first_reason = hides_another ? first_refusal(reader, build, callee->id) : NULL,
 		.runtime = stored_build(reader, build)->runtime,
 		.callee_il_size = callee->il_size,
 		.callee_flags = callee->flags,
-		.call_flags = call_flags,
+		.of_thunk = node_flags & NODE_THUNK,
+		.callee_awaits = (callee->flags & BODY_ASYNC) && has_await(reader, callee),
 	};
+
+	if (reason == CACHED_REASON_ID && !(callee->flags & BODY_NO_INLINING))
+		refusal.first_reason = first_refusal(reader, build, callee_body, refusal.of_thunk);
+	return refusal;
 }
 
 static bool asks_for_inlining(const struct refusal *refusal)
@@ -56,10 +72,10 @@ const char *reason_resolve(const struct refusal *refusal)
 	return shown ? shown : refusal->reason;
 }
 
-const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body)
+const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
+			unsigned node_flags)
 {
-	struct refusal refusal =
-		refusal_of(reader, build, reason, stored_body(reader, callee_body), 0);
+	struct refusal refusal = refusal_of(reader, build, reason, callee_body, node_flags);
 
 	return reason_resolve(&refusal);
 }
@@ -89,14 +105,11 @@ static bool is_async_body(const struct refusal *refusal)
 	return refusal->resumes_async && (refusal->callee_flags & BODY_HAS_CATCH);
 }
 
-/* A call that is not awaited reaches an async method through a thunk, which has a catch block. */
+/* A thunk takes its method's attributes, so NoInlining is still the method's own obstacle. */
 static bool judged_thunk(const struct refusal *refusal, const struct reason_entry *entry)
 {
-	if (!(refusal->callee_flags & BODY_ASYNC))
-		return false;
-	if (refusal->call_flags & CALL_AWAITED)
-		return (entry->flags & REASON_HANDLER) && !(refusal->callee_flags & BODY_HAS_CATCH);
-	return was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_CACHED));
+	return refusal->of_thunk &&
+	       (was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_CACHED)));
 }
 
 bool reason_depends_on_profile(const struct refusal *refusal)
@@ -202,9 +215,13 @@ static void describe(const struct refusal *refusal, const struct reason_entry *e
 }
 
 /* The JIT weighs size and profit first, and so may never get as far as the real obstacle. */
-static bool hides_handler(const struct refusal *refusal, const struct reason_entry *entry)
+static const char *hidden_obstacle(const struct refusal *refusal, const struct reason_entry *entry)
 {
-	return was_weighed(entry) && text_equal(reason_shown_by_il(refusal), REASON_HANDLER_TEXT);
+	if (!was_weighed(entry))
+		return NULL;
+	if (text_equal(reason_shown_by_il(refusal), REASON_HANDLER_TEXT))
+		return REASON_HANDLER_TEXT;
+	return refusal->callee_awaits ? REASON_AWAIT_TEXT : NULL;
 }
 
 static void advise_on_unknown_cache(const struct refusal *refusal, struct buffer *out)
@@ -259,10 +276,12 @@ void reason_advise(const struct refusal *refusal, struct buffer *out)
 		return;
 	}
 	if (judged_thunk(refusal, entry)) {
-		buffer_add_text(out,
-				"The task is not awaited at once, so the call goes through a thunk "
-				"that the runtime writes, and the JIT refused that thunk. No "
-				"attribute helps; await the call directly, if you can.");
+		buffer_add_text(
+			out,
+			"The call goes through a thunk, which the runtime writes to wrap the "
+			"method in a task, and the JIT refused that thunk. No attribute helps. "
+			"Only a direct call that is awaited at once avoids it, and not in an "
+			"async void method or an async iterator.");
 		return;
 	}
 	if (entry->flags & REASON_CACHED) {
@@ -281,10 +300,10 @@ void reason_advise(const struct refusal *refusal, struct buffer *out)
 		buffer_printf(out, "A cached verdict, not [NoInlining]: %s \"%s\". ",
 			      refusal->first_reason ? "the first refusal was" : "its IL shows",
 			      resolved);
-	if (hides_handler(refusal, entry)) {
+	if (hidden_obstacle(refusal, entry)) {
 		buffer_add_text(out,
 				"The JIT stopped at its estimate, but could not have gone on. ");
-		entry = reason_lookup(REASON_HANDLER_TEXT);
+		entry = reason_lookup(hidden_obstacle(refusal, entry));
 	}
 	describe(refusal, entry, out);
 	buffer_printf(out, " %s", remedy(refusal, entry));

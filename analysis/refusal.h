@@ -13,13 +13,15 @@ struct refusal {
 	int64_t callee_il_size;	  /* 0 or less if unknown */
 	unsigned callee_flags;	  /* BODY_* */
 	unsigned call_flags;	  /* CALL_* */
+	bool of_thunk;		  /* the JIT judged the thunk of an async callee, and not its IL */
+	bool callee_awaits;	  /* with runtime async */
 	int64_t root_il_size;	  /* 0 or less if unknown */
 	bool resumes_async;	  /* the IL names IAsyncStateMachine.MoveNext */
 };
 
-/* All but the last two members. `reason` is a row id; 0 gives a NULL reason. */
-struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason,
-			  const struct stored_body *callee, unsigned call_flags);
+/* Sets neither call_flags nor the last two members. A `reason` of 0 gives a NULL one. */
+struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
+			  unsigned node_flags);
 
 /*
  * The real reason. That is refusal->reason unless it is REASON_CACHED_TEXT, which resolves to
@@ -28,7 +30,8 @@ struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason,
  */
 const char *reason_resolve(const struct refusal *refusal);
 /* The same from row ids. NULL if `reason` is 0. */
-const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body);
+const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
+			unsigned node_flags);
 
 /* Whether other profile data alone could make this an inline. For an unknown reason it could. */
 bool reason_depends_on_profile(const struct refusal *refusal);

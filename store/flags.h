@@ -82,9 +82,8 @@ enum {
 	CALL_INTERFACE = 1 << 7,
 	CALL_IN_LOOP = 1 << 8,
 	/* With runtime async, the JIT makes one call of `await F().ConfigureAwait(false)`. */
-	CALL_AWAITED = 1 << 9,	      /* F; also if its task is returned at once */
-	CALL_PART_OF_AWAIT = 1 << 10, /* ConfigureAwait and AsyncHelpers.Await */
-	CALL_ADDED = 1 << 11,	      /* by the JIT. Such a call has no row */
+	CALL_PART_OF_AWAIT = 1 << 9, /* ConfigureAwait and AsyncHelpers.Await */
+	CALL_ADDED = 1 << 10,	     /* by the JIT. Such a call has no row */
 };
 
 enum {
@@ -93,8 +92,8 @@ enum {
 	NODE_GUARDED = 1 << 2,
 	NODE_OWN = 1 << 3,
 	NODE_FAIL_ALWAYS = 1 << 4,
-	NODE_ADDED = 1 << 5,   /* by the JIT or the runtime: no row of `call` has its offset */
-	NODE_AWAITED = 1 << 6, /* the JIT judged the callee's async variant */
+	NODE_ADDED = 1 << 5, /* by the JIT or the runtime: no row of `call` has its offset */
+	NODE_THUNK = 1 << 6, /* the JIT judged the thunk of a callee that has runtime async */
 };
 
 enum {

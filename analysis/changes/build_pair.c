@@ -1,4 +1,5 @@
 #include "analysis/changes/build_pair.h"
+#include "store/read/method_search.h"
 
 static void load_modules(struct build_pair *pair, enum side side)
 {
@@ -29,6 +30,7 @@ void build_pair_free(struct build_pair *pair)
 		map_free(&pair->scanned[side]);
 	}
 	free(pair->bodies.items);
+	free(pair->callers.items);
 	free(pair->targets.items);
 }
 
@@ -85,6 +87,42 @@ int64_t pair_method(struct build_pair *pair, enum side side, const struct stored
 	return before ? before->method : body->method;
 }
 
+/* An async method's calls are in its MoveNext, or with runtime async in the method itself. */
+static const struct stored_body *find_caller_counterpart(struct build_pair *pair, enum side side,
+							 const struct stored_body *body)
+{
+	const struct stored_body *same = pair_counterpart(pair, side, body);
+	enum side other = other_side(side);
+
+	if (same && (body->flags & ~same->flags & BODY_ASYNC))
+		return body_on(pair, other, state_machine_of(pair->reader, same->method)) ?: same;
+	if (same)
+		return same;
+
+	const struct stored_body *owner =
+		body_on(pair, other, state_machine_owner(pair->reader, body->method));
+	return owner && (owner->flags & BODY_ASYNC) ? owner : NULL;
+}
+
+static const struct stored_body *caller_counterpart(struct build_pair *pair, enum side side,
+						    const struct stored_body *body)
+{
+	struct paired_body *paired = SIDE_TABLE_AT(pair->callers, body->index);
+
+	if (!paired->is_known)
+		*paired = (struct paired_body){ true, find_caller_counterpart(pair, side, body) };
+	return paired->counterpart;
+}
+
+int64_t pair_caller(struct build_pair *pair, enum side side, const struct stored_body *body)
+{
+	const struct stored_body *before = NULL;
+
+	if (side == AFTER && (body->flags & BODY_OWN))
+		before = caller_counterpart(pair, side, body);
+	return before ? before->method : body->method;
+}
+
 /* The body of the method that the IL names, if it is own code. */
 static const struct stored_body *own_target(struct build_pair *pair, enum side side,
 					    const struct tree_node *node)
@@ -120,7 +158,7 @@ bool pair_method_is_missing(struct build_pair *pair, enum side side, const struc
 
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
 {
-	const struct stored_body *caller = pair_counterpart(pair, side, node->caller);
+	const struct stored_body *caller = caller_counterpart(pair, side, node->caller);
 	const struct stored_body *target = own_target(pair, side, node);
 
 	if (target && pair_method_is_missing(pair, side, target))

@@ -32,6 +32,7 @@ struct build_pair {
 	struct map modules[2];
 	struct map scanned[2]; /* the names of the assemblies whose every method is known */
 	struct SIDE_TABLE_OF(struct paired_body) bodies;
+	struct SIDE_TABLE_OF(struct paired_body) callers;
 	struct SIDE_TABLE_OF(int64_t) targets; /* what pair_target gave for a call */
 };
 
@@ -47,6 +48,8 @@ const struct stored_body *pair_counterpart(struct build_pair *pair, enum side si
 
 /* One id for a method in both builds. */
 int64_t pair_method(struct build_pair *pair, enum side side, const struct stored_body *body);
+/* The same for a root or a caller, whose calls may have moved from a state machine or to one. */
+int64_t pair_caller(struct build_pair *pair, enum side side, const struct stored_body *body);
 int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_node *node);
 
 /* Whether the other build is known to lack the method. */

@@ -156,7 +156,7 @@ static bool has_unknown_argument(const struct loader *loader, const struct store
 static struct call_context *root_context(struct loader *loader, const struct stored_tree *tree)
 {
 	const struct site_key root_key = {
-		.caller = pair_method(loader->pair, loader->side, tree->root),
+		.caller = pair_caller(loader->pair, loader->side, tree->root),
 		.target = tree->instantiation,
 		.nth = mode_key(tree),
 	};
@@ -202,7 +202,7 @@ static void add_tree(const struct stored_tree *tree, struct arena *scratch, void
 		if (!in_scope && node->reason)
 			continue;
 		key = (struct site_key){
-			.caller = pair_method(loader->pair, loader->side, node->caller),
+			.caller = pair_caller(loader->pair, loader->side, node->caller),
 			.target = pair_target(loader->pair, loader->side, node),
 			.nth = node->call->site.nth,
 		};

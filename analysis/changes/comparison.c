@@ -75,7 +75,7 @@ static const char *resolved_reason(struct comparer *comparer, enum side side,
 				   const struct tree_node *node)
 {
 	return real_reason(comparer->reader, comparer->pair.builds[side], node->reason,
-			   node->callee->id);
+			   node->callee->id, node->flags);
 }
 
 static struct flip_side flip_side_of(const struct stored_body *callee,

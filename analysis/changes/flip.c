@@ -34,6 +34,7 @@ static const struct {
 	[CAUSE_GUARDED_TARGET] = { "guarded target changed", NULL },
 	[CAUSE_DISAGREEMENT] = { "compilations of one build disagree", NULL },
 	[CAUSE_NEW_CALLEE] = { "callee is not in the old build's final code", NULL },
+	[CAUSE_RUNTIME_ASYNC] = { "callee has runtime async in only one build", NULL },
 };
 
 const char *change_cause_text(enum change_kind kind, enum change_cause cause)
@@ -173,6 +174,10 @@ struct blame flip_blame(const struct flip *flip)
 
 	if (flip->code_identical)
 		return drift(flip);
+	/* One verdict is on the code that starts a state machine, and one on the whole method. */
+	if (((flip->inlined.callee_flags ^ flip->refused.callee_flags) & BODY_ASYNC) &&
+	    !gained(flip, BODY_NO_INLINING))
+		return (struct blame){ .cause = CAUSE_RUNTIME_ASYNC };
 	if (find_absolute_obstacle(flip, &blame.cause)) {
 		blame.certain = true;
 		return blame;

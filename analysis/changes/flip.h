@@ -31,6 +31,7 @@ enum change_cause {
 	CAUSE_GUARDED_TARGET,
 	CAUSE_DISAGREEMENT,
 	CAUSE_NEW_CALLEE, /* what a fleet, which has no IL, takes for a new call */
+	CAUSE_RUNTIME_ASYNC,
 };
 
 /* The callee and the call, as they stand in one build. */

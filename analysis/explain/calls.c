@@ -55,8 +55,8 @@ struct decision_groups group_decisions(struct reader *reader, struct final_decis
 			group->first = *decision;
 		group->first.ordinal = MIN(group->first.ordinal, decision->ordinal);
 		site_tally_add(&group->tally, decision->reason, decision->flags);
-		if (decision->reason && !group->refusing_tree)
-			group->refusing_tree = decision->tree;
+		if (decision->reason && !group->refusal.reason)
+			group->refusal = *decision;
 	}
 	MAP_FOREACH (struct decision_group, group, &by_key)
 		LIST_ADD(reader_arena(reader), groups, *group);
@@ -247,11 +247,12 @@ struct explained_call explain_group(struct explainer *explainer, int64_t build,
 	if (call.cpu.shared_by == 0 && (call.tally.refused == 0 || stored == &unplaced))
 		call.cpu = cpu_share_of((struct site_samples){ 0 }, 0);
 	if (call.tally.reason) {
-		struct refusal refusal =
-			refusal_of(reader, build, call.tally.reason, callee, stored->flags);
+		struct refusal refusal = refusal_of(reader, build, call.tally.reason, callee->id,
+						    group->refusal.flags);
 		struct written_call target = as_written(reader, stored);
 
-		refusal.root_il_size = tree_root(reader, group->refusing_tree)->il_size;
+		refusal.call_flags = stored->flags;
+		refusal.root_il_size = tree_root(reader, group->refusal.tree)->il_size;
 		refusal.resumes_async = text_equal(target.type, "IAsyncStateMachine") &&
 					text_equal(target.member, "MoveNext");
 		add_refusal(reader, &refusal, &call);
@@ -289,7 +290,7 @@ static struct explained_call explain_call(struct explainer *explainer, int64_t b
 
 		if (all.first.callee == 0 && outcome->tally.reason == all.tally.reason) {
 			all.first.callee = outcome->first.callee;
-			all.refusing_tree = outcome->refusing_tree;
+			all.refusal = outcome->refusal;
 		}
 		if (outcome->tally.inlined > 0 && callee != stored->site.target)
 			LIST_ADD(reader_arena(reader), targets, method_name(reader, callee));

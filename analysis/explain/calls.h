@@ -22,7 +22,7 @@ const struct stored_source *explainer_source(struct explainer *explainer, int64_
 struct decision_group {
 	struct final_decision first;
 	struct site_tally tally;
-	int64_t refusing_tree; /* the first one, or 0 */
+	struct final_decision refusal; /* the first one; zeroed if there is none */
 };
 
 struct decision_groups LIST_OF(struct decision_group);

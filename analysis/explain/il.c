@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "common/utf.h"
 
+#include "dotnet/names/method_name.h"
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -159,7 +160,7 @@ struct explained_il explain_il(struct reader *reader, const struct subject *subj
 	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
 	struct explained_il il = {
 		.subject = *subject,
-		.code.is_state_machine = text_ends_with(subject->method.part, ".MoveNext()"),
+		.code.is_state_machine = text_ends_with(subject->method.part, STATE_MACHINE_PART),
 		.calls = explain_calls(&explainer, subject->build.id, subject->body.id),
 	};
 	const struct listing *listing = &il.code.listing;

@@ -3,6 +3,7 @@
 #include "analysis/explain/method_lines.h"
 #include "common/text.h"
 
+#include "dotnet/names/method_name.h"
 #include <sys/param.h>
 
 static void add_text(struct reader *reader, const struct stored_source *file,
@@ -34,7 +35,7 @@ static const char *part_of(struct reader *reader, const struct stored_body *body
 static void borrow_lines(struct reader *reader, struct ids related, struct subject *subject)
 {
 	const char *part =
-		arena_printf(reader_arena(reader), "%s.MoveNext()", subject->method.part);
+		arena_printf(reader_arena(reader), "%s" STATE_MACHINE_PART, subject->method.part);
 
 	LIST_FOREACH (id, related) {
 		const struct stored_body *other = stored_body(reader, *id);
@@ -53,7 +54,7 @@ static struct line_range lines_of_statements(struct reader *reader, struct ids r
 {
 	struct line_range range = { subject->body.line, subject->body.end_line };
 	const char *part =
-		text_equal(subject->method.part, ".MoveNext()") ? "" : subject->method.part;
+		text_equal(subject->method.part, STATE_MACHINE_PART) ? "" : subject->method.part;
 
 	LIST_FOREACH (id, related) {
 		const struct stored_body *other = stored_body(reader, *id);

@@ -159,3 +159,11 @@ int subject_find(struct reader *reader, struct search_scope scope, int64_t metho
 		subject->no_data = why_no_verdicts(reader, subject);
 	return 0;
 }
+
+bool state_machine_is_outdated(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	int64_t owner = state_machine_owner(reader, method);
+
+	return owner && (stored_body(reader, best_appearance(reader, scope, owner).body)->flags &
+			 BODY_ASYNC);
+}

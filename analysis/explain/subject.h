@@ -23,3 +23,5 @@ struct subject {
 /* In the scope's build, or else the newest that has the method. Fails if there is no method. */
 int subject_find(struct reader *reader, struct search_scope scope, int64_t method,
 		 struct subject *subject);
+/* Whether the method is the MoveNext of one that has since come to use runtime async. */
+bool state_machine_is_outdated(struct reader *reader, struct search_scope scope, int64_t method);

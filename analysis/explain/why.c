@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "dotnet/jit/limits.h"
 
+#include "dotnet/names/method_name.h"
 #include <fnmatch.h>
 
 #define METHODS_MAX 12 /* apart from generated ones; more are an ambiguous name */
@@ -162,7 +163,8 @@ static void add_related(struct reader *reader, struct explained_method *method)
 		const struct stored_body *body = stored_body(reader, bodies.items[i]);
 		const struct stored_method *other = stored_method(reader, body->method);
 
-		if (!*other->part || body->line > 0 || text_ends_with(other->part, ".MoveNext()") ||
+		if (!*other->part || body->line > 0 ||
+		    text_ends_with(other->part, STATE_MACHINE_PART) ||
 		    (method->subject.module.no_lines && fnmatch("*..c*tor(*", other->part, 0) != 0))
 			LIST_ADD(reader_arena(reader), method->related, *other);
 	}
@@ -210,7 +212,7 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 /* The compiler's plumbing, such as a closure's constructor, is shown only if asked for by name. */
 static bool is_plumbing(const struct subject *subject)
 {
-	if (subject->body.line > 0 || text_ends_with(subject->method.part, ".MoveNext()"))
+	if (subject->body.line > 0 || text_ends_with(subject->method.part, STATE_MACHINE_PART))
 		return false;
 	return !subject->module.no_lines || strstr(subject->method.part, "..c") ||
 	       !(subject->body.flags & BODY_CALLS_LISTED);
@@ -246,7 +248,8 @@ int explain_name(struct reader *reader, const struct method_argument *name,
 		if (subject_find(reader, name->scope, members.items[i].method, &subject) < 0)
 			return -EINVAL;
 		if (!members.items[i].follows_owner ||
-		    (subject.body.id != 0 && !is_plumbing(&subject)))
+		    (subject.body.id != 0 && !is_plumbing(&subject) &&
+		     !state_machine_is_outdated(reader, name->scope, subject.method.id)))
 			LIST_ADD(reader_arena(reader), *methods,
 				 explain_method(&explainer, &subject, name->scope.service));
 	}

@@ -2,6 +2,7 @@
 
 #include "common/map.h"
 #include "common/text.h"
+#include "dotnet/names/method_name.h"
 
 struct finder {
 	struct reader *reader;
@@ -86,17 +87,20 @@ static bool is_noise(struct reader *reader, const struct refused_call *call)
 	if (callee->flags & (BODY_NO_INLINING | BODY_NEVER_RETURNS | BODY_INTRINSIC) ||
 	    call->node->call->flags & CALL_INTRINSIC)
 		return true;
-	/* Every async method's MoveNext has a handler, which nobody can remove. */
+	/* Nobody can change a thunk, or remove the handler from an async method's MoveNext. */
+	if (call->node->flags & NODE_THUNK)
+		return true;
 	if (call->reason_flags & REASON_HANDLER)
-		return text_ends_with(stored_method(reader, callee->method)->part, ".MoveNext()");
+		return text_ends_with(stored_method(reader, callee->method)->part,
+				      STATE_MACHINE_PART);
 	return (call->reason_flags & (REASON_HARMLESS | REASON_INDIRECT)) == REASON_HARMLESS;
 }
 
 static void examine_refusal(struct finder *finder, const struct stored_tree *tree,
 			    const struct tree_node *node, bool in_loop)
 {
-	const char *reason =
-		real_reason(finder->reader, finder->build, node->reason, node->callee->id);
+	const char *reason = real_reason(finder->reader, finder->build, node->reason,
+					 node->callee->id, node->flags);
 	const struct refused_call call = { tree, node, reason,
 					   reason_flags_of(reason, node->callee), finder->own };
 	const struct unit_key root = { FINDING_PER_ROOT, .root_or_module = tree->root->method };

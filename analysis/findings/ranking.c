@@ -156,12 +156,12 @@ static struct finding_subject subject_of(struct reader *reader, int64_t build,
 		.root = method_name(reader, finding->root.method),
 		.caller = method_name(reader, finding->call.site.caller),
 		.callee = method_name(reader, finding->callee.method),
-		.refusal = refusal_of(reader, build, finding->reason, &finding->callee,
-				      finding->call.flags),
+		.refusal = refusal_of(reader, build, finding->reason, finding->callee.id, 0),
 		.tree = finding->tree,
 		.site_count = finding->sites.count,
 	};
 
+	subject.refusal.call_flags = finding->call.flags;
 	subject.refusal.root_il_size = finding->root.il_size;
 	subject.reason = reason_resolve(&subject.refusal);
 	return subject;

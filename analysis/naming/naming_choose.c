@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "common/utf.h"
 
+#include "analysis/explain/subject.h"
 #include <ctype.h>
 #include <limits.h>
 
@@ -306,19 +307,6 @@ static int fail_as_ambiguous(struct reader *reader, const char *text, struct cho
 	return reader_fail(reader, FAILURE_AMBIGUOUS, "%s", with_names(arena, lead, names, total));
 }
 
-/* 0 if it has none. */
-static int64_t state_machine_of(struct reader *reader, int64_t method)
-{
-	struct ids generated = methods_generated_from(reader, method);
-	const char *part = arena_printf(reader_arena(reader), "%s.MoveNext()",
-					stored_method(reader, method)->part);
-
-	LIST_FOREACH (id, generated)
-		if (text_equal(stored_method(reader, *id)->part, part))
-			return *id;
-	return 0;
-}
-
 int naming_find_one(struct reader *reader, const struct method_argument *name,
 		    enum naming_preference preference, int64_t *method)
 {
@@ -337,7 +325,8 @@ int naming_find_one(struct reader *reader, const struct method_argument *name,
 
 	/* A whole printed name means that very method, and so matches nothing generated. */
 	int64_t state_machine = state_machine_of(reader, *method);
-	if (method_set_contains(&found, state_machine))
+	if (method_set_contains(&found, state_machine) &&
+	    !state_machine_is_outdated(reader, name->scope, state_machine))
 		*method = state_machine;
 	return 0;
 }

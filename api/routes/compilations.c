@@ -335,7 +335,8 @@ static void show_branch(struct reader *reader, int64_t build, struct branch *bra
 
 	struct decision_row row = describe_decision(TAKE(branch->decision));
 
-	row.real_reason = real_reason(reader, build, row.decision.reason, row.decision.callee.id);
+	row.real_reason = real_reason(reader, build, row.decision.reason, row.decision.callee.id,
+				      row.decision.flags);
 	for (struct branch *child = branch->first_child; child; child = child->next_sibling)
 		show_branch(reader, build, child, depth + 1, &row.children);
 	LIST_ADD(reader_arena(reader), *siblings, row);

@@ -251,7 +251,8 @@ int analyze_plan_find_one(struct analyze_plan *plan, const char *name,
 	if (matches.count > 1)
 		return explain_ambiguity(&matches, name, error);
 
-	AUTO_FREE char *state_machine = xasprintf("%s.MoveNext()", matches.items[0]->printed_name);
+	AUTO_FREE char *state_machine =
+		xasprintf("%s" STATE_MACHINE_PART, matches.items[0]->printed_name);
 	*found = matches.items[0];
 	for (size_t i = 0; i < plan->count; i++) {
 		if (text_equal(plan->methods[i].printed_name, state_machine))

@@ -1,6 +1,6 @@
 #include "collector/placing/added.h"
+#include "dotnet/names/method_name.h"
 
-#define ASYNC_HELPERS "System.Runtime.CompilerServices.AsyncHelpers"
 #define CAST_HELPERS "System.Runtime.CompilerServices.CastHelpers"
 
 /* All NULL before .NET 11. */

@@ -183,7 +183,6 @@ static void follow_task(struct lister *lister, const struct method *target, uint
 		if (text_equal(target->name, is_async ? "ConfigureAwait" : ".ctor"))
 			return;
 		if (is_async && text_equal(target->name, "Await")) {
-			lister->calls[lister->task_call - 1].flags |= CALL_AWAITED;
 			for (size_t i = lister->task_call; i < lister->count; i++)
 				lister->calls[i].flags |= CALL_PART_OF_AWAIT;
 			list_call(lister, added_after_await(lister->domain),
@@ -205,6 +204,8 @@ static void list_instruction(struct lister *lister, const struct il_instruction 
 {
 	struct domain *domain = lister->domain;
 	enum il_opcode opcode = instruction->opcode;
+	bool returns_task =
+		opcode == IL_RET && lister->task_call && !method_is_async(lister->method);
 
 	if (instruction->info->flow == FLOW_CALL) {
 		const struct operand *operand = operand_of_token(
@@ -215,9 +216,7 @@ static void list_instruction(struct lister *lister, const struct il_instruction 
 		flags |= dispatch_flags(target, opcode, lister->constrained);
 		list_call(lister, target, instruction->offset, flags);
 		follow_task(lister, target, flags);
-	} else if (opcode == IL_RET && lister->task_call && !method_is_async(lister->method)) {
-		lister->calls[lister->task_call - 1].flags |= CALL_AWAITED;
-	} else if (!may_configure_await(opcode)) {
+	} else if (!returns_task && !may_configure_await(opcode)) {
 		list_call(lister, added_for_instruction(domain, lister->method, opcode),
 			  instruction->offset, flags | CALL_ADDED);
 		lister->task_call = 0;

@@ -44,6 +44,11 @@ static size_t folder_length(const char *path)
 	return (size_t)(path_file_name(path) - path);
 }
 
+static bool is_named_as_core_library(const struct module *module)
+{
+	return strcasecmp(module->name, CORE_LIBRARY) == 0;
+}
+
 static struct module_name *name_entry(struct domain *domain, const char *name)
 {
 	return map_ensure_text(&domain->module_names, name, sizeof(struct module_name), NULL);
@@ -79,6 +84,8 @@ static struct module *add_module(struct domain *domain, const char *path,
 	while (*last)
 		last = &(*last)->same_name;
 	*last = module;
+	/* What the JIT adds to a method is found there, and is in no reference that could ask. */
+	domain->stale |= is_named_as_core_library(module);
 	if (presence != PRESENCE_PROBED) {
 		domain->stale |= name->asked || name->modules->was_read;
 		modules_note_folder(domain, path);
@@ -303,7 +310,8 @@ void modules_note_unload(struct domain *domain, uint64_t module_id)
 	/* The binding stays until the id is reused: other threads' last events may still come. */
 	if (module && binding->reported)
 		module->loads--;
-	if (module && module->loads == 0)
+	/* Any of those events may name a type of the core library. */
+	if (module && module->loads == 0 && !is_named_as_core_library(module))
 		module->presence = PRESENCE_UNLOADED;
 	binding->reported = false;
 }
@@ -404,7 +412,7 @@ static size_t likeness_score(const struct module *module, const char *type_name)
 
 	while (module->name[common] && module->name[common] == tolower((uint8_t)type_name[common]))
 		common++;
-	if (text_equal(module->name, "system.private.corelib") && common >= strlen("system."))
+	if (is_named_as_core_library(module) && common >= strlen("system."))
 		return NAME_MAX;
 	return 2 * common + (module->name[common] == '\0');
 }

@@ -282,8 +282,8 @@ static void finish_decisions(struct work *work)
 			decision->instantiation = term_arguments_text(
 				domain, (struct generic_context){ .type = report->callee->type });
 		}
-		if (reported_is_variant(report->callee, method_of(decision->callee)))
-			decision->flags |= NODE_AWAITED;
+		if (reported_is_thunk(report->callee, method_of(decision->callee)))
+			decision->flags |= NODE_THUNK;
 		if (!decision->caller && report->inliner)
 			decision->caller =
 				&reported_find(domain, report->inliner, module_of(near))->public;

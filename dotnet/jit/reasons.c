@@ -339,7 +339,7 @@ const struct reason_entry reason_catalogue[] = {
 	  REASON_ACTIONABLE, "A profiler turned inlining off in the root's assembly.",
 	  profiler_advice },
 	/* .NET 11. /v1/reasons lists them in this order, so new ones go last. */
-	{ "has await", REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
+	{ REASON_AWAIT_TEXT, REASON_IN_CALLEE, REASON_ACTIONABLE | REASON_AWAIT,
 	  "The callee has an await. .NET 11 inlines an async method only if it has none, unless "
 	  "DOTNET_JitAsyncInlining is 1.",
 	  await_advice },

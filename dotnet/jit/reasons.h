@@ -6,6 +6,7 @@
 #define REASON_CACHED_TEXT "noinline per IL/cached result"
 #define REASON_SIZE_TEXT "too many il bytes"
 #define REASON_UNPROFITABLE_TEXT "unprofitable inline"
+#define REASON_AWAIT_TEXT "has await"
 #define REASON_HANDLER_TEXT "has exception handling"
 /* The real reason behind a cached one, for a real [MethodImpl(MethodImplOptions.NoInlining)]. */
 #define REASON_NO_INLINING_TEXT "Inlinee is marked as no inline"

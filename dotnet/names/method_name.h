@@ -9,6 +9,10 @@
 #include "dotnet/assembly/assembly.h"
 #include "dotnet/assembly/signature.h"
 
+/* It follows the name of an async method or an iterator, for the method that has its code. */
+#define STATE_MACHINE_PART ".MoveNext()"
+#define ASYNC_HELPERS "System.Runtime.CompilerServices.AsyncHelpers"
+
 /* Each of the four parts is cut to about this many bytes. The hash still tells such names apart. */
 #define METHOD_NAME_PART_MAX 4096
 

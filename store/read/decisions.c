@@ -84,15 +84,15 @@ struct site_outcome site_outcome(struct reader *reader, int64_t build, const str
 {
 	AUTO_SQL struct sql *row = reader_query(
 		reader,
-		"SELECT body, il_offset, inlined, guarded, refused, reason, iif(reason = ?5,"
-		" (SELECT callee FROM node n WHERE n.caller = s.body AND n.il_offset = s.il_offset"
-		"  AND n.reason = s.reason), 0)"
-		" FROM build_site s WHERE build = ?1 AND caller = ?2 AND target = ?3 AND nth = ?4",
+		"SELECT s.body, s.il_offset, inlined, guarded, refused, s.reason, n.callee, n.flags"
+		" FROM build_site s LEFT JOIN node n ON s.reason = ?5 AND n.caller = s.body"
+		"  AND n.il_offset = s.il_offset AND n.reason = s.reason"
+		" WHERE build = ?1 AND s.caller = ?2 AND target = ?3 AND nth = ?4",
 		build, site->caller, site->target, site->nth, CACHED_REASON_ID);
 	struct site_outcome found = { 0 };
 
 	sql_read(row, &found.body, &found.il_offset, &found.tally.inlined, &found.tally.guarded,
-		 &found.tally.refused, &found.tally.reason, &found.refused);
+		 &found.tally.refused, &found.tally.reason, &found.refused, &found.refusal_flags);
 	return found;
 }
 
@@ -101,13 +101,13 @@ struct site_tally stored_tally(struct reader *reader, int64_t build, const struc
 	return site_outcome(reader, build, site).tally;
 }
 
-const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body)
+const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body, bool of_thunk)
 {
 	/* Only a "never" verdict is cached, and "does not return" is not even then. */
 	static const char statement[] =
 		"WITH first AS MATERIALIZED (SELECT n.tree, r.text FROM node n CROSS JOIN reason r"
 		"  ON r.id = n.reason WHERE n.callee = ?2 AND n.flags & ?3 AND n.reason != ?4"
-		"  AND r.text != 'does not return'),"
+		"  AND r.text != 'does not return' AND (n.flags & ?5 != 0) = ?6),"
 		" used AS (SELECT first.*, f.build, 1 AS final FROM first"
 		"  CROSS JOIN build_tree f USING (tree)"
 		"  UNION SELECT first.*, p.build, 0 FROM first CROSS JOIN compilation c USING (tree)"
@@ -115,14 +115,15 @@ const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_b
 		" SELECT text FROM used CROSS JOIN build b ON b.id = used.build CROSS JOIN build this"
 		" ON this.id = ?1 AND this.service = b.service AND this.runtime IS b.runtime"
 		" ORDER BY b.id != ?1, NOT final, tree LIMIT 1";
-	const int64_t key[] = { build, callee_body };
+	const int64_t key[] = { build, callee_body, of_thunk };
 	bool added;
 	const char **text = (const char **)map_ensure(&reader->caches[CACHED_FIRST_REASONS], key,
 						      sizeof(key), sizeof(*text), &added);
 
 	if (added) {
-		AUTO_SQL struct sql *row = reader_query(reader, statement, build, callee_body,
-							NODE_FAIL_ALWAYS, CACHED_REASON_ID);
+		AUTO_SQL struct sql *row =
+			reader_query(reader, statement, build, callee_body, NODE_FAIL_ALWAYS,
+				     CACHED_REASON_ID, NODE_THUNK, of_thunk);
 
 		sql_read(row, text);
 	}

@@ -45,6 +45,7 @@ struct site_outcome {
 	int il_offset;
 	struct site_tally tally;
 	int64_t refused; /* the body that was refused, if the tally's reason is the cached one */
+	unsigned refusal_flags; /* NODE_*, of that decision */
 };
 
 struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site);
@@ -53,5 +54,6 @@ struct site_tally stored_tally(struct reader *reader, int64_t build, const struc
 /*
  * The reason for which the runtime marked a callee as never to be inlined, or NULL. It comes from
  * code of any tier: of this build if possible, else of the same service on the same runtime.
+ * An async method and its thunk are marked apart.
  */
-const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body);
+const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_body, bool of_thunk);

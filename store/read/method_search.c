@@ -1,5 +1,6 @@
 #include "store/read/method_search.h"
 
+#include "dotnet/names/method_name.h"
 #include "store/read/internal.h"
 
 #define SELECT_METHODS                                                                             \
@@ -66,6 +67,18 @@ struct ids methods_generated_from(struct reader *reader, int64_t method)
 		method);
 
 	return reader_collect_ids(reader, rows);
+}
+
+int64_t state_machine_of(struct reader *reader, int64_t method)
+{
+	return reader_select(reader, "SELECT g.id" FROM_FAMILY " WHERE g.part = m.part || ?2",
+			     method, STATE_MACHINE_PART);
+}
+
+int64_t state_machine_owner(struct reader *reader, int64_t method)
+{
+	return reader_select(reader, "SELECT g.id" FROM_FAMILY " WHERE m.part = g.part || ?2",
+			     method, STATE_MACHINE_PART);
 }
 
 struct ids related_bodies(struct reader *reader, const struct stored_body *body)

@@ -30,6 +30,9 @@ struct ids methods_printed_as(struct reader *reader, const char *assembly, const
 			      const char *member);
 /* Its lambdas, local functions and state machines, and theirs. */
 struct ids methods_generated_from(struct reader *reader, int64_t method);
+/* From an async method or an iterator to its MoveNext in any build, and back; else 0. */
+int64_t state_machine_of(struct reader *reader, int64_t method);
+int64_t state_machine_owner(struct reader *reader, int64_t method);
 /* In the body's module: its owner and all that was generated from that. By first line. */
 struct ids related_bodies(struct reader *reader, const struct stored_body *body);
 

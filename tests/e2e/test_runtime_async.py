@@ -126,6 +126,7 @@ def test_analyze_lists_the_code_of_the_method_and_not_of_its_thunk():
 
 @pytest.mark.parametrize("env, root, reason, words", [
     ({}, "Plain", "has await", "only if it has none"),
+    ({}, "Weighed", "unprofitable inline", "only if it has none"),
     ({}, "Suspends", "has async suspend", "suspends its caller"),
     ({}, "NotAwaited", "has exception handling", "through a thunk"),
     (AWAITS_INLINED, "CalleeTries", "has await inside try region", "await in a try block"),
@@ -137,6 +138,73 @@ def test_each_new_refusal_is_explained(lab, env, root, reason, words):
     call = ask(lab.db, "why", f"Roots.{root}")["methods"][0]["calls"][0]
     assert (call["verdict"], call["reason"]) == ("refused", reason)
     assert words in call["advice"]
+
+
+def test_a_method_and_its_thunk_are_refused_apart(lab):
+    analyze(build("AwaitRefusals"), "--db", lab.db)
+    reasons = {member(call["caller"]): call["real_reason"]
+               for call in ask(lab.db, "why", "Callees.Waits")["methods"][0]["callers"]}
+    assert [reasons[root] for root in ("Plain", "Again", "NotAwaited", "NotAwaitedAgain")] == [
+        "has await", "has await", "has exception handling", "has exception handling"]
+    callers = {member(row["caller"]) for row in ask(lab.db, "findings")["items"]}
+    assert "Plain" in callers and not {"NotAwaited", "NotAwaitedAgain"} & callers
+
+    (call,) = [call for call in ask(lab.db, "why", "Callees.Leaf")["methods"][0]["callers"]
+               if "Forgotten" in call["caller"]]
+    assert "through a thunk" in call["advice"] and not call["actionable"]
+
+
+@pytest.fixture(scope="module")
+def upgrade(module_lab):
+    """The program on .NET 10, then with runtime async, and then also with a regression."""
+    database = module_lab.db.with_name("upgrade.db")
+    for label, program in (("ten", dotnet.build("Awaits")), ("eleven", build()),
+                           ("grown", build(defines=["GROWN"]))):
+        inlinewatch("import", module_lab.trace(program, env=dotnet.UNTIERED), "--db", database,
+                    "--label", label)
+    return database
+
+
+@pytest.mark.parametrize("old, new", [("ten", "eleven"), ("eleven", "ten")])
+def test_turning_runtime_async_on_or_off_is_only_drift(upgrade, old, new):
+    reply = ask(upgrade, "diff", "--from", old, "--to", new)
+    assert reply["warm"] and reply["sites_compared"] >= SOURCE.read_text().count("// expect:")
+    assert {(row["kind"], row["cause"]) for row in reply["items"]
+            if row["callee"].startswith("Pump.")} == {
+        ("drift", "callee has runtime async in only one build")}
+
+
+@pytest.mark.parametrize("old, new, kind", [
+    ("ten", "grown", "regression"), ("grown", "ten", "improvement")])
+def test_a_change_within_an_async_method_is_seen_across_the_upgrade(upgrade, old, new, kind):
+    changes = ask(upgrade, "diff", "--from", old, "--to", new, "--kind", kind)["items"]
+    assert [(row["callee"], row["caller"].split("(")[0]) for row in changes
+            if row["callee"].startswith("Pump.")] == [("Pump.Settle(int)", "Pump.Nested")]
+
+
+def test_a_name_means_no_state_machine_of_an_older_build(upgrade):
+    assert [(method["name"], method["label"]) for method
+            in ask(upgrade, "why", "Pump.Step")["methods"]] == [(STEP, "grown")]
+    for command in ("source", "il"):
+        assert ask(upgrade, command, "Pump.Step")["label"] == "grown"
+        assert ask(upgrade, command, "Pump.Step", "--build", "ten")["name"] == f"{STEP}.MoveNext()"
+    assert ask(upgrade, "tree", "Pump.Step")["root"] == STEP
+
+
+ENDS_IN_A_LOOP = """using System.Threading.Tasks;
+for (int i = 0; i < 300_000; i++)
+    if (i % 100_000 == 0)
+        await Task.Yield();
+"""
+
+
+def test_code_compiled_just_before_the_exit_is_placed(lab):
+    """Its thread's events may come after those that unload the core library."""
+    program = build("EndsInALoop", sources={"Program.cs": ENDS_IN_A_LOOP})
+    for _ in range(5):
+        inlinewatch("run", "--db", lab.db, "--", *program.command())
+    rows = [row for row in read_decisions(lab.db) if "RestoreContexts" in row["callee"]]
+    assert {row["placement"] for row in rows if row["root"].startswith("Program.")} == {"exact"}
 
 
 def test_a_refused_tail_call_is_explained(db):

@@ -162,10 +162,11 @@ static void a_cached_refusal_is_explained_only_by_its_own_service(void **state)
 	assert_int_equal(other.callee, first.callee);
 	assert_int_equal(reader_open(fixture->path, &reader, NULL), 0);
 	reader_begin(reader, 0);
-	assert_string_equal(first_refusal(reader, later.build, later.callee), "too many il bytes");
-	assert_string_equal(first_refusal(reader, grown.build, grown.callee),
+	assert_string_equal(first_refusal(reader, later.build, later.callee, false),
+			    "too many il bytes");
+	assert_string_equal(first_refusal(reader, grown.build, grown.callee, false),
 			    "has exception handling");
-	assert_null(first_refusal(reader, other.build, other.callee));
+	assert_null(first_refusal(reader, other.build, other.callee, false));
 	assert_int_equal(reader_end(reader, NULL), 0);
 }
 

@@ -17,6 +17,15 @@ static class Callees
     [MethodImpl(AggressiveInlining)]
     public static async Task<int> Waits() => await Far() + 1;
 
+    public static async Task<int> WaitsAndWorks(int x)
+    {
+        if (x < 0)
+            await Task.Yield();
+        return x + 1;
+    }
+
+    public static async Task<int> Leaf() => Count;
+
     [MethodImpl(AggressiveInlining)]
     public static async Task<int> WaitsInTry()
     {
@@ -42,6 +51,10 @@ static class Roots
     static async Task<int> Plain() => await Callees.Waits();
 
     static async Task<int> Again() => await Callees.Waits();
+
+    static async Task<int> Weighed(int x) => await Callees.WaitsAndWorks(x) + 1;
+
+    static async void Forgotten() => await Callees.Leaf();
 
     static async Task<int> CalleeTries() => await Callees.WaitsInTry();
 
