@@ -6,6 +6,7 @@
 #include "store/read/builds.h"
 #include "store/read/code.h"
 
+#include "common/system.h"
 #include <inttypes.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -44,9 +45,8 @@ void analysis_release(const struct analysis *analysis)
 {
 	if (!analysis)
 		return;
-	pthread_mutex_lock(&list_lock);
+	HOLD_LOCK(&list_lock);
 	drop_user((struct analysis *)analysis);
-	pthread_mutex_unlock(&list_lock);
 }
 
 static bool serves(const struct analysis *analysis, const char *subject, const char *version,
@@ -62,7 +62,7 @@ static struct analysis *find(const char *subject, const char *version, bool fres
 	struct analysis **link = &newest;
 	struct analysis *found;
 
-	pthread_mutex_lock(&list_lock);
+	HOLD_LOCK(&list_lock);
 	while (*link && !serves(*link, subject, version, fresh))
 		link = &(*link)->next;
 	found = *link;
@@ -72,7 +72,6 @@ static struct analysis *find(const char *subject, const char *version, bool fres
 		newest = found;
 		found->users++;
 	}
-	pthread_mutex_unlock(&list_lock);
 	return found;
 }
 
@@ -81,7 +80,7 @@ static void keep(struct analysis *analysis)
 {
 	size_t bytes = analysis->arena.size;
 
-	pthread_mutex_lock(&list_lock);
+	HOLD_LOCK(&list_lock);
 	analysis->users++;
 	analysis->next = newest;
 	newest = analysis;
@@ -98,7 +97,6 @@ static void keep(struct analysis *analysis)
 			link = &older->next;
 		}
 	}
-	pthread_mutex_unlock(&list_lock);
 }
 
 /* Not build.revision, which CPU samples raise too: they are joined in for each request. */
@@ -146,10 +144,9 @@ const struct analysis *analysis_get(struct reader *reader, const struct analysis
 	analysis = find(subject, buffer_text(&version), job->fresh);
 	if (analysis)
 		return analysis;
-	pthread_mutex_lock(&work_lock);
+	HOLD_LOCK(&work_lock);
 	analysis = find(subject, buffer_text(&version), job->fresh);
 	if (!analysis)
 		analysis = compute(reader, job, subject, buffer_text(&version));
-	pthread_mutex_unlock(&work_lock);
 	return analysis;
 }

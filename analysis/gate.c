@@ -25,18 +25,16 @@ struct outcome {
 	const struct final_decision *telling; /* the refusal that gave the tally its reason */
 };
 
+/* A rule that names an override is about that alone; any other is about the whole call site. */
 static void count_decision(const struct checker *checker, const struct final_decision *decision,
 			   const struct stored_call *call, struct outcome *outcome)
 {
 	int64_t callee = stored_body(checker->reader, decision->callee)->method;
 	bool names_callee = method_set_contains(checker->callees, callee);
-	bool is_about_target = decision->reason
-				       ? callee == call->site.target
-				       : method_set_contains(checker->callees, call->site.target);
 	int64_t earlier_reason = outcome->tally.reason;
 
 	outcome->names_callee |= names_callee;
-	if (names_callee || is_about_target)
+	if (names_callee || method_set_contains(checker->callees, call->site.target))
 		site_tally_add(&outcome->tally, decision->reason, decision->flags);
 	if (outcome->tally.reason != earlier_reason)
 		outcome->telling = decision;

@@ -7,30 +7,32 @@
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define SERVICE_FIELD(m, ...) { "service", AS_NAME(m, service_name), \
-	"The name of the service. It ends in @OWNER if several users run a service of " \
+	"This is the name of the service. It ends in @OWNER if several users run a service of " \
 	"that name.", __VA_ARGS__ }
 #define BUILD_FIELD(m, ...) { "build", AS_NAMED_ID(m, build_hash), \
-	"The id of the build, which is one version of the service's code.", __VA_ARGS__ }
+	"This is the id of the build, which is one version of the service's code.", __VA_ARGS__ }
 #define CALLSITE_FIELD(m, ...) { "callsite", AS_ID(m), \
-	"The id of the call site, which is the same in every build. It is null if the " \
+	"This is the id of the call site, which is the same in every build. It is null if the " \
 	"call is not known.", __VA_ARGS__ }
 #define CALLER_FIELD(m, ...) { "caller", AS_NAME(m, method_name), \
-	"The name of the method in which the call is written.", __VA_ARGS__ }
-#define CALLER_ID_FIELD(m) { "caller_id", AS_ID(m), "The id of the caller, for /v1/methods/{id}." }
-#define CALLEE_ID_FIELD(m) { "callee_id", AS_ID(m), "The id of the callee, for /v1/methods/{id}." }
+	"This is the name of the method in which the call is written.", __VA_ARGS__ }
+#define CALLER_ID_FIELD(m) { "caller_id", AS_ID(m), \
+	"This is the id of the caller, for /v1/methods/{id}." }
+#define CALLEE_ID_FIELD(m) { "callee_id", AS_ID(m), \
+	"This is the id of the callee, for /v1/methods/{id}." }
 /* The callee as the IL names it, which the JIT may have replaced by an override. */
 #define TARGET_FIELD(m, ...) { "callee", AS_NAME(m, method_name), \
-	"The name of the method that is called, as the caller's IL names it.", __VA_ARGS__ }
+	"This is the name of the method that is called, as the caller's IL names it.", __VA_ARGS__ }
 #define IL_OFFSET_FIELD(m) { "il_offset", AS_INTEGER(m), \
 	"The call instruction starts this many bytes into the caller's IL." }
 #define FILE_FIELD(m, ...) { "file", AS_NAME(m, file_path), \
-	"The path of the source file, as it was on the machine that compiled it.", __VA_ARGS__ }
+	"This is the path of the source file, as it was on the machine that compiled it.", __VA_ARGS__ }
 #define LINE_FIELD(m, ...) { "line", AS_POSITIVE(m), \
-	"The line on which the statement with the call starts, counted from 1.", __VA_ARGS__ }
+	"This is the line on which the statement with the call starts, counted from 1.", __VA_ARGS__ }
 #define COLUMN_FIELD(m) { "column", AS_POSITIVE(m), \
-	"The column at which that statement starts, counted from 1 in UTF-16 units." }
+	"This is the column at which that statement starts, counted from 1 in UTF-16 units." }
 #define CALLEE_SIZE_FIELD(m) { "callee_il_size", AS_POSITIVE(m), \
-	"The size in bytes of the IL of the method that the JIT inlined or refused." }
+	"This is the size in bytes of the IL of the method that the JIT inlined or refused." }
 #define JIT_ADDED_FIELD(member) { "jit_added", member, \
 	"This is true for a call that is in no IL of the program, because the JIT or the " \
 	"runtime added it. Such a call has no call site." }
@@ -41,10 +43,10 @@
 /* Of a struct cpu_share. */
 #define CPU_SHARE_FIELDS(m) \
 	{ "cpu_share", AS_NUMBER(m.share), \
-	  "The share of the build's CPU samples, from 0 to 1, that fell in the " \
+	  "This is the share of the build's CPU samples, from 0 to 1, that fell in the " \
 	  "callee when it was called from here." }, \
 	{ "cpu_samples", AS_INTEGER(m.samples), \
-	  "The number of samples behind that share. It is null if no samples were taken." }
+	  "This is the number of samples behind that share. It is null if no samples were taken." }
 #define CPU_FIELDS(m) CPU_SHARE_FIELDS(m), \
 	{ "cpu_shared_by", AS_POSITIVE(m.shared_by), \
 	  "If this is above 1, that many calls could have led to the samples, and " \

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/remote.h"
 #include "dotnet/jit/limits.h"
 #include "process/procfs.h"
 #include "process/survey.h"
@@ -72,16 +73,6 @@ static int print_survey(struct invocation *invocation)
 	return client_print_reply(&invocation->client, "processes", reply);
 }
 
-/* This host's processes are no answer to a question about another. */
-static bool names_this_host(const char *url)
-{
-	const char *scheme_end = strstr(url, "://");
-	const char *host = scheme_end ? scheme_end + strlen("://") : url;
-
-	return text_starts_with(host, "127.0.0.1:") || text_starts_with(host, "localhost:") ||
-	       text_starts_with(host, "[::1]:");
-}
-
 static int list_processes(struct invocation *invocation)
 {
 	struct client *client = &invocation->client;
@@ -89,7 +80,8 @@ static int list_processes(struct invocation *invocation)
 
 	if (invocation_option(invocation, "local"))
 		return print_survey(invocation);
-	if (!client->db && names_this_host(client->url) && !client_reaches_daemon(client)) {
+	/* This host's processes are no answer to a question about another. */
+	if (!client->db && url_names_this_host(client->url) && !client_reaches_daemon(client)) {
 		command_note(
 			"no daemon answers at %s; these are the .NET processes that you can see",
 			client->url);

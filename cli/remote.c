@@ -36,6 +36,14 @@ static char *base_url(const char *text, bool *is_local)
 	return base;
 }
 
+bool url_names_this_host(const char *url)
+{
+	bool is_local;
+
+	free(base_url(url, &is_local));
+	return is_local;
+}
+
 static void configure(CURL *curl, bool is_local)
 {
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);

@@ -7,6 +7,7 @@
 
 struct remote;
 
+bool url_names_this_host(const char *url);
 /* `token` may be NULL. Nothing is sent yet. */
 int remote_open(const char *url, const char *token, struct remote **remote, struct error *error);
 /*

@@ -9,7 +9,6 @@
 
 #define CONFIG_DEFAULT_PATH SYSCONFDIR "/inlinewatch/inlinewatch.conf"
 #define CONFIG_DEFAULT_LISTEN "127.0.0.1:8185"
-#define CONFIG_SAMPLE_HZ_MAX 1000
 
 /* Owns its texts. What is not set is NULL, except that config_load fills in `db` and `listen`. */
 struct config {

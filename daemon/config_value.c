@@ -4,6 +4,7 @@
 #include "common/quantity.h"
 #include "daemon/config.h"
 
+#include "collector/cpu/perf_events.h"
 #include <ctype.h>
 
 /* Less than an empty database, so surely a number that lacks its unit. */
@@ -89,9 +90,9 @@ int config_read_rate(const char *value, int64_t *hertz, struct error *error)
 {
 	uint64_t number = 0;
 
-	if (!text_is_among(value, "off no") && !text_to_u64(value, CONFIG_SAMPLE_HZ_MAX, &number))
+	if (!text_is_among(value, "off no") && !text_to_u64(value, SAMPLE_HZ_MAX, &number))
 		return error_set(error, -EINVAL, "\"%s\" is not a whole number from 0 to %d", value,
-				 CONFIG_SAMPLE_HZ_MAX);
+				 SAMPLE_HZ_MAX);
 	*hertz = (int64_t)number;
 	return 0;
 }
@@ -107,8 +108,8 @@ int config_read_age(const char *value, int64_t *microseconds, struct error *erro
 	*microseconds = 0;
 	if (text_is_among(value, NO_LIMIT))
 		return 0;
-	/* systemd reads M as months; as minutes it would remove nearly everything. */
-	if (text_ends_with(value, "M"))
+	/* M is months to systemd, and ms may be; read as less they would remove nearly all. */
+	if (text_ends_with(value, "M") || strcasestr(value, "ms"))
 		return error_set(error, -EINVAL, "\"%s\" is ambiguous: write min or months", value);
 	if (!parse_duration(value, DURATION_SPACED, microseconds) ||
 	    is_vanishing(value, *microseconds))

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include <sqlite3.h>
+
 const char *const verdict_names[] = { "inlined", "refused", "mixed", "guarded", NULL };
 
 int64_t most_telling_reason(int64_t earlier, int64_t later)

@@ -6,7 +6,7 @@
 
 #include "store/flags.h"
 
-#include <sqlite3.h>
+struct sqlite3;
 
 /* A call site, the same in every build: the nth call, from 1, of one method to another. */
 struct site_key {
@@ -41,4 +41,4 @@ enum verdict site_verdict(const struct site_tally *tally);
 int64_t most_telling_reason(int64_t earlier, int64_t later);
 
 /* Defines site_verdict(inlined, guarded, refused) and most_telling_reason(earlier, later). */
-void verdict_define_functions(sqlite3 *db);
+void verdict_define_functions(struct sqlite3 *db);

@@ -52,7 +52,7 @@ static void add_call(struct comparer *comparer, const struct flipped_call *call)
 		.root = call->outcomes[AFTER]->root->method,
 		.callee = callee->method,
 		.il_offset = node->call->il_offset,
-		.file = node->call->file ?: node->caller->file,
+		.file = call_file(node->caller, node->call),
 		.position = node->call->statement.start,
 		.mode = call->site->mode,
 	};

@@ -2,10 +2,8 @@
 
 #include "analysis/refusal.h"
 #include "common/text.h"
+#include "dotnet/jit/limits.h"
 #include "store/flags.h"
-
-#define REASON_UNPROFITABLE "unprofitable inline"
-#define REASON_TOO_LARGE "too many il bytes"
 
 /* With profile data, smaller growth than this explains no more than the traffic does. */
 #define TELLING_GROWTH_PERCENT 10
@@ -59,7 +57,7 @@ static bool gained(const struct flip *flip, unsigned flag)
 /* The JIT weighed the callee and found it too costly. */
 static bool is_about_cost(const char *reason)
 {
-	return text_equal(reason, REASON_UNPROFITABLE) ||
+	return text_equal(reason, REASON_UNPROFITABLE_TEXT) ||
 	       reason_has(reason, REASON_SIZE | REASON_BUDGET | REASON_CACHED);
 }
 
@@ -93,8 +91,8 @@ static bool find_absolute_obstacle(const struct flip *flip, enum change_cause *c
 
 static bool crosses_size_limit(int64_t smaller, int64_t larger)
 {
-	/* Always inlined; the limit without a profile; with the root's; with the call's. */
-	static const int64_t limits[] = { 16, 128, 256, 1024 };
+	static const int64_t limits[] = { SIZE_ALWAYS_INLINED, SIZE_LIMIT, SIZE_LIMIT_PROFILED_ROOT,
+					  SIZE_LIMIT_PROFILED };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(limits); i++)
 		if (smaller <= limits[i] && larger > limits[i])
@@ -111,7 +109,7 @@ static bool growth_explains(const struct flip *flip)
 		return false;
 	if (!flip->profiled || crosses_size_limit(smaller, larger))
 		return true;
-	if (text_equal(flip->reason, REASON_TOO_LARGE))
+	if (text_equal(flip->reason, REASON_SIZE_TEXT))
 		return false;
 	return (larger - smaller) * 100 >= smaller * TELLING_GROWTH_PERCENT;
 }
@@ -138,7 +136,7 @@ static bool find_cost_in_callee(const struct flip *flip, enum change_cause *caus
 /* Arguments that are constant or of a known type sway the JIT, but not its limit on size. */
 static bool caller_can_explain(const struct flip *flip)
 {
-	return !text_equal(flip->reason, REASON_TOO_LARGE) &&
+	return !text_equal(flip->reason, REASON_SIZE_TEXT) &&
 	       (!flip->profiled || is_fixed_reason(flip));
 }
 
@@ -202,7 +200,8 @@ bool flip_is_new_refusal(const char *reason, const struct flip_side *refused)
 	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
 	if (refused->callee_flags & BODY_HAS_CATCH)
 		return !reason_has(reason, REASON_INDIRECT);
-	if (!entry || entry->scope != REASON_IN_CALLEE || text_equal(reason, REASON_UNPROFITABLE))
+	if (!entry || entry->scope != REASON_IN_CALLEE ||
+	    text_equal(reason, REASON_UNPROFITABLE_TEXT))
 		return false;
 	return !(entry->flags & (REASON_HARMLESS | REASON_INDIRECT | REASON_CACHED));
 }

@@ -123,6 +123,21 @@ static void add_calls_to(struct explainer *explainer, struct call_places places,
 	}
 }
 
+/* Where the IL names the subject, the decisions on its overrides count too. */
+static struct explained_call explain_site(struct explainer *explainer,
+					  const struct subject *subject,
+					  const struct decision_group *site)
+{
+	struct explained_call call = explain_group(explainer, subject->build.id, site);
+	struct site_tally whole = stored_tally(explainer->reader, subject->build.id, &call.site);
+
+	if (call.site.target != subject->method.id ||
+	    whole.inlined + whole.refused <= call.tally.inlined + call.tally.refused)
+		return call;
+	return *explained_call_at(explain_calls(explainer, subject->build.id, site->first.caller),
+				  call.il_offset);
+}
+
 static void add_callers(struct explainer *explainer, struct explained_method *method)
 {
 	struct reader *reader = explainer->reader;
@@ -142,7 +157,7 @@ static void add_callers(struct explainer *explainer, struct explained_method *me
 		map_ensure(&listed, &place, sizeof(place), 0, NULL);
 		if (method->caller_count++ < CALLERS_MAX)
 			LIST_ADD(reader_arena(reader), method->callers,
-				 explain_group(explainer, build, site));
+				 explain_site(explainer, subject, site));
 	}
 	/* Where the IL names the subject, and the JIT only an override or a delegate's target. */
 	if ((subject->body.flags & BODY_VIRTUAL) || subject->body.il_size <= 0)

@@ -24,7 +24,7 @@ enum {
 #define NESTING_MAX 7
 
 /* A method's segments: its type's, an explicitly implemented interface's, its own, its part's. */
-struct subject {
+struct candidate {
 	struct segments segments;
 	size_t type_count;
 	size_t member; /* the index of the method's own segment */
@@ -60,15 +60,15 @@ static bool is_lambda(struct slice name)
 	       isdigit((unsigned char)name.start[0]);
 }
 
-static bool names_match(struct slice typed, const struct subject *subject, size_t index,
+static bool names_match(struct slice typed, const struct candidate *candidate, size_t index,
 			struct concessions *concessions)
 {
-	struct slice stored = subject->segments.items[index].name;
+	struct slice stored = candidate->segments.items[index].name;
 	enum likeness likeness = slice_compare(typed, stored);
 
-	if (index > subject->member && slice_is(typed, ANY_LAMBDA))
+	if (index > candidate->member && slice_is(typed, ANY_LAMBDA))
 		return is_lambda(stored);
-	if (likeness == UNLIKE && index == subject->member)
+	if (likeness == UNLIKE && index == candidate->member)
 		likeness = slice_compare(typed, source_name(stored));
 	if (likeness == ALIKE_BUT_FOR_CASE)
 		concessions->letter_case = true;
@@ -96,22 +96,23 @@ static bool details_match(const struct method_pattern *pattern, const struct seg
 
 /* Cart.Cart(int), as debuggers write a constructor. */
 static bool names_constructor(const struct method_pattern *pattern, size_t typed,
-			      const struct subject *subject, size_t index)
+			      const struct candidate *candidate, size_t index)
 {
 	const struct segment *items = pattern->segments.items;
 
-	return index == subject->member && slice_is(subject->segments.items[index].name, ".ctor") &&
-	       typed > 0 && slice_compare(items[typed].name, items[typed - 1].name) == ALIKE;
+	return index == candidate->member &&
+	       slice_is(candidate->segments.items[index].name, ".ctor") && typed > 0 &&
+	       slice_compare(items[typed].name, items[typed - 1].name) == ALIKE;
 }
 
-/* A run of the subject's segments that a pattern leaves out. */
+/* A run of the candidate's segments that a pattern leaves out. */
 struct omission {
 	size_t first;
 	size_t end;
 };
 
-/* Whether the pattern is a suffix of the subject's segments before `end`. */
-static bool suffix_matches(const struct method_pattern *pattern, const struct subject *subject,
+/* Whether the pattern is a suffix of the candidate's segments before `end`. */
+static bool suffix_matches(const struct method_pattern *pattern, const struct candidate *candidate,
 			   size_t end, struct omission omitted, struct concessions *concessions)
 {
 	size_t index = end;
@@ -123,43 +124,44 @@ static bool suffix_matches(const struct method_pattern *pattern, const struct su
 			index = omitted.first;
 		if (index-- == 0)
 			return false;
-		if (!names_match(segment->name, subject, index, concessions) &&
-		    !names_constructor(pattern, typed, subject, index))
+		if (!names_match(segment->name, candidate, index, concessions) &&
+		    !names_constructor(pattern, typed, candidate, index))
 			return false;
-		if (!details_match(pattern, segment, &subject->segments.items[index], concessions))
+		if (!details_match(pattern, segment, &candidate->segments.items[index],
+				   concessions))
 			return false;
 	}
 	return true;
 }
 
-static int rank_suffix(const struct method_pattern *pattern, const struct subject *subject,
+static int rank_suffix(const struct method_pattern *pattern, const struct candidate *candidate,
 		       size_t end, struct omission omitted, int way)
 {
 	struct concessions concessions = { 0 };
 
-	if (!suffix_matches(pattern, subject, end, omitted, &concessions))
+	if (!suffix_matches(pattern, candidate, end, omitted, &concessions))
 		return 0;
 	return rank_with(way, concessions);
 }
 
-static int rank_by_name(const struct method_pattern *pattern, const struct subject *subject)
+static int rank_by_name(const struct method_pattern *pattern, const struct candidate *candidate)
 {
 	const struct omission nothing = { 0, 0 };
-	const struct omission interface = { subject->type_count, subject->member };
-	const struct omission owner = { subject->type_count, subject->member + 1 };
-	int rank = rank_suffix(pattern, subject, subject->type_count, nothing, RANK_BY_TYPE);
+	const struct omission interface = { candidate->type_count, candidate->member };
+	const struct omission owner = { candidate->type_count, candidate->member + 1 };
+	int rank = rank_suffix(pattern, candidate, candidate->type_count, nothing, RANK_BY_TYPE);
 
 	/* Ending before the last segment names a method that this one was generated from. */
-	for (size_t end = subject->member + 1; end <= subject->segments.count; end++) {
-		bool reaches_member = pattern->segments.count >= end - subject->member;
+	for (size_t end = candidate->member + 1; end <= candidate->segments.count; end++) {
+		bool reaches_member = pattern->segments.count >= end - candidate->member;
 		int way = reaches_member ? RANK_BY_NAME : RANK_BY_PART;
 
-		rank = higher(rank, rank_suffix(pattern, subject, end, nothing, way));
+		rank = higher(rank, rank_suffix(pattern, candidate, end, nothing, way));
 		if (interface.first < interface.end)
-			rank = higher(rank, rank_suffix(pattern, subject, end, interface, way));
+			rank = higher(rank, rank_suffix(pattern, candidate, end, interface, way));
 		if (end > owner.end)
 			rank = higher(rank,
-				      rank_suffix(pattern, subject, end, owner, RANK_BY_PART));
+				      rank_suffix(pattern, candidate, end, owner, RANK_BY_PART));
 	}
 	return rank;
 }
@@ -236,19 +238,19 @@ static int rank_glob_ending_at(const struct method_pattern *pattern, const struc
 	return rank;
 }
 
-static int rank_by_glob(const struct method_pattern *pattern, const struct subject *subject)
+static int rank_by_glob(const struct method_pattern *pattern, const struct candidate *candidate)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	int rank = 0;
 
-	for (size_t i = 0; i < subject->segments.count; i++) {
-		const struct segment *segment = &subject->segments.items[i];
+	for (size_t i = 0; i < candidate->segments.count; i++) {
+		const struct segment *segment = &candidate->segments.items[i];
 		struct slice in_source = source_name(segment->name);
 
-		if (i >= subject->member)
+		if (i >= candidate->member)
 			rank = higher(rank,
 				      rank_glob_ending_at(pattern, segment, segment->name, &path));
-		if (i == subject->member && in_source.length != segment->name.length)
+		if (i == candidate->member && in_source.length != segment->name.length)
 			rank = higher(rank,
 				      rank_glob_ending_at(pattern, segment, in_source, &path));
 		buffer_add(&path, segment->name.start, segment->name.length);
@@ -326,28 +328,28 @@ static bool is_printed_name(const char *text, const struct named_method *method)
 	       slice_is(rest, method->part ? method->part : "");
 }
 
-static bool split_method(const struct named_method *method, struct subject *subject)
+static bool split_method(const struct named_method *method, struct candidate *candidate)
 {
-	struct segments *segments = &subject->segments;
+	struct segments *segments = &candidate->segments;
 	struct slice signature = slice_of(method->signature);
 
 	segments->count = 0;
 	if (!segments_split(slice_of(method->type), segments))
 		return false;
-	subject->type_count = segments->count;
+	candidate->type_count = segments->count;
 	if (!segments_split(slice_of(method->name), segments) ||
-	    segments->count == subject->type_count)
+	    segments->count == candidate->type_count)
 		return false;
-	subject->member = segments->count - 1;
-	return segment_read_details(&signature, &segments->items[subject->member]) &&
+	candidate->member = segments->count - 1;
+	return segment_read_details(&signature, &segments->items[candidate->member]) &&
 	       segments_split(slice_of(method->part ? method->part : ""), segments);
 }
 
-static int rank_subject(const struct method_pattern *pattern, const struct subject *subject)
+static int rank_candidate(const struct method_pattern *pattern, const struct candidate *candidate)
 {
 	if (pattern->kind == PATTERN_GLOB)
-		return rank_by_glob(pattern, subject);
-	return rank_by_name(pattern, subject);
+		return rank_by_glob(pattern, candidate);
+	return rank_by_name(pattern, candidate);
 }
 
 /* A name that we cannot split, as obfuscators make them, still matches a glob. */
@@ -369,7 +371,7 @@ static bool type_has_glob_prefix(const struct method_pattern *pattern, const cha
 
 int method_pattern_rank(const struct method_pattern *pattern, const struct named_method *method)
 {
-	struct subject subject;
+	struct candidate candidate;
 	AUTO_FREE char *name = NULL;
 
 	if (pattern->assembly &&
@@ -381,26 +383,26 @@ int method_pattern_rank(const struct method_pattern *pattern, const struct named
 		return RANK_PRINTED;
 	if (type_has_glob_prefix(pattern, method->type))
 		return rank_unsplit(pattern, method->type);
-	if (split_method(method, &subject))
-		return rank_subject(pattern, &subject);
+	if (split_method(method, &candidate))
+		return rank_candidate(pattern, &candidate);
 	name = xasprintf("%s.%s", method->type, method->name);
 	return rank_unsplit(pattern, name);
 }
 
 int method_pattern_rank_name(const struct method_pattern *pattern, const char *printed_name)
 {
-	struct subject subject = { .member = 0 };
+	struct candidate candidate = { .member = 0 };
 
 	if (pattern->kind == PATTERN_SOURCE_LINE)
 		return 0;
 	if (text_equal(pattern->text, printed_name))
 		return RANK_PRINTED;
-	if (!segments_split(slice_of(printed_name), &subject.segments) ||
-	    subject.segments.count == 0)
+	if (!segments_split(slice_of(printed_name), &candidate.segments) ||
+	    candidate.segments.count == 0)
 		return rank_unsplit(pattern, printed_name);
-	while (subject.member + 1 < subject.segments.count &&
-	       !subject.segments.items[subject.member].parameters.start)
-		subject.member++;
-	subject.type_count = subject.member;
-	return rank_subject(pattern, &subject);
+	while (candidate.member + 1 < candidate.segments.count &&
+	       !candidate.segments.items[candidate.member].parameters.start)
+		candidate.member++;
+	candidate.type_count = candidate.member;
+	return rank_candidate(pattern, &candidate);
 }

@@ -4,14 +4,14 @@
 #include "api/request.h"
 #include "api/shared_fields.h"
 
-struct subject {
+struct checked_build {
 	int64_t build;
 	const char *problem;
 };
 
 /* A name that matches nothing is no error here: the reply's `problem` says so. */
-static int find_methods(struct request *request, const char *parameter, struct subject *subject,
-			struct method_set *methods)
+static int find_methods(struct request *request, const char *parameter,
+			struct checked_build *subject, struct method_set *methods)
 {
 	const struct method_argument name = {
 		.parameter = parameter,
@@ -29,7 +29,7 @@ static int find_methods(struct request *request, const char *parameter, struct s
 
 static int list_calls(struct request *request)
 {
-	struct subject subject = { .build = request->filter.build };
+	struct checked_build subject = { .build = request->filter.build };
 	struct method_set callers;
 	struct method_set callees;
 	struct gate_calls calls;
@@ -54,24 +54,25 @@ static const struct field call_fields[] = {
 	FILE_FIELD(file),
 	LINE_FIELD(line, .in_table = true),
 	{ "verdict", AS_CHOICE(verdict, gate_verdict_names),
-	  "What all of the build's final code did with the call. The JIT reports nothing on an "
+	  "This says what all of the build's final code did with the call. The JIT reports nothing on an "
 	  "intrinsic or in a dead branch, so such a call is unreported. An unplaced decision could "
 	  "not be tied to a call, and may be about this one.",
 	  .in_table = true },
 	{ "inlined_count", AS_INTEGER(inlined),
-	  "The number of decisions that inlined the call, behind a guard or not." },
-	{ "refused_count", AS_INTEGER(refused), "The number of decisions that refused it." },
+	  "This is the number of decisions that inlined the call, behind a guard or not." },
+	{ "refused_count", AS_INTEGER(refused),
+	  "This is the number of decisions that refused it." },
 	{ "reason", AS_TEXT(reason),
-	  "The reason for one of the refusals. If the runtime only repeated an earlier verdict, "
+	  "This is the most telling reason for refusing. If the runtime only repeated an earlier verdict, "
 	  "this is the reason for that one, where it is known.",
 	  .in_table = true },
 	{ "root", AS_NAME(root, method_name),
-	  "The name of the method that the JIT was compiling when it made that refusal." },
+	  "This is the name of the method that the JIT was compiling when it made that refusal." },
 	{ 0 },
 };
 #undef ROW
 
-#define ROW struct subject
+#define ROW struct checked_build
 static const struct field subject_fields[] = {
 	BUILD_FIELD(build),
 	{ "problem", AS_TEXT(problem),

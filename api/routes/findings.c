@@ -69,26 +69,28 @@ static void print_findings(struct printer *printer, const json_t *reply)
 
 #define ROW struct finding_report
 static const struct field finding_fields[] = {
-	{ "rule", AS_CHOICE(rule, finding_rule_names), "The name of the rule that found it." },
-	{ "code", AS_TEXT(code), "The code of that rule in the text format, such as IW001." },
+	{ "rule", AS_CHOICE(rule, finding_rule_names),
+	  "This is the name of the rule that found it." },
+	{ "code", AS_TEXT(code),
+	  "This is the code of that rule in the text format, such as IW001." },
 	SERVICE_FIELD(service),
 	BUILD_FIELD(build),
 	{ "assembly", AS_TEXT(assembly),
-	  "The name of the caller's assembly, or of the assembly that the finding is about." },
+	  "This is the name of the caller's assembly, or of the assembly that the finding is about." },
 	CALLER_FIELD(call.site.caller),
 	CALLER_ID_FIELD(call.site.caller),
 	{ "callee", AS_NAME(callee, method_name),
-	  "The name of the method that the JIT did not inline." },
+	  "This is the name of the method that the JIT did not inline." },
 	CALLEE_ID_FIELD(callee),
 	{ "root", AS_NAME(root, method_name),
-	  "The name of a method that the JIT was compiling when it refused the call." },
+	  "This is the name of a method that the JIT was compiling when it refused the call." },
 	CALLSITE_FIELD(call.site),
 	FILE_FIELD(call.file),
 	LINE_FIELD(call.statement.start.line),
 	COLUMN_FIELD(call.statement.start.column),
 	CALLEE_SIZE_FIELD(callee_il_size),
 	{ "reason", AS_TEXT(reason),
-	  "The runtime's reason for the refusal. If it only repeated an earlier verdict, this is "
+	  "This is the runtime's reason for the refusal. If it only repeated an earlier verdict, this is "
 	  "the reason for that one, where it is known." },
 	{ "message", AS_TEXT(message), "This says in one line what was found." },
 	{ "advice", AS_TEXT(advice), "This says in a few sentences what to try." },
@@ -101,9 +103,10 @@ static const char *const rankings[] = { "cpu_share", "estimate", NULL };
 
 #define ROW struct ranking
 static const struct field ranking_fields[] = {
-	{ "total", AS_INTEGER(findings.count), "The number of findings on all pages together." },
+	{ "total", AS_INTEGER(findings.count),
+	  "This is the number of findings on all pages together." },
 	{ "ranked_by", AS_CHOICE(is_estimate, rankings),
-	  "What the order rests on. Without CPU samples, it is an estimate from the rule, from "
+	  "This says what the order rests on. Without CPU samples, it is an estimate from the rule, from "
 	  "loops and from the callee's size." },
 	{ "warning", AS_TEXT(warning), "If there was nothing to examine, this says why." },
 	{ 0 },

@@ -17,7 +17,7 @@ static const struct field call_fields[] = {
 	FILE_FIELD(call.file),
 	LINE_FIELD(call.statement.start.line),
 	{ "reason", AS_NAME(reason, reason_text),
-	  "The runtime's reason for not inlining the call. It is null if the call was inlined "
+	  "This is the runtime's reason for not inlining the call. It is null if the call was inlined "
 	  "behind a guard, and is still made when the guard fails." },
 	CPU_FIELDS(cpu),
 	REAL_REASON_FIELD(real_reason),
@@ -27,14 +27,15 @@ static const struct field call_fields[] = {
 
 #define ROW struct hot_method
 static const struct field method_fields[] = {
-	{ "id", AS_ID(method), "The id of the method, for /v1/methods/{id}." },
-	{ "name", AS_NAME(method, method_name), "The name of the method." },
+	{ "id", AS_ID(method), "This is the id of the method, for /v1/methods/{id}." },
+	{ "name", AS_NAME(method, method_name), "This is the name of the method." },
 	SERVICE_FIELD(service),
 	BUILD_FIELD(build),
 	{ "cpu_share", AS_NUMBER(cpu.share),
-	  "The share of the build's CPU samples, from 0 to 1, that fell in the method's code, "
+	  "This is the share of the build's CPU samples, from 0 to 1, that fell in the method's code, "
 	  "with all that was inlined into it." },
-	{ "cpu_samples", AS_INTEGER(cpu.samples), "The number of samples behind that share." },
+	{ "cpu_samples", AS_INTEGER(cpu.samples),
+	  "This is the number of samples behind that share." },
 	{ "called_from", AS_OBJECTS(called_from, call_fields),
 	  "These are the ten hottest calls to the method that were not inlined." },
 	{ "refused_calls", AS_OBJECTS(refused_calls, call_fields),
@@ -50,12 +51,13 @@ static const struct field other_fields[] = {
 	SERVICE_FIELD(service),
 	BUILD_FIELD(build),
 	{ "kind", AS_CHOICE(kind, other_kinds),
-	  "What kind of code it is. Unknown code is a stub of the runtime, or was compiled by the "
+	  "This says what kind of code it is. Unknown code is a stub of the runtime, or was compiled by the "
 	  "JIT before recording began." },
-	{ "module", AS_TEXT(module), "The name of the file that holds the code." },
+	{ "module", AS_TEXT(module), "This is the name of the file that holds the code." },
 	{ "cpu_share", AS_NUMBER(cpu.share),
-	  "The share of the build's CPU samples, from 0 to 1, that fell in that code." },
-	{ "cpu_samples", AS_INTEGER(cpu.samples), "The number of samples behind that share." },
+	  "This is the share of the build's CPU samples, from 0 to 1, that fell in that code." },
+	{ "cpu_samples", AS_INTEGER(cpu.samples),
+	  "This is the number of samples behind that share." },
 	{ 0 },
 };
 #undef ROW
@@ -63,7 +65,7 @@ static const struct field other_fields[] = {
 #define ROW struct hot_spots
 static const struct field extra_fields[] = {
 	{ "samples", AS_INTEGER(samples),
-	  "The number of CPU samples that were taken of these builds in the period." },
+	  "This is the number of CPU samples that were taken of these builds in the period." },
 	{ "other", AS_OBJECTS(others, other_fields),
 	  "These are the twenty largest shares of code that was not seen to be compiled." },
 	{ 0 },

@@ -2,10 +2,9 @@
 
 #include "common/text.h"
 
+#include "dotnet/assembly/deps.h"
 #include <ctype.h>
 #include <unistd.h>
-
-#define DEPS_SUFFIX ".deps.json"
 
 /* `dotnet test` starts a host program, and names the assembly under test by its deps.json. */
 void look_past_test_host(const struct process_view *view, struct process_facts *facts)

@@ -7,9 +7,8 @@
 #include "dotnet/assembly/bundle.h"
 #include "dotnet/assembly/paths.h"
 
+#include "dotnet/assembly/deps.h"
 #include <fnmatch.h>
-
-#define DEPS_SUFFIX ".deps.json"
 
 struct reading {
 	struct application *application;

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "dotnet/assembly/image.h"
 
+#define DEPS_SUFFIX ".deps.json"
 #define DEPS_SIZE_MAX (16U << 20)
 
 /* Adds the names of those assemblies, without ".dll". */

@@ -14,7 +14,7 @@ struct jit_limits jit_limits_of(const char *runtime)
 		.major = (int)major,
 		.profiles_by_default = major >= 8,
 		.inlines_finally = major >= 10,
-		.size_limit_profiled_root = major >= 10 ? 256 : 0,
+		.size_limit_profiled_root = major >= 10 ? SIZE_LIMIT_PROFILED_ROOT : 0,
 		.budget_factor = major >= 10 ? 22 : 10,
 	};
 }

@@ -10,14 +10,14 @@
 #define SIZE_LIMIT_THROWING 8 /* on a path that ends in a throw */
 #define SIZE_ALWAYS_INLINED 16
 #define SIZE_LIMIT 128
+#define SIZE_LIMIT_PROFILED_ROOT 256
 #define SIZE_LIMIT_PROFILED 1024
 
 struct jit_limits {
 	int major; /* of .NET; 0 if that is unknown, and then the rest rules nothing out */
 	bool profiles_by_default;
 	bool inlines_finally;
-	int size_limit_profiled_root; /* if only the root has a profile; 0 where there is no such
-					 limit */
+	int size_limit_profiled_root; /* if only the root has a profile; 0 if there is none */
 	int budget_factor;	      /* how many times longer inlining may make a compilation */
 };
 

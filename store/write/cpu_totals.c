@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-struct site_samples {
+struct site_total {
 	int64_t samples;
 	int64_t shared_by;
 };
@@ -17,7 +17,7 @@ void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method,
 	totals->samples++;
 	(*samples)++;
 	for (const struct site_key *key = sites; key < sites + site_count; key++) {
-		struct site_samples *site =
+		struct site_total *site =
 			map_ensure(&totals->sites, key, sizeof(*key), sizeof(*site), NULL);
 
 		site->samples++;
@@ -54,7 +54,7 @@ void cpu_totals_write(const struct cpu_totals *totals, struct store *store, int6
 			  "INSERT INTO cpu_method VALUES (?1, 0, ?3, ?4), (?1, ?2, ?3, ?4)"
 			  " ON CONFLICT DO UPDATE SET samples = samples + ?4",
 			  build, bucket, *(const int64_t *)map_key(samples).data, *samples);
-	MAP_FOREACH (struct site_samples, site, &totals->sites) {
+	MAP_FOREACH (struct site_total, site, &totals->sites) {
 		const struct site_key *key = (const struct site_key *)map_key(site).data;
 
 		store_run(store,

@@ -4,6 +4,7 @@
 #include "store/verdict.h"
 #include "store/write/internal.h"
 
+#include "common/system.h"
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -106,16 +107,14 @@ void store_get_health(struct store *store, struct store_health *health)
 
 void store_count_loss(struct store *store, uint64_t events)
 {
-	pthread_mutex_lock(&store->health_lock);
+	HOLD_LOCK(&store->health_lock);
 	store->health.lost_events += events;
-	pthread_mutex_unlock(&store->health_lock);
 }
 
 void store_set_lag(struct store *store, int64_t lag)
 {
-	pthread_mutex_lock(&store->health_lock);
+	HOLD_LOCK(&store->health_lock);
 	store->health.lag = lag;
-	pthread_mutex_unlock(&store->health_lock);
 }
 
 void store_release_memory(struct store *store)

@@ -4,6 +4,7 @@
 #include "store/database.h"
 #include "store/write/internal.h"
 
+#include "common/system.h"
 #include <stdio.h>
 
 #define RETRY_INTERVAL SECOND
@@ -85,11 +86,10 @@ static void note_commit(struct store *store)
 	if (store->failure_logged)
 		log_info("the database can be written again");
 	store->failure_logged = false;
-	pthread_mutex_lock(&store->health_lock);
+	HOLD_LOCK(&store->health_lock);
 	store->health.failing = false;
 	store->health.commits++;
 	store->health.last_commit = clock_now();
-	pthread_mutex_unlock(&store->health_lock);
 }
 
 bool store_begin(struct store *store)

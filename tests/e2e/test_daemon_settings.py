@@ -81,6 +81,7 @@ def test_reads_the_same_however_it_is_written(lab, spelling):
     ("[store]\ndb = /a\ndb = /b", ":3: db is already set on line 2"),
     ("[store]\nmax_age = 90", ':2: max_age: "90" is not an age'),
     ("[store]\nmax_age = 3M", "ambiguous"),
+    ("[store]\nmax_age = 3ms", "ambiguous"),
     ("[store]\nmax_size = 1,5G", "is not a size"),
     ("[store]\nmax_size = 1e30G", "is not a size"),
     ("[store]\nmax_size = 2", "give a unit"),

@@ -208,6 +208,34 @@ def test_why_callsites_and_check_sum_up_a_call_alike(lab, callee, expected):
                 row["reason"]) == expected
 
 
+THREE_TARGETS = """using System.Runtime.CompilerServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+class Animal { public virtual int Legs() => 2; }
+sealed class Dog : Animal { public override int Legs() => 4; }
+sealed class Crab : Animal { [MethodImpl(NoInlining)] public override int Legs() => 10; }
+static class Program
+{
+    static int Via(Animal animal) => animal.Legs();
+    [MethodImpl(NoInlining)] static int First(Dog dog) => Via(dog) + 1;
+    [MethodImpl(NoInlining)] static int Second(Crab crab) => Via(crab) + 2;
+    [MethodImpl(NoInlining)] static int Third(Animal any) => Via(any) + 3;
+    static void Main() => System.Console.Write(First(new()) + Second(new()) + Third(new()));
+}
+"""
+
+
+def test_a_virtual_call_is_summed_up_with_all_its_targets(lab):
+    record(lab, dotnet.build("ThreeTargets", {"Program.cs": THREE_TARGETS}))
+    daemon = lab.daemon("--no-attach")
+    rows = [*why(daemon, "Program.Via")[0]["calls"], *why(daemon, "Animal.Legs")[0]["callers"],
+            *daemon.items("/v1/callsites", caller="Program.Via"),
+            *daemon.items("/v1/check", caller="Program.Via", callee="Animal.Legs")]
+    assert [(row["verdict"], row["inlined_count"], row["refused_count"]) for row in rows] == [
+        ("mixed", 1, 2)] * 4
+    (override,) = daemon.items("/v1/check", caller="Program.Via", callee="Dog.Legs")
+    assert override["verdict"] == "inlined"
+
+
 def test_a_source_name_brings_what_was_generated_from_it(daemon):
     def names(q):
         return [method["name"] for method in why(daemon, q)]

@@ -192,9 +192,16 @@ def test_a_name_means_no_state_machine_of_an_older_build(upgrade):
 
 
 ENDS_IN_A_LOOP = """using System.Threading.Tasks;
-for (int i = 0; i < 300_000; i++)
-    if (i % 100_000 == 0)
-        await Task.Yield();
+static class Program
+{
+    static async Task Main()
+    {
+        for (int i = 0; i < 300_000; i++)
+            if (i % 100_000 == 0)
+                await Task.Yield();
+        System.Console.WriteLine(1);
+    }
+}
 """
 
 
