@@ -24,12 +24,18 @@ MISCOMPILED = """
 int if_set(_Bool flag, int *p, int y) { return flag ? y + *p : y; }
 int if_clear(int bits, int *p, int y) { return (bits & 1) == 0 ? y : y + *p; }
 """
+# The machine has no kernel modules, and without tcp_diag the daemon cannot tell who is asking.
 ON_ARM64_LINUX = """
 ./test_sandbox
-./inlinewatchd --db /tmp/history.db --include hello 2>/tmp/log &
+token=0123456789abcdef0123456789abcdef
+(umask 077; echo $token >/tmp/token; printf '[http]\\ntoken_file = token\\n' >/tmp/config)
+./inlinewatchd --config /tmp/config --db /tmp/history.db --include hello 2>/tmp/log &
 daemon=$!
 until grep listening /tmp/log; do sleep 1; done
-answer() { wget -qO- 'http://127.0.0.1:8185/v1/decisions?root=Program.Answer' | grep Twice; }
+answer() {
+    wget -qO- --header "Authorization: Bearer $token" \\
+        'http://127.0.0.1:8185/v1/decisions?root=Program.Answer' | grep Twice
+}
 {
     until grep -q attached /tmp/log; do sleep 1; done
     echo four

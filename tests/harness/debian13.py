@@ -46,7 +46,7 @@ cat >>init <<END
 mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev
 ip link set lo up
 cd /work
-timeout 900 sh -e /script
+timeout 400 sh -e /script
 poweroff -f
 END
 chmod +x init
@@ -105,7 +105,9 @@ class Debian13:
 
     def build(self, name, *options, targets=("all", "unit-tests"), env=None):
         """Returns the folder of the build, as it is called inside."""
-        script = f'configure_build {name} "$@"; make_in {name} {" ".join(targets)}'
+        # One by one: `all` starts a make of its own, which would race with the other targets.
+        script = "; ".join([f'configure_build {name} "$@"',
+                            *(f"make_in {name} {target}" for target in targets)])
         self.run(*_with_setup(script), "--enable-werror", *options, env=env)
         return ROOT / "build" / name
 
