@@ -34,7 +34,7 @@ daemon=$!
 until grep listening /tmp/log; do sleep 1; done
 answer() {
     wget -qO- --header "Authorization: Bearer $token" \\
-        'http://127.0.0.1:8185/v1/decisions?root=Program.Answer' | grep Twice
+        'http://127.0.0.1:8185/v1/decisions?root=Program.Answer&format=ndjson' | grep Twice
 }
 {
     until grep -q attached /tmp/log; do sleep 1; done
@@ -245,4 +245,4 @@ def test_the_arm64_daemon_attaches_on_an_arm64_kernel(debian, arm64, arm64_progr
     console = debian.boot_arm64(files, ON_ARM64_LINUX)
     reply = re.search("^reply: (.*)", console, re.MULTILINE)
     assert reply and "SKIPPED" not in console, console
-    assert_answer_is_placed(json.loads(reply[1])["items"])
+    assert_answer_is_placed([json.loads(reply[1])])
