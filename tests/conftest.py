@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from harness.lab import Lab
@@ -18,6 +20,11 @@ def lab():
 def module_lab():
     """One lab for a whole file, where several tests read one recording."""
     yield from _open_lab()
+
+
+def pytest_configure():
+    """A background job starts with SIGINT ignored, which the tests' programs would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_unconfigure(config):
