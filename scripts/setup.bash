@@ -3,7 +3,10 @@
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 sdk_major=10
-sdk_folder=${XDG_CACHE_HOME:-$HOME/.cache}/inlinewatch/dotnet
+cache_folder=$HOME/.cache
+# Root's tests also run programs as other users, who cannot enter root's home.
+[[ $EUID -ne 0 ]] || cache_folder=/var/cache
+sdk_folder=${XDG_CACHE_HOME:-$cache_folder}/inlinewatch/dotnet
 sdk_advice="Install the .NET $sdk_major SDK from https://dot.net/download, and put dotnet on PATH."
 
 # Kept equal to Build-Depends in debian/control.

@@ -3,13 +3,15 @@ import json
 import os
 import shutil
 import signal
+import stat
+from pathlib import Path
 
 import pytest
 
 from harness.child import Child, run
 from harness.paths import INLINEWATCHD, ROOT
 from harness.waiting import wait_for
-from harness.watching import worker_of
+from harness.watching import needs_root, worker_of
 
 
 def test_a_worker_that_cannot_be_started_says_why(lab):
@@ -70,3 +72,10 @@ def test_only_this_architecture_counts_as_installed(lab, architectures, status):
 def test_a_server_without_a_package_is_left_out(lab):
     env = with_commands(lab, apt_get='[ "$1" = update ]', sudo='exec "$@"')
     assert "its tests will be skipped" in in_setup("install_server no-such-server", env).stderr
+
+
+@needs_root
+def test_root_fetches_the_sdk_to_where_other_users_can_run_it():
+    folder = in_setup('echo "$sdk_folder"', {"XDG_CACHE_HOME": None}).stdout.strip()
+    assert all(parent.stat().st_mode & stat.S_IXOTH
+               for parent in Path(folder).parents if parent.exists())
