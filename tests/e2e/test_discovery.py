@@ -2,6 +2,7 @@
 import os
 import secrets
 import shlex
+import shutil
 import socket
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 from harness import dotnet
 from harness.container import cgroup_root
 from harness.daemon import Daemon, inlinewatch
+from harness.paths import INLINEWATCHD
 from harness.waiting import wait_for
 from harness.watching import (
     AS_NOBODY, NOBODY, assert_records, needs_namespaces, needs_root, only_child_of, order,
@@ -213,7 +215,9 @@ def test_ordinary_users_daemon(lab):
     own = start_watched(lab, **AS_NOBODY)
     foreign = start_watched(lab)
     os.chown(lab.db.parent, NOBODY, NOBODY)
-    daemon = lab.daemon("--pid", own.pid, "--pid", foreign.pid, **AS_NOBODY)
+    # A copy, since the checkout may lie in root's home.
+    program = shutil.copy(INLINEWATCHD, lab.folder)
+    daemon = lab.daemon("--pid", own.pid, "--pid", foreign.pid, program=program, **AS_NOBODY)
     assert_records(daemon, own)
     detail = daemon.wait_for_process(foreign.pid, "unreachable")["detail"]
     assert "another user (uid 0)" in detail and "system service" in detail

@@ -29,14 +29,15 @@ def inlinewatch(*arguments, **options):
 
 
 class Daemon(Child):
-    def __init__(self, db, *options, wrapper=(), listen="127.0.0.1:0", **child_options):
+    def __init__(self, db, *options, wrapper=(), listen="127.0.0.1:0", program=INLINEWATCHD,
+                 **child_options):
         """`options` must keep the daemon to the test's own processes."""
         options = [str(option) for option in options]
         assert {"--pid", "--include", "--no-attach", "--config"} & set(options) or wrapper
         if "--config" not in options:
             options += ["--config", "/dev/null"]
         self.db = db
-        super().__init__([*wrapper, INLINEWATCHD, "--db", db, "--listen", listen, *options],
+        super().__init__([*wrapper, program, "--db", db, "--listen", listen, *options],
                          **child_options)
         try:
             self.port = int(self.expect(r"listening on \S+:(\d+)\D")[1])
