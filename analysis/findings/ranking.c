@@ -23,9 +23,8 @@ static double estimate(const struct finding *finding)
 static struct ranked_finding weigh(struct reader *reader, int64_t build,
 				   const struct finding *finding)
 {
-	struct ranked_finding ranked = { *finding, build, .estimate = estimate(finding) };
+	struct ranked_finding ranked = { finding, build, .estimate = estimate(finding) };
 
-	ranked.finding.sites.items = NULL;
 	if (finding->rule->unit == FINDING_PER_MODULE) {
 		ranked.cpu = cpu_share_of((struct site_samples){ 0 }, 0);
 		ranked.cost = INFINITY;
@@ -59,7 +58,7 @@ static bool find_shared_figure(struct reader *reader, int64_t build, const struc
 static bool lacks_samples(struct reader *reader, const struct ranked_finding *ranked,
 			  const struct map *figures_in_loops)
 {
-	const struct finding *finding = &ranked->finding;
+	const struct finding *finding = ranked->finding;
 	struct shared_figure figure;
 
 	if (ranked->cpu.samples < HOT_SAMPLES_MIN || ranked->cpu.share < HOT_SHARE_MIN)
@@ -110,8 +109,8 @@ static void sort_findings(struct ranking *ranking)
 
 	LIST_SORT(ranking->findings, compare_ranks);
 	LIST_FOREACH (ranked, ranking->findings) {
-		const int64_t key[] = { ranked->finding.rule->number,
-					ranked->finding.callee.method };
+		const int64_t key[] = { ranked->finding->rule->number,
+					ranked->finding->callee.method };
 		bool is_first;
 
 		map_ensure(&seen, key, sizeof(key), 1, &is_first);
@@ -136,7 +135,7 @@ struct ranking rank_findings(struct reader *reader, const struct filter *filter,
 		ranking.is_estimate &= stored_build(reader, *build)->samples == 0;
 		has_final_code |= build_has_final_code(reader, *build);
 		has_placed_decision |= findings->has_placed_decision;
-		analysis_release(&findings->base);
+		LIST_ADD(reader_arena(reader), ranking.held, &findings->base);
 	}
 	sort_findings(&ranking);
 	if (!has_final_code)
@@ -145,6 +144,12 @@ struct ranking rank_findings(struct reader *reader, const struct filter *filter,
 		ranking.warning = "No decision in scope has been placed at its call: that code is "
 				  "not optimised yet, or its assemblies could not be read.";
 	return ranking;
+}
+
+void ranking_release(struct ranking *ranking)
+{
+	LIST_FOREACH (analysis, ranking->held)
+		analysis_release(*analysis);
 }
 
 static struct finding_subject subject_of(struct reader *reader, int64_t build,
@@ -169,7 +174,7 @@ static struct finding_subject subject_of(struct reader *reader, int64_t build,
 
 struct finding_report report_finding(struct reader *reader, const struct ranked_finding *ranked)
 {
-	const struct finding *finding = &ranked->finding;
+	const struct finding *finding = ranked->finding;
 	const struct finding_rule *rule = finding->rule;
 	struct finding_subject subject = subject_of(reader, ranked->build, finding);
 	struct arena *arena = reader_arena(reader);

@@ -6,7 +6,7 @@
 #include "store/read/filter.h"
 
 struct ranked_finding {
-	struct finding finding; /* of its sites, only the count is left */
+	const struct finding *finding;
 	int64_t build;
 	struct cpu_share cpu;
 	double cost;
@@ -19,7 +19,11 @@ struct ranking {
 	struct LIST_OF(struct ranked_finding) findings; /* the costliest first */
 	bool is_estimate;				/* no build has CPU samples */
 	const char *warning;				/* why there was nothing to examine */
+	struct LIST_OF(const struct analysis *) held;	/* where the findings live */
 };
+
+void ranking_release(struct ranking *ranking);
+#define AUTO_RANKING CLEANUP(ranking_release)
 
 /* In the filter's build, or else each service's latest. `rules` has a bit for each rule. */
 struct ranking rank_findings(struct reader *reader, const struct filter *filter, uint64_t rules);

@@ -7,8 +7,8 @@
 
 static int list_findings(struct request *request)
 {
-	struct ranking ranking = rank_findings(request->reader, &request->filter,
-					       (uint64_t)request_number(request, "rule", -1));
+	AUTO_RANKING struct ranking ranking = rank_findings(
+		request->reader, &request->filter, (uint64_t)request_number(request, "rule", -1));
 
 	reply_describe(request, &ranking);
 	for (size_t i; reply_next_index(request, ranking.findings.count, &i);) {

@@ -72,6 +72,16 @@ static void try_methods(struct walk *walk, size_t *fewest, const char *statement
 			  sql_from_text(method_set_text(reader_arena(walk->scan.reader), methods)));
 }
 
+/* Most own methods may be in no tree, and each costs three look-ups to tell. */
+static bool has_few_own_bodies(struct walk *walk, size_t most)
+{
+	AUTO_SQL struct sql *beyond = scan_query(
+		&walk->scan,
+		"SELECT 1 FROM body WHERE module IN " OWN_MODULES " LIMIT 1 OFFSET :most", most);
+
+	return !sql_next(beyond);
+}
+
 static void find_trees(struct walk *walk)
 {
 	const struct history_search *search = walk->search;
@@ -86,7 +96,7 @@ static void find_trees(struct walk *walk)
 		try_trees(walk, &fewest,
 			  "SELECT tree FROM node WHERE reason = :key AND " REASON_IS_RARE,
 			  sql_id(search->reason));
-	if (walk->scan.filter->own && !walk->trees.statement)
+	if (walk->scan.filter->own && !walk->trees.statement && has_few_own_bodies(walk, fewest))
 		try_trees(walk, &fewest,
 			  OWN_BODIES AS_ROOT " UNION ALL " AS_CALLER " UNION ALL " AS_CALLEE,
 			  sql_id(0));

@@ -27,10 +27,8 @@ static bool read_heading(struct reader *reader, int64_t id, struct stored_compil
 			&row->complete, &row->final);
 }
 
-static bool is_among(const struct method_set *set, int64_t method)
-{
-	return !set || (method && method_set_contains(set, method));
-}
+#define CALLER_METHOD "(SELECT method FROM body WHERE id = caller)"
+#define CALLEE_METHOD "(SELECT method FROM body WHERE id = callee)"
 
 /* Those that match, in the scan's order. */
 static struct stored_decisions read_decisions(const struct scan *scan, int64_t tree,
@@ -41,10 +39,16 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 		" callee, instantiation, reason, flags FROM node WHERE tree = :tree"
 		" AND (:reason = 0 OR (SELECT refused FROM tree WHERE id = :tree) > 0)"
 		" AND :reason IN (0, reason) AND :inlined IN (-1, reason IS NULL)"
-		" AND flags & :own_flag >= :own ORDER BY ordinal ASC";
+		" AND flags & :own_flag >= :own"
+		" AND (:any_caller OR in_set(:callers, " CALLER_METHOD "))"
+		" AND (:any_callee OR in_set(:callees, " CALLEE_METHOD "))"
+		" AND (:site_caller = 0 OR :site_caller = " CALLER_METHOD ")"
+		" ORDER BY ordinal ASC";
 	struct reader *reader = scan->reader;
 	AUTO_SQL struct sql *rows =
-		scan_query(scan, statement, tree, search->reason, search->inlined, NODE_OWN);
+		scan_query(scan, statement, tree, search->reason, search->inlined, NODE_OWN,
+			   !search->callers, sql_pointer(search->callers), !search->callees,
+			   sql_pointer(search->callees), search->site ? search->site->caller : 0);
 	struct stored_decisions decisions = { 0 };
 	struct stored_decision row;
 	int64_t caller, callee;
@@ -53,9 +57,6 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 			&callee, &row.instantiation, &row.reason, &row.flags)) {
 		row.caller = stored_body(reader, caller)->method;
 		row.callee = *stored_body(reader, callee);
-		if (!is_among(search->callers, row.caller) ||
-		    !is_among(search->callees, row.callee.method))
-			continue;
 
 		const struct stored_call *call =
 			call_at(reader, stored_body(reader, caller), row.il_offset);
@@ -70,8 +71,7 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 static struct stored_tail_calls read_tail_calls(struct reader *reader, int64_t tree)
 {
 	static const char statement[] =
-		"SELECT (SELECT method FROM body WHERE id = caller),"
-		" (SELECT method FROM body WHERE id = callee), prefixed, coalesce(kind, -1), reason"
+		"SELECT " CALLER_METHOD ", " CALLEE_METHOD ", prefixed, coalesce(kind, -1), reason"
 		" FROM tail_call WHERE tree = ?1 ORDER BY ordinal";
 	AUTO_SQL struct sql *rows = reader_query(reader, statement, tree);
 	struct stored_tail_calls calls = { 0 };

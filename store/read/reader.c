@@ -84,10 +84,10 @@ static int should_interrupt(void *reader)
 static void in_set(sqlite3_context *context, int count, sqlite3_value **values)
 {
 	const struct method_set *set = sql_pointer_of(values[0]);
+	int64_t method = sqlite3_value_int64(values[1]);
 
 	(void)count;
-	sqlite3_result_int(context,
-			   !set || method_set_contains(set, sqlite3_value_int64(values[1])));
+	sqlite3_result_int(context, !set || (method && method_set_contains(set, method)));
 }
 
 int reader_open(const char *path, struct reader **reader, struct error *error)
