@@ -44,8 +44,8 @@ static void find_processes_and_ids(struct walk *walk)
 
 #define NAMED_BODIES                                                                               \
 	"WITH y AS (SELECT body.id FROM json_each(:key) CROSS JOIN body ON method = value) "
-#define OWN_BODIES                                                                                 \
-	"WITH y AS NOT MATERIALIZED (SELECT id FROM body WHERE module IN " OWN_MODULES ") "
+#define OWN_BODY_IDS "SELECT id FROM body WHERE module IN " OWN_MODULES
+#define OWN_BODIES "WITH y AS NOT MATERIALIZED (" OWN_BODY_IDS ") "
 #define AS_ROOT "SELECT t.id FROM y CROSS JOIN tree t ON t.root = y.id"
 #define AS_CALLER "SELECT n.tree FROM y CROSS JOIN node n ON n.caller = y.id"
 #define AS_CALLEE "SELECT n.tree FROM y CROSS JOIN node n ON n.callee = y.id"
@@ -75,9 +75,8 @@ static void try_methods(struct walk *walk, size_t *fewest, const char *statement
 /* Most own methods may be in no tree, and each costs three look-ups to tell. */
 static bool has_few_own_bodies(struct walk *walk, size_t most)
 {
-	AUTO_SQL struct sql *beyond = scan_query(
-		&walk->scan,
-		"SELECT 1 FROM body WHERE module IN " OWN_MODULES " LIMIT 1 OFFSET :most", most);
+	AUTO_SQL struct sql *beyond =
+		scan_query(&walk->scan, OWN_BODY_IDS " LIMIT 1 OFFSET :most", most);
 
 	return !sql_next(beyond);
 }
@@ -90,8 +89,6 @@ static void find_trees(struct walk *walk)
 	try_methods(walk, &fewest, NAMED_BODIES AS_ROOT, search->roots);
 	try_methods(walk, &fewest, NAMED_BODIES AS_CALLER, search->callers);
 	try_methods(walk, &fewest, NAMED_BODIES AS_CALLEE, search->callees);
-	if (search->site)
-		try_trees(walk, &fewest, NAMED_BODIES AS_CALLER, sql_id(search->site->caller));
 	if (search->reason > COMMON_REASONS)
 		try_trees(walk, &fewest,
 			  "SELECT tree FROM node WHERE reason = :key AND " REASON_IS_RARE,

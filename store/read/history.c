@@ -42,13 +42,11 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 		" AND flags & :own_flag >= :own"
 		" AND (:any_caller OR in_set(:callers, " CALLER_METHOD "))"
 		" AND (:any_callee OR in_set(:callees, " CALLEE_METHOD "))"
-		" AND (:site_caller = 0 OR :site_caller = " CALLER_METHOD ")"
 		" ORDER BY ordinal ASC";
 	struct reader *reader = scan->reader;
-	AUTO_SQL struct sql *rows =
-		scan_query(scan, statement, tree, search->reason, search->inlined, NODE_OWN,
-			   !search->callers, sql_pointer(search->callers), !search->callees,
-			   sql_pointer(search->callees), search->site ? search->site->caller : 0);
+	AUTO_SQL struct sql *rows = scan_query(
+		scan, statement, tree, search->reason, search->inlined, NODE_OWN, !search->callers,
+		sql_pointer(search->callers), !search->callees, sql_pointer(search->callees));
 	struct stored_decisions decisions = { 0 };
 	struct stored_decision row;
 	int64_t caller, callee;
@@ -128,15 +126,33 @@ static struct stored_decisions decisions_left(const struct walk *walk, const str
 	return left;
 }
 
+/* A site has one caller, so asking for it narrows the callers as a name does. */
+static const struct method_set *callers_asked_for(const struct history_search *search,
+						  struct arena *arena)
+{
+	if (!search->site)
+		return search->callers;
+
+	struct method_set *only = arena_alloc(arena, sizeof(*only));
+	struct ids ids = { 0 };
+
+	if (!search->callers || method_set_contains(search->callers, search->site->caller))
+		LIST_ADD(arena, ids, search->site->caller);
+	*only = (struct method_set){ ids.items, ids.count };
+	return only;
+}
+
 struct stored_compilations find_decisions(struct reader *reader, const struct filter *filter,
 					  const struct page *page,
 					  const struct history_search *search)
 {
-	AUTO_WALK struct walk walk = { scan_from(reader, filter, page), .search = search };
+	struct history_search narrowed = *search;
+	AUTO_WALK struct walk walk = { scan_from(reader, filter, page), .search = &narrowed };
 	AUTO_MAP struct map by_tree = { 0 };
 	struct stored_compilations found = { 0 };
 	size_t count = 0;
 
+	narrowed.callers = callers_asked_for(search, reader_arena(reader));
 	if (search->compilation != NO_VALUE)
 		scan_restrict(&walk.scan, search->compilation, search->compilation);
 	while (search->reason != NO_VALUE && count <= page->limit && walk_next(&walk)) {
