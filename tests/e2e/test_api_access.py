@@ -1,7 +1,6 @@
 """Who may ask, and what slow or greedy clients can take. The daemons here watch nothing."""
 import base64
 import contextlib
-import os
 import select
 import socket
 import subprocess
@@ -11,6 +10,7 @@ import pytest
 from harness.child import run
 from harness.paths import INLINEWATCHD
 from harness.waiting import DEADLINE_SECONDS, wait_for
+from harness.watching import needs_root
 
 TOKEN = "correct-horse-battery-staple"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -18,8 +18,6 @@ STRANGER = 54321
 MEMBER = 54322
 CONNECTIONS_MAX = 256
 WAITING_MAX = 128
-
-needs_root = pytest.mark.skipif(os.getuid() != 0, reason="asks as other users")
 
 
 def serve(lab, *settings, token=False, **options):
