@@ -1,9 +1,7 @@
 #include "analysis/explain/calls.h"
 
-#include "analysis/naming/naming_syntax.h"
 #include "analysis/refusal.h"
 #include "common/text.h"
-#include "dotnet/source/call_columns.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -21,19 +19,7 @@ static const char guarded_advice[] =
 
 void explainer_free(struct explainer *explainer)
 {
-	map_free(&explainer->sources);
-	map_free(&explainer->positions);
-}
-
-const struct stored_source *explainer_source(struct explainer *explainer, int64_t file)
-{
-	bool added;
-	struct stored_source *source =
-		map_ensure_id(&explainer->sources, file, sizeof(*source), &added);
-
-	if (added)
-		*source = read_source(explainer->reader, file);
-	return source;
+	locator_free(&explainer->locator);
 }
 
 struct decision_groups group_decisions(struct reader *reader, struct final_decisions decisions,
@@ -63,102 +49,14 @@ struct decision_groups group_decisions(struct reader *reader, struct final_decis
 	return groups;
 }
 
-/* Total of System.IFoo.Total, Helper of .Helper(int), List of System.List<T>. */
-static const char *last_name(struct reader *reader, const char *text)
-{
-	struct segments segments;
-
-	segments.count = 0;
-	if (!segments_split(slice_of(text), &segments) || segments.count == 0)
-		return "";
-
-	struct slice name = segments.items[segments.count - 1].name;
-	return arena_strndup(reader_arena(reader), name.start, name.length);
-}
-
-static struct written_call as_written(struct reader *reader, const struct stored_call *call)
-{
-	const struct stored_method *target = stored_method(reader, call->site.target);
-
-	return (struct written_call){
-		.member = last_name(reader, *target->part ? target->part : target->name),
-		.type = last_name(reader, target->type),
-		.is_delegate = call->flags & CALL_DELEGATE,
-	};
-}
-
-/* Calls that lie within another's statement follow that statement's own. */
-static int compare_statements(const void *a, const void *b)
-{
-	const struct stored_call *left = a;
-	const struct stored_call *right = b;
-
-	return COMPARE(left->file, right->file) ?: position_compare(left->statement.start, right->statement.start)
-		       ?: position_compare(left->statement.end, right->statement.end)
-		       ?: COMPARE(left->il_offset, right->il_offset);
-}
-
-/* Finds the calls of the statement that starts the sorted `calls`, and returns their number. */
-static size_t locate_statement(struct explainer *explainer, int64_t body,
-			       const struct stored_call *calls, size_t count)
-{
-	const struct stored_source *source = explainer_source(explainer, calls->file);
-	struct LIST_OF(struct written_call) written = { 0 };
-	AUTO_ARENA struct arena scratch = { 0 };
-	struct extents nested = { 0 };
-
-	LIST_FOREACH (lambda, source->nested)
-		if (extent_contains(calls->statement, *lambda))
-			LIST_ADD(&scratch, nested, *lambda);
-	/* The arms of a switch expression are statements too. */
-	for (size_t i = 0; i < count && calls[i].file == calls->file; i++) {
-		if (extent_equal(calls->statement, calls[i].statement))
-			LIST_ADD(&scratch, written, as_written(explainer->reader, &calls[i]));
-		else if (extent_contains(calls->statement, calls[i].statement))
-			LIST_ADD(&scratch, nested, calls[i].statement);
-		else
-			break;
-	}
-	call_columns_find(&source->text,
-			  &(struct written_statement){ calls->statement, written.items,
-						       written.count, nested.items, nested.count });
-	for (size_t i = 0; i < written.count; i++) {
-		const int64_t key[] = { body, calls[i].il_offset };
-		struct extent *position = map_ensure(&explainer->positions, key, sizeof(key),
-						     sizeof(*position), NULL);
-
-		*position = written.items[i].found;
-	}
-	return written.count;
-}
-
-/* A statement's calls need not be neighbours in the IL: an await splits them. */
-static void locate_calls(struct explainer *explainer, const struct stored_body *body)
-{
-	struct reader *reader = explainer->reader;
-	struct stored_calls calls = body_calls(reader, body);
-
-	calls.items =
-		arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(*calls.items));
-	LIST_SORT(calls, compare_statements);
-	for (size_t i = 0; i < calls.count && !reader_stopped(reader);)
-		i += locate_statement(explainer, body->id, calls.items + i, calls.count - i);
-}
-
 static void add_position(struct explainer *explainer, const struct stored_body *body,
 			 const struct stored_call *stored, struct explained_call *call)
 {
-	const int64_t key[] = { body->id, stored->il_offset };
-	const struct extent *own = map_find(&explainer->positions, key, sizeof(key));
+	struct extent own = locate_call(&explainer->locator, explainer->reader, body, stored);
+	bool exact = own.start.line > 0;
 
-	if (!own && !explainer_source(explainer, stored->file)->no_text) {
-		locate_calls(explainer, body);
-		own = map_find(&explainer->positions, key, sizeof(key));
-	}
-
-	bool exact = own && own->start.line > 0;
 	call->file = stored->file;
-	call->extent = exact ? *own : stored->statement;
+	call->extent = exact ? own : stored->statement;
 	if (call->extent.start.line > 0)
 		call->mark = exact ? "call" : "statement";
 }
@@ -249,7 +147,7 @@ struct explained_call explain_group(struct explainer *explainer, int64_t build,
 	if (call.tally.reason) {
 		struct refusal refusal = refusal_of(reader, build, call.tally.reason, callee->id,
 						    group->refusal.flags);
-		struct written_call target = as_written(reader, stored);
+		struct written_call target = call_as_written(reader, stored);
 
 		refusal.call_flags = stored->flags;
 		refusal.root_il_size = tree_root(reader, group->refusal.tree)->il_size;

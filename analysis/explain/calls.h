@@ -2,21 +2,18 @@
 #pragma once
 
 #include "analysis/cpu_share.h"
-#include "common/map.h"
+#include "analysis/explain/locator.h"
 #include "store/read/decisions.h"
-#include "store/read/sources.h"
 
 /* What one explanation has read so far. Starts as { .reader = reader }. */
 struct explainer {
 	struct reader *reader;
-	struct map sources;   /* by file */
-	struct map positions; /* of each body's calls in their statements */
+	struct locator locator;
 };
 
 #define AUTO_EXPLAINER CLEANUP(explainer_free)
 
 void explainer_free(struct explainer *explainer);
-const struct stored_source *explainer_source(struct explainer *explainer, int64_t file) NEVER_NULL;
 
 /* Decisions that have something in common. */
 struct decision_group {

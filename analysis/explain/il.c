@@ -116,8 +116,12 @@ static void add_instruction(struct explainer *explainer, const struct il_instruc
 	else
 		instruction.operand = print_operand(arena, &il->code.listing, code);
 	if (point && point->il_offset == code->offset)
-		instruction.statement = quote_statement(
-			arena, &explainer_source(explainer, il->subject.body.file)->text, point);
+		instruction.statement =
+			quote_statement(arena,
+					&locator_source(&explainer->locator, explainer->reader,
+							il->subject.body.file)
+						 ->text,
+					point);
 	LIST_ADD(arena, il->code.instructions, instruction);
 }
 

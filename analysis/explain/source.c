@@ -103,7 +103,8 @@ struct explained_source explain_source(struct reader *reader, const struct subje
 
 	borrow_lines(reader, related, &source.subject);
 
-	const struct stored_source *file = explainer_source(&explainer, source.subject.body.file);
+	const struct stored_source *file =
+		locator_source(&explainer.locator, reader, source.subject.body.file);
 	struct line_range range =
 		method_lines(&file->text, lines_of_statements(reader, related, &source.subject),
 			     method_name(reader, subject->method.id) ?: "");
@@ -122,7 +123,7 @@ struct explained_source explain_file(struct reader *reader, int64_t build, int64
 	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
 	struct explained_source source = { .subject = { .build = *stored_build(reader, build),
 							.body.file = file } };
-	const struct stored_source *stored = explainer_source(&explainer, file);
+	const struct stored_source *stored = locator_source(&explainer.locator, reader, file);
 	struct ids bodies = bodies_in_file(reader, file);
 
 	add_text(reader, stored, (struct line_range){ 1, (int64_t)stored->text.line_count },
