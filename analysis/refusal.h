@@ -1,7 +1,6 @@
-/* One refused call: its real reason, whether anything can be done about it, and what. */
+/* One refused call: what is known of it, and its real reason. */
 #pragma once
 
-#include "common/buffer.h"
 #include "dotnet/jit/reasons.h"
 #include "store/read/code.h"
 
@@ -36,8 +35,7 @@ const char *real_reason(struct reader *reader, int64_t build, int64_t reason, in
 /* Whether other profile data alone could make this an inline. For an unknown reason it could. */
 bool reason_depends_on_profile(const struct refusal *refusal);
 
-/* Whether a change to the user's code or build could lift this refusal, and would be worth it. */
-bool reason_is_actionable(const struct refusal *refusal);
-
-/* Appends a few sentences, with this call's numbers and this runtime's limits. */
-void reason_advise(const struct refusal *refusal, struct buffer *out);
+/* A reason that rules an inline out under any profile, or NULL. */
+const char *reason_shown_by_il(const struct refusal *refusal);
+bool asks_for_inlining(const struct refusal *refusal);
+bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry);

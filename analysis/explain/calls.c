@@ -1,6 +1,6 @@
 #include "analysis/explain/calls.h"
 
-#include "analysis/refusal.h"
+#include "analysis/advice/advice.h"
 #include "common/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The kinds of finding. A new one needs only rules.c: the rest goes by its table. */
 #pragma once
 
-#include "analysis/refusal.h"
+#include "analysis/advice/advice.h"
 #include "store/read/trees.h"
 
 /* A refusal in final code, as a rule sees it. Cold calls and harmless reasons never get here. */

@@ -1,4 +1,4 @@
-#include "analysis/refusal.h"
+#include "analysis/advice/advice.h"
 #include "store/flags.h"
 
 #include <setjmp.h>
