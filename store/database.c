@@ -116,6 +116,33 @@ int database_failure(sqlite3 *connection, const char *path, struct error *error)
 	return error_set(error, -EIO, "cannot use %s: %s", path, cause);
 }
 
+int database_execute(sqlite3 *connection, const char *path, const char *sql, struct error *error)
+{
+	if (sqlite3_exec(connection, sql, NULL, NULL, NULL) != SQLITE_OK)
+		return database_failure(connection, path, error);
+	return 0;
+}
+
+int database_copy(sqlite3 *connection, const char *path, sqlite3 **copy, struct error *error)
+{
+	AUTO_DISCONNECT sqlite3 *opened = NULL;
+	/* SQLite keeps a nameless database in a file that it has already deleted. */
+	int result = connect_to_uri("", NULL, SQLITE_OPEN_READWRITE, &opened, error);
+
+	if (result < 0)
+		return result;
+
+	sqlite3_backup *backup = sqlite3_backup_init(opened, "main", connection, "main");
+	int code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(opened);
+
+	sqlite3_backup_finish(backup);
+	if (code != SQLITE_DONE)
+		return error_set(error, -EIO, "cannot copy %s to the temporary folder: %s", path,
+				 sqlite3_errstr(code));
+	*copy = TAKE(opened);
+	return 0;
+}
+
 int database_read_version(sqlite3 *connection, const char *path, int *version, struct error *error)
 {
 	static const char sql[] = "SELECT application_id, user_version,"
@@ -143,60 +170,43 @@ int database_read_version(sqlite3 *connection, const char *path, int *version, s
 	return 0;
 }
 
-static int check_readable(sqlite3 *connection, const char *path, struct error *error)
-{
-	int version = 0;
-
-	sqlite3_busy_timeout(connection, READER_BUSY_MS);
-	int result = database_read_version(connection, path, &version, error);
-	if (result < 0)
-		return result;
-	if (version == 0)
-		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: it is empty",
-				 shown_path(path));
-	if (version < DATABASE_VERSION)
-		return error_set(error, -EPROTONOSUPPORT,
-				 "%s has schema version %d: run inlinewatchd on it to upgrade it",
-				 shown_path(path), version);
-	/* The daemon's worker may write nowhere but beside the database. */
-	sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
-	return 0;
-}
-
-static int open_checked(const char *uri, const char *path, sqlite3 **connection,
+static int open_checked(const char *uri, const char *path, sqlite3 **connection, int *version,
 			struct error *error)
 {
-	sqlite3 *opened = NULL;
+	AUTO_DISCONNECT sqlite3 *opened = NULL;
 	int result = connect_to_uri(uri, path, SQLITE_OPEN_READONLY, &opened, error);
 
 	if (result < 0)
 		return result;
-	result = check_readable(opened, path, error);
-	if (result < 0) {
-		sqlite3_close(opened);
+	sqlite3_busy_timeout(opened, READER_BUSY_MS);
+	result = database_read_version(opened, path, version, error);
+	if (result < 0)
 		return result;
-	}
-	*connection = opened;
+	if (*version == 0)
+		return error_set(error, -EBADMSG, "%s is not an inlinewatch database: it is empty",
+				 shown_path(path));
+	*connection = TAKE(opened);
 	return 0;
 }
 
-int database_open_reader(const char *path, sqlite3 **connection, struct error *error)
+int database_connect_read_only(const char *path, sqlite3 **connection, int *version,
+			       struct error *error)
 {
 	struct stat status;
 
 	if (!path)
-		return open_checked(TEMPORARY_URI, NULL, connection, error);
+		return open_checked(TEMPORARY_URI, NULL, connection, version, error);
 	if (stat(path, &status) < 0)
 		return error_errno(error, "cannot open %s", path);
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, -EINVAL, "cannot open %s: not a regular file", path);
 
 	AUTO_FREE char *uri = uri_of(path, "");
-	int result = open_checked(uri, path, connection, error);
+	int result = open_checked(uri, path, connection, version, error);
 	if (result != -EACCES || has_log(path))
 		return result;
 
 	/* A copy in a read-only folder. It has no log, so it has no writer either. */
 	AUTO_FREE char *frozen = uri_of(path, "?immutable=1");
-	return open_checked(frozen, path, connection, error);
+	return open_checked(frozen, path, connection, version, error);
 }

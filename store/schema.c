@@ -1,70 +1,18 @@
-/* Checks a database, and brings its schema up to date. */
+#include "store/schema.h"
+
 #include "common/embed.h"
 #include "store/database.h"
-#include "store/write/internal.h"
-
-#include <sys/stat.h>
-
-/* Reading every page of a larger file would delay the start by more than about a second. */
-#define FULL_CHECK_SIZE_MAX (128 << 20)
 
 EMBED_FILE(schema_sql, "store/schema.sql");
+EMBED_FILE(schema_2_sql, "store/schema_2.sql");
 
 /* Item N takes version N to N + 1. A released item never changes. */
 static const char *const migrations[] = {
 	schema_sql,
+	schema_2_sql,
 };
 
 _Static_assert(ARRAY_LENGTH(migrations) == DATABASE_VERSION, "each version needs a migration");
-
-static int execute(sqlite3 *connection, const char *path, const char *sql, struct error *error)
-{
-	if (sqlite3_exec(connection, sql, NULL, NULL, NULL) != SQLITE_OK)
-		return database_failure(connection, path, error);
-	return 0;
-}
-
-static int check_every_page(sqlite3 *connection, const char *path, struct error *error)
-{
-	AUTO_FINALIZE sqlite3_stmt *row = NULL;
-
-	if (sqlite3_prepare_v2(connection, "PRAGMA quick_check(1)", -1, &row, NULL) != SQLITE_OK ||
-	    sqlite3_step(row) != SQLITE_ROW)
-		return database_failure(connection, path, error);
-
-	const char *verdict = (const char *)sqlite3_column_text(row, 0);
-	if (!verdict || strcmp(verdict, "ok") == 0)
-		return 0;
-
-	const char *last_line = strrchr(verdict, '\n');
-	return error_set(error, -EBADMSG, "%s is corrupt (%s): %s", path,
-			 last_line ? last_line + 1 : verdict, DATABASE_CORRUPT_REMEDY);
-}
-
-/* Damage that this misses stops all writing when it is met. */
-static int check_each_table(sqlite3 *connection, const char *path, struct error *error)
-{
-	static const char sql[] = "SELECT printf('SELECT * FROM \"%w\" LIMIT 1000', name)"
-				  " FROM sqlite_schema WHERE type = 'table'";
-	AUTO_FINALIZE sqlite3_stmt *probes = NULL;
-	int result = 0;
-
-	if (sqlite3_prepare_v2(connection, sql, -1, &probes, NULL) != SQLITE_OK)
-		return database_failure(connection, path, error);
-	while (result == 0 && sqlite3_step(probes) == SQLITE_ROW)
-		result = execute(connection, path, (const char *)sqlite3_column_text(probes, 0),
-				 error);
-	return result;
-}
-
-static int check_for_damage(sqlite3 *connection, const char *path, struct error *error)
-{
-	struct stat status;
-
-	if (stat(path, &status) == 0 && status.st_size > FULL_CHECK_SIZE_MAX)
-		return check_each_table(connection, path, error);
-	return check_every_page(connection, path, error);
-}
 
 static int migrate(sqlite3 *connection, const char *path, int version, struct error *error)
 {
@@ -74,23 +22,40 @@ static int migrate(sqlite3 *connection, const char *path, int version, struct er
 					"COMMIT",
 					migrations[version], DATABASE_APPLICATION_ID, version + 1);
 
-	return execute(connection, path, sql, error);
+	return database_execute(connection, path, sql, error);
 }
 
-int schema_prepare(sqlite3 *connection, const char *path, struct error *error)
+int schema_upgrade(sqlite3 *connection, const char *path, int version, struct error *error)
 {
-	static const char settings[] = "PRAGMA journal_mode = WAL;"
-				       "PRAGMA synchronous = NORMAL;"
-				       "PRAGMA journal_size_limit = 25165824;"
-				       "PRAGMA cache_size = -8192;"
-				       "PRAGMA secure_delete = FAST;"
-				       "PRAGMA temp_store = MEMORY";
-	int version = 0;
-	int result = database_read_version(connection, path, &version, error);
+	int result = 0;
 
-	if (result == 0 && version > 0 && path)
-		result = check_for_damage(connection, path, error);
 	for (; result == 0 && version < DATABASE_VERSION; version++)
 		result = migrate(connection, path, version, error);
-	return result < 0 ? result : execute(connection, path, settings, error);
+	return result;
+}
+
+static int replace_with_upgraded_copy(sqlite3 **connection, const char *path, int version,
+				      struct error *error)
+{
+	AUTO_DISCONNECT sqlite3 *original = TAKE(*connection);
+	AUTO_FREE char *name = xasprintf("the temporary copy of %s", path);
+	int result = database_copy(original, path, connection, error);
+
+	return result < 0 ? result : schema_upgrade(*connection, name, version, error);
+}
+
+int database_open_reader(const char *path, sqlite3 **connection, struct error *error)
+{
+	AUTO_DISCONNECT sqlite3 *opened = NULL;
+	int version = 0;
+	int result = database_connect_read_only(path, &opened, &version, error);
+
+	if (result == 0 && version < DATABASE_VERSION)
+		result = replace_with_upgraded_copy(&opened, path, version, error);
+	if (result < 0)
+		return result;
+	/* The daemon's worker may write nowhere but beside the database. */
+	sqlite3_exec(opened, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+	*connection = TAKE(opened);
+	return 0;
 }

@@ -4,6 +4,7 @@
 #include "store/read/method_set.h"
 #include "store/verdict.h"
 
+#include "store/schema.h"
 #include <malloc.h>
 #include <stdio.h>
 

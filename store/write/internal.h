@@ -66,7 +66,7 @@ void store_fail(void *context);
 void store_forget_ids(struct store *store);
 
 /* Checks an existing database for damage, or creates or upgrades its tables. */
-int schema_prepare(sqlite3 *connection, const char *path, struct error *error);
+int prepare_database(sqlite3 *connection, const char *path, struct error *error);
 
 void log_bound_setup(struct store *store);
 /* Between transactions: checkpoints the write-ahead log when it is due. */

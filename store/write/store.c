@@ -55,7 +55,7 @@ int store_open(const char *path, struct store **opened, struct error *error)
 		return result;
 	store->log_path = xstrdup(sqlite3_filename_wal(sqlite3_db_filename(store->sql.db, "main")));
 	sqlite3_busy_timeout(store->sql.db, WRITER_BUSY_MS);
-	result = schema_prepare(store->sql.db, path, error);
+	result = prepare_database(store->sql.db, path, error);
 	if (result < 0)
 		return result;
 	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);

@@ -44,6 +44,12 @@ def test_every_command_keeps_its_output_settings_and_exit_status(release, lab):
     assert faults(recorded(release, "commands"), lambda line: promises.outcome(folder, line)) == []
 
 
+def test_a_query_leaves_an_old_file_as_it_was(release, lab):
+    shutil.copyfile(release / "inlinewatch.db", lab.db)
+    assert "Cart.Total" in inlinewatch("why", "--db", lab.db, "Cart.Total").stdout
+    assert lab.db.read_bytes() == (release / "inlinewatch.db").read_bytes()
+
+
 def test_no_option_parameter_field_or_metric_is_gone(release, daemon):
     today = promises.names(daemon)
     for kind, promised in recorded(release, "names").items():

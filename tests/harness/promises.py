@@ -16,7 +16,6 @@ import urllib.parse
 from harness import dotnet
 from harness.child import run
 from harness.daemon import inlinewatch
-from harness.lab import Lab
 from harness.paths import BUILD, INLINEWATCHD, ROOT
 
 RELEASES = ROOT / "tests" / "releases"
@@ -253,10 +252,7 @@ def command_folder(lab, database):
     (folder / "token").chmod(0o600)
     (folder / "accepted").write_text("refused Cart.Total -> Tax.On\n")
     lab.trace(dotnet.build("hello"), env=dotnet.UNTIERED).rename(folder / "hello.nettrace")
-    # The daemon brings an older file up to date; the command line only reads.
-    with contextlib.closing(Lab()) as upgrading:
-        assert serve_copy(upgrading, database).stop() == 0
-        shutil.copyfile(upgrading.db, folder / "shop.db")
+    shutil.copyfile(database, folder / "shop.db")
     return folder
 
 

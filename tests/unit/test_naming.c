@@ -1,7 +1,6 @@
 #include "analysis/naming/naming.h"
 #include "analysis/naming/naming_find.h"
 #include "common/buffer.h"
-#include "common/embed.h"
 #include "common/text.h"
 #include "store/database.h"
 
@@ -9,9 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "store/schema.h"
 #include <cmocka.h>
-
-EMBED_FILE(naming_schema, "store/schema.sql");
 
 /* A method's id is its index plus one. */
 static const struct named_method methods[] = {
@@ -64,8 +62,8 @@ static int open_database(void **state)
 
 	assert_int_equal(close(mkstemp(path)), 0);
 	assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-	execute(db, "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
-		DATABASE_APPLICATION_ID, DATABASE_VERSION, naming_schema);
+	assert_int_equal(schema_upgrade(db, path, 0, NULL), 0);
+	execute(db, "BEGIN");
 	execute(db,
 		"INSERT INTO assembly VALUES (1, 'Shop'), (2, 'Other'), (3, 'Lib');"
 		"INSERT INTO module (id, hash, assembly, flags) SELECT id, randomblob(8), id, 0 "

@@ -4,6 +4,7 @@
 #include "store/write/code.h"
 #include "tests/support/store_fixture.h"
 
+#include "store/schema.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -59,7 +60,7 @@ static void other_files_are_refused_and_left_as_they_were(void **state)
 	sqlite3 *reader = NULL;
 
 	store_close(TAKE(fixture->store));
-	execute_elsewhere(path, "PRAGMA user_version = 2");
+	execute_elsewhere(path, "PRAGMA user_version = 99");
 	assert_refused(path, "newer");
 	execute_elsewhere(path, "PRAGMA user_version = 1; PRAGMA application_id = 7");
 	assert_refused(path, "another application");

@@ -1,0 +1,1 @@
+-- From schema version 1 to 2.
