@@ -42,6 +42,17 @@ void print_line(struct printer *printer, enum style style, const char *format, .
 	print_line_end(printer);
 }
 
+void print_term(struct printer *printer, enum style style, enum legend_term term,
+		const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_arguments(printer, style, format, arguments);
+	va_end(arguments);
+	legend_add(&printer->legend, term);
+}
+
 void print_line_end(struct printer *printer)
 {
 	buffer_add_char(printer->output, '\n');
@@ -77,6 +88,21 @@ void print_paragraph(struct printer *printer, enum style style, int indent, cons
 	}
 }
 
+void print_definition(struct printer *printer, int width, const char *term, const char *meaning)
+{
+	int indent = 2 + width;
+	size_t beside = 0;
+
+	if (strlen(term) < (size_t)width) {
+		beside = line_length(meaning, (size_t)(PARAGRAPH_COLUMNS - indent));
+		print_line(printer, STYLE_DIM, "  %-*s%.*s", width, term, (int)beside, meaning);
+	} else {
+		print_line(printer, STYLE_DIM, "  %s", term);
+	}
+	print_paragraph(printer, STYLE_DIM, indent,
+			meaning + beside + strspn(meaning + beside, " "));
+}
+
 enum style verdict_style(const char *verdict)
 {
 	static const struct {
@@ -90,6 +116,7 @@ enum style verdict_style(const char *verdict)
 		{ "excluded", STYLE_DIM },	 { "partial", STYLE_YELLOW },
 		{ "regression", STYLE_RED },	 { "improvement", STYLE_GREEN },
 		{ "new_refusal", STYLE_YELLOW }, { "drift", STYLE_DIM },
+		{ "discarded", STYLE_DIM },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(styles); i++) {

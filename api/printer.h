@@ -1,6 +1,7 @@
 /* The text format. Whatever is printed through here is safe on a terminal. */
 #pragma once
 
+#include "api/legend.h"
 #include "api/route.h"
 #include "common/buffer.h"
 
@@ -17,15 +18,21 @@ enum style {
 struct printer {
 	struct buffer *output;
 	bool color;
+	struct legend legend; /* of what has been printed */
 };
 
 /* Control characters are escaped, line ends and tabs too: end a line with print_line_end. */
 void print(struct printer *printer, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void print_line(struct printer *printer, enum style style, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+/* Prints something that the legend then explains. */
+void print_term(struct printer *printer, enum style style, enum legend_term term,
+		const char *format, ...) PRINTF_LIKE(4, 5);
 void print_line_end(struct printer *printer);
 /* Wraps at spaces to 100 columns, with `indent` spaces before each line. */
 void print_paragraph(struct printer *printer, enum style style, int indent, const char *text);
+/* A dimmed term, with its meaning in a column of its own: beside it, if it fits in `width`. */
+void print_definition(struct printer *printer, int width, const char *term, const char *meaning);
 /* An array of objects in aligned columns. */
 void print_table(struct printer *printer, const struct field *fields, const json_t *rows);
 /* The same without the headings. */

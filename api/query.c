@@ -72,7 +72,13 @@ void query_render(const struct route *route, const json_t *reply, enum format fo
 	const json_t *items = json_object_get(reply, "items");
 
 	if (format == FORMAT_TEXT) {
-		print_reply(route, reply, &(struct printer){ .output = output, .color = color });
+		struct printer printer = { .output = output, .color = color };
+
+		print_reply(route, reply, &printer);
+		if (legend_is_empty(&printer.legend))
+			return;
+		print_line_end(&printer);
+		print_legend(&printer);
 	} else if (route->kind != ROUTE_LIST) {
 		encode_json(output, reply);
 		buffer_add_char(output, '\n');

@@ -231,7 +231,7 @@ static int print_piece(void *context, json_t *page)
 	struct running_list *list = context;
 	const json_t *items = json_object_get(page, "items");
 	AUTO_BUFFER struct buffer output = { 0 };
-	struct printer printer = { &output, list->client->color };
+	struct printer printer = { .output = &output, .color = list->client->color };
 	struct rows rows = { list->route->fields, list->client->format, .output = &output };
 
 	if (json_array_size(items) == 0 && list->has_heading)

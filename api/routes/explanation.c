@@ -5,7 +5,9 @@
 #include <inttypes.h>
 
 #define PLACE_COLUMNS 9
-#define ADVICE_INDENT (2 + PLACE_COLUMNS + 1 + 11)
+#define VERDICT_COLUMNS 11
+#define ADVICE_INDENT (2 + PLACE_COLUMNS + 1 + VERDICT_COLUMNS)
+#define UNDECIDED_ROWS_MAX 3
 #define BUILD_ID_SHOWN 12
 
 const struct parameter subject_parameters[] = {
@@ -114,49 +116,69 @@ void print_subject(struct printer *printer, const json_t *method)
 	}
 }
 
+static void print_reason(struct printer *printer, const json_t *call, const char *reason)
+{
+	print(printer, verdict_style(member_text(call, "verdict", NULL)), "  %s", reason);
+	if (member_is_true(call, "cached") && !strstr(reason, "cached"))
+		print_term(printer, STYLE_DIM, LEGEND_CACHED, " (cached)");
+}
+
+static void print_cpu_share(struct printer *printer, const json_t *call)
+{
+	double share = json_number_value(json_object_get(call, "cpu_share"));
+
+	if (share <= 0)
+		return;
+	print(printer, STYLE_PLAIN, "  ");
+	if (member_integer(call, "cpu_shared_by", 1) > 1)
+		print_term(printer, STYLE_BOLD, LEGEND_SHARED_SAMPLES, "up to ");
+	print(printer, STYLE_BOLD, "%.1f%% of CPU", 100 * share);
+}
+
 static void print_cause(struct printer *printer, const json_t *call)
 {
 	const char *reason = member_text(call, "real_reason", NULL);
-	const json_t *share = json_object_get(call, "cpu_share");
-	const json_t *targets = json_object_get(call, "targets");
 	int64_t size = member_integer(call, "callee_il_size", 0);
 
 	if (member_is_true(call, "jit_added"))
 		print(printer, STYLE_DIM, "  added by the JIT");
 	if (size > 0)
-		print(printer, STYLE_DIM, "  %" PRId64 " B", size);
+		print_term(printer, STYLE_DIM, LEGEND_SIZE, "  %" PRId64 " B", size);
 	if (reason)
-		print(printer, verdict_style(member_text(call, "verdict", NULL)), "  %s%s", reason,
-		      member_is_true(call, "cached") && !strstr(reason, "cached") ? " (cached)"
-										  : "");
-	for (size_t i = 0; i < json_array_size(targets); i++)
-		print(printer, STYLE_PLAIN, "%s%s", i == 0 ? "  as " : ", ",
-		      json_string_value(json_array_get(targets, i)) ?: "?");
-	if (json_number_value(share) > 0)
-		print(printer, STYLE_BOLD, "  %s%.1f%% of CPU",
-		      member_integer(call, "cpu_shared_by", 1) > 1 ? "up to " : "",
-		      100 * json_number_value(share));
+		print_reason(printer, call, reason);
+	JSON_FOREACH (target, json_object_get(call, "targets"))
+		print_term(printer, STYLE_PLAIN, LEGEND_TARGET, "%s%s",
+			   target_index == 0 ? "  as " : ", ", json_string_value(target) ?: "?");
+	print_cpu_share(printer, call);
 }
 
 static void print_verdict_word(struct printer *printer, const json_t *call, int width)
 {
 	const char *verdict = member_text(call, "verdict", NULL);
+	const char *word = verdict ?: "no data";
 
-	print(printer, verdict ? verdict_style(verdict) : STYLE_DIM, "%-*s", width,
-	      verdict ? verdict : "no data");
+	print(printer, verdict ? verdict_style(verdict) : STYLE_DIM, "%-*s", width, word);
+	legend_add_verdict(&printer->legend, word);
+}
+
+/* No advice follows, so the legend has to explain the reason. */
+static void print_bare_cause(struct printer *printer, const json_t *call)
+{
+	print_cause(printer, call);
+	legend_add_reason(&printer->legend, member_text(call, "real_reason", NULL));
 }
 
 void print_verdict(struct printer *printer, const json_t *call)
 {
 	print_verdict_word(printer, call, 0);
 	print(printer, STYLE_PLAIN, "  %s", member_text(call, "callee", "?"));
-	print_cause(printer, call);
+	print_bare_cause(printer, call);
 }
 
 void print_outcome(struct printer *printer, const json_t *call)
 {
 	print_verdict_word(printer, call, 0);
-	print_cause(printer, call);
+	print_bare_cause(printer, call);
 }
 
 /* A column is given only if it is the call's own; else the lines of its statement. */
@@ -177,6 +199,10 @@ static void print_place(struct printer *printer, const json_t *call)
 		place = xasprintf("IL_%04" PRIx64, (uint64_t)offset);
 	else if (member_is_true(call, "jit_added"))
 		place = xstrdup("-");
+	if (!place)
+		legend_add(&printer->legend, LEGEND_UNPLACED);
+	else if (line == 0 && offset >= 0)
+		legend_add(&printer->legend, LEGEND_IL_OFFSET);
 	print(printer, STYLE_DIM, "  %-*s ", PLACE_COLUMNS, place ? place : "unplaced");
 }
 
@@ -195,25 +221,50 @@ static void print_advice(struct printer *printer, const json_t *call, struct map
 		print_paragraph(printer, STYLE_DIM, ADVICE_INDENT, advice);
 }
 
+static void print_call_row(struct printer *printer, const json_t *call, bool by_caller)
+{
+	const char *file = member_text(call, "file", NULL);
+
+	print_place(printer, call);
+	print_verdict_word(printer, call, VERDICT_COLUMNS);
+	if (by_caller)
+		print(printer, STYLE_PLAIN, "in %s",
+		      member_text(call, "caller", "an unknown caller"));
+	else
+		print(printer, STYLE_PLAIN, "%s", member_text(call, "callee", "?"));
+	if (by_caller && file)
+		print(printer, STYLE_DIM, " (%s)", path_file_name(file));
+	print_cause(printer, call);
+	print_line_end(printer);
+}
+
+static size_t count_undecided(const json_t *calls)
+{
+	size_t count = 0;
+
+	JSON_FOREACH (call, calls)
+		count += !member_text(call, "verdict", NULL);
+	return count;
+}
+
 void print_call_list(struct printer *printer, const json_t *calls, bool by_caller,
 		     struct map *given)
 {
-	JSON_FOREACH (call, calls) {
-		const char *file = member_text(call, "file", NULL);
+	size_t undecided = count_undecided(calls);
+	size_t folded = undecided > UNDECIDED_ROWS_MAX ? undecided : 0;
 
-		print_place(printer, call);
-		print_verdict_word(printer, call, 11);
-		if (by_caller)
-			print(printer, STYLE_PLAIN, "in %s",
-			      member_text(call, "caller", "an unknown caller"));
-		else
-			print(printer, STYLE_PLAIN, "%s", member_text(call, "callee", "?"));
-		if (by_caller && file)
-			print(printer, STYLE_DIM, " (%s)", path_file_name(file));
-		print_cause(printer, call);
-		print_line_end(printer);
+	if (json_array_size(calls) > folded)
+		print_line(printer, STYLE_DIM, "  %-*s %-*s%s, SIZE AND REASON", PLACE_COLUMNS,
+			   "LINE:COL", VERDICT_COLUMNS, "VERDICT", by_caller ? "CALLER" : "CALLEE");
+	JSON_FOREACH (call, calls) {
+		if (folded > 0 && !member_text(call, "verdict", NULL))
+			continue;
+		print_call_row(printer, call, by_caller);
 		print_advice(printer, call, given);
 	}
+	if (folded > 0)
+		print_line(printer, STYLE_DIM, "  %zu calls %s. --format json lists them.", folded,
+			   by_caller ? "are in callers that have no verdicts" : "have no verdict");
 }
 
 void print_calls(struct printer *printer, const json_t *calls)

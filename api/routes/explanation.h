@@ -49,7 +49,10 @@ void print_subject(struct printer *printer, const json_t *method);
 void print_verdict(struct printer *printer, const json_t *call);
 /* The same without the callee, where the line names it already. */
 void print_outcome(struct printer *printer, const json_t *call);
-/* One a line, by their callers or callees. Advice that is among the `given` is not repeated. */
+/*
+ * One a line under headings, by their callers or callees. Advice that is among the `given` is not
+ * repeated, and many calls without a verdict are only counted.
+ */
 void print_call_list(struct printer *printer, const json_t *calls, bool by_caller,
 		     struct map *given);
 void print_calls(struct printer *printer, const json_t *calls);

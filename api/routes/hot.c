@@ -95,18 +95,22 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 		       const char *other_end, const char *root)
 {
 	int64_t shared_by = member_integer(call, "cpu_shared_by", 1);
+	const char *reason = member_text(call, "real_reason", NULL);
 
 	print(printer, STYLE_PLAIN, "%17s%5.1f%% %s ", "", percent_of(call), verb);
 	print(printer, STYLE_RED, "%s", member_text(call, other_end, "?"));
-	print(printer, STYLE_PLAIN, ": %s", member_text(call, "real_reason", "missed its guard"));
+	print(printer, STYLE_PLAIN, ": %s", reason ?: "guarded, but for another target");
+	legend_add_verdict(&printer->legend, reason ? NULL : "guarded");
+	legend_add_reason(&printer->legend, reason);
 	if (member_integer(call, "line", 0) > 0)
 		print(printer, STYLE_DIM, "  %s:%" PRId64,
 		      path_file_name(member_text(call, "file", "?")),
 		      member_integer(call, "line", 0));
 	if (shared_by > 1)
-		print(printer, STYLE_DIM, "  (one figure for %" PRId64 " sites)", shared_by);
+		print(printer, STYLE_DIM, "  (%" PRId64 " calls share these samples)", shared_by);
 	if (root && !text_equal(member_text(call, "caller", NULL), root))
-		print(printer, STYLE_DIM, "  (inlined code, under any root)");
+		print(printer, STYLE_DIM, "  (from %s, wherever that is inlined)",
+		      member_text(call, "caller", "?"));
 	print_line_end(printer);
 }
 
@@ -192,8 +196,9 @@ static void print_others(struct printer *printer, const json_t *others)
 			print_line(printer, STYLE_DIM, "%s code in %s",
 				   member_text(other, "kind", "?"), module);
 		else
-			print_line(printer, STYLE_DIM,
-				   "stubs, and code compiled before recording began");
+			print_line(
+				printer, STYLE_DIM,
+				"the runtime's own stubs, and code compiled before recording began");
 	}
 }
 
@@ -205,7 +210,10 @@ static void print_text(struct printer *printer, const json_t *reply)
 				"`inlinewatch status` says whether it can.");
 		return;
 	}
-	print_line(printer, STYLE_BOLD, "%6s %8s  METHOD, and its refused calls", "CPU", "SAMPLES");
+	print_line(
+		printer, STYLE_BOLD,
+		"%6s %8s  METHOD, then the calls to it (from) and in it (calls) that were not inlined",
+		"CPU", "SAMPLES");
 	print_methods(printer, json_object_get(reply, "items"));
 	print_others(printer, json_object_get(reply, "other"));
 }

@@ -88,7 +88,7 @@ static void print_addition(struct printer *printer, const json_t *item)
 	const char *added = member_text(item, "added", NULL);
 
 	if (added)
-		print(printer, STYLE_YELLOW, "  [%s]", added);
+		print_term(printer, STYLE_YELLOW, LEGEND_ADDITION, "  [%s]", added);
 }
 
 static void print_handlers(struct printer *printer, const json_t *handlers)

@@ -185,7 +185,8 @@ static void print_pointer(struct printer *printer, const char *line, const struc
 	memset(pointer, is_exact(mark) ? '^' : '~', (size_t)(width > 0 ? width : 1));
 	print(printer, STYLE_DIM, "%6s | ", "");
 	print(printer, STYLE_PLAIN, "%*s", terminal_columns(line, 0, mark->start), "");
-	print(printer, style_of(mark), "%s ", pointer);
+	print_term(printer, style_of(mark),
+		   is_exact(mark) ? LEGEND_CALL_MARK : LEGEND_STATEMENT_MARK, "%s ", pointer);
 	if (is_exact(mark) && !mark->shared)
 		print_outcome(printer, mark->call);
 	else

@@ -11,7 +11,7 @@ static void print_method(struct printer *printer, enum style style, const json_t
 
 	print(printer, style, "%s", member_text(object, name_member, "(unknown)"));
 	if (instantiation)
-		print(printer, STYLE_DIM, " [%s]", instantiation);
+		print_term(printer, STYLE_DIM, LEGEND_INSTANTIATION, " [%s]", instantiation);
 }
 
 static void print_size(struct printer *printer, const json_t *object, const char *member,
@@ -49,11 +49,12 @@ static void print_place(struct printer *printer, const json_t *decision)
 		print(printer, STYLE_DIM, "  at %s:%" PRId64, path_file_name(file),
 		      member_integer(decision, "line", 0));
 	else if (offset >= 0)
-		print(printer, STYLE_DIM, "  at IL_%04" PRIx64, (uint64_t)offset);
+		print_term(printer, STYLE_DIM, LEGEND_IL_OFFSET, "  at IL_%04" PRIx64,
+			   (uint64_t)offset);
 	else if (member_is_true(decision, "jit_added"))
 		print(printer, STYLE_DIM, "  added by the JIT");
 	if (text_equal(member_text(decision, "placement", NULL), "inferred"))
-		print(printer, STYLE_DIM, " (inferred)");
+		print_term(printer, STYLE_DIM, LEGEND_INFERRED, " (inferred)");
 }
 
 static void print_decision(struct printer *printer, const json_t *decision)
@@ -65,9 +66,10 @@ static void print_decision(struct printer *printer, const json_t *decision)
 	if (member_is_true(decision, "inlined"))
 		verdict = member_is_true(decision, "guarded") ? "guarded" : "inlined";
 	if (is_discarded)
-		print(printer, STYLE_DIM, "discarded ");
-	else
-		print(printer, verdict_style(verdict), "%s ", verdict);
+		verdict = "discarded";
+	print(printer, verdict_style(verdict), "%s ", verdict);
+	legend_add_verdict(&printer->legend, verdict);
+	legend_add_reason(&printer->legend, reason);
 	print_method(printer, is_discarded ? STYLE_DIM : STYLE_PLAIN, decision, "callee",
 		     "callee_instantiation");
 	print_size(printer, decision, "callee_il_size", "IL");

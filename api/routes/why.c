@@ -94,19 +94,12 @@ static void print_callers(struct printer *printer, const json_t *method, struct 
 	const json_t *callers = json_object_get(method, "callers");
 	int64_t omitted =
 		member_integer(method, "caller_count", 0) - (int64_t)json_array_size(callers);
-	bool undecided = false;
 
 	print_line_end(printer);
 	print_line(printer, STYLE_BOLD, "Calls to it");
 	if (json_array_size(callers) == 0)
 		print_line(printer, STYLE_DIM, "  None has been inlined or refused in final code.");
 	print_call_list(printer, callers, true, given);
-	for (size_t i = 0; i < json_array_size(callers); i++)
-		undecided |= !member_text(json_array_get(callers, i), "verdict", NULL);
-	if (undecided)
-		print_line(
-			printer, STYLE_DIM,
-			"  No data: that caller has no optimised code. `why` on it gives the cause.");
 	if (omitted > 0)
 		print_line(printer, STYLE_DIM,
 			   "  And %" PRId64 " more: see `inlinewatch callsites --callee METHOD`.",
@@ -115,8 +108,9 @@ static void print_callers(struct printer *printer, const json_t *method, struct 
 
 static void print_method(struct printer *printer, const json_t *reply)
 {
+	static const char *const lists[] = { "calls", "jit_added", "unplaced" };
 	const json_t *calls = json_object_get(reply, "calls");
-	const json_t *unplaced = json_object_get(reply, "unplaced");
+	AUTO_JSON json_t *rows = json_array();
 	const char *no_calls = member_text(reply, "no_calls", NULL);
 	AUTO_MAP struct map given = { 0 };
 
@@ -125,9 +119,9 @@ static void print_method(struct printer *printer, const json_t *reply)
 	print_line(printer, STYLE_BOLD, "Calls in it");
 	if (json_array_size(calls) == 0)
 		print_paragraph(printer, STYLE_DIM, 2, no_calls ? no_calls : "None.");
-	print_call_list(printer, calls, false, &given);
-	print_call_list(printer, json_object_get(reply, "jit_added"), false, &given);
-	print_call_list(printer, unplaced, false, &given);
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		json_array_extend(rows, json_object_get(reply, lists[i]));
+	print_call_list(printer, rows, false, &given);
 	print_callers(printer, reply, &given);
 }
 

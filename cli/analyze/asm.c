@@ -205,7 +205,7 @@ static int print_compilation(struct asm_report *report, const json_t *compilatio
 {
 	CLEANUP(texts_free) struct map texts = { 0 };
 	AUTO_BUFFER struct buffer output = { 0 };
-	struct printer printer = { &output, report->client->color };
+	struct printer printer = { .output = &output, .color = report->client->color };
 	json_auto_t *refusals = json_array();
 	json_auto_t *tree = NULL;
 

@@ -12,22 +12,36 @@ struct report {
 	bool whole_files;
 	bool has_lines;
 	struct map files; /* those printed */
+	struct buffer output;
+	struct printer printer; /* gathers one legend for all listings */
 };
 
 static void report_clear(struct report *report)
 {
 	arguments_free(&report->arguments);
 	map_free(&report->files);
+	buffer_free(&report->output);
+}
+
+static int flush(struct report *report)
+{
+	print_line_end(&report->printer);
+
+	int status = client_write(&report->output);
+	buffer_clear(&report->output);
+	return status;
 }
 
 static int print_document(struct report *report, const char *route, int64_t id)
 {
 	AUTO_FREE char *id_text = xasprintf("%" PRId64, id);
-	AUTO_BUFFER struct buffer gap = { 0 };
-	int status = client_print(report->client, route, id_text, &report->arguments);
+	AUTO_JSON json_t *reply = NULL;
+	int status = client_fetch(report->client, route, id_text, &report->arguments, &reply);
 
-	buffer_add_char(&gap, '\n');
-	return status == EXIT_OK ? client_write(&gap) : status;
+	if (status != EXIT_OK)
+		return status;
+	route_named(route)->print_text(&report->printer, reply);
+	return flush(report);
 }
 
 static int print_file_once(struct report *report, int64_t file)
@@ -101,7 +115,13 @@ int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const
 			methods[count++] = &plan->methods[i];
 	}
 	qsort(methods, count, sizeof(void *), compare_by_name);
-	return print_methods(&report, methods, count);
+	report.printer = (struct printer){ .output = &report.output, .color = client->color };
+
+	int status = print_methods(&report, methods, count);
+	if (status != EXIT_OK || legend_is_empty(&report.printer.legend))
+		return status;
+	print_legend(&report.printer);
+	return flush(&report);
 }
 
 int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
@@ -111,7 +131,7 @@ int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
 	size_t n_skipped = analyze_plan_count(plan, METHOD_SKIPPED);
 	bool is_text = client->format == FORMAT_TEXT;
 	AUTO_BUFFER struct buffer text = { 0 };
-	struct printer printer = { &text, is_text && client->color };
+	struct printer printer = { .output = &text, .color = is_text && client->color };
 	uint64_t inlined = 0;
 	uint64_t refused = 0;
 

@@ -77,8 +77,8 @@ def test_virtual_delegate_and_repeated_calls(lab):
     first, second = sites["Work.Twin(long)"]
     assert first["cpu_samples"] == second["cpu_samples"] > 0
     assert first["cpu_shared_by"] == 2
-    shared = [line for line in daemon.cli("top").stdout.splitlines() if "for 2 sites" in line]
-    assert not any("inlined code" in line for line in shared)
+    shared = [line for line in daemon.cli("top").stdout.splitlines() if "2 calls share" in line]
+    assert not any("is inlined" in line for line in shared)
     assert sum(" from Work.Indirect" in line for line in shared) == 1
 
 

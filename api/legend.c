@@ -1,0 +1,92 @@
+#include "api/legend.h"
+
+#include "api/printer.h"
+#include "common/text.h"
+#include "dotnet/jit/reasons.h"
+
+#define SHOWN_COLUMNS 12
+
+static const struct {
+	const char *shown;
+	const char *meaning;
+} terms[] = {
+	[LEGEND_CALL_MARK] = { "^^^", "These characters are the call." },
+	[LEGEND_STATEMENT_MARK] = { "~",
+				    "The call is somewhere in the statement that starts here." },
+	[LEGEND_SIZE] = { "N B", "The callee has N bytes of IL." },
+	[LEGEND_IL_OFFSET] = { "IL_nnnn",
+			       "The call has no source line. This is its offset in the caller's IL." },
+	[LEGEND_INSTANTIATION] = { "[TYPE]", "The code has these type arguments. __Canon stands "
+					     "for all reference types." },
+	[LEGEND_ADDITION] = { "[foreach]",
+			      "The compiler added this code, for the construct in the brackets." },
+	[LEGEND_GUARDED] = { "guarded", "The JIT guessed the target and inlined it behind a check. "
+					"Any other target takes a call." },
+	[LEGEND_MIXED] = { "mixed",
+			   "The call is inlined in some of the optimised code, and refused in some." },
+	[LEGEND_INTRINSIC] = { "intrinsic",
+			       "The JIT knows this method, and makes instructions of it itself." },
+	[LEGEND_UNREPORTED] = { "unreported", "The JIT reported nothing. It may have removed the "
+					      "call as dead code, or expanded it itself." },
+	[LEGEND_NO_DATA] = { "no data",
+			     "The caller has no verdicts. `inlinewatch why CALLER` gives the cause." },
+	[LEGEND_DISCARDED] = { "discarded", "The JIT decided this inside a callee that it then "
+					    "refused, so it is not in the code." },
+	[LEGEND_TARGET] = { "as METHOD",
+			    "This override or delegate target was inlined in the callee's place." },
+	[LEGEND_CACHED] = { "(cached)",
+			    "The JIT refused the callee earlier for this reason, and remembered that." },
+	[LEGEND_INFERRED] = { "(inferred)", "The JIT's report fits several calls. This is the "
+					    "likeliest, but it may belong to another." },
+	[LEGEND_UNPLACED] = { "unplaced", "The JIT's report fits no call in the IL." },
+	[LEGEND_SHARED_SAMPLES] = { "up to N%", "Several calls lead to these CPU samples, and each "
+						"shows all of them." },
+};
+
+_Static_assert(ARRAY_LENGTH(terms) == LEGEND_TERM_COUNT && LEGEND_TERM_COUNT <= 32,
+	       "each term needs a meaning and a bit");
+
+void legend_add(struct legend *legend, enum legend_term term)
+{
+	legend->terms |= 1U << term;
+}
+
+void legend_add_verdict(struct legend *legend, const char *verdict)
+{
+	for (enum legend_term term = 0; term < LEGEND_TERM_COUNT; term++) {
+		if (text_equal(verdict, terms[term].shown))
+			legend_add(legend, term);
+	}
+}
+
+void legend_add_reason(struct legend *legend, const char *reason)
+{
+	const struct reason_entry *entry = reason_lookup(reason);
+
+	for (size_t i = 0; entry && i < LEGEND_REASONS_MAX; i++) {
+		if (!legend->reasons[i] || legend->reasons[i] == entry) {
+			legend->reasons[i] = entry;
+			return;
+		}
+	}
+}
+
+bool legend_is_empty(const struct legend *legend)
+{
+	return legend->terms == 0 && !legend->reasons[0];
+}
+
+void print_legend(struct printer *printer)
+{
+	const struct legend *legend = &printer->legend;
+
+	print_line(printer, STYLE_DIM, "Legend");
+	for (enum legend_term term = 0; term < LEGEND_TERM_COUNT; term++) {
+		if (legend->terms & (1U << term))
+			print_definition(printer, SHOWN_COLUMNS, terms[term].shown,
+					 terms[term].meaning);
+	}
+	for (size_t i = 0; i < LEGEND_REASONS_MAX && legend->reasons[i]; i++)
+		print_definition(printer, SHOWN_COLUMNS, legend->reasons[i]->text,
+				 legend->reasons[i]->meaning);
+}
