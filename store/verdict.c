@@ -1,10 +1,12 @@
 #include "store/verdict.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <sqlite3.h>
 
 const char *const verdict_names[] = { "inlined", "refused", "mixed", "guarded", NULL };
+const char *const placement_names[] = { "exact", "inferred", "unplaced", NULL };
 
 int64_t most_telling_reason(int64_t earlier, int64_t later)
 {
@@ -13,10 +15,17 @@ int64_t most_telling_reason(int64_t earlier, int64_t later)
 
 void site_tally_add(struct site_tally *tally, int64_t reason, unsigned flags)
 {
+	bool guarded = !reason && (flags & NODE_GUARDED);
+
 	tally->inlined += !reason;
-	tally->guarded += !reason && (flags & NODE_GUARDED);
+	tally->guarded += guarded;
 	tally->refused += reason != 0;
 	tally->reason = most_telling_reason(tally->reason, reason);
+	if (flags & NODE_INFERRED) {
+		tally->inferred_inlined += !reason;
+		tally->inferred_guarded += guarded;
+		tally->inferred_refused += reason != 0;
+	}
 }
 
 enum verdict site_verdict(const struct site_tally *tally)
@@ -26,6 +35,27 @@ enum verdict site_verdict(const struct site_tally *tally)
 	if (tally->inlined > 0)
 		return tally->guarded > 0 ? VERDICT_GUARDED : VERDICT_INLINED;
 	return VERDICT_NONE;
+}
+
+enum placement_kind decision_placement(int64_t il_offset, unsigned flags)
+{
+	if (il_offset == NO_VALUE)
+		return PLACEMENT_UNPLACED;
+	return flags & NODE_INFERRED ? PLACEMENT_INFERRED : PLACEMENT_EXACT;
+}
+
+enum placement_kind site_placement(const struct site_tally *tally)
+{
+	const struct site_tally exact = {
+		.inlined = tally->inlined - tally->inferred_inlined,
+		.guarded = tally->guarded - tally->inferred_guarded,
+		.refused = tally->refused - tally->inferred_refused,
+	};
+	enum verdict verdict = site_verdict(tally);
+
+	if (verdict == VERDICT_NONE)
+		return PLACEMENT_NONE;
+	return site_verdict(&exact) == verdict ? PLACEMENT_EXACT : PLACEMENT_INFERRED;
 }
 
 static void verdict_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
