@@ -171,7 +171,7 @@ static void write_part(struct name_writer *writer, uint32_t method,
 
 int64_t method_name_hash(struct span identity)
 {
-	uint8_t digest[SHA256_SIZE];
+	uint8_t digest[SHA256_SIZE] = { 0 };
 	struct span in = span_of(digest, sizeof(digest));
 	uint64_t hash = 0;
 
