@@ -31,6 +31,18 @@ const char *const state_names[] = {
 	NULL,
 };
 
+const char *const gap_causes[] = {
+	[GAP_DROPPED] = "the runtime dropped events",
+	[GAP_DATABASE] = "the database could not be written",
+	[GAP_LIMIT] = "it reached the limit on what one process may store",
+	[GAP_DETACHED] = "it was not being recorded",
+	[GAP_CUT] = "the trace was cut",
+	[GAP_KILLED] = "it ended abruptly",
+	[GAP_DAEMON_DIED] = "the daemon stopped abruptly",
+	[GAP_TRIMMED] = "its oldest compilations made room for others",
+	NULL,
+};
+
 const char *tier_name(int64_t tier)
 {
 	return tier_names[tier >= 0 && tier <= TIER_1_INSTRUMENTED ? tier : TIER_UNKNOWN];

@@ -37,14 +37,47 @@ enum process_state {
 	PROCESS_EXCLUDED,
 };
 
-/* Indexed by the three enums above, with NULL after the last. */
+/* Why a recording lacks something. The table `gap` has each kind's text in gap_causes. */
+enum gap_kind {
+	GAP_DROPPED,  /* by the runtime */
+	GAP_DATABASE, /* these two are our own losses */
+	GAP_LIMIT,
+	GAP_DETACHED,
+	GAP_CUT, /* a file */
+	GAP_KILLED,
+	GAP_DAEMON_DIED,
+	GAP_TRIMMED, /* by retention */
+	STORED_GAP_KINDS,
+
+	/* These have no row there: they follow from the rows of processes and builds. */
+	GAP_LATE = STORED_GAP_KINDS,
+	GAP_UNFINISHED,
+	GAP_NO_JIT_EVENTS,
+	GAP_NO_INLINING_EVENTS,
+	GAP_NO_MODULE_EVENTS,
+	GAP_FORGOTTEN, /* retention has removed a process that had a gap */
+};
+
+/* Indexed by the four enums above, with NULL after the last. */
 extern const char *const tier_names[];
 extern const char *const mode_names[];
 extern const char *const state_names[];
+extern const char *const gap_causes[];
 
 const char *tier_name(int64_t tier);
 /* The start, in seconds, of the BUCKET_SECONDS that hold a time. */
 int64_t bucket_of(int64_t microseconds);
+
+enum {
+	PROCESS_IMPORTED = 1 << 0,
+	PROCESS_UNFINISHED = 1 << 1, /* a command has begun to store it, and has not ended */
+	PROCESS_TIERING_OFF = 1 << 2,
+	PROCESS_READY_TO_RUN_OFF = 1 << 3,
+	PROCESS_DEFAULT_TIERS = 1 << 4, /* its environment is known, and does not tune the tiers */
+	PROCESS_LACKS_JIT_EVENTS = 1 << 5,
+	PROCESS_LACKS_INLINING_EVENTS = 1 << 6,
+	PROCESS_LACKS_MODULE_EVENTS = 1 << 7,
+};
 
 enum {
 	MODULE_OWN = 1 << 0,

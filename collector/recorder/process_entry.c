@@ -4,14 +4,6 @@
 
 #include <limits.h>
 
-static const char *const gap_causes[] = {
-	[GAP_DROPPED] = "the runtime dropped events",
-	[GAP_DATABASE] = "the database could not be written",
-	[GAP_LIMIT] = "it reached the limit on what one process may store",
-	[GAP_DETACHED] = "it was not being recorded",
-	[GAP_CUT] = "the trace was cut",
-};
-
 const char *process_entry_text(struct process_entry *entry, const char *text)
 {
 	AUTO_FREE char *valid = text_of_utf8(span_of_text(text ? text : ""));
@@ -105,6 +97,8 @@ void process_entry_end(struct process_entry *entry, enum recording_end end, cons
 		if (!detail)
 			detail = "the trace was cut";
 	}
+	if (end == RECORDING_EXITED && !entry->from_file && !is_whole)
+		process_entry_add_gap(entry, GAP_KILLED, entry->status.seen, time);
 	if (end == RECORDING_EXITED && !detail && !is_whole)
 		detail = "it ended abruptly, so its last compilations may be missing";
 	if (end == RECORDING_DETACHED && !entry->from_file) {
@@ -155,7 +149,7 @@ void process_entry_write(struct process_entry *entry)
 	if (!entry->changed && !entry->batch.touched)
 		return;
 	process_entry_open(entry);
-	for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++) {
+	for (size_t kind = 0; kind < STORED_GAP_KINDS; kind++) {
 		const struct pending_gap *gap = &entry->gaps[kind];
 
 		if (gap->is_set)

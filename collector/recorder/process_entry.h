@@ -8,15 +8,6 @@
 #include "common/arena.h"
 #include "store/write/compilations.h"
 
-enum gap_kind {
-	GAP_DROPPED,  /* by the runtime */
-	GAP_DATABASE, /* these two are our own losses */
-	GAP_LIMIT,
-	GAP_DETACHED,
-	GAP_CUT,
-	GAP_KIND_COUNT,
-};
-
 struct pending_gap {
 	bool is_set;
 	int64_t started;
@@ -51,7 +42,7 @@ struct process_entry {
 	bool analyze;
 
 	struct process_status status;
-	struct pending_gap gaps[GAP_KIND_COUNT];
+	struct pending_gap gaps[STORED_GAP_KINDS];
 	bool changed; /* since it was last written */
 	bool attach_committed;
 
