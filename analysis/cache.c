@@ -141,6 +141,7 @@ const struct analysis *analysis_get(struct reader *reader, const struct analysis
 
 	for (size_t i = 0; i < ARRAY_LENGTH(job->builds); i++)
 		add_version(reader, job->builds[i], &version);
+	buffer_printf(&version, "%" PRIx64, job->stamp);
 	analysis = find(subject, buffer_text(&version), job->fresh);
 	if (analysis)
 		return analysis;

@@ -17,6 +17,7 @@ struct analysis {
 struct analysis_job {
 	const char *name;
 	int64_t builds[2]; /* the second may be 0 */
+	uint64_t stamp;	   /* changes with whatever else the result rests on */
 	bool own;
 	bool fresh;  /* takes no result from before the builds last changed */
 	size_t size; /* of the result */

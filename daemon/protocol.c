@@ -13,10 +13,19 @@ struct setting_numbers {
 	uint64_t own_count;
 };
 
+enum {
+	JIT_TIERING_OFF = 1 << 0,
+	JIT_READY_TO_RUN_OFF = 1 << 1,
+	JIT_DEFAULT_TIERS = 1 << 2,
+};
+
 void process_facts_encode(const struct process_facts *facts, struct buffer *payload)
 {
 	buffer_add_u32(payload, (uint32_t)facts->pid);
 	buffer_add_u64(payload, (uint64_t)facts->started);
+	buffer_add_u32(payload, (facts->jit.tiering_off ? JIT_TIERING_OFF : 0) |
+					(facts->jit.ready_to_run_off ? JIT_READY_TO_RUN_OFF : 0) |
+					(facts->jit.default_tiers ? JIT_DEFAULT_TIERS : 0));
 	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++)
 		payload_add_text(payload, *process_fact_text(facts, i));
 }
@@ -25,11 +34,17 @@ bool process_facts_decode(struct span *payload, struct process_facts *facts)
 {
 	uint32_t pid;
 	uint64_t started;
+	uint32_t jit;
 
-	if (!span_u32(payload, &pid) || !span_u64(payload, &started))
+	if (!span_u32(payload, &pid) || !span_u64(payload, &started) || !span_u32(payload, &jit))
 		return false;
 	facts->pid = (pid_t)pid;
 	facts->started = (int64_t)started;
+	facts->jit = (struct jit_settings){
+		.tiering_off = jit & JIT_TIERING_OFF,
+		.ready_to_run_off = jit & JIT_READY_TO_RUN_OFF,
+		.default_tiers = jit & JIT_DEFAULT_TIERS,
+	};
 	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++)
 		if (!payload_read_text(payload, (char **)process_fact_text(facts, i)))
 			return false;

@@ -5,6 +5,13 @@
 
 #include <stdint.h>
 
+/* What a process's environment says of its JIT. Each is false where that is not known. */
+struct jit_settings {
+	bool tiering_off;
+	bool ready_to_run_off;
+	bool default_tiers; /* no variable changes when a method moves up a tier */
+};
+
 /* What is NULL or 0 is unknown. Whoever is given one copies the texts that it keeps. */
 struct process_facts {
 	/* Boot id, pid and start time, in any stable form. NULL for a trace file. */
@@ -19,6 +26,7 @@ struct process_facts {
 	const char *runtime; /* such as 9.0.4. NULL: from the mapped files, or the trace */
 	const char *unit;
 	const char *container;
+	struct jit_settings jit;
 	bool analyze; /* the code was forced to compile; `program` is the analysed assembly */
 	/* It was suspended until now. Otherwise its mapped files tell whether we came late. */
 	bool from_start;

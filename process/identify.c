@@ -147,6 +147,28 @@ void identify_cgroup(const char *cgroups, uid_t uid, struct process_facts *facts
 	identify_unit(group, uid, facts);
 }
 
+static bool is_switched_off(const struct process_view *view, const char *setting)
+{
+	AUTO_FREE char *name = xasprintf("DOTNET_%s", setting);
+	AUTO_FREE char *old_name = xasprintf("COMPlus_%s", setting);
+	const char *value =
+		process_view_variable(view, name) ?: process_view_variable(view, old_name);
+
+	return value && value[strspn(value, "0")] == '\0';
+}
+
+static bool has_default_tiers(const struct process_view *view)
+{
+	struct span rest = buffer_span(&view->environment);
+	const char *entry;
+
+	while (span_text(&rest, &entry)) {
+		if (text_starts_with(entry, "DOTNET_TC_") || text_starts_with(entry, "COMPlus_TC_"))
+			return false;
+	}
+	return view->environment.size > 0;
+}
+
 void identify_briefly(const struct process_view *view, struct process_facts *facts)
 {
 	process_facts_free(facts);
@@ -164,6 +186,11 @@ void identify_process(const struct process_view *view, struct process_facts *fac
 	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
 	set_name(&facts->service, process_view_variable(view, "INLINEWATCH_SERVICE"));
 	set_name(&facts->label, process_view_variable(view, "INLINEWATCH_BUILD"));
+	facts->jit = (struct jit_settings){
+		.tiering_off = is_switched_off(view, "TieredCompilation"),
+		.ready_to_run_off = is_switched_off(view, "ReadyToRun"),
+		.default_tiers = has_default_tiers(view),
+	};
 }
 
 int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,

@@ -128,7 +128,9 @@ int capture_open(const struct capture_options *options, struct capture **opened,
 	if (result < 0)
 		return result;
 	struct capture *capture = xcalloc(1, sizeof(*capture));
-	const struct recorder_options recording = { .own = &capture->own, .unlimited = true };
+	const struct recorder_options recording = { .own = &capture->own,
+						    .unlimited = true,
+						    .is_command = true };
 
 	invocation_option_values(options->invocation, "own", &capture->own);
 	if (options->analyzed_name && capture->own.count > 0)

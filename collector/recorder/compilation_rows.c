@@ -179,6 +179,17 @@ static void count_in_batch(struct entry_batch *batch, const struct placed_compil
 	}
 }
 
+/* Otherwise a trace without that keyword would show code in which the JIT had nothing to decide. */
+static bool lacks_its_decisions(const struct compilation_rows *rows,
+				const struct placed_compilation *compilation)
+{
+	enum jit_tier tier = compilation->tier;
+
+	if (!rows->has_no_decisions || compilation->is_stub || is_dynamic(compilation->root))
+		return false;
+	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
+}
+
 void compilation_rows_add(struct compilation_rows *rows,
 			  const struct placed_compilation *compilation, int64_t time)
 {
@@ -186,17 +197,20 @@ void compilation_rows_add(struct compilation_rows *rows,
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct method_facts root =
 		placer_method_facts(rows->methods->placer, compilation->root);
+	bool lacks_decisions = lacks_its_decisions(rows, compilation);
 	const struct compilation_record record = {
 		.tree = tree_of(rows, &arena, compilation),
 		.time = time,
 		.tier = (enum tier)compilation->tier,
-		.complete = compilation->complete,
+		.complete = compilation->complete && !lacks_decisions,
 		.handle = compilation->method_id,
 		.il_size = compilation->il_size == root.il_size ? 0 : compilation->il_size,
 		.native_size = compilation->native_size,
 		.duration = duration_of(rows, compilation),
 	};
 
+	if (lacks_decisions)
+		entry->status.flags |= PROCESS_LACKS_INLINING_EVENTS;
 	see_mode(rows, compilation, &root);
 	compilation_writer_add(entry->writer, &record);
 	count_in_batch(&entry->batch, compilation, time);

@@ -10,6 +10,7 @@ struct compilation_rows {
 	struct process_entry *entry;
 	const struct nettrace_reader *reader; /* for its clock */
 
+	bool has_no_decisions;	  /* the stream is known to have no inlining event at all */
 	size_t new_reasons;	  /* that this process has added to the database */
 	size_t committed_reasons; /* how many of those a rollback leaves */
 };

@@ -12,6 +12,14 @@ const char *process_entry_text(struct process_entry *entry, const char *text)
 		      : NULL;
 }
 
+static unsigned flags_of(const struct process_facts *facts)
+{
+	return (facts->identity ? 0 : PROCESS_IMPORTED) |
+	       (facts->jit.tiering_off ? PROCESS_TIERING_OFF : 0) |
+	       (facts->jit.ready_to_run_off ? PROCESS_READY_TO_RUN_OFF : 0) |
+	       (facts->jit.default_tiers ? PROCESS_DEFAULT_TIERS : 0);
+}
+
 struct process_entry *process_entry_new(struct store *store, const struct process_facts *facts)
 {
 	struct process_entry *entry = xcalloc(1, sizeof(*entry));
@@ -32,6 +40,7 @@ struct process_entry *process_entry_new(struct store *store, const struct proces
 	entry->from_file = !facts->identity;
 	entry->analyze = facts->analyze;
 	entry->status.saw_start = facts->from_start;
+	entry->status.flags = flags_of(facts);
 	return entry;
 }
 
@@ -92,14 +101,17 @@ void process_entry_end(struct process_entry *entry, enum recording_end end, cons
 {
 	int64_t time = entry->from_file ? entry->status.seen : clock_now();
 
-	if (entry->from_file && !is_whole) {
+	entry->status.flags &= ~(unsigned)PROCESS_UNFINISHED;
+	entry->status.saw_end = entry->from_file && is_whole;
+	/* With compilations left to skip, an earlier import has read further. */
+	if (entry->from_file && !is_whole && entry->compilations_to_skip == 0) {
 		process_entry_add_gap(entry, GAP_CUT, time, time);
 		if (!detail)
 			detail = "the trace was cut";
 	}
 	if (end == RECORDING_EXITED && !entry->from_file && !is_whole)
 		process_entry_add_gap(entry, GAP_KILLED, entry->status.seen, time);
-	if (end == RECORDING_EXITED && !detail && !is_whole)
+	if (end == RECORDING_EXITED && !entry->from_file && !detail && !is_whole)
 		detail = "it ended abruptly, so its last compilations may be missing";
 	if (end == RECORDING_DETACHED && !entry->from_file) {
 		/* If the stream was cut, what followed its last event is lost too. */

@@ -340,10 +340,23 @@ static bool recording_scan_step(struct recording *recording)
 
 /* A stream, from its first byte to its last. */
 
+/* What a file lacks altogether is known before it is fed. */
+static void take_survey(struct recording *recording)
+{
+	const struct trace_survey *survey = &recording->origin.survey;
+
+	recording->entry->status.flags |=
+		trace_survey_flags(survey, nettrace_reader_ended(recording->preview));
+	recording->compilations.has_no_decisions =
+		!trace_survey_has(survey, RUNTIME_EVENT_INLINING);
+}
+
 static void recording_begin(struct recording *recording, const struct nettrace_header *header)
 {
 	origin_identify(&recording->origin, header);
 	origin_plan_scan(&recording->origin, &recording->scan);
+	if (recording->preview)
+		take_survey(recording);
 	recording->begun = true;
 	if (batch_begin(recording->recorder->batch))
 		recording_write(recording);
@@ -396,6 +409,7 @@ static int preview_event(void *context, const struct nettrace_event *raw)
 	enum runtime_event_kind kind = runtime_event_kind(raw->type);
 	struct runtime_event event;
 
+	recording->origin.survey.kinds |= 1U << kind;
 	if (kind != RUNTIME_EVENT_MODULE_LOAD && kind != RUNTIME_EVENT_MODULE_RUNDOWN &&
 	    kind != RUNTIME_EVENT_INFORMATION && kind != RUNTIME_EVENT_PROCESS)
 		return 0;
@@ -447,6 +461,8 @@ struct recording *recording_start(struct recorder *recorder, const struct proces
 	hooks.compiled = store_compilation;
 	recording->recorder = recorder;
 	recording->entry = process_entry_new(recorder->store, facts);
+	if (recorder->options.is_command)
+		recording->entry->status.flags |= PROCESS_UNFINISHED;
 	recording->reader = nettrace_reader_new(&sink);
 	recording->placer = placer_new(recorder->assemblies, &hooks);
 	connect_parts(recording, files);

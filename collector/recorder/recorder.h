@@ -19,7 +19,8 @@ struct recorder_options {
 	const struct text_list *own; /* globs on assembly names, copied; NULL or empty: deps.json */
 	bool drop_source;	     /* keep_source = no */
 	bool unlimited;		     /* lifts the limits on what one process may store */
-	struct retention retention;  /* zeroed: keep everything */
+	bool is_command; /* no daemon will tidy up after it, so it marks what it has not finished */
+	struct retention retention; /* zeroed: keep everything */
 };
 
 struct recorder;

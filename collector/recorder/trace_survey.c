@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "common/utf.h"
 #include "dotnet/assembly/paths.h"
+#include "process/mapped_files.h"
+#include "store/flags.h"
 
 #include <limits.h>
 
@@ -21,6 +23,9 @@ static void see_module(struct trace_survey *survey, const struct module_event *e
 	memcpy(module->pdb_id, event->pdb_id, sizeof(module->pdb_id));
 	if (!survey->runtime)
 		survey->runtime = path_runtime_version(path);
+	/* The core library is always precompiled. */
+	if (text_equal(path_file_name(path), CORE_LIBRARY ".dll"))
+		survey->ready_to_run_off = !(event->flags & MODULE_EVENT_READY_TO_RUN);
 }
 
 static void see_runtime(struct trace_survey *survey, const struct information_event *event)
@@ -39,6 +44,22 @@ void trace_survey_event(struct trace_survey *survey, const struct runtime_event 
 		see_runtime(survey, &event->information);
 	else if (event->kind == RUNTIME_EVENT_PROCESS && !survey->command_line)
 		survey->command_line = text_of_utf16(event->process.command_line);
+}
+
+bool trace_survey_has(const struct trace_survey *survey, enum runtime_event_kind kind)
+{
+	return survey->kinds & (1U << kind);
+}
+
+unsigned trace_survey_flags(const struct trace_survey *survey, bool is_whole)
+{
+	unsigned flags = survey->ready_to_run_off ? PROCESS_READY_TO_RUN_OFF : 0;
+
+	if (is_whole && !trace_survey_has(survey, RUNTIME_EVENT_METHOD_LOAD))
+		flags |= PROCESS_LACKS_JIT_EVENTS;
+	if (is_whole && map_count(&survey->modules) == 0)
+		flags |= PROCESS_LACKS_MODULE_EVENTS;
+	return flags;
 }
 
 void trace_survey_free(struct trace_survey *survey)

@@ -45,6 +45,8 @@ struct process_status {
 	int64_t imported;     /* retention counts from this time, if it is later */
 	uint64_t lost_events; /* added to those stored */
 	bool saw_start;	      /* clears attached_late */
+	bool saw_end;	      /* of a file: clears the gap that a cut copy left */
+	unsigned flags;	      /* PROCESS_* */
 };
 
 /* After an exec, the pid and start time are the same but the history is not. */
