@@ -7,6 +7,7 @@ extern const struct route status_route;
 extern const struct route processes_route;
 extern const struct route services_route;
 extern const struct route builds_route;
+extern const struct route deploys_route;
 extern const struct route why_route;
 extern const struct route methods_route;
 extern const struct route method_route;
@@ -55,6 +56,7 @@ const struct route *const route_table[] = {
 	&processes_route,
 	&services_route,
 	&builds_route,
+	&deploys_route,
 	&why_route,
 	&methods_route,
 	&method_route,

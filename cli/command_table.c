@@ -66,6 +66,11 @@ const struct command *const command_table[] = {
 		.route = "builds",
 	},
 	&(const struct command){
+		.name = "deploys",
+		.summary = "List when each build took over from another",
+		.route = "deploys",
+	},
+	&(const struct command){
 		.name = "why",
 		.summary =
 			"Explain each call in a method, and where the method was inlined or refused",

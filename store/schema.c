@@ -2,27 +2,64 @@
 
 #include "common/embed.h"
 #include "store/database.h"
+#include "store/write/deploys.h"
 
 EMBED_FILE(schema_sql, "store/schema.sql");
 EMBED_FILE(schema_2_sql, "store/schema_2.sql");
 
 /* Item N takes version N to N + 1. A released item never changes. */
-static const char *const migrations[] = {
-	schema_sql,
-	schema_2_sql,
+static const struct migration {
+	const char *sql;
+	void (*finish)(struct sql_connection *sql); /* what plain SQL cannot do; may be NULL */
+} migrations[] = {
+	{ schema_sql, NULL },
+	{ schema_2_sql, deploys_fill },
 };
 
 _Static_assert(ARRAY_LENGTH(migrations) == DATABASE_VERSION, "each version needs a migration");
 
+struct finishing {
+	struct sql_connection sql;
+	const char *path;
+	struct error *error;
+	int result;
+};
+
+static void note_failure(void *owner)
+{
+	struct finishing *finishing = owner;
+
+	finishing->result = database_failure(finishing->sql.db, finishing->path, finishing->error);
+}
+
+static int finish_migration(sqlite3 *connection, const char *path,
+			    const struct migration *migration, struct error *error)
+{
+	struct finishing finishing = {
+		.sql = { .db = connection, .on_error = note_failure, .owner = &finishing },
+		.path = path,
+		.error = error,
+	};
+
+	if (migration->finish)
+		migration->finish(&finishing.sql);
+	sql_forget_statements(&finishing.sql);
+	arena_free(&finishing.sql.arena);
+	return finishing.result;
+}
+
 static int migrate(sqlite3 *connection, const char *path, int version, struct error *error)
 {
 	/* auto_vacuum holds only if it is set before the first table, and before WAL mode. */
-	AUTO_FREE char *sql = xasprintf("PRAGMA auto_vacuum = INCREMENTAL; BEGIN IMMEDIATE; %s;"
-					"PRAGMA application_id = %d; PRAGMA user_version = %d;"
-					"COMMIT",
-					migrations[version], DATABASE_APPLICATION_ID, version + 1);
+	AUTO_FREE char *sql =
+		xasprintf("PRAGMA auto_vacuum = INCREMENTAL; BEGIN IMMEDIATE; %s;"
+			  "PRAGMA application_id = %d; PRAGMA user_version = %d",
+			  migrations[version].sql, DATABASE_APPLICATION_ID, version + 1);
+	int result = database_execute(connection, path, sql, error);
 
-	return database_execute(connection, path, sql, error);
+	if (result == 0)
+		result = finish_migration(connection, path, &migrations[version], error);
+	return result < 0 ? result : database_execute(connection, path, "COMMIT", error);
 }
 
 int schema_upgrade(sqlite3 *connection, const char *path, int version, struct error *error)

@@ -1,1 +1,44 @@
 -- From schema version 1 to 2.
+
+-- Each time that a build became its service's latest. store/write/deploys.c keeps it.
+CREATE TABLE deploy (
+	id INTEGER PRIMARY KEY AUTOINCREMENT,
+	service INTEGER NOT NULL,
+	time INTEGER NOT NULL,
+	build INTEGER NOT NULL,
+	previous INTEGER, -- the build that it replaced, which retention may have removed
+	process INTEGER, -- the one that shows it; without that one, the row stands as it is
+	rollback INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX deploy_by_service ON deploy (service, time);
+CREATE INDEX deploy_by_build ON deploy (build, time);
+CREATE INDEX process_by_last_seen ON process (service, last_seen);
+-- Orders "latest" and "previous": the time of its last deploy, or while it is the latest, of its
+-- last start.
+ALTER TABLE build ADD COLUMN recency INTEGER NOT NULL DEFAULT 0;
+
+-- deploys_fill derives the timeline from the processes. Where those are gone, a build's row still
+-- shows its first start, and a last one at a time when no other build ran.
+INSERT INTO deploy (service, time, build)
+SELECT service, min(first_seen, last_started), id FROM build b
+WHERE NOT EXISTS (SELECT 1 FROM process WHERE build = b.id AND attached <= b.first_seen);
+INSERT INTO deploy (service, time, build)
+SELECT service, last_started, id FROM build b WHERE last_started > first_seen
+AND NOT EXISTS (SELECT 1 FROM process WHERE build = b.id AND started = b.last_started)
+AND NOT EXISTS (SELECT 1 FROM build o WHERE o.service = b.service AND o.id != b.id
+	AND b.last_started BETWEEN o.first_seen AND o.last_seen);
+
+-- Every label that a build has had. build.label is the newest.
+CREATE TABLE build_label (
+	build INTEGER NOT NULL,
+	label TEXT NOT NULL,
+	last_started INTEGER NOT NULL,
+	PRIMARY KEY (build, label)
+) STRICT, WITHOUT ROWID;
+INSERT INTO build_label SELECT id, label, last_started FROM build WHERE label IS NOT NULL;
+
+-- Digests that tell a rewritten assembly from the one whose module id it kept. A build's is the
+-- hash that it has if it is such a rewrite. Both are null in builds from format 1, until those run
+-- again.
+ALTER TABLE build ADD COLUMN content TEXT;
+ALTER TABLE build_assembly ADD COLUMN content BLOB;

@@ -17,7 +17,7 @@ struct appearances method_appearances(struct reader *reader, struct search_scope
 			     "SELECT b.id, y.id FROM body y CROSS JOIN build b"
 			     " CROSS JOIN build_module m ON m.build = b.id AND m.module = y.module"
 			     " WHERE y.method = ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
-			     " ORDER BY b.last_started DESC, b.id DESC, y.id DESC",
+			     " ORDER BY " LATEST_FIRST ", y.id DESC",
 			     method, scope.service, scope.build);
 	struct appearances appearances = { 0 };
 	struct appearance appearance;
@@ -36,7 +36,7 @@ struct appearance unresolved_appearance(struct reader *reader, struct search_sco
 		reader_select(reader,
 			      "SELECT b.id" FROM_FINAL_TREES " CROSS JOIN build b ON b.id = f.build"
 			      " WHERE ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
-			      " ORDER BY b.last_started DESC, b.id DESC LIMIT 1",
+			      " ORDER BY " LATEST_FIRST " LIMIT 1",
 			      body, scope.service, scope.build);
 
 	return (struct appearance){ build, body };

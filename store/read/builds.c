@@ -38,6 +38,19 @@ int64_t build_with_hash(struct reader *reader, const char *hash)
 	return reader_select(reader, "SELECT id FROM build WHERE hash = ?1", hash);
 }
 
+struct texts build_labels(struct reader *reader, int64_t build)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT label FROM build_label WHERE build = ?1 ORDER BY last_started, label",
+		build);
+	struct texts labels = { 0 };
+
+	for (const char *label; sql_read(rows, &label);)
+		LIST_ADD(reader_arena(reader), labels, label);
+	return labels;
+}
+
 int64_t count_processes_of(struct reader *reader, int64_t build)
 {
 	return reader_select(reader, "SELECT count(*) FROM process WHERE build = ?1", build);
@@ -57,7 +70,7 @@ int64_t recent_build(struct reader *reader, int64_t service, int64_t age)
 	return reader_select(
 		reader,
 		"SELECT b.id FROM service s CROSS JOIN build b ON b.service = s.id WHERE ?1 IN (0, s.id)"
-		" ORDER BY b.last_started DESC, b.id DESC LIMIT 1 OFFSET ?2",
+		" ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2",
 		service, age);
 }
 
@@ -148,18 +161,25 @@ static int find_recent_build(struct reader *reader, const char *parameter, int64
 }
 
 #define BUILDS_WHERE(condition)                                                                    \
-	"SELECT id FROM build WHERE (?1 = 0 OR service = ?1) AND " condition                       \
-	" ORDER BY last_started DESC" CANDIDATE_ROWS
+	"SELECT id FROM build b WHERE (?1 = 0 OR service = ?1) AND " condition                     \
+	" ORDER BY " LATEST_FIRST CANDIDATE_ROWS
+/* A label that is no longer a build's newest passes to the next build of the service to get it. */
+#define BUILDS_LABELLED(condition)                                                                          \
+	BUILDS_WHERE(                                                                                       \
+		"EXISTS (SELECT 1 FROM build_label l WHERE l.build = b.id AND " condition                   \
+		" AND (l.label = b.label OR NOT EXISTS (SELECT 1 FROM build o CROSS JOIN build_label later" \
+		"  ON later.build = o.id AND later.label = l.label"                                         \
+		"  WHERE o.service = b.service AND later.last_started > l.last_started)))")
 
 int find_build(struct reader *reader, const char *parameter, const char *name, int64_t service,
 	       int64_t *build)
 {
 	static const char *const searches[] = {
 		BUILDS_WHERE("hash = ?2"),
-		BUILDS_WHERE("label = ?2"),
+		BUILDS_LABELLED("l.label = ?2"),
 		/* The plus sign of 1.2.0+commit arrives as a space if a URL did not escape it. */
-		BUILDS_WHERE("label = replace(?2, ' ', '+')"),
-		BUILDS_WHERE("substr(label, 1, length(?2) + 1) = ?2 || '+'"),
+		BUILDS_LABELLED("l.label = replace(?2, ' ', '+')"),
+		BUILDS_LABELLED("substr(l.label, 1, length(?2) + 1) = ?2 || '+'"),
 		BUILDS_WHERE("length(?2) >= " BUILD_PREFIX_MIN
 			     " AND substr(hash, 1, length(?2)) = lower(?2)"),
 	};

@@ -6,12 +6,12 @@
 struct stored_build {
 	int64_t id;
 	int64_t service;
-	const char *hash; /* the id that users see */
-	const char *label;
+	const char *hash;  /* the id that users see */
+	const char *label; /* the newest */
 	const char *runtime;
 	int64_t first_seen;
 	int64_t last_seen;
-	int64_t last_started; /* orders "latest" and "previous" */
+	int64_t last_started;
 	int64_t compilations;
 	int64_t inlined;
 	int64_t refused;
@@ -24,11 +24,13 @@ const struct stored_build *stored_build(struct reader *reader, int64_t id) NEVER
 const char *build_hash(struct reader *reader, int64_t build);
 /* 0 if there is none. */
 int64_t build_with_hash(struct reader *reader, const char *hash);
+/* Every label that it has had, the oldest first. */
+struct texts build_labels(struct reader *reader, int64_t build);
 int64_t count_processes_of(struct reader *reader, int64_t build);
 /* The name, or name@owner where names clash. NULL for an unknown id. */
 const char *service_name(struct reader *reader, int64_t service);
 
-/* The build that started last (age 0), or the one before (age 1); 0 if none. Service 0 is any. */
+/* The build of the last deploy (age 0), or the one before (age 1); 0 if none. Service 0 is any. */
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age);
 /* `build` unless that is 0; else the latest build of `service`, or of each service if that is 0. */
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build);

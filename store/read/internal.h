@@ -1,6 +1,7 @@
 /* What the files of this folder share. Nothing outside store/ includes it. */
 #pragma once
 
+#include "store/deploy_rule.h"
 #include "store/flags.h"
 #include "store/read/reader.h"
 #include "store/sql.h"

@@ -131,7 +131,7 @@ struct ids newest_files_named(struct reader *reader, struct search_scope scope, 
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
 		"SELECT DISTINCT id FROM (SELECT f.id, o.id = first_value(o.id) OVER (PARTITION BY"
-		"  o.assembly, b.service ORDER BY b.last_started DESC, o.id DESC) AS is_newest"
+		"  o.assembly, b.service ORDER BY " LATEST_FIRST ", o.id DESC) AS is_newest"
 		"  FROM file f CROSS JOIN module o ON o.id = f.module CROSS JOIN build b"
 		"  CROSS JOIN build_module bm ON bm.build = b.id AND bm.module = o.id"
 		"  WHERE f.path LIKE '%' || ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id))"

@@ -77,7 +77,7 @@ int64_t newest_build_with_file(struct reader *reader, struct search_scope scope,
 			     "SELECT b.id FROM file f CROSS JOIN build b CROSS JOIN build_module m"
 			     " ON m.build = b.id AND m.module = f.module WHERE f.id = ?1"
 			     " AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
-			     " ORDER BY b.last_started DESC, b.id DESC LIMIT 1",
+			     " ORDER BY " LATEST_FIRST " LIMIT 1",
 			     file, scope.service, scope.build);
 }
 

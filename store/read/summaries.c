@@ -46,7 +46,8 @@ static void add_assemblies(struct reader *reader, struct build_summary *summary)
 		"SELECT path || ': ' || cause FROM build_problem WHERE build = ?1 LIMIT 20";
 	static const char differences[] =
 		"SELECT name FROM build_assembly WHERE build IN (?1, ?2) GROUP BY name"
-		" HAVING count(*) = 1 OR min(module_id) != max(module_id) ORDER BY name";
+		" HAVING count(*) = 1 OR min(module_id) != max(module_id)"
+		" OR min(content) != max(content) ORDER BY name";
 	struct texts changed = read_texts(reader, differences, summary);
 
 	summary->problems = read_texts(reader, problems, summary);
@@ -69,6 +70,7 @@ struct build_summaries summarize_builds(struct reader *reader, const struct filt
 
 	while (sql_read(rows, &row.build.id, &row.processes, &row.preceded_by)) {
 		row.build = *stored_build(reader, row.build.id);
+		row.labels = build_labels(reader, row.build.id);
 		add_assemblies(reader, &row);
 		LIST_ADD(reader_arena(reader), builds, row);
 	}

@@ -31,6 +31,7 @@ struct build_summary {
 	int64_t preceded_by;			/* 0 for a service's first build */
 	const struct texts *changed_assemblies; /* since that one; NULL without it */
 	struct texts problems;			/* up to 20, each "path: cause" */
+	struct texts labels;
 };
 
 struct build_summaries LIST_OF(struct build_summary);

@@ -93,6 +93,8 @@ void removal_drop_build(struct store *store, int64_t build)
 
 	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", build);
 	store_run(store, "DELETE FROM build WHERE id = ?", build);
+	store_run(store, "DELETE FROM build_label WHERE build = ?", build);
+	store_run(store, "DELETE FROM deploy WHERE build = ?", build);
 	if (store_run(store,
 		      "DELETE FROM service WHERE id = ?1"
 		      " AND NOT EXISTS (SELECT 1 FROM build WHERE service = ?1)",

@@ -2,6 +2,7 @@
 #include "store/retention/retention.h"
 
 #include "common/text.h"
+#include "store/deploy_rule.h"
 #include "store/retention/removal.h"
 #include "store/write/processes.h"
 
@@ -13,9 +14,10 @@
 /* Names are swept once this share of the trees and bodies has gone. */
 #define SWEEP_DIVISOR 8
 
+/* Of a build `b` of the service `s`: it is neither the latest nor the previous. */
 #define IS_OLD_BUILD                                                                               \
-	" b.id NOT IN (SELECT id FROM build WHERE service = b.service"                             \
-	" ORDER BY last_started DESC, id DESC LIMIT 2)"
+	" b.id NOT IN (SELECT id FROM build b WHERE service = s.id ORDER BY " LATEST_FIRST         \
+	" LIMIT 2)"
 #define HAS_NO_PROCESS " NOT EXISTS (SELECT 1 FROM process WHERE build = b.id)"
 #define OWNED_BUILDS " FROM service s CROSS JOIN build b ON b.service = s.id"
 #define OWNED_PROCESSES OWNED_BUILDS " CROSS JOIN process p ON p.build = b.id"
@@ -34,8 +36,8 @@ struct victim_rule {
 /* ?1 is the oldest time to keep. */
 static const struct victim_rule age_rules[] = {
 	{ VICTIM_PROCESS, "SELECT id, 0 FROM process WHERE state = 'exited' AND last_seen < ?1" },
-	{ VICTIM_BUILD,
-	  "SELECT id FROM build b WHERE last_seen < ?1 AND" HAS_NO_PROCESS " AND" IS_OLD_BUILD },
+	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE last_seen < ?1 AND" HAS_NO_PROCESS
+			" AND" IS_OLD_BUILD },
 };
 
 /* From the least missed to the most. ?1 is an owner. */

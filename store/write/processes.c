@@ -1,9 +1,13 @@
 #include "store/write/processes.h"
 
+#include "store/write/deploys.h"
+
 #include <stdio.h>
+#include <sys/param.h>
 
 #define GAP_MERGE_INTERVAL (10 * SECOND)
 #define BUILD_PROBLEMS_MAX 1000
+#define BUILD_LABELS_MAX 100
 
 void store_end_earlier_program(struct store *store, const struct process_record *process)
 {
@@ -57,9 +61,24 @@ static int64_t build_id(struct store *store, int64_t service, const struct proce
 			  service, build->hash, build->label, process->runtime, time,
 			  process->started, (int64_t)build->assemblies.count);
 	LIST_FOREACH (assembly, build->assemblies)
-		store_insert(store, "INSERT OR IGNORE INTO build_assembly VALUES (?, ?, ?)", id,
-			     assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE));
+		store_insert(
+			store,
+			"INSERT OR IGNORE INTO build_assembly (build, name, module_id) VALUES (?, ?, ?)",
+			id, assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE));
 	return id;
+}
+
+static void add_label(struct store *store, int64_t build, const char *label, int64_t started)
+{
+	store_run(store,
+		  "INSERT INTO build_label VALUES (?, ?, ?) ON CONFLICT"
+		  " DO UPDATE SET last_started = max(last_started, excluded.last_started)",
+		  build, label, started);
+	store_run(
+		store,
+		"DELETE FROM build_label WHERE build = ?1 AND label IN (SELECT label FROM build_label"
+		" WHERE build = ?1 ORDER BY last_started DESC LIMIT -1 OFFSET ?2)",
+		build, BUILD_LABELS_MAX);
 }
 
 void store_first_attach(struct store *store, struct process_ids *ids,
@@ -75,6 +94,8 @@ void store_first_attach(struct store *store, struct process_ids *ids,
 		  "UPDATE process SET service = ?, build = ?, attached = ?, attached_late = 1"
 		  " WHERE id = ?",
 		  ids->service, ids->build, time, ids->process);
+	if (build->label)
+		add_label(store, ids->build, build->label, process->started);
 }
 
 void store_reattach(struct store *store, int64_t process, int64_t time)
@@ -93,6 +114,12 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 			  const struct process_status *status)
 {
 	bool exited = status->state == PROCESS_EXITED;
+	/* The timeline has yet to see a process whose coverage is unset. */
+	int64_t known_until = store_select(
+		store,
+		"SELECT iif(coverage IS NULL, started, coalesce(ended, last_seen)) FROM process"
+		" WHERE id = ?",
+		ids->process);
 
 	store_run(store,
 		  "UPDATE process SET state = ?2, detail = ?3, last_seen = max(last_seen, ?4, ?8),"
@@ -114,6 +141,9 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 		  "UPDATE build SET last_seen = max(last_seen, ?), revision = revision + 1"
 		  " WHERE id = ?",
 		  status->seen, ids->build);
+	if (ids->build)
+		deploys_update(store_connection(store), ids->service, ids->build,
+			       MIN(known_until, status->seen));
 }
 
 void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,

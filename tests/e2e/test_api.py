@@ -19,7 +19,8 @@ from harness.paths import ROOT
 
 # A name that is a formula, holds CSV's own marks, and is not ASCII.
 AWKWARD_LABEL = '=HYPERLINK("x",1);合計\x1b[31m'
-LISTS = ["processes", "services", "builds", "methods", "compilations", "decisions", "callsites"]
+LISTS = ["processes", "services", "builds", "deploys", "methods", "compilations", "decisions",
+         "callsites"]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,12 @@
+/* Keeps each service's deploys, and the order of its builds, in step with its processes. */
+#pragma once
+
+#include "store/sql.h"
+
+/* Older ones are forgotten, but for each build's first and last. */
+#define SERVICE_DEPLOYS_MAX 1000
+
+/* Call it when a process of the build has changed in what it did from `time` on. */
+void deploys_update(struct sql_connection *sql, int64_t service, int64_t build, int64_t time);
+/* For a database that has had no timeline so far. */
+void deploys_fill(struct sql_connection *sql);
