@@ -2,6 +2,7 @@
 
 #include "analysis/site_rules.h"
 #include "common/io.h"
+#include "common/log.h"
 #include "common/system.h"
 #include "common/utf.h"
 #include "web/server.h"
@@ -125,6 +126,8 @@ int config_load(const struct daemon_options *options, struct config *loaded, str
 	r = complete(&config, error);
 	if (r < 0)
 		return r;
+	for (size_t i = 0; i < config.warnings.count; i++)
+		log_warning("%s", config.warnings.items[i]);
 	*loaded = config;
 	config = (struct config){ 0 };
 	return 0;

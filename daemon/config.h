@@ -34,6 +34,8 @@ struct config {
 	/* What token_file and accept_file hold. */
 	char *token;
 	char *accepted_rules;
+
+	struct text_list warnings; /* about doubtful spellings, with their lines */
 };
 
 /* The command line. Texts are borrowed from argv. */
@@ -61,7 +63,10 @@ void config_free(struct config *config);
 /* Reads INI text over what `config` has. `path` names it in errors, and anchors relative paths. */
 int config_parse(struct config *config, struct span content, const char *path, struct error *error);
 
-/* The defaults, the file, then the options, and the files that these name. Sets it on success. */
+/*
+ * The defaults, the file, then the options, and the files that these name. Sets it on success, and
+ * logs the warnings.
+ */
 int config_load(const struct daemon_options *options, struct config *loaded, struct error *error);
 
 /* Prints the settings as a file that reads back the same. */

@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/utf.h"
+#include "daemon/config_doubt.h"
 #include "daemon/config_value.h"
 #include "store/write/store.h"
 #include "web/server.h"
@@ -10,9 +11,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
+
+#define WARNINGS_MAX 100
 
 enum value_type {
-	VALUE_TEXT,
+	VALUE_ORIGIN,
 	VALUE_ADDRESS,
 	VALUE_PATH,
 	VALUE_LIST,
@@ -49,7 +53,7 @@ static const struct key keys[] = {
 	KEY("http", listen, VALUE_ADDRESS),
 	KEY("http", token_file, VALUE_PATH),
 	KEY("http", trust_loopback, VALUE_SWITCH),
-	KEY("http", cors_origin, VALUE_TEXT),
+	KEY("http", cors_origin, VALUE_ORIGIN),
 	KEY("changes", accept_file, VALUE_PATH),
 };
 
@@ -68,7 +72,7 @@ static bool is_list(const struct key *key)
 
 static bool is_text(const struct key *key)
 {
-	return key->type == VALUE_TEXT || key->type == VALUE_ADDRESS || key->type == VALUE_PATH;
+	return key->type == VALUE_ORIGIN || key->type == VALUE_ADDRESS || key->type == VALUE_PATH;
 }
 
 void config_init(struct config *config)
@@ -95,64 +99,105 @@ void config_free(struct config *config)
 		explicit_bzero(config->token, strlen(config->token));
 	free(config->token);
 	free(config->accepted_rules);
+	text_list_free(&config->warnings);
 	*config = (struct config){ 0 };
+}
+
+/* `doubt` may be NULL. */
+static void warn(const struct parser *parser, const struct key *key, const char *value,
+		 const char *doubt)
+{
+	if (!doubt || parser->config->warnings.count == WARNINGS_MAX)
+		return;
+
+	AUTO_FREE char *warning = xasprintf("%s:%u: warning: %s: \"%.100s\" %s", parser->path,
+					    parser->line, key->name, value, doubt);
+	text_list_add(&parser->config->warnings, warning);
 }
 
 static char *anchor_path(const struct parser *parser, const char *path)
 {
 	const char *slash = strrchr(parser->path, '/');
-	const char *home = getenv("HOME");
 
-	if (home && text_starts_with(path, "~/"))
-		return xasprintf("%s%s", home, path + 1);
 	if (path[0] == '/' || !slash)
 		return xstrdup(path);
 	return xasprintf("%.*s/%s", (int)(slash - parser->path), parser->path, path);
 }
 
-static void add_items(const struct parser *parser, const struct key *key, const char *value,
-		      struct text_list *list)
+static int read_path(const struct parser *parser, const struct key *key, const char *value,
+		     char **path, struct error *error)
+{
+	AUTO_FREE char *literal = anchor_path(parser, value);
+	AUTO_FREE char *expanded = NULL;
+
+	/* 1.0.0 took $HOME for a folder's name, and may have kept its history there. */
+	if (value[0] == '$' && access(literal, F_OK) == 0) {
+		warn(parser, key, value, "exists under that very name, so that one is used");
+		*path = TAKE(literal);
+		return 0;
+	}
+	if (config_expand_path(value, &expanded, error) < 0)
+		return -EINVAL;
+	warn(parser, key, value, doubt_about_path(expanded));
+	*path = anchor_path(parser, expanded);
+	return 0;
+}
+
+static int add_items(const struct parser *parser, const struct key *key, char *value,
+		     struct text_list *list, struct error *error)
 {
 	AUTO_TEXT_LIST struct text_list items = { 0 };
 
+	value = config_unbracket(value);
 	config_split_list(value, &items);
 	for (size_t i = 0; i < items.count; i++) {
-		AUTO_FREE char *item = key->type == VALUE_PATH_LIST
-					       ? anchor_path(parser, items.items[i])
-					       : xstrdup(items.items[i]);
-		text_list_add(list, item);
+		const char *item = items.items[i];
+		AUTO_FREE char *path = NULL;
+
+		if (key->type == VALUE_PATH_LIST && read_path(parser, key, item, &path, error) < 0)
+			return -EINVAL;
+		if (key->type == VALUE_LIST && !strpbrk(value, "\"'"))
+			warn(parser, key, item, doubt_about_glob(item));
+		text_list_add(list, path ?: item);
 	}
+	return 0;
 }
 
 static int set_value(const struct parser *parser, const struct key *key, char *value,
 		     struct error *error)
 {
 	void *field = (char *)parser->config + key->offset;
+	AUTO_FREE char *comment = NULL;
 
-	if (config_strip_comment(value, error) < 0)
+	if (config_strip_comment(value, &comment, error) < 0)
 		return -EINVAL;
 	if (!is_list(key))
 		value = config_unquote(value);
 	if (!*value)
 		return 0;
+	if (is_text(key))
+		free(TAKE(*(char **)field));
 
 	switch (key->type) {
-	case VALUE_TEXT:
+	case VALUE_ORIGIN:
+		*(char **)field = xstrdup(value);
+		warn(parser, key, value, doubt_about_origin(value));
+		return 0;
 	case VALUE_ADDRESS:
+		*(char **)field = xstrdup(value);
+		return web_check_address(value, true, error);
 	case VALUE_PATH:
-		free_pointer(field);
-		*(char **)field =
-			key->type == VALUE_PATH ? anchor_path(parser, value) : xstrdup(value);
-		return key->type == VALUE_ADDRESS ? web_check_address(value, true, error) : 0;
+		return read_path(parser, key, value, field, error);
 	case VALUE_LIST:
 	case VALUE_PATH_LIST:
-		add_items(parser, key, value, field);
-		return 0;
+		warn(parser, key, comment, doubt_about_list_comment(comment));
+		return add_items(parser, key, value, field, error);
 	case VALUE_SWITCH:
 		return config_read_switch(value, field, error);
 	case VALUE_RATE:
 		return config_read_rate(value, field, error);
 	case VALUE_AGE:
+		warn(parser, key, value, doubt_about_age(value));
 		return config_read_age(value, field, error);
 	case VALUE_SIZE:
 		return config_read_size(value, field, error);

@@ -1,10 +1,9 @@
 #include "daemon/config_value.h"
 
+#include "collector/cpu/perf_events.h"
 #include "common/buffer.h"
 #include "common/quantity.h"
-#include "daemon/config.h"
 
-#include "collector/cpu/perf_events.h"
 #include <ctype.h>
 
 /* Less than an empty database, so surely a number that lacks its unit. */
@@ -19,10 +18,11 @@ static bool is_blank(char character)
 /* A quote within a word, as in O'Brien, is part of the word. */
 static bool opens_quote(const char *value, const char *at)
 {
-	return (*at == '"' || *at == '\'') && (at == value || is_blank(at[-1]) || at[-1] == ',');
+	return (*at == '"' || *at == '\'') &&
+	       (at == value || is_blank(at[-1]) || strchr(",;[", at[-1]));
 }
 
-int config_strip_comment(char *value, struct error *error)
+int config_strip_comment(char *value, char **comment, struct error *error)
 {
 	char *at = value;
 
@@ -35,6 +35,7 @@ int config_strip_comment(char *value, struct error *error)
 			break;
 		}
 	}
+	*comment = xstrdup(at);
 	while (at > value && is_blank(at[-1]))
 		at--;
 	*at = '\0';
@@ -49,6 +50,26 @@ char *config_unquote(char *value)
 		return value;
 	value[length - 1] = '\0';
 	return text_trim(value + 1);
+}
+
+/* As in JSON, TOML and YAML. One bare word in brackets is a glob, and so is [Ss]hop[12]. */
+char *config_unbracket(char *value)
+{
+	size_t depth = 0;
+	char *at = value;
+
+	if (*value != '[' || (value[1] != ']' && !strpbrk(value, ",; \t\"'/")))
+		return value;
+	for (; *at; at++) {
+		if (*at == '[')
+			depth++;
+		else if (*at == ']' && --depth == 0)
+			break;
+	}
+	if (!text_equal(at, "]"))
+		return value;
+	*at = '\0';
+	return value + 1;
 }
 
 static void finish_item(struct buffer *item, struct text_list *items)
@@ -66,16 +87,41 @@ void config_split_list(const char *value, struct text_list *items)
 	char quote = '\0';
 
 	for (const char *at = value; *at; at++) {
+		/* In quotes, a;b is a name and a; b is two. */
+		bool is_semicolon = *at == ';' && (!quote || is_blank(at[1]));
+
 		if (*at == quote)
 			quote = '\0';
 		else if (!quote && opens_quote(value, at))
 			quote = *at;
-		else if (*at == ',' || (!quote && is_blank(*at)))
+		else if (*at == ',' || is_semicolon || (!quote && is_blank(*at)))
 			finish_item(&item, items);
 		else
 			buffer_add_char(&item, *at);
 	}
 	finish_item(&item, items);
+}
+
+int config_expand_path(const char *path, char **expanded, struct error *error)
+{
+	size_t length = strcspn(path, "/");
+	AUTO_FREE char *name = NULL;
+
+	if (length == 1 && path[0] == '~')
+		name = xstrdup("HOME");
+	else if (text_starts_with(path, "${") && path[length - 1] == '}')
+		name = xstrndup(path + 2, length - 3);
+	else if (path[0] == '$')
+		name = xstrndup(path + 1, length - 1);
+
+	const char *start = name ? getenv(name) : NULL;
+	if (name && (!start || *start != '/'))
+		return error_set(
+			error, -EINVAL,
+			"the daemon's environment has no folder in %.100s: write the path out",
+			name);
+	*expanded = name ? xasprintf("%s%s", start, path + length) : xstrdup(path);
+	return 0;
 }
 
 int config_read_switch(const char *value, bool *on, struct error *error)

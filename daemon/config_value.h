@@ -4,12 +4,19 @@
 #include "common/error.h"
 #include "common/text.h"
 
-/* Cuts a trailing comment and white space off, in place. Fails if a quote is left open. */
-int config_strip_comment(char *value, struct error *error);
+/*
+ * Cuts a trailing comment and white space off, in place, and gives the comment for the caller to
+ * free. Fails if a quote is left open.
+ */
+int config_strip_comment(char *value, char **comment, struct error *error);
 /* Drops one pair of surrounding quotes, in place. */
 char *config_unquote(char *value);
-/* Items are separated by commas, and outside quotes also by white space. */
+/* Drops the brackets around a whole list, in place. */
+char *config_unbracket(char *value);
+/* Items are separated by commas and semicolons, and outside quotes also by white space. */
 void config_split_list(const char *value, struct text_list *items);
+/* Replaces a first folder that is ~, $NAME or ${NAME}. The caller frees the result. */
+int config_expand_path(const char *path, char **expanded, struct error *error);
 
 int config_read_switch(const char *value, bool *on, struct error *error);
 int config_read_rate(const char *value, int64_t *hertz, struct error *error);

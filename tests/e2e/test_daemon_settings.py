@@ -61,13 +61,63 @@ SPELLINGS = {
     "colons and dashes": PLAIN.replace(" = ", ": ").replace("max_", "max-"),
     "long lines": "#" + "x" * 70000 + "\n" + PLAIN.replace("shop,", "shop," + " " * 70000),
     "repeated list key": PLAIN.replace("shop, ", "shop\ninclude = "),
+    "semicolons": PLAIN.replace("shop, ", "shop; ").replace("*-batch", "*-batch;"),
+    "semicolons without spaces": PLAIN.replace("shop, ", "shop;"),
+    "semicolons in quotes": each_value(r'= "\1"').replace("shop, ", "shop; "),
+    "brackets": re.sub(r"(include|source_roots) = (.*)", r"\1 = [\2]", PLAIN),
+    "JSON lists": PLAIN.replace("shop, billing-*", '["shop","billing-*"]') + "[watch]\nown = []",
+    "variables": PLAIN.replace("/srv/src", "${SOURCES}").replace("/var/lib/x", "$HOME"),
+    "tilde": PLAIN.replace("/var/lib/x", "~"),
     "other units": PLAIN.replace("30d", "720 hours").replace("1536MiB", "1.5 G"),
 }
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_reads_the_same_however_it_is_written(lab, spelling):
-    assert settings(lab, SPELLINGS[spelling]) == EXPECTED
+    env = {"HOME": "/var/lib/x", "SOURCES": "/srv/src"}
+    assert settings(lab, SPELLINGS[spelling], env=env) == EXPECTED
+    assert check(lab, SPELLINGS[spelling], env=env).stderr == ""
+
+
+@pytest.mark.parametrize("section, line, meaning, warning", [
+    ("store", "max_age = 6m", "360s", "write min or months"),
+    ("store", "max_age = 1d30m", "88200s", "write min or months"),
+    ("store", "max_age = 1h30m", "5400s", None),
+    ("store", "max_age = 6 min", "360s", None),
+    ("store", "max_age = 6 months", "180d", None),
+    ("store", "db = /home/$USER/a.db", "/home/$USER/a.db", "letter by letter"),
+    ("store", "db = /a.db;", '"/a.db;"', "last character"),
+    ("watch", "source_roots = /a:/b", "/a:/b", "is one path"),
+    ("watch", "exclude = dotnet ; MSBuild", "dotnet", "read as a comment"),
+    ("watch", "exclude = dotnet ; the build tools", "dotnet", None),
+    ("watch", "exclude = dotnet # MSBuild", "dotnet", None),
+    ("watch", "exclude = [dotnet]", "[dotnet]", "drop the brackets"),
+    ("watch", "exclude = [Ss]hop, api[12]", "[Ss]hop, api[12]", None),
+    ("watch", "exclude = [[Ss]hop, api[12]]", "[Ss]hop, api[12]", None),
+    ("watch", "exclude = shop|api", "shop|api", "no groups"),
+    ("watch", 'exclude = "Shop (old)"', '"Shop (old)"', None),
+    ("watch", "include = .*shop", ".*shop", "not a regular expression"),
+    ("watch", "own = Shop.*", "Shop.*", None),
+    ("watch", "own = Shop.dll", "Shop.dll", "a file's ending"),
+    ("http", "cors_origin = example.com", "example.com", "matches no page"),
+    ("http", "cors_origin = https://example.com:3000", "https://example.com:3000", None),
+])
+def test_a_doubtful_spelling_keeps_its_meaning_with_a_warning(lab, section, line, meaning, warning):
+    key = line.split()[0]
+    result = check(lab, f"[{section}]\n{line}\n")
+    assert f"\n{key} = {meaning}\n" in result.stdout
+    if warning:
+        assert f"x.conf:2: warning: {key}: " in result.stderr and warning in result.stderr
+    else:
+        assert result.stderr == ""
+
+
+def test_history_in_a_folder_named_after_a_variable_stays_in_use(lab):
+    kept = lab.folder / "$HOME" / "a.db"
+    kept.parent.mkdir()
+    kept.touch()
+    result = check(lab, "[store]\ndb = $HOME/a.db\n")
+    assert f"db = {kept}\n" in result.stdout and "under that very name" in result.stderr
 
 
 @pytest.mark.parametrize("content, message", [
@@ -79,6 +129,7 @@ def test_reads_the_same_however_it_is_written(lab, spelling):
     ("[watch]\ninclude = a,\n  b", ":3: expected KEY = VALUE"),
     ('[watch]\ninclude = "a', ":2: include: a quote is not closed"),
     ("[store]\ndb = /a\ndb = /b", ":3: db is already set on line 2"),
+    ("[store]\ndb = $NOWHERE/a", ":2: db: the daemon's environment has no folder in NOWHERE"),
     ("[store]\nmax_age = 90", ':2: max_age: "90" is not an age'),
     ("[store]\nmax_age = 3M", "ambiguous"),
     ("[store]\nmax_age = 3ms", "ambiguous"),
