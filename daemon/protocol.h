@@ -11,8 +11,6 @@
 
 #define DAEMON_EXIT_USAGE 2
 #define DAEMON_EXIT_ERROR 3
-/* The worker's alone: the disk is full or the database locked, which may pass. */
-#define WORKER_EXIT_TRY_LATER 75
 
 enum message_type {
 	/* From the broker to the worker. */
@@ -27,6 +25,7 @@ enum message_type {
 	MESSAGE_QUIT,
 
 	/* From the worker to the broker, which checks them in broker/requests.c. */
+	MESSAGE_WAITING, /* each second, while it serves HTTP and cannot yet open the database */
 	MESSAGE_READY,
 	MESSAGE_HEARTBEAT,	/* from the loop that drains the streams */
 	MESSAGE_STREAM_DROPPED, /* id: session; the cause */

@@ -48,7 +48,8 @@ static void run_once(struct exchange *exchange, bool continues_stream)
 	struct reader *reader;
 	struct error error;
 
-	if (reader_pool_take(&server->readers, is_urgent, QUERY_TIME_LIMIT, &reader, &error) < 0) {
+	if (!server->options.has_database(server->options.context, &error) ||
+	    reader_pool_take(&server->readers, is_urgent, QUERY_TIME_LIMIT, &reader, &error) < 0) {
 		answer_fail(&exchange->answer, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
 			    error.text, NULL);
 		return;

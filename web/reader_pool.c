@@ -3,14 +3,13 @@
 #include "common/clock.h"
 #include "common/system.h"
 
-int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error)
+void reader_pool_init(struct reader_pool *pool, const char *database)
 {
 	*pool = (struct reader_pool){
 		.database = xstrdup(database),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.freed = PTHREAD_COND_INITIALIZER,
 	};
-	return reader_open(database, &pool->readers[0], error);
 }
 
 static bool wait_in_queue(struct reader_pool *pool, const struct timespec *until)

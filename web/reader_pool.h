@@ -21,8 +21,7 @@ struct reader_pool {
 	bool is_cancelled;
 };
 
-/* Opens one connection, to show that the database can be read. Follow it with reader_pool_free. */
-int reader_pool_init(struct reader_pool *pool, const char *database, struct error *error);
+void reader_pool_init(struct reader_pool *pool, const char *database);
 /* Waits up to `patience` microseconds for a turn. If urgent, it may take the slot kept back. */
 int reader_pool_take(struct reader_pool *pool, bool is_urgent, int64_t patience,
 		     struct reader **reader, struct error *error);

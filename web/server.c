@@ -223,13 +223,11 @@ int web_server_start(const struct web_options *options, struct web_server **serv
 	/* jansson would otherwise seed itself in whichever threads first make an object. */
 	json_object_seed(0);
 
-	int result = reader_pool_init(&started->readers, options->database, error);
-	if (result == 0) {
-		started->daemon = start_daemon(started);
-		if (!started->daemon)
-			result = error_errno(error, "cannot start the HTTP server");
-	}
-	if (result < 0) {
+	reader_pool_init(&started->readers, options->database);
+	started->daemon = start_daemon(started);
+	if (!started->daemon) {
+		int result = error_errno(error, "cannot start the HTTP server");
+
 		free_server(started);
 		return result;
 	}

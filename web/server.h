@@ -26,7 +26,8 @@ struct web_options {
 	uid_t own_uid;	 /* let in from loopback, as root is */
 
 	/* Called on the server's threads, several at once. Results lie in the arena. */
-	bool (*is_group_member)(uid_t uid); /* of the group inlinewatch */
+	bool (*is_group_member)(uid_t uid);			    /* of the group inlinewatch */
+	bool (*has_database)(void *context, struct error *why_not); /* else queries get 503 */
 	struct web_settings (*read_settings)(void *context, struct arena *arena);
 	struct query_environment (*read_environment)(void *context, struct arena *arena);
 	void *context;
@@ -44,7 +45,7 @@ int web_open_peer_lookup(void);
 
 struct web_server;
 
-/* The database must exist. Block signals first: the threads inherit the mask. */
+/* Block signals first: the threads inherit the mask. */
 int web_server_start(const struct web_options *options, struct web_server **server,
 		     struct error *error);
 /* Ends queries and connections, and frees. It leaves other copies of the listener listening. */

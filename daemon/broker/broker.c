@@ -162,17 +162,23 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *sig
 	return 0;
 }
 
+/* Also while there is no database yet: units that are ordered after us must not wait for it. */
+static void announce_serving(struct broker *broker, const char *status)
+{
+	if (!broker->serving)
+		log_info("listening on %s with the database %s", broker->address,
+			 broker->config->db);
+	broker->serving = true;
+	sd_notifyf(0, "READY=1\nSTATUS=Listening on %s%s", broker->address, status);
+}
+
 static void on_worker_ready(struct broker *broker)
 {
 	if (broker->lent.stopping)
 		return;
 	targets_forget_reports(&broker->targets);
 	targets_reconsider(&broker->targets);
-	if (broker->serving)
-		return;
-	broker->serving = true;
-	log_info("listening on %s with the database %s", broker->address, broker->config->db);
-	sd_notifyf(0, "READY=1\nSTATUS=Listening on %s", broker->address);
+	announce_serving(broker, "");
 }
 
 static void on_worker_changed(void *context, enum worker_event event)
@@ -180,6 +186,10 @@ static void on_worker_changed(void *context, enum worker_event event)
 	struct broker *broker = context;
 
 	switch (event) {
+	case WORKER_WAITING:
+		if (!broker->lent.stopping)
+			announce_serving(broker, "; waiting until the database can be opened");
+		break;
 	case WORKER_READY:
 		on_worker_ready(broker);
 		break;
@@ -191,9 +201,6 @@ static void on_worker_changed(void *context, enum worker_event event)
 		break;
 	case WORKER_LOST:
 		sessions_lose_worker(&broker->sessions);
-		/* The port already resumes programs, and units ordered after us must not wait. */
-		if (!broker->serving)
-			sd_notify(0, "READY=1\nSTATUS=Waiting until the database can be opened");
 		break;
 	case WORKER_FINISHED:
 		broker->finished = true;

@@ -26,6 +26,11 @@ struct request {
 	struct session *session; /* the one that its id names, or NULL */
 };
 
+static void note_waiting(const struct request *request)
+{
+	supervisor_note_waiting(request->facilities->supervisor);
+}
+
 static void note_ready(const struct request *request)
 {
 	supervisor_note_ready(request->facilities->supervisor);
@@ -85,6 +90,7 @@ static const struct {
 	unsigned needs; /* each of these conditions */
 	void (*serve)(const struct request *request);
 } allowed_requests[] = {
+	{ MESSAGE_WAITING, IS_STARTING, note_waiting },
 	{ MESSAGE_READY, IS_STARTING, note_ready },
 	{ MESSAGE_HEARTBEAT, IS_READY, note_heartbeat },
 	{ MESSAGE_STREAM_DROPPED, NAMES_OPEN_SESSION, close_session },

@@ -120,6 +120,13 @@ bool supervisor_is_ready(const struct supervisor *supervisor)
 	return supervisor->ready;
 }
 
+void supervisor_note_waiting(struct supervisor *supervisor)
+{
+	supervisor->restarts = true;
+	supervisor->silent_seconds = 0;
+	announce(supervisor, WORKER_WAITING);
+}
+
 void supervisor_note_ready(struct supervisor *supervisor)
 {
 	supervisor->ready = true;
@@ -265,9 +272,7 @@ void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
 	else if (supervisor->ready && (!supervisor->quitting || WEXITSTATUS(status) != 0))
 		log_error("the worker exited with status %d", WEXITSTATUS(status));
 
-	bool tries_later = WIFEXITED(status) && WEXITSTATUS(status) == WORKER_EXIT_TRY_LATER;
-	supervisor->restarts = supervisor->restarts || tries_later;
-	supervisor->succeeded = supervisor->quitting && (status == 0 || tries_later);
+	supervisor->succeeded = supervisor->quitting && status == 0;
 	on_worker_gone(supervisor);
 }
 

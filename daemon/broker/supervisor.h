@@ -5,6 +5,7 @@
 #include "daemon/protocol.h"
 
 enum worker_event {
+	WORKER_WAITING,	  /* every second, while a new one cannot open the database */
 	WORKER_READY,	  /* a new one, which knows of no process */
 	WORKER_STALLED,	  /* every second, while it has not drained for five */
 	WORKER_RECOVERED, /* from a stall */
@@ -28,6 +29,7 @@ void supervisor_free(struct supervisor *supervisor);
 
 /* Whether the present worker has said that it is ready, which it does once. */
 bool supervisor_is_ready(const struct supervisor *supervisor);
+void supervisor_note_waiting(struct supervisor *supervisor);
 void supervisor_note_ready(struct supervisor *supervisor);
 void supervisor_note_heartbeat(struct supervisor *supervisor);
 

@@ -21,6 +21,7 @@
 /* The worker of a daemon that was killed may hold the database for a moment longer. */
 #define LOCK_PATIENCE (2 * SECOND)
 #define LOCK_POLL (20 * MILLISECOND)
+#define OPEN_RETRY_INTERVAL SECOND
 #define MALLOC_ARENAS 4
 
 struct worker {
@@ -28,7 +29,6 @@ struct worker {
 	int64_t daemon_started;
 	char *database;
 	struct error no_landlock; /* empty if it is in force */
-	bool may_start_later;
 	struct store *store;
 	struct backlog *backlog;
 	struct drain drain;
@@ -36,7 +36,7 @@ struct worker {
 	struct announcer *announcer;
 	struct web_server *server;
 	struct watch channel;
-	struct timer heartbeat;
+	struct timer heartbeat; /* until there is a store, it tries to open one */
 	uint64_t last_progress;
 	unsigned stuck_heartbeats;
 
@@ -44,6 +44,7 @@ struct worker {
 	pthread_mutex_t lock;
 	struct config config;
 	char *sampling_problem;
+	struct error no_store; /* empty once `store` and `recording` are set */
 };
 
 static void set_feature(struct live_feature *feature, const char *name, const char *why_not)
@@ -92,6 +93,17 @@ static struct query_environment read_environment(void *context, struct arena *ar
 	};
 }
 
+static bool has_database(void *context, struct error *why_not)
+{
+	struct worker *worker = context;
+
+	HOLD_LOCK(&worker->lock);
+	if (*worker->no_store.text)
+		error_format(why_not, "%s; nothing is recorded or served until that passes",
+			     worker->no_store.text);
+	return !*worker->no_store.text;
+}
+
 static struct web_settings read_settings(void *context, struct arena *arena)
 {
 	struct worker *worker = context;
@@ -113,7 +125,8 @@ static void reconfigure(struct worker *worker, const struct message *message)
 		config_free(&loaded);
 		return;
 	}
-	announcer_set_rules(worker->announcer, loaded.accepted_rules);
+	if (worker->announcer)
+		announcer_set_rules(worker->announcer, loaded.accepted_rules);
 	HOLD_LOCK(&worker->lock);
 	config_free(&worker->config);
 	worker->config = loaded;
@@ -152,7 +165,8 @@ static void on_message(void *context)
 	default:
 		break;
 	}
-	backlog_add(worker->backlog, &message);
+	if (worker->recording)
+		backlog_add(worker->backlog, &message);
 }
 
 static void on_heartbeat(void *context)
@@ -210,8 +224,61 @@ static int open_store(struct worker *worker, struct error *error)
 	while ((r = store_open(worker->database, &worker->store, error)) == -EBUSY &&
 	       clock_monotonic() < give_up)
 		usleep(LOCK_POLL);
-	worker->may_start_later = r == -ENOSPC || r == -EDQUOT || r == -EAGAIN;
 	return r;
+}
+
+static void set_no_store(struct worker *worker, const char *cause)
+{
+	if (*cause && !text_equal(cause, worker->no_store.text))
+		log_error("%s; trying again each second", cause);
+	HOLD_LOCK(&worker->lock);
+	error_format(&worker->no_store, "%s", cause);
+}
+
+/* A full disk or a lock may pass, and is no failure: `recording` then stays NULL. */
+static int try_to_record(struct worker *worker, struct error *error)
+{
+	int r = open_store(worker, error);
+
+	if (r == -ENOSPC || r == -EDQUOT || r == -EAGAIN) {
+		set_no_store(worker, error->text);
+		return 0;
+	}
+	if (r < 0 ||
+	    record_thread_start(worker->store, worker->backlog, &worker->config, &worker->recording,
+				error) < 0 ||
+	    announcer_start(worker->store, worker->database, worker->config.accepted_rules,
+			    &worker->announcer, error) < 0)
+		return -EIO;
+	set_no_store(worker, "");
+	return 0;
+}
+
+static void on_open_retry(void *context);
+
+static void report_progress(struct worker *worker)
+{
+	tell_broker(worker->recording ? MESSAGE_READY : MESSAGE_WAITING, 0, NULL);
+	if (worker->recording)
+		on_heartbeat(worker);
+	else
+		timer_start(&worker->heartbeat, worker->event, OPEN_RETRY_INTERVAL, on_open_retry,
+			    worker);
+}
+
+static void on_open_retry(void *context)
+{
+	struct worker *worker = context;
+	struct error error;
+
+	if (try_to_record(worker, &error) < 0) {
+		log_error("%s", error.text);
+		sd_event_exit(worker->event, -EIO);
+		return;
+	}
+	if (worker->recording)
+		log_info("the database can be written again");
+	report_progress(worker);
 }
 
 static int start_loop(struct worker *worker, struct error *error)
@@ -255,17 +322,14 @@ static int start(struct worker *worker, struct error *error)
 		.database = worker->database,
 		.own_uid = geteuid(),
 		.is_group_member = ask_group_member,
+		.has_database = has_database,
 		.read_settings = read_settings,
 		.read_environment = read_environment,
 		.context = worker,
 	};
 
 	if (enter_sandbox(worker, broker, error) < 0 || start_loop(worker, error) < 0 ||
-	    open_store(worker, error) < 0 ||
-	    record_thread_start(worker->store, worker->backlog, &worker->config, &worker->recording,
-				error) < 0 ||
-	    announcer_start(worker->store, worker->database, worker->config.accepted_rules,
-			    &worker->announcer, error) < 0)
+	    try_to_record(worker, error) < 0)
 		return -EIO;
 	options.listener = message_take_fd(&message, 1);
 	options.peer_lookup = peer_lookup < 0 ? -1 : take_fd(&peer_lookup);
@@ -300,10 +364,9 @@ int worker_run(void)
 	/* A limit on file size is then a failed write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (start(&worker, &error) < 0) {
-		log_error("%s%s", error.text, worker.may_start_later ? "; trying again later" : "");
-		return worker.may_start_later ? WORKER_EXIT_TRY_LATER : DAEMON_EXIT_ERROR;
+		log_error("%s", error.text);
+		return DAEMON_EXIT_ERROR;
 	}
-	tell_broker(MESSAGE_READY, 0, NULL);
-	on_heartbeat(&worker);
+	report_progress(&worker);
 	return sd_event_loop(worker.event) < 0 ? DAEMON_EXIT_ERROR : EXIT_SUCCESS;
 }

@@ -73,6 +73,9 @@ struct nettrace_counts {
 	uint64_t whole_bytes; /* up to the end of the last whole block */
 	uint64_t events;
 	uint64_t lost_events;
+	/* These two are 0 where only the start of the stream is known to hold. */
+	uint64_t whole_ticks;	   /* no older event is still to come */
+	uint64_t lost_since_ticks; /* the latest loss has no older event */
 };
 
 struct nettrace_reader;

@@ -17,6 +17,7 @@ enum record_flag {
 	HAS_STACK = 0x08,
 	HAS_ACTIVITY = 0x10,
 	HAS_RELATED_ACTIVITY = 0x20,
+	IS_SORTED = 0x40,
 	HAS_PAYLOAD_SIZE = 0x80,
 };
 
@@ -28,6 +29,7 @@ struct record_cursor {
 	uint64_t capture_thread;
 	uint64_t payload_size;
 	uint32_t sequence;
+	bool sorted; /* no older event follows it */
 	struct nettrace_event event;
 };
 
@@ -87,6 +89,7 @@ static bool next_compressed(struct record_cursor *cursor)
 	/* Both steps wrap around: time goes back when the thread changes. */
 	cursor->sequence += (uint32_t)sequence_step + (cursor->type_id != 0);
 	event->ticks += time_step;
+	cursor->sorted = flags & IS_SORTED;
 	cursor->rest = in;
 	return true;
 }
@@ -109,6 +112,7 @@ static bool next_uncompressed(struct record_cursor *cursor)
 	if (!span_u32(&record, &type_id))
 		return false;
 	cursor->type_id = type_id & ~SORTED_BIT;
+	cursor->sorted = type_id & SORTED_BIT;
 	return span_u32(&record, &cursor->sequence) && span_u64(&record, &event->thread) &&
 	       span_u64(&record, &cursor->capture_thread) &&
 	       span_skip(&record, processor_and_stack) && span_u64(&record, &event->ticks) &&
@@ -123,18 +127,21 @@ static bool next_record(struct record_cursor *cursor)
 	return cursor->compressed ? next_compressed(cursor) : next_uncompressed(cursor);
 }
 
-static int report_loss(struct block_decoder *decoder, uint64_t thread, uint32_t count)
+static int report_loss(struct block_decoder *decoder, uint64_t thread, struct thread_loss loss)
 {
-	if (count == 0)
+	const struct nettrace_sink *sink = &decoder->sink;
+
+	if (loss.count == 0)
 		return 0;
-	decoder->counts.lost_events += count;
-	return decoder->sink.loss ? decoder->sink.loss(decoder->sink.context, thread, count) : 0;
+	decoder->counts.lost_events += loss.count;
+	decoder->counts.lost_since_ticks = loss.since_ticks;
+	return sink->loss ? sink->loss(sink->context, thread, loss.count) : 0;
 }
 
 static int deliver_event(struct block_decoder *decoder, struct record_cursor *cursor,
 			 struct error *error)
 {
-	uint32_t lost;
+	struct thread_loss lost;
 	int result;
 
 	if (cursor->type_id >= decoder->n_ids || !decoder->types_by_id[cursor->type_id])
@@ -142,13 +149,15 @@ static int deliver_event(struct block_decoder *decoder, struct record_cursor *cu
 				 cursor->type_id);
 	cursor->event.type = decoder->types_by_id[cursor->type_id];
 
-	lost = thread_sequences_event(&decoder->sequences, cursor->capture_thread,
-				      cursor->sequence);
+	lost = thread_sequences_event(&decoder->sequences, cursor->capture_thread, cursor->sequence,
+				      cursor->event.ticks);
 	result = report_loss(decoder, cursor->capture_thread, lost);
 	if (result < 0)
 		return result;
 
 	decoder->counts.events++;
+	if (cursor->sorted)
+		decoder->counts.whole_ticks = cursor->event.ticks;
 	return decoder->sink.event ? decoder->sink.event(decoder->sink.context, &cursor->event) : 0;
 }
 
@@ -263,6 +272,7 @@ int block_decode_sequence_point(struct block_decoder *decoder, struct span block
 		if (result < 0)
 			return result;
 	}
-	thread_sequences_sweep(&decoder->sequences);
+	thread_sequences_sweep(&decoder->sequences, ticks);
+	decoder->counts.whole_ticks = ticks;
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 struct thread_sequence {
 	uint64_t thread;
+	uint64_t last_ticks;
 	uint32_t last_number;
 	uint32_t last_active; /* in sequence points */
 };
@@ -28,6 +29,8 @@ static struct thread_sequence *find_thread(struct thread_sequences *table, uint6
 		}
 		entry = map_ensure_id(&table->threads, thread, sizeof(*entry), &added);
 		entry->thread = thread;
+		if (added)
+			entry->last_ticks = table->point_ticks;
 		if (added && table->overflowed)
 			entry->last_number = assumed;
 		table->latest = entry;
@@ -42,31 +45,34 @@ static bool is_step_back(uint32_t step)
 	return step > INT32_MAX;
 }
 
-uint32_t thread_sequences_event(struct thread_sequences *table, uint64_t thread, uint32_t number)
+struct thread_loss thread_sequences_event(struct thread_sequences *table, uint64_t thread,
+					  uint32_t number, uint64_t ticks)
 {
 	struct thread_sequence *entry = find_thread(table, thread, number - 1);
-	uint32_t skipped = number - entry->last_number - 1;
+	struct thread_loss loss = { number - entry->last_number - 1, entry->last_ticks };
 
 	entry->last_number = number;
-	if (!is_step_back(skipped))
-		return skipped;
+	entry->last_ticks = ticks;
 	/* A new thread has taken the id of one that exited, and counts from 1 again. */
-	return is_step_back(number - 1) ? 0 : number - 1;
+	if (is_step_back(loss.count))
+		loss.count = is_step_back(number - 1) ? 0 : number - 1;
+	return loss;
 }
 
-uint32_t thread_sequences_listed(struct thread_sequences *table, uint64_t thread, uint32_t number)
+struct thread_loss thread_sequences_listed(struct thread_sequences *table, uint64_t thread,
+					   uint32_t number)
 {
 	struct thread_sequence *entry = find_thread(table, thread, number);
 	uint32_t skipped = number - entry->last_number;
 
 	/* The number is only a lower bound. */
 	if (is_step_back(skipped))
-		return 0;
+		return (struct thread_loss){ 0 };
 	entry->last_number = number;
-	return skipped;
+	return (struct thread_loss){ skipped, entry->last_ticks };
 }
 
-void thread_sequences_sweep(struct thread_sequences *table)
+void thread_sequences_sweep(struct thread_sequences *table, uint64_t ticks)
 {
 	MAP_FOREACH (struct thread_sequence, entry, &table->threads) {
 		if (entry->last_active != table->sequence_points)
@@ -74,4 +80,5 @@ void thread_sequences_sweep(struct thread_sequences *table)
 	}
 	table->latest = NULL;
 	table->sequence_points++;
+	table->point_ticks = ticks;
 }

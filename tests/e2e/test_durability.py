@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import faults
 from harness.child import run
 from harness.churn import DECISIONS, ROOT, Churn, select
 from harness.paths import INLINEWATCHD
@@ -138,57 +139,41 @@ def assert_rides_out(daemon, program, db, outage, cause):
 
 
 def test_a_locked_database(lab):
-    @contextlib.contextmanager
-    def lock():
-        with contextlib.closing(sqlite3.connect(lab.db, timeout=60, isolation_level=None)) as other:
-            other.execute("BEGIN IMMEDIATE")
-            yield
-
-    assert_rides_out(lab.daemon(), Churn(lab), lab.db, lock(), "locked")
+    assert_rides_out(lab.daemon(), Churn(lab), lab.db, faults.locked(lab.db), "locked")
 
 
 @pytest.fixture
 def small_disk(lab):
-    folder = lab.db.parent
-    if run(["mount", "-t", "tmpfs", "-o", "size=16m,mode=700", "none", folder],
-           status=None).returncode != 0:
-        pytest.skip("needs the right to mount a small file system")
-    yield folder
-    run(["umount", "--lazy", folder])
+    with faults.small_disk(lab.db.parent) as folder:
+        yield folder
 
 
 def test_a_full_disk(lab, small_disk):
-    @contextlib.contextmanager
-    def fill():
-        with contextlib.closing(sqlite3.connect(lab.db, isolation_level=None)) as reader:
-            # A reader keeps the daemon from winning its own log's space back.
-            reader.execute("BEGIN")
-            reader.execute("SELECT * FROM build").fetchall()
-            with pytest.raises(OSError, match="No space"):
-                (small_disk / "ballast").write_bytes(bytes(16 << 20))
-            yield
-        (small_disk / "ballast").unlink()
-
-    assert_rides_out(lab.daemon(), Churn(lab), lab.db, fill(), "disk is full")
+    assert_rides_out(lab.daemon(), Churn(lab), lab.db, faults.failing_writes(lab.db),
+                     "disk is full")
 
 
-def test_a_disk_that_is_full_at_the_start(lab, small_disk):
-    assert lab.daemon("--no-attach").stop() == 0
-    with pytest.raises(OSError, match="No space"):
-        (small_disk / "ballast").write_bytes(bytes(16 << 20))
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_disk_that_is_full_at_the_start(lab, small_disk, is_new):
+    if not is_new:
+        assert lab.daemon("--no-attach").stop() == 0
     port = lab.folder / "port"
-    daemon = lab.start([INLINEWATCHD, "--config", "/dev/null", "--include", lab.service,
-                        "--listen", "127.0.0.1:0", "--db", lab.db, "--diagnostic-port", port])
-    daemon.expect("the disk is full; trying again")
-    suspended = Churn(lab, env={"DOTNET_DiagnosticPorts": port})
+    with faults.full_disk(small_disk):
+        assert lab.daemon().stop() == 0
+        daemon = lab.daemon("--diagnostic-port", port)
+        for path in ("/healthz", "/metrics", "/v1/status"):
+            reply = daemon.request(path)
+            assert reply.status == 503 and "the disk is full" in reply.text
+        assert "the disk is full" in daemon.cli("status", status=3).stderr
+        daemon.signal(signal.SIGHUP)
+        daemon.expect("reloaded")
+        suspended = Churn(lab, env={"DOTNET_DiagnosticPorts": port})
 
-    (small_disk / "ballast").unlink()
     daemon.expect(f"process {suspended.pid} .* attached")
+    daemon.wait_for_process(suspended.pid)
     suspended.compile(5)
-    daemon.process.terminate()
-    assert daemon.process.wait(DEADLINE_SECONDS) == 0
-    assert select(lab.db, "SELECT count(DISTINCT compilation) FROM decisions WHERE root = ?",
-                  ROOT) == [(5,)]
+    suspended.wait_until_stored(daemon, 5)
+    assert daemon.output.count("the disk is full") == 1
 
 
 def damage(db):

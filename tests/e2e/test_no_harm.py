@@ -11,6 +11,7 @@ import pytest
 from harness import dotnet
 from harness.child import run
 from harness.fake_runtime import MAGIC, text
+from harness.faults import needs_fuse, start_with_hung_file
 from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import (
     assert_placed, assert_records, children_of, configured_daemon, decisions_of, descriptors_of,
@@ -19,8 +20,6 @@ from harness.watching import (
 
 # Far more events than a socket holds.
 FLOOD = "compile 300"
-
-needs_fuse = pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
 
 
 def gap_causes(lab):
@@ -133,26 +132,12 @@ def test_stopped_and_flooding_programs_delay_no_other(lab):
     assert sockets_of(frozen.pid) == 2
 
 
-def start_with_pdb_on_dead_mount(lab, name):
-    program = watched().copy_to(lab.folder / name)
-    dead = lab.folder / f"{name}-dead"
-    dead.mkdir()
-    hung = start_watched(lab, ["unshare", "-m", *program.command()])
-    program.dll.with_suffix(".pdb").unlink()
-    program.dll.with_suffix(".pdb").symlink_to(dead / "watched.pdb")
-    # A file system whose server never answers.
-    script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
-              f"none {dead}; echo mounted; read line")
-    lab.start(["nsenter", "-t", hung.pid, "-m", "sh", "-ec", script]).expect("mounted")
-    return hung
-
-
 @needs_namespaces
 @needs_fuse
 @pytest.mark.slow
 def test_stopping_waits_for_what_is_queued(lab):
     # Each holds recording up for 4 s: together, longer than a worker may be silent.
-    programs = [start_with_pdb_on_dead_mount(lab, f"app{number}") for number in range(3)]
+    programs = [start_with_hung_file(lab, f"app{number}") for number in range(3)]
     daemon = lab.daemon()
     wait_for_log(daemon, ") attached", len(programs))
     for program in programs:
@@ -166,7 +151,7 @@ def test_stopping_waits_for_what_is_queued(lab):
 @needs_fuse
 @pytest.mark.slow
 def test_dead_mount_hangs_nothing_else(lab):
-    hung = start_with_pdb_on_dead_mount(lab, "app")
+    hung = start_with_hung_file(lab, "app")
     daemon = lab.daemon()
     daemon.wait_for_process(hung.pid)
     order(hung, "First")

@@ -51,7 +51,7 @@ static void health_check_gets_a_reader_while_queries_hold_the_rest(void **state)
 
 	(void)state;
 	assert_int_equal(store_open(NULL, &store, NULL), 0);
-	assert_int_equal(reader_pool_init(&pool, NULL, NULL), 0);
+	reader_pool_init(&pool, NULL);
 	for (int i = 0; i < READERS_MAX; i++)
 		assert_int_equal(reader_pool_take(&pool, false, 0, &reader, NULL), 0);
 
