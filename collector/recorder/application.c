@@ -17,10 +17,12 @@ struct reading {
 	const struct trace_survey *survey;
 };
 
-static void add_assembly(struct application *application, const char *path, struct span module_id)
+static void add_assembly(struct application *application, const char *path, struct span module_id,
+			 uint32_t metadata_size)
 {
 	AUTO_FREE char *name = path_assembly_name(path);
-	struct build_assembly assembly = { .name = arena_strdup(application->arena, name) };
+	struct build_assembly assembly = { .name = arena_strdup(application->arena, name),
+					   .metadata_size = metadata_size };
 
 	memcpy(assembly.module_id, module_id.data, module_id.size);
 	if (application->assemblies.count < APPLICATION_ASSEMBLIES_MAX)
@@ -52,14 +54,15 @@ static void read_bundled_file(struct application *application, const struct imag
 	    text_starts_with(file->path, "System.")) {
 		const uint64_t sizes[] = { file->size, file->compressed_size };
 
-		add_assembly(application, file->path, span_of(sizes, sizeof(sizes)));
+		add_assembly(application, file->path, span_of(sizes, sizeof(sizes)), 0);
 		return;
 	}
 	if (bundle_file_image(executable, file, &image, &inflated, NULL) < 0)
 		return;
 	if (file->type == BUNDLE_ASSEMBLY) {
 		if (assembly_identify(&image, &identity, NULL) == 0)
-			add_assembly(application, file->path, span_of(identity.mvid, GUID_SIZE));
+			add_assembly(application, file->path, span_of(identity.mvid, GUID_SIZE),
+				     identity.metadata_size);
 	} else if (!application->has_deps && text_ends_with(file->path, DEPS_SUFFIX)) {
 		application->has_deps = deps_read(&image, &application->projects, NULL) == 0;
 		/* The executable may have been renamed. */
@@ -116,7 +119,8 @@ static bool read_assembly(const struct reading *reading, const char *name)
 	AUTO_CLOSE int fd = open_image(reading->files, FILE_ASSEMBLY, path, &image);
 	if (fd < 0 || assembly_identify(&image, &identity, NULL) < 0)
 		return !traced;
-	add_assembly(reading->application, name, span_of(identity.mvid, GUID_SIZE));
+	add_assembly(reading->application, name, span_of(identity.mvid, GUID_SIZE),
+		     identity.metadata_size);
 	return !traced || memcmp(traced->pdb_id, no_id, GUID_SIZE) == 0 ||
 	       memcmp(traced->pdb_id, identity.pdb_guid, GUID_SIZE) == 0;
 }
@@ -129,7 +133,7 @@ static void add_replaced_assemblies(const struct reading *reading)
 	MAP_FOREACH (struct mapped_file, file, &reading->mapped->files) {
 		if (file->deleted && path_is_in_folder(file->path, application->folder)) {
 			add_assembly(application, file->path,
-				     span_of(&file->inode, sizeof(file->inode)));
+				     span_of(&file->inode, sizeof(file->inode)), 0);
 			application->files_found = false;
 		}
 	}
@@ -161,7 +165,7 @@ static void add_surveyed_assemblies(const struct reading *reading)
 		if (path_is_in_folder(module->path, reading->application->folder) ||
 		    module->path == path_file_name(module->path))
 			add_assembly(reading->application, module->path,
-				     span_of(module->pdb_id, sizeof(module->pdb_id)));
+				     span_of(module->pdb_id, sizeof(module->pdb_id)), 0);
 	}
 }
 
@@ -245,11 +249,19 @@ bool application_owns(const struct application *application, const struct text_l
 	return application->files_found && !application->self_contained;
 }
 
-const char *application_build_hash(const struct application *application,
-				   const struct process_record *process)
+static const char *finish_build_hash(const struct application *application, struct hasher *hasher)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	uint8_t digest[BUILD_HASH_LENGTH / 2];
+
+	hash_finish(hasher, digest, sizeof(digest));
+	buffer_add_hex(&text, span_of(digest, sizeof(digest)));
+	return arena_strdup(application->arena, buffer_text(&text));
+}
+
+const char *application_build_hash(const struct application *application,
+				   const struct process_record *process)
+{
 	struct hasher hasher = hash_begin();
 
 	hash_add_text(&hasher, process->service);
@@ -263,7 +275,19 @@ const char *application_build_hash(const struct application *application,
 	if (application->assemblies.count == 0)
 		hash_add_text(&hasher,
 			      application->files_found ? process->program : process->identity);
-	hash_finish(&hasher, digest, sizeof(digest));
-	buffer_add_hex(&text, span_of(digest, sizeof(digest)));
-	return arena_strdup(application->arena, buffer_text(&text));
+	return finish_build_hash(application, &hasher);
+}
+
+const char *application_content_hash(const struct application *application, const char *build_hash)
+{
+	struct hasher hasher = hash_begin();
+
+	hash_add_text(&hasher, build_hash);
+	LIST_FOREACH (assembly, application->assemblies) {
+		uint64_t size = htole64((uint64_t)assembly->metadata_size);
+
+		hash_add(&hasher, &size, sizeof(size));
+		hash_add(&hasher, assembly->content, sizeof(assembly->content));
+	}
+	return finish_build_hash(application, &hasher);
 }

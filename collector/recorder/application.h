@@ -38,3 +38,5 @@ bool application_owns(const struct application *application, const struct text_l
 
 const char *application_build_hash(const struct application *application,
 				   const struct process_record *process);
+/* Unlike `build_hash`, it changes when an assembly is rewritten. */
+const char *application_content_hash(const struct application *application, const char *build_hash);

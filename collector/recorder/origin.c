@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#define DIGESTED_METADATA_MAX (16 << 20)
 #define PROBLEMS_MAX 256
 #define LABEL_LENGTH_MAX 256
 
@@ -187,6 +188,30 @@ static const char *runtime_version(struct origin *origin)
 	return version ? arena_strndup(&entry->arena, version, strcspn(version, "+ ")) : NULL;
 }
 
+/* Own code is read whole in any case. The size of its metadata has to do for the rest. */
+static void digest_own_assemblies(struct origin *origin)
+{
+	static const struct text_list no_globs;
+	struct application *application = &origin->application;
+	int64_t budget = DIGESTED_METADATA_MAX;
+
+	LIST_FOREACH (entry, application->assemblies) {
+		if (!entry->metadata_size || entry->metadata_size > budget ||
+		    !application_owns(application, &no_globs, entry->name, application->entry_path))
+			continue;
+
+		struct code_module *module = application_module(origin, entry->name);
+		const struct assembly *assembly =
+			module ? placer_read_module(origin->placer, module) : NULL;
+
+		budget -= entry->metadata_size;
+		if (assembly) {
+			memcpy(entry->content, assembly->hash, sizeof(entry->content));
+			entry->has_content = true;
+		}
+	}
+}
+
 static void describe_build(struct origin *origin)
 {
 	const struct application *application = &origin->application;
@@ -199,8 +224,10 @@ static void describe_build(struct origin *origin)
 	entry->record.runtime = runtime_version(origin);
 	if (!entry->build.label)
 		entry->build.label = informational_version(origin, application->entry_name);
+	digest_own_assemblies(origin);
 	entry->build.assemblies = application->assemblies;
 	entry->build.hash = application_build_hash(application, &entry->record);
+	entry->build.content_hash = application_content_hash(application, entry->build.hash);
 }
 
 void origin_plan_scan(struct origin *origin, struct method_scan *scan)

@@ -31,6 +31,7 @@ struct assembly_identity {
 	char name[ASSEMBLY_NAME_MAX]; /* valid UTF-8 */
 	uint8_t mvid[GUID_SIZE];
 	uint8_t pdb_guid[GUID_SIZE]; /* zeros if there is none */
+	uint32_t metadata_size;
 };
 
 struct assembly {

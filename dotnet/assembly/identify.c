@@ -121,6 +121,7 @@ int assembly_identify(const struct image *image, struct assembly_identity *ret, 
 	if (r < 0)
 		return r;
 
+	ret->metadata_size = probe.pe.metadata_size;
 	r = pe_read_pdb_reference(image, &probe.pe, &pdb, error);
 	memcpy(ret->pdb_guid, pdb.id, GUID_SIZE);
 	free(pdb.path);

@@ -5,19 +5,25 @@
 #include "store/write/transaction.h"
 
 #define MODULE_ID_SIZE 16
+#define CONTENT_DIGEST_SIZE 16
 #define BUILD_HASH_LENGTH 16
 
 struct build_assembly {
 	const char *name;
 	uint8_t module_id[MODULE_ID_SIZE];
+	/* These tell it from a rewritten copy, which has the same module id. */
+	int64_t metadata_size; /* 0 if unknown */
+	uint8_t content[CONTENT_DIGEST_SIZE];
+	bool has_content;
 };
 
 struct build_assemblies LIST_OF(struct build_assembly);
 
 struct build_record {
-	const char *hash;
+	const char *hash; /* by the assemblies' module ids */
 	const char *label;
-	struct build_assemblies assemblies;
+	struct build_assemblies assemblies; /* ordered by name */
+	const char *content_hash;	    /* its id if a build with other contents has `hash` */
 };
 
 struct process_record {
