@@ -5,6 +5,8 @@
 #include "common/io.h"
 #include "common/utf.h"
 
+#include <fnmatch.h>
+
 #define CREDENTIALS_MAX 4096
 #define QUOTED_ERROR_MAX 400
 #define REQUEST_SECONDS 300L
@@ -121,9 +123,23 @@ int clickhouse_open(const struct invocation *invocation, struct clickhouse **ser
 	return EXIT_OK;
 }
 
+/* Since 23.9 an error comes inside the JSON, after the rows so far, and maybe with status 200. */
+static const char *exception_in(const json_t *reply)
+{
+	return member_text(reply, "exception", NULL);
+}
+
+static json_t *parse_reply(struct clickhouse *server)
+{
+	return json_loadb(buffer_text(&server->reply), server->reply.size, 0, NULL);
+}
+
 static int fail_with_reply(struct clickhouse *server, long status, struct error *error)
 {
-	const char *text = buffer_text(&server->reply);
+	AUTO_JSON json_t *reply = parse_reply(server);
+	const char *whole = exception_in(reply) ?: buffer_text(&server->reply);
+	/* Rows, or the start of a document, may stand before the message. */
+	const char *text = strstr(whole, "Code: ") ?: whole;
 	size_t length = utf8_prefix_length(text, QUOTED_ERROR_MAX);
 	size_t line = strcspn(text, "\r\n");
 	const char *hint = "";
@@ -132,7 +148,7 @@ static int fail_with_reply(struct clickhouse *server, long status, struct error 
 		return error_set(error, -EIO, "%s answered %ld, in words that hold the password",
 				 server->address, status);
 	/* UNKNOWN_TABLE and UNKNOWN_DATABASE. */
-	if (strstr(text, "Code: 60") || strstr(text, "Code: 81"))
+	if (fnmatch("Code: @(60|81)[.,]*", text, FNM_EXTMATCH) == 0)
 		hint = "; load " PKGDATADIR "/fleet/schema.sql there";
 	return error_set(error, -EIO, "%s answered %ld: %.*s%s", server->address, status,
 			 (int)(line < length ? line : length), text, hint);
@@ -204,8 +220,8 @@ int clickhouse_select(struct clickhouse *server, const char *query, json_t **row
 
 	if (result < 0)
 		return result;
-	reply = json_loadb(buffer_text(&server->reply), server->reply.size, 0, NULL);
-	if (!json_is_array(json_object_get(reply, "data")))
+	reply = parse_reply(server);
+	if (exception_in(reply) || !json_is_array(json_object_get(reply, "data")))
 		return fail_with_reply(server, 200, error);
 	*rows = json_incref(json_object_get(reply, "data"));
 	unquote_integers(json_object_get(reply, "meta"), *rows);

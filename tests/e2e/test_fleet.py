@@ -1,4 +1,4 @@
-"""Three daemons ship to two ClickHouse shards."""
+"""Three daemons ship to two shards of Debian's ClickHouse, and to the current engine."""
 import collections
 import contextlib
 import http.client
@@ -114,6 +114,11 @@ def servers(module_lab):
 
 
 @pytest.fixture(scope="module")
+def current(module_lab):
+    return clickhouse.start_current_engine(module_lab)
+
+
+@pytest.fixture(scope="module")
 def hosts():
     made = [Host(name) for name in ("a", "b", "c")]
     try:
@@ -150,7 +155,7 @@ def outlast_a_stopped_shard(host, servers):
 
 
 @pytest.fixture(scope="module")
-def fleet(servers, hosts):
+def cluster_fleet(servers, hosts):
     """Has shipped every host, through faults, and runs `inlinewatch fleet` as a read-only user."""
     for server in servers:
         server.execute("SYSTEM STOP MERGES")
@@ -166,24 +171,43 @@ def fleet(servers, hosts):
     return query
 
 
+@pytest.fixture(scope="module")
+def current_fleet(current, hosts):
+    for host in hosts:
+        inlinewatch("ship", "--once", "--url", host.daemon.url, "--clickhouse", current.url,
+                    "--host", host.name, "--state", host.lab.folder / "current.json", env=NO_PROXY)
+
+    def query(*arguments, status=0):
+        return inlinewatch("fleet", *arguments, "--clickhouse", current.url, env=NO_PROXY,
+                           status=status)
+    return query
+
+
+@pytest.fixture(params=["cluster_fleet", "current_fleet"])
+def fleet(request):
+    return request.getfixturevalue(request.param)
+
+
 def items(result):
     return json.loads(result.stdout)["items"]
 
 
-def test_the_counts_equal_the_sum_of_the_hosts(fleet, servers, hosts):
+def test_the_counts_equal_the_sum_of_the_hosts(cluster_fleet, servers, hosts):
     counts = {host.name: host.counts() for host in hosts}
     shipped = servers[1].rows(f"SELECT host, reason, count() FROM {CLUSTER}.verdicts FINAL "
                               "WHERE replaced = 0 GROUP BY host, reason")
     assert {(host, reason): count for host, reason, count in shipped} == {
         (host, reason): count for host in counts for reason, count in counts[host].items()}
+    for server in servers:
+        assert server.rows("SELECT count() FROM inlinewatch.verdicts")[0][0] > 0
 
-    refusals = sum(counts.values(), collections.Counter())
+
+def test_reasons_are_the_sum_of_the_hosts(fleet, hosts):
+    refusals = sum((host.counts() for host in hosts), collections.Counter())
     del refusals[""]
     reasons = items(fleet("reasons", "--format", "json"))
     assert {row["reason"]: row["refusals"] for row in reasons} == refusals
     assert reasons[0]["refusals"] == max(refusals.values()) and reasons[0]["hosts"] == 3
-    for server in servers:
-        assert server.rows("SELECT count() FROM inlinewatch.verdicts")[0][0] > 0
 
 
 def test_changes_are_the_edits(fleet):
@@ -211,14 +235,24 @@ def test_mistakes_are_named(fleet):
     fleet("everything", status=2)
 
 
-@pytest.fixture
-def single(servers):
-    """The first server, with an empty copy of the schema."""
-    servers[0].execute("CREATE DATABASE single")
+@pytest.fixture(params=["debian", "current"])
+def single(request):
+    """One server, with an empty copy of the schema."""
+    if request.param == "debian":
+        server = request.getfixturevalue("servers")[0]
+    else:
+        server = request.getfixturevalue("current")
+    server.execute("CREATE DATABASE single")
     for table in ("verdicts", "builds", "cpu", "shippers"):
-        servers[0].execute(f"CREATE TABLE single.{table} AS inlinewatch.{table}")
-    yield servers[0]
-    servers[0].execute("DROP DATABASE single")
+        server.execute(f"CREATE TABLE single.{table} AS inlinewatch.{table}")
+    yield server
+    server.execute("DROP DATABASE single")
+
+
+def test_a_missing_schema_is_named(single):
+    failed = inlinewatch("fleet", "reasons", "--clickhouse", single.url, "--database", "default",
+                         env=NO_PROXY, status=3)
+    assert "Code: 60" in failed.stderr and "schema.sql there" in failed.stderr
 
 
 def ship_once(lab, url, *options, env=None, status=0):
@@ -235,6 +269,7 @@ def copy_history(host, lab, *statements):
             copy.execute(statement)
 
 
+@pytest.mark.parametrize("single", ["debian"], indirect=True)
 def test_credentials_and_tls(single, hosts, lab):
     copy_history(hosts[0], lab)
     key, certificate = lab.folder / "key.pem", lab.folder / "certificate.pem"

@@ -1,14 +1,17 @@
 """ClickHouse servers of a test's own, on loopback."""
 import http.client
 import json
+import os
 import re
 import shutil
 import socket
+import sys
 
-from harness.child import Child
-from harness.paths import ROOT
+from harness.child import Child, run
+from harness.paths import ROOT, cached
 
 SERVER = shutil.which("clickhouse-server", path="/usr/sbin:/usr/bin")
+CURRENT_ENGINE = "26.7.3-stable.1"
 USER = "shipper"
 PASSWORD = "s3cret:with colon"
 
@@ -81,6 +84,27 @@ class Server:
         text = re.sub(r"--.*", "", (ROOT / "fleet" / name).read_text())
         for statement in filter(str.strip, text.split(";")):
             self.execute(statement)
+
+
+def engine_library():
+    machine = "arm64" if os.uname().machine == "aarch64" else "x64"
+    package = f"@chdb/lib-linux-{machine}-gnu"
+
+    def install(folder):
+        run(["npm", "install", "--ignore-scripts", "--prefix", folder,
+             f"{package}@{CURRENT_ENGINE}"], seconds=900)
+    return cached(f"chdb-{CURRENT_ENGINE}", install) / "node_modules" / package / "libchdb.so"
+
+
+def start_current_engine(lab):
+    """One server, with no users and no cluster."""
+    server = Server(lab, lab.folder / "engine", *free_ports(2), [])
+    server.child = lab.adopt(Child([
+        sys.executable, ROOT / "tests" / "harness" / "clickhouse_engine.py", engine_library(),
+        lab.folder / "engine" / "data", server.port]))
+    server.wait_until_ready()
+    server.load("schema.sql")
+    return server
 
 
 def start_cluster(lab, shards):
