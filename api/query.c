@@ -4,6 +4,7 @@
 #include "api/parameters.h"
 #include "api/printer.h"
 #include "api/rows.h"
+#include "store/read/recording.h"
 
 static const char *const content_types[] = {
 	[FORMAT_JSON] = "application/json",
@@ -174,6 +175,8 @@ void query_run(struct reader *reader, const struct query *query, struct answer *
 
 	answer_free(answer);
 	reader_begin(reader, request.environment->time_limit);
+	if (request.environment->live && request.environment->live->recording_problem[0])
+		reader_note_failing_writer(reader);
 	run_route(&request, query, answer);
 	if (reader_failure(reader)->kind != FAILURE_NONE)
 		answer_with_failure(answer, reader_failure(reader));

@@ -25,6 +25,7 @@ extern const struct route callsite_history_route;
 extern const struct route changes_route;
 extern const struct route change_route;
 extern const struct route check_route;
+extern const struct route coverage_route;
 extern const struct route findings_route;
 extern const struct route hot_route;
 extern const struct route reasons_route;
@@ -74,6 +75,7 @@ const struct route *const route_table[] = {
 	&changes_route,
 	&change_route,
 	&check_route,
+	&coverage_route,
 	&findings_route,
 	&hot_route,
 	&reasons_route,

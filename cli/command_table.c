@@ -83,6 +83,11 @@ const struct command *const command_table[] = {
 	},
 	&tree_command,
 	&(const struct command){
+		.name = "coverage",
+		.summary = "Show how much of your code has verdicts, and why the rest has none",
+		.route = "coverage",
+	},
+	&(const struct command){
 		.name = "methods",
 		.summary = "List the methods that a name matches",
 		.route = "methods",

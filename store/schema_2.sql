@@ -42,3 +42,8 @@ INSERT INTO build_label SELECT id, label, last_started FROM build WHERE label IS
 -- again.
 ALTER TABLE build ADD COLUMN content TEXT;
 ALTER TABLE build_assembly ADD COLUMN content BLOB;
+
+ALTER TABLE process ADD COLUMN flags INTEGER NOT NULL DEFAULT 0;
+UPDATE process SET flags = 1 WHERE identity GLOB 'trace:*';
+-- Retention has removed a process of the build that was not recorded whole.
+ALTER TABLE build ADD COLUMN had_gaps INTEGER NOT NULL DEFAULT 0;

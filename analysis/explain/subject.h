@@ -1,16 +1,9 @@
 /* The method that an explanation is about, as it stands in one build. */
 #pragma once
 
+#include "analysis/coverage/coverage.h"
 #include "store/read/appearances.h"
 #include "store/read/builds.h"
-
-/* Why a method has no verdicts. Both are NULL if it has them. */
-struct no_data {
-	const char *cause; /* one of no_data_causes */
-	const char *detail;
-};
-
-extern const char *const no_data_causes[];
 
 struct subject {
 	struct stored_method method;

@@ -33,23 +33,6 @@ static struct texts list_attributes(struct reader *reader, unsigned flags)
 	return names;
 }
 
-static const char *why_no_calls(struct reader *reader, const struct subject *subject)
-{
-	const struct stored_body *body = &subject->body;
-
-	if ((body->flags & BODY_CALLS_LISTED) || (body->module != 0 && body->il_size <= 0))
-		return NULL;
-	if (body->module != 0 || body->id == 0)
-		return "Its calls are listed once the JIT has optimised or inlined it.";
-
-	struct blind_spots spots = build_blind_spots(reader, subject->build.id);
-	if (!spots.unread_path)
-		return "Its IL is in no file that could be read: it may have been generated at run time.";
-	return arena_printf(reader_arena(reader),
-			    "Its IL is in no file that could be read. It may be in %s: %s",
-			    spots.unread_path, spots.unread_cause);
-}
-
 static int compare_ordinals(const void *a, const void *b)
 {
 	const struct final_decision *left = &((const struct decision_group *)a)->first;
@@ -213,7 +196,7 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 		.tier = compiled.count > 0 ? tier_name(compiled.items[0].tier) : NULL,
 		.attributes = list_attributes(reader, subject->body.flags),
 		.calls = explain_calls(explainer, subject->build.id, subject->body.id),
-		.no_calls = why_no_calls(reader, subject),
+		.no_calls = why_no_calls(reader, subject->build.id, &subject->body),
 		.warning = jit_warn_if_untested(reader_arena(reader), subject->build.runtime, NULL),
 	};
 

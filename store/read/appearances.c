@@ -64,22 +64,6 @@ struct compiled_versions compiled_versions(struct reader *reader, int64_t build,
 	return versions;
 }
 
-struct blind_spots build_blind_spots(struct reader *reader, int64_t build)
-{
-	AUTO_SQL struct sql *processes = reader_query(
-		reader,
-		"SELECT min(attached_late), min(attached_late OR lost_events > 0 OR"
-		" EXISTS (SELECT 1 FROM gap WHERE process = p.id)) FROM process p WHERE build = ?1",
-		build);
-	AUTO_SQL struct sql *problems = reader_query(
-		reader, "SELECT path, cause FROM build_problem WHERE build = ?1", build);
-	struct blind_spots spots = { 0 };
-
-	sql_read(processes, &spots.attached_late, &spots.has_gaps);
-	sql_read(problems, &spots.unread_path, &spots.unread_cause);
-	return spots;
-}
-
 static struct call_places read_places(struct reader *reader, const char *statement, int64_t build,
 				      int64_t method, unsigned own_flag)
 {

@@ -30,16 +30,6 @@ struct compiled_versions LIST_OF(struct compiled_version);
 /* Final code first, then the newest. */
 struct compiled_versions compiled_versions(struct reader *reader, int64_t build, int64_t body);
 
-/* What may keep a method from appearing in a build. */
-struct blind_spots {
-	bool attached_late;	 /* to every process */
-	bool has_gaps;		 /* in every process, a late start included */
-	const char *unread_path; /* of one assembly that could not be read, or NULL */
-	const char *unread_cause;
-};
-
-struct blind_spots build_blind_spots(struct reader *reader, int64_t build);
-
 struct call_place {
 	int64_t body;
 	int64_t il_offset;

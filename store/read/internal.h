@@ -20,6 +20,7 @@ enum row_cache {
 	CACHED_REASONS,
 	CACHED_FIRST_REASONS,
 	CACHED_INSTANTIATIONS,
+	CACHED_RECORDINGS,
 	ROW_CACHE_COUNT,
 };
 
@@ -32,6 +33,7 @@ struct reader {
 	struct map caches[ROW_CACHE_COUNT];
 	const struct stored_body **recent_bodies; /* by the low bits of the id; may be NULL */
 	size_t calls_read;
+	bool writer_is_failing;
 };
 
 /* The macros of store/sql.h, on the reader's connection. */

@@ -146,6 +146,7 @@ int reader_end(struct reader *reader, struct error *error)
 		map_free(&reader->caches[i]);
 	reader->recent_bodies = NULL;
 	reader->calls_read = 0;
+	reader->writer_is_failing = false;
 	arena_free(&reader->sql.arena);
 	/* A whole build's bodies and calls are several times all else that an idle daemon holds. */
 	if (was_large)

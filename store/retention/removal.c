@@ -83,6 +83,13 @@ bool removal_trim_process(struct store *store, int64_t process)
 
 void removal_drop_process(struct store *store, int64_t process)
 {
+	/* The build's final code outlives the process, and so must the doubt about it. */
+	store_run(
+		store,
+		"UPDATE build SET had_gaps = 1 WHERE id = (SELECT build FROM process WHERE id = ?1"
+		" AND (attached_late OR flags & ?2"
+		"  OR EXISTS (SELECT 1 FROM gap WHERE process = ?1 AND cause != ?3)))",
+		process, PROCESS_UNFINISHED | PROCESS_LACKS_EVENTS, gap_causes[GAP_TRIMMED]);
 	store_run(store, "DELETE FROM gap WHERE process = ?", process);
 	store_run(store, "DELETE FROM process WHERE id = ?", process);
 }

@@ -110,6 +110,16 @@ void store_reattach(struct store *store, int64_t process, int64_t time)
 		  time, process);
 }
 
+/* Its settings never change, but whoever only notes a process may not know them. */
+#define LASTING_FLAGS (PROCESS_TIERING_OFF | PROCESS_READY_TO_RUN_OFF | PROCESS_DEFAULT_TIERS)
+
+static bool is_lacking(const struct process_status *status)
+{
+	if (status->flags & PROCESS_UNFINISHED && status->state == PROCESS_EXITED)
+		return true;
+	return status->flags & PROCESS_LACKS_EVENTS;
+}
+
 void store_process_status(struct store *store, const struct process_ids *ids,
 			  const struct process_status *status)
 {
@@ -121,17 +131,21 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 		" WHERE id = ?",
 		ids->process);
 
+	if (status->saw_end)
+		store_run(store, "DELETE FROM gap WHERE process = ? AND cause = ?", ids->process,
+			  gap_causes[GAP_CUT]);
 	store_run(store,
 		  "UPDATE process SET state = ?2, detail = ?3, last_seen = max(last_seen, ?4, ?8),"
 		  " ended = iif(?5, ?4, NULL), lost_events = lost_events + ?6,"
-		  " attached_late = attached_late AND NOT ?7,"
+		  " attached_late = attached_late AND NOT ?7, flags = flags & ?9 | ?10,"
 		  " coverage = CASE WHEN build IS NULL THEN NULL"
-		  "  WHEN (attached_late AND NOT ?7) OR lost_events + ?6 > 0"
+		  "  WHEN (attached_late AND NOT ?7) OR lost_events + ?6 > 0 OR ?11"
 		  "   OR EXISTS (SELECT 1 FROM gap WHERE process = ?1) THEN 'partial'"
 		  "  ELSE 'full' END"
 		  " WHERE id = ?1",
 		  ids->process, state_names[status->state], status->detail, status->seen, exited,
-		  (int64_t)status->lost_events, status->saw_start, status->imported);
+		  (int64_t)status->lost_events, status->saw_start, status->imported, LASTING_FLAGS,
+		  status->flags, is_lacking(status));
 	if (exited)
 		store_run(store,
 			  "UPDATE gap SET ended = max(started, ?)"

@@ -1,0 +1,316 @@
+/* Puts causes and their remedies into words. No remedy is given that is in force already. */
+#include "analysis/coverage/diagnosis.h"
+
+#include "common/buffer.h"
+#include "common/clock.h"
+#include "dotnet/eventpipe/runtime_events.h"
+
+#include <inttypes.h>
+
+/* The daemon attaches well within this, so it was running when such a process started. */
+#define PROMPT_ATTACH (2 * SECOND)
+
+#define RECORD_WITH_KEYWORDS "Record it again with --providers " RUNTIME_INLINING_SPEC "."
+#define RESTART "Restart it to have its code compiled again."
+#define ANALYZE "`inlinewatch analyze` judges code without running it"
+
+/* Each story follows "Process 123" or "It". */
+static const struct {
+	const char *story;
+	const char *remedy;
+} gap_words[] = {
+	[GAP_DROPPED] = { "lost events, because they came faster than they were read.",
+			  "Run it again when the host is less busy." },
+	[GAP_DATABASE] = { "lost events, because the database could not be written.",
+			   "Make room on the disk, or end what locks the database, and run it "
+			   "again." },
+	[GAP_LIMIT] = { "lost events, because it reached the limit on what one process may store.",
+			"`inlinewatch run` has no such limit." },
+	[GAP_DETACHED] = { "lost events, because it was not being recorded for a time.", RESTART },
+	[GAP_CUT] = { "has a trace that was cut short.",
+		      "Import the whole file, or let the tracing tool finish it." },
+	[GAP_KILLED] = { "ended abruptly: it was killed or crashed before it had sent its last "
+			 "events.",
+			 "Let it exit by itself, or stop it with a signal that it handles." },
+	[GAP_DAEMON_DIED] = { "lost events, because the daemon stopped abruptly.", RESTART },
+	[GAP_TRIMMED] = { "has had its oldest compilations removed to make room.",
+			  "Raise max_size to keep them." },
+	[GAP_LATE] = { "was already running when we attached, and the runtime reports a decision "
+		       "only once.",
+		       "Restart the process while the daemon runs." },
+	[GAP_UNFINISHED] = { "has a recording that is unfinished.",
+			     "If the command that stores it has ended, run that again." },
+	[GAP_NO_JIT_EVENTS] = { "has a trace without compilations: it lacks the keyword 0x10 at "
+				"level 5, or nothing was compiled meanwhile.",
+				RECORD_WITH_KEYWORDS },
+	[GAP_NO_INLINING_EVENTS] = { "has a trace without inlining events: it lacks the keyword "
+				     "0x1000.",
+				     RECORD_WITH_KEYWORDS },
+	[GAP_NO_MODULE_EVENTS] = { "has a trace that names no assembly: it lacks the keyword 0x8.",
+				   RECORD_WITH_KEYWORDS },
+	[GAP_FORGOTTEN] = { "was recorded only in part, and has since expired.",
+			    "Run the build again." },
+};
+
+static const struct {
+	const char *phrase;
+	const char *of_method;
+	const char *of_code;
+} cause_words[CAUSE_COUNT] = {
+	[CAUSE_NO_IL] = { "without IL",
+			  "The method has no IL: it is abstract, extern or part of the runtime." },
+	[CAUSE_DEBUG_BUILD] = { "in a Debug build",
+				"Its assembly is a Debug build, which the JIT never optimises.",
+				"The JIT never optimises a Debug build." },
+	[CAUSE_NOT_OPTIMIZED] = { "in methods that the JIT does not optimise",
+				  "The JIT does not optimise it: it is marked NoOptimization, is too "
+				  "large, runs only once, or a debugger is attached.",
+				  "The JIT does not optimise a method that is marked NoOptimization, "
+				  "is too large or runs only once, nor any under a debugger." },
+	[CAUSE_TIER0] = { "still at tier 0",
+			  "It is still at tier 0, where nothing is inlined: the JIT optimises a "
+			  "method after about 30 calls.",
+			  "Nothing is inlined at tier 0, and the JIT optimises a method only after "
+			  "about 30 calls." },
+	[CAUSE_LOST_EVENTS] = { "perhaps among lost events", NULL,
+				"Some compilations were not recorded whole." },
+	[CAUSE_PRECOMPILED] = { "precompiled",
+				"Its assembly is precompiled (ReadyToRun), so it runs without the JIT "
+				"if it runs at all.",
+				"Precompiled (ReadyToRun) code runs without the JIT." },
+	[CAUSE_BEFORE_ATTACH] = { "perhaps compiled before we attached" },
+	[CAUSE_NEVER_SEEN] = { "in code that has not run",
+			       "It has not run while this build was recorded: the JIT has neither "
+			       "compiled nor inlined it.",
+			       "The JIT decides nothing about code that does not run." },
+	[CAUSE_KILLED] = { "not seen before the process was killed" },
+	[CAUSE_CUT_SHORT] = { "not seen before the recording broke off" },
+	[CAUSE_MISSING_KEYWORD] = { "missing from the trace" },
+	[CAUSE_FILES_UNREADABLE] = { "in files that could not be read" },
+	[CAUSE_NOT_ANALYZED] = { "not compiled by `analyze`",
+				 "`inlinewatch analyze` did not compile it: it is in another "
+				 "assembly, was left out by --only, or was skipped.",
+				 "`inlinewatch analyze` leaves out other assemblies, what --only does "
+				 "not name, and what it reports as skipped." },
+	[CAUSE_EXPIRED] = { "in code whose history has expired",
+			    "It has no final code, and the compilations that could tell why have "
+			    "expired.",
+			    "The compilations that could tell why have expired." },
+};
+
+const char *cause_phrase(enum cause cause)
+{
+	return cause_words[cause].phrase;
+}
+
+static void add_sentence(struct buffer *text, const char *sentence)
+{
+	if (sentence)
+		buffer_printf(text, "%s%s", text->size ? " " : "", sentence);
+}
+
+/* `recording` is NULL where the question is about the process alone. */
+static const char *remedy_for_gap(const struct build_recording *recording,
+				  const struct recording_gap *gap)
+{
+	bool is_imported = gap->flags & PROCESS_IMPORTED;
+
+	if (gap->kind == GAP_DROPPED && is_imported)
+		return "Record it again with a larger buffer.";
+	if (gap->kind != GAP_LATE)
+		return gap_words[gap->kind].remedy;
+	if (recording && recording->seen_from_start > 0)
+		return "Give the same work to a process that is recorded from its start.";
+	if (is_imported)
+		return "Trace it from its start, as `inlinewatch record -- COMMAND` does.";
+	if (gap->ended - gap->started < PROMPT_ATTACH)
+		return "Have it wait for the daemon at its start: see diagnostic_port in "
+		       "inlinewatch.conf(5).";
+	return gap_words[GAP_LATE].remedy;
+}
+
+static void add_story(struct buffer *text, const struct recording_gap *gap)
+{
+	if (gap->process) {
+		add_sentence(text, "Process");
+		buffer_printf(text, " %" PRId64, gap->pid);
+	} else {
+		add_sentence(text, "A process");
+	}
+	add_sentence(text, gap_words[gap->kind].story);
+}
+
+static void add_gap(struct buffer *text, const struct build_recording *recording,
+		    const struct recording_gap *gap)
+{
+	add_story(text, gap);
+	add_sentence(text, remedy_for_gap(recording, gap));
+}
+
+/* With tiering off alone, precompiled code is never replaced. */
+static const char *remedy_for_cold_code(const struct build_recording *recording,
+					const struct diagnosis *diagnosis)
+{
+	bool stays_precompiled = diagnosis->is_ready_to_run && recording->may_run_precompiled > 0;
+
+	if (stays_precompiled && recording->untiered > 0)
+		return "With tiering off, the JIT never replaces such code: set DOTNET_ReadyToRun=0 "
+		       "as well.";
+	if (recording->untiered > 0 || recording->analyzed > 0)
+		return "Give the program more work.";
+	if (stays_precompiled)
+		return "Give the program more work, or set both DOTNET_ReadyToRun=0 and "
+		       "DOTNET_TieredCompilation=0 to optimise each method at its first call.";
+	return "Give the program more work, or set DOTNET_TieredCompilation=0 to optimise each "
+	       "method at its first call.";
+}
+
+static const char *remedy_for_unread_file(const struct build_recording *recording)
+{
+	if (recording->imported > 0)
+		return "Name its folder with --assemblies, and import into a new database.";
+	return "Keep it in place and readable while the program runs, and restart that.";
+}
+
+static const char *remedy_for_cause(const struct build_recording *recording,
+				    const struct diagnosis *diagnosis)
+{
+	switch (diagnosis->cause) {
+	case CAUSE_DEBUG_BUILD:
+		return "Build with -c Release.";
+	case CAUSE_TIER0:
+	case CAUSE_PRECOMPILED:
+		return remedy_for_cold_code(recording, diagnosis);
+	case CAUSE_NEVER_SEEN:
+		if (recording->analyzed > 0)
+			return "Give the program work that reaches it.";
+		return "Give the program work that reaches it; or " ANALYZE ".";
+	case CAUSE_FILES_UNREADABLE:
+		return remedy_for_unread_file(recording);
+	case CAUSE_NOT_ANALYZED:
+		return "`inlinewatch run` records whatever runs.";
+	case CAUSE_LOST_EVENTS:
+	case CAUSE_EXPIRED:
+		return "Run the build again.";
+	default:
+		return NULL;
+	}
+}
+
+static bool rests_on_gap(const struct diagnosis *diagnosis)
+{
+	return diagnosis->gap && cause_of_gap(diagnosis->gap) == diagnosis->cause;
+}
+
+static struct no_data finish(struct reader *reader, enum cause cause, const struct buffer *text)
+{
+	return (struct no_data){ no_data_causes[cause],
+				 arena_strdup(reader_arena(reader), buffer_text(text)) };
+}
+
+static void add_cause(struct buffer *text, const struct build_recording *recording,
+		      const struct diagnosis *diagnosis, const char *statement)
+{
+	add_sentence(text, statement);
+	if (diagnosis->cause == CAUSE_FILES_UNREADABLE) {
+		add_sentence(text, diagnosis->unread->path);
+		buffer_printf(text, " could not be read: %s.", diagnosis->unread->cause);
+	}
+	add_sentence(text, remedy_for_cause(recording, diagnosis));
+}
+
+static const char *what_was_seen(const struct diagnosis *diagnosis)
+{
+	if (diagnosis->progress == SEEN_IN_PART)
+		return "It was optimised, but that compilation was not recorded whole, so it gives no "
+		       "verdicts.";
+	if (rests_on_gap(diagnosis) && diagnosis->progress != SEEN_NEVER)
+		return "It was last seen before it was optimised, but may have been optimised since.";
+	if (rests_on_gap(diagnosis) || diagnosis->cause == CAUSE_FILES_UNREADABLE)
+		return "It was not seen to be compiled, but may have been.";
+	if (diagnosis->cause == CAUSE_TIER0 && diagnosis->progress == SEEN_INSTRUMENTED)
+		return "It is not optimised for good yet: it runs instrumented code that gathers a "
+		       "profile, and its final code follows after about 30 more calls.";
+	return cause_words[diagnosis->cause].of_method;
+}
+
+struct no_data describe_method(struct reader *reader, int64_t build,
+			       const struct diagnosis *diagnosis)
+{
+	const struct build_recording *recording = build_recording(reader, build);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (rests_on_gap(diagnosis)) {
+		add_sentence(&text, what_was_seen(diagnosis));
+		add_gap(&text, recording, diagnosis->gap);
+		return finish(reader, diagnosis->cause, &text);
+	}
+	add_cause(&text, recording, diagnosis, what_was_seen(diagnosis));
+	if (diagnosis->is_hidden) {
+		add_sentence(&text, "It may also have been optimised unseen.");
+		add_gap(&text, recording, diagnosis->gap);
+	}
+	return finish(reader, diagnosis->cause, &text);
+}
+
+struct no_data describe_gap(struct reader *reader, int64_t build, const struct recording_gap *gap)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (!gap)
+		return (struct no_data){ 0 };
+	add_gap(&text, build_recording(reader, build), gap);
+	return finish(reader, cause_of_gap(gap), &text);
+}
+
+struct no_data describe_code(struct reader *reader, int64_t build,
+			     const struct diagnosis *diagnosis)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if (rests_on_gap(diagnosis))
+		return describe_gap(reader, build, diagnosis->gap);
+	add_cause(&text, build_recording(reader, build), diagnosis,
+		  cause_words[diagnosis->cause].of_code);
+	return finish(reader, diagnosis->cause, &text);
+}
+
+const char *why_partial(struct reader *reader, int64_t process)
+{
+	struct recording_gaps gaps = process_gaps(reader, process);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	LIST_FOREACH (gap, gaps) {
+		add_sentence(&text, "It");
+		add_sentence(&text, gap_words[gap->kind].story);
+		add_sentence(&text, remedy_for_gap(NULL, gap));
+	}
+	return text.size ? arena_strdup(reader_arena(reader), buffer_text(&text)) : NULL;
+}
+
+const char *why_no_calls(struct reader *reader, int64_t build, const struct stored_body *body)
+{
+	const struct build_recording *recording = build_recording(reader, build);
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	if ((body->flags & BODY_CALLS_LISTED) || (body->module != 0 && body->il_size <= 0))
+		return NULL;
+	if (body->module != 0 || body->id == 0)
+		return "Its calls are listed once the JIT has optimised or inlined it.";
+
+	const struct unread_file *file =
+		unread_application_file(reader, build) ?: recording->unread.items;
+
+	add_sentence(&text, "Its IL is in no file that could be read.");
+	if (file) {
+		buffer_printf(&text, " It may be in %s: %s.", file->path, file->cause);
+		add_sentence(&text, remedy_for_unread_file(recording));
+	} else if (recording->flags & PROCESS_LACKS_MODULE_EVENTS) {
+		add_sentence(&text, "The process");
+		add_sentence(&text, gap_words[GAP_NO_MODULE_EVENTS].story);
+		add_sentence(&text, gap_words[GAP_NO_MODULE_EVENTS].remedy);
+	} else {
+		add_sentence(&text, "It may have been generated at run time.");
+	}
+	return arena_strdup(reader_arena(reader), buffer_text(&text));
+}
