@@ -86,6 +86,8 @@ enum {
 	MODULE_DEBUG = 1 << 1,
 	MODULE_READY_TO_RUN = 1 << 2,
 	MODULE_SCANNED = 1 << 3, /* every method has a body row */
+	/* 1.0.0 stored it, and gave no owner to what Visual Basic and F# generate. */
+	MODULE_FORMER_NAMES = 1 << 8,
 };
 
 enum {

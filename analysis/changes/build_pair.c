@@ -1,4 +1,6 @@
 #include "analysis/changes/build_pair.h"
+
+#include "analysis/changes/former_names.h"
 #include "store/read/method_search.h"
 
 static void load_modules(struct build_pair *pair, enum side side)
@@ -20,6 +22,8 @@ struct build_pair build_pair_load(struct reader *reader, const int64_t builds[2]
 
 	load_modules(&pair, BEFORE);
 	load_modules(&pair, AFTER);
+	former_names_pair(reader, builds[BEFORE], builds[AFTER], &pair.renamed);
+	former_names_pair(reader, builds[AFTER], builds[BEFORE], &pair.renamed);
 	return pair;
 }
 
@@ -29,6 +33,7 @@ void build_pair_free(struct build_pair *pair)
 		map_free(&pair->modules[side]);
 		map_free(&pair->scanned[side]);
 	}
+	map_free(&pair->renamed);
 	free(pair->bodies.items);
 	free(pair->callers.items);
 	free(pair->targets.items);
@@ -56,6 +61,10 @@ static const struct stored_body *find_counterpart(struct build_pair *pair, enum 
 
 	if (!body->module || map_find_id(&pair->modules[other], body->module))
 		return body;
+
+	const int64_t *renamed = map_find_id(&pair->renamed, body->id);
+	if (renamed)
+		return *renamed ? stored_body(pair->reader, *renamed) : NULL;
 
 	const struct stored_body *same = body_on(pair, other, body->method);
 	/* Without that, an overload that was never compiled would pass for a changed one. */
@@ -153,6 +162,9 @@ int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_n
 
 bool pair_method_is_missing(struct build_pair *pair, enum side side, const struct stored_body *body)
 {
+	/* The other build may have it under a name that an edit has renumbered. */
+	if (map_find_id(&pair->renamed, body->id))
+		return false;
 	return other_build_is_scanned(pair, side, body) && !pair_counterpart(pair, side, body);
 }
 

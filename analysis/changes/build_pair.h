@@ -31,6 +31,7 @@ struct build_pair {
 	int64_t builds[2];
 	struct map modules[2];
 	struct map scanned[2]; /* the names of the assemblies whose every method is known */
+	struct map renamed;    /* see former_names.h */
 	struct SIDE_TABLE_OF(struct paired_body) bodies;
 	struct SIDE_TABLE_OF(struct paired_body) callers;
 	struct SIDE_TABLE_OF(int64_t) targets; /* what pair_target gave for a call */

@@ -54,9 +54,9 @@ static struct slice source_name(struct slice name)
 	return name;
 }
 
-static bool is_lambda(struct slice name)
+static bool is_numbered(struct slice name, const char *word)
 {
-	return slice_cut_prefix(&name, "lambda") && name.length > 0 &&
+	return slice_cut_prefix(&name, word) && name.length > 0 &&
 	       isdigit((unsigned char)name.start[0]);
 }
 
@@ -67,7 +67,15 @@ static bool names_match(struct slice typed, const struct candidate *candidate, s
 	enum likeness likeness = slice_compare(typed, stored);
 
 	if (index > candidate->member && slice_is(typed, ANY_LAMBDA))
-		return is_lambda(stored);
+		return is_numbered(stored, "lambda");
+	if (index > candidate->member && slice_is(typed, ANY_CLOSURE))
+		return is_numbered(stored, "closure");
+	if (index == candidate->member && slice_is(typed, ANY_OWNER))
+		return true;
+	if (likeness == UNLIKE && index < candidate->type_count) {
+		likeness = slice_compare(typed, slice_without_origin(stored));
+		concessions->detail = true;
+	}
 	if (likeness == UNLIKE && index == candidate->member)
 		likeness = slice_compare(typed, source_name(stored));
 	if (likeness == ALIKE_BUT_FOR_CASE)
@@ -238,7 +246,8 @@ static int rank_glob_ending_at(const struct method_pattern *pattern, const struc
 	return rank;
 }
 
-static int rank_by_glob(const struct method_pattern *pattern, const struct candidate *candidate)
+static int rank_glob_on_path(const struct method_pattern *pattern,
+			     const struct candidate *candidate)
 {
 	AUTO_BUFFER struct buffer path = { 0 };
 	int rank = 0;
@@ -255,6 +264,24 @@ static int rank_by_glob(const struct method_pattern *pattern, const struct candi
 				      rank_glob_ending_at(pattern, segment, in_source, &path));
 		buffer_add(&path, segment->name.start, segment->name.length);
 		buffer_add_char(&path, '.');
+	}
+	return rank;
+}
+
+static int rank_by_glob(const struct method_pattern *pattern, const struct candidate *candidate)
+{
+	int rank = rank_glob_on_path(pattern, candidate);
+
+	for (size_t i = 0; rank == 0 && i < candidate->type_count; i++) {
+		struct slice stored = candidate->segments.items[i].name;
+		struct slice in_source = slice_without_origin(stored);
+
+		if (in_source.length < stored.length) {
+			struct candidate as_written = *candidate;
+
+			as_written.segments.items[i].name = in_source;
+			return rank_glob_on_path(pattern, &as_written);
+		}
 	}
 	return rank;
 }
@@ -360,6 +387,22 @@ static int rank_unsplit(const struct method_pattern *pattern, const char *name)
 	return rank_glob_on(pattern->glob, name, (struct concessions){ 0 });
 }
 
+/* Its numbers make a compiled name exact, so parameters and type arguments are not compared. */
+static bool is_compiled_name(const struct method_pattern *pattern, const char *compiled)
+{
+	const struct segments *typed = &pattern->segments;
+	struct segments stored = { .count = 0 };
+
+	if (!compiled || !method_pattern_is_compiled_name(pattern) ||
+	    !segments_split(slice_of(compiled), &stored) || typed->count > stored.count)
+		return false;
+	for (size_t back = 1; back <= typed->count; back++)
+		if (slice_compare(typed->items[typed->count - back].name,
+				  stored.items[stored.count - back].name) != ALIKE)
+			return false;
+	return true;
+}
+
 /* Shop.* matches thousands of methods, and needs none of their names split. */
 static bool type_has_glob_prefix(const struct method_pattern *pattern, const char *type)
 {
@@ -381,6 +424,8 @@ int method_pattern_rank(const struct method_pattern *pattern, const struct named
 		return rank_by_line(pattern, method);
 	if (is_printed_name(pattern->text, method))
 		return RANK_PRINTED;
+	if (is_compiled_name(pattern, method->compiled))
+		return rank_with(RANK_BY_NAME, (struct concessions){ 0 });
 	if (type_has_glob_prefix(pattern, method->type))
 		return rank_unsplit(pattern, method->type);
 	if (split_method(method, &candidate))

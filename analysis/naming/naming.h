@@ -5,6 +5,7 @@
  *   Cart.Total(int)  Cart.Total(Int32)  a line of a stack trace one overload
  *   List<T>.Add  List`1.Add  Outer.Inner.Run  Outer+Inner.Run  generic and nested types
  *   Cart.Count  Cart.LoadAsync                                 with accessors and generated methods
+ *   Cart.VB$StateMachine_3_Load.MoveNext  Cart.load@12.Invoke  as Visual Basic and F# compile them
  *   Program.cs:7                                               the innermost method on that line
  *   Shop.*  *.Parse*                                           globs
  *   Shop.Core!Cart.Total                                       in one assembly
@@ -25,8 +26,9 @@ struct named_method {
 	const char *type;
 	const char *name;
 	const char *signature;
-	const char *part; /* NULL or empty unless the method is generated */
-	const char *file; /* may be NULL; with the lines, only FILE:LINE patterns read it */
+	const char *part;     /* NULL or empty unless the method is generated */
+	const char *compiled; /* NULL unless Visual Basic or F# generated the method */
+	const char *file;     /* may be NULL; with the lines, only FILE:LINE patterns read it */
 	int line;
 	int end_line;
 };
@@ -52,4 +54,6 @@ int method_pattern_rank(const struct method_pattern *pattern, const struct named
 /* As above, for a whole printed name. */
 int method_pattern_rank_name(const struct method_pattern *pattern, const char *printed_name);
 
+/* Whether it may be a name that Visual Basic or F# made up, which only `compiled` can match. */
+bool method_pattern_is_compiled_name(const struct method_pattern *pattern);
 bool method_pattern_is_source_line(const struct method_pattern *pattern);

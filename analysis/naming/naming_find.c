@@ -3,6 +3,7 @@
 
 #include "analysis/naming/naming_pattern.h"
 #include "common/text.h"
+#include "store/read/compiled_names.h"
 #include "store/read/sources.h"
 
 /* A part has at most a lambda or local function, its state machine or closure, and a member. */
@@ -104,24 +105,18 @@ static bool may_name_constructor(const struct segments *segments)
 	return false;
 }
 
-/* The longest run of plain characters, which the type, the name or the part must contain. */
-static struct slice longest_literal(const char *text)
-{
-	struct slice best = { text, 0 };
-
-	while (*text) {
-		size_t length = strcspn(text, ".*?#");
-
-		if (length > best.length)
-			best = (struct slice){ text, length };
-		text += length + (text[length] != '\0');
-	}
-	return best;
-}
-
 static void find_by_scan(struct search *search, const char *text)
 {
-	rank_methods(search, SEARCH_ANYWHERE, kept_text(search, longest_literal(text)));
+	rank_methods(search, SEARCH_ANYWHERE, kept_text(search, pattern_longest_literal(text)));
+}
+
+static void rank_compiled(void *context, int64_t method, const char *compiled)
+{
+	struct search *search = context;
+	struct named_method named = name_of(stored_method(search->reader, method));
+
+	named.compiled = compiled;
+	consider(search, method, method_pattern_rank(search->pattern, &named));
 }
 
 /* The method's own name is one of the last segments; those after it are a generated part. */
@@ -136,6 +131,9 @@ static void find_by_name(struct search *search)
 	}
 	if (may_name_constructor(segments))
 		rank_methods(search, SEARCH_MEMBER, ".ctor");
+	if (search->found.count == 0 && method_pattern_is_compiled_name(search->pattern))
+		search_compiled_names(search->reader, search->scope, segment_name(search, 0),
+				      rank_compiled, search);
 	/* A type, or a local function without its owner: these rank lower, and have no index. */
 	if (search->found.count == 0)
 		find_by_scan(search, segment_name(search, 0));

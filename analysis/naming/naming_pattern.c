@@ -3,6 +3,7 @@
 
 #include "common/buffer.h"
 #include "common/utf.h"
+#include "dotnet/names/stable.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -40,6 +41,20 @@ struct slice pattern_cut_assembly(struct slice *text)
 	if (!slice_cut_suffix(&assembly, ".dll"))
 		slice_cut_suffix(&assembly, ".exe");
 	return assembly;
+}
+
+struct slice pattern_longest_literal(const char *text)
+{
+	struct slice best = { text, 0 };
+
+	while (*text) {
+		size_t length = strcspn(text, ".*?#");
+
+		if (length > best.length)
+			best = (struct slice){ text, length };
+		text += length + (text[length] != '\0');
+	}
+	return best;
 }
 
 static bool cut_trailing_number(struct slice *text, int *number)
@@ -188,8 +203,18 @@ static bool holds_lambda(const struct segments *typed, size_t index)
 	       slice_bracketed_length(typed->items[index + 1].name) > 0;
 }
 
-static bool append_normalised(struct segments *segments, struct segment segment)
+static bool append_normalised(struct method_pattern *pattern, struct segment segment)
 {
+	struct segments *segments = &pattern->segments;
+	struct span stable = stable_csharp_type_name(
+		span_of(segment.name.start, segment.name.length), &pattern->arena);
+
+	segment.name = (struct slice){ (const char *)stable.data, stable.size };
+	if (slice_cut_prefix(&segment.name, "<>c__DisplayClass"))
+		return append_segment(segments, (struct segment){ .name = slice_of(ANY_OWNER) }) &&
+		       append_segment(segments, (struct segment){ .name = slice_of(ANY_CLOSURE) });
+	/* An iterator's finally blocks are <>m__Finally1 and so on. */
+	slice_cut_prefix(&segment.name, "<>m__");
 	if (slice_is(segment.name, "this"))
 		segment = (struct segment){ .name = slice_of("Item") };
 	return append_unmangled(segments, segment, 0);
@@ -224,8 +249,7 @@ static int parse_name(struct slice text, struct method_pattern *pattern, struct 
 	slice_cut_prefix(&text, "global::");
 	valid = segments_split(text, &typed);
 	for (size_t i = 0; valid && i < typed.count; i++) {
-		valid = holds_lambda(&typed, i) ||
-			append_normalised(&pattern->segments, typed.items[i]);
+		valid = holds_lambda(&typed, i) || append_normalised(pattern, typed.items[i]);
 		if (typed.items[i].arguments.start)
 			pattern->instantiated = true;
 	}
@@ -273,6 +297,19 @@ void method_pattern_free(struct method_pattern *pattern)
 		return;
 	arena_free(&pattern->arena);
 	free(pattern);
+}
+
+bool method_pattern_is_compiled_name(const struct method_pattern *pattern)
+{
+	const struct segments *segments = &pattern->segments;
+
+	for (size_t i = 0; pattern->kind == PATTERN_NAME && i < segments->count; i++) {
+		struct slice name = segments->items[i].name;
+
+		if (slice_find_outside_brackets(name, "@$") < name.length)
+			return true;
+	}
+	return false;
 }
 
 bool method_pattern_is_source_line(const struct method_pattern *pattern)

@@ -10,6 +10,9 @@
 
 /* Stands for lambda1, lambda2...: the compiler's numbers, as in <Total>b__3_0, are not ours. */
 #define ANY_LAMBDA "lambda#"
+/* In <>c__DisplayClass3_0..ctor, neither the owner nor our number is known. */
+#define ANY_OWNER "#"
+#define ANY_CLOSURE "closure#"
 
 enum pattern_kind {
 	PATTERN_NAME,
@@ -34,6 +37,9 @@ struct method_pattern {
 
 /* Trims `text` and takes an `ASSEMBLY!` off its front. The assembly is absent if none is named. */
 struct slice pattern_cut_assembly(struct slice *text);
+
+/* The longest run of plain characters, which the type, the name or the part must contain. */
+struct slice pattern_longest_literal(const char *text);
 
 /* INT_MAX if a method's bare name is not near at all. A name that holds the word is fairly near. */
 int naming_distance(const char *word, const char *name);

@@ -64,6 +64,15 @@ enum likeness slice_compare(struct slice a, struct slice b)
 	return strncasecmp(a.start, b.start, a.length) == 0 ? ALIKE_BUT_FOR_CASE : UNLIKE;
 }
 
+struct slice slice_without_origin(struct slice name)
+{
+	const char *mark = name.length > 0 ? memchr(name.start, '@', name.length) : NULL;
+
+	if (mark && mark > name.start)
+		name.length = (size_t)(mark - name.start);
+	return name;
+}
+
 static bool opens(char character)
 {
 	return character == '<' || character == '(' || character == '[';

@@ -39,6 +39,8 @@ bool slice_is(struct slice slice, const char *text);
 bool slice_cut_prefix(struct slice *slice, const char *text);
 bool slice_cut_suffix(struct slice *slice, const char *text);
 enum likeness slice_compare(struct slice a, struct slice b);
+/* Helper, of the file-local type Helper@Cart. */
+struct slice slice_without_origin(struct slice name);
 
 /* The length up to and including the bracket that closes the first character; 0 if none does. */
 size_t slice_bracketed_length(struct slice slice);

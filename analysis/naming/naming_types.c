@@ -137,6 +137,10 @@ static bool type_segments_match(const struct segment *typed, const struct segmen
 	enum likeness likeness =
 		slice_compare(without_keyword(typed->name), without_keyword(stored->name));
 
+	if (likeness == UNLIKE) {
+		likeness = slice_compare(typed->name, slice_without_origin(stored->name));
+		comparison->concessions.detail = true;
+	}
 	if (likeness == UNLIKE)
 		return false;
 	if (likeness == ALIKE_BUT_FOR_CASE)

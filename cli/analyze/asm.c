@@ -1,17 +1,13 @@
 #include "cli/analyze/asm.h"
 
-#include "analysis/naming/naming_pattern.h"
+#include "cli/analyze/asm_filter.h"
 #include "cli/analyze/asm_listing.h"
 #include "cli/command.h"
 #include "common/clock.h"
 #include "common/map.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <unistd.h>
-
-/* In Cart.LoadAsync.lambda1.MoveNext, the name in the source is the third from the end. */
-#define SEGMENTS_IN_FILTER 3
 
 struct asm_request {
 	char *method;
@@ -27,38 +23,6 @@ void asm_request_free(struct asm_request *request)
 	free(request->path);
 	free(request->method);
 	free(request);
-}
-
-/* The JIT's own syntax gives a meaning to most punctuation. */
-static void add_glob(struct buffer *filter, struct slice name, const char *ending)
-{
-	buffer_add_char(filter, '*');
-	for (size_t i = 0; i < name.length; i++) {
-		bool is_plain = isalnum((unsigned char)name.start[i]) || name.start[i] == '_';
-
-		buffer_add_char(filter, is_plain ? name.start[i] : '*');
-	}
-	buffer_printf(filter, "*%s ", ending);
-}
-
-/*
- * The program's methods are not known yet, so the JIT is asked for all that the name could mean:
- * accessors, lambdas and local functions hold the name, and a state machine's type does.
- */
-static void add_filter(struct buffer *filter, const struct method_pattern *pattern)
-{
-	const struct segments *segments = &pattern->segments;
-
-	if (method_pattern_is_source_line(pattern)) {
-		buffer_add_char(filter, '*');
-		return;
-	}
-	for (size_t back = 1; back <= SEGMENTS_IN_FILTER && back <= segments->count; back++) {
-		struct slice name = segments->items[segments->count - back].name;
-
-		add_glob(filter, name, "");
-		add_glob(filter, name, back == 1 ? ":*" : ":MoveNext");
-	}
 }
 
 int asm_prepare(const char *method, struct text_list *environment, struct asm_request **request,
@@ -81,7 +45,7 @@ int asm_prepare(const char *method, struct text_list *environment, struct asm_re
 	close(fd);
 
 	buffer_add_text(&variable, "DOTNET_JitDisasm=");
-	add_filter(&variable, pattern);
+	asm_filter_add(&variable, pattern);
 	text_list_add(environment, text_trim(variable.data));
 	buffer_clear(&variable);
 	buffer_printf(&variable, "DOTNET_JitStdOutFile=%s", path);
@@ -90,6 +54,45 @@ int asm_prepare(const char *method, struct text_list *environment, struct asm_re
 	*request = xmalloc(sizeof(**request));
 	**request = (struct asm_request){ xstrdup(method), TAKE(path), clock_now() };
 	return 0;
+}
+
+struct asm_report {
+	struct client *client;
+	FILE *file;
+	struct map printed; /* the JIT's names */
+	const char *build;  /* of the compilation being printed */
+	json_t *refusals;   /* of its tree, those that left a call in the code */
+};
+
+/* A name that Visual Basic or F# made up does not tell its owner, but the recording does. */
+static bool is_compiled_name(struct asm_report *report, struct slice jit_name,
+			     const char *printed_name)
+{
+	CLEANUP(method_pattern_freep) struct method_pattern *pattern = NULL;
+	AUTO_FREE char *name = xstrndup(jit_name.start, jit_name.length);
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	json_auto_t *reply = NULL;
+
+	if (method_pattern_parse(name, &pattern, NULL) < 0 ||
+	    !method_pattern_is_compiled_name(pattern))
+		return false;
+	arguments_set(&arguments, "q", name);
+	arguments_set(&arguments, "build", report->build);
+	arguments_set(&arguments, "scope", "all");
+	if (client_fetch(report->client, "methods", NULL, &arguments, &reply) != EXIT_OK)
+		return false;
+	JSON_FOREACH (method, json_object_get(reply, "items"))
+		if (text_equal(member_text(method, "name", ""), printed_name))
+			return true;
+	return false;
+}
+
+static enum name_fit fit_of(struct asm_report *report, struct slice jit_name,
+			    const char *printed_name)
+{
+	if (is_compiled_name(report, jit_name, printed_name))
+		return FIT_COMPILED_NAME;
+	return asm_name_fit(jit_name, printed_name);
 }
 
 static void add_refusal(struct text_list *notes, const json_t *decision)
@@ -109,12 +112,12 @@ static void add_refusal(struct text_list *notes, const json_t *decision)
 }
 
 /* The listing does not say which of several calls to one method an instruction is. */
-static void find_refusals(struct slice target, const json_t *refusals, struct text_list *notes)
+static void find_refusals(struct asm_report *report, struct slice target, struct text_list *notes)
 {
 	enum name_fit best = FIT_NAME;
 
-	JSON_FOREACH (decision, refusals) {
-		enum name_fit fit = asm_name_fit(target, member_text(decision, "callee", ""));
+	JSON_FOREACH (decision, report->refusals) {
+		enum name_fit fit = fit_of(report, target, member_text(decision, "callee", ""));
 		if (fit > best) {
 			best = fit;
 			text_list_free(notes);
@@ -124,14 +127,14 @@ static void find_refusals(struct slice target, const json_t *refusals, struct te
 	}
 }
 
-static void print_instruction(struct printer *printer, struct slice line, const json_t *refusals)
+static void print_instruction(struct asm_report *report, struct printer *printer, struct slice line)
 {
 	AUTO_TEXT_LIST struct text_list notes = { 0 };
 	struct slice target = asm_call_target(line);
 	enum style style = line.length > 0 && line.start[0] == ';' ? STYLE_DIM : STYLE_PLAIN;
 
 	if (target.start)
-		find_refusals(target, refusals, &notes);
+		find_refusals(report, target, &notes);
 	print(printer, notes.count > 0 ? STYLE_RED : style, "%.*s", (int)line.length, line.start);
 	for (size_t i = 0; i < notes.count; i++)
 		print(printer, STYLE_RED, "%s%s", i == 0 ? "  ; refused: " : ", or ",
@@ -139,12 +142,12 @@ static void print_instruction(struct printer *printer, struct slice line, const 
 	print_line_end(printer);
 }
 
-static void print_listing(struct printer *printer, const char *text, const json_t *refusals)
+static void print_listing(struct asm_report *report, struct printer *printer, const char *text)
 {
 	while (*text) {
 		size_t length = strcspn(text, "\n");
 
-		print_instruction(printer, (struct slice){ text, length }, refusals);
+		print_instruction(report, printer, (struct slice){ text, length });
 		text += length + (text[length] == '\n');
 	}
 	print_line_end(printer);
@@ -159,18 +162,18 @@ static void texts_free(struct map *texts)
 }
 
 /* A listing names no token, so it is known by its name and the size of its code. */
-static void find_listings(FILE *file, const json_t *compilation, struct map *texts)
+static void find_listings(struct asm_report *report, const json_t *compilation, struct map *texts)
 {
 	CLEANUP(asm_listing_clear) struct asm_listing listing = { 0 };
 	enum name_fit best = FIT_NAME;
 
-	rewind(file);
-	while (asm_listing_next(file, &listing)) {
+	rewind(report->file);
+	while (asm_listing_next(report->file, &listing)) {
 		if (listing.code_size != member_integer(compilation, "native_size", -1))
 			continue;
 
-		enum name_fit fit = asm_name_fit(slice_of(listing.method),
-						 member_text(compilation, "root", ""));
+		enum name_fit fit = fit_of(report, slice_of(listing.method),
+					   member_text(compilation, "root", ""));
 		if (fit > best) {
 			best = fit;
 			texts_free(texts);
@@ -185,13 +188,6 @@ static void find_listings(FILE *file, const json_t *compilation, struct map *tex
 	}
 }
 
-struct asm_report {
-	struct client *client;
-	FILE *file;
-	struct map printed; /* the JIT's names */
-};
-
-/* Those of a tree that left a call in the code. */
 static void collect_refusals(const json_t *decisions, json_t *refusals)
 {
 	JSON_FOREACH (decision, decisions) {
@@ -216,7 +212,9 @@ static int print_compilation(struct asm_report *report, const json_t *compilatio
 	collect_refusals(json_object_get(tree, "decisions"), refusals);
 	collect_refusals(json_object_get(tree, "unplaced"), refusals);
 
-	find_listings(report->file, compilation, &texts);
+	report->build = member_text(compilation, "build", NULL);
+	report->refusals = refusals;
+	find_listings(report, compilation, &texts);
 	if (map_count(&texts) > 1)
 		print_line(&printer, STYLE_YELLOW,
 			   "; These %zu listings have the name and the size of the code of %s",
@@ -227,7 +225,7 @@ static int print_compilation(struct asm_report *report, const json_t *compilatio
 
 		map_ensure(&report->printed, map_key(text).data, map_key(text).size, 0, &added);
 		if (added)
-			print_listing(&printer, buffer_text(text), refusals);
+			print_listing(report, &printer, buffer_text(text));
 	}
 	return map_count(&report->printed) > n_printed ? client_write(&output) : EXIT_OK;
 }
@@ -284,8 +282,8 @@ int asm_print(const struct asm_request *request, struct client *client)
 		status = print_compilation(&report, json_array_get(compilations, i));
 	if (status == EXIT_OK && map_count(&report.printed) == 0)
 		status = command_error(
-			"the JIT wrote no whole listing of %s. That takes .NET 8 or later, the name in "
-			"this letter case, and a program that exits normally",
+			"the JIT wrote no whole listing of %s. That takes .NET 8 or later, and a "
+			"program that exits normally",
 			member_text(json_array_get(compilations, 0), "root", request->method));
 	map_free(&report.printed);
 	fclose(report.file);

@@ -25,6 +25,7 @@ enum name_fit {
 	FIT_NAME,
 	FIT_PARAMETER_COUNT,
 	FIT_PARAMETERS,
+	FIT_COMPILED_NAME, /* only a recording can tell this */
 };
 
 enum name_fit asm_name_fit(struct slice jit_name, const char *printed_name);

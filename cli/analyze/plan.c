@@ -44,7 +44,8 @@ void analyze_plan_init(struct analyze_plan *plan, const struct analyze_target *t
 				  .type = name.type,
 				  .name = name.name,
 				  .signature = name.signature,
-				  .part = name.part },
+				  .part = name.part,
+				  .compiled = method_compiled_name(namer, token, &plan->arena) },
 			.printed_name = arena_printf(&plan->arena, "%s.%s%s%s", name.type,
 						     name.name, name.signature, name.part),
 		};

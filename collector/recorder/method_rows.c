@@ -21,10 +21,26 @@ static struct body_row *row_of(struct method_rows *rows, struct code_method *met
 	return (struct body_row *)(uintptr_t)method->user;
 }
 
+static bool find_former_name(struct method_rows *rows, const struct code_method *method,
+			     struct method_name *ret)
+{
+	return method->origin == METHOD_DEFINED &&
+	       method_former_name(module_rows_namer(rows->modules, method->module), method->token,
+				  &rows->scratch, ret);
+}
+
+/* The rows that 1.0.0 wrote for a module refer to each other by its names, so those stay. */
+static bool keeps_former_names(struct method_rows *rows, const struct code_method *method)
+{
+	return module_rows_get(rows->modules, method->module)->flags & MODULE_FORMER_NAMES;
+}
+
 static struct method_name name_of(struct method_rows *rows, const struct code_method *method)
 {
 	struct method_name name;
 
+	if (find_former_name(rows, method, &name) && keeps_former_names(rows, method))
+		return name;
 	if (method->origin == METHOD_REPORTED)
 		method_name_of_event(method->type_text, method->name_text, method->signature_text,
 				     &rows->scratch, &name);
@@ -168,6 +184,20 @@ static void store_listing(struct definition *definition, int64_t body)
 		store_add_listing(definition->rows->store, body, buffer_span(&packed));
 }
 
+static void add_other_names(struct method_rows *rows, const struct code_method *method,
+			    struct body_record *record)
+{
+	struct method_name former;
+
+	record->compiled_name = method_compiled_name(
+		module_rows_namer(rows->modules, method->module), method->token, &rows->scratch);
+	record->has_former_name =
+		find_former_name(rows, method, &former) && !keeps_former_names(rows, method);
+	if (record->has_former_name)
+		record->former_method =
+			store_find_method(rows->store, method->module->assembly->name, &former);
+}
+
 static void add_body(const struct definition *definition, struct body_row *row, uint32_t flags)
 {
 	struct method_rows *rows = definition->rows;
@@ -183,7 +213,9 @@ static void add_body(const struct definition *definition, struct body_row *row, 
 
 	if (definition->extent.document)
 		record.source = range_of(definition, &definition->extent);
+	add_other_names(rows, definition->method, &record);
 	row->id = store_add_body(rows->store, &record);
+	arena_reset(&rows->scratch);
 	row->flags = record.flags;
 }
 

@@ -1,7 +1,8 @@
 #include "dotnet/names/generated.h"
 
 #include "common/text.h"
-#include "dotnet/assembly/members.h"
+#include "dotnet/names/fsharp_owners.h"
+#include "dotnet/names/stable.h"
 
 #include <ctype.h>
 
@@ -15,7 +16,7 @@ struct claim {
 	unsigned long number; /* the compiler's, which follows the order in the source */
 };
 
-/* The search from one source method through all that it owns. */
+/* The search from one method of C# or Visual Basic through all that it owns. */
 struct search {
 	struct generated_methods *generated;
 	const struct metadata *md;
@@ -38,19 +39,34 @@ static bool kind_of_method(const char *name, enum generated_kind *ret)
 {
 	const char *suffix = generated_suffix(name);
 
-	*ret = suffix[0] == 'b' ? GENERATED_LAMBDA : GENERATED_LOCAL_FUNCTION;
-	return text_starts_with(suffix, "b__") || text_starts_with(suffix, "g__");
+	if (text_starts_with(name, BASIC_LAMBDA "R"))
+		*ret = GENERATED_ADAPTER;
+	else if (text_starts_with(suffix, "b__") || text_starts_with(name, BASIC_LAMBDA))
+		*ret = GENERATED_LAMBDA;
+	else if (text_starts_with(suffix, "g__"))
+		*ret = GENERATED_LOCAL_FUNCTION;
+	else
+		return false;
+	return true;
+}
+
+/* Like <>c, it holds the lambdas of many methods, and so belongs to none. */
+static bool is_shared_holder(const char *name)
+{
+	return text_equal(name, BASIC_CLOSURE);
 }
 
 static bool kind_of_type(const char *name, enum generated_kind *ret)
 {
 	const char *suffix = generated_suffix(name);
+	bool is_basic_closure = text_starts_with(name, BASIC_CLOSURE) && !is_shared_holder(name);
 
-	if (text_starts_with(name, "<>c__DisplayClass"))
+	if (text_starts_with(name, "<>c__DisplayClass") || (is_basic_closure && strchr(name, '-')))
 		*ret = GENERATED_CLOSURE;
-	else if (text_starts_with(name, "<>c__"))
+	else if (text_starts_with(name, "<>c__") || is_basic_closure)
 		*ret = GENERATED_LAMBDA_CACHE;
-	else if (suffix[0] == 'd' && (suffix[1] == '\0' || suffix[1] == '_' || suffix[1] == '`'))
+	else if (text_starts_with(name, BASIC_STATE_MACHINE) ||
+		 (suffix[0] == 'd' && (suffix[1] == '\0' || suffix[1] == '_' || suffix[1] == '`')))
 		*ret = GENERATED_STATE_MACHINE;
 	else
 		return false;
@@ -60,7 +76,10 @@ static bool kind_of_type(const char *name, enum generated_kind *ret)
 struct span local_function_name(const char *name)
 {
 	struct span rest = span_of_text(generated_suffix(name));
+	struct fsharp_name function;
 
+	if (split_fsharp_name(name, &function))
+		return function.binding;
 	if (!span_skip(&rest, strlen("g__")))
 		return rest;
 	return span_of(rest.data, strcspn((const char *)rest.data, "|"));
@@ -75,22 +94,28 @@ static unsigned long last_number(const char *name)
 	return strtoul(name + at, NULL, 10);
 }
 
+static bool is_generated_type(const char *name)
+{
+	return name[0] == '<' || text_starts_with(name, BASIC_CLOSURE) ||
+	       text_starts_with(name, BASIC_STATE_MACHINE);
+}
+
 /* The nearest type, from this one outward, that the programmer wrote. */
 static uint32_t source_type_of(const struct metadata *md, uint32_t type)
 {
 	for (unsigned depth = 0; depth < TYPE_NESTING_MAX; depth++) {
 		struct type_label label = metadata_type_label(md, type);
 
-		if (label.name[0] != '<' || !label.enclosing)
+		if (!label.enclosing || !is_generated_type(label.name))
 			break;
 		type = label.enclosing;
 	}
 	return type;
 }
 
-static bool take_step(struct search *search)
+bool generated_take_step(struct generated_methods *generated)
 {
-	return ++search->generated->steps < STEPS_MAX;
+	return ++generated->steps < STEPS_MAX;
 }
 
 static void claim_method(struct search *search, uint32_t method, enum generated_kind kind,
@@ -106,6 +131,7 @@ static void claim_method(struct search *search, uint32_t method, enum generated_
 	*record = (struct generated_method){ .kind = kind,
 					     .owner = search->owner,
 					     .kickoff = referrer };
+	record->language = numbered_name[0] == '<' ? LANGUAGE_CSHARP : LANGUAGE_BASIC;
 	if (kind == GENERATED_LOCAL_FUNCTION)
 		claim.group = local_function_name(numbered_name);
 	ARRAY_APPEND(search->claims, search->n_claims, search->capacity, claim);
@@ -123,7 +149,8 @@ static void claim_type(struct search *search, uint32_t type, enum generated_kind
 	map_ensure_id(&search->generated->scanned, type, 0, &added);
 	if (!added)
 		return;
-	for (uint32_t method = methods.first; method < methods.end && take_step(search); method++) {
+	for (uint32_t method = methods.first;
+	     method < methods.end && generated_take_step(search->generated); method++) {
 		if (!kind_of_method(metadata_string(search->md, method, COL_METHOD_NAME),
 				    &own_kind))
 			claim_method(search, method, kind, referrer, type_name);
@@ -131,56 +158,65 @@ static void claim_type(struct search *search, uint32_t type, enum generated_kind
 }
 
 /* Generic code refers even to its own methods by name. Generated names are unique in a type. */
-static uint32_t find_definition(struct search *search, const struct member *member)
+uint32_t generated_find_definition(struct generated_methods *generated, const struct member *member)
 {
-	struct token_range methods = metadata_list(search->md, member->type, COL_TYPE_METHODS);
+	const struct metadata *md = &generated->assembly->metadata;
+	struct token_range methods = metadata_list(md, member->type, COL_TYPE_METHODS);
 
 	if (token_table(member->token) == TABLE_METHOD_DEF)
 		return member->token;
-	for (uint32_t method = methods.first; method < methods.end && take_step(search); method++) {
-		if (strcmp(metadata_string(search->md, method, COL_METHOD_NAME), member->name) == 0)
+	for (uint32_t method = methods.first;
+	     method < methods.end && generated_take_step(generated); method++) {
+		if (text_equal(metadata_string(md, method, COL_METHOD_NAME), member->name))
 			return method;
 	}
 	return 0;
 }
 
-static void follow_reference(struct search *search, uint32_t referrer, uint32_t token)
-{
-	enum generated_kind method_kind;
-	enum generated_kind type_kind = GENERATED_CLOSURE;
-	struct member member;
-
-	if (!metadata_member(search->md, token, &member) ||
-	    token_table(member.type) != TABLE_TYPE_DEF)
-		return;
-
-	bool generated_type =
-		kind_of_type(metadata_string(search->md, member.type, COL_TYPE_NAME), &type_kind);
-	bool generated_method = kind_of_method(member.name, &method_kind);
-	if ((!generated_type && !generated_method) ||
-	    source_type_of(search->md, member.type) != search->source_type)
-		return;
-	if (generated_type && member.type != search->source_type)
-		claim_type(search, member.type, type_kind, referrer);
-
-	uint32_t method = generated_method ? find_definition(search, &member) : 0;
-	if (method)
-		claim_method(search, method, method_kind, referrer, member.name);
-}
-
-/* An async method names its state machine only by setting fields of it. */
-static void scan_method(struct search *search, uint32_t method)
+/* Fields count, because an async method names its state machine only by setting them. */
+void generated_visit_references(struct generated_methods *generated, uint32_t method,
+				void (*visit)(void *context, uint32_t method,
+					      const struct member *member),
+				void *context)
 {
 	struct il_instruction instruction;
 	struct il_body body;
+	struct member member;
 
-	if (!assembly_method_body(search->generated->assembly, method, &body))
+	if (!assembly_method_body(generated->assembly, method, &body))
 		return;
-	for (uint32_t at = 0; take_step(search) && il_decode(body.code, at, &instruction);
+	for (uint32_t at = 0;
+	     generated_take_step(generated) && il_decode(body.code, at, &instruction);
 	     at = instruction.next) {
-		if (instruction.info->operand == OPERAND_METHOD || instruction.opcode == IL_STFLD)
-			follow_reference(search, method, instruction.token);
+		enum il_operand operand = instruction.info->operand;
+
+		if ((operand == OPERAND_METHOD || operand == OPERAND_FIELD) &&
+		    metadata_member(&generated->assembly->metadata, instruction.token, &member) &&
+		    token_table(member.type) == TABLE_TYPE_DEF)
+			visit(context, method, &member);
 	}
+}
+
+static void follow_reference(void *context, uint32_t referrer, const struct member *member)
+{
+	struct search *search = context;
+	enum generated_kind method_kind;
+	enum generated_kind type_kind = GENERATED_CLOSURE;
+	bool generated_type =
+		kind_of_type(metadata_string(search->md, member->type, COL_TYPE_NAME), &type_kind);
+	bool generated_method = token_table(member->token) != TABLE_FIELD &&
+				kind_of_method(member->name, &method_kind);
+
+	if ((!generated_type && !generated_method) ||
+	    source_type_of(search->md, member->type) != search->source_type)
+		return;
+	if (generated_type && member->type != search->source_type)
+		claim_type(search, member->type, type_kind, referrer);
+
+	uint32_t method =
+		generated_method ? generated_find_definition(search->generated, member) : 0;
+	if (method)
+		claim_method(search, method, method_kind, referrer, member->name);
 }
 
 static int compare_groups(const struct claim *a, const struct claim *b)
@@ -224,15 +260,16 @@ static void scan_source_type(struct generated_methods *generated, uint32_t type)
 	struct search search = { .generated = generated, .md = md, .source_type = type };
 	enum generated_kind kind;
 
-	for (uint32_t method = methods.first; method < methods.end && take_step(&search);
-	     method++) {
+	for (uint32_t method = methods.first;
+	     method < methods.end && generated_take_step(generated); method++) {
 		if (kind_of_method(metadata_string(md, method, COL_METHOD_NAME), &kind))
 			continue;
 		search.owner = method;
 		search.n_claims = 0;
-		scan_method(&search, method);
+		generated_visit_references(generated, method, follow_reference, &search);
 		for (size_t i = 0; i < search.n_claims; i++)
-			scan_method(&search, search.claims[i].method);
+			generated_visit_references(generated, search.claims[i].method,
+						   follow_reference, &search);
 		number_claims(search.claims, search.n_claims);
 	}
 	free(search.claims);
@@ -247,6 +284,12 @@ const struct generated_method *generated_methods_find(struct generated_methods *
 	enum generated_kind kind;
 	bool added;
 
+	if (fsharp_is_generated(md, method)) {
+		if (!generated->has_read_fsharp)
+			fsharp_find_owners(generated);
+		generated->has_read_fsharp = true;
+		return map_find_id(&generated->methods, method);
+	}
 	if (source_type == type &&
 	    !kind_of_method(metadata_string(md, method, COL_METHOD_NAME), &kind))
 		return NULL;

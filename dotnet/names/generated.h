@@ -1,28 +1,42 @@
 /*
- * Finds the source method from which the C# compiler made a lambda, a local function, a closure or
- * a state machine. Their own names give the owner's name but not its overload, and hold numbers
- * that change with any edit. So ownership is read from the IL: a method owns what it refers to.
+ * Finds the source method from which a compiler made a lambda, a local function, a closure or a
+ * state machine. Their own names give at best the owner's name without its overload, and hold
+ * numbers that change with any edit. So ownership is read from the IL: a method owns what it refers
+ * to.
  */
 #pragma once
 
 #include "common/map.h"
 #include "dotnet/assembly/assembly.h"
+#include "dotnet/assembly/members.h"
+
+#define BASIC_LAMBDA "_Lambda$__"
+#define BASIC_CLOSURE "_Closure$__"
+#define BASIC_STATE_MACHINE "VB$StateMachine_"
+#define FSHARP_SEQUENCE_STEP "GenerateNext" /* the MoveNext of a `seq { }` */
 
 /* The values go into stored hashes, so they never change. */
 enum generated_kind {
 	GENERATED_LAMBDA,
 	GENERATED_LOCAL_FUNCTION,
 	GENERATED_STATE_MACHINE, /* a member of one */
-	GENERATED_CLOSURE,	 /* its constructor */
+	GENERATED_CLOSURE,	 /* its constructor; in F#, any member but Invoke */
 	GENERATED_LAMBDA_CACHE,	 /* constructors of the holder of a generic method's lambdas */
+	GENERATED_ADAPTER,	 /* Visual Basic fits a method to a delegate of another signature */
+};
+
+enum source_language {
+	LANGUAGE_CSHARP,
+	LANGUAGE_BASIC,
+	LANGUAGE_FSHARP,
 };
 
 struct generated_method {
 	enum generated_kind kind;
 	uint32_t owner;	  /* the MethodDef that the programmer wrote */
 	uint32_t kickoff; /* of a state machine: the owner, or its lambda or local function */
-	uint32_t
-		order; /* from 1, among the owner's of that kind; for a local function, that name */
+	uint32_t order;	  /* from 1, among the owner's of that kind, or local functions so named */
+	enum source_language language;
 };
 
 /* Zeroed, with `assembly` set, it is ready. It scans one type at a time, on demand. */
@@ -30,13 +44,25 @@ struct generated_methods {
 	const struct assembly *assembly;
 	struct map methods; /* MethodDef to struct generated_method */
 	struct map scanned; /* TypeDefs: source types searched, generated types claimed */
+	bool has_read_fsharp;
 	uint64_t steps;
 };
 
-/* NULL for a method that the programmer wrote, or that nothing refers to. */
+/* NULL for a method that the programmer wrote, or whose owner is not known. */
 const struct generated_method *generated_methods_find(struct generated_methods *generated,
 						      uint32_t method);
 void generated_methods_clear(struct generated_methods *generated);
 
-/* Helper, of <Total>g__Helper|3_0. */
+/* Helper, of <Total>g__Helper|3_0 or of Helper@12. */
 struct span local_function_name(const char *name);
+
+/* The rest is for the searches themselves. This is false once they have taken too long. */
+bool generated_take_step(struct generated_methods *generated);
+/* Visits each method and field of the assembly's own types that the method's IL names. */
+void generated_visit_references(struct generated_methods *generated, uint32_t method,
+				void (*visit)(void *context, uint32_t method,
+					      const struct member *member),
+				void *context);
+/* The MethodDef of a generated method, or 0. */
+uint32_t generated_find_definition(struct generated_methods *generated,
+				   const struct member *member);

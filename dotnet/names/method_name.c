@@ -2,6 +2,7 @@
 
 #include "common/hash.h"
 #include "common/text.h"
+#include "dotnet/names/fsharp_owners.h"
 #include "dotnet/names/generated.h"
 #include "dotnet/names/overloads.h"
 #include "dotnet/names/stable.h"
@@ -108,6 +109,8 @@ static uint32_t count_inherited(const struct metadata *md, uint32_t method, uint
 
 static struct span member_name(const char *name)
 {
+	if (text_equal(name, FSHARP_SEQUENCE_STEP))
+		return span_of_text("MoveNext");
 	/* An iterator's finally blocks are <>m__Finally1 and so on. */
 	return span_of_text(text_starts_with(name, "<>m__") ? name + strlen("<>m__") : name);
 }
@@ -122,6 +125,7 @@ static void write_step(struct name_writer *writer, uint32_t method,
 
 	if (!metadata_member(md, method, &member))
 		return;
+	printer.owner = generated->owner;
 	if (writer->for_identity)
 		buffer_printf(&writer->text, "|%d", generated->kind);
 	buffer_add_char(&writer->text, '.');
@@ -129,6 +133,9 @@ static void write_step(struct name_writer *writer, uint32_t method,
 	switch (generated->kind) {
 	case GENERATED_LAMBDA:
 		buffer_printf(&writer->text, "lambda%u", generated->order);
+		break;
+	case GENERATED_ADAPTER:
+		buffer_printf(&writer->text, "adapter%u", generated->order);
 		break;
 	case GENERATED_LOCAL_FUNCTION:
 		print_identifier(&printer, local_function_name(member.name));
@@ -150,8 +157,11 @@ static void write_step(struct name_writer *writer, uint32_t method,
 		print_identifier(&printer, member_name(member.name));
 		break;
 	}
-	print_signature(&printer, &member, (struct signature_style){ 0 },
-			count_inherited(md, method, generated->owner));
+	if (text_equal(member.name, FSHARP_SEQUENCE_STEP))
+		buffer_add_text(&writer->text, "()");
+	else
+		print_signature(&printer, &member, (struct signature_style){ 0 },
+				count_inherited(md, method, generated->owner));
 }
 
 static void write_part(struct name_writer *writer, uint32_t method,
@@ -180,19 +190,14 @@ int64_t method_name_hash(struct span identity)
 	return (int64_t)hash;
 }
 
-bool method_name_of_token(struct method_namer *namer, uint32_t token, struct arena *arena,
-			  struct method_name *ret)
+/* `generated` is NULL for a method that is to have no owner. */
+static bool name_method(struct method_namer *namer, struct member owner,
+			const struct generated_method *generated, struct arena *arena,
+			struct method_name *ret)
 {
 	CLEANUP(name_writer_clear) struct name_writer writer = { .namer = namer };
-	const struct generated_method *generated = NULL;
-	struct member owner;
-
-	if (!metadata_member(namer->md, token, &owner) || token_table(owner.token) == TABLE_FIELD)
-		return false;
-
 	uint32_t method = owner.token;
-	if (token_table(method) == TABLE_METHOD_DEF)
-		generated = generated_methods_find(&namer->generated, method);
+
 	if (generated && !metadata_member(namer->md, generated->owner, &owner))
 		return false;
 
@@ -211,6 +216,48 @@ bool method_name_of_token(struct method_namer *namer, uint32_t token, struct are
 	write_part(&writer, method, generated);
 	ret->signature_hash = method_name_hash(buffer_span(&writer.text));
 	return true;
+}
+
+static const struct generated_method *find_generated(struct method_namer *namer, uint32_t method)
+{
+	if (token_table(method) != TABLE_METHOD_DEF)
+		return NULL;
+	return generated_methods_find(&namer->generated, method);
+}
+
+bool method_name_of_token(struct method_namer *namer, uint32_t token, struct arena *arena,
+			  struct method_name *ret)
+{
+	struct member method;
+
+	return metadata_member(namer->md, token, &method) &&
+	       token_table(method.token) != TABLE_FIELD &&
+	       name_method(namer, method, find_generated(namer, method.token), arena, ret);
+}
+
+bool method_former_name(struct method_namer *namer, uint32_t token, struct arena *arena,
+			struct method_name *ret)
+{
+	const struct generated_method *generated = find_generated(namer, token);
+	struct member method;
+
+	return generated && generated->language != LANGUAGE_CSHARP &&
+	       metadata_member(namer->md, token, &method) &&
+	       name_method(namer, method, NULL, arena, ret);
+}
+
+const char *method_compiled_name(struct method_namer *namer, uint32_t token, struct arena *arena)
+{
+	const struct metadata *md = namer->md;
+	const struct generated_method *generated = find_generated(namer, token);
+	CLEANUP(name_writer_clear) struct name_writer writer = { .namer = namer };
+
+	if (generated ? generated->language == LANGUAGE_CSHARP : !fsharp_is_generated(md, token))
+		return NULL;
+
+	struct type_printer printer = printer_for(&writer, 0);
+	print_compiled_name(&printer, token);
+	return take_text(&writer, arena);
 }
 
 void method_name_print(const struct method_name *name, struct buffer *out)

@@ -38,6 +38,15 @@ void method_namer_free(struct method_namer *namer);
 bool method_name_of_token(struct method_namer *namer, uint32_t token, struct arena *arena,
 			  struct method_name *ret);
 
+/* Version 1.0.0 gave no owner to what Visual Basic and F# generate. This is the name under which it
+ * stored such a MethodDef; false for any other. */
+bool method_former_name(struct method_namer *namer, uint32_t token, struct arena *arena,
+			struct method_name *ret);
+
+/* What Visual Basic or F# calls a MethodDef that it generated: Shop.Cart.total@12.Invoke. Stack
+ * traces and the JIT use that name, which does not tell the owner. NULL for any other method. */
+const char *method_compiled_name(struct method_namer *namer, uint32_t token, struct arena *arena);
+
 /* For a method known only by an event's three strings. Addresses are left out. */
 void method_name_of_event(const char *type, const char *name, const char *signature,
 			  struct arena *arena, struct method_name *ret);

@@ -7,13 +7,7 @@
 #define PATH_HASH_DIGITS 64
 #define SIBLINGS_MAX 4096 /* searched each way */
 
-/* F# names a closure after the nearest binding and its line: total@12, total@12-1. */
-struct fsharp_name {
-	struct span binding;
-	unsigned long line;
-};
-
-static bool split_fsharp_name(const char *name, struct fsharp_name *ret)
+bool split_fsharp_name(const char *name, struct fsharp_name *ret)
 {
 	const char *mark = strrchr(name, '@');
 
@@ -67,16 +61,21 @@ static struct span file_local_name(struct span name, struct arena *arena)
 					 (int)(close - text - 1), text + 1));
 }
 
+struct span stable_csharp_type_name(struct span name, struct arena *arena)
+{
+	/* Its type parameters name its properties, which is all that tells it from others. */
+	if (span_starts_with(name, span_of_text("<>f__AnonymousType")))
+		return span_of_text(ANONYMOUS_TYPE);
+	return span_starts_with(name, span_of_text("<")) ? file_local_name(name, arena) : name;
+}
+
 struct span stable_type_name(const struct metadata *md, uint32_t type, struct span name,
 			     struct arena *arena)
 {
 	struct fsharp_name closure;
 
-	/* Its type parameters name its properties, which is all that tells it from others. */
-	if (span_starts_with(name, span_of_text("<>f__AnonymousType")))
-		return span_of_text("AnonymousType");
 	if (span_starts_with(name, span_of_text("<")))
-		return file_local_name(name, arena);
+		return stable_csharp_type_name(name, arena);
 	if (token_table(type) != TABLE_TYPE_DEF ||
 	    !split_fsharp_name(metadata_string(md, type, COL_TYPE_NAME), &closure))
 		return name;

@@ -86,6 +86,15 @@ static void print_parameter_name(struct type_printer *printer, struct token_rang
 
 	const char *name =
 		metadata_string(printer->md, declared.first + number, COL_GENERIC_PARAM_NAME);
+	struct token_range owners = metadata_generic_params(printer->md, printer->owner);
+	uint64_t copied;
+
+	/* Visual Basic's closures call their owner's parameters $CLS0, $CLS1 and so on. */
+	if (text_starts_with(name, "$CLS") &&
+	    text_to_u64(name + strlen("$CLS"), UINT16_MAX, &copied) &&
+	    copied < owners.end - owners.first)
+		name = metadata_string(printer->md, owners.first + (uint32_t)copied,
+				       COL_GENERIC_PARAM_NAME);
 	/* An anonymous type has a parameter <Price>j__TPar for each property. */
 	if (name[0] == '<' && text_ends_with(name, ">j__TPar"))
 		print_identifier(printer, span_of(name + 1, strcspn(name + 1, ">")));
@@ -134,6 +143,37 @@ static size_t list_enclosing(const struct metadata *md, uint32_t type,
 	return count;
 }
 
+void print_compiled_name(struct type_printer *printer, uint32_t method)
+{
+	uint32_t chain[TYPE_NESTING_MAX];
+	uint32_t arity;
+	size_t depth = list_enclosing(printer->md, metadata_declaring_type(printer->md, method),
+				      chain, &arity);
+
+	while (depth-- > 0) {
+		struct type_label label = metadata_type_label(printer->md, chain[depth]);
+
+		if (label.name_space[0]) {
+			print_identifier(printer, span_of_text(label.name_space));
+			print_text(printer, ".");
+		}
+		print_identifier(printer, span_of_text(label.name));
+		print_text(printer, ".");
+	}
+	print_identifier(printer,
+			 span_of_text(metadata_string(printer->md, method, COL_METHOD_NAME)));
+}
+
+/* The lambdas of a Visual Basic query take anonymous types, whose numbers change with any edit. */
+static struct span printed_type_name(struct type_printer *printer, uint32_t type, struct span name)
+{
+	if (printer->owner && span_starts_with(name, span_of_text("VB$AnonymousType_")))
+		return span_of_text(ANONYMOUS_TYPE);
+	if (printer->owner && span_starts_with(name, span_of_text("VB$AnonymousDelegate_")))
+		return span_of_text("AnonymousDelegate");
+	return stable_type_name(printer->md, type, name, printer->scratch);
+}
+
 /* Each enclosing type takes its share of the arguments: Outer<int>.Inner<string>. */
 static void print_named(struct type_printer *printer, uint32_t type, const struct sig_list *given)
 {
@@ -160,8 +200,7 @@ static void print_named(struct type_printer *printer, uint32_t type, const struc
 			print_identifier(printer, span_of_text(label.name_space));
 			print_text(printer, ".");
 		}
-		print_identifier(printer, stable_type_name(printer->md, chain[depth], name,
-							   printer->scratch));
+		print_identifier(printer, printed_type_name(printer, chain[depth], name));
 		print_argument_run(printer, &arguments, used, arity);
 		used += arity;
 		if (depth > 0)

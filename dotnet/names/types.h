@@ -11,6 +11,7 @@ struct type_printer {
 	uint32_t type;	    /* the TypeDef whose parameters !0, !1... are; or 0 */
 	uint32_t method;    /* the MethodDef for !!0; or 0 */
 	uint32_t params_of; /* the MethodDef whose rows say `in` or `out`; or 0 */
+	uint32_t owner;	    /* the MethodDef from which `method` was generated; or 0 */
 	bool qualified;	    /* with namespaces */
 };
 
@@ -18,6 +19,8 @@ struct type_printer {
 struct type_printer type_printer_new(const struct metadata *md, uint32_t method,
 				     struct arena *scratch, struct buffer *out);
 
+/* A MethodDef's types and name as metadata has them, joined by dots. */
+void print_compiled_name(struct type_printer *printer, uint32_t method);
 /* Text from metadata, which need not be valid UTF-8. */
 void print_identifier(struct type_printer *printer, struct span text);
 void print_type(struct type_printer *printer, const struct sig_type *type);

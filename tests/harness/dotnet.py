@@ -205,6 +205,40 @@ def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), refere
     return Program(folder / "bin" / f"{assembly}.dll", runtime)
 
 
+def _build_with(tool, name, arguments, output_option, libraries=()):
+    sources = _read_sources(name, None)
+    references = [*libraries, *reference_assemblies()]
+
+    def make(folder):
+        _write_sources(folder / "src", sources)
+        dll = folder / "bin" / f"{name}.dll"
+        dll.parent.mkdir()
+        run(tool.command(*arguments, f"{output_option}:{dll}",
+                         *(f"-r:{file}" for file in references), *sources),
+            BUILD_TOOL, cwd=folder / "src")
+        _write_runtime_config(dll, CURRENT, [CORE])
+        for library in libraries:
+            shutil.copy(library, dll.parent)
+    return Program(cached(_cache_name(name, sources, arguments), make) / "bin" / f"{name}.dll")
+
+
+def build_basic(name, defines=()):
+    """Compiles the Visual Basic in tests/programs/NAME."""
+    return _build_with(compiler(name="vbc.dll"), name, [
+        "-nologo", "-noconfig", "-nostdlib", "-vbruntime*", "-optimize", "-optioninfer",
+        "-deterministic", "-debug:portable", '-define:_MYTYPE="Empty"',
+        *(f"-define:{symbol}" for symbol in defines)], "-out")
+
+
+def build_fsharp(name, defines=()):
+    """Compiles the F# in tests/programs/NAME."""
+    tools = sdk_folder() / "FSharp"
+    return _build_with(Program(tools / "fsc.dll"), name, [
+        "--nologo", "--optimize+", "--tailcalls-", "--targetprofile:netcore", "--noframework",
+        "--deterministic", "--debug:portable", *(f"--define:{symbol}" for symbol in defines)],
+        "--out", [tools / "FSharp.Core.dll"])
+
+
 def publish(name, sources=None, properties=None, packages=(), language="cs"):
     """Like build, through `dotnet publish`: slower, for bundles, deps.json, F# and packages.
 
