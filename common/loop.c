@@ -73,9 +73,9 @@ int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void
 	return sd_event_add_io(event, &watch->source, fd, EPOLLIN, on_ready, watch);
 }
 
-void watch_only_hangup(struct watch *watch)
+void watch_only_hangup(struct watch *watch, bool only)
 {
-	sd_event_source_set_io_events(watch->source, EPOLLRDHUP);
+	sd_event_source_set_io_events(watch->source, only ? EPOLLRDHUP : EPOLLIN);
 }
 
 void watch_also_writable(struct watch *watch, bool also)

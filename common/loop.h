@@ -35,8 +35,8 @@ void timer_stop(struct timer *timer);
  */
 int watch_start(struct watch *watch, sd_event *event, int fd, void (*ready)(void *context),
 		void *context);
-/* From now on it is ready only when the other end has closed. */
-void watch_only_hangup(struct watch *watch);
+/* While `only`, it is ready only when the other end has closed. */
+void watch_only_hangup(struct watch *watch, bool only);
 void watch_also_writable(struct watch *watch, bool also);
 void watch_pause(struct watch *watch, bool paused);
 void watch_stop(struct watch *watch);

@@ -51,6 +51,21 @@ bool process_facts_decode(struct span *payload, struct process_facts *facts)
 	return true;
 }
 
+void process_facts_amend(struct span payload, struct process_facts *known)
+{
+	AUTO_PROCESS_FACTS struct process_facts told = { 0 };
+
+	if (!process_facts_decode(&payload, &told) || told.pid != known->pid ||
+	    !text_equal(told.identity, known->identity))
+		return;
+	told.started = known->started;
+	free((char *)told.owner);
+	told.owner = TAKE(known->owner);
+	process_facts_free(known);
+	*known = told;
+	told = (struct process_facts){ 0 };
+}
+
 void process_view_encode(struct process_view *view, struct message *message)
 {
 	message_add_fd(message, take_fd(&view->root));

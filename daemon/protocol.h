@@ -41,11 +41,12 @@ enum message_type {
 	MESSAGE_ANSWER,
 
 	/* Between an errand and the broker. */
-	MESSAGE_IDENTIFIED,	 /* facts */
-	MESSAGE_FOLDER_WATCHED,	 /* id: an inotify watch on a temporary folder */
-	MESSAGE_PORT_CONNECTION, /* asks for a connection; the answer has one, or none */
-	MESSAGE_ATTACHED,	 /* id: the runtime's session; value: whether it waits to start */
-	MESSAGE_NOT_ATTACHED,	 /* id: enum attach_failure; detail */
+	MESSAGE_IDENTIFIED,	   /* facts */
+	MESSAGE_FOLDER_WATCHED,	   /* id: an inotify watch on a temporary folder */
+	MESSAGE_PORT_CONNECTION,   /* asks for a connection; the answer has one, or none */
+	MESSAGE_SOCKET_CONNECTION, /* a socket's file, and a channel for an errand to answer on */
+	MESSAGE_ATTACHED,	   /* id: the runtime's session; value: whether it waits to start */
+	MESSAGE_NOT_ATTACHED,	   /* id: enum attach_failure; detail */
 
 	/* Within the worker. */
 	MESSAGE_STREAM_BYTES, /* id: target */
@@ -55,6 +56,11 @@ enum message_type {
 void process_facts_encode(const struct process_facts *facts, struct buffer *payload);
 /* Replaces what `facts` held. */
 bool process_facts_decode(struct span *payload, struct process_facts *facts);
+/*
+ * Adds an errand's facts to those that the broker has found. The errand ran as the process's user,
+ * so it has no say in which process this is, or whose.
+ */
+void process_facts_amend(struct span payload, struct process_facts *known);
 
 /* What reaches an attached process: the descriptors from `first_fd` on, and the payload. */
 void process_view_encode(struct process_view *view, struct message *message);

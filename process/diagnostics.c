@@ -4,6 +4,7 @@
 #include "common/system.h"
 #include "common/text.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/un.h>
@@ -22,12 +23,18 @@ char *diagnostics_folder(const struct process_view *view)
 	return process_view_absolute(view, temporary_folder(view));
 }
 
+static char *socket_name(const struct process_view *view)
+{
+	return xasprintf(DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket", view->status.inner_pid,
+			 view->start);
+}
+
 void diagnostics_locate(struct process_view *view)
 {
 	const char *folder = temporary_folder(view);
-	AUTO_FREE char *path = xasprintf("%s%s" DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket",
-					 folder, text_ends_with(folder, "/") ? "" : "/",
-					 view->status.inner_pid, view->start);
+	AUTO_FREE char *name = socket_name(view);
+	AUTO_FREE char *path =
+		xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
 
 	/* The runtime cuts the name to fit, without a word. */
 	if (strlen(path) > SOCKET_PATH_MAX)
@@ -96,7 +103,8 @@ int diagnostics_check_peer(const struct process_view *view, int connection, stru
 			"the diagnostics socket belongs to another process (%d); give each "
 			"program a short TMPDIR that others cannot replace files in",
 			peer.pid);
-	if (peer.uid != uid)
+	/* Anyone but root could have handed the socket on, and then run a setuid program. */
+	if (peer.uid != uid && !process_view_is_root(view, peer.uid))
 		return error_set(error, -EPERM,
 				 "it has changed from user %u to %u since it made its diagnostics "
 				 "socket; start it as the user that it runs as",
@@ -125,20 +133,34 @@ static int refuse(const char *path, int code, struct error *error)
 	}
 }
 
-int diagnostics_connect(const struct process_view *view, struct error *error)
+bool diagnostics_is_own_socket(const struct process_view *view, int file)
+{
+	AUTO_FREE char *link = path_of_fd(file);
+	AUTO_FREE char *path = read_link(AT_FDCWD, link);
+	AUTO_FREE char *name = socket_name(view);
+
+	return path && text_equal(path_file_name(path), name);
+}
+
+int diagnostics_connect_to_file(const struct process_view *view, int file, struct error *error)
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	/* Short, however long the real path is. */
+	AUTO_FREE char *path = path_of_fd(file);
+
+	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (fd < 0 || connect(fd, (struct sockaddr *)&name, sizeof(name)) < 0)
+		return refuse(view->socket_path ?: path, -errno, error);
+	int r = diagnostics_check_peer(view, fd, error);
+	return r < 0 ? r : take_fd(&fd);
+}
+
+int diagnostics_connect(const struct process_view *view, struct error *error)
+{
 	AUTO_CLOSE int file = locate_in_root(view->root, view->socket_path);
 
 	if (file < 0)
 		return refuse(view->socket_path, file, error);
-	/* Short, however long the real path is. */
-	AUTO_FREE char *path = path_of_fd(file);
-	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
-
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0 || connect(fd, (struct sockaddr *)&name, sizeof(name)) < 0)
-		return refuse(view->socket_path, -errno, error);
-	int r = diagnostics_check_peer(view, fd, error);
-	return r < 0 ? r : take_fd(&fd);
+	return diagnostics_connect_to_file(view, file, error);
 }

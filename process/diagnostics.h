@@ -20,4 +20,8 @@ bool diagnostics_explain_absence(const struct process_view *view, struct error *
  * another process or user does.
  */
 int diagnostics_connect(const struct process_view *view, struct error *error);
+/* The same, with an O_PATH descriptor of the socket. */
+int diagnostics_connect_to_file(const struct process_view *view, int file, struct error *error);
+/* Whether that file's real name is the whole one that the process's runtime gives its socket. */
+bool diagnostics_is_own_socket(const struct process_view *view, int file);
 int diagnostics_check_peer(const struct process_view *view, int connection, struct error *error);

@@ -110,6 +110,11 @@ static void identify_container(const char *group, struct process_facts *facts)
 	}
 }
 
+static bool is_dynamic_user(uid_t uid)
+{
+	return uid >= DYNAMIC_UID_FIRST && uid <= DYNAMIC_UID_LAST;
+}
+
 /* Groups below a unit are the unit's own to name, so only the first unit can be an owner. */
 static void identify_unit(char *group, uid_t uid, struct process_facts *facts)
 {
@@ -122,7 +127,7 @@ static void identify_unit(char *group, uid_t uid, struct process_facts *facts)
 		if (!is_service && !text_ends_with(part, ".scope"))
 			continue;
 		set_name(&facts->unit, part);
-		if (is_first && is_service && uid >= DYNAMIC_UID_FIRST && uid <= DYNAMIC_UID_LAST &&
+		if (is_first && is_service && is_dynamic_user(uid) &&
 		    !text_starts_with(part, "user@") && !facts->container)
 			set_name(&facts->owner, part);
 		if (!text_starts_with(part, "user@"))
@@ -167,6 +172,17 @@ static bool has_default_tiers(const struct process_view *view)
 			return false;
 	}
 	return view->environment.size > 0;
+}
+
+void identify_owner(const struct process_view *view, struct process_facts *facts)
+{
+	AUTO_BUFFER struct buffer cgroups = { 0 };
+	uid_t uid = view->status.credentials.uid;
+
+	free((char *)facts->owner);
+	facts->owner = xasprintf("%u", uid);
+	if (is_dynamic_user(uid) && procfs_read_cgroups(view->pid, &cgroups) == 0)
+		identify_cgroup(buffer_text(&cgroups), uid, facts);
 }
 
 void identify_briefly(const struct process_view *view, struct process_facts *facts)

@@ -11,6 +11,8 @@ int identify_pid(pid_t pid, struct process_view *view, struct process_facts *fac
 		 struct error *error);
 /* From a view that is not open: enough to list a process that cannot be inspected. */
 void identify_briefly(const struct process_view *view, struct process_facts *facts);
+/* Sets the owner as it is now, from what the process cannot forge. It never blocks. */
+void identify_owner(const struct process_view *view, struct process_facts *facts);
 
 /* The assembly that `dotnet` was told to run, as it was written; or NULL. */
 const char *identify_assembly_argument(struct span arguments);

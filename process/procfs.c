@@ -61,36 +61,49 @@ static size_t read_numbers(const char *status, const char *label, unsigned **num
 	}
 }
 
-/* A capability held in another user namespace says nothing about our files. */
-static bool overrides_permissions(pid_t id, const char *status)
+static bool holds_override(const char *status)
 {
 	const char *line = strstr(status, "\nCapEff:");
 	uint64_t held = line ? strtoull(line + strlen("\nCapEff:"), NULL, 16) : 0;
+
+	return held & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH);
+}
+
+static bool is_in_our_user_namespace(pid_t id)
+{
 	char theirs[256];
 	char ours[256];
 
-	if (!(held & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH)))
-		return false;
 	if (!read_line(ours, sizeof(ours), "/proc/self/uid_map"))
 		return errno == ENOENT;
 	return read_line(theirs, sizeof(theirs), "/proc/%d/uid_map", id) &&
 	       text_equal(theirs, ours);
 }
 
-int procfs_read_status(pid_t id, struct procfs_status *status)
+uid_t procfs_root_user(pid_t pid)
 {
-	AUTO_BUFFER struct buffer content = { 0 };
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
+	char map[4096];
+
+	if (is_in_our_user_namespace(pid) || !read_line(map, sizeof(map), "/proc/%d/uid_map", pid))
+		return 0;
+	/* Each line has an id inside, the same id outside, and a count. */
+	for (char *line = map; line; line = strchr(line + 1, '\n')) {
+		char *end;
+
+		if (strtoul(line, &end, 10) == 0 && end != line)
+			return (uid_t)strtoul(end, NULL, 10);
+	}
+	return 0;
+}
+
+static int parse_status(const char *text, struct procfs_status *status)
+{
 	AUTO_FREE unsigned *process = NULL;
 	AUTO_FREE unsigned *parent = NULL;
 	AUTO_FREE unsigned *nested = NULL;
 	AUTO_FREE unsigned *uids = NULL;
 	AUTO_FREE unsigned *gids = NULL;
-	int r = io_read_file(AT_FDCWD, path, STATUS_SIZE_MAX, &content);
 
-	if (r < 0)
-		return r;
-	const char *text = buffer_text(&content);
 	if (read_numbers(text, "Tgid", &process) != 1 || read_numbers(text, "Uid", &uids) < 2 ||
 	    read_numbers(text, "Gid", &gids) < 2)
 		return -ESRCH;
@@ -102,14 +115,64 @@ int procfs_read_status(pid_t id, struct procfs_status *status)
 		.inner_pid = (pid_t)(depth ? nested[depth - 1] : process[0]),
 		.credentials = { .uid = uids[1], .gid = gids[1] },
 	};
-	status->credentials.reads_any_file = uids[1] == 0 && overrides_permissions(id, text);
+	status->credentials.reads_any_file = uids[1] == 0 && holds_override(text);
 	status->credentials.group_count = read_numbers(text, "Groups", &status->credentials.groups);
 	return 0;
+}
+
+int procfs_open_status(pid_t id)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static int read_open_status(int fd, struct procfs_status *status)
+{
+	AUTO_BUFFER struct buffer content = { 0 };
+	int r = lseek(fd, 0, SEEK_SET) < 0 ? -errno : io_read_all(fd, STATUS_SIZE_MAX, &content);
+
+	return r < 0 ? r : parse_status(buffer_text(&content), status);
+}
+
+int procfs_read_status(pid_t id, struct procfs_status *status)
+{
+	AUTO_CLOSE int fd = procfs_open_status(id);
+	int r = fd < 0 ? fd : read_open_status(fd, status);
+
+	/* A capability held in another user namespace says nothing about our files. */
+	if (r == 0 && status->credentials.reads_any_file)
+		status->credentials.reads_any_file = is_in_our_user_namespace(id);
+	return r;
+}
+
+bool procfs_has_credentials(int status_fd, const struct credentials *credentials)
+{
+	AUTO_PROCFS_STATUS struct procfs_status now = { 0 };
+
+	return read_open_status(status_fd, &now) == 0 &&
+	       credentials_have_same_ids(&now.credentials, credentials) &&
+	       (now.credentials.reads_any_file || !credentials->reads_any_file);
+}
+
+bool credentials_have_same_ids(const struct credentials *a, const struct credentials *b)
+{
+	return a->uid == b->uid && a->gid == b->gid &&
+	       span_equal(span_of(a->groups, a->group_count * sizeof(gid_t)),
+			  span_of(b->groups, b->group_count * sizeof(gid_t)));
 }
 
 void procfs_status_free(struct procfs_status *status)
 {
 	free(TAKE(status->credentials.groups));
+}
+
+int procfs_read_cgroups(pid_t pid, struct buffer *cgroups)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/cgroup", pid);
+
+	return io_read_file(AT_FDCWD, path, CGROUPS_SIZE_MAX, cgroups);
 }
 
 int procfs_read_start(pid_t pid, uint64_t *ticks)

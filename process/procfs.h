@@ -4,10 +4,13 @@
  */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/system.h"
 
 #include <stdint.h>
 #include <sys/types.h>
+
+#define CGROUPS_SIZE_MAX (64 << 10)
 
 struct procfs_status {
 	pid_t process; /* differs from the id asked about if that is a thread's */
@@ -20,6 +23,16 @@ struct procfs_status {
 
 int procfs_read_status(pid_t id, struct procfs_status *status);
 void procfs_status_free(struct procfs_status *status);
+
+/* The descriptor stays with that process, and can be read after we have dropped our rights. */
+int procfs_open_status(pid_t id);
+/* Whether it has these at present. False once it has gone. */
+bool procfs_has_credentials(int status_fd, const struct credentials *credentials);
+bool credentials_have_same_ids(const struct credentials *a, const struct credentials *b);
+/* Appends /proc/PID/cgroup. */
+int procfs_read_cgroups(pid_t pid, struct buffer *cgroups);
+/* Which of our users is root in its user namespace. */
+uid_t procfs_root_user(pid_t pid);
 
 /* In clock ticks since boot. With the pid, it tells a process from all others. */
 int procfs_read_start(pid_t pid, uint64_t *ticks);

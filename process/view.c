@@ -10,7 +10,6 @@
 
 /* More than exec allows for both together, by default. */
 #define ARGUMENTS_SIZE_MAX (8 << 20)
-#define CGROUPS_SIZE_MAX (64 << 10)
 /* Of the raw file, most of which is the runtime's anonymous memory. */
 #define RAW_MAPS_SIZE_MAX (64 << 20)
 
@@ -42,7 +41,55 @@ int process_view_find(struct process_view *view, pid_t pid)
 	*view = (struct process_view){ .pid = pid, .root = -1, .mounts = -1, .maps = -1 };
 	if (procfs_read_start(pid, &view->start) < 0 || procfs_read_status(pid, &view->status) < 0)
 		return -ESRCH;
+	view->root_user = procfs_root_user(pid);
 	return 0;
+}
+
+/* If so, what was read under its pid until now was its own. */
+static bool still_has_pid(const struct process_view *view)
+{
+	uint64_t start;
+
+	return procfs_read_start(view->pid, &start) == 0 && start == view->start;
+}
+
+static int replace_status(struct process_view *view, bool allows_other_ids)
+{
+	AUTO_PROCFS_STATUS struct procfs_status now = { 0 };
+
+	if (procfs_read_status(view->pid, &now) < 0 || !still_has_pid(view))
+		return -ESRCH;
+	if (!allows_other_ids &&
+	    !credentials_have_same_ids(&now.credentials, &view->status.credentials))
+		return -EPERM;
+	procfs_status_free(&view->status);
+	view->status = now;
+	now.credentials.groups = NULL;
+	return 0;
+}
+
+int process_view_refresh(struct process_view *view)
+{
+	return replace_status(view, true);
+}
+
+int process_view_follow_credentials(struct process_view *view)
+{
+	int r = replace_status(view, process_view_is_root(view, view->status.credentials.uid));
+
+	return r == -ESRCH ? 0 : r;
+}
+
+int process_view_open_status(const struct process_view *view)
+{
+	AUTO_CLOSE int fd = procfs_open_status(view->pid);
+
+	return fd >= 0 && still_has_pid(view) ? take_fd(&fd) : -ESRCH;
+}
+
+bool process_view_is_root(const struct process_view *view, uid_t uid)
+{
+	return uid == 0 || uid == view->root_user;
 }
 
 int process_view_open(struct process_view *view)
@@ -50,10 +97,9 @@ int process_view_open(struct process_view *view)
 	AUTO_FREE char *path = xasprintf("/proc/%d", view->pid);
 	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stat executable = { 0 };
-	uint64_t start;
 
 	/* An open folder stays with its process, whoever gets the pid next. */
-	if (folder < 0 || procfs_read_start(view->pid, &start) < 0 || start != view->start)
+	if (folder < 0 || !still_has_pid(view))
 		return -ESRCH;
 
 	view->root = openat(folder, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);

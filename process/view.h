@@ -11,6 +11,7 @@ struct process_view {
 	pid_t pid;
 	uint64_t start; /* clock ticks */
 	struct procfs_status status;
+	uid_t root_user; /* of its user namespace */
 
 	/* From process_view_open: what reaches it and its files, even just after it has exited. */
 	int root;   /* O_PATH */
@@ -33,6 +34,18 @@ struct process_view {
 
 /* Sets up the view, and never blocks. -ESRCH if there is no such process; close it even then. */
 int process_view_find(struct process_view *view, pid_t pid);
+/* Reads its status again. -ESRCH if it has gone, which leaves the view as it was. */
+int process_view_refresh(struct process_view *view);
+/*
+ * The same for a process that is being traced; if it has gone, its last credentials stand. -EPERM
+ * if it was not root and has changed them: whoever writes its trace may not have the new ones.
+ */
+int process_view_follow_credentials(struct process_view *view);
+/* For procfs_has_credentials. -ESRCH if it has gone. */
+int process_view_open_status(const struct process_view *view);
+/* Whether that user is root to the process, and so may become any user that it can be. */
+bool process_view_is_root(const struct process_view *view, uid_t uid);
+
 /*
  * -ESRCH if the process that was found has gone. This reads its memory, and so can block for as
  * long as one of its file systems does.

@@ -193,9 +193,6 @@ static void on_worker_changed(void *context, enum worker_event event)
 	case WORKER_READY:
 		on_worker_ready(broker);
 		break;
-	case WORKER_STALLED:
-		sessions_free_waiting_processes(&broker->sessions);
-		break;
 	case WORKER_RECOVERED:
 		targets_reconsider(&broker->targets);
 		break;

@@ -58,7 +58,7 @@ static void release_session(const struct request *request)
 /* The errand checks each file. If it cannot be started, the worker finds its channel closed. */
 static void serve_files(const struct request *request)
 {
-	const struct process_view *view = session_view(request->session);
+	struct process_view *view = session_view(request->session);
 	struct facilities *facilities = request->facilities;
 	int worker = request->message->fds[0];
 	const struct errand_plan plan = {

@@ -4,8 +4,9 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
+#include "daemon/broker/lending.h"
+#include "daemon/broker/stream_guard.h"
 
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 #define STOP_TIME_LIMIT (2 * SECOND)
@@ -24,7 +25,7 @@ struct session {
 	struct process_view view;
 	uint64_t runtime_session;
 	int stream; /* -1 once it is closed */
-	struct watch hangup;
+	struct stream_guard guard;
 	bool worker_has_it;
 	const char *stop_cause; /* NULL unless it is being stopped */
 	struct errand *stopper;
@@ -86,7 +87,7 @@ static void stop_sampling(struct session *session)
 void session_release(struct session *session)
 {
 	timer_stop(&session->timer);
-	watch_stop(&session->hangup);
+	stream_guard_stop(&session->guard);
 	close_fd(&session->stream);
 	process_view_close(&session->view);
 	map_remove(&session->all->by_id, session);
@@ -102,14 +103,31 @@ static void close_now(void *context)
 	session_close(context, stream_ended);
 }
 
-static void on_hangup(void *context)
+static void on_stream_news(void *context, enum stream_news news)
 {
 	struct session *session = context;
 
-	watch_stop(&session->hangup);
-	if (!session->stop_cause)
+	/* Its files may be asked for after its exit, when its credentials can no longer be read. */
+	if (process_view_follow_credentials(&session->view) < 0)
+		session_close(session, "it has changed its user or groups; it is attached again if "
+				       "possible");
+	else if (news == STREAM_OVERDUE)
+		session_close(session, "the daemon's worker stalled or fell behind, so its events "
+				       "were cut off; it is attached again if it still runs");
+	else if (news == STREAM_ENDED && !session->stop_cause)
 		timer_start(&session->timer, session->facilities->event, EXIT_GRACE, close_now,
 			    session);
+}
+
+static int start_guard(struct session *session)
+{
+	session->guard = (struct stream_guard){
+		.event = session->facilities->event,
+		.stream = session->stream,
+		.tell = on_stream_news,
+		.context = session,
+	};
+	return stream_guard_start(&session->guard);
 }
 
 static bool take_view(struct session *session, struct message *attached)
@@ -139,13 +157,11 @@ int session_open(struct sessions *sessions, const struct session_owner *owner,
 		.stream = message_take_fd(attached, ATTACHED_STREAM),
 	};
 	if (!take_view(session, attached) || message_add_copy(&begin, session->stream) < 0 ||
-	    watch_start(&session->hangup, facilities->event, session->stream, on_hangup, session) <
-		    0) {
+	    start_guard(session) < 0) {
 		session_release(session);
 		return error_set(error, -EMFILE,
 				 "the daemon has run out of descriptors; raise its LimitNOFILE");
 	}
-	watch_only_hangup(&session->hangup);
 	*opened = session;
 	if (!supervisor_is_draining(facilities->supervisor)) {
 		session_stop(session, "the daemon's worker was not running");
@@ -169,7 +185,7 @@ static void end_stream(struct session *session, bool exited, const char *cause)
 	struct facilities *facilities = session->facilities;
 
 	errand_cancel(&session->stopper);
-	watch_stop(&session->hangup);
+	stream_guard_stop(&session->guard);
 	shutdown(session->stream, SHUT_RDWR);
 	close_fd(&session->stream);
 	stop_sampling(session);
@@ -197,6 +213,7 @@ bool session_close_exited(struct session *session)
 {
 	bool worker_has_it = session->worker_has_it;
 
+	process_view_follow_credentials(&session->view);
 	end_stream(session, true, NULL);
 	return worker_has_it;
 }
@@ -209,22 +226,11 @@ bool session_close_if_ended(struct session *session)
 	return true;
 }
 
-void lend_connection(struct port *port, pid_t pid, const struct errand *errand)
-{
-	AUTO_MESSAGE struct message answer = { .type = MESSAGE_PORT_CONNECTION };
-	int connection = port_take_connection(port, pid, NULL);
-
-	if (connection >= 0)
-		message_add_fd(&answer, connection);
-	errand_reply(errand, &answer);
-}
-
 static void on_stopper_message(void *context, struct message *message)
 {
 	struct session *session = context;
 
-	if (message->type == MESSAGE_PORT_CONNECTION)
-		lend_connection(session->facilities->port, session->view.pid, session->stopper);
+	lend_connection(session->facilities, &session->view, session->stopper, message);
 }
 
 static void on_stopper_ended(void *context)
@@ -240,7 +246,7 @@ static void start_stopper(void *context)
 	struct session *session = context;
 	const struct errand_plan plan = {
 		.keep = { session->stream, session->view.root },
-		.user = session->view.status.credentials.uid,
+		.user = session_view(session)->status.credentials.uid,
 		.time_limit = STOP_TIME_LIMIT,
 		.is_urgent = true,
 		.received = on_stopper_message,
@@ -279,21 +285,10 @@ bool session_is_open(const struct session *session)
 	return session->stream >= 0;
 }
 
-const struct process_view *session_view(const struct session *session)
+struct process_view *session_view(struct session *session)
 {
+	process_view_follow_credentials(&session->view);
 	return &session->view;
-}
-
-void sessions_free_waiting_processes(struct sessions *sessions)
-{
-	MAP_FOREACH (struct session, session, &sessions->by_id) {
-		int unread = 0;
-
-		if (session->stream >= 0 && ioctl(session->stream, FIONREAD, &unread) == 0 &&
-		    unread)
-			session_close(session, "the daemon's worker stalled; it is attached again "
-					       "when that runs");
-	}
 }
 
 /* A new worker could not take a stream up in the middle. */

@@ -42,15 +42,12 @@ bool session_close_exited(struct session *session);
 /* NULL unless the present worker was given it. */
 struct session *sessions_find_workers(const struct sessions *sessions, uint64_t id);
 bool session_is_open(const struct session *session);
-const struct process_view *session_view(const struct session *session);
+/* With the credentials that the process has now, or was last seen with. */
+struct process_view *session_view(struct session *session);
 /* Frees one that is closed. */
 void session_release(struct session *session);
 
-void sessions_free_waiting_processes(struct sessions *sessions);
 void sessions_lose_worker(struct sessions *sessions);
 void sessions_restart_sampling(struct sessions *sessions);
 /* Close them first. */
 void sessions_free(struct sessions *sessions);
-
-/* Answers an errand's MESSAGE_PORT_CONNECTION. */
-void lend_connection(struct port *port, pid_t pid, const struct errand *errand);

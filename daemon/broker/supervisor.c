@@ -176,9 +176,7 @@ static void on_tick(void *context)
 		return;
 
 	if (silent == SILENT_SECONDS_STALLED)
-		log_warning("the worker has not drained for %d s: freeing the processes that wait",
-			    SILENT_SECONDS_STALLED);
-	announce(supervisor, WORKER_STALLED);
+		log_warning("the worker has not drained for %d s", SILENT_SECONDS_STALLED);
 	if (supervisor->quitting && supervisor->channel >= 0)
 		kill_worker(supervisor, "it is stopped or hung");
 }

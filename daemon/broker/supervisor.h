@@ -7,8 +7,7 @@
 enum worker_event {
 	WORKER_WAITING,	  /* every second, while a new one cannot open the database */
 	WORKER_READY,	  /* a new one, which knows of no process */
-	WORKER_STALLED,	  /* every second, while it has not drained for five */
-	WORKER_RECOVERED, /* from a stall */
+	WORKER_RECOVERED, /* after five seconds or more in which it did not drain */
 	WORKER_LOST,	  /* another follows */
 	WORKER_FINISHED,  /* none follows: it was told to quit, or the first one failed to start */
 };

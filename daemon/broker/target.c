@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
+#include "daemon/broker/lending.h"
 #include "process/identify.h"
 
 #include <sys/syscall.h>
@@ -215,20 +216,6 @@ static void conclude_attempt(struct target *target)
 		finish_exited(target);
 }
 
-/* The errand ran as the process's user, so only that process's own facts are taken from it. */
-static void on_identified(struct target *target, struct span payload)
-{
-	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
-
-	if (!process_facts_decode(&payload, &facts) || facts.pid != target->view.pid ||
-	    !facts.owner || !text_equal(facts.identity, target->facts.identity))
-		return;
-	facts.started = target->facts.started;
-	process_facts_free(&target->facts);
-	target->facts = facts;
-	facts = (struct process_facts){ 0 };
-}
-
 static void on_attempt_message(void *context, struct message *message)
 {
 	struct target *target = context;
@@ -236,14 +223,15 @@ static void on_attempt_message(void *context, struct message *message)
 
 	switch (message->type) {
 	case MESSAGE_IDENTIFIED:
-		on_identified(target, buffer_span(&message->payload));
+		process_facts_amend(buffer_span(&message->payload), &target->facts);
 		return;
 	case MESSAGE_FOLDER_WATCHED:
 		if (facilities->discovery)
 			discovery_keep_watch(facilities->discovery, (int)message->id);
 		return;
 	case MESSAGE_PORT_CONNECTION:
-		lend_connection(facilities->port, target->view.pid, target->attempt);
+	case MESSAGE_SOCKET_CONNECTION:
+		lend_connection(facilities, &target->view, target->attempt, message);
 		return;
 	case MESSAGE_ATTACHED:
 		errand_cancel(&target->attempt);
@@ -290,16 +278,13 @@ static int start_attempt(struct target *target)
 static void attempt(void *context)
 {
 	struct target *target = context;
-	struct procfs_status status;
 
 	timer_stop(&target->retry);
 	if (target->facilities->stopping || !supervisor_is_draining(target->facilities->supervisor))
 		return;
 	/* It may have changed user since. */
-	if (procfs_read_status(target->view.pid, &status) == 0) {
-		procfs_status_free(&target->view.status);
-		target->view.status = status;
-	}
+	if (process_view_refresh(&target->view) == 0)
+		identify_owner(&target->view, &target->facts);
 	target->attempt_is_outdated = false;
 	int r = start_attempt(target);
 	if (r == -EAGAIN) {

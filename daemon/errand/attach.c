@@ -34,6 +34,34 @@ static int borrow_from_port(const struct contact *contact)
 	return message_take_fd(&message, 0);
 }
 
+/* -EACCES unless the socket is one that the process made before it dropped root. */
+static int borrow_from_owner(const struct contact *contact)
+{
+	AUTO_MESSAGE struct message message = { .type = MESSAGE_SOCKET_CONNECTION };
+	int file = locate_in_root(contact->view->root, contact->view->socket_path);
+	int ends[2];
+
+	if (file < 0)
+		return -EACCES;
+	message_add_fd(&message, file);
+	if (message_channel_new(ends) < 0)
+		return -EACCES;
+	AUTO_CLOSE int ours = ends[0];
+	message_add_fd(&message, ends[1]);
+	/* Receiving first empties the message, and so closes our copy of the other end. */
+	if (message_send(contact->broker, &message, 0) < 0 ||
+	    message_receive(ours, &message, 0) < 0 || message.fd_count == 0)
+		return -EACCES;
+	return message_take_fd(&message, 0);
+}
+
+static int connect_to_socket(const struct contact *contact, struct error *error)
+{
+	int r = diagnostics_connect(contact->view, error);
+
+	return r == -EACCES ? borrow_from_owner(contact) : r;
+}
+
 /*
  * To its socket, or else from the broker's diagnostic port. It waits briefly, as a runtime names
  * its threads a moment before it listens, and comes back to the port only after each command.
@@ -48,7 +76,7 @@ static int connect_to_runtime(void *context, struct error *error)
 	for (;;) {
 		/* A socket that is there and is not this process's is left alone from then on. */
 		if (r == -ENOENT)
-			r = diagnostics_connect(contact->view, error);
+			r = connect_to_socket(contact, error);
 		if (r >= 0)
 			return r;
 		int borrowed = borrow_from_port(contact);

@@ -1,7 +1,7 @@
 /*
  * Errands are the broker's short-lived children. They do all that can block on a watched process,
- * a file system or a name service, with no more rights than that process has. Each function here
- * is the whole life of one, and `broker` and `worker` are channels.
+ * a file system or a name service. All but errand_connect have no more rights than that process.
+ * Each function here is the whole life of one, and `broker`, `worker` and `asker` are channels.
  */
 #pragma once
 
@@ -38,9 +38,15 @@ _Noreturn void errand_attach(struct process_view *view, const struct selection *
 _Noreturn void errand_detach(struct process_view *view, int stream, uint64_t runtime_session,
 			     bool must_drain, int broker);
 
-/* Answers requests until they pause, or FILES_ERRAND_LIFE has passed. */
-_Noreturn void errand_serve_files(const struct process_view *view,
-				  const struct text_list *source_roots, int worker);
+/* Answers with a connection, if the file is the socket that the process made as root. */
+_Noreturn void errand_connect(const struct process_view *view, int socket_file, int asker);
+
+/*
+ * Answers requests until they pause, or FILES_ERRAND_LIFE has passed. When the process exits or
+ * its credentials change, it leaves without an answer: ask a new one.
+ */
+_Noreturn void errand_serve_files(struct process_view *view, const struct text_list *source_roots,
+				  int worker);
 
 /* Answers with 0 if the user is in the group inlinewatch. */
 _Noreturn void errand_check_group(uid_t uid, int worker);

@@ -101,20 +101,24 @@ static int serve(struct local_files *files, const struct message *question, stru
 	return r < 0 ? r : io_file_in_memory(buffer_span(&content));
 }
 
-void errand_serve_files(const struct process_view *view, const struct text_list *source_roots,
-			int worker)
+void errand_serve_files(struct process_view *view, const struct text_list *source_roots, int worker)
 {
 	struct local_files files = local_files_in_view(view, source_roots);
 	struct message question = { 0 };
 	int64_t end = clock_monotonic() + FILES_ERRAND_LIFE;
+	/* Opened now, as /proc may hide the process from its own user. */
+	int status = process_view_open_status(view);
 
-	if (assume_credentials(&view->status.credentials) < 0)
+	if (process_view_follow_credentials(view) < 0 ||
+	    assume_credentials(&view->status.credentials) < 0)
 		_exit(EXIT_FAILURE);
 	while (clock_monotonic() < end && message_await(worker, &question, IDLE_LIMIT) == 0) {
 		AUTO_MESSAGE struct message answer = { .type = MESSAGE_ANSWER };
 		struct error error = { "" };
 		int fd = serve(&files, &question, &error);
 
+		if (status >= 0 && !procfs_has_credentials(status, &view->status.credentials))
+			break;
 		if (fd >= 0) {
 			message_add_fd(&answer, fd);
 		} else {

@@ -11,7 +11,7 @@
 /* One turn of a lane: so small that a hundred noisy processes keep the others waiting little. */
 #define READ_SIZE (128 << 10)
 #define PAUSE_POLL (5 * MILLISECOND)
-/* A process cannot exit while we do not read. */
+/* A process cannot exit while we do not read. The broker cuts sooner, unless it is stopped. */
 #define PAUSE_POLLS_MAX (5 * SECOND / PAUSE_POLL)
 /* Nor while we read a trickle. So pauses add up, until this much is read or they stop a while. */
 #define PROGRESS_BYTES (4 << 20)

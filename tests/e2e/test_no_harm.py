@@ -16,10 +16,11 @@ from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import (
     assert_placed, assert_records, children_of, configured_daemon, decisions_of, descriptors_of,
     needs_namespaces, order, reload, requests_to, resident_kib, socket_of, sockets_of,
-    start_fake, start_watched, stopped, watched, worker_of)
+    slowed, start_fake, start_watched, stopped, watched, worker_of)
 
 # Far more events than a socket holds.
 FLOOD = "compile 300"
+EXIT_SECONDS_MAX = 5
 
 
 def gap_causes(lab):
@@ -50,6 +51,30 @@ def test_stopped_worker_holds_no_program_and_recovers(lab):
     assert assert_records(daemon, staying)["coverage"] == "partial"
     assert "it was not being recorded" in gap_causes(lab)
     daemon.wait_for_process(leaving[0].pid, "exited")
+
+
+@pytest.mark.slow
+def test_slow_worker_holds_no_exit(lab):
+    daemon = lab.daemon()
+    child = start_watched(lab)
+    assert_records(daemon, child)
+    # It is never silent for long, and would take a minute to read all of this.
+    with slowed(worker_of(daemon.pid), pause=2):
+        order(child, "compile 1500")
+        assert child.finish(EXIT_SECONDS_MAX) == 0
+    row = daemon.wait_for_process(child.pid, "exited")
+    assert (row["coverage"], gap_causes(lab)) == ("partial", ["it was not being recorded"])
+    assert "cut off" in row["detail"]
+
+
+def test_short_pause_of_the_worker_cuts_nothing(lab):
+    daemon = lab.daemon()
+    child = start_watched(lab)
+    daemon.wait_for_process(child.pid)
+    with stopped(worker_of(daemon.pid)):
+        order(child, "compile 30")
+    assert_records(daemon, child)
+    assert gap_causes(lab) == []
 
 
 def test_program_compiles_while_the_whole_daemon_is_stopped(lab):

@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -119,6 +121,30 @@ def stopped(*pids):
         for pid in pids:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGCONT)
+
+
+@contextlib.contextmanager
+def slowed(pid, pause=0.5, run=0.001):
+    """Lets the process run for only a moment after each pause, as a starved one would."""
+    handle = os.pidfd_open(pid)
+    over = threading.Event()
+
+    def throttle():
+        with contextlib.suppress(ProcessLookupError):
+            while not over.is_set():
+                signal.pidfd_send_signal(handle, signal.SIGSTOP)
+                over.wait(pause)
+                signal.pidfd_send_signal(handle, signal.SIGCONT)
+                time.sleep(run)
+
+    thread = threading.Thread(target=throttle)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+        os.close(handle)
 
 
 def reload(daemon, config, text, outcome="reloaded the settings"):

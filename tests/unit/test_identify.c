@@ -1,3 +1,4 @@
+#include "daemon/protocol.h"
 #include "process/identify.h"
 
 #include <setjmp.h>
@@ -101,6 +102,23 @@ static void test_name_that_imitates_other_fields(void **state)
 	assert_int_equal(status.credentials.uid, geteuid());
 }
 
+static void test_an_errand_has_no_say_in_the_owner(void **state)
+{
+	AUTO_PROCESS_FACTS struct process_facts known = { .identity = xstrdup("boot:7:9"),
+							  .pid = 7,
+							  .owner = xstrdup("1000") };
+	const struct process_facts told = {
+		.identity = "boot:7:9", .pid = 7, .service = "shop", .owner = "0"
+	};
+	AUTO_BUFFER struct buffer payload = { 0 };
+
+	(void)state;
+	process_facts_encode(&told, &payload);
+	process_facts_amend(buffer_span(&payload), &known);
+	assert_string_equal(known.service, "shop");
+	assert_string_equal(known.owner, "1000");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -108,6 +126,7 @@ int main(void)
 		cmocka_unit_test(test_cgroup),
 		cmocka_unit_test(test_process_that_has_gone),
 		cmocka_unit_test(test_name_that_imitates_other_fields),
+		cmocka_unit_test(test_an_errand_has_no_say_in_the_owner),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

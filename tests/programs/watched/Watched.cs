@@ -3,6 +3,7 @@ using System;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -50,6 +51,20 @@ static class Watched
         }
     }
 
+    [DllImport("libc")] static extern int setgroups(nint count, nint groups);
+    [DllImport("libc")] static extern int setgid(int id);
+    [DllImport("libc")] static extern int setuid(int id);
+
+    static void Become(int id)
+    {
+        setgroups(0, 0);
+        if (setgid(id) != 0 || setuid(id) != 0)
+            throw new InvalidOperationException($"cannot become {id}");
+    }
+
+    static void RunPlugIn(string path) =>
+        Assembly.LoadFile(path).GetType("PlugIn").GetMethod("Run").Invoke(null, new object[] { 1 });
+
     static void Obey(string[] words)
     {
         switch (words[0])
@@ -61,6 +76,8 @@ static class Watched
             case "threads": CompileOnThreads(int.Parse(words[1])); break;
             case "named": Compile(1, new string('x', int.Parse(words[1]))); break;
             case "flood": Task.Run(() => Compile(int.MaxValue)); break;
+            case "become": Become(int.Parse(words[1])); break;
+            case "load": RunPlugIn(words[1]); break;
             default: throw new ArgumentException(words[0]);
         }
     }
