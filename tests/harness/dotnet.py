@@ -205,9 +205,9 @@ def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), refere
     return Program(folder / "bin" / f"{assembly}.dll", runtime)
 
 
-def _build_with(tool, name, arguments, output_option, libraries=()):
+def _build_with(tool, name, arguments, output_option, libraries=(), runtime=CURRENT):
     sources = _read_sources(name, None)
-    references = [*libraries, *reference_assemblies()]
+    references = [*libraries, *reference_assemblies(runtime)]
 
     def make(folder):
         _write_sources(folder / "src", sources)
@@ -216,10 +216,11 @@ def _build_with(tool, name, arguments, output_option, libraries=()):
         run(tool.command(*arguments, f"{output_option}:{dll}",
                          *(f"-r:{file}" for file in references), *sources),
             BUILD_TOOL, cwd=folder / "src")
-        _write_runtime_config(dll, CURRENT, [CORE])
+        _write_runtime_config(dll, runtime, [CORE])
         for library in libraries:
             shutil.copy(library, dll.parent)
-    return Program(cached(_cache_name(name, sources, arguments), make) / "bin" / f"{name}.dll")
+    folder = cached(_cache_name(name, sources, arguments, runtime), make)
+    return Program(folder / "bin" / f"{name}.dll", runtime)
 
 
 def build_basic(name, defines=()):
@@ -230,13 +231,13 @@ def build_basic(name, defines=()):
         *(f"-define:{symbol}" for symbol in defines)], "-out")
 
 
-def build_fsharp(name, defines=()):
+def build_fsharp(name, defines=(), options=(), runtime=CURRENT):
     """Compiles the F# in tests/programs/NAME."""
     tools = sdk_folder() / "FSharp"
     return _build_with(Program(tools / "fsc.dll"), name, [
         "--nologo", "--optimize+", "--tailcalls-", "--targetprofile:netcore", "--noframework",
-        "--deterministic", "--debug:portable", *(f"--define:{symbol}" for symbol in defines)],
-        "--out", [tools / "FSharp.Core.dll"])
+        "--deterministic", "--debug:portable", *(f"--define:{symbol}" for symbol in defines),
+        *options], "--out", [tools / "FSharp.Core.dll"], runtime)
 
 
 def publish(name, sources=None, properties=None, packages=(), language="cs"):

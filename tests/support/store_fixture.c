@@ -95,7 +95,8 @@ struct fixture_process fixture_start(struct store_fixture *fixture, const char *
 	assert_true(store_begin(fixture->store));
 	process.ids = store_process(fixture->store, &record);
 	store_first_attach(fixture->store, &process.ids, &record,
-			   &(struct build_record){ hash, NULL, { &assembly, 1 } }, time);
+			   &(struct build_record){ .hash = hash, .assemblies = { &assembly, 1 } },
+			   time);
 	process.writer = compilation_writer_new(fixture->store, &process.ids);
 	add_code(&process, hash);
 	return process;
