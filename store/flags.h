@@ -105,7 +105,10 @@ enum {
 	BODY_AGGRESSIVE_OPTIMIZATION = 1 << 11,
 	BODY_NO_OPTIMIZATION = 1 << 12,
 	BODY_HAS_LOOP = 1 << 13,
-	BODY_ASYNC = 1 << 14, /* runtime async: it has no state machine */
+	BODY_ASYNC = 1 << 14,	     /* runtime async: it has no state machine */
+	BODY_ONLY_FILTERS = 1 << 20, /* each catch has a filter, and none rethrows */
+	BODY_BY_GENERATOR = 1 << 21, /* by their attributes, and only in own code */
+	BODY_BY_COMPILER = 1 << 22,
 };
 
 enum {
@@ -124,6 +127,7 @@ enum {
 	/* In a method with loops: no loop leads to the call, or not every one does. */
 	CALL_BEFORE_ALL_LOOPS = 1 << 11,
 	CALL_BEFORE_SOME_LOOP = 1 << 12,
+	CALL_ON_SIDE_PATH = 1 << 16, /* the method can return without passing it */
 };
 
 enum {

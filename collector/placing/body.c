@@ -38,11 +38,27 @@ static bool branches_backward(const struct il_instruction *instruction)
 	return false;
 }
 
+static uint32_t handler_flags(const struct il_body *il, bool rethrows)
+{
+	bool only_filters = !rethrows;
+	uint32_t flags = 0;
+
+	for (uint32_t i = 0; i < il->n_handlers; i++) {
+		enum il_handler_kind kind = il_body_handler(il, i).kind;
+
+		only_filters &= kind != HANDLER_CATCH;
+		flags |= kind == HANDLER_CATCH || kind == HANDLER_FILTER ? BODY_HAS_CATCH
+									 : BODY_HAS_FINALLY;
+	}
+	return (flags & BODY_HAS_CATCH) && only_filters ? flags | BODY_ONLY_FILTERS : flags;
+}
+
 /* False if the IL is damaged. */
 static bool scan_code(struct body *body)
 {
 	struct il_instruction instruction;
 	uint32_t flags = BODY_NEVER_RETURNS;
+	bool rethrows = false;
 	uint32_t at = 0;
 
 	for (; il_decode(body->il.code, at, &instruction); at = instruction.next) {
@@ -50,18 +66,14 @@ static bool scan_code(struct body *body)
 			flags &= ~(uint32_t)BODY_NEVER_RETURNS;
 		else if (instruction.opcode == IL_LOCALLOC)
 			flags |= BODY_HAS_LOCALLOC;
+		else if (instruction.opcode == IL_RETHROW)
+			rethrows = true;
 		else if (branches_backward(&instruction))
 			flags |= BODY_HAS_LOOP;
 	}
 	if (at == 0 || at != body->il.code.size)
 		return false;
-	for (uint32_t i = 0; i < body->il.n_handlers; i++) {
-		enum il_handler_kind kind = il_body_handler(&body->il, i).kind;
-
-		flags |= kind == HANDLER_CATCH || kind == HANDLER_FILTER ? BODY_HAS_CATCH
-									 : BODY_HAS_FINALLY;
-	}
-	body->facts.flags |= flags;
+	body->facts.flags |= flags | handler_flags(&body->il, rethrows);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 #include "collector/recorder/method_rows.h"
 
 #include "common/text.h"
+#include "dotnet/assembly/authorship.h"
 #include "store/listing.h"
 
 /* A method of a stored module, while its rows are being written. */
@@ -198,6 +199,14 @@ static void add_other_names(struct method_rows *rows, const struct code_method *
 			store_find_method(rows->store, method->module->assembly->name, &former);
 }
 
+static uint32_t own_body_flags(const struct code_method *method)
+{
+	const struct metadata *md = &method->module->assembly->metadata;
+
+	return BODY_OWN | (metadata_is_by_generator(md, method->token) ? BODY_BY_GENERATOR : 0) |
+	       (metadata_is_by_compiler(md, method->token) ? BODY_BY_COMPILER : 0);
+}
+
 static void add_body(const struct definition *definition, struct body_row *row, uint32_t flags)
 {
 	struct method_rows *rows = definition->rows;
@@ -242,7 +251,7 @@ static void define(struct method_rows *rows, struct code_method *method, struct 
 		row->flags |= BODY_CALLS_LISTED;
 	} else {
 		add_body(&definition, row,
-			 (own ? BODY_OWN : 0) | (with_calls ? BODY_CALLS_LISTED : 0));
+			 (own ? own_body_flags(method) : 0) | (with_calls ? BODY_CALLS_LISTED : 0));
 	}
 	if (with_calls)
 		store_calls(&definition, row->id);
