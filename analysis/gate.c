@@ -41,7 +41,7 @@ static void count_decision(const struct checker *checker, const struct final_dec
 }
 
 static enum gate_verdict verdict_of(const struct checker *checker, const struct stored_body *caller,
-				    const struct site_tally *tally)
+				    const struct stored_call *call, const struct site_tally *tally)
 {
 	switch (site_verdict(tally)) {
 	case VERDICT_REFUSED:
@@ -49,12 +49,26 @@ static enum gate_verdict verdict_of(const struct checker *checker, const struct 
 	case VERDICT_MIXED:
 		return GATE_MIXED;
 	case VERDICT_NONE:
+		if (call_is_before_osr_code(checker->reader, checker->build, caller, call))
+			return GATE_NOT_OPTIMIZED;
 		return body_is_optimized(checker->reader, checker->build, caller)
 			       ? GATE_UNREPORTED
 			       : GATE_NOT_OPTIMIZED;
 	default:
 		return GATE_INLINED;
 	}
+}
+
+/* Unless the rule is about only some of the site's refusals, the one that every list shows. */
+static struct final_decision refusal_to_show(const struct checker *checker,
+					     const struct stored_call *call,
+					     const struct outcome *outcome)
+{
+	struct site_tally whole = stored_tally(checker->reader, checker->build, &call->site);
+
+	if (whole.refused != outcome->tally.refused)
+		return *outcome->telling;
+	return telling_refusal(checker->reader, checker->build, &call->site, whole.reason);
 }
 
 static void add_call(struct checker *checker, const struct stored_body *caller,
@@ -67,15 +81,20 @@ static void add_call(struct checker *checker, const struct stored_body *caller,
 		.callee = call->site.target,
 		.file = call_file(caller, call),
 		.line = call->statement.start.line,
-		.verdict = verdict_of(checker, caller, &outcome->tally),
+		.verdict = verdict_of(checker, caller, call, &outcome->tally),
+		.placement = site_placement(&outcome->tally),
 		.inlined = outcome->tally.inlined,
 		.refused = outcome->tally.refused,
+		.inferred_inlined = outcome->tally.inferred_inlined,
+		.inferred_refused = outcome->tally.inferred_refused,
 	};
 
 	if (outcome->telling) {
-		found.reason = real_reason(reader, checker->build, outcome->telling->reason,
-					   outcome->telling->callee, outcome->telling->flags);
-		found.root = tree_root(reader, outcome->telling->tree)->method;
+		struct final_decision refusal = refusal_to_show(checker, call, outcome);
+
+		found.reason = real_reason(reader, checker->build, refusal.reason, refusal.callee,
+					   refusal.flags);
+		found.root = tree_root(reader, refusal.tree)->method;
 	}
 	LIST_ADD(reader_arena(reader), checker->found, found);
 }
@@ -84,6 +103,7 @@ static void add_call(struct checker *checker, const struct stored_body *caller,
 static void add_caller(struct checker *checker, const struct stored_body *caller,
 		       struct gate_call found)
 {
+	found.placement = found.verdict == GATE_UNPLACED ? PLACEMENT_UNPLACED : PLACEMENT_NONE;
 	found.caller = caller->method;
 	found.file = caller->file;
 	found.line = caller->line;

@@ -26,6 +26,9 @@ struct gate_call {
 	enum gate_verdict verdict;
 	int64_t inlined; /* NO_VALUE, like `refused`, if the caller's calls are not known */
 	int64_t refused;
+	enum placement_kind placement;
+	int64_t inferred_inlined; /* as in struct site_tally */
+	int64_t inferred_refused;
 	const char *reason; /* the real one behind the most telling refusal */
 	int64_t root;	    /* the method in whose code that refusal is */
 };

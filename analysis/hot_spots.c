@@ -100,8 +100,8 @@ static void add_call(struct reader *reader, const struct hot_method *method,
 	const struct stored_call *call = call_at(reader, caller, site.il_offset);
 	struct hot_call hot = {
 		.reason = site.tally.reason,
-		.real_reason = real_reason(reader, method->build, site.tally.reason, site.refused,
-					   site.refusal_flags),
+		.real_reason = site_real_reason(reader, method->build, key, site.tally.reason),
+		.placement = site_placement(&site.tally),
 		.cpu = cpu_share_of(profile_site(method->profile, key), method->profile->samples),
 	};
 

@@ -8,6 +8,7 @@ struct hot_call {
 	struct stored_call call;
 	int64_t reason; /* 0 for the fallback of a guarded call */
 	const char *real_reason;
+	enum placement_kind placement;
 	struct cpu_share cpu;
 };
 

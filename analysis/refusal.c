@@ -31,7 +31,8 @@ struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason, 
 		.callee_awaits = (callee->flags & BODY_ASYNC) && has_await(reader, callee),
 	};
 
-	if (reason == CACHED_REASON_ID && !(callee->flags & BODY_NO_INLINING))
+	/* A callee that is in no module shares its body with all its namesakes. */
+	if (reason == CACHED_REASON_ID && callee->module && !(callee->flags & BODY_NO_INLINING))
 		refusal.first_reason = first_refusal(reader, build, callee_body, refusal.of_thunk);
 	return refusal;
 }
@@ -76,6 +77,16 @@ const char *real_reason(struct reader *reader, int64_t build, int64_t reason, in
 	struct refusal refusal = refusal_of(reader, build, reason, callee_body, node_flags);
 
 	return reason_resolve(&refusal);
+}
+
+const char *site_real_reason(struct reader *reader, int64_t build, const struct site_key *site,
+			     int64_t reason)
+{
+	if (reason != CACHED_REASON_ID)
+		return reason_text(reader, reason);
+
+	struct final_decision refusal = telling_refusal(reader, build, site, reason);
+	return real_reason(reader, build, reason, refusal.callee, refusal.flags);
 }
 
 bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry)

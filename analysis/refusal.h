@@ -31,6 +31,9 @@ const char *reason_resolve(const struct refusal *refusal);
 /* The same from row ids. NULL if `reason` is 0. */
 const char *real_reason(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
 			unsigned node_flags);
+/* What every list of call sites gives. `reason` is that of the site's tally. */
+const char *site_real_reason(struct reader *reader, int64_t build, const struct site_key *site,
+			     int64_t reason);
 
 /* Whether other profile data alone could make this an inline. For an unknown reason it could. */
 bool reason_depends_on_profile(const struct refusal *refusal);

@@ -3,6 +3,7 @@
 #include "api/printer.h"
 #include "common/text.h"
 #include "dotnet/jit/reasons.h"
+#include "store/verdict.h"
 
 #define SHOWN_COLUMNS 12
 
@@ -28,16 +29,21 @@ static const struct {
 			       "The JIT knows this method, and makes instructions of it itself." },
 	[LEGEND_UNREPORTED] = { "unreported", "The JIT reported nothing. It may have removed the "
 					      "call as dead code, or expanded it itself." },
+	[LEGEND_TIER_0] = { "tier0",
+			    "Only the caller's loops were optimised (OSR). This call comes before "
+			    "them, and runs in tier 0 code, which inlines nothing." },
 	[LEGEND_NO_DATA] = { "no data",
 			     "The caller has no verdicts. `inlinewatch why CALLER` gives the cause." },
-	[LEGEND_DISCARDED] = { "discarded", "The JIT decided this inside a callee that it then "
-					    "refused, so it is not in the code." },
+	[LEGEND_DISCARDED] = { "discarded",
+			       "This is not in the code. It lies in a callee that the JIT then "
+			       "refused, or before the loop at which OSR code starts." },
 	[LEGEND_TARGET] = { "as METHOD",
 			    "This override or delegate target was inlined in the callee's place." },
 	[LEGEND_CACHED] = { "(cached)",
 			    "The JIT refused the callee earlier for this reason, and remembered that." },
-	[LEGEND_INFERRED] = { "(inferred)", "The JIT's report fits several calls. This is the "
-					    "likeliest, but it may belong to another." },
+	[LEGEND_INFERRED] = { "(inferred)",
+			      "This is the likeliest verdict, but not certain. The JIT's report fits "
+			      "a like call too, or OSR code may start at a later loop." },
 	[LEGEND_UNPLACED] = { "unplaced", "The JIT's report fits no call in the IL." },
 	[LEGEND_SHARED_SAMPLES] = { "up to N%", "Several calls lead to these CPU samples, and each "
 						"shows all of them." },
@@ -89,4 +95,10 @@ void print_legend(struct printer *printer)
 	for (size_t i = 0; i < LEGEND_REASONS_MAX && legend->reasons[i]; i++)
 		print_definition(printer, SHOWN_COLUMNS, legend->reasons[i]->text,
 				 legend->reasons[i]->meaning);
+}
+
+void print_doubt(struct printer *printer, const json_t *call)
+{
+	if (text_equal(member_text(call, "placement", NULL), placement_names[PLACEMENT_INFERRED]))
+		print_term(printer, STYLE_YELLOW, LEGEND_INFERRED, " (inferred)");
 }

@@ -1,6 +1,7 @@
 /* The legend that ends a text reply. It explains what the reply showed, and nothing else. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -18,6 +19,7 @@ enum legend_term {
 	LEGEND_MIXED,
 	LEGEND_INTRINSIC,
 	LEGEND_UNREPORTED,
+	LEGEND_TIER_0,
 	LEGEND_NO_DATA,
 	LEGEND_DISCARDED,
 	LEGEND_TARGET,
@@ -43,3 +45,5 @@ void legend_add_reason(struct legend *legend, const char *reason);
 
 bool legend_is_empty(const struct legend *legend);
 void print_legend(struct printer *printer);
+/* Prints " (inferred)" if that is the placement of the call or decision. */
+void print_doubt(struct printer *printer, const json_t *call);

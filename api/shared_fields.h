@@ -36,9 +36,13 @@
 #define JIT_ADDED_FIELD(member) { "jit_added", member, \
 	"This is true for a call that is in no IL of the program, because the JIT or the " \
 	"runtime added it. Such a call has no call site." }
-#define REAL_REASON_FIELD(m) { "real_reason", AS_TEXT(m), \
+#define REAL_REASON_FIELD(m, ...) { "real_reason", AS_TEXT(m), \
 	"This is the same as the reason, unless the runtime only repeated an earlier " \
-	"verdict. Then it is the reason for that one, where it is known." }
+	"verdict. Then it is the reason for that one, where it is known.", __VA_ARGS__ }
+#define PLACEMENT_FIELD(m, ...) { "placement", AS_CHOICE(m, placement_names), \
+	"This is exact if the verdict is surely about this call, and inferred if it may be about " \
+	"a like call or about a part of OSR code that never runs. It is unplaced for a decision " \
+	"that fits no call, and null without a verdict.", __VA_ARGS__ }
 
 /* Of a struct cpu_share. */
 #define CPU_SHARE_FIELDS(m) \

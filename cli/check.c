@@ -13,6 +13,21 @@ enum result {
 static const char *const result_names[] = { "ok", "unknown", "failed" };
 static const enum style result_styles[] = { STYLE_GREEN, STYLE_YELLOW, STYLE_RED };
 
+/* A rule neither fails nor holds by inferred decisions alone. */
+static enum result result_of_decisions(const struct site_rule *rule, const json_t *call)
+{
+	int64_t inlined = member_integer(call, "inlined_count", 0);
+	int64_t refused = member_integer(call, "refused_count", 0);
+	bool surely_inlined = inlined > member_integer(call, "inferred_inlined_count", 0);
+	bool surely_refused = refused > member_integer(call, "inferred_refused_count", 0);
+
+	if (rule->inlined ? surely_refused : surely_inlined)
+		return RESULT_FAILED;
+	if (rule->inlined ? surely_inlined && refused == 0 : surely_refused && inlined == 0)
+		return RESULT_OK;
+	return RESULT_UNKNOWN;
+}
+
 /* What a call with this verdict means for a rule; RESULT_COUNT if nothing. */
 static enum result result_of_call(const struct site_rule *rule, const json_t *call)
 {
@@ -27,8 +42,7 @@ static enum result result_of_call(const struct site_rule *rule, const json_t *ca
 
 		return member_integer(call, contrary, 0) > 0 ? RESULT_UNKNOWN : RESULT_COUNT;
 	}
-	return text_equal(verdict, rule->inlined ? "inlined" : "refused") ? RESULT_OK
-									  : RESULT_FAILED;
+	return result_of_decisions(rule, call);
 }
 
 static void add_detail(json_t *details, const json_t *call)
@@ -51,6 +65,10 @@ static void add_detail(json_t *details, const json_t *call)
 	if (member_text(call, "reason", NULL))
 		buffer_printf(&text, ": %s, when compiling %s", member_text(call, "reason", ""),
 			      member_text(call, "root", "?"));
+	if (text_equal(member_text(call, "placement", NULL), "inferred"))
+		buffer_printf(
+			&text,
+			". That is inferred: the JIT's report fits a like call too, or OSR code may start at a later loop");
 	json_array_append_new(details, value_text(buffer_text(&text)));
 }
 

@@ -54,3 +54,23 @@ ALTER TABLE build ADD COLUMN had_gaps INTEGER NOT NULL DEFAULT 0;
 UPDATE module SET flags = flags | 256;
 ALTER TABLE body ADD COLUMN former_method INTEGER;
 ALTER TABLE body ADD COLUMN compiled_name TEXT;
+
+-- How many of a site's decisions may belong to another call. See site_placement in verdict.c.
+ALTER TABLE build_site ADD COLUMN inferred_inlined INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE build_site ADD COLUMN inferred_guarded INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE build_site ADD COLUMN inferred_refused INTEGER NOT NULL DEFAULT 0;
+UPDATE build_site SET inferred_inlined = doubt.inlined, inferred_guarded = doubt.guarded,
+	inferred_refused = doubt.refused
+FROM (SELECT f.build, y.method, c.target, c.nth, sum(n.reason IS NULL) AS inlined,
+		sum(n.reason IS NULL AND n.flags & 4) AS guarded, count(n.reason) AS refused
+	FROM node n CROSS JOIN build_tree f ON f.tree = n.tree
+	CROSS JOIN call c ON c.body = n.caller AND c.il_offset = n.il_offset
+	CROSS JOIN body y ON y.id = n.caller
+	WHERE n.flags & 3 = 1 GROUP BY f.build, y.method, c.target, c.nth) doubt
+WHERE (build_site.build, caller, build_site.target, build_site.nth)
+	= (doubt.build, doubt.method, doubt.target, doubt.nth);
+
+-- A call through a function pointer had the runtime's "<null>" for a name.
+UPDATE method SET name = 'Invoke', signature = '(...)'
+WHERE name = '<null>' AND type IN (SELECT id FROM type WHERE name = '<null>' AND assembly IS NULL);
+UPDATE type SET name = '<function pointer>' WHERE name = '<null>' AND assembly IS NULL;

@@ -11,7 +11,7 @@
 
 const char *const call_marks[] = { "call", "statement", NULL };
 const char *const call_verdicts[] = { "inlined",   "refused",	 "mixed", "guarded",
-				      "intrinsic", "unreported", NULL };
+				      "intrinsic", "unreported", "tier0", NULL };
 
 static const char guarded_advice[] =
 	"Inlined behind a check, only for the targets listed. Any other target takes a normal "
@@ -92,9 +92,17 @@ static const char *advise_on_guards(struct reader *reader, const struct site_tal
 			    guarded_advice, tally->inlined - tally->guarded, tally->inlined);
 }
 
-static void add_silence(unsigned call_flags, struct explained_call *call)
+static void add_silence(struct reader *reader, int64_t build, int64_t body,
+			const struct stored_call *stored, struct explained_call *call)
 {
-	if (call_flags & CALL_INTRINSIC) {
+	call->placement = PLACEMENT_EXACT;
+	if (call_is_before_osr_code(reader, build, stored_body(reader, body), stored)) {
+		call->verdict = "tier0";
+		call->advice =
+			"Only the caller's loops have been optimised (OSR). This call comes "
+			"before them, and runs in tier 0 code, which inlines nothing. The whole "
+			"method is optimised once it has been called often.";
+	} else if (stored->flags & CALL_INTRINSIC) {
 		call->verdict = "intrinsic";
 		call->advice = "The JIT knows this method, and reported no decision: it makes "
 			       "instructions of such a call itself.";
@@ -115,8 +123,8 @@ static const struct stored_body *callee_of(struct reader *reader, int64_t build,
 	return named ?: stored_body(reader, decided_on);
 }
 
-struct explained_call explain_group(struct explainer *explainer, int64_t build,
-				    const struct decision_group *group)
+static struct explained_call describe_group(struct explainer *explainer, int64_t build,
+					    const struct decision_group *group)
 {
 	struct reader *reader = explainer->reader;
 	const struct stored_body *caller = stored_body(reader, group->first.caller);
@@ -133,6 +141,8 @@ struct explained_call explain_group(struct explainer *explainer, int64_t build,
 		.il_offset = jit_added ? NO_VALUE : group->first.il_offset,
 		.jit_added = jit_added,
 		.verdict = verdict == VERDICT_NONE ? NULL : verdict_names[verdict],
+		.placement = group->first.il_offset == NO_VALUE ? PLACEMENT_UNPLACED
+								: site_placement(&group->tally),
 		.tally = group->tally,
 		.callee_il_size = callee->il_size,
 		.cached = NO_VALUE,
@@ -160,6 +170,34 @@ struct explained_call explain_group(struct explainer *explainer, int64_t build,
 	return call;
 }
 
+/* Takes the site's tally, and the refusal that speaks for the site in every list. */
+static void speak_for_site(struct reader *reader, int64_t build, const struct site_key *site,
+			   struct site_tally tally, struct decision_group *group)
+{
+	group->tally = tally;
+	if (!tally.reason)
+		return;
+	group->refusal = telling_refusal(reader, build, site, tally.reason);
+	group->first.callee = group->refusal.callee;
+}
+
+struct explained_call explain_group(struct explainer *explainer, int64_t build,
+				    const struct decision_group *group)
+{
+	struct reader *reader = explainer->reader;
+	const struct stored_call *call =
+		call_at(reader, stored_body(reader, group->first.caller), group->first.il_offset);
+	struct decision_group shown = *group;
+
+	if (call && group->tally.refused > 0) {
+		struct site_tally whole = stored_tally(reader, build, &call->site);
+
+		if (whole.inlined == group->tally.inlined && whole.refused == group->tally.refused)
+			speak_for_site(reader, build, &call->site, whole, &shown);
+	}
+	return describe_group(explainer, build, &shown);
+}
+
 /* By call, and there the most frequent first. */
 static int compare_outcomes(const void *a, const void *b)
 {
@@ -179,22 +217,21 @@ static struct explained_call explain_call(struct explainer *explainer, int64_t b
 					  struct decision_groups outcomes)
 {
 	struct reader *reader = explainer->reader;
-	struct decision_group all = { .first = { .caller = body, .il_offset = stored->il_offset },
-				      .tally = stored_tally(reader, build, &stored->site) };
+	struct decision_group all = { .first = { .caller = body, .il_offset = stored->il_offset } };
 	struct texts targets = { 0 };
 
 	LIST_FOREACH (outcome, outcomes) {
 		int64_t callee = stored_body(reader, outcome->first.callee)->method;
 
-		if (all.first.callee == 0 && outcome->tally.reason == all.tally.reason) {
+		if (all.first.callee == 0)
 			all.first.callee = outcome->first.callee;
-			all.refusal = outcome->refusal;
-		}
 		if (outcome->tally.inlined > 0 && callee != stored->site.target)
 			LIST_ADD(reader_arena(reader), targets, method_name(reader, callee));
 	}
+	speak_for_site(reader, build, &stored->site, stored_tally(reader, build, &stored->site),
+		       &all);
 
-	struct explained_call call = explain_group(explainer, build, &all);
+	struct explained_call call = describe_group(explainer, build, &all);
 	call.targets = targets;
 	return call;
 }
@@ -210,6 +247,25 @@ static struct decision_groups take_outcomes(struct decision_groups *outcomes, in
 			taken.items = outcomes->items;
 	}
 	return taken;
+}
+
+/* An inferred decision may belong to another call to the same method, which then only seems silent.
+ */
+static void doubt_silent_rivals(struct explained_calls calls)
+{
+	AUTO_MAP struct map in_doubt = { 0 };
+
+	LIST_FOREACH (call, calls) {
+		if (call->placement == PLACEMENT_INFERRED)
+			map_ensure_id(&in_doubt, call->callee, 1, NULL);
+	}
+	LIST_FOREACH (call, calls) {
+		bool is_silent = text_equal(call->verdict, "intrinsic") ||
+				 text_equal(call->verdict, "unreported");
+
+		if (is_silent && map_find_id(&in_doubt, call->callee))
+			call->placement = PLACEMENT_INFERRED;
+	}
 }
 
 struct explained_calls explain_calls(struct explainer *explainer, int64_t build, int64_t body)
@@ -233,9 +289,10 @@ struct explained_calls explain_calls(struct explainer *explainer, int64_t build,
 				     take_outcomes(&outcomes, stored->il_offset));
 
 		if (optimized && !call.verdict)
-			add_silence(stored->flags, &call);
+			add_silence(reader, build, body, stored, &call);
 		LIST_ADD(reader_arena(reader), calls, call);
 	}
+	doubt_silent_rivals(calls);
 	return calls;
 }
 

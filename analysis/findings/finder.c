@@ -138,11 +138,11 @@ static void examine_tree(const struct stored_tree *tree, struct arena *scratch, 
 		here->in_loop |= (node->call->flags & CALL_IN_LOOP) != 0;
 		if (here->is_cold || (finder->own && !(node->flags & NODE_OWN)))
 			continue;
-		if (node->reason)
-			examine_refusal(finder, tree, node, here->in_loop);
-		else
+		if (!node->reason)
 			map_ensure(&finder->inlined_sites, &node->call->site,
 				   sizeof(node->call->site), 1, NULL);
+		else if (decision_placement(node->call->il_offset, node->flags) == PLACEMENT_EXACT)
+			examine_refusal(finder, tree, node, here->in_loop);
 	}
 }
 

@@ -176,6 +176,7 @@ struct finding_report report_finding(struct reader *reader, const struct ranked_
 {
 	const struct finding *finding = ranked->finding;
 	const struct finding_rule *rule = finding->rule;
+	const struct site_key *site = &finding->call.site;
 	struct finding_subject subject = subject_of(reader, ranked->build, finding);
 	struct arena *arena = reader_arena(reader);
 	AUTO_BUFFER struct buffer message = { 0 };
@@ -195,6 +196,8 @@ struct finding_report report_finding(struct reader *reader, const struct ranked_
 		.root = finding->root.method,
 		.callee_il_size = finding->callee.il_size,
 		.reason = subject.reason,
+		.real_reason = site_real_reason(reader, ranked->build, site,
+						stored_tally(reader, ranked->build, site).reason),
 		.message = arena_strdup(arena, buffer_text(&message)),
 		.advice = rule->advice ?: arena_strdup(arena, buffer_text(&advice)),
 		.cpu = ranked->cpu,

@@ -40,6 +40,7 @@ struct finding_report {
 	int64_t root;
 	int64_t callee_il_size;
 	const char *reason;
+	const char *real_reason; /* the call site's, as in every list */
 	const char *message;
 	const char *advice;
 	struct cpu_share cpu;

@@ -1,8 +1,10 @@
 /* Call sites in final code, a row for each build. */
 #include "analysis/cpu_share.h"
+#include "analysis/refusal.h"
 #include "api/method_parameters.h"
 #include "api/parameters.h"
 #include "api/shared_fields.h"
+#include "common/text.h"
 #include "store/read/sites.h"
 
 struct site_row {
@@ -11,6 +13,8 @@ struct site_row {
 	enum verdict verdict;
 	struct texts targets;
 	struct cpu_share cpu;
+	const char *real_reason;
+	enum placement_kind placement;
 };
 
 #define ROW struct site_row
@@ -40,6 +44,8 @@ static const struct field fields[] = {
 	  "These methods are inlined behind a check of the object's type, if any are." },
 	{ "own", AS_BOOLEAN(site.own), "The caller or the callee is the application's own code." },
 	CPU_FIELDS(cpu),
+	REAL_REASON_FIELD(real_reason, .in_table = true),
+	PLACEMENT_FIELD(placement, .in_table = true),
 	{ 0 },
 };
 #undef ROW
@@ -57,10 +63,22 @@ static void add_sites(struct request *request, const struct site_search *search)
 			.verdict = site_verdict(&site->tally),
 			.targets = guarded_targets(reader, site),
 			.cpu = sites_cpu_share(reader, site->build, key, 1),
+			.real_reason =
+				site_real_reason(reader, site->build, key, site->tally.reason),
+			.placement = site_placement(&site->tally),
 		};
 
 		reply_add_at(request, &row, site->build, key->caller, key->target, key->nth);
 	}
+}
+
+static bool has_real_reason(const struct build_site *site, void *context)
+{
+	struct request *request = context;
+
+	return text_equal(site_real_reason(request->reader, site->build, &site->call.site,
+					   site->tally.reason),
+			  request_text(request, "real_reason"));
 }
 
 static int list_sites(struct request *request)
@@ -68,6 +86,8 @@ static int list_sites(struct request *request)
 	struct site_search search = {
 		.verdicts = request_number(request, "verdict", -1),
 		.reason = find_reason(request->reader, request_text(request, "reason")),
+		.keeps = request_text(request, "real_reason") ? has_real_reason : NULL,
+		.context = request,
 	};
 
 	if (request_methods(request, "caller", &search.callers) < 0 ||
@@ -83,6 +103,8 @@ static const struct parameter parameters[] = {
 	{ "verdict", PARAMETER_CHOICES, "Keep only the sites with one of these verdicts.",
 	  .choices = verdict_names },
 	{ "reason", .description = "Keep only the sites whose reason is exactly this text." },
+	{ "real_reason",
+	  .description = "Keep only the sites whose real reason is exactly this text." },
 	{ 0 },
 };
 

@@ -68,6 +68,13 @@ static const struct field call_fields[] = {
 	  .in_table = true },
 	{ "root", AS_NAME(root, method_name),
 	  "This is the name of the method that the JIT was compiling when it made that refusal." },
+	{ "real_reason", AS_TEXT(reason),
+	  "This repeats the reason, under the name that it has in every list of call sites." },
+	PLACEMENT_FIELD(placement),
+	{ "inferred_inlined_count", AS_INTEGER(inferred_inlined),
+	  "Of the decisions that inlined the call, this many are inferred." },
+	{ "inferred_refused_count", AS_INTEGER(inferred_refused),
+	  "Of those that refused it, this many are inferred." },
 	{ 0 },
 };
 #undef ROW

@@ -18,10 +18,10 @@ struct decision_row {
 	const char *id;
 	struct stored_decision decision;
 	bool inlined;
-	const char *placement;
+	enum placement_kind placement;
 	struct stored_compilation compilation; /* in the list */
-	const char *real_reason;	       /* these two in a tree */
-	struct decision_rows children;
+	const char *real_reason;
+	struct decision_rows children; /* in a tree */
 };
 
 struct compilation_row {
@@ -30,7 +30,6 @@ struct compilation_row {
 	struct decision_rows unplaced;
 };
 
-static const char *const placements[] = { "exact", "inferred", "unplaced", NULL };
 static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NULL };
 
 /* clang-format off */
@@ -93,10 +92,9 @@ static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NU
 	{ "inlined", AS_BOOLEAN(inlined), "The JIT inlined the call.", .in_table = true }, \
 	{ "reason", AS_NAME(decision.reason, reason_text), \
 	  "The JIT refused the call in these words. It is null if inlined.", .in_table = true }, \
-	{ "placement", AS_CHOICE(placement, placements), "It is exact if one call in the IL fits " \
-	  "the decision, inferred if that is the best of several, and otherwise unplaced." }, \
+	PLACEMENT_FIELD(placement), \
 	{ "discarded", AS_FLAG(decision.flags, NODE_DISCARDED), \
-	  "The caller was itself refused in the end, so this call is not in the code." }, \
+	  "The call is not in the code: its caller was refused, or OSR code starts after it." }, \
 	{ "guarded", AS_FLAG(decision.flags, NODE_GUARDED), \
 	  "The callee is reached behind a check of the object's type." }, \
 	{ "own", AS_FLAG(decision.flags, NODE_OWN), \
@@ -124,6 +122,7 @@ static const struct field decision_fields[] = {
 	ROOT_FIELDS(),
 	DECISION_FIELDS,
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
+	REAL_REASON_FIELD(real_reason),
 	{ 0 },
 };
 
@@ -237,13 +236,15 @@ const struct route compilations_route = {
 	.run = list_compilations,
 };
 
-static struct decision_row describe_decision(const struct stored_decision *decision)
+static struct decision_row describe_decision(struct reader *reader, int64_t build,
+					     const struct stored_decision *decision)
 {
-	const char *placed = decision->flags & NODE_INFERRED ? "inferred" : "exact";
 	struct decision_row row = {
 		.decision = *decision,
 		.inlined = !decision->reason,
-		.placement = decision->il_offset == NO_VALUE ? "unplaced" : placed,
+		.placement = decision_placement(decision->il_offset, decision->flags),
+		.real_reason = real_reason(reader, build, decision->reason, decision->callee.id,
+					   decision->flags),
 	};
 
 	if (decision->flags & NODE_ADDED)
@@ -254,7 +255,8 @@ static struct decision_row describe_decision(const struct stored_decision *decis
 static void add_decisions(struct request *request, const struct stored_compilation *compilation)
 {
 	LIST_FOREACH (decision, compilation->decisions) {
-		struct decision_row row = describe_decision(decision);
+		struct decision_row row =
+			describe_decision(request->reader, compilation->build, decision);
 
 		row.id = arena_printf(request->arena, "%" PRId64 "_%" PRId64, compilation->id,
 				      decision->ordinal);
@@ -333,10 +335,8 @@ static void show_branch(struct reader *reader, int64_t build, struct branch *bra
 	if (!branch->decision || depth > NESTING_MAX)
 		return;
 
-	struct decision_row row = describe_decision(TAKE(branch->decision));
+	struct decision_row row = describe_decision(reader, build, TAKE(branch->decision));
 
-	row.real_reason = real_reason(reader, build, row.decision.reason, row.decision.callee.id,
-				      row.decision.flags);
 	for (struct branch *child = branch->first_child; child; child = child->next_sibling)
 		show_branch(reader, build, child, depth + 1, &row.children);
 	LIST_ADD(reader_arena(reader), *siblings, row);

@@ -65,6 +65,7 @@ const struct field explained_call_fields[] = {
 	{ "advice", AS_TEXT(advice), "This says what the verdict means here, and what to do." },
 	CPU_FIELDS(cpu),
 	JIT_ADDED_FIELD(AS_BOOLEAN(jit_added)),
+	PLACEMENT_FIELD(placement),
 	{ 0 },
 };
 #undef ROW
@@ -150,6 +151,7 @@ static void print_cause(struct printer *printer, const json_t *call)
 		print_term(printer, STYLE_PLAIN, LEGEND_TARGET, "%s%s",
 			   target_index == 0 ? "  as " : ", ", json_string_value(target) ?: "?");
 	print_cpu_share(printer, call);
+	print_doubt(printer, call);
 }
 
 static void print_verdict_word(struct printer *printer, const json_t *call, int width)

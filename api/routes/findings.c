@@ -95,6 +95,8 @@ static const struct field finding_fields[] = {
 	{ "message", AS_TEXT(message), "This says in one line what was found." },
 	{ "advice", AS_TEXT(advice), "This says in a few sentences what to try." },
 	CPU_FIELDS(cpu),
+	{ "real_reason", AS_TEXT(real_reason),
+	  "This is the call site's real reason, as in /v1/callsites. It differs from the reason only if the call was refused for several." },
 	{ 0 },
 };
 #undef ROW

@@ -21,6 +21,7 @@ static const struct field call_fields[] = {
 	  "behind a guard, and is still made when the guard fails." },
 	CPU_FIELDS(cpu),
 	REAL_REASON_FIELD(real_reason),
+	PLACEMENT_FIELD(placement),
 	{ 0 },
 };
 #undef ROW
@@ -100,6 +101,7 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 	print(printer, STYLE_PLAIN, "%17s%5.1f%% %s ", "", percent_of(call), verb);
 	print(printer, STYLE_RED, "%s", member_text(call, other_end, "?"));
 	print(printer, STYLE_PLAIN, ": %s", reason ?: "guarded, but for another target");
+	print_doubt(printer, call);
 	legend_add_verdict(&printer->legend, reason ? NULL : "guarded");
 	legend_add_reason(&printer->legend, reason);
 	if (member_integer(call, "line", 0) > 0)

@@ -53,8 +53,7 @@ static void print_place(struct printer *printer, const json_t *decision)
 			   (uint64_t)offset);
 	else if (member_is_true(decision, "jit_added"))
 		print(printer, STYLE_DIM, "  added by the JIT");
-	if (text_equal(member_text(decision, "placement", NULL), "inferred"))
-		print_term(printer, STYLE_DIM, LEGEND_INFERRED, " (inferred)");
+	print_doubt(printer, decision);
 }
 
 static void print_decision(struct printer *printer, const json_t *decision)

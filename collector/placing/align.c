@@ -263,7 +263,7 @@ static void open_callee(struct search *search, struct candidate *candidate)
 	struct plan_request request = { .context.type = callee->type };
 
 	if (candidate->site == SITE_NONE) {
-		request.method = reported_find(domain, callee, NULL);
+		request.method = match_by_name(search->matcher, callee, NULL);
 	} else {
 		const struct planned_call *site =
 			&candidate->after.owner->plan->sites[candidate->site];

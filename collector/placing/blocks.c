@@ -1,4 +1,5 @@
 #include "collector/placing/body.h"
+#include "collector/placing/osr.h"
 
 /* Marking the blocks of every handler and loop is quadratic; no compiler's output comes near. */
 #define MARKING_STEPS_MAX (1u << 24)
@@ -201,4 +202,5 @@ void body_find_blocks(struct domain *domain, struct body *body)
 	flag_handlers(&builder);
 	flag_loops(&builder);
 	flag_paths_to_throws(body);
+	osr_flag_blocks(body);
 }

@@ -5,6 +5,8 @@
 
 /* Larger methods have their facts but no calls. */
 #define BODY_IL_MAX (1u << 20)
+/* The JIT does not optimise methods of more than 60,000 bytes. */
+#define OPTIMIZED_IL_MAX 65536
 #define TRACKED_VARIABLES 64
 
 struct block {

@@ -179,6 +179,7 @@ static void import_call(struct importer *importer, const struct il_instruction *
 	struct generic_context context = { in_context(importer, operand->context.type),
 					   in_context(importer, operand->context.method) };
 
+	site->declaring_type = context.type;
 	site->context.type = term_shared(domain, context.type);
 	site->context.method = term_shared(domain, context.method);
 	if (instruction->opcode == IL_CALLI)

@@ -1,5 +1,7 @@
 #include "collector/placing/match.h"
 
+#include "collector/placing/assignable.h"
+
 enum {
 	COST_OTHER_INSTANTIATION = 24,
 	COST_UNRESOLVED_OVERRIDE = 4,
@@ -10,6 +12,7 @@ enum {
 	COST_UNEXPLAINED_CLASS = 4,
 	COST_OTHER_CLASS = 16,
 	COST_DELEGATE_OTHER_PARAMETERS = 8,
+	COST_OTHER_TYPE_ARGUMENTS = 8,
 };
 
 static bool is_dispatched(const struct planned_call *site)
@@ -122,8 +125,22 @@ static int receiver_cost(const struct matcher *matcher, const struct planned_cal
 	/* An enum's methods may be those of its underlying type. */
 	if (type->is_enum)
 		return method->type->is_value ? 0 : unexplained;
-	return type->is_interface || type_inherits(domain, method->type, type) ? unexplained
-									       : COST_OTHER_CLASS;
+	/* A class that derives from the method's may add the interface. */
+	if (type->is_interface && !method->type->is_sealed)
+		return unexplained;
+	return type_inherits(domain, method->type, type) ? unexplained : COST_OTHER_CLASS;
+}
+
+static int signature_cost(const struct matcher *matcher, const struct planned_call *site,
+			  const struct reported_method *callee, const struct method *method)
+{
+	bool is_generic = site->declaring_type && site->declaring_type->count > 0;
+
+	if (!is_generic && !(site->call->flags & CALL_DELEGATE))
+		return 0;
+	return signature_fits_call(matcher->domain, site, method, callee->type)
+		       ? 0
+		       : COST_OTHER_TYPE_ARGUMENTS;
 }
 
 static int override_cost(const struct matcher *matcher, const struct planned_call *site,
@@ -144,13 +161,13 @@ static int override_cost(const struct matcher *matcher, const struct planned_cal
 		return named_after ? COST_UNRESOLVED_OVERRIDE : COST_NO_MATCH;
 	if (callee->has_this && !(method->flags & METHOD_ATTR_VIRTUAL))
 		return term_is(callee->type, "System.SZArrayHelper") ? 0 : COST_NO_MATCH;
-	if (!same_name) {
-		return explicitly_implements(domain, method, slot)
-			       ? receiver_cost(matcher, site, callee, method)
-			       : COST_NO_MATCH;
-	}
-	int cost = receiver_cost(matcher, site, callee, method);
+	if (!same_name && !explicitly_implements(domain, method, slot))
+		return COST_NO_MATCH;
+	int cost = receiver_cost(matcher, site, callee, method) +
+		   signature_cost(matcher, site, callee, method);
 
+	if (!same_name)
+		return cost;
 	if (method->type == slot->type)
 		return COST_NO_MATCH;
 	if (!parameters_agree(method, slot, slot->shape.n_params))
@@ -164,7 +181,7 @@ static int override_cost(const struct matcher *matcher, const struct planned_cal
 }
 
 static int delegate_cost(const struct matcher *matcher, const struct planned_call *site,
-			 const struct reported_method *callee)
+			 struct reported_method *callee)
 {
 	const struct method *invoke = site->target;
 
@@ -172,8 +189,11 @@ static int delegate_cost(const struct matcher *matcher, const struct planned_cal
 	    callee->name[0] == '.' || callee->parameter_count != invoke->shape.n_params ||
 	    invoke->shape.returns_value == text_starts_with(callee->signature, "instance void  ("))
 		return COST_NO_MATCH;
+	const struct method *method = reported_find(matcher->domain, callee, module_near(site));
 	/* Compilers name lambdas so. */
-	return callee->name[0] == '<' ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
+	int cost = callee->name[0] == '<' ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
+
+	return cost + signature_cost(matcher, site, callee, method);
 }
 
 /* Shared code looks some targets up at run time, and generic virtual methods always are. */
@@ -226,4 +246,19 @@ struct method *match_callee(const struct matcher *matcher, const struct planned_
 				 ? site->target
 				 : reported_find(matcher->domain, callee, module_near(site));
 	return callee->placed;
+}
+
+struct method *match_by_name(const struct matcher *matcher, struct reported_method *reported,
+			     struct module *near)
+{
+	struct method *method = reported_find(matcher->domain, reported, near);
+
+	if (!matcher->root_is_unread || !method->type)
+		return method;
+	const char *assembly = method->type->module->name;
+
+	/* Anything but the framework's may be a namesake, such as another plugin's. */
+	if (text_starts_with(assembly, "system.") || text_starts_with(assembly, "microsoft."))
+		return method;
+	return reported_unresolved(matcher->domain, reported);
 }

@@ -16,7 +16,8 @@ struct report {
 
 struct matcher {
 	struct domain *domain;
-	bool tiered; /* the code may have been profiled before this compilation */
+	bool tiered;	     /* the code may have been profiled before this compilation */
+	bool root_is_unread; /* its assembly could not be read, and may define any callee */
 };
 
 /* Whether the JIT may have guessed the targets of this method's virtual and delegate calls. */
@@ -57,3 +58,6 @@ bool match_has_known_receiver(const struct matcher *matcher, const struct planne
 /* The method that the event means, given that it is about this call. */
 struct method *match_callee(const struct matcher *matcher, const struct planned_call *site,
 			    struct reported_method *callee) NEVER_NULL;
+/* The method that the event means, if it is about no known call. `near` may be NULL. */
+struct method *match_by_name(const struct matcher *matcher, struct reported_method *reported,
+			     struct module *near) NEVER_NULL;

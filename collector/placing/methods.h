@@ -2,9 +2,7 @@
 #pragma once
 
 #include "collector/placing/types.h"
-
-/* What the runtime gives for each part of the name of a method that it does not know. */
-#define NO_METHOD "<null>"
+#include "dotnet/names/function_pointer.h"
 
 struct method {
 	struct code_method public;

@@ -112,8 +112,7 @@ static void raise_presence(struct domain *domain, struct module *module, enum pr
 {
 	if (module->presence >= presence)
 		return;
-	const struct module_name *name = name_entry(domain, module->name);
-	bool has_rival = name->modules != module || module->same_name;
+	bool has_rival = modules_have_namesakes(domain, module);
 
 	domain->stale |= has_rival || module->presence == PRESENCE_UNLOADED;
 	module->presence = presence;
@@ -322,6 +321,23 @@ bool modules_share_folder(const struct module *a, const struct module *b)
 
 	return length == folder_length(b->public.path) &&
 	       strncmp(a->public.path, b->public.path, length) == 0;
+}
+
+bool modules_have_namesakes(struct domain *domain, const struct module *module)
+{
+	return name_entry(domain, module->name)->modules->same_name;
+}
+
+bool modules_read_namesakes(struct domain *domain, const struct module *module)
+{
+	bool all_read = true;
+
+	for (struct module *at = name_entry(domain, module->name)->modules; at;
+	     at = at->same_name) {
+		if (at != module && at->presence == PRESENCE_LOADED)
+			all_read &= module_read(domain, at);
+	}
+	return all_read;
 }
 
 /* A load context takes its dependencies from its own folder, and else from the default context. */

@@ -28,6 +28,9 @@ void module_reject(struct domain *domain, struct module *module, const char *cau
 bool module_is_verified(const struct module *module);
 
 bool modules_share_folder(const struct module *a, const struct module *b);
+bool modules_have_namesakes(struct domain *domain, const struct module *module);
+/* Reads the other loaded assemblies of this one's name. False if one of them is unusable. */
+bool modules_read_namesakes(struct domain *domain, const struct module *module);
 
 /* The module that an assembly reference in `referrer` means, read; or NULL. */
 struct module *modules_find_assembly(struct domain *domain, const char *name,

@@ -77,6 +77,7 @@ struct placed_tail_call {
  *
  * A screening failure comes before its parent in the order of ordinals. It is discarded if that
  * parent was refused, or if the JIT later found the virtual call's target and decided again.
+ * Any decision is discarded if it lies in a part of the root that OSR code cannot reach.
  */
 struct placed_compilation {
 	struct code_method *root;

@@ -1,6 +1,7 @@
 #include "collector/placing/placement.h"
 
 #include "collector/placing/guard.h"
+#include "collector/placing/osr.h"
 
 struct work {
 	struct domain *domain;
@@ -278,7 +279,8 @@ static void finish_decisions(struct work *work)
 
 		if (!decision->callee) {
 			decision->callee =
-				&reported_find(domain, report->callee, module_of(near))->public;
+				&match_by_name(&work->matcher, report->callee, module_of(near))
+					 ->public;
 			decision->instantiation = term_arguments_text(
 				domain, (struct generic_context){ .type = report->callee->type });
 		}
@@ -286,7 +288,8 @@ static void finish_decisions(struct work *work)
 			decision->flags |= NODE_THUNK;
 		if (!decision->caller && report->inliner)
 			decision->caller =
-				&reported_find(domain, report->inliner, module_of(near))->public;
+				&match_by_name(&work->matcher, report->inliner, module_of(near))
+					 ->public;
 	}
 }
 
@@ -312,7 +315,8 @@ const char *place_decisions(struct domain *domain, const struct placement *place
 	struct work work = {
 		.domain = domain,
 		.placement = placement,
-		.matcher = { domain, .tiered = placement->tier != JIT_TIER_OPTIMIZED },
+		.matcher = { domain, .tiered = placement->tier != JIT_TIER_OPTIMIZED,
+			     .root_is_unread = placement->root_is_unread },
 		.decisions = decisions,
 	};
 	const struct term *unknown_arguments = root_argument_list(&work);
@@ -324,6 +328,9 @@ const char *place_decisions(struct domain *domain, const struct placement *place
 		if (root_argument_list(&work) != unknown_arguments)
 			place_all(&work);
 		finish_decisions(&work);
+		if (placement->tier == JIT_TIER_OSR)
+			osr_limit_decisions(&placement->root->public, decisions,
+					    placement->report_count);
 	}
 	return term_arguments_text(domain, (struct generic_context){ placement->root_type,
 								     root_argument_list(&work) });

@@ -9,6 +9,7 @@ struct placement {
 	const struct reported_method *root_name;
 	bool root_differs; /* the JIT saw other IL than the file has */
 	bool root_is_stub;
+	bool root_is_unread; /* see struct matcher */
 	enum jit_tier tier;
 	bool complete;
 	const struct report *reports;

@@ -115,25 +115,31 @@ static bool next_event(struct domain *domain, struct span *events, struct parsed
 }
 
 /* Both methods of a tail call have, as a rule, just been met in the same compilation. */
-static struct code_method *tail_call_method(struct domain *domain, struct method *root,
+static struct code_method *tail_call_method(struct domain *domain,
+					    const struct placement *placement,
 					    struct reported_method *reported)
 {
+	const struct matcher matcher = { domain, .root_is_unread = placement->root_is_unread };
+	struct code_method *root = &placement->root->public;
+
 	if (!reported)
-		return &root->public;
-	if (reported->placed)
+		return root;
+	if (reported->placed && !placement->root_is_unread)
 		return &reported->placed->public;
-	return &reported_find(domain, reported, module_of(root->public.module))->public;
+	return &match_by_name(&matcher, reported, module_of(root->module))->public;
 }
 
-static struct placed_tail_call place_tail_call(struct domain *domain, struct method *root,
+static struct placed_tail_call place_tail_call(struct domain *domain,
+					       const struct placement *placement,
 					       const struct parsed_event *event)
 {
 	const struct report *report = &event->report;
 
 	return (struct placed_tail_call){
-		.caller = tail_call_method(domain, root, report->inliner),
-		.callee = report->callee->nameless ? NULL
-						   : tail_call_method(domain, root, report->callee),
+		.caller = tail_call_method(domain, placement, report->inliner),
+		.callee = report->callee->nameless
+				  ? NULL
+				  : tail_call_method(domain, placement, report->callee),
 		.reason = report->reason ? report->reason->text : NULL,
 		.type = event->kept.tail_call_type,
 		.prefixed = event->kept.flag,
@@ -152,6 +158,7 @@ static bool set_root(struct domain *domain, const struct root_query *query,
 	placement->root_type = is_thunk ? placement->root->type_term : query->name->type;
 	placement->root_is_stub = is_thunk || root->flags & METHOD_ATTR_PINVOKE ||
 				  text_starts_with(query->name->name, "IL_STUB_AsyncResume");
+	placement->root_is_unread = !method_is_defined(root) && root_has_assembly(domain, query);
 	return is_thunk;
 }
 
@@ -192,7 +199,7 @@ static void yield(struct domain *domain, struct open_compilation *open)
 	facts->decisions = decisions;
 	facts->decision_count = placement.report_count;
 	for (size_t i = 0; i < facts->tail_call_count; i++)
-		tail_calls[i] = place_tail_call(domain, placement.root, &tail_events[i]);
+		tail_calls[i] = place_tail_call(domain, &placement, &tail_events[i]);
 	facts->tail_calls = tail_calls;
 	domain->hooks.compiled(domain->hooks.context, facts);
 }

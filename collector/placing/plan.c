@@ -1,8 +1,6 @@
 #include "collector/placing/importer.h"
 #include "collector/placing/substitutes.h"
 
-/* The JIT does not optimise methods of more than 60,000 bytes. */
-#define PLANNED_IL_MAX 65536
 #define EFFORT_PER_IL_BYTE 32
 
 /* What distinguishes the plans of one method. It is compared as bytes. */
@@ -162,7 +160,7 @@ static struct plan *make_plan(struct domain *domain, struct arena *arena,
 	struct plan *plan = arena_alloc(arena, sizeof(*plan));
 
 	plan->method = request->method;
-	plan->opaque = body->block_count == 0 || body->facts.il_size > PLANNED_IL_MAX;
+	plan->opaque = body->block_count == 0 || body->facts.il_size > OPTIMIZED_IL_MAX;
 	if (plan->opaque)
 		return plan;
 	domain->effort += (size_t)EFFORT_PER_IL_BYTE * body->facts.il_size;

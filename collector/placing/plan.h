@@ -23,8 +23,9 @@ struct planned_call {
 	struct method *caller;
 	struct method *target;
 	struct generic_context context; /* of the target, as shared code */
-	struct term *constraint;	/* of a constrained call */
-	struct value *arguments;	/* with `this`; NULL if nothing is known of any */
+	struct term *declaring_type; /* context.type, with the reference types that the IL names */
+	struct term *constraint;     /* of a constrained call */
+	struct value *arguments;     /* with `this`; NULL if nothing is known of any */
 	/* For LIVE_MAYBE: a bit for the calls that stand or fall with it, or 0 if none is left. */
 	uint64_t region;
 	uint64_t implied; /* the regions that are imported if it is */

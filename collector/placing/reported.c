@@ -205,10 +205,16 @@ static void search(struct domain *domain, struct reported_method *reported)
 {
 	size_t count = search_in_memory(domain, reported, NULL, &reported->only);
 
-	reported->ambiguous = count > 1;
 	if (count == 0)
 		reported->only =
 			find_in_type(domain, reported, term_definition(domain, reported->type));
+	const struct module *found = reported->only ? reported->only->type->module : NULL;
+
+	if (found && modules_have_namesakes(domain, found)) {
+		reported->may_be_unread = !modules_read_namesakes(domain, found);
+		count = search_in_memory(domain, reported, NULL, &reported->only);
+	}
+	reported->ambiguous = count > 1 || reported->may_be_unread;
 	reported->modules_known = domain->module_count + 1;
 }
 
@@ -230,7 +236,7 @@ struct method *reported_find(struct domain *domain, struct reported_method *repo
 	}
 	if (!method && !reported->ambiguous)
 		method = reported->only;
-	if (!method && near && reported->ambiguous &&
+	if (!method && near && reported->ambiguous && !reported->may_be_unread &&
 	    search_in_memory(domain, reported, near, &method) > 1)
 		method = NULL;
 	return method ? method : reported_unresolved(domain, reported);

@@ -16,6 +16,7 @@ struct reported_method {
 	bool has_this;
 	bool nameless;	      /* the JIT calls through a pointer, and names no method */
 	bool ambiguous;	      /* several assemblies define such a method */
+	bool may_be_unread;   /* so may an assembly that could not be read */
 	size_t modules_known; /* their number plus one, when it was last searched for */
 	struct method *only;  /* what that search found, unless it was ambiguous */
 	const struct module *absent_from;

@@ -111,13 +111,24 @@ static struct method *find_by_token(struct domain *domain, const struct root_que
 	return NULL;
 }
 
+static bool has_token(const struct root_query *query)
+{
+	return token_table(query->token) == TABLE_METHOD_DEF && token_row(query->token) != 0;
+}
+
+bool root_has_assembly(struct domain *domain, const struct root_query *query)
+{
+	return query->module_id != 0 && has_token(query) &&
+	       !modules_binding(domain, query->module_id)->dynamic;
+}
+
 struct method *find_root(struct domain *domain, const struct root_query *query, bool *differs)
 {
 	struct method *method = NULL;
 
 	if (query->module_id == 0)
 		method = reported_find(domain, query->name, NULL);
-	else if (token_table(query->token) == TABLE_METHOD_DEF && token_row(query->token) != 0)
+	else if (has_token(query))
 		method = find_by_token(domain, query);
 	*differs = method && !size_agrees(domain, method, query);
 	if (!method)

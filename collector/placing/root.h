@@ -13,3 +13,5 @@ struct root_query {
 /* `differs` tells that the JIT saw other IL than the file's: the runtime's or a profiler's. */
 struct method *find_root(struct domain *domain, const struct root_query *query,
 			 bool *differs) NEVER_NULL;
+/* False for a method that was made at run time. */
+bool root_has_assembly(struct domain *domain, const struct root_query *query);

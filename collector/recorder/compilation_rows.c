@@ -39,6 +39,7 @@ static struct node_record node_of(struct compilation_rows *rows,
 	const struct body_row *caller =
 		decision->caller ? method_rows_body(methods, decision->caller, true) : &unknown;
 	bool own = (caller->flags | callee->flags) & BODY_OWN && !(decision->flags & NODE_ADDED);
+	uint32_t doubt = decision->flags & NODE_MAYBE_UNREACHED ? NODE_INFERRED : 0;
 
 	return (struct node_record){
 		.caller = caller->id,
@@ -48,7 +49,7 @@ static struct node_record node_of(struct compilation_rows *rows,
 		.parent = decision->parent == ORDINAL_NONE ? NO_VALUE : (int32_t)decision->parent,
 		.depth = (int32_t)decision->depth,
 		.il_offset = decision->call ? (int32_t)decision->call->il_offset : NO_VALUE,
-		.flags = decision->flags | (own ? NODE_OWN : 0),
+		.flags = decision->flags | doubt | (own ? NODE_OWN : 0),
 	};
 }
 

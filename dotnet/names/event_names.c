@@ -3,6 +3,7 @@
  * syntax, N.Outer+In`1[System.Int32], and signatures in the IL assembler's,
  * "instance void  (int32,class N.List`1<!0>&)".
  */
+#include "dotnet/names/function_pointer.h"
 #include "dotnet/names/types.h"
 
 #include "common/utf.h"
@@ -315,6 +316,11 @@ void method_name_of_event(const char *type, const char *name, const char *signat
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
+	if (strcmp(name, NO_METHOD) == 0) {
+		*ret = (struct method_name){ FUNCTION_POINTER_TYPE, "Invoke", "(...)", "",
+					     hash_signature(NO_METHOD) };
+		return;
+	}
 	add_definition(&text, span_of_text(type));
 	ret->type = take_valid(&text, arena);
 	buffer_add(&text, name, strnlen(name, METHOD_NAME_PART_MAX));

@@ -32,14 +32,8 @@ struct appearance unresolved_appearance(struct reader *reader, struct search_sco
 {
 	int64_t body = reader_select(
 		reader, "SELECT id FROM body WHERE method = ?1 AND module IS NULL", method);
-	int64_t build =
-		reader_select(reader,
-			      "SELECT b.id" FROM_FINAL_TREES " CROSS JOIN build b ON b.id = f.build"
-			      " WHERE ?2 IN (0, b.service) AND ?3 IN (0, b.id)"
-			      " ORDER BY " LATEST_FIRST " LIMIT 1",
-			      body, scope.service, scope.build);
 
-	return (struct appearance){ build, body };
+	return (struct appearance){ build_that_met_unresolved(reader, scope, method), body };
 }
 
 bool appears_in_final_code(struct reader *reader, struct appearance appearance)

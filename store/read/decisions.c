@@ -1,10 +1,19 @@
 #include "store/read/decisions.h"
 
 #include "store/read/internal.h"
+#include "store/read/tally_columns.h"
 
+#define DECISION_COLUMNS                                                                           \
+	"n.tree, n.ordinal, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason, n.flags"
 #define SELECT_DECISIONS(from)                                                                     \
-	"SELECT n.tree, n.ordinal, n.caller, coalesce(n.il_offset, -1), n.callee, n.reason,"       \
-	" n.flags FROM " from " AND " IS_KEPT " ORDER BY n.tree, n.ordinal LIMIT ?3"
+	"SELECT " DECISION_COLUMNS " FROM " from " AND " IS_KEPT                                   \
+	" ORDER BY n.tree, n.ordinal LIMIT ?3"
+
+static bool read_decision(struct sql *rows, struct final_decision *row)
+{
+	return sql_read(rows, &row->tree, &row->ordinal, &row->caller, &row->il_offset,
+			&row->callee, &row->reason, &row->flags);
+}
 
 static void add_decisions(struct reader *reader, int64_t build, enum role role, int64_t body,
 			  int64_t limit, struct final_decisions *decisions)
@@ -19,8 +28,7 @@ static void add_decisions(struct reader *reader, int64_t build, enum role role, 
 		reader_query(reader, statements[role], build, sql_id(body), limit);
 	struct final_decision row;
 
-	while (sql_read(rows, &row.tree, &row.ordinal, &row.caller, &row.il_offset, &row.callee,
-			&row.reason, &row.flags))
+	while (read_decision(rows, &row))
 		LIST_ADD(reader_arena(reader), *decisions, row);
 }
 
@@ -75,6 +83,18 @@ bool body_is_optimized(struct reader *reader, int64_t build, const struct stored
 		build, body->id, body->method);
 }
 
+bool call_is_before_osr_code(struct reader *reader, int64_t build, const struct stored_body *caller,
+			     const struct stored_call *call)
+{
+	if (!(call->flags & CALL_BEFORE_ALL_LOOPS))
+		return false;
+	return reader_select(reader,
+			     "SELECT (SELECT min(f.osr) FROM " FINAL_TREES " WHERE t.root = ?2)"
+			     " AND NOT EXISTS (SELECT 1 FROM " FINAL_NODES
+			     "  WHERE n.callee = ?2 AND n.reason IS NULL AND " IS_KEPT ")",
+			     build, caller->id);
+}
+
 bool build_has_final_code(struct reader *reader, int64_t build)
 {
 	return reader_select(reader, "SELECT 1 FROM build_tree WHERE build = ?1", build);
@@ -82,18 +102,33 @@ bool build_has_final_code(struct reader *reader, int64_t build)
 
 struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site)
 {
-	AUTO_SQL struct sql *row = reader_query(
-		reader,
-		"SELECT s.body, s.il_offset, inlined, guarded, refused, s.reason, n.callee, n.flags"
-		" FROM build_site s LEFT JOIN node n ON s.reason = ?5 AND n.caller = s.body"
-		"  AND n.il_offset = s.il_offset AND n.reason = s.reason"
-		" WHERE build = ?1 AND s.caller = ?2 AND target = ?3 AND nth = ?4",
-		build, site->caller, site->target, site->nth, CACHED_REASON_ID);
+	AUTO_SQL struct sql *row =
+		reader_query(reader,
+			     "SELECT body, il_offset, " TALLY_COLUMNS " FROM build_site"
+			     " WHERE build = ?1 AND caller = ?2 AND target = ?3 AND nth = ?4",
+			     build, site->caller, site->target, site->nth);
 	struct site_outcome found = { 0 };
 
-	sql_read(row, &found.body, &found.il_offset, &found.tally.inlined, &found.tally.guarded,
-		 &found.tally.refused, &found.tally.reason, &found.refused, &found.refusal_flags);
+	sql_read(row, &found.body, &found.il_offset, TALLY_TARGETS(found.tally));
 	return found;
+}
+
+struct final_decision telling_refusal(struct reader *reader, int64_t build,
+				      const struct site_key *site, int64_t reason)
+{
+	/* A build may have loaded several versions of the caller. */
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT " DECISION_COLUMNS " FROM body y"
+		" CROSS JOIN build_module m ON m.build = ?1 AND m.module = y.module"
+		" CROSS JOIN call c ON c.body = y.id AND +c.target = ?3 AND c.nth = ?4"
+		" CROSS JOIN " FINAL_NODES " WHERE y.method = ?2 AND n.caller = y.id"
+		" AND n.il_offset = c.il_offset AND +n.reason = ?5 AND " IS_KEPT " LIMIT 1",
+		build, site->caller, site->target, site->nth, reason);
+	struct final_decision refusal = { 0 };
+
+	read_decision(row, &refusal);
+	return refusal;
 }
 
 struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site)

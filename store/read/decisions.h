@@ -1,4 +1,4 @@
-/* The decisions in a build's final code. Those below a refused call are not in it. */
+/* The decisions in a build's final code. The discarded ones are not in it. */
 #pragma once
 
 #include "store/read/code.h"
@@ -37,6 +37,9 @@ struct ids tree_bodies(struct reader *reader, int64_t tree);
 
 /* Whether the body has final code of its own, or is inlined in another's. */
 bool body_is_optimized(struct reader *reader, int64_t build, const struct stored_body *body);
+/* Whether all of the caller's final code is OSR code, which starts after the call. */
+bool call_is_before_osr_code(struct reader *reader, int64_t build, const struct stored_body *caller,
+			     const struct stored_call *call);
 bool build_has_final_code(struct reader *reader, int64_t build);
 
 /* The sum of the final decisions on one call site, as the writer keeps it. */
@@ -44,12 +47,13 @@ struct site_outcome {
 	int64_t body; /* the caller's; 0 if there are no decisions */
 	int il_offset;
 	struct site_tally tally;
-	int64_t refused; /* the body that was refused, if the tally's reason is the cached one */
-	unsigned refusal_flags; /* NODE_*, of that decision */
 };
 
 struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site);
 struct site_tally stored_tally(struct reader *reader, int64_t build, const struct site_key *site);
+/* The decision that speaks for a site whose tally has this reason. Zeroed if there is none. */
+struct final_decision telling_refusal(struct reader *reader, int64_t build,
+				      const struct site_key *site, int64_t reason);
 
 /*
  * The reason for which the runtime marked a callee as never to be inlined, or NULL. It comes from

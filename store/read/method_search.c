@@ -115,15 +115,66 @@ bool method_is_own_anywhere(struct reader *reader, int64_t method)
 			     BODY_OWN);
 }
 
-bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method)
+/* The build `b` is in the scope of the service ?2 and the build ?3. */
+#define IN_SCOPE "?2 IN (0, b.service) AND ?3 IN (0, b.id)"
+
+static bool has_body_in(struct reader *reader, struct search_scope scope, int64_t method)
 {
-	if ((scope.service == 0 && scope.build == 0) || !method_is_own_anywhere(reader, method))
-		return true;
 	return reader_select(reader,
 			     "SELECT 1 FROM body y CROSS JOIN build b CROSS JOIN build_module bm"
 			     "  ON bm.build = b.id AND bm.module = y.module"
-			     " WHERE y.method = ?1 AND ?2 IN (0, b.service) AND ?3 IN (0, b.id)",
+			     " WHERE y.method = ?1 AND " IN_SCOPE,
 			     method, scope.service, scope.build);
+}
+
+/* A method that is in no module has one body for all services, and only its trees tell whose. */
+int64_t build_that_met_unresolved(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	return reader_select(
+		reader,
+		"WITH y AS (SELECT id FROM body WHERE method = ?1 AND module IS NULL),"
+		" t AS MATERIALIZED (SELECT id FROM tree WHERE root IN y"
+		"  UNION SELECT tree FROM node WHERE callee IN y)"
+		" SELECT b.id FROM (SELECT f.build, 1 AS final FROM t"
+		"  CROSS JOIN build_tree f ON f.tree = t.id"
+		"  UNION SELECT p.build, 0 FROM t CROSS JOIN compilation c ON c.tree = t.id"
+		"  CROSS JOIN process p ON p.id = c.process) used"
+		" CROSS JOIN build b ON b.id = used.build WHERE " IN_SCOPE
+		" ORDER BY used.final DESC, " LATEST_FIRST " LIMIT 1",
+		method, scope.service, scope.build);
+}
+
+/* Calls have no index by their target, so all of the scope's are read, once. */
+static bool is_called_in(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	struct map *targets = &reader->caches[CACHED_CALL_TARGETS];
+	int64_t key[] = { scope.service, scope.build, 0 };
+	bool unread;
+
+	map_ensure(targets, key, sizeof(key), 1, &unread);
+	if (unread) {
+		AUTO_SQL struct sql *rows = reader_query(
+			reader,
+			"SELECT c.target FROM body y CROSS JOIN call c ON c.body = y.id"
+			" WHERE y.module IN (SELECT bm.module FROM build b"
+			"  CROSS JOIN build_module bm ON bm.build = b.id WHERE " IN_SCOPE ")",
+			0, scope.service, scope.build);
+
+		while (sql_read(rows, &key[2]))
+			map_ensure(targets, key, sizeof(key), 1, NULL);
+	}
+	key[2] = method;
+	return map_find(targets, key, sizeof(key));
+}
+
+bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	if ((scope.service == 0 && scope.build == 0) || has_body_in(reader, scope, method))
+		return true;
+	if (method_is_own_anywhere(reader, method))
+		return false;
+	return build_that_met_unresolved(reader, scope, method) ||
+	       is_called_in(reader, scope, method);
 }
 
 struct ids newest_files_named(struct reader *reader, struct search_scope scope, const char *name)

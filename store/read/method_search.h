@@ -48,7 +48,9 @@ struct family_members methods_by_family(struct reader *reader, const struct meth
 
 /* Whether the method is own code in any build. */
 bool method_is_own_anywhere(struct reader *reader, int64_t method);
-/* Only own code is known well enough to rule out: a library's method may have no body stored. */
+/* Of a method that is in no module: the newest build that compiled it or decided on it, or 0. */
+int64_t build_that_met_unresolved(struct reader *reader, struct search_scope scope, int64_t method);
+/* Whether the scope's code has the method or calls it. Own code must have it. */
 bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method);
 
 /*

@@ -1,6 +1,7 @@
 #include "store/read/sites.h"
 
 #include "store/read/scan.h"
+#include "store/read/tally_columns.h"
 
 /* With more methods than this, reading a build's sites in order beats looking each one up. */
 #define LOOKED_UP_MAX 2000
@@ -63,26 +64,31 @@ static const char *compose_search(const struct scan *scan, const struct site_sea
 {
 	return arena_printf(
 		reader_arena(scan->reader),
-		"SELECT caller, target, nth, body, il_offset, inlined, guarded, refused, reason,"
-		" own FROM build_site %s :reason IN (0, reason) AND build = :this AND own >= :own"
+		"SELECT caller, target, nth, body, il_offset, " TALLY_COLUMNS ", own"
+		" FROM build_site %s :reason IN (0, reason) AND build = :this AND own >= :own"
 		" AND (%scaller, target, nth) %s (:caller, :target, :nth) AND :only_nth IN (0, nth)"
 		" AND in_set(:callees, target) AND in_set(:callers, caller)"
 		" AND :verdicts & (1 << site_verdict(inlined, guarded, refused))%s"
-		" ORDER BY caller ASC, target ASC, nth ASC LIMIT :limit",
+		" ORDER BY caller ASC, target ASC, nth ASC",
 		by_callers ? "WHERE" : choose_index(search), by_callers ? "+" : "",
 		scan->descending ? "<" : ">",
 		by_callers ? " AND caller IN (SELECT value FROM json_each(:looked_up))" : "");
 }
 
-static void add_sites(struct reader *reader, int64_t build, struct sql *rows,
-		      struct build_sites *sites)
+static void add_sites(const struct scan *scan, const struct site_search *search, int64_t build,
+		      struct sql *rows, struct build_sites *sites)
 {
+	struct reader *reader = scan->reader;
+	size_t wanted = sites->count + scan->limit;
 	struct build_site row = { .build = build };
 	struct stored_call key = { 0 };
 
-	while (sql_read(rows, &key.site.caller, &key.site.target, &key.site.nth, &row.body,
-			&key.il_offset, &row.tally.inlined, &row.tally.guarded, &row.tally.refused,
-			&row.tally.reason, &row.own)) {
+	while (sites->count < wanted &&
+	       sql_read(rows, &key.site.caller, &key.site.target, &key.site.nth, &row.body,
+			&key.il_offset, TALLY_TARGETS(row.tally), &row.own)) {
+		row.call = key;
+		if (search->keeps && !search->keeps(&row, search->context))
+			continue;
 		row.call = *(call_at(reader, stored_body(reader, row.body), key.il_offset) ?: &key);
 		LIST_ADD(reader_arena(reader), *sites, row);
 	}
@@ -106,7 +112,7 @@ struct build_sites find_sites(struct reader *reader, const struct filter *filter
 				   after[3], search->nth, sql_pointer(search->callees),
 				   sql_pointer(search->callers), search->verdicts, callers);
 
-		add_sites(reader, build, rows, &sites);
+		add_sites(&scan, search, build, rows, &sites);
 		scan.limit = page->limit + 1 - sites.count;
 	}
 	return sites;

@@ -5,12 +5,17 @@
 #include "store/read/filter.h"
 #include "store/read/method_set.h"
 
+struct build_site;
+
 struct site_search {
 	const struct method_set *callers; /* NULL for any, as are the callees */
 	const struct method_set *callees;
 	int64_t nth;	  /* 0 for any */
 	int64_t verdicts; /* a bit for each enum verdict */
 	int64_t reason;	  /* as find_reason gives it */
+	/* A further test, or NULL. The site's call has only its key and offset yet. */
+	bool (*keeps)(const struct build_site *site, void *context);
+	void *context;
 };
 
 struct build_site {

@@ -67,7 +67,8 @@ static struct bulk sum_by_site(struct site_counts *counts)
 		ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
 			     (struct bulk_row){ { site->caller, site->il_offset, sum.inlined,
 						  sum.guarded, sum.refused, bulk_id(sum.reason),
-						  own } });
+						  own, sum.inferred_inlined, sum.inferred_guarded,
+						  sum.inferred_refused } });
 	}
 	return sums;
 }
@@ -83,12 +84,16 @@ static void apply(struct site_counts *counts, int sign)
 	bulk_write(
 		counts->store, &sums,
 		"INSERT OR FAIL INTO build_site"
-		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6"
+		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6,"
+		"  ?2 * c7, ?2 * c8, ?2 * c9"
 		" FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
 		" CROSS JOIN body b ON b.id = c0 WHERE true"
 		" ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
 		"  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
 		"  own = own | excluded.own,"
+		"  inferred_inlined = inferred_inlined + excluded.inferred_inlined,"
+		"  inferred_guarded = inferred_guarded + excluded.inferred_guarded,"
+		"  inferred_refused = inferred_refused + excluded.inferred_refused,"
 		"  reason = most_telling_reason(reason, excluded.reason)",
 		SQL_VALUES(counts->build, sign));
 	bulk_free(&sums);

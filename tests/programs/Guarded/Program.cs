@@ -38,7 +38,7 @@ static class Program
     [MethodImpl(NoInlining)]
     static int Loop(int x)
     {
-        x = One(x); // expect: +One(int)
+        x = One(x); // expect: discarded One(int)
         for (int i = 0; i < 1_000_000; i++)
         {
             x = One(x); // expect: +One(int)
