@@ -14,15 +14,10 @@ static const struct command_option options[] = {
 	{ 0 },
 };
 
-static int fetch_compilations(struct invocation *invocation, json_t **reply)
+static int fetch_compilations(struct invocation *invocation, const char *method, json_t **reply)
 {
 	AUTO_ARGUMENTS struct arguments arguments = arguments_copy(&invocation->options);
-	AUTO_FREE char *method = NULL;
-	int status = client_find_method(&invocation->client, invocation->operands.items[0],
-					&arguments, &method);
 
-	if (status != EXIT_OK)
-		return status;
 	arguments_set(&arguments, "all", NULL);
 	arguments_add(&arguments, "root_id", method);
 	arguments_add(&arguments, "order", "desc");
@@ -61,20 +56,59 @@ static json_t *choose_best(const json_t *newest_first)
 	return chosen;
 }
 
+/* NULL if the method has final code of its own. `build` may be NULL. */
+static char *why_no_tree(struct invocation *invocation, const char *method, const char *build)
+{
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	AUTO_JSON json_t *reply = NULL;
+
+	arguments_set(&arguments, "service", invocation_option(invocation, "service"));
+	arguments_set(&arguments, "build", build ?: invocation_option(invocation, "build"));
+	client_fetch(&invocation->client, "method", method, &arguments, &reply);
+	return xstrdup(member_text(reply, "no_tree", NULL));
+}
+
+static int report_absence(struct invocation *invocation, const char *method)
+{
+	AUTO_FREE char *cause = why_no_tree(invocation, method, NULL);
+
+	return command_error("no such compilation of %s was recorded. %s",
+			     invocation->operands.items[0],
+			     cause ?: "It has final code that --pid or --tier leaves out.");
+}
+
+static void explain_unless_final(struct invocation *invocation, const char *method,
+				 const json_t *compilations)
+{
+	JSON_FOREACH (compilation, compilations) {
+		if (member_is_true(compilation, "final"))
+			return;
+	}
+
+	AUTO_FREE char *cause = why_no_tree(
+		invocation, method, member_text(json_array_get(compilations, 0), "build", NULL));
+
+	fflush(stdout);
+	if (cause)
+		command_note("that is not final code. %s", cause);
+}
+
 static int print_trees(struct invocation *invocation)
 {
 	struct client *client = &invocation->client;
+	AUTO_FREE char *method = NULL;
 	AUTO_JSON json_t *reply = NULL;
-	int status = fetch_compilations(invocation, &reply);
-	json_t *found = json_object_get(reply, "items");
+	int status = client_find_method(client, invocation->operands.items[0], &invocation->options,
+					&method);
 
+	if (status == EXIT_OK)
+		status = fetch_compilations(invocation, method, &reply);
 	if (status != EXIT_OK)
 		return status;
+
+	json_t *found = json_object_get(reply, "items");
 	if (json_array_size(found) == 0)
-		return command_error(
-			"no such compilation of %s was recorded. It may run precompiled, "
-			"or only inlined into others: `inlinewatch why` tells",
-			invocation->operands.items[0]);
+		return report_absence(invocation, method);
 
 	AUTO_JSON json_t *chosen =
 		invocation_option(invocation, "all") ? json_incref(found) : choose_best(found);
@@ -84,6 +118,8 @@ static int print_trees(struct invocation *invocation)
 		if (i > 0 && client->format == FORMAT_TEXT)
 			putchar('\n');
 	}
+	if (status == EXIT_OK)
+		explain_unless_final(invocation, method, chosen);
 	return status;
 }
 

@@ -22,6 +22,11 @@ struct no_data why_no_verdicts(struct reader *reader, int64_t build,
 /* Why the body's calls are not known, or NULL. */
 const char *why_no_calls(struct reader *reader, int64_t build, const struct stored_body *body);
 
+/* Why the body has no final code of its own, or NULL. */
+const char *why_no_tree(struct reader *reader, int64_t build, const struct stored_body *body);
+/* Why the build may have code of which nothing is stored: a gap, or a file that was not read. */
+struct no_data why_unknown_code(struct reader *reader, int64_t build);
+
 /*
  * A gap that could hide final code with the body as its root. The detail is about the process, and
  * does not mention the method.

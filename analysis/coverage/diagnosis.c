@@ -317,3 +317,30 @@ struct no_data gap_hiding_unknown_code(struct reader *reader, int64_t build)
 {
 	return describe_gap(reader, build, diagnose_unknown_code(reader, build).gap);
 }
+
+struct no_data why_unknown_code(struct reader *reader, int64_t build)
+{
+	struct diagnosis diagnosis = diagnose_unknown_code(reader, build);
+
+	if (diagnosis.cause == CAUSE_NEVER_SEEN)
+		return (struct no_data){ 0 };
+	return describe_code(reader, build, &diagnosis);
+}
+
+const char *why_no_tree(struct reader *reader, int64_t build, const struct stored_body *body)
+{
+	static const char only_inlined[] =
+		"It was inlined into others, but has no final code of its own";
+
+	if (body_root_code(reader, build, body->id) != ROOT_HAS_NONE)
+		return NULL;
+	if (!body_is_optimized(reader, build, body))
+		return why_no_verdicts(reader, build, body).detail;
+
+	const char *gap = gap_hiding_root(reader, build, body).detail;
+
+	if (gap)
+		return arena_printf(reader_arena(reader), "%s that was seen. %s", only_inlined,
+				    gap);
+	return arena_printf(reader_arena(reader), "%s.", only_inlined);
+}

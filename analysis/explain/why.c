@@ -197,6 +197,7 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 		.attributes = list_attributes(reader, subject->body.flags),
 		.calls = explain_calls(explainer, subject->build.id, subject->body.id),
 		.no_calls = why_no_calls(reader, subject->build.id, &subject->body),
+		.no_tree = why_no_tree(reader, subject->build.id, &subject->body),
 		.warning = jit_warn_if_untested(reader_arena(reader), subject->build.runtime, NULL),
 	};
 

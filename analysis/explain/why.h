@@ -23,6 +23,7 @@ struct explained_method {
 	struct LIST_OF(struct stored_method) related;
 	struct LIST_OF(struct method_version) versions;
 	const char *warning;
+	const char *no_tree; /* why it has no final code of its own */
 };
 
 struct explained_methods LIST_OF(struct explained_method);

@@ -41,22 +41,36 @@ const struct field coverage_fields[] = {
 };
 #undef ROW
 
-static void print_paragraph_of(struct printer *printer, const json_t *coverage, bool with_service)
+void add_coverage_text(struct buffer *text, const json_t *coverage)
 {
 	const char *detail = member_text(coverage, "detail", NULL);
 	const char *gap = member_text(coverage, "gap_detail", NULL);
+
+	buffer_add_text(text, member_text(coverage, "summary", ""));
+	if (detail)
+		buffer_printf(text, " %s", detail);
+	if (gap && !text_equal(gap, detail))
+		buffer_printf(text, " %s", gap);
+}
+
+/* Every program has some code without verdicts, and that alone deserves no colour. */
+bool coverage_is_poor(const json_t *coverage)
+{
+	return member_text(coverage, "gap", NULL) || !member_is_true(coverage, "all_known") ||
+	       member_integer(coverage, "judged_sites", 0) == 0;
+}
+
+static void print_paragraph_of(struct printer *printer, const json_t *coverage, bool with_service)
+{
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (!member_text(coverage, "summary", NULL))
 		return;
 	if (with_service)
 		buffer_printf(&text, "%s: ", member_text(coverage, "service", "?"));
-	buffer_add_text(&text, member_text(coverage, "summary", ""));
-	if (detail)
-		buffer_printf(&text, " %s", detail);
-	if (gap && !text_equal(gap, detail))
-		buffer_printf(&text, " %s", gap);
-	print_paragraph(printer, detail ? STYLE_YELLOW : STYLE_DIM, 0, buffer_text(&text));
+	add_coverage_text(&text, coverage);
+	print_paragraph(printer, coverage_is_poor(coverage) ? STYLE_YELLOW : STYLE_PLAIN, 0,
+			buffer_text(&text));
 }
 
 void print_coverage(struct printer *printer, const json_t *coverage)
@@ -72,7 +86,11 @@ void print_coverages(struct printer *printer, const json_t *coverages)
 
 static void print_reply(struct printer *printer, const json_t *reply)
 {
-	print_coverages(printer, json_object_get(reply, "items"));
+	const json_t *coverages = json_object_get(reply, "items");
+
+	if (json_array_size(coverages) == 0)
+		print_line(printer, STYLE_PLAIN, "Nothing has been recorded yet.");
+	print_coverages(printer, coverages);
 }
 
 static int list_coverage(struct request *request)

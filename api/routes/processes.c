@@ -1,6 +1,11 @@
 #include "store/read/processes.h"
+#include "analysis/coverage/coverage.h"
+#include "api/printer.h"
 #include "api/request.h"
+#include "common/text.h"
 #include "dotnet/jit/limits.h"
+
+#define PIDS_NAMED_MAX 10
 
 static const char *const coverages[] = { "full", "partial", NULL };
 
@@ -54,6 +59,8 @@ static const struct field fields[] = {
 	  .in_table = true },
 	{ "gaps", AS_OBJECTS(gaps, gap_fields),
 	  "These are the latest 20 periods in which the process was not wholly recorded." },
+	{ "coverage_detail", AS_TEXT(coverage_detail),
+	  "If coverage is partial, this says what is missing, and what to do." },
 	{ 0 },
 };
 #undef ROW
@@ -72,9 +79,52 @@ static int list_processes(struct request *request)
 	LIST_FOREACH (process, processes) {
 		process->detail =
 			jit_warn_if_untested(request->arena, process->runtime, process->detail);
+		process->coverage_detail = text_equal(process->coverage, "partial")
+						   ? why_partial(request->reader, process->id)
+						   : NULL;
 		reply_add_at(request, process, process->id);
 	}
 	return 0;
+}
+
+/* The processes that one explanation is about. */
+struct partial_processes {
+	int64_t pids[PIDS_NAMED_MAX];
+	size_t count; /* named or not */
+};
+
+static void print_partial(struct printer *printer, const struct partial_processes *partial)
+{
+	print_line_end(printer);
+	print(printer, STYLE_YELLOW, "Why the coverage of %s is partial (pid",
+	      partial->count > 1 ? "each of these processes" : "this process");
+	for (size_t i = 0; i < partial->count && i < PIDS_NAMED_MAX; i++)
+		print(printer, STYLE_YELLOW, "%s %lld", i ? "," : "", (long long)partial->pids[i]);
+	if (partial->count > PIDS_NAMED_MAX)
+		print(printer, STYLE_YELLOW, " and %zu more", partial->count - PIDS_NAMED_MAX);
+	print_line(printer, STYLE_YELLOW, "):");
+	print_paragraph(printer, STYLE_PLAIN, 2, (const char *)map_key(partial).data);
+}
+
+static void print_processes(struct printer *printer, const json_t *reply)
+{
+	const json_t *rows = json_object_get(reply, "items");
+	AUTO_MAP struct map by_explanation = { 0 };
+
+	print_table(printer, fields, rows);
+	JSON_FOREACH (row, rows) {
+		const char *explanation = member_text(row, "coverage_detail", NULL);
+		struct partial_processes *partial;
+
+		if (!explanation)
+			continue;
+		partial = map_ensure_text(&by_explanation, explanation, sizeof(*partial), NULL);
+		if (partial->count < PIDS_NAMED_MAX)
+			partial->pids[partial->count] = member_integer(row, "pid", 0);
+		partial->count++;
+	}
+	MAP_FOREACH (struct partial_processes, partial, &by_explanation)
+		print_partial(printer, partial);
 }
 
 const struct route processes_route = {
@@ -87,4 +137,5 @@ const struct route processes_route = {
 	.parameters = parameters,
 	.fields = fields,
 	.run = list_processes,
+	.print_text = print_processes,
 };

@@ -48,6 +48,8 @@ static const struct field method_fields[] = {
 	  "The JIT added these calls to the method's final code. They are not in its IL." },
 	{ "warning", AS_TEXT(warning),
 	  "If the runtime is newer than any that inlinewatch was tested with, this says so." },
+	{ "no_tree", AS_TEXT(no_tree),
+	  "If the method has no final code of its own, this says why." },
 	{ 0 },
 };
 #undef ROW

@@ -74,6 +74,18 @@ def test_without_source_a_method_opens_on_its_il(lab):
     browse("withoutSourceOpensOnIl", serve_recording(lab, program))
 
 
+@needs_browser
+@pytest.mark.slow
+def test_a_late_attach_is_blamed_in_every_view(lab):
+    child = lab.start(dotnet.build("gaps"), "early", env=dotnet.UNTIERED)
+    child.expect("did early")
+    daemon = lab.daemon()
+    daemon.wait_for_process(child.pid)
+    child.send("outer")
+    daemon.wait_for_items("/v1/decisions", root="Gaps.Outer")
+    browse("lateAttachIsBlamed", daemon)
+
+
 def large_source():
     """A root that inlines 50 parts of 100 refused calls each, on over 10,000 lines."""
     calls = "        // One more call.\n        Apart();\n" * 100

@@ -151,6 +151,19 @@ async function withoutSourceOpensOnIl(page) {
 	await page.getByRole("group", { name: "IL" }).locator("a.is-refused", { hasText: "Guard" }).waitFor();
 }
 
+async function lateAttachIsBlamed(page) {
+	const story = /already running when we attached/;
+	await page.goto("");
+	await page.getByRole("group", { name: "Processes" }).getByText(story).waitFor();
+	await page.goto("#/findings");
+	await waitForView(page, "Findings");
+	await page.getByText(/Judged \d+ of \d+ call sites.*already running when we attached/).waitFor();
+	await assertAccessible(page);
+	await openMethod(page, "Gaps.Early(int)");
+	await openTab(page, "Inline tree");
+	await page.getByRole("tabpanel").getByText(story).waitFor();
+}
+
 /** Smoothness is not timed: what keeps it is that rows out of sight have no elements. */
 async function largeTreeAndFile(page) {
 	const assertFewElements = async () => {
@@ -193,6 +206,7 @@ async function emptyThenLiveThenLost(page) {
 const scenarios = {
 	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
 	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
+	lateAttachIsBlamed,
 };
 const [name, url] = process.argv.slice(2);
 const errors = await withPage({ baseURL: `${url}/` }, scenarios[name]);

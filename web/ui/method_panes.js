@@ -62,7 +62,7 @@ export async function inlineTreePane(visit, method) {
 	const { items } = await visit.get("v1/compilations",
 		{ root_id: method.id, build: method.build, order: "desc", limit: COMPILATIONS_READ });
 	if (items.length === 0) {
-		return [empty("It has not been seen compiled on its own, so it has no tree.")];
+		return [empty("It has no tree. ", method.no_tree)];
 	}
 	// The newest of each tier and instantiation.
 	const variants = [...new Map(items.toReversed().map((item) => [variantName(item), item])).values()];
@@ -87,7 +87,11 @@ export async function inlineTreePane(visit, method) {
 		visit.note({ compilation });
 		show(compilation).catch((error) => setChildren(body, notice(error.message)));
 	});
-	return [div("pane-tools", tiers, summary), body];
+	return [
+		div("pane-tools", tiers, summary),
+		!method.no_data && method.no_tree && notice(method.no_tree),
+		body,
+	];
 }
 
 /** @param {Site | undefined} site */

@@ -64,6 +64,17 @@ export function empty(...children) {
 }
 
 /**
+ * How much of a build's own code could be judged. It stands out if the recording is to blame.
+ * @param {import("./replies").Coverage} coverage
+ */
+export function coverageNotice(coverage) {
+	const { service, summary, detail, gap_detail: gap } = coverage;
+	const isPoor = gap || !coverage.all_known || coverage.judged_sites === 0;
+	const sentences = new Set([summary, detail, gap].filter(Boolean));
+	return (isPoor ? notice : empty)(`${service}: ${[...sentences].join(" ")}`);
+}
+
+/**
  * @param {Child} title
  * @param {Child | Child[]} tools Shown beside the title.
  * @param {...(Child | Child[])} children

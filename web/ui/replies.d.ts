@@ -43,6 +43,16 @@ export interface Process {
 	coverage: string | null;
 	detail: string | null;
 	lost_events: number | null;
+	coverage_detail: string | null;
+}
+
+export interface Coverage {
+	service: string;
+	judged_sites: number;
+	all_known: boolean;
+	summary: string;
+	detail: string | null;
+	gap_detail: string | null;
 }
 
 export interface Bucket {
@@ -112,6 +122,7 @@ export interface Method extends Subject {
 	tier: string | null;
 	attributes: string[];
 	no_calls: string | null;
+	no_tree: string | null;
 	unplaced: Call[];
 	jit_added: Call[];
 	warning: string | null;

@@ -2,8 +2,9 @@
 import { callTable } from "./calls.js";
 import { div, element, span } from "./dom.js";
 import { buildName, counted, fileName, shortName } from "./format.js";
-import { VERDICTS, badge, card, empty, facts, heading, legend, picker, scroller, table }
-	from "./parts.js";
+import {
+	VERDICTS, badge, card, coverageNotice, empty, facts, heading, legend, picker, scroller, table,
+} from "./parts.js";
 import { sourcePane } from "./source.js";
 import { noSourceNotice } from "./view_method.js";
 import { link } from "./visit.js";
@@ -74,6 +75,8 @@ export async function filesView(visit) {
 	const build = service.latest_build;
 	/** @type {{items: import("./replies").ListedFile[]}} */
 	const { items } = await visit.get("v1/files", { build, scope: "own", limit: 10000 });
+	/** @type {{items: import("./replies").Coverage[]}} */
+	const coverage = await visit.get("v1/coverage", { build });
 	items.sort((a, b) => a.file.localeCompare(b.file));
 	const list = table("Source files", [
 		{
@@ -92,7 +95,8 @@ export async function filesView(visit) {
 			heading("Files", picker("Service", services.map(({ name }) => [name, name]), service.name,
 				(name) => visit.go({ service: name }))),
 			card("Own code in the latest build", null, items.length > 0
-				? list : empty("No file is known. Source positions need portable PDBs.")),
+				? list : empty("No file is known. Source positions need portable PDBs."),
+			coverage.items.map(coverageNotice)),
 		],
 	};
 }

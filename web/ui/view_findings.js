@@ -1,9 +1,11 @@
 // Findings, to sort and to filter.
 import { div, element, setChildren, span } from "./dom.js";
 import { bytes, counted, cpuShare, fileAndLine, number } from "./format.js";
-import { card, empty, heading, methodLink, picker, scopePicker, table } from "./parts.js";
+import { card, coverageNotice, empty, heading, methodLink, picker, scopePicker, table }
+	from "./parts.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
+/** @typedef {import("./replies").Coverage} Coverage */
 /** @typedef {import("./replies").Finding & {rank: number}} Finding */
 /**
  * @typedef {import("./parts.js").Column<Finding>
@@ -117,7 +119,7 @@ class FindingList {
 			"Show more");
 		const none = this.findings.length > 0
 			? "No finding passes these filters."
-			: "No findings: nothing that was refused in optimised code looks worth your time.";
+			: "No findings in the code that could be judged.";
 		this.count.textContent = rows.length === this.findings.length
 			? counted(rows.length, "finding")
 			: `${number(rows.length)} of ${number(this.findings.length)}`;
@@ -134,10 +136,11 @@ class FindingList {
  */
 export async function findingsView(visit) {
 	const { service, scope, rule, filter } = visit.parameters;
-	/** @type {[{items: import("./replies").Service[]}, {items: Finding[]}]} */
-	const [services, { items }] = await Promise.all([
+	/** @type {[{items: import("./replies").Service[]}, {items: Finding[]}, {items: Coverage[]}]} */
+	const [services, { items }, coverage] = await Promise.all([
 		visit.get("v1/services", { limit: 1000 }),
 		visit.get("v1/findings", { service, scope, limit: FINDINGS_READ }),
+		visit.get("v1/coverage", { service }),
 	]);
 	const list = new FindingList(visit, items.map((item, index) => ({ ...item, rank: index + 1 })));
 	/** @type {(names: string[]) => [string, string][]} */
@@ -154,7 +157,7 @@ export async function findingsView(visit) {
 				picker("Rule", anyOf(items.map((item) => item.rule)), rule,
 					(name) => list.change({ rule: name })),
 				element("label", { class: "picker" }, "Filter", input)),
-			card("In the latest builds", list.count, list.node),
+			card("In the latest builds", list.count, list.node, coverage.items.map(coverageNotice)),
 		],
 	};
 }

@@ -3,7 +3,8 @@ import { LostError } from "./api.js";
 import { decisionChart } from "./chart.js";
 import { div, element, setChildren, span } from "./dom.js";
 import { ago, buildName, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
-import { badge, card, empty, heading, methodName, notice, picker, table } from "./parts.js";
+import { badge, card, coverageNotice, empty, heading, methodName, notice, picker, table }
+	from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { kindBadge } from "./view_changes.js";
 import { findingSubject } from "./view_findings.js";
@@ -121,6 +122,7 @@ function processCard(processes) {
 			title: "Process",
 			cell: (process) => [
 				process.service, span("faint", ` ${process.pid}`), div("detail", process.detail),
+				process.coverage_detail && div("detail", process.coverage_detail),
 			],
 		},
 		{ title: "State", cell: ({ state }) => (state === "unreachable" ? badge("refused", state) : state) },
@@ -143,15 +145,16 @@ function reasonCard(all) {
 		? element("ul", { class: "list" }, rows) : empty("Nothing was refused in this time."));
 }
 
-/** @param {import("./replies").Finding[]} findings */
-function findingCard(findings) {
+/** @param {{findings: import("./replies").Finding[], coverage: import("./replies").Coverage[]}} top */
+function findingCard({ findings, coverage }) {
 	const rows = findings.map((finding) => element("li", {},
 		div("", findingSubject(finding)),
 		div("spread detail",
 			span("", finding.reason ?? finding.message, finding.file && `, ${fileAndLine(finding)}`),
 			finding.cpu_share ? `${cpuShare(finding)} of CPU` : null)));
 	return card("Top findings", element("a", { href: link("findings") }, "All findings"),
-		rows.length > 0 ? element("ul", { class: "list" }, rows) : empty("None in optimised own code."));
+		rows.length > 0 ? element("ul", { class: "list" }, rows)
+			: [empty("None in the code that could be judged."), ...coverage.map(coverageNotice)]);
 }
 
 /** @param {{comparisons: Comparison[], omitted: number}} deploys */
@@ -243,7 +246,9 @@ class Overview {
 	}
 
 	async refreshFindings() {
-		this.slots.findings.update(await this.list("v1/findings", { limit: TOP_ROWS }), findingCard);
+		const findings = await this.list("v1/findings", { limit: TOP_ROWS });
+		const coverage = findings.length > 0 ? [] : await this.list("v1/coverage", { limit: TOP_ROWS });
+		this.slots.findings.update({ findings, coverage }, findingCard);
 	}
 
 	async refresh() {
