@@ -17,7 +17,7 @@ struct live_status {
 	int64_t started;	     /* microseconds since the epoch */
 	int64_t lag;		     /* microseconds that the oldest unstored bytes have waited */
 	uint64_t queued_bytes;	     /* read from processes and not yet decoded */
-	uint64_t dropped_bytes;	     /* not decoded, because a queue was full */
+	uint64_t dropped_bytes;	     /* read, and not decoded as whole blocks */
 	uint64_t unstored_events;    /* for a full disk, a lock or a limit */
 	char recording_problem[256]; /* why nothing can be stored now; empty if all is well */
 	struct live_feature features[LIVE_FEATURES_MAX];

@@ -29,15 +29,16 @@ groups:
           summary: "inlinewatchd on {{ $labels.instance }} cannot store anything"
           description: "inlinewatch status gives the cause, such as a full disk."
 
+      # While the database cannot be written, neither can a gap: the last term covers that time.
       - alert: InlinewatchLosingEvents
         expr: >-
-          delta(inlinewatch_lost_events[15m]) > 0
-          or increase(inlinewatch_dropped_bytes_total[15m]) > 0
-          or increase(inlinewatch_unstored_events_total[15m]) > 0
+          increase(inlinewatch_gaps_total[15m]) > 0
+          or ignoring (cause) increase(inlinewatch_dropped_bytes_total[15m]) > 0
+          or ignoring (cause) increase(inlinewatch_unstored_events_total[15m]) > 0
         labels:
           severity: info
         annotations:
-          summary: "inlinewatchd on {{ $labels.instance }} has lost events"
+          summary: "inlinewatchd on {{ $labels.instance }} has lost events{{ with $labels.cause }}: {{ . }}{{ end }}"
           description: "inlinewatch ps --all shows which processes have partial coverage."
 
       - alert: InlinewatchUnreachableProcess

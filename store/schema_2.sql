@@ -74,3 +74,16 @@ WHERE (build_site.build, caller, build_site.target, build_site.nth)
 UPDATE method SET name = 'Invoke', signature = '(...)'
 WHERE name = '<null>' AND type IN (SELECT id FROM type WHERE name = '<null>' AND assembly IS NULL);
 UPDATE type SET name = '<function pointer>' WHERE name = '<null>' AND assembly IS NULL;
+
+-- Whatever the process compiled before this time is stored, or lies in a gap. The next gap starts
+-- here and not at last_seen, as one thread's events can overtake another's.
+ALTER TABLE process ADD COLUMN whole_until INTEGER NOT NULL DEFAULT 0;
+UPDATE process SET whole_until = last_seen;
+
+
+-- How often a gap was opened or made longer. Retention does not lower it.
+CREATE TABLE gap_count (
+	cause TEXT PRIMARY KEY,
+	count INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO gap_count SELECT cause, count(*) FROM gap GROUP BY cause;

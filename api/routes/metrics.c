@@ -132,6 +132,16 @@ static void add_regressions(struct request *request, struct ids services)
 	}
 }
 
+/* Each cause has a series from the start, or Prometheus would miss its first increase. */
+static void add_gaps(struct request *request)
+{
+	begin_family(request, "gaps_total", "counter",
+		     "Times that a gap in a process's record was opened or made longer.");
+	for (enum gap_kind kind = 0; kind < STORED_GAP_KINDS; kind++)
+		add_sample(request, "gaps_total", LABELS({ "cause", gap_causes[kind] }),
+			   (double)gaps_ever(request->reader, kind));
+}
+
 static void add_totals(struct request *request)
 {
 	struct store_totals totals = store_totals(request->reader);
@@ -160,7 +170,8 @@ static void add_live_status(struct request *request, const struct live_status *l
 	add_single(request, "queued_bytes", "gauge", "Read from processes and not yet decoded.",
 		   (double)live->queued_bytes);
 	add_single(request, "dropped_bytes_total", "counter",
-		   "Not decoded, because a queue was full.", (double)live->dropped_bytes);
+		   "Read and not decoded in full: the broken ends of cut or damaged streams.",
+		   (double)live->dropped_bytes);
 	add_single(request, "unstored_events_total", "counter",
 		   "Not stored, because of a full disk, a lock or a limit.",
 		   (double)live->unstored_events);
@@ -187,6 +198,7 @@ static int show_metrics(struct request *request)
 	add_totals(request);
 	if (request->environment->live)
 		add_live_status(request, request->environment->live);
+	add_gaps(request);
 	return 0;
 }
 

@@ -62,7 +62,8 @@ static const struct field loss_fields[] = {
 	{ "events", AS_INTEGER(stored.lost_events), "The stored processes lost this many events." },
 	{ "gaps", AS_INTEGER(stored.gaps), "Their recording was interrupted this many times." },
 	{ "dropped_bytes", AS_INTEGER(dropped_bytes),
-	  "Since it started, the daemon has left this many bytes undecoded for a full queue." },
+	  "Since it started, the daemon has read this many bytes that it could not decode in full: "
+	  "the broken ends of cut or damaged streams." },
 	{ "unstored_events", AS_INTEGER(unstored_events),
 	  "A full disk, a lock or a limit has kept it from storing this many events." },
 	{ 0 },

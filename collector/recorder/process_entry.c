@@ -110,12 +110,12 @@ void process_entry_end(struct process_entry *entry, enum recording_end end, cons
 			detail = "the trace was cut";
 	}
 	if (end == RECORDING_EXITED && !entry->from_file && !is_whole)
-		process_entry_add_gap(entry, GAP_KILLED, entry->status.seen, time);
+		process_entry_add_gap(entry, GAP_KILLED, GAP_FROM_LAST_WHOLE, time);
 	if (end == RECORDING_EXITED && !entry->from_file && !detail && !is_whole)
 		detail = "it ended abruptly, so its last compilations may be missing";
 	if (end == RECORDING_DETACHED && !entry->from_file) {
-		/* If the stream was cut, what followed its last event is lost too. */
-		process_entry_add_gap(entry, GAP_DETACHED, is_whole ? time : entry->status.seen, 0);
+		/* Not from now: the stream may have ended long before we have read it. */
+		process_entry_add_gap(entry, GAP_DETACHED, GAP_FROM_LAST_WHOLE, 0);
 		process_entry_set_state(entry, PROCESS_UNREACHABLE, detail, time);
 	} else {
 		process_entry_set_state(entry, PROCESS_EXITED, detail, time);
@@ -161,12 +161,12 @@ void process_entry_write(struct process_entry *entry)
 	if (!entry->changed && !entry->batch.touched)
 		return;
 	process_entry_open(entry);
+	store_whole_until(entry->store, entry->ids.process, entry->whole_until);
 	for (size_t kind = 0; kind < STORED_GAP_KINDS; kind++) {
 		const struct pending_gap *gap = &entry->gaps[kind];
 
 		if (gap->is_set)
-			store_gap(entry->store, entry->ids.process, gap->started, gap->ended,
-				  gap_causes[kind]);
+			store_gap(entry->store, entry->ids.process, gap->started, gap->ended, kind);
 	}
 	if (entry->writer)
 		compilation_writer_flush(entry->writer);

@@ -7,6 +7,7 @@
 #include "collector/recorder/recorder.h"
 #include "common/arena.h"
 #include "store/write/compilations.h"
+#include "store/write/gaps.h"
 
 struct pending_gap {
 	bool is_set;
@@ -43,7 +44,8 @@ struct process_entry {
 
 	struct process_status status;
 	struct pending_gap gaps[STORED_GAP_KINDS];
-	bool changed; /* since it was last written */
+	int64_t whole_until; /* what it compiled before is stored, or lies in a gap */
+	bool changed;	     /* since it was last written */
 	bool attach_committed;
 
 	struct process_ids ids; /* 0 until process_entry_open, and after a failed commit */

@@ -371,17 +371,45 @@ static int see_header(void *context, const struct nettrace_header *header)
 	return 0;
 }
 
-static int see_loss(void *context, uint64_t thread, uint32_t count)
+/* Of a live stream, for which 0 ticks is its start. */
+static int64_t time_in_stream(const struct recording *recording, uint64_t ticks)
 {
-	struct recording *recording = context;
+	const struct nettrace_header *header = nettrace_reader_header(recording->reader);
+
+	if (!header)
+		return 0;
+	int64_t time = nettrace_time_us(header, MAX(ticks, header->start_ticks));
+	return MIN(MAX(time, recording->entry->record.started), clock_now());
+}
+
+static int lose_events(struct recording *recording, uint64_t thread, uint32_t count,
+		       uint64_t since_ticks)
+{
 	struct process_entry *entry = recording->entry;
 
 	process_entry_lose(entry, GAP_DROPPED, count, entry->status.seen);
 	/* It was noticed only now, and may have lasted as long. */
 	if (!entry->from_file)
-		process_entry_add_gap(entry, GAP_DROPPED, entry->status.seen, clock_now());
+		process_entry_add_gap(entry, GAP_DROPPED, time_in_stream(recording, since_ticks),
+				      clock_now());
 	placer_loss(recording->placer, thread);
 	return 0;
+}
+
+static int see_loss(void *context, uint64_t thread, uint32_t count)
+{
+	struct recording *recording = context;
+
+	return lose_events(recording, thread, count,
+			   nettrace_reader_counts(recording->reader).lost_since_ticks);
+}
+
+static void note_whole_until(struct recording *recording)
+{
+	uint64_t ticks = nettrace_reader_counts(recording->reader).whole_ticks;
+
+	if (!recording->entry->from_file)
+		recording->entry->whole_until = time_in_stream(recording, ticks);
 }
 
 static int see_event(void *context, const struct nettrace_event *raw)
@@ -394,7 +422,7 @@ static int see_event(void *context, const struct nettrace_event *raw)
 	    (kind == RUNTIME_EVENT_MODULE_RUNDOWN && recording->preview))
 		return 0;
 	if (!runtime_event_decode(raw, &event))
-		return see_loss(context, raw->thread, 1);
+		return lose_events(recording, raw->thread, 1, raw->ticks);
 	if (kind == RUNTIME_EVENT_INLINING)
 		recording->inlining_events++;
 	else if (kind == RUNTIME_EVENT_MODULE_LOAD)
@@ -493,6 +521,7 @@ int recording_feed(struct recording *recording, struct span bytes, struct error 
 		recording_wake(recording);
 
 		int result = nettrace_reader_feed(recording->reader, slice, error);
+		note_whole_until(recording);
 		recorder_commit_if_due(recorder);
 		if (result < 0)
 			return result;
@@ -542,6 +571,7 @@ static void summarise(const struct recording *recording, struct recording_summar
 {
 	const struct process_entry *entry = recording->entry;
 	const char *service = entry->record.service ? entry->record.service : "";
+	struct nettrace_counts counts = nettrace_reader_counts(recording->reader);
 
 	*summary = (struct recording_summary){
 		.process = entry->ids.process,
@@ -553,6 +583,7 @@ static void summarise(const struct recording *recording, struct recording_summar
 		.already_stored = recording->already_stored,
 		.inlining_events = recording->inlining_events,
 		.lost_events = entry->lost_events,
+		.broken_bytes = counts.bytes - counts.whole_bytes,
 		.cut = !nettrace_reader_ended(recording->reader),
 	};
 	snprintf(summary->service, sizeof(summary->service), "%.*s",
@@ -683,8 +714,12 @@ static int64_t tick_heartbeat(struct recorder *recorder)
 	for (size_t i = 0; i < recorder->recording_count; i++) {
 		struct process_entry *entry = recorder->recordings[i]->entry;
 
-		if (!entry->from_file)
-			process_entry_see(entry, clock_now() - MINUTE);
+		if (entry->from_file)
+			continue;
+		process_entry_see(entry, clock_now() - MINUTE);
+		/* The stream of a busy one may lag, and tells the time itself. */
+		if (!recorder->recordings[i]->active_at)
+			entry->whole_until = clock_now() - MINUTE;
 	}
 	recorder->next_heartbeat = clock_monotonic() + HEARTBEAT_INTERVAL;
 	return recorder->next_heartbeat;

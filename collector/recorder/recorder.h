@@ -103,7 +103,8 @@ struct recording_summary {
 	uint64_t already_stored;  /* compilations skipped, as an earlier import has them */
 	uint64_t inlining_events; /* in the stream, stored or not */
 	uint64_t lost_events;
-	bool cut; /* the stream has no end marker */
+	uint64_t broken_bytes; /* that were fed after the last whole block */
+	bool cut;	       /* the stream has no end marker */
 };
 
 /* Frees the recording. `detail` says why it ended; it and `summary` may be NULL. */

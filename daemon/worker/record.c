@@ -97,9 +97,11 @@ static void finish(struct record_thread *thread, struct recorded *recorded, bool
 {
 	/* An exit may overtake the news that its stream was cut, and must still leave a gap. */
 	bool is_whole = exited && !recorded->cut_short;
+	struct recording_summary summary;
 
 	recording_finish(recorded->recording, is_whole ? RECORDING_EXITED : RECORDING_DETACHED,
-			 detail ? detail : recorded->cut_short, NULL);
+			 detail ? detail : recorded->cut_short, &summary);
+	thread->dropped_bytes += summary.broken_bytes;
 	if (exited && !is_whole)
 		recorder_note_process(thread->recorder, &recorded->facts, PROCESS_EXITED,
 				      recorded->cut_short);

@@ -12,7 +12,7 @@ int record_thread_start(struct store *store, struct backlog *backlog, const stru
 			struct record_thread **started, struct error *error);
 /* Grows at least once a second unless the thread is stuck. */
 uint64_t record_thread_progress(const struct record_thread *thread);
-/* Stream bytes that were read and never decoded. */
+/* Stream bytes that were read and not decoded as whole blocks. */
 uint64_t record_thread_dropped_bytes(const struct record_thread *thread);
 /* Closes the backlog, lets the thread store what is left, and frees. */
 void record_thread_join(struct record_thread *thread);

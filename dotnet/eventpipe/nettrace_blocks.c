@@ -273,6 +273,5 @@ int block_decode_sequence_point(struct block_decoder *decoder, struct span block
 			return result;
 	}
 	thread_sequences_sweep(&decoder->sequences, ticks);
-	decoder->counts.whole_ticks = ticks;
 	return 0;
 }

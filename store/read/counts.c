@@ -31,6 +31,12 @@ struct ids recorded_services(struct reader *reader)
 	return reader_collect_ids(reader, rows);
 }
 
+int64_t gaps_ever(struct reader *reader, enum gap_kind kind)
+{
+	return reader_select(reader, "SELECT count FROM gap_count WHERE cause = ?1",
+			     gap_causes[kind]);
+}
+
 static struct counters read_counters(struct reader *reader, int64_t service, const char *statement)
 {
 	AUTO_SQL struct sql *rows = reader_query(reader, statement, service);

@@ -31,6 +31,7 @@ struct counter {
 
 struct counters LIST_OF(struct counter);
 
+int64_t gaps_ever(struct reader *reader, enum gap_kind kind);
 /* The key is a reason, or 0 for inlines. */
 struct counters service_decisions(struct reader *reader, int64_t service);
 /* The key is a tier. */

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "store/deploy_rule.h"
 #include "store/retention/removal.h"
-#include "store/write/processes.h"
+#include "store/write/gaps.h"
 
 #define CHECK_INTERVAL MINUTE
 /* Pruning starts short of the limit, as deleting needs room too, and frees enough to last. */
@@ -84,7 +84,7 @@ static void trim_live_process(struct store *store, int64_t process)
 		" last_seen) FROM process WHERE id = ?1",
 		process);
 
-	store_gap(store, process, attached, oldest, "its oldest compilations made room for others");
+	store_gap(store, process, attached, oldest, GAP_TRIMMED);
 	store_run(store, "UPDATE process SET coverage = 'partial' WHERE id = ?", process);
 }
 

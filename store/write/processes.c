@@ -1,11 +1,11 @@
 #include "store/write/processes.h"
 
 #include "store/write/deploys.h"
+#include "store/write/gaps.h"
 
 #include <stdio.h>
 #include <sys/param.h>
 
-#define GAP_MERGE_INTERVAL (10 * SECOND)
 #define BUILD_PROBLEMS_MAX 1000
 #define BUILD_LABELS_MAX 100
 
@@ -98,18 +98,6 @@ void store_first_attach(struct store *store, struct process_ids *ids,
 		add_label(store, ids->build, build->label, process->started);
 }
 
-void store_reattach(struct store *store, int64_t process, int64_t time)
-{
-	if (store_run(store,
-		      "UPDATE gap SET ended = max(started, ?) WHERE process = ? AND ended IS NULL",
-		      time, process) > 0)
-		return;
-	store_run(store,
-		  "INSERT INTO gap SELECT id, min(last_seen, ?1), ?1, 'it was not being recorded'"
-		  " FROM process WHERE id = ?2",
-		  time, process);
-}
-
 /* Its settings never change, but whoever only notes a process may not know them. */
 #define LASTING_FLAGS (PROCESS_TIERING_OFF | PROCESS_READY_TO_RUN_OFF | PROCESS_DEFAULT_TIERS)
 
@@ -160,25 +148,6 @@ void store_process_status(struct store *store, const struct process_ids *ids,
 			       MIN(known_until, status->seen));
 }
 
-void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,
-	       const char *cause)
-{
-	struct sql_values gap = SQL_VALUES(process, started, sql_id(ended), cause);
-	int64_t previous = store_select(
-		store,
-		"SELECT rowid FROM (SELECT rowid, * FROM gap WHERE process = ?"
-		" ORDER BY rowid DESC LIMIT 4) WHERE cause = ? AND (ended IS NULL OR ended >= ?)",
-		process, cause, started - GAP_MERGE_INTERVAL);
-
-	if (previous)
-		store_run(store,
-			  "UPDATE gap SET started = min(started, ?), ended = max(ended, ?)"
-			  " WHERE rowid = ?",
-			  started, sql_id(ended), previous);
-	else
-		store_insert_with(store, "INSERT INTO gap VALUES (?, ?, ?, ?)", gap);
-}
-
 void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause)
 {
 	if (store_select(store, "SELECT count(*) FROM build_problem WHERE build = ?", build) <
@@ -202,8 +171,7 @@ void store_build_hash(struct store *store, int64_t build, char hash[BUILD_HASH_L
 
 void store_forget_live_processes(struct store *store)
 {
-	store_run(store, "INSERT INTO gap SELECT id, last_seen, NULL, 'the daemon stopped abruptly'"
-			 " FROM process WHERE state = 'attached'");
+	store_gaps_of_crash(store);
 	store_run(store, "UPDATE process SET state = 'exited', ended = last_seen,"
 			 " coverage = iif(build IS NULL, NULL, 'partial'),"
 			 " detail = 'it was not found again after the daemon restarted'"

@@ -1,4 +1,4 @@
-/* Writes services, builds, processes and their gaps. */
+/* Writes services, builds and processes. */
 #pragma once
 
 #include "common/list.h"
@@ -66,14 +66,9 @@ struct process_ids store_process(struct store *store, const struct process_recor
 void store_first_attach(struct store *store, struct process_ids *ids,
 			const struct process_record *process, const struct build_record *build,
 			int64_t time);
-/* Ends the gap that has lasted since the process was last recorded. */
-void store_reattach(struct store *store, int64_t process, int64_t time);
 void store_process_status(struct store *store, const struct process_ids *ids,
 			  const struct process_status *status);
 
-/* `ended` is 0 for a gap that goes on. One that closely follows a like gap extends it. */
-void store_gap(struct store *store, int64_t process, int64_t started, int64_t ended,
-	       const char *cause);
 void store_build_problem(struct store *store, int64_t build, const char *path, const char *cause);
 int64_t store_lost_events(struct store *store, int64_t process);
 /* Copies the build's public id. */

@@ -67,7 +67,7 @@ static void add_compressed(struct buffer *block, const struct built_event *event
 	bool size = event->payload.size != last->payload.size;
 
 	buffer_add_char(block, (char)(type | (step || thread) << 1 | thread << 2 | activity << 4 |
-				      related << 5 | size << 7));
+				      related << 5 | event->sorted << 6 | size << 7));
 	if (type)
 		buffer_add_varint(block, event->type_id);
 	if (step || thread) {
@@ -90,7 +90,7 @@ static void add_compressed(struct buffer *block, const struct built_event *event
 static void add_uncompressed(struct buffer *block, const struct built_event *event)
 {
 	buffer_add_u32(block, 76 + (uint32_t)event->payload.size);
-	buffer_add_u32(block, event->type_id | 0x80000000);
+	buffer_add_u32(block, event->type_id | (event->sorted ? 0x80000000 : 0));
 	buffer_add_u32(block, event->sequence);
 	buffer_add_u64(block, event->thread);
 	buffer_add_u64(block, event->thread);

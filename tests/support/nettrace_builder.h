@@ -15,6 +15,7 @@ struct built_event {
 	uint8_t activity; /* the first bytes of the two ids */
 	uint8_t related_activity;
 	struct span payload;
+	bool sorted;
 };
 
 void build_header(struct buffer *stream, uint64_t ticks_per_second);

@@ -6,6 +6,7 @@
 #include "tests/support/store_fixture.h"
 
 #define TICKS_A_SECOND 1000000000
+#define UNUSED_EVENT_ID 999
 
 /* A process with no files, whose every compilation has one refusal. */
 struct subject {
@@ -34,8 +35,10 @@ static int list_nothing(struct file_source *source, const char *folder, struct t
 static void start(struct subject *subject, struct store *store)
 {
 	static const uint32_t ids[] = { EVENT_ID_JIT_STARTED, EVENT_ID_INLINING_FAILED,
-					EVENT_ID_METHOD_LOAD };
-	const struct process_facts facts = { .identity = "live", .pid = BUILT_PID, .owner = "0" };
+					EVENT_ID_METHOD_LOAD, UNUSED_EVENT_ID };
+	const struct process_facts facts = {
+		.identity = "live", .pid = BUILT_PID, .started = BUILT_START_US, .owner = "0"
+	};
 
 	*subject = (struct subject){
 		.files = { .open = open_nothing, .list_assemblies = list_nothing },
@@ -73,6 +76,16 @@ static void begin_payload(struct buffer *payload, int longs, int words, int name
 	}
 }
 
+static void feed_block(struct subject *subject, const struct built_event *event)
+{
+	size_t fed = subject->stream.size;
+
+	build_events(&subject->stream, event, 1, false);
+	struct span block = buffer_span(&subject->stream);
+	span_skip(&block, fed);
+	assert_int_equal(recording_feed(subject->recording, block, NULL), 0);
+}
+
 static void feed_event(struct subject *subject, uint32_t id, const struct buffer *payload)
 {
 	const struct built_event event = {
@@ -82,12 +95,8 @@ static void feed_event(struct subject *subject, uint32_t id, const struct buffer
 		.ticks = BUILT_START_TICKS,
 		.payload = buffer_span(payload),
 	};
-	size_t fed = subject->stream.size;
 
-	build_events(&subject->stream, &event, 1, false);
-	struct span block = buffer_span(&subject->stream);
-	span_skip(&block, fed);
-	assert_int_equal(recording_feed(subject->recording, block, NULL), 0);
+	feed_block(subject, &event);
 }
 
 static void compile(struct subject *subject, const char *reason)
@@ -149,18 +158,46 @@ static void a_reason_that_was_rolled_back_does_not_count(void **state)
 	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM compilation"), before + 1);
 }
 
-/* The events after the last one that arrived were still in the process, and are lost. */
-static void the_gap_after_a_cut_starts_at_the_last_event(void **state)
+/* One that the recorder has no use for. */
+static void feed_bare_event(struct subject *subject, struct built_event event, uint64_t seconds)
+{
+	event.type_id = UNUSED_EVENT_ID;
+	event.ticks = BUILT_START_TICKS + seconds * TICKS_A_SECOND;
+	feed_block(subject, &event);
+}
+
+/* After an event that is not marked as sorted, older ones of other threads may be yet to come. */
+static void the_gap_after_a_cut_starts_at_the_last_sorted_event(void **state)
 {
 	struct store_fixture *fixture = *state;
 	struct subject subject;
 
 	start(&subject, fixture->store);
 	compile(&subject, "invented");
-	assert_int_equal(recorder_flush(subject.recorder, NULL), 0);
-	int64_t last_seen = fixture_number(fixture, "SELECT last_seen FROM process");
+	feed_bare_event(&subject,
+			(struct built_event){ .thread = 2, .sequence = 1, .sorted = true }, 5);
+	feed_bare_event(&subject, (struct built_event){ .thread = 2, .sequence = 2 }, 9);
 	finish(&subject, RECORDING_DETACHED);
-	assert_int_equal(fixture_number(fixture, "SELECT started FROM gap"), last_seen);
+	assert_int_equal(fixture_number(fixture, "SELECT started FROM gap"),
+			 BUILT_START_US + 5 * SECOND);
+}
+
+static void the_gap_of_an_overflow_starts_at_that_threads_last_event(void **state)
+{
+	struct store_fixture *fixture = *state;
+	struct subject subject;
+
+	start(&subject, fixture->store);
+	feed_bare_event(&subject,
+			(struct built_event){ .thread = 2, .sequence = 1, .sorted = true }, 3);
+	feed_bare_event(&subject,
+			(struct built_event){ .thread = 3, .sequence = 1, .sorted = true }, 7);
+	feed_bare_event(&subject,
+			(struct built_event){ .thread = 2, .sequence = 9, .sorted = true }, 8);
+	finish(&subject, RECORDING_EXITED);
+	assert_int_equal(
+		fixture_number(fixture, "SELECT started FROM gap WHERE cause LIKE '%%dropped%%'"),
+		BUILT_START_US + 3 * SECOND);
 }
 
 int main(void)
@@ -168,7 +205,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		STORE_TEST(a_process_may_invent_only_so_many_reasons),
 		STORE_TEST(a_reason_that_was_rolled_back_does_not_count),
-		STORE_TEST(the_gap_after_a_cut_starts_at_the_last_event),
+		STORE_TEST(the_gap_after_a_cut_starts_at_the_last_sorted_event),
+		STORE_TEST(the_gap_of_an_overflow_starts_at_that_threads_last_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
