@@ -79,7 +79,16 @@ export interface ListedMethod extends Named {
 	own: boolean;
 }
 
-export interface Call {
+export interface Advised {
+	advice: string | null;
+	remedy: string | null;
+	edit_method: string | null;
+	edit_method_id: string | null;
+	edit_file: string | null;
+	edit_line: number | null;
+}
+
+export interface Call extends Advised {
 	callsite: string | null;
 	caller: string | null;
 	caller_id: string | null;
@@ -98,7 +107,6 @@ export interface Call {
 	real_reason: string | null;
 	cached: boolean | null;
 	jit_added: boolean;
-	advice: string | null;
 	cpu_share: number | null;
 	cpu_shared_by: number | null;
 }
@@ -227,7 +235,7 @@ export interface Site {
 	reason: string | null;
 }
 
-export interface Change {
+export interface Change extends Advised {
 	id: string;
 	kind: string;
 	callee: string;
@@ -271,7 +279,7 @@ export interface ChangeDetail extends Change {
 	}[];
 }
 
-export interface Finding {
+export interface Finding extends Advised {
 	rule: string;
 	service: string;
 	build: string;
@@ -284,7 +292,6 @@ export interface Finding {
 	callee_il_size: number | null;
 	reason: string | null;
 	message: string | null;
-	advice: string | null;
 	cpu_share: number | null;
 	cpu_shared_by: number | null;
 }
