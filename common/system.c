@@ -10,6 +10,7 @@
 #include <linux/capability.h>
 #include <linux/openat2.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -42,6 +43,12 @@ int read_peer(int socket, struct ucred *peer)
 	socklen_t size = sizeof(*peer);
 
 	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, peer, &size);
+}
+
+bool is_crash_signal(int number)
+{
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	       number == SIGABRT || number == SIGTRAP;
 }
 
 void raise_descriptor_limit(void)

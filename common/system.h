@@ -29,6 +29,9 @@ bool has_hung_up(int socket);
 /* Who made the other end of a Unix socket. -1 with errno set. */
 int read_peer(int socket, struct ucred *peer);
 
+/* Whether a program gets that signal for a fault of its own. */
+bool is_crash_signal(int number);
+
 void raise_descriptor_limit(void);
 /* Closes every descriptor above standard error that is not in `keep`. */
 void close_other_fds(const int *keep, size_t count);

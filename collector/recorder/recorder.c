@@ -5,6 +5,7 @@
 #include "collector/recorder/compilation_rows.h"
 #include "collector/recorder/observations.h"
 #include "collector/recorder/origin.h"
+#include "collector/recorder/working_for.h"
 #include "common/utf.h"
 #include "store/retention/retention.h"
 
@@ -148,6 +149,7 @@ static bool has_changes(const struct recorder *recorder)
 /* Neither this nor recording_wake may run inside a placer. */
 static void recorder_commit(struct recorder *recorder)
 {
+	WORKING_FOR(0);
 	int64_t start = clock_monotonic();
 	int64_t lag = 0;
 
@@ -319,6 +321,7 @@ static void store_compilation(void *context, const struct placed_compilation *co
 /* False if there is no step left, or it cannot be stored. */
 static bool recording_scan_step(struct recording *recording)
 {
+	WORKING_FOR(recording->entry->record.pid);
 	struct recorder *recorder = recording->recorder;
 
 	if (method_scan_is_done(&recording->scan) || !open_entry(recording))
@@ -482,6 +485,7 @@ static void connect_parts(struct recording *recording, struct file_source *files
 struct recording *recording_start(struct recorder *recorder, const struct process_facts *facts,
 				  struct file_source *files)
 {
+	WORKING_FOR(facts->pid);
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 	const struct nettrace_sink sink = { see_header, see_event, see_loss, recording };
 	struct placer_hooks hooks = origin_file_hooks(&recording->origin);
@@ -513,6 +517,7 @@ int recording_preview(struct recording *recording, struct span bytes, struct err
 
 int recording_feed(struct recording *recording, struct span bytes, struct error *error)
 {
+	WORKING_FOR(recording->entry->record.pid);
 	struct recorder *recorder = recording->recorder;
 	struct span slice;
 
@@ -625,6 +630,8 @@ static void recorder_remove(struct recorder *recorder, struct recording *recordi
 void recording_finish(struct recording *recording, enum recording_end end, const char *detail,
 		      struct recording_summary *summary)
 {
+	WORKING_FOR(recording->entry->record.pid);
+
 	recording_stop_sampling(recording);
 	if (recording->begun) {
 		if (!import_has_failed(recording))

@@ -35,6 +35,11 @@ static void on_sighted(void *targets, pid_t pid, enum sighting how)
 	target_sighted(targets, pid, how);
 }
 
+static void on_admitted(void *targets, pid_t pid)
+{
+	target_retry(targets, pid);
+}
+
 static bool on_port_arrival(void *targets, const struct port_caller *caller, uid_t user)
 {
 	(void)user;
@@ -132,6 +137,7 @@ static void reload(struct broker *broker)
 	supervisor_send_settings(broker->lent.supervisor);
 	if (broker->config->sample_hz != old.sample_hz)
 		sessions_restart_sampling(&broker->sessions);
+	inquiry_clear(&broker->lent.inquiry);
 	targets_reconsider(&broker->targets);
 	if (broker->lent.discovery)
 		discovery_rescan(broker->lent.discovery);
@@ -176,6 +182,7 @@ static void on_worker_ready(struct broker *broker)
 {
 	if (broker->lent.stopping)
 		return;
+	inquiry_resume(&broker->lent.inquiry);
 	targets_forget_reports(&broker->targets);
 	targets_reconsider(&broker->targets);
 	announce_serving(broker, "");
@@ -197,6 +204,7 @@ static void on_worker_changed(void *context, enum worker_event event)
 		targets_reconsider(&broker->targets);
 		break;
 	case WORKER_LOST:
+		inquiry_lose_worker(&broker->lent.inquiry);
 		sessions_lose_worker(&broker->sessions);
 		break;
 	case WORKER_FINISHED:
@@ -210,6 +218,13 @@ static void on_worker_message(void *context, struct message *message)
 	struct broker *broker = context;
 
 	request_serve(&broker->lent, &broker->sessions, message);
+}
+
+static bool on_worker_crashed(void *context, pid_t named)
+{
+	struct broker *broker = context;
+
+	return targets_answer_for_crash(&broker->targets, named);
 }
 
 static void prepare_process(void)
@@ -240,7 +255,8 @@ static int start(struct broker *broker, struct error *error)
 {
 	/* Children keep these blocked: a signal to the group must not cut their work short. */
 	static const int signals[] = { SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 };
-	const struct supervisor_hooks hooks = { on_worker_changed, on_worker_message, broker };
+	const struct supervisor_hooks hooks = { on_worker_changed, on_worker_message,
+						on_worker_crashed, broker };
 	const struct config *config = broker->config;
 	int r = loop_open(&broker->lent.event, signals, on_signal, broker, error);
 
@@ -251,6 +267,9 @@ static int start(struct broker *broker, struct error *error)
 		return error_set(error, r, "cannot start the watchdog: %s", strerror(-r));
 	broker->lent.spawner =
 		(struct spawner){ .event = broker->lent.event, .secret = &config->token };
+	broker->lent.inquiry = (struct inquiry){ .event = broker->lent.event,
+						 .admitted = on_admitted,
+						 .context = &broker->targets };
 
 	AUTO_CLOSE int listener =
 		web_listen(config->listen, config->token != NULL, broker->address, error);
@@ -270,6 +289,7 @@ static void broker_free(struct broker *broker)
 	broker->lent.stopping = true;
 	targets_free(&broker->targets);
 	sessions_free(&broker->sessions);
+	inquiry_clear(&broker->lent.inquiry);
 	spawner_free(&broker->lent.spawner);
 	port_close(broker->lent.port);
 	discovery_free(broker->lent.discovery);

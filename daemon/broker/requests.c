@@ -41,6 +41,13 @@ static void note_heartbeat(const struct request *request)
 	supervisor_note_heartbeat(request->facilities->supervisor);
 }
 
+static void note_crash(const struct request *request)
+{
+	const struct message *message = request->message;
+
+	supervisor_note_crash(request->facilities->supervisor, message->value, (pid_t)message->id);
+}
+
 static void close_session(const struct request *request)
 {
 	AUTO_BUFFER struct buffer cause = { 0 };
@@ -93,6 +100,7 @@ static const struct {
 	{ MESSAGE_WAITING, IS_STARTING, note_waiting },
 	{ MESSAGE_READY, IS_STARTING, note_ready },
 	{ MESSAGE_HEARTBEAT, IS_READY, note_heartbeat },
+	{ MESSAGE_CRASHED, IS_READY, note_crash },
 	{ MESSAGE_STREAM_DROPPED, NAMES_OPEN_SESSION, close_session },
 	{ MESSAGE_RELEASED, NAMES_CLOSED_SESSION, release_session },
 	{ MESSAGE_SERVE_FILES, NAMES_SESSION | BRINGS_CHANNEL, serve_files },

@@ -21,10 +21,18 @@
 #define RESTART_DELAY_MAX (30 * SECOND)
 #define HEALTHY_LIFE MINUTE
 #define OUTBOX_MAX 65536
+/* More than a channel holds. */
+#define LAST_MESSAGES_MAX 1024
 
 struct outgoing {
 	struct message message;
 	STAILQ_ENTRY(outgoing) link;
+};
+
+struct last_words {
+	bool were_said;
+	enum crash_place place;
+	pid_t named;
 };
 
 struct supervisor {
@@ -48,6 +56,7 @@ struct supervisor {
 	size_t outbox_count;
 	bool ready;
 	unsigned silent_seconds;
+	struct last_words last_words;
 };
 
 static void start_worker(void *context);
@@ -146,6 +155,24 @@ void supervisor_note_heartbeat(struct supervisor *supervisor)
 	}
 }
 
+void supervisor_note_crash(struct supervisor *supervisor, enum crash_place place, pid_t named)
+{
+	if (!supervisor->last_words.were_said)
+		supervisor->last_words = (struct last_words){ true, place, named };
+}
+
+/* Its death, or the error of a channel that it left unread, may overtake its last messages. */
+static void read_last_words(struct supervisor *supervisor)
+{
+	AUTO_MESSAGE struct message message = { 0 };
+
+	for (int i = 0; i < LAST_MESSAGES_MAX && supervisor->channel >= 0; i++)
+		if (message_receive(supervisor->channel, &message, MSG_DONTWAIT) == 0 &&
+		    message.type == MESSAGE_CRASHED)
+			supervisor->hooks.received(supervisor->hooks.context, &message);
+	close_channel(supervisor);
+}
+
 static void on_channel(void *context)
 {
 	struct supervisor *supervisor = context;
@@ -153,7 +180,7 @@ static void on_channel(void *context)
 	int r = message_receive(supervisor->channel, &message, MSG_DONTWAIT);
 
 	if (r == -EPIPE)
-		close_channel(supervisor);
+		read_last_words(supervisor);
 	else if (r < 0 && r != -EAGAIN)
 		kill_worker(supervisor, "it sent a malformed message");
 	else
@@ -250,6 +277,7 @@ static void start_worker(void *context)
 	struct supervisor *supervisor = context;
 
 	supervisor->started = clock_monotonic();
+	supervisor->last_words = (struct last_words){ 0 };
 	supervisor->silent_seconds = 0;
 	timer_start(&supervisor->timer, supervisor->event, SECOND, on_tick, supervisor);
 
@@ -258,6 +286,16 @@ static void start_worker(void *context)
 		log_error("cannot start the worker: %s", strerror(-r));
 		on_worker_gone(supervisor);
 	}
+}
+
+/* Not SIGKILL: that is an operator, a host short of memory, or we. */
+static bool may_have_died_of_input(const struct supervisor *supervisor, int status)
+{
+	if (!supervisor->ready)
+		return false;
+	if (supervisor->last_words.were_said)
+		return supervisor->last_words.place == CRASH_IN_RECORDING;
+	return WIFSIGNALED(status) && is_crash_signal(WTERMSIG(status));
 }
 
 void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
@@ -270,6 +308,10 @@ void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
 	else if (supervisor->ready && (!supervisor->quitting || WEXITSTATUS(status) != 0))
 		log_error("the worker exited with status %d", WEXITSTATUS(status));
 
+	read_last_words(supervisor);
+	if (may_have_died_of_input(supervisor, status) &&
+	    supervisor->hooks.crashed(supervisor->hooks.context, supervisor->last_words.named))
+		supervisor->restart_delay = 0;
 	supervisor->succeeded = supervisor->quitting && status == 0;
 	on_worker_gone(supervisor);
 }

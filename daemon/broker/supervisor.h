@@ -16,6 +16,11 @@ struct supervisor_hooks {
 	void (*changed)(void *context, enum worker_event event);
 	/* Trust nothing in it. */
 	void (*received)(void *context, struct message *message);
+	/*
+	 * Before WORKER_LOST, if a process's input may be the cause. `named` is the worker's word,
+	 * or 0. True if the cause is being dealt with, so that the next worker need not wait.
+	 */
+	bool (*crashed)(void *context, pid_t named);
 	void *context;
 };
 
@@ -31,6 +36,7 @@ bool supervisor_is_ready(const struct supervisor *supervisor);
 void supervisor_note_waiting(struct supervisor *supervisor);
 void supervisor_note_ready(struct supervisor *supervisor);
 void supervisor_note_heartbeat(struct supervisor *supervisor);
+void supervisor_note_crash(struct supervisor *supervisor, enum crash_place place, pid_t named);
 
 /* Whether there is a worker that drains streams at present. */
 bool supervisor_is_draining(const struct supervisor *supervisor);

@@ -90,6 +90,7 @@ static bool is_selected(const struct target *target, struct error *why_not)
 static void target_free(struct target *target)
 {
 	errand_cancel(&target->attempt);
+	inquiry_forget(&target->facilities->inquiry, target->view.pid);
 	timer_stop(&target->retry);
 	watch_stop(&target->exit_watch);
 	close_fd(&target->pidfd);
@@ -278,10 +279,15 @@ static int start_attempt(struct target *target)
 static void attempt(void *context)
 {
 	struct target *target = context;
+	const char *objection = inquiry_objection(&target->facilities->inquiry, target->view.pid);
 
 	timer_stop(&target->retry);
 	if (target->facilities->stopping || !supervisor_is_draining(target->facilities->supervisor))
 		return;
+	if (objection) {
+		report(target, PROCESS_UNREACHABLE, objection);
+		return;
+	}
 	/* It may have changed user since. */
 	if (process_view_refresh(&target->view) == 0)
 		identify_owner(&target->view, &target->facts);
@@ -401,6 +407,39 @@ void target_interrupt(struct targets *targets, pid_t pid)
 	errand_cancel(&target->attempt);
 	attempt_in(target, 0);
 	conclude_attempt(target);
+}
+
+void target_retry(struct targets *targets, pid_t pid)
+{
+	struct target *target = map_find_id(&targets->by_pid, pid);
+
+	if (target && !target->session && !target->attempt)
+		attempt_in(target, 0);
+}
+
+static bool suspect_the_recently_attached(struct targets *targets)
+{
+	AUTO_FREE pid_t *recent = xcalloc(map_count(&targets->by_pid), sizeof(*recent));
+	size_t count = 0;
+
+	MAP_FOREACH (struct target, target, &targets->by_pid)
+		if (target->attached && clock_monotonic() - target->attached < INQUIRY_TRIAL_TIME)
+			recent[count++] = target->view.pid;
+	return inquiry_suspect(&targets->facilities->inquiry, recent, count);
+}
+
+bool targets_answer_for_crash(struct targets *targets, pid_t named)
+{
+	const struct target *target = map_find_id(&targets->by_pid, named);
+
+	if (!named)
+		return suspect_the_recently_attached(targets);
+	/* One that has exited can do no more harm. */
+	if (target) {
+		log_target(target, LOG_ERR, "suspected", "the worker crashed on its events");
+		inquiry_blame(&targets->facilities->inquiry, named);
+	}
+	return true;
 }
 
 void targets_reconsider(struct targets *targets)

@@ -16,6 +16,11 @@ struct targets {
 bool target_sighted(struct targets *targets, pid_t pid, enum sighting how);
 /* Gives up the present attempt, and starts another. */
 void target_interrupt(struct targets *targets, pid_t pid);
+/* Attaches it now, unless that is under way. */
+void target_retry(struct targets *targets, pid_t pid);
+
+/* Tells the inquiry of the worker's crash, and returns as supervisor_hooks.crashed does. */
+bool targets_answer_for_crash(struct targets *targets, pid_t named);
 
 /* When the settings or the worker have changed, or we are stopping: detaches or tries each. */
 void targets_reconsider(struct targets *targets);

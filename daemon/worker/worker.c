@@ -5,6 +5,7 @@
 #include "common/system.h"
 #include "daemon/worker/announcer.h"
 #include "daemon/worker/ask.h"
+#include "daemon/worker/crash_report.h"
 #include "daemon/worker/drain.h"
 #include "daemon/worker/record.h"
 #include "daemon/worker/sandbox.h"
@@ -180,6 +181,7 @@ static void on_heartbeat(void *context)
 	if (worker->stuck_heartbeats > STUCK_HEARTBEATS_MAX) {
 		log_error(
 			"recording has been stuck for two minutes, perhaps on a hung file system");
+		crash_report_stuck();
 		_exit(DAEMON_EXIT_ERROR);
 	}
 	tell_broker(MESSAGE_HEARTBEAT, 0, NULL);
@@ -360,6 +362,7 @@ int worker_run(void)
 	struct error error;
 
 	prctl(PR_SET_NAME, "inlinewatchd");
+	crash_report_install();
 	mallopt(M_ARENA_MAX, MALLOC_ARENAS);
 	/* A limit on file size is then a failed write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);

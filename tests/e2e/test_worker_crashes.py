@@ -1,0 +1,97 @@
+"""Input that crashes the recorder harms only the process or the file that it comes from."""
+import http.client
+import os
+import resource
+import signal
+
+import pytest
+
+from harness.poison import poisonous, vulnerable
+from harness.waiting import wait_for
+from harness.watching import assert_records, order, reload, start_watched, worker_of
+
+
+def attaches_of(daemon, child):
+    return sum(f"process {child.pid} " in line and ") attached" in line
+               for line in daemon.output.splitlines())
+
+
+def end_worker(daemon, number):
+    deaths = daemon.output.count("the worker died")
+    worker = worker_of(daemon.pid)
+    resource.prlimit(worker, resource.RLIMIT_CORE, (0, 0))
+    os.kill(worker, number)
+    wait_for(lambda: daemon.output.count("the worker died") > deaths, "the worker's death")
+
+
+def wait_for_attach(daemon, child, count):
+    wait_for(lambda: attaches_of(daemon, child) >= count, f"attach {count} of {child.pid}")
+
+
+def assert_set_aside(daemon, child):
+    daemon.expect(f"process {child.pid} .* unreachable: it is set aside")
+    wait_for(lambda: "set aside" in daemon.wait_for_process(child.pid, "unreachable")["detail"],
+             "the reason")
+    assert "crashed the daemon's worker" in " ".join(daemon.cli("ps").stdout.split())
+
+
+def test_process_that_crashes_the_worker_is_set_aside(lab):
+    config = lab.folder / "inlinewatch.conf"
+    config.touch()
+    daemon = lab.daemon("--config", config, env=vulnerable())
+    innocent = start_watched(lab)
+    assert_records(daemon, innocent)
+    guilty = start_watched(lab, poisonous())
+
+    assert_set_aside(daemon, guilty)
+    assert_records(daemon, innocent, "Second")
+    assert daemon.output.count("the worker died") == 3
+    assert daemon.output.count(f"process {guilty.pid} ({lab.service}) suspected") == 3
+    assert f"process {innocent.pid} ({lab.service}) unreachable" not in daemon.output
+    order(guilty, "First")
+
+    reload(daemon, config, "")
+    wait_for_attach(daemon, guilty, 4)
+
+
+def test_no_process_is_blamed_for_a_request_or_a_kill(lab):
+    daemon = lab.daemon(env=vulnerable())
+    child = start_watched(lab)
+    assert_records(daemon, child)
+    for attach in (2, 3):
+        with pytest.raises((http.client.HTTPException, ConnectionError)):
+            daemon.request("/v1/builds", service="Poison")
+        wait_for_attach(daemon, child, attach)
+    end_worker(daemon, signal.SIGKILL)
+    assert_records(daemon, child, "Second")
+    assert "suspected" not in daemon.output and "unreachable" not in daemon.output
+
+
+@pytest.mark.slow
+def test_culprit_that_the_worker_does_not_name_is_found_by_trials(lab):
+    """As with a damaged heap, where the crash may come anywhere."""
+    innocent, guilty = start_watched(lab), start_watched(lab)
+    daemon = lab.daemon()
+    wait_for_attach(daemon, innocent, 1)
+    for attach in range(1, 5):
+        wait_for_attach(daemon, guilty, attach)
+        end_worker(daemon, signal.SIGSEGV)
+
+    assert_set_aside(daemon, guilty)
+    assert_records(daemon, innocent)
+    assert attaches_of(daemon, guilty) == 4
+
+
+@pytest.mark.slow
+def test_worker_that_also_crashes_without_the_suspect_clears_it(lab):
+    child = start_watched(lab)
+    daemon = lab.daemon()
+    # Four crashes with it attached would set it aside, but for the one in the middle.
+    for attach in range(1, 5):
+        wait_for_attach(daemon, child, attach)
+        end_worker(daemon, signal.SIGSEGV)
+        if attach == 2:
+            wait_for(lambda: daemon.output.count("being sought") == 2, "it to be held back")
+            end_worker(daemon, signal.SIGSEGV)
+    assert_records(daemon, child)
+    assert "set aside" not in daemon.output
