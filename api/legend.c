@@ -11,6 +11,22 @@ static const struct {
 	const char *shown;
 	const char *meaning;
 } terms[] = {
+	[LEGEND_REGRESSION] = { "regression", "The old build inlined the call and the new one "
+					      "refuses it, for a cause other than the traffic." },
+	[LEGEND_NEW_REFUSAL] = { "new_refusal",
+				 "The call is new, and its callee cannot be inlined." },
+	[LEGEND_IMPROVEMENT] = { "improvement", "The new build inlines a call that the old one "
+						"refused, for a cause other than the traffic." },
+	[LEGEND_DRIFT] = { "drift", "The verdict differs, but is not known to differ because of an "
+				    "edit. Two runs of one build can differ like this." },
+	[LEGEND_ACCEPTED] = { "(accepted)", "A rules file expects this, so it fails no gate." },
+	[LEGEND_OLD_AND_NEW] = { "A -> B", "A is about the old build, and B about the new one." },
+	[LEGEND_GUARDED_TARGET] = { "guarded target",
+				    "The JIT guessed from the profile that a virtual or delegate call "
+				    "goes to this method. With none, it named no guess." },
+	[LEGEND_ROOT] = { "root", "A method that the JIT compiled, with all that it inlined." },
+	[LEGEND_NESTED] = { "nested inline",
+			    "An inline within the callee, which is lost or won together with it." },
 	[LEGEND_CALL_MARK] = { "^^^", "These characters are the call." },
 	[LEGEND_STATEMENT_MARK] = { "~",
 				    "The call is somewhere in the statement that starts here." },
@@ -49,12 +65,12 @@ static const struct {
 						"shows all of them." },
 };
 
-_Static_assert(ARRAY_LENGTH(terms) == LEGEND_TERM_COUNT && LEGEND_TERM_COUNT <= 32,
+_Static_assert(ARRAY_LENGTH(terms) == LEGEND_TERM_COUNT && LEGEND_TERM_COUNT <= 64,
 	       "each term needs a meaning and a bit");
 
 void legend_add(struct legend *legend, enum legend_term term)
 {
-	legend->terms |= 1U << term;
+	legend->terms |= UINT64_C(1) << term;
 }
 
 void legend_add_verdict(struct legend *legend, const char *verdict)
@@ -88,7 +104,7 @@ void print_legend(struct printer *printer)
 
 	print_line(printer, STYLE_DIM, "Legend");
 	for (enum legend_term term = 0; term < LEGEND_TERM_COUNT; term++) {
-		if (legend->terms & (1U << term))
+		if (legend->terms & (UINT64_C(1) << term))
 			print_definition(printer, SHOWN_COLUMNS, terms[term].shown,
 					 terms[term].meaning);
 	}

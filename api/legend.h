@@ -9,6 +9,15 @@
 
 /* In the order of the legend. */
 enum legend_term {
+	LEGEND_REGRESSION,
+	LEGEND_NEW_REFUSAL,
+	LEGEND_IMPROVEMENT,
+	LEGEND_DRIFT,
+	LEGEND_ACCEPTED,
+	LEGEND_OLD_AND_NEW,
+	LEGEND_GUARDED_TARGET,
+	LEGEND_ROOT,
+	LEGEND_NESTED,
 	LEGEND_CALL_MARK,
 	LEGEND_STATEMENT_MARK,
 	LEGEND_SIZE,
@@ -32,7 +41,7 @@ enum legend_term {
 
 /* Starts zeroed. */
 struct legend {
-	uint32_t terms; /* a bit for each */
+	uint64_t terms; /* a bit for each */
 	const struct reason_entry *reasons[LEGEND_REASONS_MAX];
 };
 

@@ -4,6 +4,7 @@
 
 struct gate {
 	const char *kinds; /* NULL if the command only prints */
+	unsigned kind_bits;
 	double min_share;
 	struct site_rules accepted;
 };
@@ -13,21 +14,34 @@ static void gate_free(struct gate *gate)
 	site_rules_free(&gate->accepted);
 }
 
-static int check_kinds(struct invocation *invocation, const char *kinds)
+/* 0 for drift, and for what is no kind. */
+static unsigned kind_bit(const char *name)
 {
-	AUTO_FREE char *copy = xstrdup(kinds);
+	for (enum change_kind kind = 0; kind < CHANGE_DRIFT; kind++) {
+		if (text_equal(name, change_kind_names[kind]))
+			return 1U << kind;
+	}
+	return 0;
+}
+
+/* The kind that a change has, or would have if its placement were sure. */
+static unsigned apparent_kind_bit(const json_t *change)
+{
+	return kind_bit(member_text(change, "suspected_kind", member_text(change, "kind", "")));
+}
+
+static int read_kinds(struct invocation *invocation, struct gate *gate)
+{
+	AUTO_FREE char *copy = xstrdup(gate->kinds);
 	char *rest = copy;
 
 	for (const char *kind; (kind = strsep(&rest, ","));) {
-		size_t i = 0;
-
-		while (i < CHANGE_DRIFT && !text_equal(kind, change_kind_names[i]))
-			i++;
-		if (i == CHANGE_DRIFT)
+		if (!kind_bit(kind))
 			return command_usage_error(
 				invocation,
 				"--fail-on takes regression, new_refusal or improvement, not \"%s\"",
 				kind);
+		gate->kind_bits |= kind_bit(kind);
 	}
 	return EXIT_OK;
 }
@@ -68,7 +82,7 @@ static int read_gate(struct invocation *invocation, struct gate *gate)
 			return result == -EINVAL ? EXIT_USAGE : EXIT_ERROR;
 		}
 	}
-	return gate->kinds ? check_kinds(invocation, gate->kinds) : EXIT_OK;
+	return gate->kinds ? read_kinds(invocation, gate) : EXIT_OK;
 }
 
 static bool covers_evidence(const struct site_rules *rules, const json_t *detail)
@@ -98,10 +112,10 @@ static bool lists_every_site(const json_t *detail)
 
 /*
  * Marks the changes that this command's own rules accept, as the daemon does for its rules.
- * `undecided` counts those that they cover as far as can be seen, which stay unmarked.
+ * `undecided` gets the ids of those that they cover as far as can be seen, which stay unmarked.
  */
 static int mark_accepted(struct client *client, const struct site_rules *rules, json_t *reply,
-			 size_t *undecided)
+			 json_t *undecided)
 {
 	json_t *changes = json_object_get(reply, "items");
 
@@ -110,8 +124,7 @@ static int mark_accepted(struct client *client, const struct site_rules *rules, 
 		AUTO_JSON json_t *detail = NULL;
 		int status;
 
-		if (text_equal(member_text(change, "kind", ""), change_kind_names[CHANGE_DRIFT]) ||
-		    member_is_true(change, "accepted"))
+		if (!apparent_kind_bit(change) || member_is_true(change, "accepted"))
 			continue;
 		status = client_fetch(client, "change", member_text(change, "id", ""), NULL,
 				      &detail);
@@ -122,13 +135,13 @@ static int mark_accepted(struct client *client, const struct site_rules *rules, 
 		if (lists_every_site(detail))
 			json_object_set_new(change, "accepted", json_true());
 		else
-			(*undecided)++;
+			json_object_set_new(undecided, member_text(change, "id", ""), json_true());
 	}
 	return EXIT_OK;
 }
 
 static int fetch_changes(struct client *client, const struct arguments *arguments,
-			 const struct gate *gate, json_t **reply, size_t *undecided)
+			 const struct gate *gate, json_t **reply, json_t *undecided)
 {
 	int status = client_fetch(client, "changes", NULL, arguments, reply);
 
@@ -136,51 +149,102 @@ static int fetch_changes(struct client *client, const struct arguments *argument
 				 : status;
 }
 
-static int judge(const struct gate *gate, const json_t *reply, size_t undecided)
-{
-	const json_t *changes = json_object_get(reply, "items");
-	const struct overlap overlap = overlap_of_reply(reply);
-	long long compared = overlap.compared;
-	size_t failures = 0;
+/* The changes of the gate's kinds that are not accepted. */
+struct objections {
+	size_t failures;
+	size_t undecided;
+	const json_t *suspect; /* one that rests on an inferred placement */
+};
 
-	if (!overlap_is_warm(&overlap, gate->min_share))
-		return command_error("not warm: %lld of the old build's %lld optimised call sites "
-				     "could be compared, and the gate needs %g%%",
-				     compared, (long long)overlap.sites[BEFORE],
-				     100 * gate->min_share);
-	for (size_t i = 0; i < json_array_size(changes); i++)
-		failures += !member_is_true(json_array_get(changes, i), "accepted");
-	failures -= undecided;
-	if (failures > 0) {
-		command_note("the gate failed: %zu change%s of kind %s", failures,
-			     failures == 1 ? "" : "s", gate->kinds);
-		return EXIT_GATE_FAILED;
+static struct objections count_objections(const struct gate *gate, const json_t *reply,
+					  const json_t *undecided)
+{
+	struct objections found = { 0 };
+
+	JSON_FOREACH (change, json_object_get(reply, "items")) {
+		if (!(apparent_kind_bit(change) & gate->kind_bits) ||
+		    member_is_true(change, "accepted"))
+			continue;
+		if (json_object_get(undecided, member_text(change, "id", "")))
+			found.undecided++;
+		else if (member_text(change, "suspected_kind", NULL))
+			found.suspect = found.suspect ?: change;
+		else
+			found.failures++;
 	}
-	if (undecided > 0)
+	return found;
+}
+
+/* Says so, if a gap could hide a change of the gate's kinds. */
+static int check_gaps(const struct gate *gate, const json_t *reply)
+{
+	JSON_FOREACH (kind, json_object_get(reply, "gap_hides")) {
+		if (kind_bit(json_string_value(kind)) & gate->kind_bits)
+			return command_error("the gate cannot pass (%s). %s",
+					     member_text(reply, "gap", "gap"),
+					     member_text(reply, "gap_detail", ""));
+	}
+	return EXIT_OK;
+}
+
+/* For a comparison that shows nothing to fail on. */
+static int check_certainty(const struct gate *gate, const json_t *reply,
+			   const struct objections *found)
+{
+	const struct overlap overlap = overlap_of_reply(reply);
+
+	if (check_gaps(gate, reply) != EXIT_OK)
+		return EXIT_ERROR;
+	if (found->suspect)
+		return command_error("the gate cannot pass: the suspected %s of %s rests on an "
+				     "inferred placement; look at it, and accept it if it is meant",
+				     member_text(found->suspect, "suspected_kind", ""),
+				     member_text(found->suspect, "callee", "?"));
+	if (found->undecided > 0)
 		return command_error("a change has too many call sites to test them all against "
 				     "--accept; the daemon's accept_file has no such limit");
 	if (!overlap_has_baseline(&overlap, gate->min_share))
 		return command_error("not warm: the old build optimised only %lld of the %lld call "
 				     "sites that the new one did",
-				     compared, (long long)overlap.sites[AFTER]);
+				     (long long)overlap.compared, (long long)overlap.sites[AFTER]);
 	return EXIT_OK;
 }
 
-/* The gate sees every change of its kinds, whatever was printed. */
+static int judge(const struct gate *gate, const json_t *reply, const json_t *undecided)
+{
+	const struct overlap overlap = overlap_of_reply(reply);
+	const struct objections found = count_objections(gate, reply, undecided);
+
+	if (compares_build_with_itself(reply))
+		return EXIT_OK;
+	if (!overlap_is_warm(&overlap, gate->min_share)) {
+		check_gaps(gate, reply);
+		return command_error("not warm: %lld of the old build's %lld optimised call sites "
+				     "could be compared, and the gate needs %g%%",
+				     (long long)overlap.compared, (long long)overlap.sites[BEFORE],
+				     100 * gate->min_share);
+	}
+	if (found.failures == 0)
+		return check_certainty(gate, reply, &found);
+	command_note("the gate failed: %zu change%s of kind %s", found.failures,
+		     found.failures == 1 ? "" : "s", gate->kinds);
+	return EXIT_GATE_FAILED;
+}
+
+/* The gate sees every change, whatever was printed. */
 static int run_gate(struct invocation *invocation, const struct gate *gate, const json_t *printed)
 {
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_JSON json_t *reply = NULL;
-	size_t undecided = 0;
+	AUTO_JSON json_t *undecided = json_object();
 	int status;
 
 	arguments_set(&arguments, "from", member_text(printed, "from", ""));
 	arguments_set(&arguments, "to", member_text(printed, "to", ""));
 	arguments_set(&arguments, "scope", arguments_get(&invocation->arguments, "scope"));
 	arguments_set(&arguments, "fresh", "true");
-	arguments_set(&arguments, "kind", gate->kinds);
 	arguments_set(&arguments, "limit", "all");
-	status = fetch_changes(&invocation->client, &arguments, gate, &reply, &undecided);
+	status = fetch_changes(&invocation->client, &arguments, gate, &reply, undecided);
 	return status == EXIT_OK ? judge(gate, reply, undecided) : status;
 }
 
@@ -189,7 +253,7 @@ static int run_diff(struct invocation *invocation)
 	struct client *client = &invocation->client;
 	CLEANUP(gate_free) struct gate gate = { 0 };
 	AUTO_JSON json_t *reply = NULL;
-	size_t undecided = 0;
+	AUTO_JSON json_t *undecided = json_object();
 	int status = read_gate(invocation, &gate);
 
 	if (status != EXIT_OK)
@@ -204,7 +268,7 @@ static int run_diff(struct invocation *invocation)
 		arguments_set(&invocation->arguments, "fresh", "true");
 	if (!arguments_get(&invocation->arguments, "limit"))
 		arguments_set(&invocation->arguments, "limit", "all");
-	status = fetch_changes(client, &invocation->arguments, &gate, &reply, &undecided);
+	status = fetch_changes(client, &invocation->arguments, &gate, &reply, undecided);
 	if (status == EXIT_OK)
 		status = client_print_reply(client, "changes", reply);
 	return status == EXIT_OK && gate.kinds ? run_gate(invocation, &gate, reply) : status;
@@ -215,7 +279,8 @@ const struct command diff_command = {
 	.summary = "Show what changed between two builds, or gate on it",
 	.description =
 		"With a change's id, shows the call sites and roots behind it.\n"
-		"As a gate it exits 1 on a change of a kind named, and 3 if a build is not warm.",
+		"As a gate it exits 1 on a change of a kind named, and 3 if it cannot tell: a build\n"
+		"is not warm, or a gap in the recording could hide such a change.",
 	.operands = "[CHANGE]",
 	.max_operands = 1,
 	.route = "changes",

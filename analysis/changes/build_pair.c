@@ -113,8 +113,8 @@ static const struct stored_body *find_caller_counterpart(struct build_pair *pair
 	return owner && (owner->flags & BODY_ASYNC) ? owner : NULL;
 }
 
-static const struct stored_body *caller_counterpart(struct build_pair *pair, enum side side,
-						    const struct stored_body *body)
+const struct stored_body *pair_caller_counterpart(struct build_pair *pair, enum side side,
+						  const struct stored_body *body)
 {
 	struct paired_body *paired = SIDE_TABLE_AT(pair->callers, body->index);
 
@@ -128,7 +128,7 @@ int64_t pair_caller(struct build_pair *pair, enum side side, const struct stored
 	const struct stored_body *before = NULL;
 
 	if (side == AFTER && (body->flags & BODY_OWN))
-		before = caller_counterpart(pair, side, body);
+		before = pair_caller_counterpart(pair, side, body);
 	return before ? before->method : body->method;
 }
 
@@ -170,7 +170,7 @@ bool pair_method_is_missing(struct build_pair *pair, enum side side, const struc
 
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
 {
-	const struct stored_body *caller = caller_counterpart(pair, side, node->caller);
+	const struct stored_body *caller = pair_caller_counterpart(pair, side, node->caller);
 	const struct stored_body *target = own_target(pair, side, node);
 
 	if (target && pair_method_is_missing(pair, side, target))

@@ -47,9 +47,13 @@ void build_pair_free(struct build_pair *pair);
 const struct stored_body *pair_counterpart(struct build_pair *pair, enum side side,
 					   const struct stored_body *body);
 
+/* The same for a root or a caller, whose calls may have moved from a state machine or to one. */
+const struct stored_body *pair_caller_counterpart(struct build_pair *pair, enum side side,
+						  const struct stored_body *body);
+
 /* One id for a method in both builds. */
 int64_t pair_method(struct build_pair *pair, enum side side, const struct stored_body *body);
-/* The same for a root or a caller, whose calls may have moved from a state machine or to one. */
+/* The same by pair_caller_counterpart. */
 int64_t pair_caller(struct build_pair *pair, enum side side, const struct stored_body *body);
 int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_node *node);
 

@@ -37,6 +37,7 @@ static void count_outcome(struct loader *loader, struct outcome **outcomes,
 			  const struct stored_tree *tree, const struct tree_node *node)
 {
 	int64_t method = pair_method(loader->pair, loader->side, node->callee);
+	int64_t inferred = (node->flags & NODE_INFERRED) ? tree->processes : 0;
 	struct outcome *outcome;
 
 	while (*outcomes && (*outcomes)->method != method)
@@ -50,10 +51,13 @@ static void count_outcome(struct loader *loader, struct outcome **outcomes,
 		outcome->node = *node;
 		outcome->root = tree->root;
 	}
-	if (node->reason)
+	if (node->reason) {
 		outcome->refused += tree->processes;
-	else
+		outcome->inferred_refused += inferred;
+	} else {
 		outcome->inlined += tree->processes;
+		outcome->inferred_inlined += inferred;
+	}
 }
 
 struct unlisted_key {

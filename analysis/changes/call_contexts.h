@@ -9,6 +9,8 @@ struct outcome {
 	int64_t method; /* the callee, by pair_method */
 	int64_t inlined;
 	int64_t refused;
+	int64_t inferred_inlined; /* how many of those may belong to another call */
+	int64_t inferred_refused;
 	/* One of those decisions: a refusal only if nothing else, and then the most telling. */
 	struct tree_node node;
 	const struct stored_body *root;

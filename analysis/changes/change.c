@@ -17,6 +17,8 @@ static struct change *change_for(struct change_groups *groups, const struct chan
 		change.subject = subject;
 		change.callee_name = arena_strdup(groups->arena, like->callee_name);
 		change.first = evidence;
+		change.apparent_kind = like->kind;
+		change.placement = PLACEMENT_INFERRED;
 		LIST_ADD(groups->arena, groups->changes, change);
 	}
 	return &groups->changes.items[*index];
@@ -63,6 +65,9 @@ struct change *change_groups_add(struct change_groups *groups, const struct chan
 	change->callees +=
 		is_new_member(groups, change, (struct site_key){ .target = kept->callee });
 	change->nested_inlines += kept->nested_inlines;
+	if (kept->placement == PLACEMENT_EXACT)
+		change->placement = PLACEMENT_EXACT;
+	change->kind = change->placement == PLACEMENT_EXACT ? change->apparent_kind : CHANGE_DRIFT;
 	return change;
 }
 
@@ -72,6 +77,11 @@ void change_groups_free(struct change_groups *groups)
 	map_free(&groups->members);
 }
 
+int change_suspected_kind(const struct change *change)
+{
+	return change->kind == change->apparent_kind ? NO_VALUE : (int)change->apparent_kind;
+}
+
 int compare_changes(const void *left, const void *right)
 {
 	const struct change *a = left;
@@ -79,6 +89,8 @@ int compare_changes(const void *left, const void *right)
 
 	if (a->kind != b->kind)
 		return (int)a->kind - (int)b->kind;
+	if (a->apparent_kind != b->apparent_kind)
+		return (int)a->apparent_kind - (int)b->apparent_kind;
 	if (a->cost != b->cost)
 		return a->cost > b->cost ? -1 : 1;
 	if (a->sites != b->sites)

@@ -31,8 +31,10 @@ struct evidence {
 		int64_t inlined; /* processes' compilations; in a fleet, hosts */
 		int64_t refused;
 		const char *reason;   /* resolved */
+		int64_t guess;	      /* the target that the JIT guessed, if that is what changed */
 		enum verdict verdict; /* set by change_groups_add, as is the rest */
 	} sides[2];
+	enum placement_kind placement; /* inferred if either verdict is */
 	bool is_first_at_site;
 	const struct evidence *earlier;
 };
@@ -53,6 +55,9 @@ struct change {
 	int64_t sites;
 	int64_t roots;
 	int64_t nested_inlines;
+	enum placement_kind placement; /* exact if any of the evidence is */
+	/* The kind by the evidence. Where none of that is exact, `kind` is drift instead. */
+	enum change_kind apparent_kind;
 	struct {
 		int64_t processes; /* the most behind one piece of evidence */
 		const char *reason;
@@ -79,6 +84,9 @@ struct change *change_groups_add(struct change_groups *groups, const struct chan
 				 const struct evidence *evidence);
 /* The changes stay. */
 void change_groups_free(struct change_groups *groups);
+
+/* What it would be if its placement were sure; NO_VALUE unless that alone makes it drift. */
+int change_suspected_kind(const struct change *change);
 
 /* For qsort: by kind, then the costliest first. Takes structs that begin with a change, too. */
 int compare_changes(const void *left, const void *right);

@@ -34,7 +34,26 @@ struct flipped_call {
 	const struct outcome *outcomes[2];    /* BEFORE is NULL for a new call */
 	const struct stored_body *callees[2]; /* one may be NULL */
 	const char *reasons[2];		      /* resolved */
+	int64_t guesses[2];		      /* methods, for CAUSE_GUARDED_TARGET */
 };
+
+static enum placement_kind outcome_placement(const struct outcome *outcome)
+{
+	return site_placement(&(struct site_tally){
+		.inlined = outcome->inlined,
+		.refused = outcome->refused,
+		.inferred_inlined = outcome->inferred_inlined,
+		.inferred_refused = outcome->inferred_refused,
+	});
+}
+
+/* One exact decision of the kind that flipped is enough, whatever else the build decided. */
+static bool is_inferred(const struct flipped_call *call, const struct outcome *outcome)
+{
+	if (call->cause != CAUSE_DISAGREEMENT && outcome->inlined > outcome->inferred_inlined)
+		return false;
+	return outcome_placement(outcome) == PLACEMENT_INFERRED;
+}
 
 static void add_call(struct comparer *comparer, const struct flipped_call *call)
 {
@@ -66,6 +85,9 @@ static void add_call(struct comparer *comparer, const struct flipped_call *call)
 		evidence.sides[side].inlined = outcome->inlined;
 		evidence.sides[side].refused = outcome->refused;
 		evidence.sides[side].reason = call->reasons[side];
+		evidence.sides[side].guess = call->guesses[side];
+		if (is_inferred(call, outcome))
+			evidence.placement = PLACEMENT_INFERRED;
 		evidence.nested_inlines = MAX(evidence.nested_inlines, outcome->node.inlines_below);
 	}
 	change_groups_add(&comparer->groups, &change, &evidence);
@@ -102,6 +124,9 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 	const struct outcome *inlined = call->outcomes[side];
 	const struct outcome *refused = call->outcomes[other];
 	const struct stored_body *callee = call->callees[other] ?: call->callees[side];
+	bool same_runtime = text_equal(comparer->runtimes[BEFORE], comparer->runtimes[AFTER]);
+	bool inlinee_grew =
+		meeting->context && call_context_root(meeting->context)->inlinee_grew[other];
 	const struct flip flip = {
 		.inlined = flip_side_of(inlined->node.callee, inlined->node.call),
 		.refused = flip_side_of(callee, refused->node.call),
@@ -110,15 +135,17 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 		.profiled = meeting->site->mode == MODE_TIERED,
 		.guarded = inlined->node.flags & NODE_GUARDED,
 		.unanimous = is_unanimous(meeting, side, inlined),
-		.root_changed = inlined->root->il_size != refused->root->il_size ||
-				(meeting->context &&
-				 call_context_root(meeting->context)->inlinee_grew[other]),
+		.root_changed = inlined->root->il_size != refused->root->il_size || inlinee_grew,
 		.caller_changed = inlined->node.caller->il_size != refused->node.caller->il_size,
-		.code_identical =
-			text_equal(comparer->runtimes[BEFORE], comparer->runtimes[AFTER]) &&
-			callee == inlined->node.callee &&
-			inlined->node.caller == refused->node.caller &&
-			inlined->root == refused->root,
+		.code_identical = same_runtime && callee == inlined->node.callee &&
+				  inlined->node.caller == refused->node.caller &&
+				  inlined->root == refused->root,
+		.same_guess = refused->method == inlined->method,
+		.other_runtime = same_runtime ? NULL : comparer->runtimes[side],
+		.in_framework.callee = body_is_in_framework(comparer->reader, inlined->node.callee),
+		.in_framework.caller = body_is_in_framework(comparer->reader, inlined->node.caller),
+		.in_framework.root =
+			body_is_in_framework(comparer->reader, inlined->root) && !inlinee_grew,
 	};
 	struct blame blame = flip_blame(&flip);
 
@@ -169,6 +196,25 @@ static const struct outcome *alternative_to(const struct outcome *outcomes, int6
 	return outcomes;
 }
 
+/* A target that `side` guessed and the other build did not, at best an inlined one; else 0. */
+static int64_t own_guess(const struct meeting *meeting, enum side side)
+{
+	int64_t refused_guess = 0;
+
+	for (const struct outcome *outcome = meeting->outcomes[side]; outcome;
+	     outcome = outcome->next) {
+		const struct outcome *same =
+			outcome_find(meeting->outcomes[other_side(side)], outcome->method);
+		int64_t method = outcome->node.callee->method;
+
+		if (outcome->inlined && !(same && same->inlined))
+			return method;
+		if (!same && method != outcome->node.call->site.target)
+			refused_guess = method;
+	}
+	return refused_guess;
+}
+
 /* Reports a callee that only `side` inlines. Returns whether that made a change. */
 static bool report_flip(struct comparer *comparer, const struct meeting *meeting, enum side side,
 			const struct outcome *inlined, bool allow_drift)
@@ -196,6 +242,10 @@ static bool report_flip(struct comparer *comparer, const struct meeting *meeting
 			return false;
 	}
 	call.cause = refused->inlined && !blame.explained ? CAUSE_GUARDED_TARGET : blame.cause;
+	if (call.cause == CAUSE_GUARDED_TARGET) {
+		call.guesses[side] = inlined->node.callee->method;
+		call.guesses[other] = own_guess(meeting, other);
+	}
 	if (blame.explained)
 		call.kind = side == BEFORE ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
 	add_call(comparer, &call);
@@ -239,6 +289,18 @@ static void compare_outcomes(struct comparer *comparer, const struct meeting *me
 
 		if (now->inlined && !(old && old->inlined))
 			report_flip(comparer, meeting, AFTER, now, !reported);
+	}
+}
+
+static void report_flips(struct comparer *comparer)
+{
+	for (const struct call_context *context = comparer->all.first; context;
+	     context = context->next)
+		compare_outcomes(comparer,
+				 &(struct meeting){ context->site, context, context->outcomes });
+	MAP_FOREACH (struct compared_site, site, &comparer->all.sites) {
+		if (!site->shares_context)
+			compare_outcomes(comparer, &(struct meeting){ site, NULL, site->outcomes });
 	}
 }
 
@@ -356,6 +418,7 @@ static void compare_builds(struct reader *reader, const struct analysis_job *job
 			   struct analysis *analysis)
 {
 	struct comparison *result = (struct comparison *)analysis;
+	bool is_same_build = job->builds[BEFORE] == job->builds[AFTER];
 	struct comparer comparer = {
 		.reader = reader,
 		.pair = build_pair_load(reader, job->builds),
@@ -366,24 +429,18 @@ static void compare_builds(struct reader *reader, const struct analysis_job *job
 	};
 
 	call_contexts_load(&comparer.all, &comparer.pair, job->own);
-
-	for (const struct call_context *context = comparer.all.first; context;
-	     context = context->next)
-		compare_outcomes(&comparer,
-				 &(struct meeting){ context->site, context, context->outcomes });
-	MAP_FOREACH (struct compared_site, site, &comparer.all.sites) {
-		if (!site->shares_context)
-			compare_outcomes(&comparer,
-					 &(struct meeting){ site, NULL, site->outcomes });
+	/* A build's processes may disagree, but that is no change. */
+	if (!is_same_build)
+		report_flips(&comparer);
+	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
 		note_mode(&comparer, site);
-	}
 	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
 		count_site(&comparer, site);
 	report_new_refusals(&comparer);
 
 	result->changes = comparer.groups.changes;
 	result->overlap = comparer.overlap;
-	result->warning = warning(&comparer);
+	result->warning = is_same_build ? NULL : warning(&comparer);
 	change_groups_free(&comparer.groups);
 	map_free(&comparer.left_behind);
 	call_contexts_free(&comparer.all);

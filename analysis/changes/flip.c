@@ -33,6 +33,7 @@ static const struct {
 	[CAUSE_DISAGREEMENT] = { "compilations of one build disagree", NULL },
 	[CAUSE_NEW_CALLEE] = { "callee is not in the old build's final code", NULL },
 	[CAUSE_RUNTIME_ASYNC] = { "callee has runtime async in only one build", NULL },
+	[CAUSE_RUNTIME] = { "runtime changed", NULL },
 };
 
 const char *change_cause_text(enum change_kind kind, enum change_cause cause)
@@ -161,12 +162,27 @@ static bool find_cause_at_call(const struct flip *flip, enum change_cause *cause
 
 static struct blame drift(const struct flip *flip)
 {
-	if (flip->guarded)
+	if (flip->guarded && (!flip->same_guess || reason_has(flip->reason, REASON_INDIRECT)))
 		return (struct blame){ .cause = CAUSE_GUARDED_TARGET };
 	return (struct blame){ .cause = flip->unanimous ? CAUSE_PROFILE : CAUSE_DISAGREEMENT };
 }
 
-struct blame flip_blame(const struct flip *flip)
+static const char *obstacle_on(const char *runtime, const struct flip_side *side)
+{
+	return reason_shown_by_il(&(struct refusal){ .runtime = runtime,
+						     .callee_il_size = side->callee_il_size,
+						     .callee_flags = side->callee_flags });
+}
+
+/* One runtime could never inline this callee, and the other can inline it as it stands. */
+static bool only_runtime_forbids(const struct flip *flip)
+{
+	return flip->other_runtime && flip->reason && !reason_has(flip->reason, REASON_INDIRECT) &&
+	       obstacle_on(flip->runtime, &flip->inlined) &&
+	       !obstacle_on(flip->other_runtime, &flip->inlined);
+}
+
+static struct blame blame_code(const struct flip *flip)
 {
 	struct blame blame = { .explained = true };
 
@@ -180,6 +196,8 @@ struct blame flip_blame(const struct flip *flip)
 		blame.certain = true;
 		return blame;
 	}
+	if (only_runtime_forbids(flip))
+		return (struct blame){ CAUSE_RUNTIME, .explained = true, .certain = true };
 	if (!flip->unanimous)
 		return drift(flip);
 	if (find_cost_in_callee(flip, &blame.cause)) {
@@ -187,6 +205,49 @@ struct blame flip_blame(const struct flip *flip)
 		return blame;
 	}
 	return find_cause_at_call(flip, &blame.cause) ? blame : drift(flip);
+}
+
+static bool callee_is_edited(const struct flip *flip)
+{
+	return !flip->in_framework.callee &&
+	       flip->inlined.callee_il_size != flip->refused.callee_il_size;
+}
+
+/* Whether what `cause` blames came with the runtime, or there is nothing else left to blame. */
+static bool comes_with_runtime(const struct flip *flip, enum change_cause cause)
+{
+	switch (cause) {
+	case CAUSE_NO_INLINING:
+	case CAUSE_CATCH:
+	case CAUSE_SYNCHRONIZED:
+	case CAUSE_FINALLY:
+	case CAUSE_LOCALLOC:
+	case CAUSE_AGGRESSIVE_INLINING:
+	case CAUSE_SIZE:
+		return flip->in_framework.callee;
+	case CAUSE_VIRTUAL:
+	case CAUSE_CALLER:
+		return flip->in_framework.caller;
+	case CAUSE_ROOT:
+		return flip->in_framework.root;
+	case CAUSE_FIXED_REASON:
+		return !callee_is_edited(flip);
+	case CAUSE_PROFILE:
+		return !flip->profiled && flip->reason && !callee_is_edited(flip) &&
+		       (!flip->caller_changed || flip->in_framework.caller) &&
+		       (!flip->root_changed || flip->in_framework.root);
+	default:
+		return false;
+	}
+}
+
+struct blame flip_blame(const struct flip *flip)
+{
+	struct blame blame = blame_code(flip);
+
+	if (flip->other_runtime && comes_with_runtime(flip, blame.cause))
+		return (struct blame){ CAUSE_RUNTIME, .explained = true, .certain = blame.certain };
+	return blame;
 }
 
 bool flip_is_new_refusal(const char *reason, const struct flip_side *refused)

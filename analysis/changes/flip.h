@@ -32,6 +32,7 @@ enum change_cause {
 	CAUSE_DISAGREEMENT,
 	CAUSE_NEW_CALLEE, /* what a fleet, which has no IL, takes for a new call */
 	CAUSE_RUNTIME_ASYNC,
+	CAUSE_RUNTIME,
 };
 
 /* The callee and the call, as they stand in one build. */
@@ -53,6 +54,13 @@ struct flip {
 	bool root_changed;
 	bool caller_changed;
 	bool code_identical; /* the same runtime, and the same assemblies for all three methods */
+	bool same_guess;     /* the build that refuses names the method that the other guessed */
+	const char *other_runtime; /* of the build that inlines; NULL if it is the same */
+	struct {
+		bool callee;
+		bool caller;
+		bool root; /* and no own code inlined into it grew */
+	} in_framework;
 };
 
 struct blame {

@@ -1,5 +1,6 @@
 #include "analysis/changes/regressions.h"
 
+#include "analysis/changes/blind_spot.h"
 #include "analysis/changes/comparison.h"
 #include "store/read/builds.h"
 
@@ -29,28 +30,33 @@ bool change_is_accepted(struct reader *reader, const struct change *change,
 struct regressions latest_regressions(struct reader *reader, int64_t service,
 				      const char *accepted_rules)
 {
-	int64_t previous = recent_build(reader, service, 1);
+	const int64_t builds[] = { recent_build(reader, service, 1),
+				   recent_build(reader, service, 0) };
 	AUTO_COMPARISON const struct comparison *comparison = NULL;
 	AUTO_SITE_RULES struct site_rules accepted = { 0 };
 	struct regressions found = { 0 };
+	bool suspects = false;
 
-	if (previous)
-		comparison = comparison_get(reader, previous, recent_build(reader, service, 0),
-					    true, false);
+	if (builds[BEFORE])
+		comparison = comparison_get(reader, builds[BEFORE], builds[AFTER], true, false);
 	if (!comparison || !overlap_is_warm(&comparison->overlap, WARM_SHARE))
 		return (struct regressions){ .count = NO_VALUE };
 	if (comparison->changes.count > 0)
 		accepted = accepted_rules_of(reader, accepted_rules);
 	LIST_FOREACH (change, comparison->changes) {
-		if (change->kind != CHANGE_REGRESSION ||
+		if (change->apparent_kind != CHANGE_REGRESSION ||
 		    change_is_accepted(reader, change, &accepted))
 			continue;
-		if (found.count++ == 0) {
+		if (change->kind != CHANGE_REGRESSION) {
+			suspects = true;
+		} else if (found.count++ == 0) {
 			found.callee = arena_strdup(reader_arena(reader), change->callee_name);
 			found.cause = change_cause_text(change->kind, change->cause);
 		}
 	}
-	if (found.count == 0 && !overlap_has_baseline(&comparison->overlap, WARM_SHARE))
+	if (found.count == 0 &&
+	    (suspects || !overlap_has_baseline(&comparison->overlap, WARM_SHARE) ||
+	     find_blind_spot(reader, builds, true, false).kinds & 1U << CHANGE_REGRESSION))
 		found.count = NO_VALUE;
 	return found;
 }

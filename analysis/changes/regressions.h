@@ -11,7 +11,7 @@ bool change_is_accepted(struct reader *reader, const struct change *change,
 			const struct site_rules *rules);
 
 struct regressions {
-	/* NO_VALUE without a previous build, a warm latest one, or a baseline to show a 0. */
+	/* NO_VALUE without a previous build or a warm latest one, and for a 0 that is not sure. */
 	int64_t count;
 	const char *callee; /* of the first, as is the cause */
 	const char *cause;

@@ -1,8 +1,11 @@
+#include "analysis/changes/blind_spot.h"
 #include "analysis/changes/comparison.h"
 #include "analysis/changes/regressions.h"
 #include "analysis/cpu_share.h"
 #include "api/request.h"
 #include "api/routes/changes_text.h"
+#include "api/routes/compared_builds.h"
+#include "api/routes/coverage.h"
 #include "api/shared_fields.h"
 #include "common/text.h"
 
@@ -21,6 +24,9 @@ struct report {
 	bool warm;
 	const char *warning;
 	const char *ranked_by;
+	const struct own_coverage *coverage;
+	struct blind_spot gap;
+	struct texts hidden_kinds;
 };
 
 struct change_row {
@@ -33,6 +39,8 @@ struct change_row {
 	int64_t caller;
 	int64_t root;
 	bool accepted;
+	int suspected_kind;
+	int64_t guesses[2];
 	int64_t time;
 	int64_t builds[2];
 	struct LIST_OF(struct evidence) evidence;
@@ -50,6 +58,9 @@ static const struct parameter parameters[] = {
 	  .choices = change_kind_names },
 	{ "fresh", PARAMETER_BOOLEAN,
 	  .description = "Do not reuse a comparison from before either build last changed." },
+	{ "allow_first", PARAMETER_BOOLEAN,
+	  .description = "If the service has had only one build, answer an empty list with a "
+			 "warning instead of 404." },
 	{ 0 },
 };
 
@@ -68,6 +79,12 @@ static const struct parameter parameters[] = {
 	  "This says why the old build refused. A cached reason is replaced by the real one." }, \
 	{ "reason_after", AS_TEXT(sides[AFTER].reason), \
 	  "This says why the new build refuses. A cached reason is replaced by the real one." }
+
+#define TARGET_FIELDS(before, after) \
+	{ "target_before", AS_NAME(before, method_name), \
+	  "If the guarded target changed, the old build guessed this one; null if it named none." }, \
+	{ "target_after", AS_NAME(after, method_name), \
+	  "If the guarded target changed, the new build guessed this one; null if it named none." }
 
 #define NESTED_FIELD(m) { "nested_inlines", AS_INTEGER(m), \
 	"This many inlines inside the callee were lost or won together with it." }
@@ -103,6 +120,14 @@ static const struct parameter parameters[] = {
 	{ "accepted", AS_BOOLEAN(accepted), "The daemon's accept_file covers every call site." }, \
 	{ "time", AS_KNOWN_TIME(time), "The new build was first seen at this time." }, \
 	{ "text", AS_TEXT(text), "This sums up the change in one line, for annotations." }
+
+/* These came later than the fields that only one change's reply has. */
+#define LATER_CHANGE_FIELDS \
+	TARGET_FIELDS(guesses[BEFORE], guesses[AFTER]), \
+	{ "placement", AS_CHOICE(change.placement, placement_names), \
+	  "It is inferred if at every call site one of the verdicts may belong to another call." }, \
+	{ "suspected_kind", AS_CHOICE(suspected_kind, change_kind_names), \
+	  "If only its inferred placement makes the change drift, it would else be of this kind." }
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
@@ -124,6 +149,13 @@ static const struct field summary_fields[] = {
 	{ "warm", AS_BOOLEAN(warm), "The new build is warm if compared_share is at least 0.8." },
 	{ "warning", AS_TEXT(warning), "This says why changes may be missing from the list." },
 	{ "ranked_by", AS_CHOICE(ranked_by, rankings), "This orders the changes of one kind." },
+	{ "coverage", AS_OBJECT(coverage, coverage_fields),
+	  "This says how much of the new build's own code has verdicts." },
+	{ "gap", AS_CHOICE(gap.cause, no_data_causes),
+	  "If a gap in either build's recording could hide a change, this names its kind." },
+	{ "gap_detail", AS_TEXT(gap.detail), "This describes that gap, and says what to do." },
+	{ "gap_hides", AS_TEXTS(hidden_kinds),
+	  "Gaps could hide changes of these kinds. Drift is never among them." },
 	{ 0 },
 };
 #undef ROW
@@ -153,18 +185,22 @@ static const struct field evidence_fields[] = {
 	{ "refused_after", AS_INTEGER(sides[AFTER].refused),
 	  "This many compilations in the new build refused it.", .in_table = true },
 	NESTED_FIELD(nested_inlines),
+	TARGET_FIELDS(sides[BEFORE].guess, sides[AFTER].guess),
+	{ "placement", AS_CHOICE(placement, placement_names),
+	  "It is inferred if either verdict may belong to another call.", .in_table = true },
 	{ 0 },
 };
 #undef ROW
 
 #define ROW struct change_row
-static const struct field change_fields[] = { CHANGE_FIELDS, { 0 } };
+static const struct field change_fields[] = { CHANGE_FIELDS, LATER_CHANGE_FIELDS, { 0 } };
 
 static const struct field detail_fields[] = {
 	CHANGE_FIELDS,
 	BUILD_FIELDS(builds[BEFORE], builds[AFTER]),
 	{ "evidence", AS_OBJECTS(evidence, evidence_fields),
 	  "This lists each call site under each root, up to 10,000 in all." },
+	LATER_CHANGE_FIELDS,
 	{ 0 },
 };
 #undef ROW
@@ -198,7 +234,7 @@ static const char *change_id(struct arena *arena, const struct report *report,
 			     const struct change *change)
 {
 	return arena_printf(arena, "%s_%s_%" PRId64 "_%d_%d%s", report->builds[BEFORE].hash,
-			    report->builds[AFTER].hash, change->subject, change->kind,
+			    report->builds[AFTER].hash, change->subject, change->apparent_kind,
 			    change->cause, report->own ? "" : "_all");
 }
 
@@ -217,7 +253,7 @@ static struct cpu_share change_cpu_share(struct request *request, const struct r
 static struct change_row change_row(struct request *request, const struct report *report,
 				    const struct change *change)
 {
-	const char *cause = change_cause_text(change->kind, change->cause);
+	const char *cause = change_cause_text(change->apparent_kind, change->cause);
 
 	return (struct change_row){
 		.change = *change,
@@ -230,6 +266,9 @@ static struct change_row change_row(struct request *request, const struct report
 		.caller = change->sites == 1 ? change->first->site.caller : 0,
 		.root = change->roots == 1 ? change->first->root : 0,
 		.accepted = change_is_accepted(request->reader, change, &report->accepted),
+		.suspected_kind = change_suspected_kind(change),
+		.guesses = { change->first->sides[BEFORE].guess,
+			     change->first->sides[AFTER].guess },
 		.time = report->builds[AFTER].first_seen,
 		.builds = { report->builds[BEFORE].id, report->builds[AFTER].id },
 	};
@@ -255,40 +294,35 @@ static struct changes ranked_changes(struct request *request, const struct repor
 	return ranked;
 }
 
-static bool is_relative(const char *build)
+/* Says what the list may lack. */
+static void add_limits(struct request *request, const int64_t builds[2], struct report *report)
 {
-	return text_equal(build, "latest") || text_equal(build, "previous");
-}
+	bool fresh = request_number(request, "fresh", 0);
 
-/* A build that is named outright says which service "latest" and "previous" are of. */
-static int find_builds(struct request *request, int64_t builds[2])
-{
-	static const char *const keys[] = { "from", "to" };
-	const char *names[] = { request_text(request, "from"), request_text(request, "to") };
-	enum side first = is_relative(names[BEFORE]) ? AFTER : BEFORE;
-	enum side second = other_side(first);
-	int64_t service = request->filter.service;
-
-	if (find_build(request->reader, keys[first], names[first], service, &builds[first]) < 0)
-		return -EINVAL;
-	if (is_relative(names[second]))
-		service = stored_build(request->reader, builds[first])->service;
-	if (find_build(request->reader, keys[second], names[second], service, &builds[second]) < 0)
-		return -EINVAL;
-	/* Comparing a build with itself by accident would pass any gate. */
-	if (builds[BEFORE] == builds[AFTER] && is_relative(names[second]))
-		return request_fail(request, FAILURE_BAD_PARAMETER,
-				    "from and to are the same build: name both");
-	return 0;
+	report->coverage = own_coverage(request->reader, builds[AFTER], fresh);
+	report->gap = find_blind_spot(request->reader, builds, report->own, fresh);
+	for (enum change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++) {
+		if (report->gap.kinds & 1U << kind)
+			LIST_ADD(request->arena, report->hidden_kinds, change_kind_names[kind]);
+	}
 }
 
 static int list_changes(struct request *request)
 {
 	CLEANUP(report_free) struct report report = { .own = request->filter.own };
-	int64_t builds[2];
+	struct compared_builds named = { 0 };
 
-	if (find_builds(request, builds) < 0 || report_load(request, builds, &report) < 0)
+	if (find_compared_builds(request, &named) < 0)
 		return -EINVAL;
+
+	const int64_t builds[] = { named.builds[BEFORE].id, named.builds[AFTER].id };
+
+	if (report_load(request, builds, &report) < 0)
+		return -EINVAL;
+	memcpy(report.builds, named.builds, sizeof(report.builds));
+	if (named.is_first)
+		report.warning = "The service has had only one build, so there is none to compare.";
+	add_limits(request, builds, &report);
 	reply_describe(request, &report);
 
 	struct changes ranked = ranked_changes(request, &report);

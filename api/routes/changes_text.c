@@ -11,6 +11,11 @@ struct overlap overlap_of_reply(const json_t *reply)
 	};
 }
 
+bool compares_build_with_itself(const json_t *reply)
+{
+	return json_equal(json_object_get(reply, "from"), json_object_get(reply, "to"));
+}
+
 static const char *plural(int64_t count)
 {
 	return count == 1 ? "" : "s";
@@ -22,6 +27,8 @@ static void print_verdict(struct printer *printer, const json_t *change, const c
 	const char *text = member_text(change, verdict, "no such call");
 
 	print(printer, verdict_style(text), "%s", text);
+	legend_add_verdict(&printer->legend, text);
+	legend_add_reason(&printer->legend, member_text(change, reason, NULL));
 	if (member_text(change, reason, NULL))
 		print(printer, STYLE_PLAIN, " (%s)", member_text(change, reason, ""));
 }
@@ -36,11 +43,11 @@ static void print_extent(struct printer *printer, const json_t *change)
 	print(printer, STYLE_PLAIN, "    ");
 	if (member_text(change, "caller", NULL))
 		print(printer, STYLE_PLAIN, "called from %s; ", member_text(change, "caller", ""));
-	print(printer, STYLE_PLAIN, "%lld call site%s in %lld root%s", (long long)sites,
-	      plural(sites), (long long)roots, plural(roots));
+	print_term(printer, STYLE_PLAIN, LEGEND_ROOT, "%lld call site%s in %lld root%s",
+		   (long long)sites, plural(sites), (long long)roots, plural(roots));
 	if (nested)
-		print(printer, STYLE_PLAIN, ", with %lld nested inline%s", (long long)nested,
-		      plural(nested));
+		print_term(printer, STYLE_PLAIN, LEGEND_NESTED, ", with %lld nested inline%s",
+			   (long long)nested, plural(nested));
 	if (json_object_get(change, "hosts_after"))
 		print(printer, STYLE_PLAIN, "; seen on %lld hosts before and %lld after",
 		      (long long)member_integer(change, "hosts_before", 0),
@@ -50,14 +57,54 @@ static void print_extent(struct printer *printer, const json_t *change)
 	print_line_end(printer);
 }
 
-void print_change(struct printer *printer, const json_t *change)
+static bool has_cause(const json_t *change, enum change_cause cause)
 {
-	const char *kind = member_text(change, "kind", "?");
+	return text_equal(member_text(change, "cause", ""),
+			  change_cause_text(CHANGE_REGRESSION, cause));
+}
+
+static void print_cause(struct printer *printer, const json_t *change)
+{
 	long long before = member_integer(change, "il_size_before", 0);
 	long long after = member_integer(change, "il_size_after", 0);
 
-	print(printer, verdict_style(kind), "%s%s: ", kind,
-	      member_is_true(change, "accepted") ? " (accepted)" : "");
+	print(printer, STYLE_PLAIN, "    %s", member_text(change, "cause", "?"));
+	if (has_cause(change, CAUSE_ROOT))
+		print(printer, STYLE_PLAIN, " (%s)", member_text(change, "root", "several"));
+	else if (has_cause(change, CAUSE_GUARDED_TARGET))
+		print_term(printer, STYLE_PLAIN, LEGEND_GUARDED_TARGET, " (%s -> %s)",
+			   member_text(change, "target_before", "none"),
+			   member_text(change, "target_after", "none"));
+	else if (before && after && before != after && !has_cause(change, CAUSE_CALLER))
+		print(printer, STYLE_PLAIN, " (%lld -> %lld IL bytes)", before, after);
+	print(printer, STYLE_PLAIN, ": ");
+	print_verdict(printer, change, "verdict_before", "reason_before");
+	print_term(printer, STYLE_PLAIN, LEGEND_OLD_AND_NEW, " -> ");
+	print_verdict(printer, change, "verdict_after", "reason_after");
+	if (text_equal(member_text(change, "placement", ""), placement_names[PLACEMENT_INFERRED]))
+		print_term(printer, STYLE_YELLOW, LEGEND_INFERRED, " (inferred)");
+	print_line_end(printer);
+}
+
+static void print_kind(struct printer *printer, const json_t *change)
+{
+	const char *kind = member_text(change, "kind", "?");
+	const char *suspected = member_text(change, "suspected_kind", NULL);
+	enum style style = verdict_style(kind);
+
+	print(printer, style, "%s", kind);
+	legend_add_verdict(&printer->legend, kind);
+	legend_add_verdict(&printer->legend, suspected);
+	if (suspected)
+		print(printer, style, " (suspected %s)", suspected);
+	if (member_is_true(change, "accepted"))
+		print_term(printer, style, LEGEND_ACCEPTED, " (accepted)");
+	print(printer, style, ": ");
+}
+
+void print_change(struct printer *printer, const json_t *change)
+{
+	print_kind(printer, change);
 	print(printer, STYLE_BOLD, "%s", member_text(change, "callee", "?"));
 	if (member_integer(change, "callees", 1) > 1)
 		print(printer, STYLE_PLAIN, " and %lld more",
@@ -66,19 +113,7 @@ void print_change(struct printer *printer, const json_t *change)
 		print(printer, STYLE_DIM, "  %s:%lld", member_text(change, "callee_file", ""),
 		      (long long)member_integer(change, "callee_line", 0));
 	print_line_end(printer);
-
-	print(printer, STYLE_PLAIN, "    %s", member_text(change, "cause", "?"));
-	if (text_equal(member_text(change, "cause", ""),
-		       change_cause_text(CHANGE_REGRESSION, CAUSE_ROOT)))
-		print(printer, STYLE_PLAIN, " (%s)", member_text(change, "root", "several"));
-	else if (before && after && before != after &&
-		 !text_starts_with(member_text(change, "cause", ""), "caller"))
-		print(printer, STYLE_PLAIN, " (%lld -> %lld IL bytes)", before, after);
-	print(printer, STYLE_PLAIN, ": ");
-	print_verdict(printer, change, "verdict_before", "reason_before");
-	print(printer, STYLE_PLAIN, " -> ");
-	print_verdict(printer, change, "verdict_after", "reason_after");
-	print_line_end(printer);
+	print_cause(printer, change);
 	print_extent(printer, change);
 }
 
@@ -103,12 +138,29 @@ static void print_heading(struct printer *printer, const json_t *reply)
 	if (before && after && !text_equal(before, after))
 		print_line(printer, STYLE_YELLOW, "The runtime changed from %s to %s.", before,
 			   after);
-	print_line(printer, STYLE_PLAIN,
-		   "Compared %lld of the old build's %lld optimised call sites in own code.",
-		   (long long)member_integer(reply, "sites_compared", 0),
-		   (long long)member_integer(reply, "sites_before", 0));
+	if (compares_build_with_itself(reply))
+		print_line(printer, STYLE_PLAIN, "These are the same build.");
+	else
+		print_line(
+			printer, STYLE_PLAIN,
+			"Compared %lld of the old build's %lld optimised call sites in own code.",
+			(long long)member_integer(reply, "sites_compared", 0),
+			(long long)member_integer(reply, "sites_before", 0));
 	if (member_text(reply, "warning", NULL))
 		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "warning", ""));
+	if (member_text(reply, "gap_detail", NULL))
+		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "gap_detail", ""));
+}
+
+static void print_no_changes(struct printer *printer, const json_t *reply)
+{
+	const char *summary = member_text(json_object_get(reply, "coverage"), "summary", NULL);
+	bool is_partial = member_text(reply, "warning", NULL) || member_text(reply, "gap", NULL);
+
+	print_line(printer, STYLE_PLAIN, "No changes%s.",
+		   is_partial ? " in what could be compared" : "");
+	if (summary)
+		print_paragraph(printer, STYLE_PLAIN, 0, summary);
 }
 
 void print_changes(struct printer *printer, const json_t *reply)
@@ -121,8 +173,7 @@ void print_changes(struct printer *printer, const json_t *reply)
 		print_change(printer, json_array_get(changes, i));
 	}
 	if (json_array_size(changes) == 0)
-		print_line(printer, STYLE_PLAIN, "No changes%s.",
-			   member_text(reply, "warning", NULL) ? " in what could be compared" : "");
+		print_no_changes(printer, reply);
 	if (json_array_size(changes) > 1 &&
 	    text_equal(member_text(reply, "ranked_by", ""), "sites")) {
 		print_line_end(printer);

@@ -5,6 +5,7 @@
 #include "api/printer.h"
 
 struct overlap overlap_of_reply(const json_t *reply);
+bool compares_build_with_itself(const json_t *reply);
 void print_changes(struct printer *printer, const json_t *reply);
 /* One row, without its evidence. */
 void print_change(struct printer *printer, const json_t *change);

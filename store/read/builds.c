@@ -51,6 +51,13 @@ struct texts build_labels(struct reader *reader, int64_t build)
 	return labels;
 }
 
+bool label_has_name(const char *label, const char *name)
+{
+	size_t length = strlen(name);
+
+	return text_starts_with(label, name) && (!label[length] || label[length] == '+');
+}
+
 int64_t count_processes_of(struct reader *reader, int64_t build)
 {
 	return reader_select(reader, "SELECT count(*) FROM process WHERE build = ?1", build);

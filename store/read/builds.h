@@ -26,6 +26,8 @@ const char *build_hash(struct reader *reader, int64_t build);
 int64_t build_with_hash(struct reader *reader, const char *hash);
 /* Every label that it has had, the oldest first. */
 struct texts build_labels(struct reader *reader, int64_t build);
+/* A label may be named without its +commit ending. */
+bool label_has_name(const char *label, const char *name);
 int64_t count_processes_of(struct reader *reader, int64_t build);
 /* The name, or name@owner where names clash. NULL for an unknown id. */
 const char *service_name(struct reader *reader, int64_t service);

@@ -1,5 +1,6 @@
 #include "store/read/code.h"
 
+#include "dotnet/assembly/paths.h"
 #include "store/read/internal.h"
 
 /* Past this many bodies their map misses the CPU's cache, and gets an array in front of it. */
@@ -132,6 +133,13 @@ const struct stored_body *body_in_build(struct reader *reader, int64_t build, in
 				   build, method);
 
 	return id ? stored_body(reader, id) : NULL;
+}
+
+bool body_is_in_framework(struct reader *reader, const struct stored_body *body)
+{
+	const char *assembly = stored_module(reader, body->module)->assembly;
+
+	return assembly && !(body->flags & BODY_OWN) && is_framework_assembly_name(assembly);
 }
 
 static struct stored_calls read_calls(struct reader *reader, const struct stored_body *body)

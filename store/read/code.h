@@ -67,6 +67,8 @@ struct stored_body {
 const struct stored_body *stored_body(struct reader *reader, int64_t id) NEVER_NULL;
 /* The method as the build has it, or NULL. */
 const struct stored_body *body_in_build(struct reader *reader, int64_t build, int64_t method);
+/* Whether it comes with the runtime, as far as its assembly's name tells. */
+bool body_is_in_framework(struct reader *reader, const struct stored_body *body);
 /* By offset. `body` is a pointer that stored_body gave. Empty without BODY_CALLS_LISTED. */
 struct stored_calls body_calls(struct reader *reader, const struct stored_body *body);
 /* NULL if no call is there. */

@@ -217,13 +217,22 @@ int64_t count_decided_calls(struct reader *reader, int64_t build, const struct s
 		build, body->method, body->id);
 }
 
+#define FROM_OWN_BODIES                                                                            \
+	" FROM build_module m CROSS JOIN module o ON o.id = m.module"                              \
+	" CROSS JOIN body y ON y.module = o.id WHERE m.build = ?1 AND o." IS_OWN
+
+struct ids own_bodies(struct reader *reader, int64_t build)
+{
+	AUTO_SQL struct sql *rows = reader_query(reader, "SELECT y.id" FROM_OWN_BODIES, build);
+
+	return reader_collect_ids(reader, rows);
+}
+
 struct calling_bodies own_calling_bodies(struct reader *reader, int64_t build)
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT y.id, (SELECT count(*) FROM call WHERE body = y.id) FROM build_module m"
-		" CROSS JOIN module o ON o.id = m.module CROSS JOIN body y ON y.module = o.id"
-		" WHERE m.build = ?1 AND o." IS_OWN,
+		"SELECT y.id, (SELECT count(*) FROM call WHERE body = y.id)" FROM_OWN_BODIES,
 		build);
 	struct calling_bodies bodies = { 0 };
 	struct calling_body row;

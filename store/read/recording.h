@@ -79,3 +79,5 @@ struct calling_bodies LIST_OF(struct calling_body);
 
 /* The stored bodies of the build's own code that make calls. */
 struct calling_bodies own_calling_bodies(struct reader *reader, int64_t build);
+/* The same with those that make none. */
+struct ids own_bodies(struct reader *reader, int64_t build);

@@ -11,6 +11,7 @@ import pytest
 
 from harness import deploys, dotnet
 from harness.daemon import Daemon, inlinewatch
+from harness.deploys import edited_copy, regression_metric
 from harness.waiting import wait_for
 
 # .NET 10 may find a callee unprofitable before it sees the catch.
@@ -36,20 +37,6 @@ def daemon(module_lab):
 def change_of(daemon, name):
     [change] = [row for row in daemon.items("/v1/changes") if f".{name}(" in row["callee"]]
     return change
-
-
-def edited_copy(db, folder, script):
-    """Provokes a state that the JIT does not produce on demand."""
-    path = folder / "edited.db"
-    with closing(sqlite3.connect(db)) as original, closing(sqlite3.connect(path)) as copy:
-        original.backup(copy)
-        copy.executescript(script)
-    return path
-
-
-def regression_metric(daemon):
-    return re.findall(r"^inlinewatch_\w*regressions\{.*\} (\d+)$", daemon.request("/metrics").text,
-                      re.MULTILINE)
 
 
 def test_each_edit_is_one_row(daemon):
@@ -100,7 +87,7 @@ def test_filters_pages_and_mistakes(daemon):
     assert daemon.items("/v1/changes", kind="improvement,new_refusal") == everything[3:]
     assert deploys.EDITS <= deploys.edits(daemon.items("/v1/changes", scope="all"))
     assert daemon.items("/v1/changes", from_="v2", to="v2") == []
-    assert daemon.request("/v1/changes", to="v1").status == 400
+    assert daemon.items("/v1/changes", to="v1") == []
     assert daemon.request("/v1/changes", from_="v3").status == 404
     for wrong in ("1", "_", everything[0]["id"] + "0"):
         assert daemon.request(f"/v1/changes/{wrong}").status == 404

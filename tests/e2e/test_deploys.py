@@ -1,5 +1,6 @@
 """Rolls a service forwards and back, and asks which build is the latest."""
 import json
+import re
 
 from harness import deploys, dotnet
 from harness.daemon import inlinewatch
@@ -57,6 +58,16 @@ def test_two_labels_name_one_build(lab):
                     input="all\n", env=lab.environment(dotnet.UNTIERED))
     [build] = json.loads(inlinewatch("builds", "--db", lab.db, "--format", "json").stdout)["items"]
     assert (build["label"], build["labels"]) == ("new", ["old", "new"])
-    gate = inlinewatch("diff", "--db", lab.db, "--from", "old", "--to", "new", "--fail-on",
-                       "regression")
-    assert "No changes" in gate.stdout
+    for names in (("--from", "old", "--to", "new"), ("--from", "old"), ()):
+        text = inlinewatch("diff", "--db", lab.db, *names, "--fail-on", "regression").stdout
+        assert f"{build['id']} (old) -> {build['id']} (new)" in text
+        assert re.search(r"No changes\.\nJudged \d+ of \d+ call sites in own code", text)
+
+
+def test_a_build_that_optimised_nothing_equals_itself(lab):
+    inlinewatch("run", "--db", lab.db, "--", *deploys.build(1).command(), env=lab.environment())
+    diff = ("diff", "--db", lab.db, "--fail-on", "regression")
+    assert "No changes." in inlinewatch(*diff, "--from", "latest").stdout
+    assert "no previous build" in inlinewatch(*diff, status=3).stderr
+    reply = json.loads(inlinewatch(*diff, "--allow-first", "--format", "json").stdout)
+    assert reply["items"] == [] and "only one build" in reply["warning"]

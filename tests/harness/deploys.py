@@ -1,4 +1,8 @@
 """The two versions of tests/programs/deploy, and ways to record them."""
+import re
+import sqlite3
+from contextlib import closing
+
 from harness import dotnet
 from harness.paths import PROGRAMS
 
@@ -41,3 +45,17 @@ def record(lab, daemon, program, label, command="all", env=None):
 
 def edits(changes):
     return {(change["kind"], change["callee"], change["cause"]) for change in changes}
+
+
+def edited_copy(db, folder, script):
+    """Provokes a state that the JIT does not produce on demand."""
+    path = folder / "edited.db"
+    with closing(sqlite3.connect(db)) as original, closing(sqlite3.connect(path)) as copy:
+        original.backup(copy)
+        copy.executescript(script)
+    return path
+
+
+def regression_metric(daemon):
+    return re.findall(r"^inlinewatch_\w*regressions\{.*\} (\d+)$", daemon.request("/metrics").text,
+                      re.MULTILINE)

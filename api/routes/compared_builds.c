@@ -1,0 +1,62 @@
+#include "api/routes/compared_builds.h"
+
+#include "common/text.h"
+
+static const char *const keys[] = { "from", "to" };
+
+static bool is_relative(const char *name)
+{
+	return text_equal(name, "latest") || text_equal(name, "previous");
+}
+
+static int find_named(struct request *request, enum side side, int64_t service,
+		      struct compared_builds *found)
+{
+	const char *name = request_text(request, keys[side]);
+	struct stored_build *build = &found->builds[side];
+	int64_t id;
+
+	if (find_build(request->reader, keys[side], name, service, &id) < 0)
+		return -EINVAL;
+	*build = *stored_build(request->reader, id);
+
+	struct texts labels = build_labels(request->reader, id);
+	LIST_FOREACH (label, labels) {
+		if (!is_relative(name) && label_has_name(*label, name))
+			build->label = *label;
+	}
+	return 0;
+}
+
+/* Where a service has one build, what came before is that build under its earlier label. */
+static bool find_without_previous(struct request *request, struct compared_builds *found)
+{
+	struct stored_build only = found->builds[AFTER];
+	struct texts labels = build_labels(request->reader, only.id);
+
+	if (!text_equal(request_text(request, "from"), "previous") ||
+	    recent_build(request->reader, only.service, 1))
+		return false;
+	found->builds[BEFORE] = only;
+	if (labels.count > 1)
+		found->builds[BEFORE].label = labels.items[labels.count - 2];
+	else
+		found->is_first = true;
+	return !found->is_first || request_number(request, "allow_first", 0);
+}
+
+/* A build that is named outright says which service "latest" and "previous" are of. */
+int find_compared_builds(struct request *request, struct compared_builds *found)
+{
+	enum side first = is_relative(request_text(request, "from")) ? AFTER : BEFORE;
+	enum side second = other_side(first);
+	int64_t service = request->filter.service;
+
+	if (find_named(request, first, service, found) < 0)
+		return -EINVAL;
+	if (find_without_previous(request, found))
+		return 0;
+	if (is_relative(request_text(request, keys[second])))
+		service = found->builds[first].service;
+	return find_named(request, second, service, found);
+}
