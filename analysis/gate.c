@@ -255,6 +255,47 @@ static bool are_own(struct reader *reader, int64_t build, const struct method_se
 	return true;
 }
 
+/* The calls from `first` on are all in that caller. */
+static void add_coverage(struct checker *checker, const struct stored_body *caller, size_t first)
+{
+	struct gate_calls *found = &checker->found;
+	struct no_data no_data = { 0 };
+
+	if (first == found->count)
+		return;
+
+	struct no_data gap = gap_hiding_calls(checker->reader, checker->build, caller);
+
+	for (struct gate_call *call = found->items + first; call < found->items + found->count;
+	     call++) {
+		call->gap = gap;
+		if (call->verdict != GATE_NOT_OPTIMIZED)
+			continue;
+		if (!no_data.cause)
+			no_data = why_no_verdict_on_call(checker->reader, checker->build, caller);
+		call->no_data = no_data;
+	}
+}
+
+struct no_data gate_unknown_callers(struct reader *reader, int64_t build, const char *name,
+				    const struct method_set *found)
+{
+	struct no_data cause = why_unknown_code(reader, build);
+	bool has_unread_caller = false;
+
+	if (!cause.cause || found->count == 0)
+		return cause;
+	for (size_t i = 0; i < found->count; i++) {
+		const struct stored_body *body = body_in_build(reader, build, found->ids[i]);
+
+		has_unread_caller |= !body || !body->module;
+	}
+	if (strchr(name, '*') ? !own_coverage(reader, build, true)->is_all_known
+			      : has_unread_caller)
+		return cause;
+	return (struct no_data){ 0 };
+}
+
 struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct method_set *callers,
 			     const struct method_set *callees)
 {
@@ -265,9 +306,12 @@ struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct 
 		const struct stored_body *caller = body_in_build(reader, build, callers->ids[i]);
 		struct final_decisions decisions =
 			method_decisions(reader, build, ROLE_CALLER, callers->ids[i]);
+		size_t first = checker.found.count;
 
-		if (caller)
+		if (caller) {
 			check_caller(&checker, caller, decisions);
+			add_coverage(&checker, caller, first);
+		}
 		check_unplaced(&checker, decisions);
 	}
 	check_unplaced(&checker, final_decisions(reader, build, ROLE_CALLER, 0, ALL_DECISIONS));

@@ -1,6 +1,7 @@
 /* What became of the calls from some methods to others: the facts behind `inlinewatch check`. */
 #pragma once
 
+#include "analysis/coverage/coverage.h"
 #include "store/read/code.h"
 #include "store/read/method_set.h"
 
@@ -29,11 +30,16 @@ struct gate_call {
 	enum placement_kind placement;
 	int64_t inferred_inlined; /* as in struct site_tally */
 	int64_t inferred_refused;
-	const char *reason; /* the real one behind the most telling refusal */
-	int64_t root;	    /* the method in whose code that refusal is */
+	const char *reason;	/* the real one behind the most telling refusal */
+	int64_t root;		/* the method in whose code that refusal is */
+	struct no_data no_data; /* for GATE_NOT_OPTIMIZED */
+	struct no_data gap;	/* one that could hide another verdict */
 };
 
 struct gate_calls LIST_OF(struct gate_call);
 
 struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct method_set *callers,
 			     const struct method_set *callees);
+/* Why the build may have further methods that a name would match. `found` are those it does. */
+struct no_data gate_unknown_callers(struct reader *reader, int64_t build, const char *name,
+				    const struct method_set *found);

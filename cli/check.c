@@ -29,7 +29,7 @@ static enum result result_of_decisions(const struct site_rule *rule, const json_
 }
 
 /* What a call with this verdict means for a rule; RESULT_COUNT if nothing. */
-static enum result result_of_call(const struct site_rule *rule, const json_t *call)
+static enum result result_of_verdict(const struct site_rule *rule, const json_t *call)
 {
 	const char *verdict = member_text(call, "verdict", "");
 
@@ -45,17 +45,39 @@ static enum result result_of_call(const struct site_rule *rule, const json_t *ca
 	return result_of_decisions(rule, call);
 }
 
-static void add_detail(json_t *details, const json_t *call)
+/* What was seen to break a rule stands. That nothing did is worth only as much as the recording. */
+static enum result result_of_call(const struct site_rule *rule, const json_t *call)
+{
+	enum result result = result_of_verdict(rule, call);
+
+	return result != RESULT_FAILED && member_text(call, "gap", NULL) ? RESULT_UNKNOWN : result;
+}
+
+/* Many calls have the same explanation, and it is given once. */
+static void add_explanation(json_t *details, const char *explanation)
+{
+	JSON_FOREACH (detail, details) {
+		if (text_equal(json_string_value(detail), explanation))
+			return;
+	}
+	if (explanation)
+		json_array_append_new(details, value_text(explanation));
+}
+
+static void add_detail(json_t *details, const json_t *call, enum result result)
 {
 	const char *verdict = member_text(call, "verdict", "");
 	const char *caller = member_text(call, "caller", "?");
+	const char *cause = member_text(call, "no_data", NULL);
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (member_text(call, "file", NULL))
 		buffer_printf(&text, "%s:%lld: ", member_text(call, "file", ""),
 			      (long long)member_integer(call, "line", 0));
-	if (text_equal(verdict, "not_optimized"))
+	if (text_equal(cause, "tier0") || text_equal(cause, "never_seen"))
 		buffer_printf(&text, "%s has not been optimised yet", caller);
+	else if (text_equal(verdict, "not_optimized"))
+		buffer_printf(&text, "%s has no verdicts", caller);
 	else if (text_equal(verdict, "unplaced"))
 		buffer_printf(&text, "a decision on %s could not be placed, and may be in %s",
 			      member_text(call, "callee", "?"), caller);
@@ -69,51 +91,74 @@ static void add_detail(json_t *details, const json_t *call)
 		buffer_printf(
 			&text,
 			". That is inferred: the JIT's report fits a like call too, or OSR code may start at a later loop");
+	if (result == RESULT_UNKNOWN && !cause && member_text(call, "gap", NULL))
+		buffer_add_text(&text, ", but a gap in the recording could hide another verdict");
 	json_array_append_new(details, value_text(buffer_text(&text)));
+	if (result == RESULT_UNKNOWN)
+		add_explanation(details,
+				member_text(call, cause ? "no_data_detail" : "gap_detail", NULL));
 }
 
 static bool add_first_unplaced(json_t *details, const json_t *calls)
 {
 	JSON_FOREACH (call, calls) {
 		if (text_equal(member_text(call, "verdict", ""), "unplaced")) {
-			add_detail(details, call);
+			add_detail(details, call, RESULT_UNKNOWN);
 			return true;
 		}
 	}
 	return false;
 }
 
+static void add_calls(const struct site_rule *rule, const json_t *calls, enum result result,
+		      json_t *details)
+{
+	size_t count = 0;
+
+	JSON_FOREACH (call, calls) {
+		if (result_of_call(rule, call) == result && count++ < CALLS_SHOWN_MAX)
+			add_detail(details, call, result);
+	}
+	if (count > CALLS_SHOWN_MAX)
+		json_array_append_new(details,
+				      json_sprintf("and %zu more", count - CALLS_SHOWN_MAX));
+}
+
+static enum result judge_without_verdicts(const json_t *reply, json_t *details)
+{
+	const json_t *calls = json_object_get(reply, "items");
+	const char *problem = "the caller's IL has no call to the callee";
+
+	if (add_first_unplaced(details, calls))
+		return RESULT_UNKNOWN;
+	if (json_array_size(calls) > 0)
+		problem = "the JIT reported no decision: an intrinsic, or a branch it removed";
+	json_array_append_new(details, json_sprintf("matches nothing: %s",
+						    member_text(reply, "problem", problem)));
+	return RESULT_FAILED;
+}
+
 static enum result judge(const struct site_rule *rule, const json_t *reply, json_t *details)
 {
 	const json_t *calls = json_object_get(reply, "items");
+	const char *unknown_callers = member_text(reply, "unknown_callers", NULL);
 	size_t counts[RESULT_COUNT + 1] = { 0 };
-	const char *problem = "the caller's IL has no call to the callee";
-	enum result result;
 
-	for (size_t i = 0; i < json_array_size(calls); i++)
-		counts[result_of_call(rule, json_array_get(calls, i))]++;
-	if (!counts[RESULT_FAILED] && !counts[RESULT_UNKNOWN]) {
-		if (counts[RESULT_OK])
-			return RESULT_OK;
-		if (add_first_unplaced(details, calls))
-			return RESULT_UNKNOWN;
-		if (counts[RESULT_COUNT])
-			problem =
-				"the JIT reported no decision: an intrinsic, or a branch it removed";
-		json_array_append_new(details,
-				      json_sprintf("matches nothing: %s",
-						   member_text(reply, "problem", problem)));
+	JSON_FOREACH (call, calls)
+		counts[result_of_call(rule, call)]++;
+	if (counts[RESULT_FAILED]) {
+		add_calls(rule, calls, RESULT_FAILED, details);
 		return RESULT_FAILED;
 	}
-	result = counts[RESULT_FAILED] ? RESULT_FAILED : RESULT_UNKNOWN;
-	for (size_t i = 0; i < json_array_size(calls) && json_array_size(details) < CALLS_SHOWN_MAX;
-	     i++)
-		if (result_of_call(rule, json_array_get(calls, i)) == result)
-			add_detail(details, json_array_get(calls, i));
-	if (counts[result] > CALLS_SHOWN_MAX)
-		json_array_append_new(
-			details, json_sprintf("and %zu more", counts[result] - CALLS_SHOWN_MAX));
-	return result;
+	if (!counts[RESULT_UNKNOWN] && !unknown_callers)
+		return counts[RESULT_OK] ? RESULT_OK : judge_without_verdicts(reply, details);
+	add_calls(rule, calls, RESULT_UNKNOWN, details);
+	add_explanation(details, member_text(reply, "problem", NULL));
+	if (unknown_callers) {
+		add_explanation(details, "the rule may be about code that was not recorded");
+		add_explanation(details, unknown_callers);
+	}
+	return RESULT_UNKNOWN;
 }
 
 static json_t *result_row(const char *path, const struct site_rule *rule, const json_t *reply,
@@ -236,9 +281,10 @@ static int run_check(struct invocation *invocation)
 const struct command check_command = {
 	.name = "check",
 	.summary = "Check that calls are inlined, or refused, as a file of rules says",
-	.description = "Each line is `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`.\n"
-		       "Exits 1 if a rule fails or matches nothing, and 3 if its code is not "
-		       "optimised yet\nor a decision that may break it could not be placed.",
+	.description =
+		"Each line is `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`.\n"
+		"Exits 1 if a rule fails or matches nothing. Exits 3 if its code has no verdicts, or if\n"
+		"a gap in the recording or a doubtful decision could hide a failure.",
 	.operands = "RULES",
 	.min_operands = 1,
 	.max_operands = 1,

@@ -19,6 +19,9 @@ extern const char *const no_data_causes[];
 /* Why the body's calls have no verdicts. Its id is 0 if the build lacks the method. */
 struct no_data why_no_verdicts(struct reader *reader, int64_t build,
 			       const struct stored_body *body);
+/* Why one of its calls has none. The body may have OSR code that does not reach that call. */
+struct no_data why_no_verdict_on_call(struct reader *reader, int64_t build,
+				      const struct stored_body *body);
 /* Why the body's calls are not known, or NULL. */
 const char *why_no_calls(struct reader *reader, int64_t build, const struct stored_body *body);
 

@@ -201,6 +201,7 @@ struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struc
 	struct sightings sightings = body_sightings(reader, build, body->id);
 	struct diagnosis diagnosis = {
 		.progress = furthest_progress(sightings),
+		.has_osr_code = body_root_code(reader, build, body->id) == ROOT_HAS_OSR,
 		.is_ready_to_run = stored_module(reader, body->module)->flags & MODULE_READY_TO_RUN,
 		.unread = unread_file_of(reader, recording, body),
 	};
@@ -264,7 +265,12 @@ struct no_data why_no_verdicts(struct reader *reader, int64_t build, const struc
 {
 	if (body_is_optimized(reader, build, body))
 		return (struct no_data){ 0 };
+	return why_no_verdict_on_call(reader, build, body);
+}
 
+struct no_data why_no_verdict_on_call(struct reader *reader, int64_t build,
+				      const struct stored_body *body)
+{
 	struct diagnosis diagnosis = diagnose_body(reader, build, body);
 
 	/* Where its assembly is unknown, so is whether it runs precompiled. */

@@ -35,13 +35,14 @@ enum progress {
 struct diagnosis {
 	enum cause cause;
 	enum progress progress;
+	bool has_osr_code;
 	bool is_ready_to_run;		  /* its assembly is */
 	const struct recording_gap *gap;  /* the cause, or what puts it in doubt; or NULL */
 	bool is_hidden;			  /* that gap could hide its final code */
 	const struct unread_file *unread; /* for CAUSE_FILES_UNREADABLE */
 };
 
-/* For a body that has no final code. */
+/* For a body that has no final code, or only OSR code. */
 struct diagnosis diagnose_body(struct reader *reader, int64_t build,
 			       const struct stored_body *body);
 /* For own code of which nothing is stored. */

@@ -228,6 +228,9 @@ static const char *what_was_seen(const struct diagnosis *diagnosis)
 		return "It was last seen before it was optimised, but may have been optimised since.";
 	if (rests_on_gap(diagnosis) || diagnosis->cause == CAUSE_FILES_UNREADABLE)
 		return "It was not seen to be compiled, but may have been.";
+	if (diagnosis->cause == CAUSE_TIER0 && diagnosis->has_osr_code)
+		return "Only a running loop of it was optimised (OSR). The calls before that loop are "
+		       "still at tier 0, until the method has been called about 30 times.";
 	if (diagnosis->cause == CAUSE_TIER0 && diagnosis->progress == SEEN_INSTRUMENTED)
 		return "It is not optimised for good yet: it runs instrumented code that gathers a "
 		       "profile, and its final code follows after about 30 more calls.";

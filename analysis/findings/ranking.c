@@ -123,7 +123,6 @@ struct ranking rank_findings(struct reader *reader, const struct filter *filter,
 {
 	struct ids builds = latest_builds(reader, filter->service, filter->build);
 	struct ranking ranking = { .is_estimate = true };
-	bool has_final_code = false;
 	bool has_placed_decision = false;
 
 	LIST_FOREACH (build, builds) {
@@ -133,16 +132,17 @@ struct ranking rank_findings(struct reader *reader, const struct filter *filter,
 			break;
 		add_findings(reader, *build, findings, rules, &ranking);
 		ranking.is_estimate &= stored_build(reader, *build)->samples == 0;
-		has_final_code |= build_has_final_code(reader, *build);
+		LIST_ADD(reader_arena(reader), ranking.coverage,
+			 *own_coverage(reader, *build, false));
 		has_placed_decision |= findings->has_placed_decision;
 		LIST_ADD(reader_arena(reader), ranking.held, &findings->base);
 	}
 	sort_findings(&ranking);
-	if (!has_final_code)
-		ranking.warning = "No code has been optimised yet.";
+	if (ranking.coverage.count == 0)
+		ranking.warning = "Nothing has been recorded yet.";
 	else if (!has_placed_decision)
-		ranking.warning = "No decision in scope has been placed at its call: that code is "
-				  "not optimised yet, or its assemblies could not be read.";
+		ranking.warning =
+			ranking.coverage.items[0].main.detail ?: ranking.coverage.items[0].summary;
 	return ranking;
 }
 

@@ -1,6 +1,7 @@
 /* Orders findings by what they cost, and puts them into words. */
 #pragma once
 
+#include "analysis/coverage/coverage.h"
 #include "analysis/cpu_share.h"
 #include "analysis/findings/finder.h"
 #include "store/read/filter.h"
@@ -19,6 +20,7 @@ struct ranking {
 	struct LIST_OF(struct ranked_finding) findings; /* the costliest first */
 	bool is_estimate;				/* no build has CPU samples */
 	const char *warning;				/* why there was nothing to examine */
+	struct LIST_OF(struct own_coverage) coverage;	/* of each build examined */
 	struct LIST_OF(const struct analysis *) held;	/* where the findings live */
 };
 

@@ -7,6 +7,7 @@
 struct checked_build {
 	int64_t build;
 	const char *problem;
+	struct no_data unknown_callers;
 };
 
 /* A name that matches nothing is no error here: the reply's `problem` says so. */
@@ -41,6 +42,8 @@ static int list_calls(struct request *request)
 	    find_methods(request, "caller", &subject, &callers) < 0)
 		return -EINVAL;
 	calls = gate_calls(request->reader, subject.build, &callers, &callees);
+	subject.unknown_callers = gate_unknown_callers(request->reader, subject.build,
+						       request_text(request, "caller"), &callers);
 	reply_describe(request, &subject);
 	reply_add_list(request, calls);
 	return 0;
@@ -75,6 +78,13 @@ static const struct field call_fields[] = {
 	  "Of the decisions that inlined the call, this many are inferred." },
 	{ "inferred_refused_count", AS_INTEGER(inferred_refused),
 	  "Of those that refused it, this many are inferred." },
+	{ "no_data", AS_CHOICE(no_data.cause, no_data_causes),
+	  "If the verdict is not_optimized, this names the cause." },
+	{ "no_data_detail", AS_TEXT(no_data.detail),
+	  "This explains that cause, and says what to do." },
+	{ "gap", AS_CHOICE(gap.cause, no_data_causes),
+	  "If a gap in the recording could hide another verdict on the call, this names its kind." },
+	{ "gap_detail", AS_TEXT(gap.detail), "This describes that gap, and says what to do." },
 	{ 0 },
 };
 #undef ROW
@@ -84,6 +94,9 @@ static const struct field subject_fields[] = {
 	BUILD_FIELD(build),
 	{ "problem", AS_TEXT(problem),
 	  "If a name matched no method, this says which, and suggests the nearest names.",
+	  .optional = true },
+	{ "unknown_callers", AS_TEXT(unknown_callers.detail),
+	  "If the caller's name may match methods of which nothing was recorded, this says why.",
 	  .optional = true },
 	{ 0 },
 };

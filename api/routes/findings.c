@@ -2,6 +2,7 @@
 #include "analysis/findings/ranking.h"
 #include "api/printer.h"
 #include "api/request.h"
+#include "api/routes/coverage.h"
 #include "api/shared_fields.h"
 #include "common/text.h"
 
@@ -45,6 +46,7 @@ static void print_finding(struct printer *printer, const json_t *finding)
 static void print_findings(struct printer *printer, const json_t *reply)
 {
 	const json_t *findings = json_object_get(reply, "items");
+	const json_t *coverage = json_object_get(reply, "coverage");
 	size_t count = json_array_size(findings);
 	AUTO_MAP struct map advice_given = { 0 };
 
@@ -59,12 +61,13 @@ static void print_findings(struct printer *printer, const json_t *reply)
 	}
 	if (count == 0)
 		print_line(printer, STYLE_PLAIN, "No findings.");
-	if (count == 0 && member_text(reply, "warning", NULL))
+	if (json_array_size(coverage) == 0 && member_text(reply, "warning", NULL))
 		print_paragraph(printer, STYLE_YELLOW, 0, member_text(reply, "warning", ""));
 	if (count > 1 && text_equal(member_text(reply, "ranked_by", ""), "estimate"))
 		print_line(
 			printer, STYLE_DIM,
 			"There are no CPU samples, so these are ranked by rule, loops and size.");
+	print_coverages(printer, coverage);
 }
 
 #define ROW struct finding_report
@@ -111,6 +114,8 @@ static const struct field ranking_fields[] = {
 	  "This says what the order rests on. Without CPU samples, it is an estimate from the rule, from "
 	  "loops and from the callee's size." },
 	{ "warning", AS_TEXT(warning), "If there was nothing to examine, this says why." },
+	{ "coverage", AS_OBJECTS(coverage, coverage_fields),
+	  "For each build examined, this says how much of its own code could be judged." },
 	{ 0 },
 };
 #undef ROW

@@ -175,7 +175,8 @@ static int report(struct analysis *analysis)
 		status = asm_print(analysis->listing, client);
 	if (status == EXIT_OK)
 		status = analyze_print_summary(&analysis->plan, assembly->name,
-					       analysis->runtime.version, client);
+					       analysis->runtime.version,
+					       recorded_build(analysis->capture), client);
 	if (assembly->debug)
 		command_note(
 			"warning: %s is a Debug build, in which the JIT inlines nothing; build "

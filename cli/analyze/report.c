@@ -124,8 +124,21 @@ int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const
 	return flush(&report);
 }
 
+/* The lines above it have said what was skipped, and the user knows what --only left out. */
+static void print_judged_share(struct printer *printer, const char *build, struct client *client)
+{
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	AUTO_JSON json_t *reply = NULL;
+
+	arguments_set(&arguments, "build", build);
+	if (build && client_fetch(client, "coverage", NULL, &arguments, &reply) == EXIT_OK)
+		print_paragraph(printer, STYLE_PLAIN, 0,
+				member_text(json_array_get(json_object_get(reply, "items"), 0),
+					    "summary", ""));
+}
+
 int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
-			  const char *runtime, const struct client *client)
+			  const char *runtime, const char *build, struct client *client)
 {
 	size_t n_compiled = analyze_plan_count(plan, METHOD_COMPILED);
 	size_t n_skipped = analyze_plan_count(plan, METHOD_SKIPPED);
@@ -148,6 +161,7 @@ int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
 		   "Compiled %zu of %zu methods of %s on .NET %s: %" PRIu64
 		   " calls inlined, %" PRIu64 " refused.",
 		   n_compiled, n_compiled + n_skipped, assembly, runtime, inlined, refused);
+	print_judged_share(&printer, build, client);
 	print_paragraph(
 		&printer, STYLE_DIM, 0,
 		"Module initialisers were run; Main and static constructors were not. "

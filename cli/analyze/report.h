@@ -11,4 +11,4 @@ int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const
 
 /* The methods skipped, and the totals: on standard output for text, else on standard error. */
 int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
-			  const char *runtime, const struct client *client);
+			  const char *runtime, const char *build, struct client *client);

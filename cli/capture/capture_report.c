@@ -1,5 +1,6 @@
 #include "cli/capture/capture_report.h"
 
+#include "api/routes/coverage.h"
 #include "cli/command.h"
 #include "common/map.h"
 
@@ -108,23 +109,14 @@ static int print_section(struct client *client, const char *route, const char *h
 	/* Its cursor would be of no use once a database in memory has gone. */
 	json_object_set_new(reply, "next", json_null());
 	status = print_heading(client, heading, build->service);
-	if (status == EXIT_OK)
-		status = client_print_reply(client, route, reply);
-	/* The runtime always optimises a few methods of its own. */
-	if (member_text(reply, "warning", NULL) && build->unplaced == 0)
-		command_note(WARM_UP_ADVICE);
-	return status;
+	return status == EXIT_OK ? client_print_reply(client, route, reply) : status;
 }
 
 static int print_as_text(struct client *client, const struct map *builds)
 {
 	MAP_FOREACH (struct build_total, total, builds) {
-		int status = EXIT_OK;
+		int status = print_section(client, "findings", "Top findings", &total->sum);
 
-		/* Findings are about calls, so without a placed decision "none" would mislead. */
-		if (total->sum.inlined + total->sum.refused >
-		    total->sum.unplaced + total->sum.dynamic)
-			status = print_section(client, "findings", "Top findings", &total->sum);
 		if (status == EXIT_OK)
 			status = print_section(client, "hot", "Hottest methods", &total->sum);
 		if (status != EXIT_OK)
@@ -136,7 +128,7 @@ static int print_as_text(struct client *client, const struct map *builds)
 /* One list, so that the output is one document. */
 static int print_as_data(struct client *client, const struct map *builds)
 {
-	AUTO_JSON json_t *all = json_pack("{s:[], s:n}", "items", "next");
+	AUTO_JSON json_t *all = json_pack("{s:[], s:n, s:[]}", "items", "next", "coverage");
 
 	MAP_FOREACH (struct build_total, total, builds) {
 		AUTO_JSON json_t *reply = NULL;
@@ -145,6 +137,8 @@ static int print_as_data(struct client *client, const struct map *builds)
 		if (status != EXIT_OK)
 			return status;
 		json_array_extend(json_object_get(all, "items"), json_object_get(reply, "items"));
+		json_array_extend(json_object_get(all, "coverage"),
+				  json_object_get(reply, "coverage"));
 		json_object_update_missing(all, reply);
 	}
 	return client_print_reply(client, "findings", all);
@@ -157,5 +151,27 @@ int capture_print_findings(struct capture *capture, struct client *client)
 	total_by_build(capture, &builds);
 	if (client->format == FORMAT_TEXT)
 		return print_as_text(client, &builds);
-	return print_as_data(client, &builds);
+
+	int status = capture_note_coverage(capture, client);
+	return status == EXIT_OK ? print_as_data(client, &builds) : status;
+}
+
+int capture_note_coverage(struct capture *capture, struct client *client)
+{
+	AUTO_MAP struct map builds = { 0 };
+
+	total_by_build(capture, &builds);
+	MAP_FOREACH (struct build_total, total, &builds) {
+		AUTO_JSON json_t *reply = NULL;
+		AUTO_BUFFER struct buffer text = { 0 };
+		int status = fetch_top(client, "coverage", total->sum.build, &reply);
+		const json_t *coverage = json_array_get(json_object_get(reply, "items"), 0);
+
+		if (status != EXIT_OK)
+			return status;
+		add_coverage_text(&text, coverage);
+		if (coverage && coverage_is_poor(coverage))
+			command_note("%s: %s", total->sum.service, buffer_text(&text));
+	}
+	return EXIT_OK;
 }

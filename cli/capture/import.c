@@ -25,13 +25,9 @@ static void explain_no_inlining(struct trace_file *file, const char *name)
 		command_note("%s: %s", name, mono_advice);
 	else
 		command_note(
-			"%s has no inlining events. Record with the keywords 0x1018 at level 5: "
-			"--providers " RUNTIME_INLINING_SPEC ". %s",
-			name,
-			stats.compilations > 0
-				? "Only optimised code has them, so let the program warm up, "
-				  "or set DOTNET_TieredCompilation=0"
-				: "Mono and Native AOT programs have no such events");
+			"%s has no inlining events. Only optimised code has them, and only in a "
+			"trace with --providers " RUNTIME_INLINING_SPEC "%s",
+			name, stats.compilations > 0 ? "" : "; Mono and Native AOT have none");
 }
 
 static int count_file(struct import *import, struct trace_file *file, const char *name)
@@ -106,9 +102,11 @@ static int report(struct import *import, struct client *client)
 	if (!import->capture)
 		return EXIT_OK;
 	status = capture_print_summary(import->capture, client);
-	if (status == EXIT_OK && !client->db)
-		status = capture_print_findings(import->capture, client);
-	return status;
+	if (status != EXIT_OK)
+		return status;
+	if (client->db)
+		return capture_note_coverage(import->capture, client);
+	return capture_print_findings(import->capture, client);
 }
 
 static int import_files(struct import *import, struct invocation *invocation)

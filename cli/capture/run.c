@@ -33,24 +33,19 @@ static void print_to(int report, struct client *client)
 	client->color = client_output_takes_color();
 }
 
-static void explain_gaps(const struct capture *capture)
+static void note_abrupt_ends(const struct capture *capture)
 {
 	size_t count;
 	const struct recording_summary *summaries = capture_summaries(capture, &count);
-	uint64_t decisions = 0;
 	size_t cut = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		decisions += summaries[i].inlined + summaries[i].refused - summaries[i].dynamic;
+	for (size_t i = 0; i < count; i++)
 		cut += summaries[i].cut;
-	}
 	if (cut > 0)
 		command_note(
 			"%zu of %zu processes ended abruptly, so the compilations of their last "
 			"0.1 s may be missing",
 			cut, count);
-	if (decisions == 0)
-		command_note(WARM_UP_ADVICE);
 }
 
 static int report(struct run *run, struct client *client)
@@ -60,13 +55,14 @@ static int report(struct run *run, struct client *client)
 
 	if (capture_flush(run->capture, &error) < 0)
 		return command_error("%s", error.text);
-	explain_gaps(run->capture);
+	note_abrupt_ends(run->capture);
 	status = capture_print_summary(run->capture, client);
 	if (status != EXIT_OK)
 		return status;
 	if (!run->listing)
 		return capture_print_findings(run->capture, client);
-	return asm_print(run->listing, client);
+	status = capture_note_coverage(run->capture, client);
+	return status == EXIT_OK ? asm_print(run->listing, client) : status;
 }
 
 static int run_and_report(struct run *run, struct invocation *invocation)

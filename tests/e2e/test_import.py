@@ -54,7 +54,8 @@ def test_public_traces_import_with_the_listed_counts(lab):
         assert traces.event_counts(file) == expected, file
     result = inlinewatch("import", "--db", lab.db, *counts)
     assert stored_counts(lab.db) == {1: 123, 0: 86}
-    assert "findings" not in inlinewatch("import", PUBLIC_TRACES / "filtrace-jit.nettrace").stdout
+    report = inlinewatch("import", PUBLIC_TRACES / "filtrace-jit.nettrace").stdout
+    assert "No findings.\nNo own code could be judged" in report
     assert result.stderr.count("has no inlining events") == len(counts) - 1
 
 
