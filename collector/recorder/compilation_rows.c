@@ -75,12 +75,34 @@ static bool is_optimised(enum jit_tier tier)
 	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
 }
 
+static bool lists_root_calls(const struct placed_compilation *compilation)
+{
+	return compilation->decision_count > 0 || is_optimised(compilation->tier);
+}
+
+void compilation_rows_fetch(struct compilation_rows *rows,
+			    const struct placed_compilation *compilation)
+{
+	struct method_rows *methods = rows->methods;
+
+	method_rows_fetch(methods, compilation->root, lists_root_calls(compilation));
+	for (size_t i = 0; i < compilation->decision_count; i++) {
+		const struct placed_decision *decision = &compilation->decisions[i];
+
+		method_rows_fetch(methods, decision->callee, !decision->reason);
+		method_rows_fetch(methods, decision->caller, true);
+	}
+	for (size_t i = 0; i < compilation->tail_call_count; i++) {
+		method_rows_fetch(methods, compilation->tail_calls[i].caller, false);
+		method_rows_fetch(methods, compilation->tail_calls[i].callee, false);
+	}
+}
+
 static struct tree_record tree_of(struct compilation_rows *rows, struct arena *arena,
 				  const struct placed_compilation *compilation)
 {
-	const struct body_row *root = method_rows_body(rows->methods, compilation->root,
-						       compilation->decision_count > 0 ||
-							       is_optimised(compilation->tier));
+	const struct body_row *root =
+		method_rows_body(rows->methods, compilation->root, lists_root_calls(compilation));
 	struct node_record *nodes =
 		arena_alloc(arena, compilation->decision_count * sizeof(*nodes));
 	struct tail_call_record *tail_calls =

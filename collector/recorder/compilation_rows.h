@@ -21,6 +21,8 @@ int64_t compilation_rows_time(const struct compilation_rows *rows,
 /* How many events it was made of. */
 uint64_t compilation_events(const struct placed_compilation *compilation);
 
-/* Needs the entry open. */
+/* These need the entry open. The first is method_rows_fetch for all that the second stores. */
+void compilation_rows_fetch(struct compilation_rows *rows,
+			    const struct placed_compilation *compilation);
 void compilation_rows_add(struct compilation_rows *rows,
 			  const struct placed_compilation *compilation, int64_t time);

@@ -14,10 +14,20 @@ struct definition {
 	struct sequence_point extent; /* its document is 0 if there are no statements */
 };
 
+struct method_row {
+	struct body_row body;
+	struct method_row *older;
+};
+
 static struct body_row *row_of(struct method_rows *rows, struct code_method *method)
 {
-	if (!method->user)
-		method->user = (uintptr_t)arena_alloc(&rows->arena, sizeof(struct body_row));
+	if (!method->user) {
+		struct method_row *row = arena_alloc(&rows->arena, sizeof(*row));
+
+		row->older = rows->newest;
+		rows->newest = row;
+		method->user = (uintptr_t)&row->body;
+	}
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the placer's slot for us is a number */
 	return (struct body_row *)(uintptr_t)method->user;
 }
@@ -260,6 +270,56 @@ static void define(struct method_rows *rows, struct code_method *method, struct 
 	free(definition.statements.points);
 }
 
+/* Looks a defined method up, and tells whether it is stored with all that is wanted. */
+static bool is_stored(struct method_rows *rows, struct code_method *method, bool with_calls)
+{
+	struct body_row *row = row_of(rows, method);
+
+	if (!row->id)
+		store_find_body(rows->store, module_rows_get(rows->modules, method->module)->id,
+				method->token, row);
+	return row->id && (!with_calls || row->flags & BODY_CALLS_LISTED);
+}
+
+static void fetch_callees(struct method_rows *rows, struct code_method *method)
+{
+	const struct code_call *calls = NULL;
+	size_t count = placer_method_calls(rows->placer, method, &calls);
+	struct method_name former;
+
+	for (size_t i = 0; i < count; i++) {
+		if (find_former_name(rows, calls[i].target, &former))
+			module_rows_get(rows->modules, calls[i].target->module);
+		arena_reset(&rows->scratch);
+	}
+}
+
+static void fetch_sources(struct method_rows *rows, struct module_row *module, uint32_t token)
+{
+	struct sequence_points statements = pdb_sequence_points(module->symbols.pdb, token);
+
+	for (size_t i = 0; i < statements.count; i++) {
+		if (statements.points[i].line != 0)
+			module_rows_file(rows->modules, module, statements.points[i].document);
+	}
+	free(statements.points);
+}
+
+void method_rows_fetch(struct method_rows *rows, struct code_method *method, bool with_calls)
+{
+	if (!method || method->origin != METHOD_DEFINED || is_stored(rows, method, with_calls))
+		return;
+
+	struct module_row *module = module_rows_get(rows->modules, method->module);
+	bool own = module->flags & MODULE_OWN;
+
+	placer_method_facts(rows->placer, method);
+	if (with_calls || own)
+		fetch_callees(rows, method);
+	if (symbols_load(&module->symbols, method->module) && own)
+		fetch_sources(rows, module, method->token);
+}
+
 const struct body_row *method_rows_body(struct method_rows *rows, struct code_method *method,
 					bool with_calls)
 {
@@ -271,16 +331,21 @@ const struct body_row *method_rows_body(struct method_rows *rows, struct code_me
 							method_rows_identity(rows, method));
 		return row;
 	}
-	if (!row->id)
-		store_find_body(rows->store, module_rows_get(rows->modules, method->module)->id,
-				method->token, row);
-	if (!row->id || (with_calls && !(row->flags & BODY_CALLS_LISTED)))
+	if (!is_stored(rows, method, with_calls))
 		define(rows, method, row, with_calls);
 	return row;
 }
 
+void method_rows_forget_ids(struct method_rows *rows)
+{
+	for (struct method_row *row = rows->newest; row; row = row->older)
+		row->body = (struct body_row){ 0 };
+	module_rows_forget_ids(rows->modules);
+}
+
 void method_rows_trim(struct method_rows *rows)
 {
+	rows->newest = NULL;
 	arena_free(&rows->arena);
 	arena_free(&rows->scratch);
 }

@@ -38,19 +38,28 @@ static bool start_module(struct method_scan *scan, const struct module_row *row,
 	return first_visit || !scan->retrying;
 }
 
+static void add_method(struct method_rows *rows, struct code_method *method)
+{
+	method_rows_fetch(rows, method, true);
+	rows->is_writing = true;
+	method_rows_body(rows, method, true);
+	rows->is_writing = false;
+}
+
 /* False once the module is done. */
 static bool add_methods(struct method_scan *scan, struct method_rows *rows, struct module_row *row)
 {
-	for (int i = 0; i < STEP_METHODS; i++) {
+	for (int i = 0; i < STEP_METHODS && scan->started; i++) {
 		if (scan->done >= method_count(row->module)) {
-			store_module_scanned(rows->store, row->id);
+			store_module_scanned(rows->store,
+					     module_rows_get(rows->modules, row->module)->id);
 			return false;
 		}
 
 		uint32_t token = token_make(TABLE_METHOD_DEF, ++scan->done);
 		struct code_method *method = placer_method(rows->placer, row->module, token);
 		if (method)
-			method_rows_body(rows, method, true);
+			add_method(rows, method);
 	}
 	return true;
 }
@@ -71,16 +80,22 @@ static bool work_on(struct method_scan *scan, struct method_rows *rows, struct c
 
 void method_scan_step(struct method_scan *scan, struct method_rows *rows, struct map *visited)
 {
-	if (work_on(scan, rows, scan->modules[scan->current], visited))
-		return;
-	scan->current++;
-	scan->started = false;
+	uint32_t restarts = scan->restarts;
+	bool has_more = work_on(scan, rows, scan->modules[scan->current], visited);
+
+	if (scan->restarts != restarts) {
+		method_scan_restart(scan);
+	} else if (!has_more) {
+		scan->current++;
+		scan->started = false;
+	}
 }
 
 void method_scan_restart(struct method_scan *scan)
 {
 	scan->current = 0;
 	scan->methods = 0;
+	scan->restarts++;
 	scan->started = false;
 }
 

@@ -18,8 +18,9 @@ struct method_scan {
 	size_t current;
 	uint32_t done;	  /* methods, or documents, of the current module */
 	uint32_t methods; /* of the modules that it has taken on */
-	bool started;	  /* on the current module */
-	bool retrying;	  /* the current module is stored, and only lacks source files */
+	uint32_t restarts;
+	bool started;  /* on the current module */
+	bool retrying; /* the current module is stored, and only lacks source files */
 };
 
 void method_scan_add(struct method_scan *scan, struct code_module *module);
@@ -29,6 +30,6 @@ bool method_scan_is_done(const struct method_scan *scan);
  * through: missing source is looked for once more, not at each start of a process.
  */
 void method_scan_step(struct method_scan *scan, struct method_rows *rows, struct map *visited);
-/* After a failed commit. */
+/* After a failed commit, which may come while a step waits for a file. */
 void method_scan_restart(struct method_scan *scan);
 void method_scan_free(struct method_scan *scan);

@@ -66,44 +66,62 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 	return row;
 }
 
-static void store_text(struct module_rows *rows, const struct module_row *row, uint32_t document,
-		       int64_t file)
+/* Returns why there is none, for the caller to free, or NULL. */
+static char *read_text(struct module_rows *rows, const struct module_row *row, uint32_t document,
+		       struct buffer *text)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
 	struct error error;
 
-	if (!(row->flags & MODULE_OWN)) {
-		store_file_no_text(rows->store, file, "source is kept for own code only");
-	} else if (rows->drop_source) {
-		store_file_no_text(rows->store, file, "keep_source is off");
-	} else if (symbols_read_source(row->symbols.pdb, document, rows->files, &text, &error) <
-		   0) {
-		AUTO_FREE char *cause = text_of_utf8(span_of_text(error.text));
+	if (!(row->flags & MODULE_OWN))
+		return xstrdup("source is kept for own code only");
+	if (rows->drop_source)
+		return xstrdup("keep_source is off");
+	if (symbols_read_source(row->symbols.pdb, document, rows->files, text, &error) < 0)
+		return text_of_utf8(span_of_text(error.text));
+	return NULL;
+}
 
-		store_file_no_text(rows->store, file, cause);
-	} else {
+/* Adds the file if it is missing, and its text if that is. */
+static int64_t store_with_text(struct module_rows *rows, struct module_row *row, uint32_t document,
+			       const char *path)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+	AUTO_FREE char *no_text = read_text(rows, row, document, &text);
+	AUTO_FREE char *link = pdb_source_link(row->symbols.pdb, document);
+	const struct file_record record = {
+		.module = module_rows_get(rows, row->module)->id,
+		.path = path,
+		.link = link,
+	};
+	bool is_new = false;
+	int64_t file = store_file(rows->store, &record, &is_new);
+
+	if (!is_new && !store_find_file_without_text(rows->store, record.module, path))
+		return file;
+	if (no_text)
+		store_file_no_text(rows->store, file, no_text);
+	else
 		store_file_text(rows->store, file, buffer_span(&text));
-	}
+	return file;
 }
 
 int64_t module_rows_file(struct module_rows *rows, struct module_row *row, uint32_t document)
 {
 	const struct pdb *pdb = symbols_load(&row->symbols, row->module);
+	const int64_t *known = map_find_id(&row->documents, document);
 	struct pdb_document facts;
-	bool added = false;
-	int64_t *id = map_ensure_id(&row->documents, document, sizeof(*id), &added);
 
-	if (!added || !pdb || !pdb_document(pdb, document, &facts))
-		return *id;
+	if (known && *known)
+		return *known;
+	if (!pdb || !pdb_document(pdb, document, &facts))
+		return 0;
 
-	AUTO_FREE char *link = pdb_source_link(pdb, document);
-	const struct file_record record = { .module = row->id, .path = facts.path, .link = link };
-	bool is_new = false;
-
-	*id = store_file(rows->store, &record, &is_new);
-	if (is_new)
-		store_text(rows, row, document, *id);
-	return *id;
+	int64_t id =
+		store_find_file(rows->store, module_rows_get(rows, row->module)->id, facts.path);
+	if (!id)
+		id = store_with_text(rows, row, document, facts.path);
+	*(int64_t *)map_ensure_id(&row->documents, document, sizeof(id), NULL) = id;
+	return id;
 }
 
 bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, uint32_t document)
@@ -113,10 +131,9 @@ bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, ui
 
 	if (rows->drop_source || !pdb || !pdb_document(pdb, document, &facts))
 		return false;
-
-	int64_t file = store_find_file_without_text(rows->store, row->id, facts.path);
-	if (file)
-		store_text(rows, row, document, file);
+	if (store_find_file_without_text(rows->store, module_rows_get(rows, row->module)->id,
+					 facts.path))
+		store_with_text(rows, row, document, facts.path);
 	return true;
 }
 
@@ -132,14 +149,21 @@ void module_rows_name_token(struct module_rows *rows, struct module_row *row, ui
 	store_token_name(rows->store, row->id, token, buffer_text(&name));
 }
 
-void module_rows_trim(struct module_rows *rows)
+void module_rows_forget_ids(struct module_rows *rows)
 {
 	MAP_FOREACH (struct module_row, row, &rows->rows) {
 		row->id = 0;
-		method_namer_free(row->namer);
-		row->namer = NULL;
 		map_free(&row->documents);
 		map_free(&row->named_tokens);
+	}
+}
+
+void module_rows_trim(struct module_rows *rows)
+{
+	module_rows_forget_ids(rows);
+	MAP_FOREACH (struct module_row, row, &rows->rows) {
+		method_namer_free(row->namer);
+		row->namer = NULL;
 		symbols_unload(&row->symbols);
 	}
 }

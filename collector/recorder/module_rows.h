@@ -36,7 +36,10 @@ struct module_row {
 	struct map named_tokens;
 };
 
-/* In these, module->assembly must be set. */
+/*
+ * In these, module->assembly must be set. Those that open a file do so before they write, and take
+ * no id across it: see recorder_step_aside.
+ */
 struct method_namer *module_rows_namer(struct module_rows *rows, struct code_module *module);
 /* Stores the module, as one of the build's. */
 struct module_row *module_rows_get(struct module_rows *rows, struct code_module *module);
@@ -47,6 +50,7 @@ bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, ui
 /* Keeps the name of a token that a listing uses. */
 void module_rows_name_token(struct module_rows *rows, struct module_row *row, uint32_t token);
 
+void module_rows_forget_ids(struct module_rows *rows);
 /* Forgets ids, PDBs and namers. Call it before placer_trim. */
 void module_rows_trim(struct module_rows *rows);
 void module_rows_free(struct module_rows *rows);

@@ -56,8 +56,10 @@ struct recording {
 	struct sampler *sampler; /* or NULL */
 	struct observations observations;
 
-	uint64_t generation; /* of the store, when the row ids in memory were read */
-	int64_t active_at;   /* by clock_monotonic; 0 while it holds no caches */
+	uint64_t generation;	   /* of the store, when the row ids in memory were read */
+	int64_t active_at;	   /* by clock_monotonic; 0 while it holds no caches */
+	bool is_aside;		   /* another thread is in the middle of it, and waits for a file */
+	int64_t written_by_others; /* meanwhile; less store_written, while it is aside */
 	uint64_t already_stored;
 	uint64_t inlining_events;
 };
@@ -233,7 +235,7 @@ static void recorder_limit_memory(struct recorder *recorder)
 		for (size_t i = 0; i < recorder->recording_count; i++) {
 			struct recording *recording = recorder->recordings[i];
 
-			if (!recording->active_at)
+			if (!recording->active_at || recording->is_aside)
 				continue;
 			total += placer_memory(recording->placer);
 			if (!stalest || recording->active_at < stalest->active_at)
@@ -283,16 +285,46 @@ static bool import_has_failed(const struct recording *recording)
 	return recording->entry->from_file && batch_failure(recording->recorder->batch, NULL);
 }
 
+/* Grows only by what this recording writes, for as long as it has the recorder. */
+static int64_t bytes_written(const struct recording *recording)
+{
+	return store_written(recording->recorder->store) - recording->written_by_others;
+}
+
+/* A rollback while it was aside leaves no writer, and nothing to charge for. */
+static void charge_since(struct recording *recording, int64_t written)
+{
+	if (recording->entry->writer)
+		compilation_writer_charge(recording->entry->writer,
+					  bytes_written(recording) - written);
+}
+
+/* Like open_entry. Any waiting for files is done here, so that the write itself is in one piece. */
+static bool prepare_to_write(struct recording *recording,
+			     const struct placed_compilation *compilation)
+{
+	if (!open_entry(recording))
+		return false;
+	if (is_over_limit(recording) || import_has_failed(recording))
+		return true;
+
+	int64_t written = bytes_written(recording);
+	compilation_rows_fetch(&recording->compilations, compilation);
+	charge_since(recording, written);
+	return open_entry(recording);
+}
+
 static void write_compilation(struct recording *recording,
 			      const struct placed_compilation *compilation, int64_t time)
 {
-	struct store *store = recording->recorder->store;
-	int64_t written = store_written(store);
+	int64_t written = bytes_written(recording);
 
+	recording->methods.is_writing = true;
 	compilation_rows_add(&recording->compilations, compilation, time);
 	if (recording->sampler && compilation->address)
 		observations_add(&recording->observations, &recording->methods, compilation);
-	compilation_writer_charge(recording->entry->writer, store_written(store) - written);
+	recording->methods.is_writing = false;
+	charge_since(recording, written);
 }
 
 static void store_compilation(void *context, const struct placed_compilation *compilation)
@@ -305,7 +337,7 @@ static void store_compilation(void *context, const struct placed_compilation *co
 	if (entry->compilations_to_skip > 0) {
 		entry->compilations_to_skip--;
 		recording->already_stored++;
-	} else if (!open_entry(recording)) {
+	} else if (!prepare_to_write(recording, compilation)) {
 		if (!entry->from_file)
 			process_entry_lose(entry, GAP_DATABASE, compilation_events(compilation),
 					   time);
@@ -324,7 +356,7 @@ static bool recording_scan_step(struct recording *recording)
 	WORKING_FOR(recording->entry->record.pid);
 	struct recorder *recorder = recording->recorder;
 
-	if (method_scan_is_done(&recording->scan) || !open_entry(recording))
+	if (recording->is_aside || method_scan_is_done(&recording->scan) || !open_entry(recording))
 		return false;
 	/* After a deploy under a running process, the folder holds another build. */
 	if (is_over_limit(recording) ||
@@ -333,12 +365,42 @@ static bool recording_scan_step(struct recording *recording)
 		return false;
 	}
 
-	int64_t written = store_written(recorder->store);
+	int64_t written = bytes_written(recording);
 	recording_wake(recording);
 	method_scan_step(&recording->scan, &recording->methods, &recorder->scanned_modules);
-	compilation_writer_charge(recording->entry->writer,
-				  store_written(recorder->store) - written);
+	charge_since(recording, written);
 	return true;
+}
+
+/* Waiting for a file. */
+
+struct recording *recorder_step_aside(struct recorder *recorder, const struct file_source *files)
+{
+	for (size_t i = 0; i < recorder->recording_count; i++) {
+		struct recording *recording = recorder->recordings[i];
+
+		if (recording->origin.files != files || recording->methods.is_writing)
+			continue;
+		recording->is_aside = true;
+		recording->written_by_others -= store_written(recorder->store);
+		return recording;
+	}
+	return NULL;
+}
+
+/* The transaction that it left may have been committed, or rolled back. */
+void recording_resume(struct recording *recording)
+{
+	struct store *store = recording->recorder->store;
+
+	working_for_replace(working_for_on_this_thread());
+	recording->is_aside = false;
+	if (recording->begun && !open_entry(recording))
+		method_scan_restart(&recording->scan);
+	recording->written_by_others += store_written(store);
+	if (recording->generation != store_generation(store))
+		method_rows_forget_ids(&recording->methods);
+	recording->generation = store_generation(store);
 }
 
 /* A stream, from its first byte to its last. */
@@ -662,7 +724,7 @@ static int64_t tick_samples(struct recorder *recorder)
 	for (size_t i = 0; i < recorder->recording_count; i++) {
 		struct recording *recording = recorder->recordings[i];
 
-		if (!recording->sampler)
+		if (!recording->sampler || recording->is_aside)
 			continue;
 		if (drains)
 			sampler_drain(recording->sampler);
@@ -685,7 +747,7 @@ static int64_t tick_scans(struct recorder *recorder)
 			if (clock_monotonic() >= deadline)
 				return 0;
 		}
-		if (!method_scan_is_done(&recording->scan))
+		if (!recording->is_aside && !method_scan_is_done(&recording->scan))
 			return deadline + RETRY_INTERVAL;
 	}
 	return INT64_MAX;
@@ -725,7 +787,7 @@ static int64_t tick_heartbeat(struct recorder *recorder)
 			continue;
 		process_entry_see(entry, clock_now() - MINUTE);
 		/* The stream of a busy one may lag, and tells the time itself. */
-		if (!recorder->recordings[i]->active_at)
+		if (!recorder->recordings[i]->active_at && !recorder->recordings[i]->is_aside)
 			entry->whole_until = clock_now() - MINUTE;
 	}
 	recorder->next_heartbeat = clock_monotonic() + HEARTBEAT_INTERVAL;
@@ -753,6 +815,8 @@ static int64_t tick_memory(struct recorder *recorder)
 
 		if (!recording->active_at)
 			continue;
+		if (recording->is_aside)
+			recording->active_at = now;
 		if (now < recording->active_at + TRIM_AFTER) {
 			next = MIN(next, recording->active_at + TRIM_AFTER);
 			continue;

@@ -1,6 +1,6 @@
 /*
  * Turns the trace streams of any number of processes into rows. A recorder, its recordings and its
- * store belong to one thread. Any call may block on files and on the database.
+ * store belong to one thread at a time. Any call may block on files and on the database.
  *
  * A failing database ends no live recording: what cannot be stored is counted as lost, a gap is
  * kept, and storing resumes by itself. store_get_health tells the cause meanwhile.
@@ -77,6 +77,14 @@ int recording_preview(struct recording *recording, struct span bytes, struct err
  * failing database ends it too.
  */
 int recording_feed(struct recording *recording, struct span bytes, struct error *error);
+
+/*
+ * For a file source that is about to wait, in the middle of any call here. Until recording_resume,
+ * another thread may use the recorder and every recording but the one returned. NULL if that must
+ * not be, as the recording is half way through a write.
+ */
+struct recording *recorder_step_aside(struct recorder *recorder, const struct file_source *files);
+void recording_resume(struct recording *recording);
 
 /*
  * Counts the CPU samples in one ring of perf_events_open; the descriptor stays the caller's. Only

@@ -71,6 +71,7 @@ static void serve_files(const struct request *request)
 	const struct errand_plan plan = {
 		.keep = { worker, view->root, view->maps },
 		.user = view->status.credentials.uid,
+		.process = view->pid,
 		.time_limit = FILES_ERRAND_LIFE + LAST_REQUEST_TIME,
 		.is_urgent = true,
 	};

@@ -6,29 +6,69 @@
 
 #include <signal.h>
 
-/* A child stuck on a dead mount counts until it is really gone. */
-#define ERRANDS_MAX 256
-#define ERRANDS_OF_USER_MAX 64
-#define URGENT_FACTOR 8
+/* A child stuck on a dead mount counts against these until it is really gone. */
+#define ERRANDS_MAX 2048
+#define ERRANDS_OF_USER_MAX 512
+#define ERRANDS_OF_PROCESS_MAX 8
+/* Whatever other users have. */
+#define ERRANDS_OF_USER_ASSURED 16
+/* These two spare the CPU, so an errand that is old enough to be waiting does not count. */
+#define BUSY_ERRANDS_MAX 256
+#define BUSY_ERRANDS_OF_USER_MAX 64
+#define BUSY_TIME (500 * MILLISECOND)
 
 struct errand {
 	struct spawner *spawner;
 	struct errand_plan plan;
+	int64_t started;
 	pid_t pid;   /* 0 once reaped */
 	int channel; /* -1 once it has ended */
 	struct watch watch;
 	struct timer deadline;
 };
 
-static bool has_room(const struct spawner *spawner, const struct errand_plan *plan)
-{
-	size_t factor = plan->is_urgent ? URGENT_FACTOR : 1;
-	size_t of_user = 0;
+struct census {
+	size_t all;
+	size_t of_user;
+	size_t of_process;
+	size_t busy;
+	size_t busy_of_user;
+};
 
-	MAP_FOREACH (struct errand, errand, &spawner->errands)
-		of_user += errand->plan.user == plan->user;
-	return of_user < ERRANDS_OF_USER_MAX * factor &&
-	       map_count(&spawner->errands) < ERRANDS_MAX * factor;
+/* Urgent errands are counted apart, so that files that hang keep nobody from being attached. */
+static struct census count_like(const struct spawner *spawner, const struct errand_plan *plan)
+{
+	int64_t now = clock_monotonic();
+	struct census census = { 0 };
+
+	MAP_FOREACH (struct errand, errand, &spawner->errands) {
+		bool is_users = errand->plan.user == plan->user;
+		bool is_busy = now - errand->started < BUSY_TIME;
+
+		if (errand->plan.is_urgent != plan->is_urgent)
+			continue;
+		census.all++;
+		census.of_user += is_users;
+		census.of_process += plan->process && errand->plan.process == plan->process;
+		census.busy += is_busy;
+		census.busy_of_user += is_busy && is_users;
+	}
+	return census;
+}
+
+static int check_room(const struct spawner *spawner, const struct errand_plan *plan)
+{
+	struct census census = count_like(spawner, plan);
+
+	if (census.of_process >= ERRANDS_OF_PROCESS_MAX)
+		return -EBUSY;
+	if (census.of_user < ERRANDS_OF_USER_ASSURED)
+		return 0;
+	if (census.of_user >= ERRANDS_OF_USER_MAX || census.all >= ERRANDS_MAX)
+		return -EAGAIN;
+	if (census.busy_of_user >= BUSY_ERRANDS_OF_USER_MAX || census.busy >= BUSY_ERRANDS_MAX)
+		return plan->is_urgent ? 0 : -EAGAIN;
+	return 0;
 }
 
 static void finish(struct errand *errand)
@@ -81,9 +121,9 @@ int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct 
 {
 	int ends[2];
 
-	if (!has_room(spawner, plan))
-		return -EAGAIN;
-	int r = message_channel_new(ends);
+	int r = check_room(spawner, plan);
+	if (r == 0)
+		r = message_channel_new(ends);
 	if (r < 0)
 		return r;
 	AUTO_CLOSE int ours = ends[0];
@@ -100,7 +140,11 @@ int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct 
 	struct errand *errand =
 		map_ensure_id(&spawner->errands, ++spawner->last_id, sizeof(*errand), NULL);
 	*errand = (struct errand){
-		.spawner = spawner, .plan = *plan, .pid = pid, .channel = take_fd(&ours)
+		.spawner = spawner,
+		.plan = *plan,
+		.started = clock_monotonic(),
+		.pid = pid,
+		.channel = take_fd(&ours),
 	};
 	r = watch_start(&errand->watch, spawner->event, errand->channel, on_readable, errand);
 	if (r < 0) {

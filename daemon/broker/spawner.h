@@ -20,7 +20,8 @@ struct errand;
 struct errand_plan {
 	int keep[4];	/* the descriptors that it needs; 0 where unused */
 	uid_t user;	/* whose share of errands it uses */
-	bool is_urgent; /* it cannot be put off, and may go beyond the usual share */
+	pid_t process;	/* the same, within that user's share; may be 0 */
+	bool is_urgent; /* it cannot be put off for a busy moment */
 	int64_t time_limit;
 
 	/* Both may be NULL. `received` may cancel the errand; after `ended` it is gone. */
@@ -31,7 +32,8 @@ struct errand_plan {
 
 /*
  * Returns twice. The child gets its channel, which is above 0: it has only that and `keep` open,
- * must not log, and must exit. We get 0, or -EAGAIN if there are too many. `started` may be NULL.
+ * must not log, and must exit. We get 0, -EAGAIN if there are too many, or -EBUSY if too many of
+ * that process are stuck. `started` may be NULL.
  */
 int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct errand **started);
 void errand_reply(const struct errand *errand, const struct message *message);

@@ -20,6 +20,9 @@
 /* How often a process can cut a delay short by making a socket. */
 #define HASTENINGS_MAX 16
 
+static const char inspection_hung[] =
+	"inspecting it did not finish: one of its file systems may be hung";
+
 struct target {
 	struct targets *all;
 	struct facilities *facilities;
@@ -251,8 +254,7 @@ static void on_attempt_ended(void *context)
 	struct target *target = context;
 
 	target->attempt = NULL;
-	on_not_attached(target, ATTACH_FAILED,
-			"inspecting it did not finish: one of its file systems may be hung");
+	on_not_attached(target, ATTACH_FAILED, inspection_hung);
 	conclude_attempt(target);
 }
 
@@ -263,6 +265,7 @@ static int start_attempt(struct target *target)
 	const struct errand_plan plan = {
 		.keep = { inotify },
 		.user = target->view.status.credentials.uid,
+		.process = target->view.pid,
 		.time_limit = ATTACH_TIME_LIMIT,
 		.received = on_attempt_message,
 		.ended = on_attempt_ended,
@@ -295,6 +298,9 @@ static void attempt(void *context)
 	int r = start_attempt(target);
 	if (r == -EAGAIN) {
 		attempt_in(target, NO_ROOM_DELAY);
+	} else if (r == -EBUSY) {
+		report(target, PROCESS_UNREACHABLE, inspection_hung);
+		retry_later(target);
 	} else if (r < 0) {
 		AUTO_FREE char *detail = xasprintf("the daemon cannot fork: %s", strerror(-r));
 

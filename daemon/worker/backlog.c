@@ -28,9 +28,11 @@ struct backlog {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct map lanes;
-	STAILQ_HEAD(, lane) turns;
+	struct map held;	   /* the ids of lanes, which need not exist */
+	STAILQ_HEAD(, lane) turns; /* the lanes that are not held */
 	size_t bytes;
 	bool closed;
+	bool has_released; /* since the last backlog_await */
 };
 
 struct backlog *backlog_new(void)
@@ -92,7 +94,8 @@ void backlog_add(struct backlog *backlog, struct message *message)
 		map_ensure_id(&backlog->lanes, entry->message.id, sizeof(*lane), &is_new);
 	if (is_new) {
 		STAILQ_INIT(&lane->entries);
-		STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
+		if (!map_find_id(&backlog->held, entry->message.id))
+			STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
 	}
 	STAILQ_INSERT_TAIL(&lane->entries, entry, link);
 	lane->bytes += cost_of(entry);
@@ -117,22 +120,51 @@ void backlog_close(struct backlog *backlog)
 	pthread_cond_signal(&backlog->changed);
 }
 
-int backlog_take(struct backlog *backlog, int64_t timeout, struct message *message)
+static bool is_finished(const struct backlog *backlog)
+{
+	return backlog->closed && STAILQ_EMPTY(&backlog->turns) && map_count(&backlog->held) == 0;
+}
+
+int backlog_take(struct backlog *backlog, struct message *message)
+{
+	HOLD_LOCK(&backlog->lock);
+	if (STAILQ_EMPTY(&backlog->turns))
+		return is_finished(backlog) ? -EPIPE : -EAGAIN;
+	take_next(backlog, message);
+	return 0;
+}
+
+void backlog_await(struct backlog *backlog, int64_t timeout)
 {
 	struct timespec deadline = clock_deadline(timeout);
-	int r = 0;
 
 	HOLD_LOCK(&backlog->lock);
-	while (r == 0 && STAILQ_EMPTY(&backlog->turns)) {
-		if (backlog->closed)
-			r = -EPIPE;
-		else
-			r = -pthread_cond_clockwait(&backlog->changed, &backlog->lock,
-						    CLOCK_MONOTONIC, &deadline);
-	}
-	if (r == 0)
-		take_next(backlog, message);
-	return r;
+	if (STAILQ_EMPTY(&backlog->turns) && !backlog->has_released && !is_finished(backlog))
+		pthread_cond_clockwait(&backlog->changed, &backlog->lock, CLOCK_MONOTONIC,
+				       &deadline);
+	backlog->has_released = false;
+}
+
+void backlog_hold(struct backlog *backlog, uint64_t lane)
+{
+	HOLD_LOCK(&backlog->lock);
+	struct lane *found = map_find_id(&backlog->lanes, lane);
+
+	map_ensure_id(&backlog->held, lane, 0, NULL);
+	if (found)
+		STAILQ_REMOVE(&backlog->turns, found, lane, turn);
+}
+
+void backlog_release(struct backlog *backlog, uint64_t lane)
+{
+	HOLD_LOCK(&backlog->lock);
+	struct lane *found = map_find_id(&backlog->lanes, lane);
+
+	map_remove(&backlog->held, map_find_id(&backlog->held, lane));
+	if (found)
+		STAILQ_INSERT_TAIL(&backlog->turns, found, turn);
+	backlog->has_released = true;
+	pthread_cond_signal(&backlog->changed);
 }
 
 struct backlog_state backlog_measure(struct backlog *backlog)

@@ -17,8 +17,13 @@ bool backlog_has_room(struct backlog *backlog, uint64_t lane);
 /* Nothing more will be added. */
 void backlog_close(struct backlog *backlog);
 
-/* Fills an empty message. -ETIMEDOUT after `timeout` microseconds; -EPIPE once closed and empty. */
-int backlog_take(struct backlog *backlog, int64_t timeout, struct message *message);
+/* Fills an empty message. -EAGAIN if there is none; -EPIPE once closed, empty and without holds. */
+int backlog_take(struct backlog *backlog, struct message *message);
+/* Returns when there may be something to take, or after `timeout` microseconds. */
+void backlog_await(struct backlog *backlog, int64_t timeout);
+/* A held lane fills as ever, but nothing is taken from it. Its release ends backlog_await. */
+void backlog_hold(struct backlog *backlog, uint64_t lane);
+void backlog_release(struct backlog *backlog, uint64_t lane);
 
 struct backlog_state {
 	size_t bytes;

@@ -3,11 +3,12 @@
 #include "collector/recorder/recorder.h"
 #include "common/log.h"
 #include "common/map.h"
+#include "common/system.h"
 #include "daemon/worker/ask.h"
+#include "daemon/worker/relay.h"
 #include "daemon/worker/remote_files.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 /* When stopping. The broker waits longer than this. */
@@ -15,16 +16,21 @@
 /* The recorder lets go of its caches some seconds after the work, so look more than once. */
 #define TRIM_INTERVAL (5 * SECOND)
 #define TRIMS_AFTER_WORK 30
+/* What a process may spend of one turn on waiting for files. Most come in a fraction of this. */
+#define WAITING_PER_TURN (5 * MILLISECOND)
 
 struct recorded {
+	struct remote_files files; /* first, as its callback gets no other context */
+	struct record_thread *thread;
+	uint64_t target;
 	struct recording *recording;
 	struct process_facts facts;
-	struct remote_files files;
 	const char *cut_short; /* why the rest of its stream is ignored; else NULL */
 };
 
 struct record_thread {
-	pthread_t thread;
+	struct relay *relay;
+	int64_t waiting_left; /* of the present turn */
 	struct backlog *backlog;
 	struct recorder *recorder;
 	struct map recorded; /* by target */
@@ -55,6 +61,44 @@ static void reconfigure(struct record_thread *thread, const struct message *mess
 	recorder_configure(thread->recorder, &options);
 }
 
+static void take_turn(struct record_thread *thread)
+{
+	relay_take_turn(thread->relay);
+	thread->waiting_left = WAITING_PER_TURN;
+}
+
+/* Stays in the middle of its work, on this thread, while another one records the rest. */
+static int await_aside(struct recorded *recorded, int channel, int64_t timeout)
+{
+	struct record_thread *thread = recorded->thread;
+	struct recording *recording =
+		recorder_step_aside(thread->recorder, &recorded->files.source);
+
+	if (!recording)
+		return await_readable(channel, timeout);
+
+	bool gives_turn = relay_hand_over(thread->relay);
+	backlog_hold(thread->backlog, recorded->target);
+	if (gives_turn)
+		relay_give_turn(thread->relay);
+	int r = await_readable(channel, timeout);
+	if (gives_turn)
+		take_turn(thread);
+	backlog_release(thread->backlog, recorded->target);
+	recording_resume(recording);
+	return r;
+}
+
+static int await_answer(struct remote_files *files, int channel, int64_t timeout)
+{
+	struct recorded *recorded = (struct recorded *)files;
+	int64_t start = clock_monotonic();
+	int r = await_readable(channel, recorded->thread->waiting_left);
+
+	recorded->thread->waiting_left -= clock_monotonic() - start;
+	return r == -ETIMEDOUT ? await_aside(recorded, channel, timeout) : r;
+}
+
 static void begin(struct record_thread *thread, const struct message *message)
 {
 	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
@@ -67,7 +111,10 @@ static void begin(struct record_thread *thread, const struct message *message)
 		map_ensure_id(&thread->recorded, message->id, sizeof(*recorded), NULL);
 
 	facts.from_start = from_start;
+	recorded->thread = thread;
+	recorded->target = message->id;
 	remote_files_init(&recorded->files, message->value);
+	recorded->files.await_answer = await_answer;
 	message_read_content(message, 1, MAPS_SIZE_MAX, &recorded->files.first_maps);
 	recorded->files.is_starting = true;
 	recorded->recording = recording_start(thread->recorder, &facts, &recorded->files.source);
@@ -171,30 +218,36 @@ static int64_t tick(struct record_thread *thread)
 	return wait < SECOND ? wait : SECOND;
 }
 
-static void *run(void *context)
+static bool run_round(void *context)
 {
 	struct record_thread *thread = context;
+	AUTO_MESSAGE struct message message = { 0 };
+	int64_t wait = tick(thread);
 
-	pthread_setname_np(pthread_self(), "record");
-	for (int r = 0; r != -EPIPE;) {
-		AUTO_MESSAGE struct message message = { 0 };
+	if (!relay_is_leading(thread->relay))
+		return true;
+	relay_give_turn(thread->relay);
+	backlog_await(thread->backlog, wait);
+	take_turn(thread);
 
-		r = backlog_take(thread->backlog, tick(thread), &message);
-		if (r == 0) {
-			handle(thread, &message);
-			thread->trims_left = TRIMS_AFTER_WORK;
-		} else {
-			return_memory(thread);
-		}
+	int r = backlog_take(thread->backlog, &message);
+	struct recorded *left = r == -EPIPE ? map_first(&thread->recorded) : NULL;
+
+	if (r == 0) {
+		handle(thread, &message);
+		thread->trims_left = TRIMS_AFTER_WORK;
+	} else if (left) {
+		finish(thread, left, false, "the daemon was stopped");
+	} else {
+		return_memory(thread);
 	}
-	MAP_FOREACH (struct recorded, recorded, &thread->recorded)
-		finish(thread, recorded, false, "the daemon was stopped");
-	return NULL;
+	return r != -EPIPE || left;
 }
 
 static void record_thread_free(struct record_thread *thread)
 {
 	recorder_free(thread->recorder);
+	relay_free(thread->relay);
 	free(thread);
 }
 
@@ -210,10 +263,11 @@ int record_thread_start(struct store *store, struct backlog *backlog, const stru
 	recorder_forget_live_processes(thread->recorder);
 	recorder_flush(thread->recorder, NULL);
 
-	int r = -pthread_create(&thread->thread, NULL, run, thread);
+	thread->relay = relay_new("record", run_round, thread);
+	int r = relay_start(thread->relay, error);
 	if (r < 0) {
 		record_thread_free(thread);
-		return error_set(error, r, "cannot start a thread: %s", strerror(-r));
+		return r;
 	}
 	*started = thread;
 	return 0;
@@ -229,13 +283,6 @@ uint64_t record_thread_dropped_bytes(const struct record_thread *thread)
 	return thread->dropped_bytes;
 }
 
-static bool await_end(struct record_thread *thread)
-{
-	struct timespec deadline = clock_deadline(SECOND);
-
-	return pthread_clockjoin_np(thread->thread, NULL, CLOCK_MONOTONIC, &deadline) != ETIMEDOUT;
-}
-
 void record_thread_join(struct record_thread *thread)
 {
 	if (!thread)
@@ -243,7 +290,7 @@ void record_thread_join(struct record_thread *thread)
 	thread->finish_by = clock_monotonic() + FINISH_TIME_LIMIT;
 	backlog_close(thread->backlog);
 	/* The broker kills a worker that falls silent, and with it whatever is still queued. */
-	while (!await_end(thread))
+	while (!relay_await_end(thread->relay, SECOND))
 		tell_broker(MESSAGE_HEARTBEAT, 0, NULL);
 	record_thread_free(thread);
 }

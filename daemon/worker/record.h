@@ -1,4 +1,7 @@
-/* The thread that decodes, places and stores the backlog, and takes new settings from it. */
+/*
+ * The thread that decodes, places and stores the backlog, and takes new settings from it. When it
+ * must wait for a process's file, it stays with that process and a new thread takes its place.
+ */
 #pragma once
 
 #include "daemon/config.h"

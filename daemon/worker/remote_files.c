@@ -5,8 +5,9 @@
 #include "daemon/worker/ask.h"
 
 #include <limits.h>
+#include <sys/socket.h>
 
-/* Every other process waits meanwhile, so a process whose files hang is not asked again soon. */
+/* Its events wait meanwhile, so a process whose files hang is not asked again soon. */
 #define ANSWER_TIMEOUT (4 * SECOND)
 #define HUNG_PAUSE_MIN (15 * SECOND)
 #define HUNG_PAUSE_MAX HOUR
@@ -26,7 +27,9 @@ static int exchange(struct remote_files *files, const struct message *question,
 			return files->errand;
 		r = message_send(files->errand, question, 0);
 		if (r == 0)
-			r = message_await(files->errand, answer, ANSWER_TIMEOUT);
+			r = files->await_answer(files, files->errand, ANSWER_TIMEOUT);
+		if (r == 0)
+			r = message_receive(files->errand, answer, MSG_DONTWAIT);
 		if (r < 0)
 			close_fd(&files->errand);
 	}

@@ -159,10 +159,15 @@ void store_module_scanned(struct store *store, int64_t module)
 		  module);
 }
 
+int64_t store_find_file(struct store *store, int64_t module, const char *path)
+{
+	return store_select(store, "SELECT id FROM file WHERE module = ? AND path = ?", module,
+			    path);
+}
+
 int64_t store_file(struct store *store, const struct file_record *file, bool *is_new)
 {
-	int64_t id = store_select(store, "SELECT id FROM file WHERE module = ? AND path = ?",
-				  file->module, file->path);
+	int64_t id = store_find_file(store, file->module, file->path);
 
 	*is_new = id == 0;
 	if (id)

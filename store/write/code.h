@@ -76,6 +76,8 @@ int64_t store_unresolved_body(struct store *store, int64_t method);
 /* `flags` gets the stored ones. The module becomes one of the build's. */
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
 		     uint32_t *flags);
+/* Its row, or 0. */
+int64_t store_find_file(struct store *store, int64_t module, const char *path);
 int64_t store_file(struct store *store, const struct file_record *file, bool *is_new);
 
 /* The row of a file that is stored without its text, or 0. */

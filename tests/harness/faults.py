@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from harness.child import run
-from harness.watching import start_watched, watched
+from harness.watching import start_watched, status_of, watched
 
 needs_fuse = pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
 
@@ -56,6 +56,21 @@ def locked(db):
         yield
 
 
+def mount_dead(lab, pid, folder):
+    """Mounts a file system whose server never answers, in that process's own namespace."""
+    assert os.readlink(f"/proc/{pid}/ns/mnt") != os.readlink("/proc/self/ns/mnt")
+    script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
+              f"none {folder}; echo mounted; read line")
+    server = lab.start(["nsenter", "-t", pid, "-m", "sh", "-ec", script])
+    server.expect("mounted")
+    return server
+
+
+def waits_for_dead_mount(pid):
+    with contextlib.suppress(OSError):
+        return status_of(pid)["State"].startswith("D")
+
+
 def start_with_hung_file(lab, name, file="watched.pdb", program=None, **options):
     """Starts a copy of a program in the lab's folder `name`. Opening `file` there never ends."""
     program = (program or watched()).copy_to(lab.folder / name)
@@ -65,8 +80,5 @@ def start_with_hung_file(lab, name, file="watched.pdb", program=None, **options)
     link = program.dll.parent / file
     link.unlink(missing_ok=True)
     link.symlink_to(dead / file)
-    # A file system whose server never answers, in that process's namespace alone.
-    script = ("exec 9<>/dev/fuse; mount -ic -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 "
-              f"none {dead}; echo mounted; read line")
-    lab.start(["nsenter", "-t", hung.pid, "-m", "sh", "-ec", script]).expect("mounted")
+    mount_dead(lab, hung.pid, dead)
     return hung

@@ -19,7 +19,7 @@ static void expect_next(struct backlog *backlog, uint64_t lane, uint32_t number)
 {
 	AUTO_MESSAGE struct message message = { 0 };
 
-	assert_int_equal(backlog_take(backlog, 0, &message), 0);
+	assert_int_equal(backlog_take(backlog, &message), 0);
 	assert_int_equal(message.id, lane);
 	assert_int_equal(message.type, number);
 }
@@ -37,12 +37,12 @@ static void test_lanes_take_turns_in_order(void **state)
 	expect_next(backlog, 8, 1);
 	expect_next(backlog, 7, 2);
 	expect_next(backlog, 7, 3);
-	assert_int_equal(backlog_take(backlog, 0, &message), -ETIMEDOUT);
+	assert_int_equal(backlog_take(backlog, &message), -EAGAIN);
 
 	add(backlog, 7, 4, 1);
 	backlog_close(backlog);
 	expect_next(backlog, 7, 4);
-	assert_int_equal(backlog_take(backlog, 0, &message), -EPIPE);
+	assert_int_equal(backlog_take(backlog, &message), -EPIPE);
 	assert_int_equal(backlog_measure(backlog).bytes, 0);
 	backlog_free(backlog);
 }

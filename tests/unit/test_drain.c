@@ -68,15 +68,14 @@ static void a_stream_that_is_stored_in_a_trickle_is_cut(void **state)
 	while (flood(runtime, &sent)) {
 		assert_true(clock_monotonic() < give_up);
 		sd_event_run(drain.event, TRICKLE_INTERVAL);
-		if (clock_monotonic() < next_take || backlog_take(drain.backlog, 0, &message) < 0)
+		if (clock_monotonic() < next_take || backlog_take(drain.backlog, &message) < 0)
 			continue;
 		taken += message.payload.size;
 		message_free(&message);
 		next_take = clock_monotonic() + TRICKLE_INTERVAL;
 	}
 
-	while (backlog_take(drain.backlog, 0, &message) == 0 &&
-	       message.type == MESSAGE_STREAM_BYTES) {
+	while (backlog_take(drain.backlog, &message) == 0 && message.type == MESSAGE_STREAM_BYTES) {
 		taken += message.payload.size;
 		message_free(&message);
 	}
