@@ -1,6 +1,6 @@
 /*
  * What the decisions on one call add up to. The writer and all readers go by these rules. The view
- * `callsites` has to repeat the verdict and the placement in plain SQL.
+ * `callsites` has to repeat them in plain SQL.
  */
 #pragma once
 

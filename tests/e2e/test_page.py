@@ -86,6 +86,13 @@ def test_a_late_attach_is_blamed_in_every_view(lab):
     browse("lateAttachIsBlamed", daemon)
 
 
+@needs_browser
+@pytest.mark.slow
+def test_an_inferred_call_is_marked(lab):
+    inlinewatch("import", lab.trace(dotnet.build("Doubts")), "--db", lab.db)
+    browse("doubtIsMarked", lab.daemon("--no-attach"))
+
+
 def large_source():
     """A root that inlines 50 parts of 100 refused calls each, on over 10,000 lines."""
     calls = "        // One more call.\n        Apart();\n" * 100

@@ -203,10 +203,24 @@ async function emptyThenLiveThenLost(page) {
 	assert.equal(await page.getByRole("status").innerText(), "");
 }
 
+async function doubtIsMarked(page) {
+	await page.goto("");
+	await openMethod(page, "Pairs.Alike(IPriced, IPriced)");
+	const calls = page.getByRole("group", { name: "Source" }).locator("a.call");
+	const signs = await calls.evaluateAll((all) =>
+		all.map((call) => [call.ariaLabel, window.getComputedStyle(call, "::after").content.includes("?")]));
+	assert.deepEqual(signs.sort(), [["Price: guarded, inferred", true], ["Price: refused, inferred", true]]);
+	await calls.first().hover();
+	assert.match(await page.getByRole("tooltip").innerText(), /likeliest verdict/);
+	await assertAccessible(page);
+	await openTab(page, "History");
+	await page.getByRole("tabpanel").getByText("inferred").nth(1).waitFor();
+}
+
 const scenarios = {
 	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
 	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
-	lateAttachIsBlamed,
+	lateAttachIsBlamed, doubtIsMarked,
 };
 const [name, url] = process.argv.slice(2);
 const errors = await withPage({ baseURL: `${url}/` }, scenarios[name]);

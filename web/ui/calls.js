@@ -1,7 +1,8 @@
 // A call as a link to its callee, with its explanation as the tooltip.
 import { div, element, span } from "./dom.js";
 import { bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
-import { badge, facts, methodLink, methodName, table, verdictClass } from "./parts.js";
+import { badge, doubtClass, doubtLabel, doubtNote, facts, methodLink, methodName, table, verdictClass }
+	from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
 
@@ -20,6 +21,7 @@ function describe(call) {
 		call.real_reason && element("p", { class: "reason" }, reasonOf(call)),
 		call.targets.length > 0
 			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
+		doubtNote(call),
 		call.advice && element("p", {}, call.advice),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
@@ -40,9 +42,10 @@ export function callLink(call, build, className, ...children) {
 	const href = call.targets.length === 1
 		? link("search", { q: call.targets[0], build })
 		: link(`method/${call.callee_id}`, { build });
-	const anchor = element("a", { href, class: `${className} ${verdictClass(call.verdict)}` },
+	const doubt = doubtClass(call);
+	const anchor = element("a", { href, class: `${className} ${verdictClass(call.verdict)} ${doubt}` },
 		...children);
-	anchor.ariaLabel = `${anchor.textContent}: ${call.verdict ?? "no data"}`;
+	anchor.ariaLabel = `${anchor.textContent}: ${call.verdict ?? "no data"}${doubt && `, ${doubt}`}`;
 	return withTooltip(anchor, () => describe(call));
 }
 
@@ -80,7 +83,7 @@ export function callTable(calls, other, build) {
 			cell: (call) => {
 				const verdict = badge(call.verdict);
 				verdict.tabIndex = 0;
-				return withTooltip(verdict, () => describe(call));
+				return [withTooltip(verdict, () => describe(call)), doubtLabel(call)];
 			},
 		},
 		{

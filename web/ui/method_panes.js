@@ -4,7 +4,7 @@ import { div, element, setChildren, span } from "./dom.js";
 import { buildName, bytes, counted, ilLabel, number } from "./format.js";
 import { icicle } from "./icicle.js";
 import { listingPane } from "./listing.js";
-import { badge, empty, methodName, notice, picker, table } from "./parts.js";
+import { badge, doubtLabel, empty, methodName, notice, picker, table } from "./parts.js";
 import { treePane } from "./tree.js";
 import { link } from "./visit.js";
 
@@ -99,7 +99,7 @@ function historyCell(site) {
 	if (!site) {
 		return span("faint", "none");
 	}
-	return [badge(site.verdict), site.reason && div("detail", site.reason)];
+	return [badge(site.verdict), doubtLabel(site), site.real_reason && div("detail", site.real_reason)];
 }
 
 /** @type {Pane} */

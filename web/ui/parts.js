@@ -26,7 +26,29 @@ export function badge(verdict, word = verdict ?? "no data") {
 }
 
 export function legend() {
-	return div("legend", VERDICTS.map((verdict) => span(`call ${verdictClass(verdict)}`, verdict)));
+	return div("legend", VERDICTS.map((verdict) => span(`call ${verdictClass(verdict)}`, verdict)),
+		span("call is-unknown inferred", "inferred"));
+}
+
+/** @typedef {{placement: string | null}} Placed A call, a call site or a decision. */
+
+/**
+ * The class that puts a question mark after the verdict's sign.
+ * @param {Placed} call
+ */
+export function doubtClass({ placement }) {
+	return placement === "inferred" ? "inferred" : "";
+}
+
+/** @param {Placed} call */
+export function doubtLabel({ placement }) {
+	return placement === "inferred" && span("added", "inferred");
+}
+
+/** @param {Placed} call */
+export function doubtNote({ placement }) {
+	return placement === "inferred" && element("p", {}, "Inferred: this is the likeliest verdict, but "
+		+ "not certain. The JIT's report fits a like call too, or OSR code may start at a later loop.");
 }
 
 /**

@@ -1,6 +1,7 @@
 // The members of the API's replies that the page reads. /openapi.json describes them all.
 
-export type Verdict = "inlined" | "refused" | "mixed" | "guarded" | "intrinsic" | "unreported";
+export type Verdict = "inlined" | "refused" | "mixed" | "guarded" | "intrinsic" | "unreported"
+	| "tier0";
 
 export interface List<Row> {
 	items: Row[];
@@ -102,6 +103,7 @@ export interface Call extends Advised {
 	end_column: number | null;
 	mark: "call" | "statement" | null;
 	verdict: Verdict | null;
+	placement: string | null;
 	targets: string[];
 	callee_il_size: number | null;
 	real_reason: string | null;
@@ -232,7 +234,8 @@ export interface Site {
 	line: number | null;
 	il_offset: number | null;
 	verdict: Verdict;
-	reason: string | null;
+	real_reason: string | null;
+	placement: string;
 }
 
 export interface Change extends Advised {

@@ -1,7 +1,7 @@
 // One compilation's decisions, as a tree that folds.
 import { div, element, setChildren, span } from "./dom.js";
 import { bytes, counted, shortName } from "./format.js";
-import { badge, facts, methodName, scroller, verdictClass } from "./parts.js";
+import { badge, doubtLabel, doubtNote, facts, methodName, scroller, verdictClass } from "./parts.js";
 import { Rows } from "./rows.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
@@ -33,7 +33,9 @@ export function describeDecision(decision) {
 	return [
 		div("tooltip-head", badge(verdictOf(decision), wordFor(decision)), methodName(decision.callee)),
 		decision.reason && element("p", { class: "reason" }, decision.real_reason),
-		decision.discarded && element("p", {}, "Its caller was not inlined after all."),
+		decision.discarded && element("p", {}, "It is not in the code: its caller was not inlined "
+			+ "after all, or OSR code starts after it."),
+		doubtNote(decision),
 		facts(decision.callee_il_size !== null && `${decision.callee_il_size} IL bytes`,
 			`placement ${decision.placement}`),
 	];
@@ -112,6 +114,7 @@ class TreePane {
 			withTooltip(callee, () => describeDecision(decision)),
 			span("size", bytes(decision.callee_il_size)),
 			decision.placement === "unplaced" && span("added", "unplaced"),
+			doubtLabel(decision),
 			decision.jit_added && span("added", "added by the JIT"),
 			decision.reason && span(`remark ${verdict}`, decision.real_reason));
 		row.style.paddingLeft = `${depth * INDENT_PX}px`;
