@@ -115,19 +115,59 @@ static bool was_cold_after(const struct recording_gap *gap, struct sightings sig
 	return false;
 }
 
-/* Of a body that has no final code of its own. */
+static bool could_hide(const struct recording_gap *gap, const struct stored_body *body,
+		       struct sightings sightings)
+{
+	/* Final code outlives the compilations that retention removes. */
+	if (gap->kind == GAP_TRIMMED || was_cold_after(gap, sightings))
+		return false;
+	return !ended_before_tiering(gap) || may_be_optimized_at_once(body);
+}
+
+/* A known loss is the likeliest place for missing code, and a process's last moment the least. */
+static int suspicion_of(const struct recording_gap *gap)
+{
+	switch (cause_of_gap(gap)) {
+	case CAUSE_MISSING_KEYWORD:
+		return 4;
+	case CAUSE_LOST_EVENTS:
+		return 3;
+	case CAUSE_BEFORE_ATTACH:
+		return 2;
+	case CAUSE_EXPIRED:
+		return 0;
+	default:
+		return 1;
+	}
+}
+
+/* The likeliest, apart from those of the same kind as `known`. */
 static const struct recording_gap *find_hiding_gap(const struct build_recording *recording,
 						   const struct stored_body *body,
-						   struct sightings sightings)
+						   struct sightings sightings,
+						   const struct recording_gap *known)
 {
+	const struct recording_gap *found = NULL;
+
 	LIST_FOREACH (gap, recording->gaps) {
-		/* Final code outlives the compilations that retention removes. */
-		if (gap->kind == GAP_TRIMMED || was_cold_after(gap, sightings))
+		if ((known && gap->kind == known->kind) ||
+		    (found && suspicion_of(gap) <= suspicion_of(found)))
 			continue;
-		if (!ended_before_tiering(gap) || may_be_optimized_at_once(body))
-			return gap;
+		if (could_hide(gap, body, sightings))
+			found = gap;
 	}
-	return NULL;
+	return found;
+}
+
+/* Of a body that has no final code of its own. */
+static void find_hiding_gaps(const struct build_recording *recording,
+			     const struct stored_body *body, struct sightings sightings,
+			     struct diagnosis *diagnosis)
+{
+	diagnosis->gap = find_hiding_gap(recording, body, sightings, NULL);
+	diagnosis->is_hidden = diagnosis->gap != NULL;
+	if (diagnosis->is_hidden)
+		diagnosis->other_gap = find_hiding_gap(recording, body, sightings, diagnosis->gap);
 }
 
 static bool is_never_optimized(struct reader *reader, const struct stored_body *body,
@@ -208,8 +248,7 @@ struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struc
 
 	if (is_never_optimized(reader, body, &diagnosis))
 		return diagnosis;
-	diagnosis.gap = find_hiding_gap(recording, body, sightings);
-	diagnosis.is_hidden = diagnosis.gap != NULL;
+	find_hiding_gaps(recording, body, sightings, &diagnosis);
 	if (diagnosis.gap && gap_is_the_cause(recording, &diagnosis))
 		diagnosis.cause = cause_of_gap(diagnosis.gap);
 	else if (diagnosis.progress == SEEN_IN_PART)
@@ -249,11 +288,10 @@ struct diagnosis diagnose_unknown_code(struct reader *reader, int64_t build)
 	const struct build_recording *recording = build_recording(reader, build);
 	struct diagnosis diagnosis = {
 		.cause = CAUSE_NEVER_SEEN,
-		.gap = find_hiding_gap(recording, stored_body(reader, 0), (struct sightings){ 0 }),
 		.unread = unread_application_file(reader, build),
 	};
 
-	diagnosis.is_hidden = diagnosis.gap != NULL;
+	find_hiding_gaps(recording, stored_body(reader, 0), (struct sightings){ 0 }, &diagnosis);
 	if (diagnosis.unread)
 		diagnosis.cause = CAUSE_FILES_UNREADABLE;
 	else if (diagnosis.gap)
@@ -289,7 +327,7 @@ struct no_data gap_hiding_root(struct reader *reader, int64_t build, const struc
 		return (struct no_data){ 0 };
 
 	struct diagnosis diagnosis = diagnose_body(reader, build, body);
-	return describe_gap(reader, build, diagnosis.is_hidden ? diagnosis.gap : NULL);
+	return describe_gaps(reader, build, &diagnosis);
 }
 
 /*
@@ -321,7 +359,9 @@ struct no_data gap_hiding_calls(struct reader *reader, int64_t build,
 
 struct no_data gap_hiding_unknown_code(struct reader *reader, int64_t build)
 {
-	return describe_gap(reader, build, diagnose_unknown_code(reader, build).gap);
+	struct diagnosis diagnosis = diagnose_unknown_code(reader, build);
+
+	return describe_gaps(reader, build, &diagnosis);
 }
 
 struct no_data why_unknown_code(struct reader *reader, int64_t build)

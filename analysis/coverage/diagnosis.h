@@ -36,10 +36,11 @@ struct diagnosis {
 	enum cause cause;
 	enum progress progress;
 	bool has_osr_code;
-	bool is_ready_to_run;		  /* its assembly is */
-	const struct recording_gap *gap;  /* the cause, or what puts it in doubt; or NULL */
-	bool is_hidden;			  /* that gap could hide its final code */
-	const struct unread_file *unread; /* for CAUSE_FILES_UNREADABLE */
+	bool is_ready_to_run;		       /* its assembly is */
+	const struct recording_gap *gap;       /* the cause, or what puts it in doubt; or NULL */
+	const struct recording_gap *other_gap; /* one of another kind that could hide it too */
+	bool is_hidden;			       /* that gap could hide its final code */
+	const struct unread_file *unread;      /* for CAUSE_FILES_UNREADABLE */
 };
 
 /* For a body that has no final code, or only OSR code. */
@@ -57,7 +58,8 @@ struct no_data describe_method(struct reader *reader, int64_t build,
 			       const struct diagnosis *diagnosis);
 struct no_data describe_code(struct reader *reader, int64_t build,
 			     const struct diagnosis *diagnosis);
-/* `gap` may be NULL. */
-struct no_data describe_gap(struct reader *reader, int64_t build, const struct recording_gap *gap);
+/* The gaps that could hide its final code. Zeroed if there are none. */
+struct no_data describe_gaps(struct reader *reader, int64_t build,
+			     const struct diagnosis *diagnosis);
 /* What follows a number of call sites: "at tier 0". */
 const char *cause_phrase(enum cause cause);

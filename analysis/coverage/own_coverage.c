@@ -43,8 +43,19 @@ static void note_gap(struct reader *reader, int64_t build, const struct diagnosi
 		     struct totals *totals)
 {
 	if (diagnosis->is_hidden && !totals->gap.cause)
-		totals->gap = copy_no_data(&totals->base.arena,
-					   describe_gap(reader, build, diagnosis->gap));
+		totals->gap =
+			copy_no_data(&totals->base.arena, describe_gaps(reader, build, diagnosis));
+}
+
+static int64_t count_calls_before_osr_code(struct reader *reader, int64_t build,
+					   const struct stored_body *body)
+{
+	struct stored_calls calls = body_calls(reader, body);
+	int64_t count = 0;
+
+	LIST_FOREACH (call, calls)
+		count += call_is_before_osr_code(reader, build, body, call);
+	return count;
 }
 
 static void add_method(struct reader *reader, int64_t build, const struct calling_body *method,
@@ -55,9 +66,8 @@ static void add_method(struct reader *reader, int64_t build, const struct callin
 	bool is_judged = code != ROOT_HAS_NONE || body_is_optimized(reader, build, body);
 	int64_t judged_sites = is_judged ? method->calls : 0;
 
-	/* OSR code leaves the calls outside its loop at tier 0. */
 	if (code == ROOT_HAS_OSR)
-		judged_sites = count_decided_calls(reader, build, body);
+		judged_sites -= count_calls_before_osr_code(reader, build, body);
 	totals->counts.methods++;
 	totals->counts.judged_methods += is_judged;
 	totals->counts.sites += method->calls;

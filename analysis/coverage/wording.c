@@ -124,8 +124,8 @@ static const char *remedy_for_gap(const struct build_recording *recording,
 	if (is_imported)
 		return "Trace it from its start, as `inlinewatch record -- COMMAND` does.";
 	if (gap->ended - gap->started < PROMPT_ATTACH)
-		return "Have it wait for the daemon at its start: see diagnostic_port in "
-		       "inlinewatch.conf(5).";
+		return "Restart the process if the daemon was not running yet; otherwise have it wait "
+		       "for the daemon, with diagnostic_port in inlinewatch.conf(5).";
 	return gap_words[GAP_LATE].remedy;
 }
 
@@ -140,11 +140,15 @@ static void add_story(struct buffer *text, const struct recording_gap *gap)
 	add_sentence(text, gap_words[gap->kind].story);
 }
 
-static void add_gap(struct buffer *text, const struct build_recording *recording,
-		    const struct recording_gap *gap)
+static void add_gaps(struct buffer *text, const struct build_recording *recording,
+		     const struct diagnosis *diagnosis)
 {
-	add_story(text, gap);
-	add_sentence(text, remedy_for_gap(recording, gap));
+	add_story(text, diagnosis->gap);
+	add_sentence(text, remedy_for_gap(recording, diagnosis->gap));
+	if (!diagnosis->other_gap)
+		return;
+	add_story(text, diagnosis->other_gap);
+	add_sentence(text, remedy_for_gap(recording, diagnosis->other_gap));
 }
 
 /* With tiering off alone, precompiled code is never replaced. */
@@ -229,8 +233,8 @@ static const char *what_was_seen(const struct diagnosis *diagnosis)
 	if (rests_on_gap(diagnosis) || diagnosis->cause == CAUSE_FILES_UNREADABLE)
 		return "It was not seen to be compiled, but may have been.";
 	if (diagnosis->cause == CAUSE_TIER0 && diagnosis->has_osr_code)
-		return "Only a running loop of it was optimised (OSR). The calls before that loop are "
-		       "still at tier 0, until the method has been called about 30 times.";
+		return "Only its loops have been optimised (OSR). The calls before them run in tier 0 code, which "
+		       "inlines nothing, until the method has been called about 30 times.";
 	if (diagnosis->cause == CAUSE_TIER0 && diagnosis->progress == SEEN_INSTRUMENTED)
 		return "It is not optimised for good yet: it runs instrumented code that gathers a "
 		       "profile, and its final code follows after about 30 more calls.";
@@ -245,36 +249,38 @@ struct no_data describe_method(struct reader *reader, int64_t build,
 
 	if (rests_on_gap(diagnosis)) {
 		add_sentence(&text, what_was_seen(diagnosis));
-		add_gap(&text, recording, diagnosis->gap);
+		add_gaps(&text, recording, diagnosis);
 		return finish(reader, diagnosis->cause, &text);
 	}
 	add_cause(&text, recording, diagnosis, what_was_seen(diagnosis));
 	if (diagnosis->is_hidden) {
 		add_sentence(&text, "It may also have been optimised unseen.");
-		add_gap(&text, recording, diagnosis->gap);
+		add_gaps(&text, recording, diagnosis);
 	}
 	return finish(reader, diagnosis->cause, &text);
 }
 
-struct no_data describe_gap(struct reader *reader, int64_t build, const struct recording_gap *gap)
+struct no_data describe_gaps(struct reader *reader, int64_t build,
+			     const struct diagnosis *diagnosis)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (!gap)
+	if (!diagnosis->is_hidden)
 		return (struct no_data){ 0 };
-	add_gap(&text, build_recording(reader, build), gap);
-	return finish(reader, cause_of_gap(gap), &text);
+	add_gaps(&text, build_recording(reader, build), diagnosis);
+	return finish(reader, cause_of_gap(diagnosis->gap), &text);
 }
 
 struct no_data describe_code(struct reader *reader, int64_t build,
 			     const struct diagnosis *diagnosis)
 {
+	const struct build_recording *recording = build_recording(reader, build);
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (rests_on_gap(diagnosis))
-		return describe_gap(reader, build, diagnosis->gap);
-	add_cause(&text, build_recording(reader, build), diagnosis,
-		  cause_words[diagnosis->cause].of_code);
+		add_gaps(&text, recording, diagnosis);
+	else
+		add_cause(&text, recording, diagnosis, cause_words[diagnosis->cause].of_code);
 	return finish(reader, diagnosis->cause, &text);
 }
 

@@ -95,11 +95,6 @@ bool call_is_before_osr_code(struct reader *reader, int64_t build, const struct 
 			     build, caller->id);
 }
 
-bool build_has_final_code(struct reader *reader, int64_t build)
-{
-	return reader_select(reader, "SELECT 1 FROM build_tree WHERE build = ?1", build);
-}
-
 struct site_outcome site_outcome(struct reader *reader, int64_t build, const struct site_key *site)
 {
 	AUTO_SQL struct sql *row =

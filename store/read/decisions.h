@@ -40,7 +40,6 @@ bool body_is_optimized(struct reader *reader, int64_t build, const struct stored
 /* Whether all of the caller's final code is OSR code, which starts after the call. */
 bool call_is_before_osr_code(struct reader *reader, int64_t build, const struct stored_body *caller,
 			     const struct stored_call *call);
-bool build_has_final_code(struct reader *reader, int64_t build);
 
 /* The sum of the final decisions on one call site, as the writer keeps it. */
 struct site_outcome {

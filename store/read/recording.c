@@ -59,7 +59,8 @@ static void add_stored_gaps(struct reader *reader, const struct recorded_process
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT cause, max(coalesce(ended, ?2)) FROM gap WHERE process = ?1 GROUP BY cause",
+		"SELECT cause, max(coalesce(ended, ?2)) FROM gap WHERE process = ?1 GROUP BY cause"
+		" ORDER BY min(started)",
 		process->id, INT64_MAX);
 	const char *cause;
 	int64_t ended;
@@ -207,14 +208,6 @@ struct ids incomplete_roots_with(struct reader *reader, int64_t build, int64_t b
 		build, body, COMPILATION_INCOMPLETE);
 
 	return reader_collect_ids(reader, rows);
-}
-
-int64_t count_decided_calls(struct reader *reader, int64_t build, const struct stored_body *body)
-{
-	return reader_select(
-		reader,
-		"SELECT count(*) FROM build_site WHERE build = ?1 AND caller = ?2 AND body = ?3",
-		build, body->method, body->id);
 }
 
 #define FROM_OWN_BODIES                                                                            \

@@ -67,8 +67,6 @@ enum root_code body_root_code(struct reader *reader, int64_t build, int64_t body
 bool is_inlined_in_whole_process(struct reader *reader, int64_t build, int64_t body);
 /* The bodies into which it was inlined by a compilation that lacks events. */
 struct ids incomplete_roots_with(struct reader *reader, int64_t build, int64_t body);
-/* How many of its calls have decisions in final code. */
-int64_t count_decided_calls(struct reader *reader, int64_t build, const struct stored_body *body);
 
 struct calling_body {
 	int64_t body;
