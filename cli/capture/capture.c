@@ -35,14 +35,19 @@ static void apply_names(const struct capture *capture, struct process_facts *fac
 	facts->label = label ? label : facts->label;
 }
 
+void capture_add_summary(struct capture *capture, const struct recording_summary *summary)
+{
+	ARRAY_APPEND(capture->summaries, capture->n_summaries, capture->summaries_capacity,
+		     *summary);
+}
+
 static const struct recording_summary *finish_recording(struct capture *capture,
 							struct recording *recording)
 {
 	struct recording_summary summary = { 0 };
 
 	recording_finish(recording, RECORDING_EXITED, NULL, &summary);
-	ARRAY_APPEND(capture->summaries, capture->n_summaries, capture->summaries_capacity,
-		     summary);
+	capture_add_summary(capture, &summary);
 	return &capture->summaries[capture->n_summaries - 1];
 }
 

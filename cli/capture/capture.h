@@ -38,6 +38,9 @@ struct launch_handler capture_handler(struct capture *capture);
 int capture_import(struct capture *capture, struct trace_file *file,
 		   struct recording_summary *summary, struct error *error);
 
+/* Counts a recording that an earlier process has stored in the same database. */
+void capture_add_summary(struct capture *capture, const struct recording_summary *summary);
+
 /* Commits. Fails if anything was lost to the database. */
 int capture_flush(struct capture *capture, struct error *error);
 

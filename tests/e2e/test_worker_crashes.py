@@ -6,9 +6,12 @@ import signal
 
 import pytest
 
+from harness import dotnet
+from harness.churn import select
+from harness.daemon import inlinewatch
 from harness.poison import poisonous, vulnerable
 from harness.waiting import wait_for
-from harness.watching import assert_records, order, reload, start_watched, worker_of
+from harness.watching import assert_records, order, reload, start_watched, watched, worker_of
 
 
 def attaches_of(daemon, child):
@@ -95,3 +98,22 @@ def test_worker_that_also_crashes_without_the_suspect_clears_it(lab):
             end_worker(daemon, signal.SIGSEGV)
     assert_records(daemon, child)
     assert "set aside" not in daemon.output
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+def test_file_that_crashes_an_import_fails_alone(lab, keeps):
+    programs = (watched(), poisonous(), dotnet.build("churn"))
+    first, bad, last = (lab.trace(program, env=dotnet.UNTIERED) for program in programs)
+
+    def run_import(db, *files, status):
+        result = inlinewatch("import", *(("--db", db) if keeps else ()), "-", *files, text=False,
+                             input=first.read_bytes(), env=vulnerable(), status=status)
+        return result.stdout.decode(), result.stderr.decode()
+
+    expected, _ = run_import(lab.folder / "clean.db", last, status=0)
+    output, errors = run_import(lab.db, bad, last, status=3)
+    assert output == expected and output.count("calls inlined") == 2
+    assert errors.count("crashed") == 1 and f"{bad}: reading it crashed" in errors
+    assert "already" not in errors
+    if keeps:
+        assert select(lab.db, "PRAGMA integrity_check") == [("ok",)]
