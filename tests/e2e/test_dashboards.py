@@ -106,11 +106,11 @@ def test_only_the_regression_would_raise_an_alert(prometheus):
         "InliningRegression"]
 
 
-def fill_in(text, daemon):
+def fill_in(text, service):
     """As Grafana does."""
     now = int(time.time() * 1000)
     for variable, value in {
-        "${service:percentencode}": daemon.service, "$service": daemon.service,
+        "${service:percentencode}": urllib.parse.quote(service), "$service": service,
         "${__from}": now - 3600_000, "${__to}": now, "${__interval_ms}": 2000,
         "$__rate_interval": "1m",
     }.items():
@@ -124,9 +124,9 @@ def test_each_query_of_the_dashboard_has_data(daemon, prometheus):
     targets += [annotation["target"] for annotation in DASHBOARD["annotations"]["list"]]
     for target in targets:
         if "expr" in target:
-            assert prometheus.query(fill_in(target["expr"], daemon)), target["expr"]
+            assert prometheus.query(fill_in(target["expr"], daemon.service)), target["expr"]
             continue
-        rows = daemon.get(fill_in(target["url"], daemon))[target["root_selector"]]
+        rows = daemon.get(fill_in(target["url"], daemon.service))[target["root_selector"]]
         assert rows, target["url"]
         for column in target["columns"]:
             kind = (int, float) if column["type"] == "number" else str
@@ -136,3 +136,22 @@ def test_each_query_of_the_dashboard_has_data(daemon, prometheus):
     [variable] = [item for item in DASHBOARD["templating"]["list"] if item["type"] == "query"]
     series, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable["query"]).groups()
     assert daemon.service in prometheus.get(f"label/{label}/values", **{"match[]": series})
+
+
+def test_no_panel_fails_for_a_service_with_one_build(daemon):
+    targets = [target for panel in DASHBOARD["panels"] for target in panel["targets"]]
+    urls = [target["url"] for target in targets if "url" in target]
+    assert any(url.startswith("/v1/changes") for url in urls)
+    for url in urls:
+        assert daemon.request(fill_in(url, daemon.service + ' "a\\b"')).status == 200, url
+
+
+def test_tables_fix_the_order_of_their_columns():
+    """The data source would sort them by name."""
+    tables = [panel for panel in DASHBOARD["panels"] if panel["type"] == "table"]
+    assert tables
+    for table in tables:
+        [organize] = table["transformations"]
+        order = organize["options"]["indexByName"]
+        assert organize["id"] == "organize" and sorted(order, key=order.get) == [
+            column["text"] for column in table["targets"][0]["columns"]]
