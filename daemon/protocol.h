@@ -32,7 +32,7 @@ enum message_type {
 	MESSAGE_RELEASED,	/* id: session. Its files are no longer needed */
 	MESSAGE_SERVE_FILES,	/* id: session; a channel for an errand to answer on */
 	MESSAGE_CHECK_GROUP,	/* id: uid; a channel for an errand to answer on */
-	MESSAGE_CRASHED,	/* id: the pid that it worked for, or 0; value: enum crash_place */
+	MESSAGE_CRASHED,	/* while recording. id: the pid that it worked for, or 0 */
 
 	/* From the worker to an errand. */
 	MESSAGE_OPEN_FILE,	 /* id: enum file_kind; path, checksum */
@@ -52,11 +52,6 @@ enum message_type {
 	/* Within the worker. */
 	MESSAGE_STREAM_BYTES, /* id: target */
 	MESSAGE_STREAM_CUT,   /* id: target. We gave it up before its end */
-};
-
-enum crash_place {
-	CRASH_IN_RECORDING,
-	CRASH_ELSEWHERE, /* as in serving a request: no process is to blame */
 };
 
 void process_facts_encode(const struct process_facts *facts, struct buffer *payload);

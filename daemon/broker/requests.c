@@ -43,9 +43,7 @@ static void note_heartbeat(const struct request *request)
 
 static void note_crash(const struct request *request)
 {
-	const struct message *message = request->message;
-
-	supervisor_note_crash(request->facilities->supervisor, message->value, (pid_t)message->id);
+	supervisor_note_crash(request->facilities->supervisor, (pid_t)request->message->id);
 }
 
 static void close_session(const struct request *request)

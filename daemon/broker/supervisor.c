@@ -29,12 +29,6 @@ struct outgoing {
 	STAILQ_ENTRY(outgoing) link;
 };
 
-struct last_words {
-	bool were_said;
-	enum crash_place place;
-	pid_t named;
-};
-
 struct supervisor {
 	sd_event *event;
 	const struct config *config;
@@ -56,7 +50,8 @@ struct supervisor {
 	size_t outbox_count;
 	bool ready;
 	unsigned silent_seconds;
-	struct last_words last_words;
+	bool has_crashed; /* by its own word: not if it was killed, or crashed on a request */
+	pid_t named;
 };
 
 static void start_worker(void *context);
@@ -155,10 +150,10 @@ void supervisor_note_heartbeat(struct supervisor *supervisor)
 	}
 }
 
-void supervisor_note_crash(struct supervisor *supervisor, enum crash_place place, pid_t named)
+void supervisor_note_crash(struct supervisor *supervisor, pid_t named)
 {
-	if (!supervisor->last_words.were_said)
-		supervisor->last_words = (struct last_words){ true, place, named };
+	supervisor->has_crashed = true;
+	supervisor->named = supervisor->named ?: named;
 }
 
 /* Its death, or the error of a channel that it left unread, may overtake its last messages. */
@@ -277,7 +272,8 @@ static void start_worker(void *context)
 	struct supervisor *supervisor = context;
 
 	supervisor->started = clock_monotonic();
-	supervisor->last_words = (struct last_words){ 0 };
+	supervisor->has_crashed = false;
+	supervisor->named = 0;
 	supervisor->silent_seconds = 0;
 	timer_start(&supervisor->timer, supervisor->event, SECOND, on_tick, supervisor);
 
@@ -286,16 +282,6 @@ static void start_worker(void *context)
 		log_error("cannot start the worker: %s", strerror(-r));
 		on_worker_gone(supervisor);
 	}
-}
-
-/* Not SIGKILL: that is an operator, a host short of memory, or we. */
-static bool may_have_died_of_input(const struct supervisor *supervisor, int status)
-{
-	if (!supervisor->ready)
-		return false;
-	if (supervisor->last_words.were_said)
-		return supervisor->last_words.place == CRASH_IN_RECORDING;
-	return WIFSIGNALED(status) && is_crash_signal(WTERMSIG(status));
 }
 
 void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
@@ -309,8 +295,8 @@ void supervisor_reaped(struct supervisor *supervisor, pid_t pid, int status)
 		log_error("the worker exited with status %d", WEXITSTATUS(status));
 
 	read_last_words(supervisor);
-	if (may_have_died_of_input(supervisor, status) &&
-	    supervisor->hooks.crashed(supervisor->hooks.context, supervisor->last_words.named))
+	if (supervisor->has_crashed &&
+	    supervisor->hooks.crashed(supervisor->hooks.context, supervisor->named))
 		supervisor->restart_delay = 0;
 	supervisor->succeeded = supervisor->quitting && status == 0;
 	on_worker_gone(supervisor);

@@ -36,7 +36,7 @@ bool supervisor_is_ready(const struct supervisor *supervisor);
 void supervisor_note_waiting(struct supervisor *supervisor);
 void supervisor_note_ready(struct supervisor *supervisor);
 void supervisor_note_heartbeat(struct supervisor *supervisor);
-void supervisor_note_crash(struct supervisor *supervisor, enum crash_place place, pid_t named);
+void supervisor_note_crash(struct supervisor *supervisor, pid_t named);
 
 /* Whether there is a worker that drains streams at present. */
 bool supervisor_is_draining(const struct supervisor *supervisor);

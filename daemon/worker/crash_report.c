@@ -15,14 +15,13 @@
 #define CATCHES_CRASHES true
 #endif
 
+/* A crash on another thread, as in serving a request, is no process's doing. */
 static _Thread_local volatile bool reads_events;
 
 /* It allocates nothing, as the heap may be what is broken. */
-static void report(enum crash_place place, pid_t working_for)
+static void report(pid_t working_for)
 {
-	const struct message message = { .type = MESSAGE_CRASHED,
-					 .id = (uint64_t)working_for,
-					 .value = place };
+	const struct message message = { .type = MESSAGE_CRASHED, .id = (uint64_t)working_for };
 
 	message_send(WORKER_CHANNEL, &message, MSG_DONTWAIT);
 }
@@ -34,11 +33,9 @@ static void on_crash(int number, siginfo_t *signal, void *registers)
 	(void)registers;
 	/* Such a signal hits any thread at any moment, and so says nothing. */
 	if (is_from_outside)
-		report(CRASH_IN_RECORDING, 0);
+		report(0);
 	else if (reads_events)
-		report(CRASH_IN_RECORDING, working_for_on_this_thread());
-	else
-		report(CRASH_ELSEWHERE, 0);
+		report(working_for_on_this_thread());
 	raise(number);
 }
 
@@ -64,5 +61,5 @@ void crash_report_watch_thread(struct signal_stack *stack)
 
 void crash_report_stuck(void)
 {
-	report(CRASH_IN_RECORDING, working_for_latest());
+	report(working_for_latest());
 }
