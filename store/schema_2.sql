@@ -8,7 +8,8 @@ CREATE TABLE deploy (
 	build INTEGER NOT NULL,
 	previous INTEGER, -- the build that it replaced, which retention may have removed
 	process INTEGER, -- the one that shows it; without that one, the row stands as it is
-	rollback INTEGER NOT NULL DEFAULT 0
+	rollback INTEGER NOT NULL DEFAULT 0,
+	announced INTEGER NOT NULL DEFAULT 0 -- its first regression is in the journal
 ) STRICT;
 CREATE INDEX deploy_by_service ON deploy (service, time);
 CREATE INDEX deploy_by_build ON deploy (build, time);
@@ -37,10 +38,11 @@ CREATE TABLE build_label (
 ) STRICT, WITHOUT ROWID;
 INSERT INTO build_label SELECT id, label, last_started FROM build WHERE label IS NOT NULL;
 
--- Digests that tell a rewritten assembly from the one whose module id it kept. A build's is the
--- hash that it has if it is such a rewrite. Both are null in builds from format 1, until those run
--- again.
-ALTER TABLE build ADD COLUMN content TEXT;
+-- An earlier build had the same module ids, so this one's hash takes in its assemblies' contents.
+ALTER TABLE build ADD COLUMN rewritten INTEGER NOT NULL DEFAULT 0;
+-- These tell a rewritten assembly from the one whose module id it kept. Only own code has a digest
+-- of its content. Both are null in builds from format 1, until those run again.
+ALTER TABLE build_assembly ADD COLUMN metadata_size INTEGER;
 ALTER TABLE build_assembly ADD COLUMN content BLOB;
 
 ALTER TABLE process ADD COLUMN flags INTEGER NOT NULL DEFAULT 0;

@@ -21,6 +21,9 @@ static const struct field deploy_fields[] = {
 	  "The build had its first deploy before the one that it replaced did.", .in_table = true },
 	{ "replaced", AS_TIME(replaced),
 	  "The service's next deploy came at this time. It is null for the latest." },
+	{ "labels", AS_TEXTS(labels), "The build has had these labels, the newest last." },
+	{ "running", AS_INTEGER(running), "This many of the build's processes are running now.",
+	  .in_table = true },
 	{ 0 },
 };
 #undef ROW

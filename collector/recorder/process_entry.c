@@ -1,6 +1,7 @@
 #include "collector/recorder/process_entry.h"
 
 #include "common/utf.h"
+#include "store/write/builds.h"
 
 #include <limits.h>
 
@@ -131,6 +132,7 @@ static void attach(struct process_entry *entry)
 		store_first_attach(store, &entry->ids, &entry->record, &entry->build,
 				   entry->attached);
 	store_build_hash(store, entry->ids.build, entry->stored_build);
+	entry->files_are_its_build = store_find_build(store, &entry->build) == entry->ids.build;
 	entry->writer = compilation_writer_new(store, &entry->ids);
 	if (entry->analyze)
 		compilation_writer_see_mode(entry->writer, MODE_ANALYZE);

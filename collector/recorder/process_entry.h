@@ -50,6 +50,7 @@ struct process_entry {
 
 	struct process_ids ids; /* 0 until process_entry_open, and after a failed commit */
 	char stored_build[BUILD_HASH_LENGTH + 1]; /* the hash of ids.build */
+	bool files_are_its_build;
 	struct compilation_writer *writer;
 	struct entry_batch batch;
 

@@ -359,8 +359,7 @@ static bool recording_scan_step(struct recording *recording)
 	if (recording->is_aside || method_scan_is_done(&recording->scan) || !open_entry(recording))
 		return false;
 	/* After a deploy under a running process, the folder holds another build. */
-	if (is_over_limit(recording) ||
-	    !text_equal(recording->entry->stored_build, recording->entry->build.hash)) {
+	if (is_over_limit(recording) || !recording->entry->files_are_its_build) {
 		method_scan_free(&recording->scan);
 		return false;
 	}

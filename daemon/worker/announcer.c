@@ -4,7 +4,8 @@
 #include "common/io.h"
 #include "common/log.h"
 #include "common/system.h"
-#include "store/read/builds.h"
+#include "store/read/deploys.h"
+#include "store/write/announcements.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,16 +24,18 @@ struct announcer {
 	pthread_t thread;
 	struct store *store;
 	struct reader *reader;
+	char *database;
 	int stop; /* an eventfd */
 	_Atomic(char *) new_rules;
 };
 
 struct watched_service {
-	int64_t build; /* the latest */
+	int64_t deploy; /* the latest */
 	int64_t decisions_seen;
 	int64_t decisions_compared;
 	bool is_confirmed;
 	bool announced;
+	bool is_noted; /* the database knows that it was announced */
 };
 
 static bool announce(struct reader *reader, const struct stored_build *build, const char *rules)
@@ -62,9 +65,12 @@ static void look_at(struct reader *reader, struct watched_service *watched,
 		    const struct stored_build *build, const char *rules)
 {
 	int64_t decisions = build->inlined + build->refused;
+	struct latest_deploy deploy = latest_deploy(reader, build->service);
 
-	if (watched->build != build->id)
-		*watched = (struct watched_service){ .build = build->id };
+	if (watched->deploy != deploy.id)
+		*watched = (struct watched_service){ .deploy = deploy.id,
+						     .announced = deploy.announced,
+						     .is_noted = deploy.announced };
 
 	bool is_busy = decisions - watched->decisions_seen > BUSY_DECISIONS;
 	bool is_unchanged = decisions == watched->decisions_compared;
@@ -96,6 +102,22 @@ static void look_at_services(struct reader *reader, struct map *services, const 
 		log_debug("cannot look for regressions: %s", error.text);
 }
 
+/* One that fails is tried again at the next turn. */
+static void note_announcements(const char *database, struct map *services)
+{
+	struct error error;
+
+	MAP_FOREACH (struct watched_service, watched, services) {
+		if (!watched->announced || watched->is_noted)
+			continue;
+		if (note_announcement(database, watched->deploy, &error) < 0) {
+			log_debug("cannot note a journal entry: %s", error.text);
+			return;
+		}
+		watched->is_noted = true;
+	}
+}
+
 static void *run(void *context)
 {
 	struct announcer *announcer = context;
@@ -118,6 +140,7 @@ static void *run(void *context)
 		if (health.commits != commits_seen)
 			look_at_services(announcer->reader, &services, rules);
 		commits_seen = health.commits;
+		note_announcements(announcer->database, &services);
 		rest = (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * REST_FACTOR;
 	}
 	return NULL;
@@ -129,6 +152,7 @@ static void announcer_free(struct announcer *announcer)
 		reader_close(announcer->reader);
 	close_fd(&announcer->stop);
 	free(announcer->new_rules);
+	free(announcer->database);
 	free(announcer);
 }
 
@@ -140,6 +164,7 @@ int announcer_start(struct store *store, const char *database, const char *accep
 	CLEANUP(announcer_freep) struct announcer *announcer = xcalloc(1, sizeof(*announcer));
 
 	announcer->store = store;
+	announcer->database = xstrdup(database);
 	announcer->stop = eventfd(0, EFD_CLOEXEC);
 	if (announcer->stop < 0)
 		return error_errno(error, "cannot make an eventfd");

@@ -1,4 +1,4 @@
-/* The thread that logs each build's first regression. */
+/* The thread that logs each deploy's first regression. */
 #pragma once
 
 #include "store/write/store.h"

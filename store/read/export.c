@@ -10,7 +10,8 @@ struct exported_build exported_build(struct reader *reader, int64_t id)
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT s.name, s.owner, a.name, iif(a.name IS NULL, b.hash, hex(a.module_id))"
+		"SELECT s.name, s.owner, a.name, iif(a.name IS NULL, b.hash, hex(a.module_id)"
+		"  || iif(b.rewritten, printf(' %d %s', a.metadata_size, hex(a.content)), ''))"
 		" FROM build b JOIN service s ON s.id = b.service"
 		" LEFT JOIN build_assembly a ON a.build = b.id WHERE b.id = ?1 ORDER BY a.name",
 		id);

@@ -47,7 +47,8 @@ static void add_assemblies(struct reader *reader, struct build_summary *summary)
 	static const char differences[] =
 		"SELECT name FROM build_assembly WHERE build IN (?1, ?2) GROUP BY name"
 		" HAVING count(*) = 1 OR min(module_id) != max(module_id)"
-		" OR min(content) != max(content) ORDER BY name";
+		" OR min(metadata_size) != max(metadata_size) OR min(content) != max(content)"
+		" ORDER BY name";
 	struct texts changed = read_texts(reader, differences, summary);
 
 	summary->problems = read_texts(reader, problems, summary);

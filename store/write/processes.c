@@ -1,5 +1,6 @@
 #include "store/write/processes.h"
 
+#include "store/write/builds.h"
 #include "store/write/deploys.h"
 #include "store/write/gaps.h"
 
@@ -7,7 +8,6 @@
 #include <sys/param.h>
 
 #define BUILD_PROBLEMS_MAX 1000
-#define BUILD_LABELS_MAX 100
 
 void store_end_earlier_program(struct store *store, const struct process_record *process)
 {
@@ -41,46 +41,6 @@ struct process_ids store_process(struct store *store, const struct process_recor
 	return ids;
 }
 
-static int64_t build_id(struct store *store, int64_t service, const struct process_record *process,
-			const struct build_record *build, int64_t time)
-{
-	int64_t id = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
-
-	if (id) {
-		store_run(store,
-			  "UPDATE build SET first_seen = min(first_seen, ?1),"
-			  " last_seen = max(last_seen, ?1), last_started = max(last_started, ?2),"
-			  " label = iif(?2 >= last_started, coalesce(?3, label), label),"
-			  " revision = revision + 1 WHERE id = ?4",
-			  time, process->started, build->label, id);
-		return id;
-	}
-	id = store_insert(store,
-			  "INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
-			  " last_started, stored_bytes) VALUES (?, ?, ?, ?, ?5, ?5, ?6, ?7 * 64)",
-			  service, build->hash, build->label, process->runtime, time,
-			  process->started, (int64_t)build->assemblies.count);
-	LIST_FOREACH (assembly, build->assemblies)
-		store_insert(
-			store,
-			"INSERT OR IGNORE INTO build_assembly (build, name, module_id) VALUES (?, ?, ?)",
-			id, assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE));
-	return id;
-}
-
-static void add_label(struct store *store, int64_t build, const char *label, int64_t started)
-{
-	store_run(store,
-		  "INSERT INTO build_label VALUES (?, ?, ?) ON CONFLICT"
-		  " DO UPDATE SET last_started = max(last_started, excluded.last_started)",
-		  build, label, started);
-	store_run(
-		store,
-		"DELETE FROM build_label WHERE build = ?1 AND label IN (SELECT label FROM build_label"
-		" WHERE build = ?1 ORDER BY last_started DESC LIMIT -1 OFFSET ?2)",
-		build, BUILD_LABELS_MAX);
-}
-
 void store_first_attach(struct store *store, struct process_ids *ids,
 			const struct process_record *process, const struct build_record *build,
 			int64_t time)
@@ -89,13 +49,11 @@ void store_first_attach(struct store *store, struct process_ids *ids,
 		store_find_or_insert(store, "SELECT id FROM service WHERE name = ? AND owner = ?",
 				     "INSERT INTO service (name, owner) VALUES (?, ?)",
 				     SQL_VALUES(process->service, process->owner));
-	ids->build = build_id(store, ids->service, process, build, time);
+	ids->build = store_build(store, ids->service, process, build, time);
 	store_run(store,
 		  "UPDATE process SET service = ?, build = ?, attached = ?, attached_late = 1"
 		  " WHERE id = ?",
 		  ids->service, ids->build, time, ids->process);
-	if (build->label)
-		add_label(store, ids->build, build->label, process->started);
 }
 
 /* Its settings never change, but whoever only notes a process may not know them. */

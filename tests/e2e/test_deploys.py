@@ -1,9 +1,17 @@
 """Rolls a service forwards and back, and asks which build is the latest."""
+import hashlib
 import json
+import os
 import re
+import sqlite3
+import struct
+from contextlib import closing
+
+import pytest
 
 from harness import deploys, dotnet
 from harness.daemon import inlinewatch
+from harness.waiting import wait_for
 
 
 class Replicas:
@@ -71,3 +79,68 @@ def test_a_build_that_optimised_nothing_equals_itself(lab):
     assert "no previous build" in inlinewatch(*diff, status=3).stderr
     reply = json.loads(inlinewatch(*diff, "--allow-first", "--format", "json").stdout)
     assert reply["items"] == [] and "only one build" in reply["warning"]
+
+
+def module_id(dll):
+    """The first entry of the #GUID heap; see ECMA-335, II.24.2."""
+    image = dll.read_bytes()
+    root = image.index(b"BSJB")
+    [offset] = struct.unpack_from("<I", image, image.index(b"#GUID\0", root) - 8)
+    return image[root + offset:][:16]
+
+
+def id_in_first_release(service, program):
+    texts = (service, str(os.getuid()), dotnet.framework_folder().name, program.dll.stem)
+    hashed = b"".join(text.encode() + b"\0" for text in texts) + module_id(program.dll)
+    return hashlib.sha256(hashed).hexdigest()[:16]
+
+
+def test_a_rewritten_assembly_is_a_new_build_and_the_original_keeps_its_id(lab):
+    original = deploys.build(1)
+    rewritten = original.copy_to(lab.folder / "rewritten")
+    # Steady's `x + 3` becomes `x + 4`, which leaves the module id and every size as they were.
+    image = rewritten.dll.read_bytes()
+    assert image.count(b"\x12\x02\x19\x58\x2a") == 1
+    rewritten.dll.write_bytes(image.replace(b"\x12\x02\x19\x58\x2a", b"\x12\x02\x1a\x58\x2a"))
+    for program in (original, rewritten, original.copy_to(lab.folder / "copy"), rewritten):
+        inlinewatch("run", "--db", lab.db, "--", *program.command(), input="tax\n",
+                    env=lab.environment(dotnet.UNTIERED))
+    daemon = lab.daemon("--no-attach")
+    first, second = daemon.items("/v1/builds")
+    assert first["id"] == id_in_first_release(lab.service, original)
+    assert (first["processes"], second["processes"]) == (2, 2)
+    assert second["changed_assemblies"] == ["deploy"]
+    assert daemon.get("/v1/changes")["coverage"]["all_known"]
+    assert len({row["build"] for row in daemon.items("/v1/export/builds")}) == 2
+
+
+@pytest.mark.slow
+def test_a_deploy_has_one_journal_entry_however_often_the_daemon_restarts(lab):
+    def announced():
+        with closing(sqlite3.connect(lab.db)) as db:
+            return db.execute("SELECT sum(announced) FROM deploy").fetchone()[0]
+
+    def entries(daemon):
+        return re.findall(r"(\S+): build \w+ has an inlining regression", daemon.output)
+
+    def deploy(daemon, version, service=lab.service):
+        deploys.record(lab, daemon, deploys.build(version), f"v{version}",
+                       env={"INLINEWATCH_SERVICE": service})
+
+    first = lab.daemon()
+    deploy(first, 1)
+    deploy(first, 2)
+    wait_for(announced, "the first entry")
+    first.stop()
+    assert entries(first) == [lab.service]
+
+    # Another service's entry shows that the daemon has looked at them all.
+    second = lab.daemon()
+    other = f"{lab.service}-other"
+    deploy(second, 1, other)
+    deploy(second, 2, other)
+    wait_for(lambda: announced() == 2, "the other service's entry")
+    assert entries(second) == [other]
+    # Version 1 refuses a call that version 2 inlines, so this rollback has a regression too.
+    deploy(second, 1)
+    wait_for(lambda: entries(second) == [other, lab.service], "the rollback's entry")

@@ -1,0 +1,108 @@
+/*
+ * A tool that rewrites an assembly keeps its module id, so those ids can fit several builds. The
+ * first of them to be stored has the hash of the ids, and the others have that of their contents.
+ */
+#include "store/write/builds.h"
+
+#include "common/text.h"
+
+#define BUILD_LABELS_MAX 100
+#define ASSEMBLY_ROW_BYTES 64
+
+static struct span content_of(const struct build_assembly *assembly)
+{
+	return span_of(assembly->content, assembly->has_content ? sizeof(assembly->content) : 0);
+}
+
+/* What is unknown on either side makes no difference. */
+static bool has_other_contents(struct store *store, int64_t id, const struct build_record *build)
+{
+	const char *previous = NULL;
+
+	LIST_FOREACH (assembly, build->assemblies) {
+		/* Of namesakes, only the first is stored. */
+		if (!text_equal(assembly->name, previous) &&
+		    store_select(store,
+				 "SELECT 1 FROM build_assembly WHERE build = ?1 AND name = ?2"
+				 " AND (metadata_size != ?3 OR (length(?4) > 0 AND content != ?4))",
+				 id, assembly->name, sql_id(assembly->metadata_size),
+				 content_of(assembly)))
+			return true;
+		previous = assembly->name;
+	}
+	return false;
+}
+
+int64_t store_find_build(struct store *store, const struct build_record *build)
+{
+	int64_t same =
+		store_select(store, "SELECT id FROM build WHERE hash = ?", build->content_hash);
+	int64_t first = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
+
+	if (same || !first)
+		return same;
+	return has_other_contents(store, first, build) ? 0 : first;
+}
+
+static int64_t insert_build(struct store *store, int64_t service,
+			    const struct process_record *process, const struct build_record *build,
+			    int64_t time)
+{
+	bool is_taken = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
+
+	return store_insert(
+		store,
+		"INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
+		" last_started, stored_bytes, rewritten) VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?)",
+		service, is_taken ? build->content_hash : build->hash, build->label,
+		process->runtime, time, process->started,
+		(int64_t)build->assemblies.count * ASSEMBLY_ROW_BYTES, is_taken);
+}
+
+static void add_assemblies(struct store *store, int64_t id, const struct build_record *build)
+{
+	LIST_FOREACH (assembly, build->assemblies)
+		store_run(
+			store,
+			"INSERT INTO build_assembly (build, name, module_id, metadata_size, content)"
+			" VALUES (?, ?, ?, ?, iif(length(?5) > 0, ?5, NULL)) ON CONFLICT DO UPDATE"
+			" SET metadata_size = coalesce(metadata_size, excluded.metadata_size),"
+			" content = coalesce(content, excluded.content)"
+			" WHERE module_id = excluded.module_id AND (metadata_size IS NULL"
+			"  OR (content IS NULL AND excluded.content NOT NULL))",
+			id, assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE),
+			sql_id(assembly->metadata_size), content_of(assembly));
+}
+
+static void add_label(struct store *store, int64_t build, const char *label, int64_t started)
+{
+	store_run(store,
+		  "INSERT INTO build_label VALUES (?, ?, ?) ON CONFLICT"
+		  " DO UPDATE SET last_started = max(last_started, excluded.last_started)",
+		  build, label, started);
+	store_run(
+		store,
+		"DELETE FROM build_label WHERE build = ?1 AND label IN (SELECT label"
+		" FROM build_label WHERE build = ?1 ORDER BY last_started DESC LIMIT -1 OFFSET ?2)",
+		build, BUILD_LABELS_MAX);
+}
+
+int64_t store_build(struct store *store, int64_t service, const struct process_record *process,
+		    const struct build_record *build, int64_t time)
+{
+	int64_t id = store_find_build(store, build);
+
+	if (id)
+		store_run(store,
+			  "UPDATE build SET first_seen = min(first_seen, ?1),"
+			  " last_seen = max(last_seen, ?1), last_started = max(last_started, ?2),"
+			  " label = iif(?2 >= last_started, coalesce(?3, label), label),"
+			  " revision = revision + 1 WHERE id = ?4",
+			  time, process->started, build->label, id);
+	else
+		id = insert_build(store, service, process, build, time);
+	add_assemblies(store, id, build);
+	if (build->label)
+		add_label(store, id, build->label, process->started);
+	return id;
+}

@@ -1,0 +1,44 @@
+"""Changes that no edit made: those of the runtime, and of the JIT's guesses."""
+import pytest
+
+from harness import dotnet
+from harness.waiting import wait_for
+
+
+def record_hot(lab, daemon, program, shape):
+    child = lab.start(program, env={"DOTNET_TC_BackgroundWorkerTimeoutMs": 0})
+    daemon.wait_for_process(child.pid)
+
+    def is_optimized():
+        child.send(shape)
+        rows = daemon.items("/v1/compilations", pid=child.pid, tier="tier1")
+        return any(row["root"] == "Guessed.Measure(IShape)" for row in rows)
+    wait_for(is_optimized, "tier 1 code")
+    child.finish()
+    daemon.wait_for_process(child.pid, "exited")
+
+
+def test_a_changed_guess_names_both_targets(lab):
+    daemon = lab.daemon()
+    record_hot(lab, daemon, dotnet.build("guessed"), "square")
+    record_hot(lab, daemon, dotnet.build("guessed", defines=["V2"]), "circle")
+    [change] = daemon.items("/v1/changes")
+    [evidence] = daemon.get(f"/v1/changes/{change['id']}")["evidence"]
+    assert (change["kind"], change["cause"]) == ("drift", "guarded target changed")
+    for row in (change, evidence):
+        assert (row["target_before"], row["target_after"]) == ("Square.Area()", "Circle.Area()")
+    text = daemon.cli("diff").stdout
+    assert "guarded target changed (Square.Area() -> Circle.Area())" in text
+    assert "  guarded target" in text.partition("Legend")[2]
+
+
+@pytest.mark.slow
+def test_a_finally_that_only_the_new_runtime_inlines_is_the_runtimes_doing(lab):
+    daemon = lab.daemon()
+    dll = dotnet.build("guessed", runtime=9).dll
+    for runtime in (9, 10):
+        record_hot(lab, daemon, dotnet.Program(dll, runtime), "tidy")
+    for names, kind in (({}, "improvement"), ({"from_": "latest", "to": "previous"}, "regression")):
+        [change] = daemon.items("/v1/changes", **names)
+        assert (change["kind"], change["callee"], change["cause"]) == (
+            kind, "Tidy.Area()", "runtime changed")
