@@ -11,6 +11,9 @@ ENGINE = Distributed(inlinewatch, inlinewatch, verdicts, cityHash64(root));
 CREATE TABLE IF NOT EXISTS inlinewatch_cluster.builds AS inlinewatch.builds
 ENGINE = Distributed(inlinewatch, inlinewatch, builds, cityHash64(host));
 
+CREATE TABLE IF NOT EXISTS inlinewatch_cluster.timelines AS inlinewatch.timelines
+ENGINE = Distributed(inlinewatch, inlinewatch, timelines, cityHash64(host));
+
 CREATE TABLE IF NOT EXISTS inlinewatch_cluster.cpu AS inlinewatch.cpu
 ENGINE = Distributed(inlinewatch, inlinewatch, cpu, cityHash64(caller));
 

@@ -41,7 +41,8 @@ CREATE TABLE IF NOT EXISTS inlinewatch.verdicts (
 	caller_il_size UInt32,
 	callee_il_size UInt32,
 	callee_flags UInt32,
-	call_flags UInt32
+	call_flags UInt32,
+	inferred UInt8
 ) ENGINE = ReplacingMergeTree(replaced)
 PARTITION BY toYYYYMM(time)
 ORDER BY (service, build, own, root, position, process, compilation);
@@ -60,6 +61,19 @@ CREATE TABLE IF NOT EXISTS inlinewatch.builds (
 	revision UInt64
 ) ENGINE = ReplacingMergeTree(revision)
 ORDER BY (service, build, host, host_build, first_seen);
+
+-- The times in which a build was a host's latest, in milliseconds since 1970. An end of 0 is open.
+CREATE TABLE IF NOT EXISTS inlinewatch.timelines (
+	service String,
+	build String,
+	host String,
+	host_build String,
+	labels Array(String),
+	starts Array(UInt64),
+	ends Array(UInt64),
+	sent UInt64
+) ENGINE = ReplacingMergeTree(sent)
+ORDER BY (service, build, host, host_build);
 
 -- A site's share of the CPU is the sum of its samples over the sum of its builds' samples.
 CREATE TABLE IF NOT EXISTS inlinewatch.cpu (

@@ -84,6 +84,7 @@ static const struct field verdict_fields[] = {
 	{ "callee_flags", AS_INTEGER(callee.flags),
 	  "These bits tell `inlinewatch fleet` the callee's attributes and handlers." },
 	{ "call_flags", AS_INTEGER(call.flags), "These bits tell it what kind of call this is." },
+	{ "inferred", AS_FLAG(flags, NODE_INFERRED), "The decision may belong to another call." },
 	{ 0 },
 };
 #undef ROW

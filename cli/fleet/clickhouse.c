@@ -142,16 +142,15 @@ static int fail_with_reply(struct clickhouse *server, long status, struct error 
 	const char *text = strstr(whole, "Code: ") ?: whole;
 	size_t length = utf8_prefix_length(text, QUOTED_ERROR_MAX);
 	size_t line = strcspn(text, "\r\n");
-	const char *hint = "";
+	/* UNKNOWN_TABLE and UNKNOWN_DATABASE. */
+	bool is_missing = fnmatch("Code: @(60|81)[.,]*", text, FNM_EXTMATCH) == 0;
+	const char *hint = is_missing ? "; load " PKGDATADIR "/fleet/schema.sql there" : "";
 
 	if (server->password && *server->password && strstr(text, server->password))
 		return error_set(error, -EIO, "%s answered %ld, in words that hold the password",
 				 server->address, status);
-	/* UNKNOWN_TABLE and UNKNOWN_DATABASE. */
-	if (fnmatch("Code: @(60|81)[.,]*", text, FNM_EXTMATCH) == 0)
-		hint = "; load " PKGDATADIR "/fleet/schema.sql there";
-	return error_set(error, -EIO, "%s answered %ld: %.*s%s", server->address, status,
-			 (int)(line < length ? line : length), text, hint);
+	return error_set(error, is_missing ? -ENOENT : -EIO, "%s answered %ld: %.*s%s",
+			 server->address, status, (int)(line < length ? line : length), text, hint);
 }
 
 static int post(struct clickhouse *server, const char *parameters, struct span body, bool gzipped,

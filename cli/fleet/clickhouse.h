@@ -25,7 +25,10 @@ DEFINE_CLEANUP(struct clickhouse *, clickhouse_close)
 /* The server and the database, with no secret in it. */
 const char *clickhouse_address(const struct clickhouse *server);
 
-/* `rows` has a JSON object on each line. Success means that every shard has stored its rows. */
+/*
+ * `rows` has a JSON object on each line. Success means that every shard has stored its rows, and
+ * -ENOENT that there is no such table.
+ */
 int clickhouse_insert(struct clickhouse *server, const char *table, struct span rows,
 		      struct error *error);
 /* Gives an array of objects, for the caller to release. */

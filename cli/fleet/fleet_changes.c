@@ -4,6 +4,7 @@
  */
 #include "api/routes/changes_text.h"
 #include "cli/fleet/fleet_scope.h"
+#include "dotnet/assembly/paths.h"
 
 /* Among many processes a few always differ, so a verdict holds if nine in ten give it. */
 #define DISSENT_ONE_IN 10
@@ -13,6 +14,7 @@ struct rollout {
 	struct fleet *fleet;
 	const json_t *builds[2];
 	const char *verdicts; /* FROM and WHERE, which define `newer` */
+	bool knows_placement; /* the server has the column `inferred` */
 	struct map ids;	      /* by name, since changes know methods and files by id */
 	struct texts names;   /* by id - 1 */
 	struct map samples;   /* by site */
@@ -27,6 +29,8 @@ struct fleet_change {
 	const char *root;
 	const char *file;
 	double cpu_share;
+	const char *targets[2];
+	int suspected_kind;
 };
 
 #define ROW struct fleet_change
@@ -50,6 +54,10 @@ static const struct field change_fields[] = {
 	{ "cpu_share", AS_NUMBER(cpu_share) },
 	{ "root", AS_TEXT(root) },
 	{ "callees", AS_INTEGER(change.callees) },
+	{ "target_before", AS_TEXT(targets[BEFORE]) },
+	{ "target_after", AS_TEXT(targets[AFTER]) },
+	{ "placement", AS_CHOICE(change.placement, placement_names) },
+	{ "suspected_kind", AS_CHOICE(suspected_kind, change_kind_names) },
 	{ 0 },
 };
 #undef ROW
@@ -102,7 +110,7 @@ static int64_t id_of(struct rollout *rollout, const json_t *call, const char *na
 
 static const char *name_of(const struct rollout *rollout, int64_t id)
 {
-	return rollout->names.items[id - 1];
+	return id ? rollout->names.items[id - 1] : NULL;
 }
 
 static struct site_key site_of(struct rollout *rollout, const json_t *call)
@@ -143,10 +151,15 @@ static const char *side_columns(struct rollout *rollout, enum side side)
 	};
 	const char *suffix = side_suffixes[side];
 	const char *is_side = side == AFTER ? "newer" : "NOT newer";
+	const char *is_exact = rollout->knows_placement ? "NOT inferred" : "1";
 	AUTO_BUFFER struct buffer list = { 0 };
 
 	buffer_printf(&list, "countIf(%s) AS total_%s, ", is_side, suffix);
 	buffer_printf(&list, "countIf(%s AND inlined) AS inlined_%s, ", is_side, suffix);
+	buffer_printf(&list, "countIf(%s AND %s AND inlined) AS exact_inlined_%s, ", is_side,
+		      is_exact, suffix);
+	buffer_printf(&list, "countIf(%s AND %s AND NOT inlined) AS exact_refused_%s, ", is_side,
+		      is_exact, suffix);
 	buffer_printf(&list, "uniqIf(host, %s) AS hosts_%s, ", is_side, suffix);
 	buffer_printf(&list, "maxIf(resolved_reason, %s) AS reason_%s", is_side, suffix);
 	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
@@ -179,6 +192,28 @@ static bool differs(struct rollout *rollout, const json_t *call, const char *nam
 			   json_object_get(call, sided(rollout, name, AFTER)));
 }
 
+/* The fleet has no assemblies, but those of the runtime are named as their namespaces are. */
+static bool is_in_framework(struct rollout *rollout, const json_t *call, const char *name,
+			    enum side side)
+{
+	return is_framework_assembly_name(text_of(rollout, call, name, side) ?: "");
+}
+
+static bool is_inferred(struct rollout *rollout, const json_t *call, enum side inlining)
+{
+	return !number_of(rollout, call, "exact_refused", other_side(inlining)) ||
+	       (number_of(rollout, call, "total", inlining) &&
+		!number_of(rollout, call, "exact_inlined", inlining));
+}
+
+/* A refusal that names the method in the IL does not say what the JIT guessed. */
+static int64_t guess_of(struct rollout *rollout, const json_t *call, enum side side)
+{
+	int64_t callee = id_of(rollout, call, "callee", side);
+
+	return callee == id_of(rollout, call, "target", side) ? 0 : callee;
+}
+
 static struct change *add_call(struct rollout *rollout, const json_t *call, enum change_kind kind,
 			       enum change_cause cause, enum side inlining)
 {
@@ -190,12 +225,18 @@ static struct change *add_call(struct rollout *rollout, const json_t *call, enum
 		.callee = id_of(rollout, call, "callee", same_callee ? AFTER : inlining),
 		.file = id_of(rollout, call, "file", AFTER),
 		.position.line = number_of(rollout, call, "line", AFTER),
+		.placement =
+			is_inferred(rollout, call, inlining) ? PLACEMENT_INFERRED : PLACEMENT_EXACT,
 	};
 	struct change change = { kind, cause, .callee_name = name_of(rollout, evidence.callee) };
 
 	evidence.sides[inlining].inlined = number_of(rollout, call, "hosts", inlining);
 	evidence.sides[refusing].refused = number_of(rollout, call, "hosts", refusing);
 	evidence.sides[refusing].reason = text_of(rollout, call, "reason", refusing);
+	if (cause == CAUSE_GUARDED_TARGET) {
+		evidence.sides[inlining].guess = id_of(rollout, call, "callee", inlining);
+		evidence.sides[refusing].guess = guess_of(rollout, call, refusing);
+	}
 	change.il_sizes[inlining] = number_of(rollout, call, "callee_il_size", inlining);
 	if (same_callee)
 		change.il_sizes[refusing] = number_of(rollout, call, "callee_il_size", refusing);
@@ -210,16 +251,23 @@ static void add_flip(struct rollout *rollout, const json_t *call)
 	int64_t dissent = total - number_of(rollout, call, "inlined", inlining);
 	/* A virtual call's refusal names the declared method, and says nothing of the override. */
 	enum side callee_side = differs(rollout, call, "callee_key") ? inlining : refusing;
+	const char *runtime = member_text(rollout->builds[refusing], "dotnet", NULL);
+	const char *other_runtime = member_text(rollout->builds[inlining], "dotnet", NULL);
 	const struct flip flip = {
 		.inlined = flip_side_of(rollout, call, inlining),
 		.refused = flip_side_of(rollout, call, callee_side),
 		.reason = text_of(rollout, call, "reason", refusing),
-		.runtime = member_text(rollout->builds[refusing], "dotnet", NULL),
+		.runtime = runtime,
 		.profiled = text_equal(member_text(call, "process_mode", ""), "tiered"),
 		.guarded = number_of(rollout, call, "guarded", inlining),
 		.unanimous = dissent * DISSENT_ONE_IN <= total,
 		.root_changed = differs(rollout, call, "root_il_size"),
 		.caller_changed = differs(rollout, call, "caller_il_size"),
+		.same_guess = callee_side == refusing,
+		.other_runtime = text_equal(runtime, other_runtime) ? NULL : other_runtime,
+		.in_framework.callee = is_in_framework(rollout, call, "callee", inlining),
+		.in_framework.caller = is_in_framework(rollout, call, "caller", inlining),
+		.in_framework.root = is_in_framework(rollout, call, "root", inlining),
 	};
 	struct blame blame = flip_blame(&flip);
 	enum change_kind kind = inlining == BEFORE ? CHANGE_REGRESSION : CHANGE_IMPROVEMENT;
@@ -304,11 +352,14 @@ static json_t *ranked_rows(struct rollout *rollout)
 		const struct fleet_change row = {
 			.change = *change,
 			.first = *first,
-			.cause = change_cause_text(change->kind, change->cause),
+			.cause = change_cause_text(change->apparent_kind, change->cause),
 			.caller = change->sites == 1 ? name_of(rollout, first->site.caller) : NULL,
 			.root = change->roots == 1 ? name_of(rollout, first->root) : NULL,
 			.file = name_of(rollout, first->file),
 			.cpu_share = cpu_share(rollout, change),
+			.targets = { name_of(rollout, first->sides[BEFORE].guess),
+				     name_of(rollout, first->sides[AFTER].guess) },
+			.suspected_kind = change_suspected_kind(change),
 		};
 
 		json_array_append_new(rows, fields_object(NULL, change_fields, &row));
@@ -344,7 +395,7 @@ static int summarize(struct rollout *rollout, json_t *reply)
 	}
 
 	const struct overlap overlap = overlap_of_reply(reply);
-	if (!overlap_is_warm(&overlap, WARM_SHARE))
+	if (!compares_build_with_itself(reply) && !overlap_is_warm(&overlap, WARM_SHARE))
 		json_object_set_new(
 			reply, "warning",
 			value_text("Much could not be compared: the new build is not warm, "
@@ -362,18 +413,20 @@ int fleet_changes(struct fleet *fleet)
 
 	if (status == EXIT_OK)
 		status = fleet_find_build(fleet, "to", "latest", &rollout.builds[AFTER]);
+	if (status == EXIT_OK)
+		status = fleet_has_column(fleet, "verdicts", "inferred", &rollout.knows_placement);
 	if (status != EXIT_OK)
 		return status;
-	if (rollout.builds[BEFORE] == rollout.builds[AFTER])
-		return command_usage_error(fleet->invocation, "--from and --to are the same build");
 	newer = fleet_text(fleet, member_text(rollout.builds[AFTER], "id", ""));
 	rollout.verdicts = arena_printf(
 		&fleet->arena,
 		"FROM verdicts FINAL WHERE %s AND (build = %s OR (build = %s AS newer))",
 		fleet_condition(fleet),
 		fleet_text(fleet, member_text(rollout.builds[BEFORE], "id", "")), newer);
-	if (load_samples(&rollout) || find_flips(&rollout) || find_new_refusals(&rollout) ||
-	    summarize(&rollout, reply))
+	if (rollout.builds[BEFORE] != rollout.builds[AFTER] &&
+	    (load_samples(&rollout) || find_flips(&rollout) || find_new_refusals(&rollout)))
+		return EXIT_ERROR;
+	if (summarize(&rollout, reply))
 		return EXIT_ERROR;
 	json_object_set_new(reply, "items", ranked_rows(&rollout));
 	return fleet_print(fleet, &report, reply);

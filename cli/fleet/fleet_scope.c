@@ -1,6 +1,8 @@
 #include "cli/fleet/fleet_scope.h"
 
+#include "cli/fleet/fleet_timeline.h"
 #include "common/hash.h"
+#include "store/read/builds.h"
 
 #define BUILD_PREFIX_MIN 6
 #define CANDIDATES_MAX 20
@@ -24,6 +26,19 @@ int fleet_select(struct fleet *fleet, json_t **rows, const char *format, ...)
 	if (clickhouse_select(fleet->server, query, rows, &error) < 0)
 		return command_error("%s", error.text);
 	return EXIT_OK;
+}
+
+int fleet_has_column(struct fleet *fleet, const char *table, const char *column, bool *found)
+{
+	AUTO_JSON json_t *rows = NULL;
+	int status =
+		fleet_select(fleet, &rows,
+			     "SELECT name FROM system.columns WHERE database = currentDatabase() "
+			     "AND table = '%s' AND name = '%s'",
+			     table, column);
+
+	*found = json_array_size(rows) > 0;
+	return status;
 }
 
 const char *fleet_text(struct fleet *fleet, const char *text)
@@ -86,23 +101,39 @@ int fleet_find_service(struct fleet *fleet)
 
 	if (status != EXIT_OK || fleet->builds)
 		return status;
-	/* By first sighting: during a rollout, old processes keep starting on some hosts. */
-	return fleet_select(
+	status = fleet_select(
 		fleet, &fleet->builds,
-		"SELECT build AS id, max(label) AS version, max(runtime) AS dotnet, "
-		"uniqExact(host) AS hosts, sum(samples) AS cpu_samples FROM builds FINAL "
-		"WHERE service = %s GROUP BY build ORDER BY min(first_seen) DESC, build",
+		"SELECT build AS id, argMax(label, (label != '', last_seen, label)) AS version, "
+		"groupUniqArray(label) AS labels, max(runtime) AS dotnet, uniqExact(host) AS hosts, "
+		"sum(samples) AS cpu_samples, toUInt64(min(first_seen)) AS appeared FROM builds FINAL "
+		"WHERE service = %s GROUP BY build ORDER BY appeared DESC, build",
 		fleet_text(fleet, fleet->service));
+	return status == EXIT_OK ? fleet_follow_timeline(fleet) : status;
 }
 
 static bool is_named(const json_t *build, const char *name)
 {
-	const char *label = member_text(build, "version", "");
-	size_t length = strlen(name);
+	return label_has_name(member_text(build, "version", ""), name) ||
+	       (strlen(name) >= BUILD_PREFIX_MIN &&
+		text_starts_with(member_text(build, "id", ""), name));
+}
 
-	if (text_starts_with(label, name) && (!label[length] || label[length] == '+'))
-		return true;
-	return length >= BUILD_PREFIX_MIN && text_starts_with(member_text(build, "id", ""), name);
+static bool was_named(const json_t *build, const char *name)
+{
+	JSON_FOREACH (label, json_object_get(build, "labels")) {
+		if (json_is_string(label) && label_has_name(json_string_value(label), name))
+			return true;
+	}
+	return false;
+}
+
+static void add_matches(const struct fleet *fleet, const char *name,
+			bool (*fits)(const json_t *build, const char *name), json_t *matches)
+{
+	JSON_FOREACH (build, fleet->builds) {
+		if (fits(build, name))
+			json_array_append(matches, build);
+	}
 }
 
 int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
@@ -119,9 +150,9 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 		return *build ? EXIT_OK
 			      : command_error("%s has no %s build yet", fleet->service, name);
 	}
-	JSON_FOREACH (known, fleet->builds)
-		if (is_named(known, name))
-			json_array_append(matches, known);
+	add_matches(fleet, name, is_named, matches);
+	if (json_array_size(matches) == 0)
+		add_matches(fleet, name, was_named, matches);
 	if (json_array_size(matches) > 1)
 		return command_usage_error(fleet->invocation,
 					   "--%s: \"%s\" names several builds: %s", option, name,

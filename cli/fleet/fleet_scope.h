@@ -8,7 +8,7 @@ struct fleet {
 	struct clickhouse *server;
 	struct arena arena;
 	const char *service;
-	json_t *builds; /* the service's, the newest first */
+	json_t *builds; /* the service's, the latest first */
 	bool own;
 	size_t limit;
 };
@@ -17,9 +17,11 @@ void fleet_free(struct fleet *fleet);
 
 /* These report their own failures, and return an exit status. */
 int fleet_select(struct fleet *fleet, json_t **rows, const char *format, ...) PRINTF_LIKE(3, 4);
+/* A server that was set up for an earlier release lacks some. The names go into SQL as they are. */
+int fleet_has_column(struct fleet *fleet, const char *table, const char *column, bool *found);
 /*
  * The build that an option names, or else `fallback`. It is borrowed from the fleet, and has the
- * members id, version, dotnet, hosts and cpu_samples.
+ * members id, version, labels, dotnet, hosts and cpu_samples.
  */
 int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
 		     const json_t **build);

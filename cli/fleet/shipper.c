@@ -1,6 +1,7 @@
 #include "cli/fleet/shipper.h"
 
 #include "api/encode.h"
+#include "cli/fleet/ship_timelines.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -36,6 +37,7 @@ void shipper_free(struct shipper *shipper)
 	clickhouse_close(shipper->server);
 	ship_state_free(&shipper->state);
 	map_free(&shipper->sent_builds);
+	json_decref(shipper->sent_timelines);
 }
 
 int64_t shipper_lag(const struct shipper *shipper)
@@ -94,8 +96,8 @@ static void add_row(const struct shipper *shipper, struct buffer *rows, const st
 	buffer_add_text(rows, "}\n");
 }
 
-static int fetch(struct shipper *shipper, const char *route, const struct arguments *arguments,
-		 json_t **reply, struct error *error)
+int shipper_fetch(struct shipper *shipper, const char *route, const struct arguments *arguments,
+		  json_t **reply, struct error *error)
 {
 	if (client_fetch(shipper->client, route, NULL, arguments, reply) != EXIT_OK)
 		return error_set(error, -EIO, "cannot read this host's history");
@@ -117,7 +119,7 @@ static int send_cpu(struct shipper *shipper, const json_t *build, struct error *
 
 	arguments_set(&arguments, "build", member_text(build, "host_build", ""));
 	arguments_set(&arguments, "limit", "all");
-	if (fetch(shipper, "export_cpu", &arguments, &reply, error) < 0)
+	if (shipper_fetch(shipper, "export_cpu", &arguments, &reply, error) < 0)
 		return -EIO;
 	JSON_FOREACH (site, json_object_get(reply, "items")) {
 		begin_row(shipper, &rows);
@@ -154,7 +156,7 @@ static int send_builds(struct shipper *shipper, struct error *error)
 	AUTO_JSON json_t *reply = NULL;
 
 	arguments_set(&arguments, "limit", "all");
-	if (fetch(shipper, "export_builds", &arguments, &reply, error) < 0)
+	if (shipper_fetch(shipper, "export_builds", &arguments, &reply, error) < 0)
 		return -EIO;
 	JSON_FOREACH (build, json_object_get(reply, "items")) {
 		if (!is_due(sent_build(shipper, build), build))
@@ -172,7 +174,7 @@ static int send_builds(struct shipper *shipper, struct error *error)
 					     member_integer(build, "samples", 0),
 					     clock_monotonic() };
 	}
-	return 0;
+	return ship_timelines(shipper, json_object_get(reply, "items"), error);
 }
 
 static int fetch_page(struct shipper *shipper, int64_t cursor, size_t rows, json_t **page,
@@ -185,7 +187,7 @@ static int fetch_page(struct shipper *shipper, int64_t cursor, size_t rows, json
 	arguments_set(&arguments, "cursor", cursor_text);
 	arguments_set(&arguments, "rows", rows_text);
 	arguments_set(&arguments, "scope", shipper->scope);
-	return fetch(shipper, "export_verdicts", &arguments, page, error);
+	return shipper_fetch(shipper, "export_verdicts", &arguments, page, error);
 }
 
 /* Notes what is waiting. After a restore from a backup, the cursor is past the newest row. */

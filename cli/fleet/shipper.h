@@ -17,13 +17,18 @@ struct shipper {
 	struct ship_state state;
 
 	struct map sent_builds;
-	int64_t waiting;       /* compilations after the cursor, when last seen */
-	int64_t waiting_since; /* the time of the first of them; 0 if there is none */
+	json_t *sent_timelines; /* by the build's id on this host */
+	bool lacks_timelines;	/* the server has no such table */
+	int64_t waiting;	/* compilations after the cursor, when last seen */
+	int64_t waiting_since;	/* the time of the first of them; 0 if there is none */
 	size_t rows_sent;
 };
 
 /* Sends all that the host has now. */
 int shipper_catch_up(struct shipper *shipper, struct error *error);
+/* Asks the host. */
+int shipper_fetch(struct shipper *shipper, const char *route, const struct arguments *arguments,
+		  json_t **reply, struct error *error);
 /* In microseconds. */
 int64_t shipper_lag(const struct shipper *shipper);
 /* Closes the server too. */

@@ -219,6 +219,7 @@ def test_changes_are_the_edits(fleet):
     assert {row["hosts_after"] for row in changes} == {3}
     assert (reply["service"], reply["from_label"], reply["to_label"]) == (SERVICE, "v1", "v2")
     assert "callee shrank" in fleet("changes", "--from", "v1", "--to", "v2").stdout
+    assert "No changes." in fleet("changes", "--to", "previous").stdout
 
 
 def test_unstable_names_the_host_that_disagrees(fleet):
@@ -231,7 +232,6 @@ def test_unstable_names_the_host_that_disagrees(fleet):
 def test_mistakes_are_named(fleet):
     assert "known: shop')" in fleet("changes", "--service", "' OR 1 --", status=3).stderr
     assert "(v2)" in fleet("unstable", "--build", "v3", status=3).stderr
-    fleet("changes", "--to", "previous", status=2)
     fleet("everything", status=2)
 
 
@@ -243,7 +243,7 @@ def single(request):
     else:
         server = request.getfixturevalue("current")
     server.execute("CREATE DATABASE single")
-    for table in ("verdicts", "builds", "cpu", "shippers"):
+    for table in ("verdicts", "builds", "timelines", "cpu", "shippers"):
         server.execute(f"CREATE TABLE single.{table} AS inlinewatch.{table}")
     yield server
     server.execute("DROP DATABASE single")
@@ -349,6 +349,51 @@ def test_a_root_that_runs_out_of_budget_is_one_change_as_on_a_host(single):
     assert (change["kind"], change["cause"], change["root"]) == (
         "regression", "root changed", "P.Root()")
     assert (change["callees"], change["sites"], change["roots"]) == (2, 2, 1)
+
+
+def compared_labels(server, *options):
+    reply = json.loads(inlinewatch("fleet", "changes", "--clickhouse", server.url, "--database",
+                                   "single", "--format", "json", *options, env=NO_PROXY).stdout)
+    return reply["from_label"], reply["to_label"]
+
+
+def test_a_rollback_counts_once_no_host_is_left_on_the_new_build(single, lab):
+    def deploy(host, version, label=None):
+        db = lab.folder / f"{host}.db"
+        inlinewatch("run", "--db", db, "--label", label or f"v{version}", "--",
+                    *deploys.build(version).command(), input="all\n",
+                    env=lab.environment(dotnet.UNTIERED))
+        inlinewatch("ship", "--once", "--db", db, "--state", db.with_suffix(".json"), "--host", host,
+                    "--clickhouse", single.url, "--database", "single", env=NO_PROXY)
+
+    deploy("a", 1, "first")
+    deploy("a", 1)
+    deploy("a", 2)
+    deploy("b", 1)
+    assert compared_labels(single) == ("v1", "v2")
+    deploy("b", 2)
+    deploy("a", 1)
+    assert compared_labels(single, "--from", "first") == ("v1", "v2")
+    deploy("b", 1)
+    assert compared_labels(single) == ("v2", "v1")
+
+
+def test_a_server_with_the_first_schema_still_serves(single, hosts, lab):
+    single.execute("DROP TABLE single.timelines")
+    single.execute("ALTER TABLE single.verdicts DROP COLUMN inferred")
+    copy_history(hosts[0], lab, "UPDATE build SET first_seen = id * 1000000")
+    assert "will not see this host's rollbacks" in ship_once(lab, single.url).stderr
+    assert compared_labels(single) == ("v1", "v2")
+
+
+def test_an_inferred_placement_alone_makes_no_regression(single, hosts, lab):
+    copy_history(hosts[0], lab, "UPDATE node SET flags = flags | 1")
+    ship_once(lab, single.url)
+    rows = items(inlinewatch("fleet", "changes", "--clickhouse", single.url, "--database", "single",
+                             "--format", "json", env=NO_PROXY))
+    assert {row["kind"] for row in rows} == {"drift"}
+    assert {(row["suspected_kind"], row["callee"]) for row in rows if row["suspected_kind"]} == {
+        (kind, callee) for kind, callee, _ in deploys.EDITS}
 
 
 LOOP = """
