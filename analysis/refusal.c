@@ -42,13 +42,31 @@ bool asks_for_inlining(const struct refusal *refusal)
 	return refusal->callee_flags & BODY_AGGRESSIVE_INLINING;
 }
 
+bool handler_blocks(const char *runtime, unsigned body_flags)
+{
+	if ((body_flags & BODY_HAS_CATCH) && !(body_flags & BODY_ONLY_FILTERS))
+		return true;
+	return (body_flags & (BODY_HAS_CATCH | BODY_HAS_FINALLY)) &&
+	       !jit_limits_of(runtime).inlines_finally;
+}
+
+bool refused_for_handler(const struct refusal *refusal)
+{
+	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
+	const unsigned come_first =
+		REASON_INDIRECT | REASON_HARMLESS | REASON_SETTING | REASON_AWAIT;
+
+	if (entry && ((entry->flags & come_first) || entry->scope == REASON_IN_RUNTIME))
+		return false;
+	return handler_blocks(refusal->runtime, refusal->callee_flags);
+}
+
 /* Only what rules an inline out under any profile. */
 const char *reason_shown_by_il(const struct refusal *refusal)
 {
 	unsigned flags = refusal->callee_flags;
 
-	if ((flags & BODY_HAS_CATCH) ||
-	    ((flags & BODY_HAS_FINALLY) && !jit_limits_of(refusal->runtime).inlines_finally))
+	if (handler_blocks(refusal->runtime, flags))
 		return REASON_HANDLER_TEXT;
 	if (flags & BODY_SYNCHRONIZED)
 		return "is synchronized";
@@ -89,7 +107,7 @@ const char *site_real_reason(struct reader *reader, int64_t build, const struct 
 	return real_reason(reader, build, reason, refusal.callee, refusal.flags);
 }
 
-bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry)
+static bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry)
 {
 	return (entry->flags & REASON_INDIRECT) && (refusal->call_flags & CALL_DELEGATE);
 }

@@ -15,10 +15,9 @@ struct refusal {
 	bool of_thunk;		  /* the JIT judged the thunk of an async callee, and not its IL */
 	bool callee_awaits;	  /* with runtime async */
 	int64_t root_il_size;	  /* 0 or less if unknown */
-	bool resumes_async;	  /* the IL names IAsyncStateMachine.MoveNext */
 };
 
-/* Sets neither call_flags nor the last two members. A `reason` of 0 gives a NULL one. */
+/* Sets neither call_flags nor root_il_size. A `reason` of 0 gives a NULL one. */
 struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
 			  unsigned node_flags);
 
@@ -38,7 +37,10 @@ const char *site_real_reason(struct reader *reader, int64_t build, const struct 
 /* Whether other profile data alone could make this an inline. For an unknown reason it could. */
 bool reason_depends_on_profile(const struct refusal *refusal);
 
+/* Whether a method with these BODY_* flags has a handler that this runtime cannot inline. */
+bool handler_blocks(const char *runtime, unsigned body_flags);
+/* Whether that is what keeps the callee out. The JIT may have weighed it before it looked. */
+bool refused_for_handler(const struct refusal *refusal);
 /* A reason that rules an inline out under any profile, or NULL. */
 const char *reason_shown_by_il(const struct refusal *refusal);
 bool asks_for_inlining(const struct refusal *refusal);
-bool calls_delegate(const struct refusal *refusal, const struct reason_entry *entry);

@@ -63,6 +63,12 @@ static const struct {
 	[LEGEND_UNPLACED] = { "unplaced", "The JIT's report fits no call in the IL." },
 	[LEGEND_SHARED_SAMPLES] = { "up to N%", "Several calls lead to these CPU samples, and each "
 						"shows all of them." },
+	[LEGEND_FINDING] = { "IWnnn",
+			     "This is the code of the rule that made the finding. The place before it is that of the refused call." },
+	[LEGEND_EDIT] = { "Edit",
+			  "Make the edit here. The remedy in brackets is described above. It gets the call inlined; measure whether that is faster." },
+	[LEGEND_PROFILE] = { "profile data",
+			     "With default settings, the runtime counts a method's branches and call targets before it optimises the method." },
 };
 
 _Static_assert(ARRAY_LENGTH(terms) == LEGEND_TERM_COUNT && LEGEND_TERM_COUNT <= 64,

@@ -5,6 +5,7 @@
 
 /* Every file that index.html loads: a name for its bytes, and its file name. */
 #define FOR_EACH_ASSET(ASSET)                                                                      \
+	ASSET(advice_js, "advice.js")                                                              \
 	ASSET(api_js, "api.js")                                                                    \
 	ASSET(calls_js, "calls.js")                                                                \
 	ASSET(chart_js, "chart.js")                                                                \

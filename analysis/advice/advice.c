@@ -1,219 +1,138 @@
 #include "analysis/advice/advice.h"
 
-#include "common/text.h"
-#include "dotnet/jit/limits.h"
+#include "store/read/decisions.h"
 
-#include <inttypes.h>
-
-static bool was_weighed(const struct reason_entry *entry)
+static const struct reason_entry *entry_of(const struct prescription *prescription)
 {
-	return (entry->flags & REASON_SIZE) || text_equal(entry->text, REASON_UNPROFITABLE_TEXT);
+	return reason_lookup(reason_resolve(&prescription->refusal));
 }
 
-/* The remedy would be to edit the callee, and that is someone else's. */
-static bool lies_in_library(const struct refusal *refusal, const struct reason_entry *entry)
+bool is_actionable(const struct prescription *prescription)
 {
-	return refusal->callee_il_size > 0 && !(refusal->callee_flags & BODY_OWN) &&
-	       entry->scope == REASON_IN_CALLEE &&
-	       (was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_AWAIT)) ||
-		text_equal(entry->text, REASON_NO_INLINING_TEXT));
+	if (prescription->remedy != REMEDY_NONE)
+		return prescription->remedy != REMEDY_ALLOW_INLINING;
+	return !prescription->withheld && prescription->obstacle == OBSTACLE_AS_GIVEN &&
+	       !(prescription->refusal.call_flags & CALL_LEADS_TO_THROW) &&
+	       (entry_of(prescription)->flags & REASON_ACTIONABLE);
 }
 
-/* The compiler wraps all of an async method in a catch block. */
-static bool is_async_body(const struct refusal *refusal)
+static const char *without_remedy(const struct reason_entry *entry)
 {
-	return refusal->resumes_async && (refusal->callee_flags & BODY_HAS_CATCH);
+	if (entry->flags & REASON_CACHED)
+		return "`inlinewatch why` on the callee finds the first refusal, with its advice.";
+	return entry->flags & REASON_HARMLESS ? "Nothing to do."
+					      : "inlinewatch knows no edit that lifts this.";
 }
 
-/* A thunk takes its method's attributes, so NoInlining is still the method's own obstacle. */
-static bool judged_thunk(const struct refusal *refusal, const struct reason_entry *entry)
+void advise_on_reason(const struct reason_entry *entry, struct buffer *out)
 {
-	return refusal->of_thunk &&
-	       (was_weighed(entry) || (entry->flags & (REASON_HANDLER | REASON_CACHED)));
+	const enum remedy *remedies = remedies_for(entry->text);
+
+	buffer_add_text(out, remedy_table[remedies[0]].text ?: without_remedy(entry));
+	for (size_t i = 1; remedies[0] != REMEDY_NONE && remedies[i] != REMEDY_NONE; i++)
+		buffer_printf(out, " Or: %s", remedy_table[remedies[i]].text);
 }
 
-bool reason_is_actionable(const struct refusal *refusal)
+static const char *why_withheld(const struct prescription *prescription)
 {
-	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
+	bool in_callee = prescription->target == EDIT_CALLEE;
 
-	if (!entry || (refusal->call_flags & CALL_LEADS_TO_THROW) || is_async_body(refusal) ||
-	    judged_thunk(refusal, entry) || lies_in_library(refusal, entry))
-		return false;
-	return (entry->flags & REASON_ACTIONABLE) || calls_delegate(refusal, entry);
-}
-
-static void describe_size(const struct refusal *refusal, struct buffer *out)
-{
-	struct jit_limits limits = jit_limits_of(refusal->runtime);
-	int64_t size = refusal->callee_il_size;
-
-	buffer_printf(out, "The callee has %" PRId64 " IL bytes", size);
-	if (size > SIZE_LIMIT_PROFILED) {
-		buffer_printf(out, ", over both limits: %d, and %d with profile data.", SIZE_LIMIT,
-			      SIZE_LIMIT_PROFILED);
-		return;
-	}
-	buffer_printf(out, ", %" PRId64 " over the limit of %d. With profile data the limit is %d",
-		      size - SIZE_LIMIT, SIZE_LIMIT, SIZE_LIMIT_PROFILED);
-	if (size <= limits.size_limit_profiled_root)
-		buffer_printf(out, " (%d if only the root has any)",
-			      limits.size_limit_profiled_root);
-	buffer_add_text(out, ", so this call is probably cold, or was compiled without a profile.");
-	if (!limits.profiles_by_default)
-		buffer_add_text(out,
-				" This runtime collects profiles only with DOTNET_TieredPGO=1.");
-}
-
-static void describe_budget(const struct refusal *refusal, struct buffer *out)
-{
-	struct jit_limits limits = jit_limits_of(refusal->runtime);
-
-	buffer_printf(out,
-		      "On .NET %d a root of %" PRId64 " IL bytes has a budget for roughly %" PRId64
-		      " bytes of inlined IL",
-		      limits.major, refusal->root_il_size,
-		      jit_budget(&limits, refusal->root_il_size));
-	if (refusal->callee_il_size > 0)
-		buffer_printf(out, ", and this callee's %" PRId64 " no longer fit",
-			      refusal->callee_il_size);
-	buffer_add_char(out, '.');
-}
-
-static void describe_handler(const struct refusal *refusal, struct buffer *out)
-{
-	struct jit_limits limits = jit_limits_of(refusal->runtime);
-
-	if (refusal->callee_flags & BODY_HAS_CATCH) {
-		buffer_add_text(out, "The callee has a catch block, which the JIT does not inline "
-				     "at any size.");
-		return;
-	}
-	buffer_add_text(out, "The callee has a try/finally, perhaps from a using, a lock or a "
-			     "foreach.");
-	if (!limits.inlines_finally)
-		buffer_printf(out, " .NET %d cannot inline that; .NET 10 can.", limits.major);
-}
-
-/* The meaning, in this call's own terms where we know them. */
-static void describe(const struct refusal *refusal, const struct reason_entry *entry,
-		     struct buffer *out)
-{
-	int64_t size = refusal->callee_il_size;
-
-	if (text_equal(entry->text, REASON_SIZE_TEXT) && size > SIZE_LIMIT) {
-		describe_size(refusal, out);
-	} else if (text_equal(entry->text, REASON_SIZE_TEXT) && size > 0) {
-		buffer_printf(out,
-			      "The callee has %" PRId64 " IL bytes, within the usual limit of %d; "
-			      "but on a path that ends in a throw the limit is %d.",
-			      size, SIZE_LIMIT, SIZE_LIMIT_THROWING);
-	} else if (text_equal(entry->text, "inline exceeds budget") && refusal->root_il_size > 0 &&
-		   jit_limits_of(refusal->runtime).major > 0) {
-		describe_budget(refusal, out);
-	} else if (text_equal(entry->text, REASON_HANDLER_TEXT) &&
-		   (refusal->callee_flags & (BODY_HAS_CATCH | BODY_HAS_FINALLY))) {
-		describe_handler(refusal, out);
-	} else {
-		buffer_add_text(out, entry->meaning);
-		if (text_equal(entry->text, REASON_UNPROFITABLE_TEXT) && size > SIZE_ALWAYS_INLINED)
-			buffer_printf(out,
-				      " The callee has %" PRId64
-				      " IL bytes; up to %d are not weighed.",
-				      size, SIZE_ALWAYS_INLINED);
-	}
-}
-
-/* The JIT weighs size and profit first, and so may never get as far as the real obstacle. */
-static const char *hidden_obstacle(const struct refusal *refusal, const struct reason_entry *entry)
-{
-	if (!was_weighed(entry))
-		return NULL;
-	if (text_equal(reason_shown_by_il(refusal), REASON_HANDLER_TEXT))
-		return REASON_HANDLER_TEXT;
-	return refusal->callee_awaits ? REASON_AWAIT_TEXT : NULL;
-}
-
-static void advise_on_unknown_cache(const struct refusal *refusal, struct buffer *out)
-{
-	if (refusal->callee_il_size <= 0) {
-		buffer_add_text(out,
-				"The callee is marked NoInlining, or the JIT refused it earlier "
-				"and remembered only that. Its IL could not be read to tell.");
-		return;
-	}
-	buffer_printf(out,
-		      "The callee is not marked NoInlining: the JIT refused it earlier and "
-		      "remembered only that. The first refusal was not recorded; watch the process "
-		      "from its start to see it. The callee has %" PRId64 " IL bytes%s.",
-		      refusal->callee_il_size,
-		      refusal->callee_il_size > SIZE_LIMIT ? ", so its size is the likely cause"
-							   : "");
-}
-
-static const char *remedy(const struct refusal *refusal, const struct reason_entry *entry)
-{
-	if ((refusal->call_flags & CALL_LEADS_TO_THROW) && !(entry->flags & REASON_HARMLESS))
+	switch (prescription->withheld) {
+	case WITHHELD_THROWING:
 		return "Nothing to do: this call is on a path that throws.";
-	if (lies_in_library(refusal, entry))
-		return "It is a library's method, so leave it; if the call is hot, make it less often.";
-	if (was_weighed(entry) && (refusal->callee_flags & BODY_HAS_LOCALLOC))
-		return "It also has a stackalloc, which the JIT inlines only at a constant size of up "
-		       "to 32 bytes, whatever the attributes. If the call is hot, allocate the buffer "
-		       "in the caller and pass a span.";
-	if (asks_for_inlining(refusal) && (entry->flags & REASON_BUDGET))
-		return "AggressiveInlining on the callee does not lift this limit. Remove it from "
-		       "the large methods inlined earlier in the root's tree, or split the root.";
-	return entry->advice;
+	case WITHHELD_RECURSIVE:
+		return "Nothing to do: the method calls itself here, which no attribute inlines.";
+	case WITHHELD_LIBRARY:
+		return in_callee
+			       ? "It is a library's method, so there is nothing of yours to edit."
+			       : "The caller is a library's, so there is nothing of yours to edit.";
+	default:
+		if (prescription->target == EDIT_CALL)
+			return "A compiler or a generator wrote this call, so there is nothing to edit.";
+		return prescription->target == EDIT_CALLER
+			       ? "A compiler or a generator wrote the caller, so there is nothing to edit."
+			       : "A compiler or a generator wrote that code, so there is nothing to edit.";
+	}
 }
 
-void reason_advise(const struct refusal *refusal, struct buffer *out)
+static void add_remedy(struct reader *reader, const struct prescription *prescription,
+		       struct buffer *out)
 {
-	const char *resolved = reason_resolve(refusal);
-	const struct reason_entry *entry = reason_lookup(resolved);
+	struct bodies links = prescription->links;
 
-	if (!entry) {
-		buffer_add_text(out, "This version of inlinewatch does not know this reason; it is "
-				     "shown as the runtime gave it.");
-		return;
-	}
-	if (is_async_body(refusal)) {
-		buffer_add_text(
-			out,
-			"The compiler wraps the body of an async method in a catch block, so it "
-			"is never inlined. If it mostly finishes without waiting, put that case "
-			"in a method that is not async, and return a completed task from it.");
-		return;
-	}
-	if (judged_thunk(refusal, entry)) {
-		buffer_add_text(
-			out,
-			"The call goes through a thunk, which the runtime writes to wrap the "
-			"method in a task, and the JIT refused that thunk. No attribute helps. "
-			"Only a direct call that is awaited at once avoids it, and not in an "
-			"async void method or an async iterator.");
-		return;
-	}
-	if (entry->flags & REASON_CACHED) {
-		advise_on_unknown_cache(refusal, out);
-		return;
-	}
-	if (calls_delegate(refusal, entry)) {
+	if (prescription->looks_followed)
 		buffer_add_text(out,
-				"A call through a delegate. With dynamic PGO (the default from "
-				".NET 8) a hot call with one dominant target is inlined behind "
-				"a check. Otherwise call the method directly, or pass a struct "
-				"that implements an interface as a generic argument.");
-		return;
+				" The caller is small and has a path without this call. If that "
+				"is its common path, nothing is left to do.");
+	buffer_printf(out, " %s", remedy_table[prescription->remedy].text);
+	for (size_t i = 0; i < links.count; i++)
+		buffer_printf(out, "%s%s%s", i == 0 ? " Here it is missing from " : ", ",
+			      method_name(reader, links.items[i]->method),
+			      i + 1 == links.count ? "." : "");
+}
+
+static const char *advice_text(struct reader *reader, const struct prescription *prescription)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	obstacle_describe(prescription->obstacle, &prescription->refusal, &text);
+	if (prescription->remedy != REMEDY_NONE)
+		add_remedy(reader, prescription, &text);
+	else if (prescription->withheld)
+		buffer_printf(&text, " %s", why_withheld(prescription));
+	else if (prescription->obstacle == OBSTACLE_AS_GIVEN)
+		buffer_printf(&text, " %s", without_remedy(entry_of(prescription)));
+	return arena_strdup(reader_arena(reader), buffer_text(&text));
+}
+
+struct advice advise(struct locator *locator, struct reader *reader,
+		     const struct refused_site *site, const struct prescription *prescription)
+{
+	const struct stored_body *body = prescription->body;
+	struct advice advice = { .text = advice_text(reader, prescription),
+				 .remedy = remedy_names[prescription->remedy] };
+
+	if (!body)
+		return advice;
+	advice.method = body->method;
+	if (prescription->target == EDIT_CALL) {
+		struct position own = locate_call(locator, reader, body, site->call).start;
+
+		advice.file = own.line > 0 ? call_file(body, site->call) : site->call->file;
+		advice.position = own.line > 0 ? own : site->call->statement.start;
+	} else {
+		advice.file = body->file;
+		advice.position.line = body->line;
 	}
-	if (!text_equal(resolved, refusal->reason) && !(refusal->callee_flags & BODY_NO_INLINING))
-		buffer_printf(out, "A cached verdict, not [NoInlining]: %s \"%s\". ",
-			      refusal->first_reason ? "the first refusal was" : "its IL shows",
-			      resolved);
-	if (hidden_obstacle(refusal, entry)) {
-		buffer_add_text(out,
-				"The JIT stopped at its estimate, but could not have gone on. ");
-		entry = reason_lookup(hidden_obstacle(refusal, entry));
-	}
-	describe(refusal, entry, out);
-	buffer_printf(out, " %s", remedy(refusal, entry));
+	return advice;
+}
+
+struct advice advise_on_site(struct locator *locator, struct reader *reader, int64_t build,
+			     const struct site_key *site)
+{
+	int64_t reason = stored_tally(reader, build, site).reason;
+	const struct final_decision decision = reason ? telling_refusal(reader, build, site, reason)
+						      : (struct final_decision){ 0 };
+	const struct stored_body *caller = stored_body(reader, decision.caller);
+	const struct refused_site refused = {
+		.build = build,
+		.tree = decision.tree,
+		.caller = caller,
+		.call = call_at(reader, caller, decision.il_offset),
+		.callee = stored_body(reader, decision.callee),
+		.reason = reason,
+		.node_flags = decision.flags,
+	};
+
+	if (!decision.tree || !refused.call)
+		return (struct advice){ 0 };
+
+	const struct prescription prescription = prescribe(locator, reader, &refused);
+
+	return advise(locator, reader, &refused, &prescription);
+}
+
+struct advice advice_of_remedy(enum remedy remedy)
+{
+	return (struct advice){ .text = remedy_table[remedy].text, .remedy = remedy_names[remedy] };
 }

@@ -75,11 +75,16 @@ static bool is_fixed_reason(const struct flip *flip)
 	return flip->reason && !reason_depends_on_profile(&refusal);
 }
 
+static bool catch_blocks(const struct flip *flip, const struct flip_side *side)
+{
+	return handler_blocks(flip->runtime, side->callee_flags & ~(unsigned)BODY_HAS_FINALLY);
+}
+
 static bool find_absolute_obstacle(const struct flip *flip, enum change_cause *cause)
 {
 	if (gained(flip, BODY_NO_INLINING))
 		*cause = CAUSE_NO_INLINING;
-	else if (gained(flip, BODY_HAS_CATCH))
+	else if (catch_blocks(flip, &flip->refused) && !catch_blocks(flip, &flip->inlined))
 		*cause = CAUSE_CATCH;
 	else if (gained(flip, BODY_SYNCHRONIZED))
 		*cause = CAUSE_SYNCHRONIZED;
@@ -125,6 +130,8 @@ static bool find_cost_in_callee(const struct flip *flip, enum change_cause *caus
 		return false;
 	if (flip->inlined.callee_flags & ~flip->refused.callee_flags & BODY_AGGRESSIVE_INLINING)
 		*cause = CAUSE_AGGRESSIVE_INLINING;
+	else if (gained(flip, BODY_HAS_CATCH))
+		*cause = CAUSE_CATCH;
 	else if (gained(flip, BODY_HAS_FINALLY))
 		*cause = CAUSE_FINALLY;
 	else if (growth_explains(flip))
@@ -258,8 +265,8 @@ bool flip_is_new_refusal(const char *reason, const struct flip_side *refused)
 		return false;
 	if (refused->call_flags & (CALL_LEADS_TO_THROW | CALL_IN_HANDLER | CALL_DELEGATE))
 		return false;
-	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
-	if (refused->callee_flags & BODY_HAS_CATCH)
+	/* The JIT may have weighed the callee before it looked for a handler. */
+	if (handler_blocks(NULL, refused->callee_flags))
 		return !reason_has(reason, REASON_INDIRECT);
 	if (!entry || entry->scope != REASON_IN_CALLEE ||
 	    text_equal(reason, REASON_UNPROFITABLE_TEXT))

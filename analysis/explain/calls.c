@@ -1,6 +1,5 @@
 #include "analysis/explain/calls.h"
 
-#include "analysis/advice/advice.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -55,28 +54,30 @@ static void add_position(struct explainer *explainer, const struct stored_body *
 	struct extent own = locate_call(&explainer->locator, explainer->reader, body, stored);
 	bool exact = own.start.line > 0;
 
-	call->file = stored->file;
+	call->file = exact ? call_file(body, stored) : stored->file;
 	call->extent = exact ? own : stored->statement;
 	if (call->extent.start.line > 0)
 		call->mark = exact ? "call" : "statement";
 }
 
-static void add_refusal(struct reader *reader, const struct refusal *refusal,
+static void add_refusal(struct explainer *explainer, const struct refused_site *site,
 			struct explained_call *call)
 {
+	struct reader *reader = explainer->reader;
+	const struct prescription prescription = prescribe(&explainer->locator, reader, site);
+	const struct refusal *refusal = &prescription.refusal;
 	const struct site_tally *tally = &call->tally;
 	bool hidden = tally->reason == CACHED_REASON_ID;
-	AUTO_BUFFER struct buffer advice = { 0 };
 
+	call->advice = advise(&explainer->locator, reader, site, &prescription);
 	if (tally->inlined > 0)
-		buffer_printf(&advice,
-			      "Inlined in %" PRId64 " of %" PRId64
-			      " decisions; the verdict depends on the root or on the target. ",
-			      tally->inlined, tally->inlined + tally->refused);
-	reason_advise(refusal, &advice);
-	call->advice = arena_strdup(reader_arena(reader), buffer_text(&advice));
+		call->advice.text = arena_printf(
+			reader_arena(reader),
+			"Inlined in %" PRId64 " of %" PRId64
+			" decisions; the verdict depends on the root or on the target. %s",
+			tally->inlined, tally->inlined + tally->refused, call->advice.text);
 	call->real_reason = reason_resolve(refusal);
-	call->actionable = reason_is_actionable(refusal);
+	call->actionable = is_actionable(&prescription);
 	/* A callee that could not be read may be marked NoInlining, for all we know. */
 	if (!hidden || refusal->callee_il_size > 0 || refusal->first_reason)
 		call->cached = hidden && !(refusal->callee_flags & BODY_NO_INLINING);
@@ -98,17 +99,17 @@ static void add_silence(struct reader *reader, int64_t build, int64_t body,
 	call->placement = PLACEMENT_EXACT;
 	if (call_is_before_osr_code(reader, build, stored_body(reader, body), stored)) {
 		call->verdict = "tier0";
-		call->advice =
+		call->advice.text =
 			"Only the caller's loops have been optimised (OSR). This call comes "
 			"before them, and runs in tier 0 code, which inlines nothing. The whole "
 			"method is optimised once it has been called often.";
 	} else if (stored->flags & CALL_INTRINSIC) {
 		call->verdict = "intrinsic";
-		call->advice = "The JIT knows this method, and reported no decision: it makes "
-			       "instructions of such a call itself.";
+		call->advice.text = "The JIT knows this method, and reported no decision: it makes "
+				    "instructions of such a call itself.";
 	} else {
 		call->verdict = "unreported";
-		call->advice =
+		call->advice.text =
 			"The JIT reported nothing here. It may have removed the branch as dead, "
 			"expanded the call itself, or left it out of the part that it optimised.";
 	}
@@ -155,17 +156,19 @@ static struct explained_call describe_group(struct explainer *explainer, int64_t
 	if (call.cpu.shared_by == 0 && (call.tally.refused == 0 || stored == &unplaced))
 		call.cpu = cpu_share_of((struct site_samples){ 0 }, 0);
 	if (call.tally.reason) {
-		struct refusal refusal = refusal_of(reader, build, call.tally.reason, callee->id,
-						    group->refusal.flags);
-		struct written_call target = call_as_written(reader, stored);
+		const struct refused_site site = {
+			.build = build,
+			.tree = group->refusal.tree,
+			.caller = caller,
+			.call = stored,
+			.callee = callee,
+			.reason = call.tally.reason,
+			.node_flags = group->refusal.flags,
+		};
 
-		refusal.call_flags = stored->flags;
-		refusal.root_il_size = tree_root(reader, group->refusal.tree)->il_size;
-		refusal.resumes_async = text_equal(target.type, "IAsyncStateMachine") &&
-					text_equal(target.member, "MoveNext");
-		add_refusal(reader, &refusal, &call);
+		add_refusal(explainer, &site, &call);
 	} else if (verdict == VERDICT_GUARDED) {
-		call.advice = advise_on_guards(reader, &call.tally);
+		call.advice.text = advise_on_guards(reader, &call.tally);
 	}
 	return call;
 }

@@ -1,6 +1,7 @@
 /* Describes calls: where each is written, what the JIT made of it, and what to do about that. */
 #pragma once
 
+#include "analysis/advice/advice.h"
 #include "analysis/cpu_share.h"
 #include "analysis/explain/locator.h"
 #include "store/read/decisions.h"
@@ -50,7 +51,7 @@ struct explained_call {
 	const char *real_reason;
 	int cached; /* these two are booleans, or NO_VALUE */
 	int actionable;
-	const char *advice;
+	struct advice advice;
 	struct cpu_share cpu;
 };
 

@@ -2,13 +2,13 @@
 
 #include "common/map.h"
 #include "common/text.h"
-#include "dotnet/names/method_name.h"
 
 struct finder {
 	struct reader *reader;
 	int64_t build;
 	bool own;
 	struct findings *result;
+	struct locator locator;
 	struct map findings;	  /* by struct unit_key */
 	struct map finding_sites; /* by finding and site: those that are in its list */
 	struct map inlined_sites; /* in any tree */
@@ -41,72 +41,97 @@ static void add_site(struct finder *finder, struct finding *finding, struct site
 		LIST_ADD(&finder->result->base.arena, finding->sites, site);
 }
 
+static bool is_nobodys_to_change(const struct prescription *prescription)
+{
+	return prescription->withheld == WITHHELD_GENERATED ||
+	       prescription->obstacle == OBSTACLE_DYNAMIC_METHOD;
+}
+
+/* Makes this refusal the one that the finding shows. NULL if it must not be shown. */
+static struct finding *start_finding(struct finder *finder, const struct refused_call *call,
+				     struct unit_key key, const struct finding_rule *rule)
+{
+	const struct tree_node *node = call->node;
+	const struct refused_site site = {
+		finder->build, call->tree->id, node->caller, node->call,
+		node->callee,  node->reason,   node->flags,  call->tree
+	};
+	const struct prescription prescription = prescribe(&finder->locator, finder->reader, &site);
+
+	/* NoOptimization is as deliberate as NoInlining. */
+	if (is_nobodys_to_change(&prescription) ||
+	    prescription.obstacle == OBSTACLE_NO_OPTIMIZATION)
+		return NULL;
+
+	struct finding *finding = finding_of(finder, key);
+	finding->rule = rule;
+	finding->module = node->caller->module;
+	finding->looks_followed = prescription.looks_followed;
+	finding->tree = call->tree->id;
+	finding->root = *call->tree->root;
+	finding->caller = node->caller->id;
+	finding->call = *node->call;
+	finding->call.file = call_file(node->caller, node->call);
+	finding->callee = *node->callee;
+	finding->reason = node->reason;
+	finding->node_flags = node->flags;
+	return finding;
+}
+
 /* The finding is by the first rule that any of its refusals meets. */
 static void apply_rules(struct finder *finder, const struct refused_call *call, struct unit_key key,
 			bool in_loop)
 {
 	const struct finding_rule *rule = finding_rules;
-	const struct tree_node *node = call->node;
 	struct finding *finding;
 
 	while (rule->describe && !(rule->unit == key.unit && rule->matches(call)))
 		rule++;
 	if (!rule->describe)
 		return;
-	finding = finding_of(finder, key);
-	if (!finding->rule || rule < finding->rule) {
-		finding->rule = rule;
-		finding->module = node->caller->module;
-		finding->tree = call->tree->id;
-		finding->root = *call->tree->root;
-		finding->call = *node->call;
-		finding->call.file = call_file(node->caller, node->call);
-		finding->callee = *node->callee;
-		finding->reason = node->reason;
-	}
-	add_site(finder, finding, node->call->site);
+	finding = map_find(&finder->findings, &key, sizeof(key));
+	if (!finding || rule < finding->rule)
+		finding = start_finding(finder, call, key, rule);
+	if (!finding)
+		return;
+	add_site(finder, finding, call->node->call->site);
 	finding->refusals++;
 	finding->in_loop |= in_loop;
 }
 
-static unsigned reason_flags_of(const char *reason, const struct stored_body *callee)
+static unsigned reason_flags_of(const struct refusal *refusal)
 {
-	const struct reason_entry *entry = reason_lookup(reason);
-	unsigned flags = entry ? entry->flags : 0;
+	const struct reason_entry *entry = reason_lookup(reason_resolve(refusal));
 
-	/* .NET 10 weighs a callee before it looks for a catch, and may give either reason. */
-	if ((callee->flags & BODY_HAS_CATCH) && !(flags & (REASON_INDIRECT | REASON_HARMLESS)))
+	if (refused_for_handler(refusal))
 		return REASON_HANDLER;
-	return flags;
+	return entry ? entry->flags : 0;
 }
 
-static bool is_noise(struct reader *reader, const struct refused_call *call)
+static bool is_noise(const struct refused_call *call)
 {
 	const struct stored_body *callee = call->node->callee;
 
 	if (callee->flags & (BODY_NO_INLINING | BODY_NEVER_RETURNS | BODY_INTRINSIC) ||
 	    call->node->call->flags & CALL_INTRINSIC)
 		return true;
-	/* Nobody can change a thunk, or remove the handler from an async method's MoveNext. */
+	/* Nobody can change a thunk. */
 	if (call->node->flags & NODE_THUNK)
 		return true;
-	if (call->reason_flags & REASON_HANDLER)
-		return text_ends_with(stored_method(reader, callee->method)->part,
-				      STATE_MACHINE_PART);
 	return (call->reason_flags & (REASON_HARMLESS | REASON_INDIRECT)) == REASON_HARMLESS;
 }
 
 static void examine_refusal(struct finder *finder, const struct stored_tree *tree,
 			    const struct tree_node *node, bool in_loop)
 {
-	const char *reason = real_reason(finder->reader, finder->build, node->reason,
-					 node->callee->id, node->flags);
-	const struct refused_call call = { tree, node, reason,
-					   reason_flags_of(reason, node->callee), finder->own };
+	const struct refusal refusal = refusal_of(finder->reader, finder->build, node->reason,
+						  node->callee->id, node->flags);
+	const struct refused_call call = { tree, node, reason_resolve(&refusal),
+					   reason_flags_of(&refusal), finder->own };
 	const struct unit_key root = { FINDING_PER_ROOT, .root_or_module = tree->root->method };
 	const struct unit_key site = { FINDING_PER_SITE, .site = node->call->site };
 
-	if (is_noise(finder->reader, &call))
+	if (is_noise(&call))
 		return;
 	apply_rules(finder, &call, root, in_loop);
 	apply_rules(finder, &call, site, in_loop);
@@ -165,6 +190,8 @@ static bool needs_samples(const struct finder *finder, const struct finding *fin
 {
 	const struct site_key *site = &finding->call.site;
 
+	if (finding->looks_followed)
+		return true;
 	if (finding->rule->samples == SAMPLES_IF_INLINED_ELSEWHERE)
 		return map_find(&finder->inlined_sites, site, sizeof(*site));
 	return finding->rule->samples == SAMPLES_ALWAYS_NEEDED;
@@ -184,6 +211,7 @@ static void find_all(struct reader *reader, const struct analysis_job *job,
 		finding->needs_samples = needs_samples(&finder, finding);
 		LIST_ADD(&analysis->arena, finder.result->found, *finding);
 	}
+	locator_free(&finder.locator);
 	map_free(&finder.findings);
 	map_free(&finder.finding_sites);
 	map_free(&finder.inlined_sites);

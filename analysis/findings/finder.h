@@ -9,6 +9,7 @@ struct finding {
 	int64_t module; /* the caller's; a finding about a module has nothing below */
 
 	bool needs_samples;
+	bool looks_followed; /* the code already has the shape that the remedy gives */
 	bool in_loop;
 	int64_t refusals;		       /* in distinct trees */
 	struct LIST_OF(struct site_key) sites; /* several only for FINDING_PER_ROOT */
@@ -16,9 +17,11 @@ struct finding {
 	/* The first refusal that met the rule. */
 	int64_t tree;
 	struct stored_body root;
+	int64_t caller; /* a body */
 	struct stored_call call;
 	struct stored_body callee;
 	int64_t reason;
+	unsigned node_flags;
 };
 
 struct findings {

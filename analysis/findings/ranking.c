@@ -161,18 +161,38 @@ static struct finding_subject subject_of(struct reader *reader, int64_t build,
 		.root = method_name(reader, finding->root.method),
 		.caller = method_name(reader, finding->call.site.caller),
 		.callee = method_name(reader, finding->callee.method),
-		.refusal = refusal_of(reader, build, finding->reason, finding->callee.id, 0),
+		.refusal = refusal_of(reader, build, finding->reason, finding->callee.id,
+				      finding->node_flags),
 		.tree = finding->tree,
 		.site_count = finding->sites.count,
 	};
 
-	subject.refusal.call_flags = finding->call.flags;
-	subject.refusal.root_il_size = finding->root.il_size;
 	subject.reason = reason_resolve(&subject.refusal);
 	return subject;
 }
 
-struct finding_report report_finding(struct reader *reader, const struct ranked_finding *ranked)
+static struct advice advise_on_finding(struct locator *locator, struct reader *reader,
+				       int64_t build, const struct finding *finding)
+{
+	const struct refused_site site = {
+		.build = build,
+		.tree = finding->tree,
+		.caller = stored_body(reader, finding->caller),
+		.call = &finding->call,
+		.callee = &finding->callee,
+		.reason = finding->reason,
+		.node_flags = finding->node_flags,
+	};
+
+	if (finding->rule->unit == FINDING_PER_MODULE)
+		return advice_of_remedy(finding->rule->module_remedy);
+
+	const struct prescription prescription = prescribe(locator, reader, &site);
+	return advise(locator, reader, &site, &prescription);
+}
+
+struct finding_report report_finding(struct locator *locator, struct reader *reader,
+				     const struct ranked_finding *ranked)
 {
 	const struct finding *finding = ranked->finding;
 	const struct finding_rule *rule = finding->rule;
@@ -180,11 +200,8 @@ struct finding_report report_finding(struct reader *reader, const struct ranked_
 	struct finding_subject subject = subject_of(reader, ranked->build, finding);
 	struct arena *arena = reader_arena(reader);
 	AUTO_BUFFER struct buffer message = { 0 };
-	AUTO_BUFFER struct buffer advice = { 0 };
 
 	rule->describe(&subject, &message);
-	if (!rule->advice)
-		reason_advise(&subject.refusal, &advice);
 	return (struct finding_report){
 		.rule = rule->number,
 		.code = arena_printf(arena, "IW%03d", rule->number + 1),
@@ -199,7 +216,7 @@ struct finding_report report_finding(struct reader *reader, const struct ranked_
 		.real_reason = site_real_reason(reader, ranked->build, site,
 						stored_tally(reader, ranked->build, site).reason),
 		.message = arena_strdup(arena, buffer_text(&message)),
-		.advice = rule->advice ?: arena_strdup(arena, buffer_text(&advice)),
+		.advice = advise_on_finding(locator, reader, ranked->build, finding),
 		.cpu = ranked->cpu,
 	};
 }

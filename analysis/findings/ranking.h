@@ -44,8 +44,9 @@ struct finding_report {
 	const char *reason;
 	const char *real_reason; /* the call site's, as in every list */
 	const char *message;
-	const char *advice;
+	struct advice advice;
 	struct cpu_share cpu;
 };
 
-struct finding_report report_finding(struct reader *reader, const struct ranked_finding *ranked);
+struct finding_report report_finding(struct locator *locator, struct reader *reader,
+				     const struct ranked_finding *ranked);

@@ -78,16 +78,20 @@ static int larger_spender_first(const void *left, const void *right)
 	return COMPARE(b->il_size, a->il_size) ?: COMPARE(a->method, b->method);
 }
 
-static struct spenders find_spenders(struct reader *reader, int64_t tree_id, struct arena *arena)
+static struct spenders find_spenders(const struct finding_subject *subject, struct arena *arena)
 {
-	struct stored_tree tree = read_tree(reader, tree_id, arena);
+	struct stored_tree tree = read_tree(subject->reader, subject->tree, arena);
+	bool forced_are_free = text_equal(subject->reason, REASON_BUDGET_TEXT);
 	AUTO_MAP struct map by_method = { 0 };
 	struct spenders spenders = { 0 };
 
 	LIST_FOREACH (node, tree.nodes) {
+		const struct tree_node *parent = parent_node(&tree, node);
 		struct spender *spender;
 
-		if (node->parent || node->reason)
+		if (node->reason || (forced_are_free && is_forced_from_root(&tree, node)))
+			continue;
+		if (parent && !(forced_are_free && is_forced_from_root(&tree, parent)))
 			continue;
 		spender = map_ensure_id(&by_method, node->callee->method, sizeof(*spender), NULL);
 		spender->method = node->callee->method;
@@ -103,7 +107,7 @@ static struct spenders find_spenders(struct reader *reader, int64_t tree_id, str
 static void describe_budget(const struct finding_subject *subject, struct buffer *message)
 {
 	AUTO_ARENA struct arena arena = { 0 };
-	struct spenders spenders = find_spenders(subject->reader, subject->tree, &arena);
+	struct spenders spenders = find_spenders(subject, &arena);
 
 	buffer_printf(message, "%s has no room to inline %s", subject->root, subject->callee);
 	if (subject->site_count > 1)
@@ -148,7 +152,7 @@ static bool has_handler(const struct refused_call *call)
 
 static void describe_handler(const struct finding_subject *subject, struct buffer *message)
 {
-	buffer_printf(message, "%s cannot be inlined into %s because of its %s handler",
+	buffer_printf(message, "%s cannot be inlined into %s because of its %s block",
 		      subject->callee, subject->caller,
 		      subject->refusal.callee_flags & BODY_HAS_CATCH ? "catch" : "finally");
 }
@@ -161,7 +165,7 @@ static bool is_cached(const struct refused_call *call)
 
 static void describe_cached(const struct finding_subject *subject, struct buffer *message)
 {
-	buffer_printf(message, "%s is not inlined into %s because an earlier refusal was cached",
+	buffer_printf(message, "%s is not inlined into %s because the JIT remembers refusing it",
 		      subject->callee, subject->caller);
 	if (!text_equal(subject->reason, REASON_CACHED_TEXT))
 		buffer_printf(message, ": %s", subject->reason);
@@ -177,8 +181,8 @@ static bool is_indirect(const struct refused_call *call)
 
 static void describe_indirect(const struct finding_subject *subject, struct buffer *message)
 {
-	buffer_printf(message, "the call to %s in %s stays indirect", subject->callee,
-		      subject->caller);
+	buffer_printf(message, "the call to %s in %s finds its target only at run time",
+		      subject->callee, subject->caller);
 }
 
 static bool is_debug_build(const struct stored_module *module)
@@ -215,8 +219,7 @@ const struct finding_rule finding_rules[] = {
 	{ INDIRECT_CALL, FINDING_PER_SITE, is_indirect, .describe = describe_indirect, .weight = 1,
 	  .samples = SAMPLES_IF_INLINED_ELSEWHERE },
 	{ DEBUG_BUILD, FINDING_PER_MODULE, .matches_module = is_debug_build,
-	  .describe = describe_debug_build,
-	  .advice = "Build with -c Release, or set <Optimize>true</Optimize>." },
+	  .describe = describe_debug_build, .module_remedy = REMEDY_BUILD_RELEASE },
 	/* This takes whatever is left, so it stays last. */
 	{ HOT_REFUSAL, FINDING_PER_SITE, is_any_other, .describe = describe_any_other, .weight = 1,
 	  .samples = SAMPLES_ALWAYS_NEEDED },

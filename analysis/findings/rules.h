@@ -46,8 +46,8 @@ struct finding_rule {
 	bool (*matches)(const struct refused_call *call);
 	bool (*matches_module)(const struct stored_module *module);
 	void (*describe)(const struct finding_subject *subject, struct buffer *message);
-	const char *advice; /* NULL for the advice on the refusal's reason */
-	double weight;	    /* how often it tends to repay the work, for ranking without samples */
+	enum remedy module_remedy; /* the others take the advice on their refusal */
+	double weight; /* how often it tends to repay the work, for ranking without samples */
 	enum samples_needed samples;
 };
 

@@ -3,6 +3,7 @@
 #include "analysis/changes/regressions.h"
 #include "analysis/cpu_share.h"
 #include "api/request.h"
+#include "api/routes/advice_fields.h"
 #include "api/routes/changes_text.h"
 #include "api/routes/compared_builds.h"
 #include "api/routes/coverage.h"
@@ -19,6 +20,7 @@ struct report {
 	bool own;
 	const struct comparison *comparison;
 	struct site_rules accepted;
+	struct locator locator;
 	struct overlap overlap;
 	double share;
 	bool warm;
@@ -40,6 +42,7 @@ struct change_row {
 	int64_t root;
 	bool accepted;
 	int suspected_kind;
+	struct advice advice;
 	int64_t guesses[2];
 	int64_t time;
 	int64_t builds[2];
@@ -127,7 +130,10 @@ static const struct parameter parameters[] = {
 	{ "placement", AS_CHOICE(change.placement, placement_names), \
 	  "It is inferred if at every call site one of the verdicts may belong to another call." }, \
 	{ "suspected_kind", AS_CHOICE(suspected_kind, change_kind_names), \
-	  "If only its inferred placement makes the change drift, it would else be of this kind." }
+	  "If only its inferred placement makes the change drift, it would else be of this kind." }, \
+	{ "advice", AS_TEXT(advice.text), \
+	  "For a regression or a new refusal, this is what /v1/why advises on its first call site." }, \
+	REMEDY_FIELDS(advice)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
@@ -209,6 +215,7 @@ static void report_free(struct report *report)
 {
 	comparison_releasep(&report->comparison);
 	site_rules_free(&report->accepted);
+	locator_free(&report->locator);
 }
 
 static int report_load(struct request *request, const int64_t builds[2], struct report *report)
@@ -250,7 +257,16 @@ static struct cpu_share change_cpu_share(struct request *request, const struct r
 	return sites_cpu_share(request->reader, report->builds[AFTER].id, sites.items, sites.count);
 }
 
-static struct change_row change_row(struct request *request, const struct report *report,
+static struct advice advise_on_change(struct reader *reader, struct report *report,
+				      const struct change *change)
+{
+	if (change->kind != CHANGE_REGRESSION && change->kind != CHANGE_NEW_REFUSAL)
+		return (struct advice){ 0 };
+	return advise_on_site(&report->locator, reader, report->builds[AFTER].id,
+			      &change->first->site);
+}
+
+static struct change_row change_row(struct request *request, struct report *report,
 				    const struct change *change)
 {
 	const char *cause = change_cause_text(change->apparent_kind, change->cause);
@@ -262,6 +278,7 @@ static struct change_row change_row(struct request *request, const struct report
 		.cause = cause,
 		.text = arena_printf(request->arena, "%s: %s (%s)", change_kind_names[change->kind],
 				     change->callee_name, cause),
+		.advice = advise_on_change(request->reader, report, change),
 		.callee = change->first->callee,
 		.caller = change->sites == 1 ? change->first->site.caller : 0,
 		.root = change->roots == 1 ? change->first->root : 0,

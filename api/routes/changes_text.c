@@ -1,5 +1,6 @@
 #include "api/routes/changes_text.h"
 
+#include "api/routes/advice_fields.h"
 #include "common/text.h"
 
 struct overlap overlap_of_reply(const json_t *reply)
@@ -104,6 +105,8 @@ static void print_kind(struct printer *printer, const json_t *change)
 
 void print_change(struct printer *printer, const json_t *change)
 {
+	AUTO_MAP struct map given = { 0 };
+
 	print_kind(printer, change);
 	print(printer, STYLE_BOLD, "%s", member_text(change, "callee", "?"));
 	if (member_integer(change, "callees", 1) > 1)
@@ -115,6 +118,7 @@ void print_change(struct printer *printer, const json_t *change)
 	print_line_end(printer);
 	print_cause(printer, change);
 	print_extent(printer, change);
+	print_advice(printer, change, 4, &given);
 }
 
 static void print_build(struct printer *printer, const json_t *reply, const char *id,

@@ -1,5 +1,6 @@
 #include "api/routes/explanation.h"
 
+#include "api/routes/advice_fields.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -62,10 +63,12 @@ const struct field explained_call_fields[] = {
 	  "This is true if the refusal repeats an earlier one. It is false for NoInlining." },
 	{ "actionable", AS_BOOLEAN(actionable),
 	  "This is true if a change to your code could lift the refusal." },
-	{ "advice", AS_TEXT(advice), "This says what the verdict means here, and what to do." },
+	{ "advice", AS_TEXT(advice.text),
+	  "This says what the verdict means here, and what to do." },
 	CPU_FIELDS(cpu),
 	JIT_ADDED_FIELD(AS_BOOLEAN(jit_added)),
 	PLACEMENT_FIELD(placement),
+	REMEDY_FIELDS(advice),
 	{ 0 },
 };
 #undef ROW
@@ -208,19 +211,10 @@ static void print_place(struct printer *printer, const json_t *call)
 	print(printer, STYLE_DIM, "  %-*s ", PLACE_COLUMNS, place ? place : "unplaced");
 }
 
-/* The same advice is given once, and none for calls on which the JIT decided nothing. */
-static void print_advice(struct printer *printer, const json_t *call, struct map *given)
+static bool was_decided(const json_t *call)
 {
-	const char *advice = member_text(call, "advice", NULL);
-	int64_t decisions =
-		member_integer(call, "inlined_count", 0) + member_integer(call, "refused_count", 0);
-	bool added;
-
-	if (!advice || decisions == 0)
-		return;
-	map_ensure_text(given, advice, 1, &added);
-	if (added)
-		print_paragraph(printer, STYLE_DIM, ADVICE_INDENT, advice);
+	return member_integer(call, "inlined_count", 0) + member_integer(call, "refused_count", 0) >
+	       0;
 }
 
 static void print_call_row(struct printer *printer, const json_t *call, bool by_caller)
@@ -262,7 +256,8 @@ void print_call_list(struct printer *printer, const json_t *calls, bool by_calle
 		if (folded > 0 && !member_text(call, "verdict", NULL))
 			continue;
 		print_call_row(printer, call, by_caller);
-		print_advice(printer, call, given);
+		if (was_decided(call))
+			print_advice(printer, call, ADVICE_INDENT, given);
 	}
 	if (folded > 0)
 		print_line(printer, STYLE_DIM, "  %zu calls %s. --format json lists them.", folded,

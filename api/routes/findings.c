@@ -2,6 +2,7 @@
 #include "analysis/findings/ranking.h"
 #include "api/printer.h"
 #include "api/request.h"
+#include "api/routes/advice_fields.h"
 #include "api/routes/coverage.h"
 #include "api/shared_fields.h"
 #include "common/text.h"
@@ -10,11 +11,12 @@ static int list_findings(struct request *request)
 {
 	AUTO_RANKING struct ranking ranking = rank_findings(
 		request->reader, &request->filter, (uint64_t)request_number(request, "rule", -1));
+	AUTO_LOCATOR struct locator locator = { 0 };
 
 	reply_describe(request, &ranking);
 	for (size_t i; reply_next_index(request, ranking.findings.count, &i);) {
 		struct finding_report report =
-			report_finding(request->reader, &ranking.findings.items[i]);
+			report_finding(&locator, request->reader, &ranking.findings.items[i]);
 
 		reply_add(request, &report);
 	}
@@ -25,6 +27,7 @@ static int list_findings(struct request *request)
 static void print_finding(struct printer *printer, const json_t *finding)
 {
 	long long line = member_integer(finding, "line", 0);
+	const char *reason = member_text(finding, "reason", NULL);
 	const json_t *share = json_object_get(finding, "cpu_share");
 
 	if (member_text(finding, "file", NULL) && line)
@@ -34,6 +37,9 @@ static void print_finding(struct printer *printer, const json_t *finding)
 		print(printer, STYLE_BOLD, "%s.dll: ", member_text(finding, "assembly", "unknown"));
 	print(printer, STYLE_YELLOW, "warning %s: ", member_text(finding, "code", "IW000"));
 	print(printer, STYLE_PLAIN, "%s", member_text(finding, "message", ""));
+	legend_add(&printer->legend, LEGEND_FINDING);
+	if (reason && strstr(member_text(finding, "message", ""), reason))
+		legend_add_reason(&printer->legend, reason);
 	if (json_number_value(share) > 0)
 		print(printer, STYLE_BOLD, " [%.1f%% of CPU, %lld samples%s]",
 		      100 * json_number_value(share),
@@ -50,14 +56,9 @@ static void print_findings(struct printer *printer, const json_t *reply)
 	size_t count = json_array_size(findings);
 	AUTO_MAP struct map advice_given = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		const char *advice = member_text(json_array_get(findings, i), "advice", "");
-		bool is_new;
-
-		print_finding(printer, json_array_get(findings, i));
-		map_ensure_text(&advice_given, advice, 1, &is_new);
-		if (is_new && *advice)
-			print_paragraph(printer, STYLE_DIM, 4, advice);
+	JSON_FOREACH (finding, findings) {
+		print_finding(printer, finding);
+		print_advice(printer, finding, 4, &advice_given);
 	}
 	if (count == 0)
 		print_line(printer, STYLE_PLAIN, "No findings.");
@@ -96,10 +97,11 @@ static const struct field finding_fields[] = {
 	  "This is the runtime's reason for the refusal. If it only repeated an earlier verdict, this is "
 	  "the reason for that one, where it is known." },
 	{ "message", AS_TEXT(message), "This says in one line what was found." },
-	{ "advice", AS_TEXT(advice), "This says in a few sentences what to try." },
+	{ "advice", AS_TEXT(advice.text), "This says in a few sentences what to try." },
 	CPU_FIELDS(cpu),
 	{ "real_reason", AS_TEXT(real_reason),
 	  "This is the call site's real reason, as in /v1/callsites. It differs from the reason only if the call was refused for several." },
+	REMEDY_FIELDS(advice),
 	{ 0 },
 };
 #undef ROW

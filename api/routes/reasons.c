@@ -1,5 +1,5 @@
 /* /v1/reasons: the catalogue, ranked by how often each reason was given. */
-#include "dotnet/jit/reasons.h"
+#include "analysis/advice/advice.h"
 #include "api/printer.h"
 #include "api/request.h"
 #include "store/read/counts.h"
@@ -13,6 +13,7 @@ struct reason_row {
 	int depends_on_profile;
 	const char *meaning;
 	const char *advice;
+	struct texts remedies;
 };
 
 #define ROW struct reason_row
@@ -27,20 +28,34 @@ static const struct field fields[] = {
 	{ "meaning", AS_TEXT(meaning),
 	  "This explains the reason. It is null for one that this version does not know." },
 	{ "advice", AS_TEXT(advice), "This advice is general. /v1/why fits it to one call." },
+	{ "remedies", AS_TEXTS(remedies),
+	  "These are the names of the remedies in that advice, the usual one first." },
 	{ 0 },
 };
 #undef ROW
 
-static struct reason_row describe(struct reason_count given)
+static void add_advice(struct arena *arena, const struct reason_entry *entry,
+		       struct reason_row *row)
+{
+	AUTO_BUFFER struct buffer advice = { 0 };
+
+	advise_on_reason(entry, &advice);
+	row->advice = arena_strdup(arena, buffer_text(&advice));
+	for (const enum remedy *remedy = remedies_for(entry->text); *remedy != REMEDY_NONE;
+	     remedy++)
+		LIST_ADD(arena, row->remedies, remedy_names[*remedy]);
+}
+
+static struct reason_row describe(struct arena *arena, struct reason_count given)
 {
 	const struct reason_entry *entry = reason_lookup(given.reason);
-	struct reason_row row = { given, NO_VALUE, NO_VALUE, NO_VALUE, NULL, NULL };
+	struct reason_row row = { given, NO_VALUE, NO_VALUE, NO_VALUE, .meaning = NULL };
 
 	if (!entry)
 		return row;
 	row.scope = (int)entry->scope;
 	row.meaning = entry->meaning;
-	row.advice = entry->advice;
+	add_advice(arena, entry, &row);
 	/* A cached verdict stands for other reasons, so these are not known of it. */
 	if (!(entry->flags & REASON_CACHED)) {
 		row.actionable = (entry->flags & REASON_ACTIONABLE) != 0;
@@ -61,7 +76,7 @@ static int list_reasons(struct request *request)
 			LIST_ADD(request->arena, counts,
 				 (struct reason_count){ reason_catalogue[i].text, 0 });
 	for (size_t i; reply_next_index(request, counts.count, &i);) {
-		struct reason_row row = describe(counts.items[i]);
+		struct reason_row row = describe(request->arena, counts.items[i]);
 
 		reply_add(request, &row);
 	}
@@ -72,10 +87,17 @@ static void print_reasons(struct printer *printer, const json_t *reply)
 {
 	const json_t *rows = json_object_get(reply, "items");
 
+	print_line(printer, STYLE_DIM,
+		   "How often each reason was given, what it means, and what to do:");
+	legend_add(&printer->legend, LEGEND_ROOT);
+	legend_add(&printer->legend, LEGEND_PROFILE);
 	JSON_FOREACH (row, rows) {
 		print(printer, STYLE_PLAIN, "%9" PRId64 "  ", member_integer(row, "count", 0));
 		print_line(printer, STYLE_BOLD, "%s", member_text(row, "reason", "?"));
-		print_paragraph(printer, STYLE_PLAIN, 11, member_text(row, "meaning", NULL));
+		print_paragraph(
+			printer, STYLE_PLAIN, 11,
+			member_text(row, "meaning",
+				    "This version of inlinewatch does not know this reason."));
 		print_paragraph(printer, STYLE_DIM, 11, member_text(row, "advice", NULL));
 	}
 }

@@ -262,6 +262,21 @@ static void print_calls_without_line(struct printer *printer, const json_t *call
 	}
 }
 
+static void print_remedies(struct printer *printer, const json_t *calls)
+{
+	AUTO_JSON json_t *curable = json_array();
+
+	JSON_FOREACH (call, calls) {
+		if (member_text(call, "remedy", NULL) && member_is_true(call, "actionable"))
+			json_array_append(curable, call);
+	}
+	if (json_array_size(curable) == 0)
+		return;
+	print_line_end(printer);
+	print_line(printer, STYLE_BOLD, "Refused calls that an edit would get inlined");
+	print_calls(printer, curable);
+}
+
 static void print_annotated(struct printer *printer, const json_t *reply)
 {
 	const char *no_source = member_text(reply, "no_source", NULL);
@@ -271,6 +286,7 @@ static void print_annotated(struct printer *printer, const json_t *reply)
 		print_line_end(printer);
 		print_lines(printer, reply);
 		print_calls_without_line(printer, json_object_get(reply, "calls"));
+		print_remedies(printer, json_object_get(reply, "calls"));
 		return;
 	}
 	if (!text_equal(no_source, member_text(reply, "no_lines", NULL)))

@@ -179,6 +179,30 @@ static void flag_paths_to_throws(struct body *body)
 	}
 }
 
+/* Compilers keep the source's order, so a path around a block is an earlier return or a jump over
+ * it. */
+static void flag_side_paths(struct body *body)
+{
+	uint32_t reach = 0; /* the furthest that earlier blocks lead without a throw */
+
+	for (uint32_t i = 0; i < body->block_count; i++) {
+		struct block *block = &body->blocks[i];
+
+		if (reach > i)
+			block->call_flags |= CALL_ON_SIDE_PATH;
+		if (block->call_flags & CALL_LEADS_TO_THROW)
+			continue;
+		if (block->first_successor == block->edge_end)
+			reach = body->block_count;
+		for (uint32_t edge = block->first_successor; edge < block->edge_end; edge++) {
+			uint32_t next = body->edges[edge];
+
+			if (next > reach && !(body->blocks[next].call_flags & CALL_LEADS_TO_THROW))
+				reach = next;
+		}
+	}
+}
+
 void body_find_blocks(struct domain *domain, struct body *body)
 {
 	AUTO_FREE uint32_t *block_at = xcalloc(body->il.code.size + 1, sizeof(uint32_t));
@@ -202,5 +226,6 @@ void body_find_blocks(struct domain *domain, struct body *body)
 	flag_handlers(&builder);
 	flag_loops(&builder);
 	flag_paths_to_throws(body);
+	flag_side_paths(body);
 	osr_flag_blocks(body);
 }

@@ -6,6 +6,9 @@
 #define REASON_CACHED_TEXT "noinline per IL/cached result"
 #define REASON_SIZE_TEXT "too many il bytes"
 #define REASON_UNPROFITABLE_TEXT "unprofitable inline"
+#define REASON_BUDGET_TEXT "inline exceeds budget"
+#define REASON_LOCALS_TEXT "too many locals"
+#define REASON_POINTER_TEXT "target not direct managed"
 #define REASON_AWAIT_TEXT "has await"
 #define REASON_HANDLER_TEXT "has exception handling"
 /* The real reason behind a cached one, for a real [MethodImpl(MethodImplOptions.NoInlining)]. */
@@ -20,15 +23,17 @@ enum reason_scope {
 };
 
 enum {
-	REASON_ACTIONABLE = 1 << 0, /* a change to the user's code or build can lift it */
-	REASON_PROFILE = 1 << 1,    /* can come and go with profile data or compile order alone */
-	REASON_HARMLESS = 1 << 2,   /* intended or costless: not worth a finding */
-	REASON_SIZE = 1 << 3,	    /* the callee is too large or too branchy */
-	REASON_BUDGET = 1 << 4,	    /* the root ran out of budget, locals or depth */
-	REASON_HANDLER = 1 << 5,    /* the callee has exception handling */
-	REASON_INDIRECT = 1 << 6,   /* the target is not known when compiling */
-	REASON_CACHED = 1 << 7,	    /* stands for an earlier reason */
-	REASON_AWAIT = 1 << 8,	    /* the callee can suspend */
+	REASON_ACTIONABLE = 1 << 0,  /* a change to the user's code or build can lift it */
+	REASON_PROFILE = 1 << 1,     /* can come and go with profile data or compile order alone */
+	REASON_HARMLESS = 1 << 2,    /* intended or costless: not worth a finding */
+	REASON_SIZE = 1 << 3,	     /* the callee is too large or too branchy */
+	REASON_BUDGET = 1 << 4,	     /* the root ran out of budget, locals or depth */
+	REASON_HANDLER = 1 << 5,     /* the callee has exception handling */
+	REASON_INDIRECT = 1 << 6,    /* the target is not known when compiling */
+	REASON_CACHED = 1 << 7,	     /* stands for an earlier reason */
+	REASON_AWAIT = 1 << 8,	     /* the callee can suspend */
+	REASON_EXACT_TYPES = 1 << 9, /* the callee needs type arguments that shared code lacks */
+	REASON_SETTING = 1 << 10,    /* follows from how the code was built */
 };
 
 struct reason_entry {
@@ -36,7 +41,6 @@ struct reason_entry {
 	enum reason_scope scope;
 	unsigned flags;
 	const char *meaning;
-	const char *advice;
 };
 
 extern const struct reason_entry reason_catalogue[];

@@ -92,6 +92,11 @@ static void read_nodes(struct reader *reader, struct stored_tree *tree, struct a
 		add_node(&builder, refusal);
 }
 
+int64_t tree_instantiation(struct reader *reader, int64_t tree)
+{
+	return reader_select(reader, "SELECT instantiation FROM tree WHERE id = ?1", tree);
+}
+
 struct stored_tree read_tree(struct reader *reader, int64_t id, struct arena *arena)
 {
 	AUTO_SQL struct sql *row =

@@ -28,6 +28,8 @@ struct stored_tree {
 	int64_t processes;
 };
 
+/* 0 unless the root is generic. */
+int64_t tree_instantiation(struct reader *reader, int64_t tree);
 /* The nodes go into `arena`. */
 struct stored_tree read_tree(struct reader *reader, int64_t id, struct arena *arena);
 

@@ -1,4 +1,5 @@
 // A call as a link to its callee, with its explanation as the tooltip.
+import { editPlace } from "./advice.js";
 import { div, element, span } from "./dom.js";
 import { bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
 import { badge, doubtClass, doubtLabel, doubtNote, facts, methodLink, methodName, table, verdictClass }
@@ -14,8 +15,11 @@ export function reasonOf(call) {
 	return call.cached && !reason.includes("cached") ? `${reason} (cached)` : reason;
 }
 
-/** @param {Call} call */
-function describe(call) {
+/**
+ * @param {Call} call
+ * @param {string | null} build
+ */
+function describe(call, build) {
 	return [
 		div("tooltip-head", badge(call.verdict), methodName(call.callee ?? "unknown")),
 		call.real_reason && element("p", { class: "reason" }, reasonOf(call)),
@@ -23,6 +27,7 @@ function describe(call) {
 			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
 		doubtNote(call),
 		call.advice && element("p", {}, call.advice),
+		editPlace(call, build),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
 			call.cpu_share === null ? "no CPU samples" : `${cpuShare(call)} of CPU`,
@@ -46,7 +51,7 @@ export function callLink(call, build, className, ...children) {
 	const anchor = element("a", { href, class: `${className} ${verdictClass(call.verdict)} ${doubt}` },
 		...children);
 	anchor.ariaLabel = `${anchor.textContent}: ${call.verdict ?? "no data"}${doubt && `, ${doubt}`}`;
-	return withTooltip(anchor, () => describe(call));
+	return withTooltip(anchor, () => describe(call, build));
 }
 
 /**
@@ -83,7 +88,7 @@ export function callTable(calls, other, build) {
 			cell: (call) => {
 				const verdict = badge(call.verdict);
 				verdict.tabIndex = 0;
-				return [withTooltip(verdict, () => describe(call)), doubtLabel(call)];
+				return [withTooltip(verdict, () => describe(call, build)), doubtLabel(call)];
 			},
 		},
 		{
@@ -91,6 +96,7 @@ export function callTable(calls, other, build) {
 			cell: (call) => [
 				methodLink(call[other], call[`${other}_id`], build),
 				call.real_reason && div("detail", reasonOf(call)),
+				editPlace(call, build),
 			],
 		},
 		{ title: "At", className: "number", cell: (call) => span("faint", placeOf(call)) },

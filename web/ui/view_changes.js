@@ -1,4 +1,5 @@
 // What changed between two builds, with the old and the new source side by side.
+import { adviceOf } from "./advice.js";
 import { alignLines } from "./diff.js";
 import { div, element, span } from "./dom.js";
 import { ago, buildName, bytes, counted, fileAndLine, number, percent } from "./format.js";
@@ -109,7 +110,8 @@ async function changeDetail(visit, chosen, pair) {
 	], evidence.slice(0, EVIDENCE_SHOWN));
 	const shown = evidence.length > EVIDENCE_SHOWN
 		&& span("faint", `the first ${EVIDENCE_SHOWN} of ${number(evidence.length)}`);
-	return [...sources, card("Where it changed", shown, sites)];
+	const advice = chosen.advice !== null && card("What to do", null, div("advice", adviceOf(chosen, build)));
+	return [advice, ...sources, card("Where it changed", shown, sites)];
 }
 
 /**

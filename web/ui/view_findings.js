@@ -1,4 +1,5 @@
 // Findings, to sort and to filter.
+import { adviceOf } from "./advice.js";
 import { div, element, setChildren, span } from "./dom.js";
 import { bytes, counted, cpuShare, fileAndLine, number } from "./format.js";
 import { card, coverageNotice, empty, heading, methodLink, picker, scopePicker, table }
@@ -34,7 +35,8 @@ const COLUMNS = [
 	{
 		key: "call", title: "Call", value: (f) => f.callee ?? f.caller ?? "",
 		cell: (f) => [
-			div("", findingSubject(f)), div("reason", f.reason ?? f.message), div("detail", f.advice),
+			div("", findingSubject(f)), div("reason", f.reason ?? f.message),
+			...adviceOf(f, f.build),
 		],
 	},
 	{

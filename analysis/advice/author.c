@@ -1,0 +1,75 @@
+#include "analysis/advice/author.h"
+
+#include "collector/placing/placed.h"
+#include "common/text.h"
+#include "dotnet/names/method_name.h"
+#include "dotnet/source/generated_files.h"
+
+bool is_dynamic_method(const struct stored_method *method)
+{
+	return text_equal(method->type, DYNAMIC_TYPE);
+}
+
+/* The second form is that of a state machine whose source method was not found. */
+bool is_state_machine(const struct stored_method *method)
+{
+	return text_ends_with(method->part, STATE_MACHINE_PART) ||
+	       (text_equal(method->name, "MoveNext") && strpbrk(method->type, "$@"));
+}
+
+static bool is_generated_file(struct locator *locator, struct reader *reader, int64_t file)
+{
+	return file && (path_is_generated(file_path(reader, file) ?: "") ||
+			source_is_generated(&locator_source(locator, reader, file)->text));
+}
+
+static bool has_lines(struct reader *reader, const struct stored_body *body)
+{
+	return !stored_module(reader, body->module)->no_lines;
+}
+
+/* Compilers mark lambdas and state machines as theirs too, but those hold the user's statements. */
+static enum author code_author(struct reader *reader, const struct stored_body *body)
+{
+	const struct stored_method *method = stored_method(reader, body->method);
+
+	if (is_dynamic_method(method))
+		return AUTHOR_TOOL;
+	if (!body->module)
+		return AUTHOR_UNKNOWN;
+	if (!(body->flags & BODY_OWN))
+		return AUTHOR_LIBRARY;
+	if ((body->flags & BODY_BY_GENERATOR) ||
+	    ((body->flags & BODY_BY_COMPILER) && !*method->part))
+		return AUTHOR_TOOL;
+	return has_lines(reader, body) && !body->file ? AUTHOR_TOOL : AUTHOR_USER;
+}
+
+enum author method_author(struct locator *locator, struct reader *reader,
+			  const struct stored_body *body)
+{
+	enum author author = code_author(reader, body);
+
+	if (author == AUTHOR_USER && (is_state_machine(stored_method(reader, body->method)) ||
+				      is_generated_file(locator, reader, body->file)))
+		return AUTHOR_TOOL;
+	return author;
+}
+
+static bool was_added(struct locator *locator, struct reader *reader,
+		      const struct stored_body *body, const struct stored_call *call)
+{
+	return call->site.target && has_lines(reader, body) && call->statement.start.line == 0 &&
+	       locate_call(locator, reader, body, call).start.line == 0;
+}
+
+enum author call_author(struct locator *locator, struct reader *reader,
+			const struct stored_body *body, const struct stored_call *call)
+{
+	enum author author = code_author(reader, body);
+
+	if (author == AUTHOR_USER && (was_added(locator, reader, body, call) ||
+				      is_generated_file(locator, reader, call_file(body, call))))
+		return AUTHOR_TOOL;
+	return author;
+}
