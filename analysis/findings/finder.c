@@ -41,10 +41,13 @@ static void add_site(struct finder *finder, struct finding *finding, struct site
 		LIST_ADD(&finder->result->base.arena, finding->sites, site);
 }
 
-static bool is_nobodys_to_change(const struct prescription *prescription)
+/* NoOptimization is as deliberate as NoInlining. */
+static bool is_best_left(const struct prescription *prescription)
 {
 	return prescription->withheld == WITHHELD_GENERATED ||
-	       prescription->obstacle == OBSTACLE_DYNAMIC_METHOD;
+	       prescription->withheld == WITHHELD_RECURSIVE ||
+	       prescription->obstacle == OBSTACLE_DYNAMIC_METHOD ||
+	       prescription->obstacle == OBSTACLE_NO_OPTIMIZATION;
 }
 
 /* Makes this refusal the one that the finding shows. NULL if it must not be shown. */
@@ -58,9 +61,7 @@ static struct finding *start_finding(struct finder *finder, const struct refused
 	};
 	const struct prescription prescription = prescribe(&finder->locator, finder->reader, &site);
 
-	/* NoOptimization is as deliberate as NoInlining. */
-	if (is_nobodys_to_change(&prescription) ||
-	    prescription.obstacle == OBSTACLE_NO_OPTIMIZATION)
+	if (is_best_left(&prescription))
 		return NULL;
 
 	struct finding *finding = finding_of(finder, key);
