@@ -19,6 +19,7 @@ enum message_type {
 	MESSAGE_BEGIN,	     /* id: target; value: session; from start, facts; stream, first maps */
 	MESSAGE_END,	     /* id: target; value: whether it exited; detail. Its stream is shut */
 	MESSAGE_NOTE,	     /* id: target; value: state; facts, detail */
+	MESSAGE_STREAM_LOST, /* id: target; facts. The last worker died before releasing it */
 	MESSAGE_SAMPLE_RING, /* id: target; value: the size to map; a perf event */
 	MESSAGE_SAMPLING_STOPPED, /* id: target */
 	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */

@@ -163,6 +163,8 @@ void process_entry_write(struct process_entry *entry)
 	if (!entry->changed && !entry->batch.touched)
 		return;
 	process_entry_open(entry);
+	if (entry->only_if_never_recorded && entry->ids.build)
+		return;
 	store_whole_until(entry->store, entry->ids.process, entry->whole_until);
 	for (size_t kind = 0; kind < STORED_GAP_KINDS; kind++) {
 		const struct pending_gap *gap = &entry->gaps[kind];

@@ -41,6 +41,7 @@ struct process_entry {
 	int64_t attached;
 	bool from_file;
 	bool analyze;
+	bool only_if_never_recorded; /* a row that has a build is left as it is */
 
 	struct process_status status;
 	struct pending_gap gaps[STORED_GAP_KINDS];

@@ -216,6 +216,18 @@ void recorder_note_process(struct recorder *recorder, const struct process_facts
 	keep_unsaved(recorder, entry);
 }
 
+void recorder_note_lost_stream(struct recorder *recorder, const struct process_facts *facts)
+{
+	struct process_entry *entry = process_entry_new(recorder->store, facts);
+
+	entry->only_if_never_recorded = true;
+	process_entry_add_gap(entry, GAP_DAEMON_DIED, GAP_FROM_LAST_WHOLE, clock_now());
+	process_entry_set_state(entry, PROCESS_EXITED,
+				"the daemon's worker died before it had stored anything of it",
+				clock_now());
+	keep_unsaved(recorder, entry);
+}
+
 /* Keeping the placers within their memory. */
 
 static void recording_trim(struct recording *recording)

@@ -56,6 +56,10 @@ void recorder_forget_live_processes(struct recorder *recorder);
 void recorder_note_process(struct recorder *recorder, const struct process_facts *facts,
 			   enum process_state state, const char *detail);
 
+/* For a process whose stream an earlier recorder had: gives it a gap, if that one stored nothing.
+ */
+void recorder_note_lost_stream(struct recorder *recorder, const struct process_facts *facts);
+
 /*
  * One trace stream, from the "Nettrace" magic on. A process that was recorded before continues in
  * its row, and the time between is a gap. `files` is borrowed until recording_finish.

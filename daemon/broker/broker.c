@@ -180,6 +180,7 @@ static void announce_serving(struct broker *broker, const char *status)
 
 static void on_worker_ready(struct broker *broker)
 {
+	sessions_report_lost(&broker->sessions);
 	if (broker->lent.stopping)
 		return;
 	inquiry_resume(&broker->lent.inquiry);

@@ -27,6 +27,7 @@ struct session {
 	int stream; /* -1 once it is closed */
 	struct stream_guard guard;
 	bool worker_has_it;
+	struct buffer facts;	/* encoded, as the session may outlive its target */
 	const char *stop_cause; /* NULL unless it is being stopped */
 	struct errand *stopper;
 	struct timer timer;
@@ -90,6 +91,7 @@ void session_release(struct session *session)
 	stream_guard_stop(&session->guard);
 	close_fd(&session->stream);
 	process_view_close(&session->view);
+	buffer_free(&session->facts);
 	map_remove(&session->all->by_id, session);
 }
 
@@ -171,7 +173,8 @@ int session_open(struct sessions *sessions, const struct session_owner *owner,
 	message_add_fd(&begin, message_take_fd(attached, ATTACHED_FIRST_MAPS));
 	buffer_add_char(&begin.payload,
 			attached->value && port_is_holding(facilities->port, session->view.pid));
-	process_facts_encode(owner->facts, &begin.payload);
+	process_facts_encode(owner->facts, &session->facts);
+	buffer_add(&begin.payload, session->facts.data, session->facts.size);
 	supervisor_send(facilities->supervisor, &begin);
 	session->worker_has_it = true;
 	start_sampling(session);
@@ -291,10 +294,31 @@ struct process_view *session_view(struct session *session)
 	return &session->view;
 }
 
+static void keep_as_lost(struct session *session)
+{
+	uint64_t target = session->owner.id;
+	struct message *lost = map_ensure_id(&session->all->lost, target, sizeof(*lost), NULL);
+
+	message_free(lost);
+	*lost = (struct message){ .type = MESSAGE_STREAM_LOST,
+				  .id = target,
+				  .payload = session->facts };
+	session->facts = (struct buffer){ 0 };
+}
+
+void sessions_report_lost(struct sessions *sessions)
+{
+	MAP_FOREACH (struct message, lost, &sessions->lost)
+		supervisor_send(sessions->facilities->supervisor, lost);
+	map_free(&sessions->lost);
+}
+
 /* A new worker could not take a stream up in the middle. */
 void sessions_lose_worker(struct sessions *sessions)
 {
 	MAP_FOREACH (struct session, session, &sessions->by_id) {
+		if (session->worker_has_it)
+			keep_as_lost(session);
 		session->worker_has_it = false;
 		if (session->stream < 0)
 			session_release(session);
@@ -321,5 +345,8 @@ void sessions_free(struct sessions *sessions)
 {
 	MAP_FOREACH (struct session, session, &sessions->by_id)
 		session_release(session);
+	MAP_FOREACH (struct message, lost, &sessions->lost)
+		message_free(lost);
+	map_free(&sessions->lost);
 	free(sessions->sampling_problem);
 }

@@ -16,6 +16,7 @@ struct sessions {
 	uint64_t last_id;
 	size_t sampling_descriptors;
 	char *sampling_problem;
+	struct map lost; /* struct message, by target: for the next worker */
 };
 
 struct session_owner {
@@ -48,6 +49,8 @@ struct process_view *session_view(struct session *session);
 void session_release(struct session *session);
 
 void sessions_lose_worker(struct sessions *sessions);
+/* Tells a new worker of the streams that the last one may have stored nothing of. */
+void sessions_report_lost(struct sessions *sessions);
 void sessions_restart_sampling(struct sessions *sessions);
 /* Close them first. */
 void sessions_free(struct sessions *sessions);

@@ -56,12 +56,29 @@ static int check_kind(const struct process_view *view, enum file_kind kind, int 
 	return 0;
 }
 
-/* Any user can serve one, and make whoever reads from it wait for ever. */
-static bool is_on_fuse(int fd)
+static bool is_on_network(const struct statfs *system)
 {
-	struct statfs status;
+	/* NFS, CIFS, SMB2, Ceph, 9P and AFS. Older headers lack some of their names. */
+	static const uint32_t types[] = { 0x6969,     0xff534d42, 0xfe534d42,
+					  0x00c36400, 0x01021997, 0x6b414653 };
 
-	return fstatfs(fd, &status) < 0 || status.f_type == FUSE_SUPER_MAGIC;
+	for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+		if ((uint32_t)system->f_type == types[i])
+			return true;
+	}
+	return false;
+}
+
+/* A read that hangs in the worker would hold up every process. Any user can serve FUSE. */
+static bool must_copy(int fd)
+{
+	struct statfs system;
+	struct stat status;
+
+	if (fstatfs(fd, &system) < 0 || system.f_type == FUSE_SUPER_MAGIC)
+		return true;
+	return is_on_network(&system) && fstat(fd, &status) == 0 &&
+	       status.st_size <= COPIED_SIZE_MAX;
 }
 
 static int open_file(struct local_files *files, const struct file_request *request,
@@ -73,7 +90,7 @@ static int open_file(struct local_files *files, const struct file_request *reque
 
 	if (r < 0)
 		return r;
-	if (!is_on_fuse(fd))
+	if (!must_copy(fd))
 		return take_fd(&fd);
 	r = io_read_all(fd, COPIED_SIZE_MAX, &content);
 	return r < 0 ? r : io_file_in_memory(buffer_span(&content));

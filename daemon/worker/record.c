@@ -166,6 +166,14 @@ static void note(struct record_thread *thread, enum process_state state, struct 
 		recorder_note_process(thread->recorder, &facts, state, detail);
 }
 
+static void note_lost_stream(struct record_thread *thread, struct span payload)
+{
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
+
+	if (process_facts_decode(&payload, &facts))
+		recorder_note_lost_stream(thread->recorder, &facts);
+}
+
 static void add_ring(struct recorded *recorded, const struct message *message)
 {
 	struct error error;
@@ -187,6 +195,8 @@ static void handle(struct record_thread *thread, const struct message *message)
 		begin(thread, message);
 	else if (message->type == MESSAGE_NOTE)
 		note(thread, message->value, payload);
+	else if (message->type == MESSAGE_STREAM_LOST)
+		note_lost_stream(thread, payload);
 	else if (recorded && message->type == MESSAGE_STREAM_BYTES)
 		feed(thread, recorded, payload);
 	else if (recorded && message->type == MESSAGE_STREAM_CUT)

@@ -94,6 +94,19 @@ def test_each_death_of_the_worker_counts(daemon, program):
         wait_for(lambda: not select(daemon.db, "SELECT * FROM gap WHERE ended IS NULL"), "its end")
 
 
+def test_a_program_that_a_dying_worker_had_not_yet_stored(lab, daemon):
+    worker = worker_of(daemon.pid)
+    with stopped(worker):
+        program = Churn(lab)
+        daemon.expect(f"process {program.pid} .* attached")
+        times = timed(program.compile, 1)
+        program.child.kill()
+        daemon.expect(f"process {program.pid} .* exited")
+        os.kill(worker, signal.SIGKILL)
+    assert "worker died" in daemon.wait_for_process(program.pid, "exited")["detail"]
+    assert_reported(daemon, "the daemon stopped abruptly", *times)
+
+
 @pytest.mark.slow
 def test_a_cut_stream(daemon, program):
     with stopped(worker_of(daemon.pid)):
