@@ -21,6 +21,7 @@ struct checker {
 /* What the final code did with one call. */
 struct outcome {
 	bool names_callee; /* an override or a delegate's target was the callee */
+	bool listed;
 	struct site_tally tally;
 	const struct final_decision *telling; /* the refusal that gave the tally its reason */
 };
@@ -128,11 +129,33 @@ static bool may_hide_calls(const struct checker *checker, const struct stored_bo
 	return !body_is_optimized(checker->reader, checker->build, caller);
 }
 
+static struct outcome *outcome_of(struct map *outcomes, const struct stored_call *call)
+{
+	return map_ensure(outcomes, &call->site, sizeof(call->site), sizeof(struct outcome), NULL);
+}
+
+static void add_calls(struct checker *checker, const struct stored_body *caller,
+		      struct map *outcomes)
+{
+	struct stored_calls calls = body_calls(checker->reader, caller);
+
+	LIST_FOREACH (call, calls) {
+		struct outcome *outcome = outcome_of(outcomes, call);
+
+		if (!outcome->listed && (outcome->names_callee ||
+					 method_set_contains(checker->callees, call->site.target)))
+			add_call(checker, caller, call, outcome);
+		outcome->listed = true;
+	}
+}
+
+/* A build may have loaded several versions of the caller. A call site sums them all up. */
 static void check_caller(struct checker *checker, const struct stored_body *caller,
 			 struct final_decisions decisions)
 {
-	struct stored_calls calls = body_calls(checker->reader, caller);
-	AUTO_FREE struct outcome *outcomes = xcalloc(calls.count + 1, sizeof(*outcomes));
+	struct reader *reader = checker->reader;
+	AUTO_MAP struct map outcomes = { 0 };
+	int64_t version = caller->id;
 
 	if (may_hide_calls(checker, caller))
 		add_caller(checker, caller,
@@ -141,15 +164,16 @@ static void check_caller(struct checker *checker, const struct stored_body *call
 					       .refused = NO_VALUE });
 	LIST_FOREACH (decision, decisions) {
 		const struct stored_call *call =
-			call_at(checker->reader, caller, decision->il_offset);
+			call_at(reader, stored_body(reader, decision->caller), decision->il_offset);
 
-		if (call && decision->caller == caller->id)
-			count_decision(checker, decision, call, &outcomes[call - calls.items]);
+		if (call)
+			count_decision(checker, decision, call, outcome_of(&outcomes, call));
 	}
-	for (size_t i = 0; i < calls.count; i++) {
-		if (outcomes[i].names_callee ||
-		    method_set_contains(checker->callees, calls.items[i].site.target))
-			add_call(checker, caller, &calls.items[i], &outcomes[i]);
+	add_calls(checker, caller, &outcomes);
+	LIST_FOREACH (decision, decisions) {
+		if (decision->caller != version)
+			add_calls(checker, stored_body(reader, decision->caller), &outcomes);
+		version = decision->caller;
 	}
 }
 

@@ -119,7 +119,8 @@ static void add_silence(struct reader *reader, int64_t build, int64_t body,
 static const struct stored_body *callee_of(struct reader *reader, int64_t build, int64_t decided_on,
 					   int64_t target)
 {
-	const struct stored_body *named = decided_on ? NULL : body_in_build(reader, build, target);
+	const struct stored_body *named =
+		decided_on ? NULL : sole_body_in_build(reader, build, target);
 
 	return named ?: stored_body(reader, decided_on);
 }

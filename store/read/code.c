@@ -142,6 +142,18 @@ bool body_is_in_framework(struct reader *reader, const struct stored_body *body)
 	return assembly && !(body->flags & BODY_OWN) && is_framework_assembly_name(assembly);
 }
 
+const struct stored_body *sole_body_in_build(struct reader *reader, int64_t build, int64_t method)
+{
+	int64_t id =
+		reader_select(reader,
+			      "SELECT iif(count(DISTINCT y.il_size) > 1, 0, min(y.id)) FROM body y"
+			      " CROSS JOIN build_module m ON m.build = ?1 AND m.module = y.module"
+			      " WHERE y.method = ?2",
+			      build, method);
+
+	return id ? stored_body(reader, id) : NULL;
+}
+
 static struct stored_calls read_calls(struct reader *reader, const struct stored_body *body)
 {
 	AUTO_SQL struct sql *rows = reader_query(

@@ -69,6 +69,8 @@ const struct stored_body *stored_body(struct reader *reader, int64_t id) NEVER_N
 const struct stored_body *body_in_build(struct reader *reader, int64_t build, int64_t method);
 /* Whether it comes with the runtime, as far as its assembly's name tells. */
 bool body_is_in_framework(struct reader *reader, const struct stored_body *body);
+/* The same, but NULL too if the build has loaded versions that differ in size. */
+const struct stored_body *sole_body_in_build(struct reader *reader, int64_t build, int64_t method);
 /* By offset. `body` is a pointer that stored_body gave. Empty without BODY_CALLS_LISTED. */
 struct stored_calls body_calls(struct reader *reader, const struct stored_body *body);
 /* NULL if no call is there. */

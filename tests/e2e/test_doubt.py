@@ -61,7 +61,8 @@ def test_where_nothing_settles_it_both_calls_say_so(db, method):
         assert [row["placement"] for row in rows] == ["inferred"] * 2
     for command in ("why", "source", "il", "tree"):
         body, legend = inlinewatch(command, method, "--db", db).stdout.split("Legend")
-        assert body.count("(inferred)") == 2 and "(inferred)" in legend, command
+        marked = " ".join(line for line in body.splitlines() if "(inferred)" in line)
+        assert "guarded" in marked and "refused" in marked and "(inferred)" in legend, command
 
 
 def test_an_exact_call_has_no_mark_of_doubt(db):
@@ -117,7 +118,8 @@ def explained(module_lab):
 
 
 def test_every_list_gives_a_site_the_same_real_reason(explained):
-    sites = {row["id"]: row for row in explained.items("/v1/callsites", scope="own") if row["reason"]}
+    sites = {row["id"]: row for row in explained.items("/v1/callsites", scope="own")
+             if row["reason"]}
     behind_cached = {row["real_reason"] for row in sites.values() if "cached" in row["reason"]}
     assert {"has exception handling", MARKED} <= behind_cached
 
@@ -156,7 +158,8 @@ def test_the_view_agrees_with_the_route(db, explained):
 def test_a_database_of_format_1_gets_its_doubts_and_names(lab):
     shutil.copy(ROOT / "tests" / "releases" / "1.0.0" / "inlinewatch.db", lab.db)
     with contextlib.closing(sqlite3.connect(lab.db)) as connection, connection:
-        connection.execute("UPDATE node SET flags = flags & ~1 | (il_offset % 2) WHERE il_offset NOT NULL")
+        connection.execute(
+            "UPDATE node SET flags = flags & ~1 | (il_offset % 2) WHERE il_offset NOT NULL")
     sites = ask(lab.db, "callsites", "--limit", "all")["items"]
     assert {(row["il_offset"] % 2, row["placement"]) for row in sites} == {
         (0, "exact"), (1, "inferred")}
@@ -178,10 +181,23 @@ def test_a_plugin_from_memory_takes_no_fact_from_a_namesake(lab, assembly):
     assert "refused" in text and "not marked NoInlining" not in text
 
 
-def test_two_versions_in_one_build_give_the_reason_of_the_one_that_was_refused(lab):
-    record(lab, dotnet.build("Namesakes"), plugin(NO_INLINING), plugin(""), env=dotnet.UNTIERED)
+@pytest.mark.parametrize("attributes", [(NO_INLINING, ""), ("", NO_INLINING)],
+                         ids=["first", "last"])
+def test_two_versions_in_one_build_give_the_reason_of_the_one_that_was_refused(lab, attributes):
+    record(lab, dotnet.build("Namesakes"), *map(plugin, attributes), env=dotnet.UNTIERED)
     [call] = calls_in(lab.db, "Plugin.Run")
     assert (call["verdict"], call["real_reason"]) == ("mixed", MARKED)
+    result = inlinewatch("check", "--db", lab.db, "-", input="inlined Plugin.Run -> Plugin.Scale",
+                         status=1)
+    assert f"is mixed: {MARKED}" in " ".join(result.stdout.split())
+
+
+def test_an_undecided_call_has_no_size_if_its_callee_has_several(lab):
+    other = dotnet.build("Plugin", {"Plugin.cs": PLUGIN.replace("x * 3", "x * x + 3") % ""},
+                         library=True)
+    record(lab, dotnet.build("Namesakes"), plugin(""), other.dll)
+    [call] = calls_in(lab.db, "Plugin.Run")
+    assert (call["verdict"], call["callee_il_size"]) == (None, None)
 
 
 def test_a_service_is_not_given_the_methods_of_another(lab):

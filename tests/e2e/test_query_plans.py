@@ -46,7 +46,7 @@ VALUES = {
     "q": ["Shop.Cart.Total", ROUND, POPULAR], "root": ["{root}"], "root_id": ["{root_id}"],
     "caller": ["{caller}"], "caller_id": ["{caller_id}"], "callee": [ROUND],
     "callee_id": ["{callee_id}"], "compilation": ["{compilation}"], "callsite": ["{callsite}"],
-    "cursor": ["{compilation}"],
+    "cursor": ["{compilation}"], "real_reason": ["{real_reason}"],
     # These only shape the reply, or are in REQUESTS.
     "format": [], "limit": [], "rows": [], "wait": [], "after": [], "one": [],
 }

@@ -1,7 +1,6 @@
 // The members of the API's replies that the page reads. /openapi.json describes them all.
 
-export type Verdict = "inlined" | "refused" | "mixed" | "guarded" | "intrinsic" | "unreported"
-	| "tier0";
+export type Verdict = "inlined" | "refused" | "mixed" | "guarded" | "intrinsic" | "unreported";
 
 export interface List<Row> {
 	items: Row[];
@@ -102,7 +101,7 @@ export interface Call extends Advised {
 	end_line: number | null;
 	end_column: number | null;
 	mark: "call" | "statement" | null;
-	verdict: Verdict | null;
+	verdict: Verdict | "tier0" | null;
 	placement: string | null;
 	targets: string[];
 	callee_il_size: number | null;
