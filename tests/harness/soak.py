@@ -37,6 +37,7 @@ class Service:
             **dotnet.UNTIERED, "INLINEWATCH_SERVICE": f"{lab.service}-{name}",
             "INLINEWATCH_BUILD": version})
         self.pid = self.child.pid
+        self.was_recorded = False
         self.gone = None
         self._watcher = threading.Thread(target=self._await_exit, args=[os.pidfd_open(self.pid)],
                                          daemon=True)
@@ -47,7 +48,8 @@ class Service:
         self.gone = now()
         os.close(handle)
 
-    def finish(self):
+    def finish(self, last_work=0):
+        self.child.send(str(last_work))
         assert self.child.finish() == 0
         self._watcher.join()
 
@@ -103,6 +105,8 @@ class Host:
                           service.pid, since)
         wait_for(lambda: all(map(is_recorded, self.running.values())), "recording to resume",
                  RECOVERY_SECONDS)
+        for service in self.running.values():
+            service.was_recorded = True
         assert self.daemon.request("/healthz").status == 200
 
     # Troubles that last while something else happens.
@@ -135,20 +139,24 @@ class Host:
     def burst(self):
         order(self.any_service().child, str(self.chance.randint(100, 600)))
 
-    def deploy(self):
+    def replace_service(self, end):
+        """Returns the service that runs afterwards."""
         old = self.any_service()
-        order(old.child, str(self.chance.choice([0, 200, 1500])))
-        old.finish()
-        self.running[old.name] = self.start_service(old.name)
+        # Nothing can tell of a program that came and went while nothing could be stored.
+        if old.was_recorded:
+            end(old)
+            self.running[old.name] = self.start_service(old.name)
         return self.running[old.name]
 
+    def deploy(self):
+        last_work = self.chance.choice([0, 200, 1500])
+        return self.replace_service(lambda old: old.finish(last_work))
+
     def deploy_and_remove_files(self):
-        self.deploy().dll.unlink()
+        self.deploy().dll.unlink(missing_ok=True)
 
     def kill_program(self):
-        old = self.any_service()
-        old.child.kill()
-        self.running[old.name] = self.start_service(old.name)
+        self.replace_service(lambda old: old.child.kill())
 
     def drop_root(self):
         order(self.any_service().child, "drop")
