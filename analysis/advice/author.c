@@ -3,7 +3,7 @@
 #include "collector/placing/placed.h"
 #include "common/text.h"
 #include "dotnet/names/method_name.h"
-#include "dotnet/source/generated_files.h"
+#include "store/read/generated_files.h"
 
 bool is_dynamic_method(const struct stored_method *method)
 {
@@ -15,12 +15,6 @@ bool is_state_machine(const struct stored_method *method)
 {
 	return text_ends_with(method->part, STATE_MACHINE_PART) ||
 	       (text_equal(method->name, "MoveNext") && strpbrk(method->type, "$@"));
-}
-
-static bool is_generated_file(struct locator *locator, struct reader *reader, int64_t file)
-{
-	return file && (path_is_generated(file_path(reader, file) ?: "") ||
-			source_is_generated(&locator_source(locator, reader, file)->text));
 }
 
 static bool has_lines(struct reader *reader, const struct stored_body *body)
@@ -45,13 +39,12 @@ static enum author code_author(struct reader *reader, const struct stored_body *
 	return has_lines(reader, body) && !body->file ? AUTHOR_TOOL : AUTHOR_USER;
 }
 
-enum author method_author(struct locator *locator, struct reader *reader,
-			  const struct stored_body *body)
+enum author method_author(struct reader *reader, const struct stored_body *body)
 {
 	enum author author = code_author(reader, body);
 
 	if (author == AUTHOR_USER && (is_state_machine(stored_method(reader, body->method)) ||
-				      is_generated_file(locator, reader, body->file)))
+				      file_is_generated(reader, body->file)))
 		return AUTHOR_TOOL;
 	return author;
 }
@@ -69,7 +62,7 @@ enum author call_author(struct locator *locator, struct reader *reader,
 	enum author author = code_author(reader, body);
 
 	if (author == AUTHOR_USER && (was_added(locator, reader, body, call) ||
-				      is_generated_file(locator, reader, call_file(body, call))))
+				      file_is_generated(reader, call_file(body, call))))
 		return AUTHOR_TOOL;
 	return author;
 }

@@ -11,8 +11,7 @@ enum author {
 };
 
 /* Of the method as a whole: who could give it an attribute, or split it. */
-enum author method_author(struct locator *locator, struct reader *reader,
-			  const struct stored_body *body);
+enum author method_author(struct reader *reader, const struct stored_body *body);
 /* Of one call in it. The user's calls in an async method lie in a MoveNext of the compiler's. */
 enum author call_author(struct locator *locator, struct reader *reader,
 			const struct stored_body *body, const struct stored_call *call);

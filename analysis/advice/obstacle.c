@@ -21,9 +21,10 @@ static enum obstacle indirection(const struct refusal_facts *facts,
 		return OBSTACLE_SHARED_GENERIC;
 	if (call_flags & CALL_VIRTUAL)
 		return facts->callee_is_generic ? OBSTACLE_GENERIC_VIRTUAL : OBSTACLE_VIRTUAL;
-	/* The flags of an unplaced call are unknown, and so is its kind. */
-	if (facts->refusal.callee_il_size > 0 || facts->callee_is_generic ||
-	    !text_equal(entry->text, REASON_POINTER_TEXT))
+	/* An unplaced call has no flags. */
+	if (!text_equal(entry->text, REASON_POINTER_TEXT))
+		return facts->callee_is_generic ? OBSTACLE_GENERIC_VIRTUAL : OBSTACLE_VIRTUAL;
+	if (facts->refusal.callee_il_size > 0 || facts->callee_is_generic)
 		return OBSTACLE_AS_GIVEN;
 	return OBSTACLE_FUNCTION_POINTER;
 }

@@ -54,7 +54,7 @@ static const struct tree_node *find_node(const struct stored_tree *tree,
 static bool user_wrote_all(const struct inquiry *inquiry, struct bodies bodies)
 {
 	LIST_FOREACH (body, bodies) {
-		if (method_author(inquiry->locator, inquiry->reader, *body) != AUTHOR_USER)
+		if (method_author(inquiry->reader, *body) != AUTHOR_USER)
 			return false;
 	}
 	return true;
@@ -174,10 +174,10 @@ static enum withheld check_authors(const struct inquiry *inquiry, struct prescri
 	if (result->target == EDIT_CALL)
 		withheld = withheld_for(call_author(locator, reader, site->caller, site->call));
 	else
-		withheld = withheld_for(method_author(locator, reader, result->body));
+		withheld = withheld_for(method_author(reader, result->body));
 	if (withheld || !needs_callee_forced(result))
 		return withheld;
-	withheld = withheld_for(method_author(locator, reader, site->callee));
+	withheld = withheld_for(method_author(reader, site->callee));
 	if (withheld)
 		result->target = EDIT_CALLEE;
 	return withheld;

@@ -83,6 +83,16 @@ static int list_reasons(struct request *request)
 	return 0;
 }
 
+static void print_remedy_names(struct printer *printer, const json_t *names)
+{
+	JSON_FOREACH (name, names)
+		print(printer, STYLE_CYAN, "%s%s",
+		      name_index == 0 ? "           Remedy: " : ", or ",
+		      json_string_value(name) ?: "?");
+	if (json_array_size(names) > 0)
+		print_line_end(printer);
+}
+
 static void print_reasons(struct printer *printer, const json_t *reply)
 {
 	const json_t *rows = json_object_get(reply, "items");
@@ -99,6 +109,7 @@ static void print_reasons(struct printer *printer, const json_t *reply)
 			member_text(row, "meaning",
 				    "This version of inlinewatch does not know this reason."));
 		print_paragraph(printer, STYLE_DIM, 11, member_text(row, "advice", NULL));
+		print_remedy_names(printer, json_object_get(row, "remedies"));
 	}
 }
 

@@ -8,6 +8,8 @@
 
 #include <stdatomic.h>
 
+#define SOURCE_SIZE_MAX (64U << 20)
+
 /* The rows that are read only once between reader_begin and reader_end. */
 enum row_cache {
 	CACHED_BUILDS,
@@ -22,6 +24,7 @@ enum row_cache {
 	CACHED_INSTANTIATIONS,
 	CACHED_CALL_TARGETS,
 	CACHED_RECORDINGS,
+	CACHED_GENERATED_FILES,
 	ROW_CACHE_COUNT,
 };
 

@@ -13,6 +13,7 @@ from harness import dotnet
 from harness.daemon import inlinewatch
 from harness.filler import filled_sources
 from harness.lab import Lab
+from harness.paths import ROOT
 
 ALL = (8, 9, 10, 11)
 OLD = (8, 9)
@@ -164,6 +165,8 @@ def test_every_remedy_has_a_proof(lab):
     remedies = {name for schema in schemas.values()
                 for name in schema.get("properties", {}).get("remedy", {}).get("enum", []) if name}
     assert remedies == {proof.remedy for proof in PROOFS}
+    manual = (ROOT / "docs" / "remedies.md").read_text()
+    assert remedies == set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))
     advised = {(row["reason"], remedy) for row in daemon.items("/v1/reasons")
                for remedy in row["remedies"]}
     assert advised and advised <= {(proof.reason, proof.remedy) for proof in PROOFS}

@@ -130,8 +130,8 @@ def test_analyze_lists_the_code_of_the_method_and_not_of_its_thunk():
     ({}, "Suspends", "has async suspend", "suspends its caller"),
     ({}, "NotAwaited", "has exception handling", "through a thunk"),
     (AWAITS_INLINED, "CalleeTries", "has await inside try region", "await in a try block"),
-    (AWAITS_INLINED, "CallerTries", "within try region, has await", "out of the try block"),
-    (AWAITS_INLINED, "NotAsync", "has await, root method is not async", "in an async method"),
+    (AWAITS_INLINED, "CallerTries", "within try region, has await", "take async off the callee"),
+    (AWAITS_INLINED, "NotAsync", "has await, root method is not async", "can suspend"),
 ])
 def test_each_new_refusal_is_explained(lab, env, root, reason, words):
     analyze(build("AwaitRefusals"), "--only", f"Roots.{root}", "--db", lab.db, env=env)
