@@ -146,3 +146,8 @@ JOIN build b ON b.id = site.build
 JOIN service s ON s.id = b.service
 LEFT JOIN body ON body.id = site.body
 LEFT JOIN call ON call.body = site.body AND call.il_offset = site.il_offset;
+
+-- As "/A/B/", the assemblies that the build's first process had no right to read, nor had loaded.
+ALTER TABLE build ADD COLUMN denied TEXT;
+-- Files that its one process ran could not be read. It is in no deploy, and has no assemblies.
+ALTER TABLE build ADD COLUMN unidentified INTEGER NOT NULL DEFAULT 0;

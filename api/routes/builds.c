@@ -78,6 +78,9 @@ static const struct field build_fields[] = {
 	  "This lists up to 20 assemblies that could not be read, each with the cause." },
 	{ "labels", AS_TEXTS(labels), "It has had these labels, of which the newest comes last.",
 	  .in_table = true },
+	{ "unidentified", AS_BOOLEAN(build.is_unidentified),
+	  "Its one process had files that could not be read, so it may be the same as another "
+	  "build. It is no deploy." },
 	{ 0 },
 };
 #undef ROW

@@ -15,6 +15,7 @@ struct reading {
 	struct file_source *files;
 	const struct mapped_files *mapped;
 	const struct trace_survey *survey;
+	struct buffer *denied;
 };
 
 static void add_assembly(struct application *application, const char *path, struct span module_id,
@@ -32,14 +33,43 @@ static void add_assembly(struct application *application, const char *path, stru
 }
 
 static int open_image(struct file_source *files, enum file_kind kind, const char *path,
-		      struct image *image)
+		      struct image *image, struct error *error)
 {
 	const struct file_request request = { .kind = kind, .path = path };
-	AUTO_CLOSE int fd = files->open(files, &request, NULL);
+	AUTO_CLOSE int fd = files->open(files, &request, error);
+	int result = fd < 0 ? fd : image_of_file(fd, image, error);
 
-	if (fd < 0 || image_of_file(fd, image, NULL) < 0)
-		return -1;
-	return take_fd(&fd);
+	return result < 0 ? result : take_fd(&fd);
+}
+
+/* Other failures say nothing of the file, which the next process may well be able to open. */
+static bool shows_no_assembly(int failure)
+{
+	return failure == -ENOENT || failure == -ENOEXEC || failure == -EINVAL ||
+	       failure == -ENOTDIR || failure == -ELOOP || failure == -ENAMETOOLONG;
+}
+
+static void note_unread(struct application *application, const char *path, int failure,
+			const struct error *error)
+{
+	if (shows_no_assembly(failure) || application->unread_path)
+		return;
+	application->unread_path = arena_strdup(application->arena, path);
+	application->unread_cause = arena_strdup(application->arena, error->text);
+}
+
+/* We have the process's rights, so it cannot load what we are denied, unless it has already. */
+static void note_unopened(const struct reading *reading, const char *path, int failure,
+			  const struct error *error)
+{
+	struct application *application = reading->application;
+	AUTO_FREE char *name = path_assembly_name(path);
+
+	if (failure != -EACCES || map_find_text(&reading->mapped->files, path) ||
+	    text_equal(name, application->entry_name))
+		note_unread(application, path, failure, error);
+	else
+		buffer_printf(reading->denied, "%s/", name);
 }
 
 static void read_bundled_file(struct application *application, const struct image *executable,
@@ -76,8 +106,11 @@ static bool read_bundle(const struct reading *reading, const char *path)
 	struct application *application = reading->application;
 	CLEANUP(bundle_freep) struct bundle *bundle = NULL;
 	struct image executable;
-	AUTO_CLOSE int fd = open_image(reading->files, FILE_ASSEMBLY, path, &executable);
+	struct error error;
+	AUTO_CLOSE int fd = open_image(reading->files, FILE_ASSEMBLY, path, &executable, &error);
 
+	if (fd < 0)
+		note_unread(application, path, fd, &error);
 	if (fd < 0 || bundle_open(&executable, &bundle, NULL) < 0)
 		return false;
 	for (size_t i = 0; i < bundle->n_files; i++) {
@@ -112,11 +145,14 @@ static bool read_assembly(const struct reading *reading, const char *name)
 	static const uint8_t no_id[GUID_SIZE];
 	struct assembly_identity identity;
 	struct image image;
+	struct error error;
 
 	if (mapped && mapped->deleted)
 		return true;
 
-	AUTO_CLOSE int fd = open_image(reading->files, FILE_ASSEMBLY, path, &image);
+	AUTO_CLOSE int fd = open_image(reading->files, FILE_ASSEMBLY, path, &image, &error);
+	if (fd < 0)
+		note_unopened(reading, path, fd, &error);
 	if (fd < 0 || assembly_identify(&image, &identity, NULL) < 0)
 		return !traced;
 	add_assembly(reading->application, name, span_of(identity.mvid, GUID_SIZE),
@@ -144,9 +180,16 @@ static void read_folder(const struct reading *reading)
 	struct application *application = reading->application;
 	AUTO_TEXT_LIST struct text_list names = { 0 };
 	const char *entry = path_file_name(application->entry_path);
-	bool found = reading->files->list_assemblies(reading->files, application->folder, &names,
-						     NULL) == 0;
+	struct error error;
+	int result = reading->files->list_assemblies(reading->files, application->folder, &names,
+						     &error);
+	bool found = result == 0;
 
+	/* An executable that has its assembly beside it is no bundle, and need not be readable. */
+	if (text_list_contains(&names, entry))
+		application->unread_path = application->unread_cause = NULL;
+	if (!found)
+		note_unread(application, application->folder, result, &error);
 	if (surveyed(reading, entry) && !text_list_contains(&names, entry))
 		found = false;
 	for (size_t i = 0; found && i < names.count && i < APPLICATION_ASSEMBLIES_MAX; i++) {
@@ -175,7 +218,7 @@ static void read_deps(const struct reading *reading)
 	AUTO_FREE char *path =
 		xasprintf("%s/%s" DEPS_SUFFIX, application->folder, application->entry_name);
 	struct image image;
-	AUTO_CLOSE int fd = open_image(reading->files, FILE_DEPS_JSON, path, &image);
+	AUTO_CLOSE int fd = open_image(reading->files, FILE_DEPS_JSON, path, &image, NULL);
 
 	application->has_deps = fd >= 0 && deps_read(&image, &application->projects, NULL) == 0;
 }
@@ -207,7 +250,8 @@ void application_read(struct application *application, const char *program,
 		      struct file_source *files, const struct mapped_files *mapped,
 		      const struct trace_survey *survey)
 {
-	const struct reading reading = { application, files, mapped, survey };
+	AUTO_BUFFER struct buffer denied = { 0 };
+	const struct reading reading = { application, files, mapped, survey, &denied };
 	AUTO_FREE char *name = path_assembly_name(program);
 	AUTO_FREE char *folder = path_folder(program);
 	/* A trace names a bundled entry assembly as if it were a file beside the executable. */
@@ -228,6 +272,8 @@ void application_read(struct application *application, const char *program,
 		read_bundle(&reading, executable);
 	if (!application->files_found)
 		add_surveyed_assemblies(&reading);
+	if (denied.size > 0)
+		application->denied = arena_printf(application->arena, "/%s", buffer_text(&denied));
 	LIST_SORT(application->assemblies, compare_assemblies);
 }
 
@@ -259,8 +305,14 @@ static const char *finish_build_hash(const struct application *application, stru
 	return arena_strdup(application->arena, buffer_text(&text));
 }
 
+bool application_is_identified(const struct application *application)
+{
+	return !application->unread_path &&
+	       (application->files_found || application->assemblies.count > 0);
+}
+
 const char *application_build_hash(const struct application *application,
-				   const struct process_record *process)
+				   const struct process_record *process, bool is_identified)
 {
 	struct hasher hasher = hash_begin();
 
@@ -272,7 +324,9 @@ const char *application_build_hash(const struct application *application,
 		hash_add(&hasher, assembly->module_id, MODULE_ID_SIZE);
 	}
 	/* Processes whose files are unknown must not pass for one build. */
-	if (application->assemblies.count == 0)
+	if (!is_identified)
+		hash_add_text(&hasher, process->identity);
+	else if (application->assemblies.count == 0)
 		hash_add_text(&hasher,
 			      application->files_found ? process->program : process->identity);
 	return finish_build_hash(application, &hasher);

@@ -22,6 +22,10 @@ struct application {
 	struct text_list projects; /* for the owner to free */
 
 	struct build_assemblies assemblies; /* named as their files, less .dll */
+	const char *denied;		    /* as in struct build_record */
+	/* The first file that the process may run and we could not open, and why; or NULL. */
+	const char *unread_path;
+	const char *unread_cause;
 };
 
 /*
@@ -36,7 +40,9 @@ void application_read(struct application *application, const char *program,
 bool application_owns(const struct application *application, const struct text_list *globs,
 		      const char *assembly, const char *path);
 
+/* Of a live process: false if what could be read does not tell which build it runs. */
+bool application_is_identified(const struct application *application);
 const char *application_build_hash(const struct application *application,
-				   const struct process_record *process);
+				   const struct process_record *process, bool is_identified);
 /* Unlike `build_hash`, it changes when an assembly is rewritten. */
 const char *application_content_hash(const struct application *application, const char *build_hash);

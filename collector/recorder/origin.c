@@ -226,7 +226,13 @@ static void describe_build(struct origin *origin)
 		entry->build.label = informational_version(origin, application->entry_name);
 	digest_own_assemblies(origin);
 	entry->build.assemblies = application->assemblies;
-	entry->build.hash = application_build_hash(application, &entry->record);
+	entry->build.denied = application->denied;
+	/* A trace file names its modules itself. */
+	entry->build.is_unidentified = !entry->from_file && !application_is_identified(application);
+	if (entry->build.is_unidentified && application->unread_path)
+		note_unusable(origin, application->unread_path, application->unread_cause);
+	entry->build.hash =
+		application_build_hash(application, &entry->record, !entry->build.is_unidentified);
 	entry->build.content_hash = application_content_hash(application, entry->build.hash);
 }
 

@@ -132,7 +132,11 @@ static void attach(struct process_entry *entry)
 		store_first_attach(store, &entry->ids, &entry->record, &entry->build,
 				   entry->attached);
 	store_build_hash(store, entry->ids.build, entry->stored_build);
-	entry->files_are_its_build = store_find_build(store, &entry->build) == entry->ids.build;
+	entry->files_are_its_build = store_find_build(store, entry->ids.service, &entry->record,
+						      &entry->build) == entry->ids.build;
+	if (entry->files_are_its_build && entry->build.is_unidentified && !entry->status.detail)
+		entry->status.detail =
+			"its build is unidentified, as its files could not be read, and counts as no deploy; restart it once they can be";
 	entry->writer = compilation_writer_new(store, &entry->ids);
 	if (entry->analyze)
 		compilation_writer_see_mode(entry->writer, MODE_ANALYZE);

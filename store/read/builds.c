@@ -17,13 +17,15 @@ const struct stored_build *stored_build(struct reader *reader, int64_t id)
 		AUTO_SQL struct sql *row = reader_query(
 			reader,
 			"SELECT id, service, hash, label, runtime, first_seen, last_seen, last_started,"
-			" compilations, inlined, refused, samples, revision FROM build WHERE id = ?1",
+			" compilations, inlined, refused, samples, revision, unidentified FROM build"
+			" WHERE id = ?1",
 			id);
 
 		sql_read(row, &build->id, &build->service, &build->hash, &build->label,
 			 &build->runtime, &build->first_seen, &build->last_seen,
 			 &build->last_started, &build->compilations, &build->inlined,
-			 &build->refused, &build->samples, &build->revision);
+			 &build->refused, &build->samples, &build->revision,
+			 &build->is_unidentified);
 	}
 	return build;
 }
@@ -77,7 +79,7 @@ int64_t recent_build(struct reader *reader, int64_t service, int64_t age)
 	return reader_select(
 		reader,
 		"SELECT b.id FROM service s CROSS JOIN build b ON b.service = s.id WHERE ?1 IN (0, s.id)"
-		" ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2",
+		" AND (?2 = 0 OR NOT unidentified) ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2",
 		service, age);
 }
 

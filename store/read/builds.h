@@ -17,6 +17,7 @@ struct stored_build {
 	int64_t refused;
 	int64_t samples;
 	int64_t revision; /* grows with each write to the build */
+	bool is_unidentified;
 };
 
 /* All zeroes if there is no such build. */

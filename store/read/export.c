@@ -13,7 +13,10 @@ struct exported_build exported_build(struct reader *reader, int64_t id)
 		"SELECT s.name, s.owner, a.name, iif(a.name IS NULL, b.hash, hex(a.module_id)"
 		"  || iif(b.rewritten, printf(' %d %s', a.metadata_size, hex(a.content)), ''))"
 		" FROM build b JOIN service s ON s.id = b.service"
-		" LEFT JOIN build_assembly a ON a.build = b.id WHERE b.id = ?1 ORDER BY a.name",
+		" LEFT JOIN build_assembly a ON a.build = b.id"
+		/* Those that were denied may be added later, and the id must stay. */
+		"  AND NOT instr(coalesce(b.denied, ''), '/' || a.name || '/')"
+		" WHERE b.id = ?1 ORDER BY a.name",
 		id);
 	struct exported_build build = { .stored = *stored_build(reader, id) };
 	AUTO_BUFFER struct buffer hex = { 0 };

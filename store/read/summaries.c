@@ -63,7 +63,8 @@ struct build_summaries summarize_builds(struct reader *reader, const struct filt
 	static const char statement[] =
 		"SELECT id, (SELECT count(*) FROM process WHERE build = b.id),"
 		" (SELECT id FROM build WHERE +service = b.service AND id < b.id"
-		"  ORDER BY id DESC)" FROM_BUILDS " LIMIT :limit";
+		"  AND NOT unidentified AND NOT b.unidentified ORDER BY id DESC)" FROM_BUILDS
+		" LIMIT :limit";
 	struct scan scan = scan_after(reader, filter, page);
 	AUTO_SQL struct sql *rows = scan_query(&scan, statement);
 	struct build_summaries builds = { 0 };

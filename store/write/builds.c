@@ -5,8 +5,10 @@
 #include "store/write/builds.h"
 
 #include "common/text.h"
+#include "store/deploy_rule.h"
 
 #define BUILD_LABELS_MAX 100
+#define COMPARED_BUILDS_MAX 20
 #define ASSEMBLY_ROW_BYTES 64
 
 static struct span content_of(const struct build_assembly *assembly)
@@ -33,7 +35,7 @@ static bool has_other_contents(struct store *store, int64_t id, const struct bui
 	return false;
 }
 
-int64_t store_find_build(struct store *store, const struct build_record *build)
+static int64_t find_by_hash(struct store *store, const struct build_record *build)
 {
 	int64_t same =
 		store_select(store, "SELECT id FROM build WHERE hash = ?", build->content_hash);
@@ -42,6 +44,58 @@ int64_t store_find_build(struct store *store, const struct build_record *build)
 	if (same || !first)
 		return same;
 	return has_other_contents(store, first, build) ? 0 : first;
+}
+
+/* Whether the two differ only by files that one of them was denied. */
+static bool differs_only_in_rights(struct store *store, int64_t id,
+				   const struct build_record *build)
+{
+	LIST_FOREACH (assembly, build->assemblies) {
+		if (!store_select(
+			    store,
+			    "SELECT coalesce((SELECT module_id = ?3 FROM build_assembly"
+			    "  WHERE build = ?1 AND name = ?2), instr(denied, '/' || ?2 || '/'))"
+			    " FROM build WHERE id = ?1",
+			    id, assembly->name, span_of(assembly->module_id, MODULE_ID_SIZE)))
+			return false;
+	}
+
+	AUTO_SQL struct sql *theirs = store_query(
+		store,
+		"SELECT name FROM build_assembly WHERE build = ? AND NOT instr(?, '/' || name || '/')"
+		" ORDER BY name",
+		id, build->denied ?: "");
+	size_t ours = 0;
+
+	for (const char *name; sql_read(theirs, &name);) {
+		while (ours < build->assemblies.count &&
+		       !text_equal(build->assemblies.items[ours].name, name))
+			ours++;
+		if (ours == build->assemblies.count)
+			return false;
+	}
+	return !has_other_contents(store, id, build);
+}
+
+int64_t store_find_build(struct store *store, int64_t service, const struct process_record *process,
+			 const struct build_record *build)
+{
+	int64_t id = find_by_hash(store, build);
+
+	if (id || build->is_unidentified)
+		return id;
+
+	AUTO_SQL struct sql *candidates = store_query(
+		store,
+		"SELECT id FROM build b WHERE service = ? AND runtime IS ? AND NOT unidentified"
+		" AND coalesce(denied, ?) NOT NULL ORDER BY " LATEST_FIRST " LIMIT ?",
+		service, process->runtime, build->denied, COMPARED_BUILDS_MAX);
+
+	while (sql_read(candidates, &id)) {
+		if (differs_only_in_rights(store, id, build))
+			return id;
+	}
+	return 0;
 }
 
 static int64_t insert_build(struct store *store, int64_t service,
@@ -53,10 +107,12 @@ static int64_t insert_build(struct store *store, int64_t service,
 	return store_insert(
 		store,
 		"INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
-		" last_started, stored_bytes, rewritten) VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?)",
+		" last_started, stored_bytes, rewritten, denied, unidentified)"
+		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?, ?)",
 		service, is_taken ? build->content_hash : build->hash, build->label,
 		process->runtime, time, process->started,
-		(int64_t)build->assemblies.count * ASSEMBLY_ROW_BYTES, is_taken);
+		(int64_t)build->assemblies.count * ASSEMBLY_ROW_BYTES, is_taken, build->denied,
+		build->is_unidentified);
 }
 
 static void add_assemblies(struct store *store, int64_t id, const struct build_record *build)
@@ -90,7 +146,7 @@ static void add_label(struct store *store, int64_t build, const char *label, int
 int64_t store_build(struct store *store, int64_t service, const struct process_record *process,
 		    const struct build_record *build, int64_t time)
 {
-	int64_t id = store_find_build(store, build);
+	int64_t id = store_find_build(store, service, process, build);
 
 	if (id)
 		store_run(store,
@@ -101,7 +157,8 @@ int64_t store_build(struct store *store, int64_t service, const struct process_r
 			  time, process->started, build->label, id);
 	else
 		id = insert_build(store, service, process, build, time);
-	add_assemblies(store, id, build);
+	if (!build->is_unidentified)
+		add_assemblies(store, id, build);
 	if (build->label)
 		add_label(store, id, build->label, process->started);
 	return id;

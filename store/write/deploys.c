@@ -6,15 +6,16 @@
 
 #define RUN_COLUMNS                                                                                \
 	"SELECT build, id, started, coalesce(max(ended, started), ?3),"                            \
-	" coalesce(ended, last_seen), identity GLOB 'trace:*' FROM process"
+	" coalesce(ended, last_seen), identity GLOB 'trace:*' FROM process"                        \
+	" WHERE NOT EXISTS (SELECT 1 FROM build WHERE id = process.build AND unidentified)"
 
 static struct build_runs read_runs(struct sql_connection *sql, struct deploy_replay *replay,
 				   int64_t service)
 {
 	static const char statement[] = RUN_COLUMNS
-		" WHERE service = ?1 AND last_seen >= ?2 AND state = 'exited'"
+		" AND service = ?1 AND last_seen >= ?2 AND state = 'exited'"
 		" UNION ALL " RUN_COLUMNS
-		" WHERE +service = ?1 AND state IN ('attached', 'unreachable', 'excluded')"
+		" AND +service = ?1 AND state IN ('attached', 'unreachable', 'excluded')"
 		" UNION ALL SELECT build, 0, time, time, time, 0 FROM deploy"
 		" WHERE service = ?1 AND time >= ?2"
 		" AND NOT EXISTS (SELECT 1 FROM process WHERE id = deploy.process)"

@@ -24,6 +24,9 @@ struct build_record {
 	const char *label;
 	struct build_assemblies assemblies; /* ordered by name */
 	const char *content_hash;	    /* its id if a build with other contents has `hash` */
+	/* "/A/B/": files that the process may not read and has not loaded; or NULL. */
+	const char *denied;
+	bool is_unidentified; /* files that it runs could not be read, so `hash` is its alone */
 };
 
 struct process_record {
