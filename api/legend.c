@@ -29,7 +29,7 @@ static const struct {
 			    "An inline within the callee, which is lost or won together with it." },
 	[LEGEND_CALL_MARK] = { "^^^", "These characters are the call." },
 	[LEGEND_STATEMENT_MARK] = { "~",
-				    "The call is somewhere in the statement that starts here." },
+				    "The call is somewhere in the statement that starts on the line above." },
 	[LEGEND_SIZE] = { "N B", "The callee has N bytes of IL." },
 	[LEGEND_IL_OFFSET] = { "IL_nnnn",
 			       "The call has no source line. This is its offset in the caller's IL." },

@@ -31,6 +31,13 @@
 	"This is the line on which the statement with the call starts, counted from 1.", __VA_ARGS__ }
 #define COLUMN_FIELD(m) { "column", AS_POSITIVE(m), \
 	"This is the column at which that statement starts, counted from 1 in UTF-16 units." }
+/* Of the struct extent that locate_call gives. */
+#define OWN_POSITION_FIELDS(m) \
+	{ "call_line", AS_POSITIVE(m.start.line), \
+	  "The call's own characters, such as the callee's name, are on this line. It is null " \
+	  "if only the statement is known." }, \
+	{ "call_column", AS_POSITIVE(m.start.column), "They start at this column." }, \
+	{ "call_end_column", AS_POSITIVE(m.end.column), "They end just before this column." }
 #define CALLEE_SIZE_FIELD(m) { "callee_il_size", AS_POSITIVE(m), \
 	"This is the size in bytes of the IL of the method that the JIT inlined or refused." }
 #define JIT_ADDED_FIELD(member) { "jit_added", member, \

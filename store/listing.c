@@ -1,6 +1,7 @@
 /* The packed form is a run of varints and NUL-terminated texts, in the order of struct listing. */
 #include "store/listing.h"
 
+#include "common/text.h"
 #include "common/utf.h"
 #include "dotnet/names/method_name.h"
 
@@ -241,4 +242,19 @@ bool listing_unpack(struct span packed, struct arena *arena, struct listing *ret
 		return false;
 	*ret = listing;
 	return true;
+}
+
+const char *listing_variable_name(const struct listing *listing, const struct il_instruction *code)
+{
+	const char *opcode = code->info->name;
+	bool argument = text_starts_with(opcode + 2, "arg");
+	uint64_t number = (uint64_t)code->integer;
+
+	if ((!argument && !text_starts_with(opcode + 2, "loc")) || code->opcode == IL_LOCALLOC)
+		return "";
+	if (code->info->operand == OPERAND_NONE)
+		number = (uint64_t)(opcode[strlen(opcode) - 1] - '0');
+	if (argument)
+		return number < listing->argument_count ? listing->arguments[number] : "";
+	return number < listing->local_count ? listing->locals[number].name : "";
 }

@@ -38,3 +38,5 @@ struct listing {
 
 /* The result points into `packed` and `arena`. False if the bytes are damaged. */
 bool listing_unpack(struct span packed, struct arena *arena, struct listing *ret);
+/* "" unless the instruction names an argument or a local that has a name. */
+const char *listing_variable_name(const struct listing *listing, const struct il_instruction *code);

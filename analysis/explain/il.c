@@ -17,22 +17,6 @@ static const char *name_token(struct reader *reader, const struct explained_il *
 		       ?: arena_printf(reader_arena(reader), "0x%08" PRIx32, token);
 }
 
-/* "" unless the instruction names an argument or a local that has a name. */
-static const char *name_variable(const struct listing *listing, const struct il_instruction *code)
-{
-	const char *opcode = code->info->name;
-	bool argument = text_starts_with(opcode + 2, "arg");
-	uint64_t number = (uint64_t)code->integer;
-
-	if ((!argument && !text_starts_with(opcode + 2, "loc")) || code->opcode == IL_LOCALLOC)
-		return "";
-	if (code->info->operand == OPERAND_NONE)
-		number = (uint64_t)(opcode[strlen(opcode) - 1] - '0');
-	if (argument)
-		return number < listing->argument_count ? listing->arguments[number] : "";
-	return number < listing->local_count ? listing->locals[number].name : "";
-}
-
 static const char *print_switch(struct arena *arena, const struct il_instruction *code)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -59,7 +43,7 @@ static const char *print_real(struct arena *arena, const struct il_instruction *
 static const char *print_operand(struct arena *arena, const struct listing *listing,
 				 const struct il_instruction *code)
 {
-	const char *variable = name_variable(listing, code);
+	const char *variable = listing_variable_name(listing, code);
 
 	switch (code->info->operand) {
 	case OPERAND_NONE:

@@ -1,10 +1,12 @@
 #include "analysis/explain/locator.h"
 
-#include "analysis/naming/naming_syntax.h"
+#include "common/text.h"
+#include "dotnet/source/basic_columns.h"
 
 void locator_free(struct locator *locator)
 {
 	map_free(&locator->sources);
+	map_free(&locator->bodies);
 	map_free(&locator->positions);
 }
 
@@ -20,97 +22,53 @@ const struct stored_source *locator_source(struct locator *locator, struct reade
 	return source;
 }
 
-/* Total of System.IFoo.Total, Helper of .Helper(int), List of System.List<T>. */
-static const char *last_name(struct reader *reader, const char *text)
+/* F# gets no marks: its compiler inlines, so a statement's calls may be written anywhere. */
+static void search_statement(const char *path, const struct source_text *text,
+			     const struct written_statement *statement)
 {
-	struct segments segments;
+	const char *extension = strrchr(path ?: "", '.') ?: "";
 
-	segments.count = 0;
-	if (!segments_split(slice_of(text), &segments) || segments.count == 0)
-		return "";
-
-	struct slice name = segments.items[segments.count - 1].name;
-	return arena_strndup(reader_arena(reader), name.start, name.length);
+	if (text_is_among(extension, ".cs .csx .cshtml .razor"))
+		call_columns_find(text, statement);
+	else if (text_is_among(extension, ".vb") && !statement->is_case_labels)
+		basic_columns_find(text, statement);
 }
 
-struct written_call call_as_written(struct reader *reader, const struct stored_call *call)
+static void search_body(struct locator *locator, struct reader *reader,
+			const struct stored_body *body)
 {
-	const struct stored_method *target = stored_method(reader, call->site.target);
-
-	return (struct written_call){
-		.member = last_name(reader, *target->part ? target->part : target->name),
-		.type = last_name(reader, target->type),
-		.is_delegate = call->flags & CALL_DELEGATE,
-	};
-}
-
-/* Calls that lie within another's statement follow that statement's own. */
-static int compare_statements(const void *a, const void *b)
-{
-	const struct stored_call *left = a;
-	const struct stored_call *right = b;
-
-	return COMPARE(left->file, right->file) ?: position_compare(left->statement.start, right->statement.start)
-		       ?: position_compare(left->statement.end, right->statement.end)
-		       ?: COMPARE(left->il_offset, right->il_offset);
-}
-
-/* Finds the calls of the statement that starts the sorted `calls`, and returns their number. */
-static size_t locate_statement(struct locator *locator, struct reader *reader, int64_t body,
-			       const struct stored_call *calls, size_t count)
-{
-	const struct stored_source *source = locator_source(locator, reader, calls->file);
-	struct LIST_OF(struct written_call) written = { 0 };
 	AUTO_ARENA struct arena scratch = { 0 };
-	struct extents nested = { 0 };
+	struct compiled_statements statements = statements_of_body(reader, body, &scratch);
 
-	LIST_FOREACH (lambda, source->nested)
-		if (extent_contains(calls->statement, *lambda))
-			LIST_ADD(&scratch, nested, *lambda);
-	/* The arms of a switch expression are statements too. */
-	for (size_t i = 0; i < count && calls[i].file == calls->file; i++) {
-		if (extent_equal(calls->statement, calls[i].statement))
-			LIST_ADD(&scratch, written, call_as_written(reader, &calls[i]));
-		else if (extent_contains(calls->statement, calls[i].statement))
-			LIST_ADD(&scratch, nested, calls[i].statement);
-		else
-			break;
+	LIST_FOREACH (statement, statements) {
+		if (reader_stopped(reader))
+			return;
+		search_statement(file_path(reader, statement->file),
+				 &locator_source(locator, reader, statement->file)->text,
+				 &statement->written);
+		LIST_FOREACH (step, statement->written.steps) {
+			const int64_t key[] = { body->id, step->code.offset };
+
+			if (step->call.member && step->found.start.line > 0)
+				*(struct extent *)map_ensure(&locator->positions, key, sizeof(key),
+							     sizeof(step->found), NULL) =
+					step->found;
+		}
 	}
-	call_columns_find(&source->text,
-			  &(struct written_statement){ calls->statement, written.items,
-						       written.count, nested.items, nested.count });
-	for (size_t i = 0; i < written.count; i++) {
-		const int64_t key[] = { body, calls[i].il_offset };
-		struct extent *position =
-			map_ensure(&locator->positions, key, sizeof(key), sizeof(*position), NULL);
-
-		*position = written.items[i].found;
-	}
-	return written.count;
-}
-
-/* A statement's calls need not be neighbours in the IL: an await splits them. */
-static void locate_calls(struct locator *locator, struct reader *reader,
-			 const struct stored_body *body)
-{
-	struct stored_calls calls = body_calls(reader, body);
-
-	calls.items =
-		arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(*calls.items));
-	LIST_SORT(calls, compare_statements);
-	for (size_t i = 0; i < calls.count && !reader_stopped(reader);)
-		i += locate_statement(locator, reader, body->id, calls.items + i, calls.count - i);
 }
 
 struct extent locate_call(struct locator *locator, struct reader *reader,
 			  const struct stored_body *body, const struct stored_call *call)
 {
 	const int64_t key[] = { body->id, call->il_offset };
-	const struct extent *own = map_find(&locator->positions, key, sizeof(key));
+	bool is_new;
 
-	if (!own && !locator_source(locator, reader, call->file)->no_text) {
-		locate_calls(locator, reader, body);
-		own = map_find(&locator->positions, key, sizeof(key));
-	}
+	if (!call->site.target || locator_source(locator, reader, call_file(body, call))->no_text)
+		return (struct extent){ 0 };
+	map_ensure_id(&locator->bodies, body->id, 0, &is_new);
+	if (is_new)
+		search_body(locator, reader, body);
+
+	const struct extent *own = map_find(&locator->positions, key, sizeof(key));
 	return own ? *own : (struct extent){ 0 };
 }

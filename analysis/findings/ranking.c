@@ -200,7 +200,12 @@ struct finding_report report_finding(struct locator *locator, struct reader *rea
 	struct finding_subject subject = subject_of(reader, ranked->build, finding);
 	struct arena *arena = reader_arena(reader);
 	AUTO_BUFFER struct buffer message = { 0 };
+	struct stored_call call = finding->call;
+	const struct stored_body *caller = stored_body(reader, finding->caller);
+	struct extent own = locate_call(locator, reader, caller, &call);
 
+	if (own.start.line > 0)
+		call.file = call_file(caller, &call);
 	rule->describe(&subject, &message);
 	return (struct finding_report){
 		.rule = rule->number,
@@ -208,7 +213,8 @@ struct finding_report report_finding(struct locator *locator, struct reader *rea
 		.service = stored_build(reader, ranked->build)->service,
 		.build = ranked->build,
 		.assembly = subject.assembly,
-		.call = finding->call,
+		.call = call,
+		.own = own,
 		.callee = finding->callee.method,
 		.root = finding->root.method,
 		.callee_il_size = finding->callee.il_size,

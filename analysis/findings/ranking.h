@@ -38,7 +38,8 @@ struct finding_report {
 	int64_t build;
 	const char *assembly;
 	struct stored_call call;
-	int64_t callee; /* methods */
+	struct extent own; /* the call's own characters */
+	int64_t callee;	   /* methods */
 	int64_t root;
 	int64_t callee_il_size;
 	const char *reason;

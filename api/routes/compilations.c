@@ -1,4 +1,5 @@
 /* The history: the lists of compilations and of decisions, and one compilation with its tree. */
+#include "analysis/explain/calls.h"
 #include "analysis/refusal.h"
 #include "api/method_parameters.h"
 #include "api/parameters.h"
@@ -17,6 +18,7 @@ struct decision_rows LIST_OF(struct decision_row);
 struct decision_row {
 	const char *id;
 	struct stored_decision decision;
+	struct extent own;
 	bool inlined;
 	enum placement_kind placement;
 	struct stored_compilation compilation; /* in the list */
@@ -123,6 +125,7 @@ static const struct field decision_fields[] = {
 	DECISION_FIELDS,
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	REAL_REASON_FIELD(real_reason),
+	OWN_POSITION_FIELDS(own),
 	{ 0 },
 };
 
@@ -133,6 +136,7 @@ static const struct field node_fields[] = {
 	{ "children", AS_OBJECTS(children, node_fields),
 	  "These decisions are on calls in the callee." },
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
+	OWN_POSITION_FIELDS(own),
 	{ 0 },
 };
 #undef ROW
@@ -236,27 +240,33 @@ const struct route compilations_route = {
 	.run = list_compilations,
 };
 
-static struct decision_row describe_decision(struct reader *reader, int64_t build,
+static struct decision_row describe_decision(struct explainer *explainer, int64_t build,
 					     const struct stored_decision *decision)
 {
+	struct reader *reader = explainer->reader;
 	struct decision_row row = {
 		.decision = *decision,
+		.own = locate_call(&explainer->locator, reader, decision->caller_body,
+				   &decision->call),
 		.inlined = !decision->reason,
 		.placement = decision_placement(decision->il_offset, decision->flags),
 		.real_reason = real_reason(reader, build, decision->reason, decision->callee.id,
 					   decision->flags),
 	};
 
+	if (row.own.start.line > 0)
+		row.decision.call.file = call_file(decision->caller_body, &decision->call);
 	if (decision->flags & NODE_ADDED)
 		row.decision.il_offset = NO_VALUE;
 	return row;
 }
 
-static void add_decisions(struct request *request, const struct stored_compilation *compilation)
+static void add_decisions(struct request *request, struct explainer *explainer,
+			  const struct stored_compilation *compilation)
 {
 	LIST_FOREACH (decision, compilation->decisions) {
 		struct decision_row row =
-			describe_decision(request->reader, compilation->build, decision);
+			describe_decision(explainer, compilation->build, decision);
 
 		row.id = arena_printf(request->arena, "%" PRId64 "_%" PRId64, compilation->id,
 				      decision->ordinal);
@@ -268,6 +278,7 @@ static void add_decisions(struct request *request, const struct stored_compilati
 static int list_decisions(struct request *request)
 {
 	struct reader *reader = request->reader;
+	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
 	const char *site_id = request_text(request, "callsite");
 	struct history_search search;
 	struct site_key site;
@@ -282,7 +293,7 @@ static int list_decisions(struct request *request)
 	struct stored_compilations found =
 		find_decisions(reader, &request->filter, &request->page, &search);
 	LIST_FOREACH (compilation, found)
-		add_decisions(request, compilation);
+		add_decisions(request, &explainer, compilation);
 	set_cursor(request, arena_printf(request->arena, "%" PRId64 "_0",
 					 newest_compilation_id(reader) + 1));
 	return 0;
@@ -329,22 +340,23 @@ static struct branch *branch_at(struct map *branches, int64_t ordinal)
 	return map_ensure_id(branches, (uint64_t)ordinal, sizeof(struct branch), NULL);
 }
 
-static void show_branch(struct reader *reader, int64_t build, struct branch *branch, int depth,
-			struct decision_rows *siblings)
+static void show_branch(struct explainer *explainer, int64_t build, struct branch *branch,
+			int depth, struct decision_rows *siblings)
 {
 	if (!branch->decision || depth > NESTING_MAX)
 		return;
 
-	struct decision_row row = describe_decision(reader, build, TAKE(branch->decision));
+	struct decision_row row = describe_decision(explainer, build, TAKE(branch->decision));
 
 	for (struct branch *child = branch->first_child; child; child = child->next_sibling)
-		show_branch(reader, build, child, depth + 1, &row.children);
-	LIST_ADD(reader_arena(reader), *siblings, row);
+		show_branch(explainer, build, child, depth + 1, &row.children);
+	LIST_ADD(reader_arena(explainer->reader), *siblings, row);
 }
 
 static void nest_decisions(struct reader *reader, struct compilation_row *row)
 {
 	int64_t build = row->compilation.build;
+	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
 	AUTO_MAP struct map branches = { 0 };
 
 	/* They come last first, so each goes to the front of its siblings. */
@@ -358,13 +370,13 @@ static void nest_decisions(struct reader *reader, struct compilation_row *row)
 	}
 	for (struct branch *top = branch_at(&branches, 0)->first_child; top;
 	     top = top->next_sibling)
-		show_branch(reader, build, top, 1, &row->placed);
+		show_branch(&explainer, build, top, 1, &row->placed);
 	for (struct branch *top = branch_at(&branches, NO_VALUE)->first_child; top;
 	     top = top->next_sibling)
-		show_branch(reader, build, top, 1, &row->unplaced);
+		show_branch(&explainer, build, top, 1, &row->unplaced);
 	/* What is nested too deeply is still shown, with its parent's ordinal. */
 	MAP_FOREACH (struct branch, branch, &branches)
-		show_branch(reader, build, branch, 1, &row->unplaced);
+		show_branch(&explainer, build, branch, 1, &row->unplaced);
 }
 
 static int show_compilation(struct request *request)

@@ -26,13 +26,15 @@ static int list_findings(struct request *request)
 /* MSBuild's form, which editors and CI logs turn into links. */
 static void print_finding(struct printer *printer, const json_t *finding)
 {
-	long long line = member_integer(finding, "line", 0);
+	long long line = member_integer(finding, "call_line", member_integer(finding, "line", 0));
+	long long column =
+		member_integer(finding, "call_column", member_integer(finding, "column", 1));
 	const char *reason = member_text(finding, "reason", NULL);
 	const json_t *share = json_object_get(finding, "cpu_share");
 
 	if (member_text(finding, "file", NULL) && line)
 		print(printer, STYLE_BOLD, "%s(%lld,%lld): ", member_text(finding, "file", ""),
-		      line, (long long)member_integer(finding, "column", 1));
+		      line, column);
 	else
 		print(printer, STYLE_BOLD, "%s.dll: ", member_text(finding, "assembly", "unknown"));
 	print(printer, STYLE_YELLOW, "warning %s: ", member_text(finding, "code", "IW000"));
@@ -102,6 +104,7 @@ static const struct field finding_fields[] = {
 	{ "real_reason", AS_TEXT(real_reason),
 	  "This is the call site's real reason, as in /v1/callsites. It differs from the reason only if the call was refused for several." },
 	REMEDY_FIELDS(advice),
+	OWN_POSITION_FIELDS(own),
 	{ 0 },
 };
 #undef ROW

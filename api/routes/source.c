@@ -176,17 +176,24 @@ static void print_code(struct printer *printer, const char *line, const struct m
 	print_line_end(printer);
 }
 
-/* Carets point at a call; a tilde at the start of a statement in which it could not be found. */
-static void print_pointer(struct printer *printer, const char *line, const struct mark *mark)
+static void print_carets(struct printer *printer, const char *line, const struct mark *mark)
 {
-	int width = is_exact(mark) ? terminal_columns(line, mark->start, mark->end) : 1;
-	char pointer[POINTER_INDENT_MAX + TAB_COLUMNS + 1] = { 0 };
+	int width = terminal_columns(line, mark->start, mark->end);
+	char carets[POINTER_INDENT_MAX + TAB_COLUMNS + 1] = { 0 };
 
-	memset(pointer, is_exact(mark) ? '^' : '~', (size_t)(width > 0 ? width : 1));
+	memset(carets, '^', (size_t)(width > 0 ? width : 1));
 	print(printer, STYLE_DIM, "%6s | ", "");
 	print(printer, STYLE_PLAIN, "%*s", terminal_columns(line, 0, mark->start), "");
-	print_term(printer, style_of(mark),
-		   is_exact(mark) ? LEGEND_CALL_MARK : LEGEND_STATEMENT_MARK, "%s ", pointer);
+	print_term(printer, style_of(mark), LEGEND_CALL_MARK, "%s ", carets);
+}
+
+/* A call of which only the statement is known gets a tilde in the margin, under no character. */
+static void print_pointer(struct printer *printer, const char *line, const struct mark *mark)
+{
+	if (is_exact(mark))
+		print_carets(printer, line, mark);
+	else
+		print_term(printer, STYLE_DIM, LEGEND_STATEMENT_MARK, "%6s | ", "~");
 	if (is_exact(mark) && !mark->shared)
 		print_outcome(printer, mark->call);
 	else

@@ -43,9 +43,13 @@ static void print_heading(struct printer *printer, const json_t *compilation)
 static void print_place(struct printer *printer, const json_t *decision)
 {
 	const char *file = member_text(decision, "file", NULL);
+	int64_t line = member_integer(decision, "call_line", 0);
 	int64_t offset = member_integer(decision, "il_offset", -1);
 
-	if (file)
+	if (file && line > 0)
+		print(printer, STYLE_DIM, "  at %s:%" PRId64 ":%" PRId64, path_file_name(file),
+		      line, member_integer(decision, "call_column", 0));
+	else if (file)
 		print(printer, STYLE_DIM, "  at %s:%" PRId64, path_file_name(file),
 		      member_integer(decision, "line", 0));
 	else if (offset >= 0)

@@ -1,24 +1,19 @@
 /*
- * Finds each call within its statement, since a PDB gives only the statement. A name is tied to its
- * calls only when the text has it exactly as often as the IL does, and in an order that is certain.
+ * Finds each call within its statement, since a PDB gives only the statement. The statement's
+ * instructions are laid beside what its text mentions, and a call is found only if all the best
+ * ways of doing so agree on it.
  */
 #pragma once
 
-#include "dotnet/source/source_text.h"
-
-struct written_call {
-	const char *member;  /* as in metadata: Total, get_Count, op_Addition, .ctor */
-	const char *type;    /* its type, without namespace or type parameters */
-	bool is_delegate;    /* a delegate's Invoke */
-	struct extent found; /* set by call_columns_find; its line is 0 when unsure */
-};
+#include "dotnet/source/steps.h"
 
 struct written_statement {
 	struct extent extent;
-	struct written_call *calls; /* in the order of the IL */
-	size_t call_count;
-	const struct extent *nested; /* statements of lambdas, which may lie within this one */
-	size_t nested_count;
+	struct steps steps;    /* in the order of the IL */
+	struct extents nested; /* the method's other statements that lie within this one */
+	/* The steps have no position, and may test `case` patterns. The extent is then from the
+	 * start of the statement before them to that of the one after them. */
+	bool is_case_labels;
 };
 
 void call_columns_find(const struct source_text *text, const struct written_statement *statement);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #define STRING_NESTING_MAX 16
 
@@ -26,9 +27,9 @@ struct lexer {
 };
 
 /* The longest first. `>>` stays two tokens, as it may close two lists of type arguments. */
-static const char *const operators[] = { "<<=", "?\?=", "=>", "==", "!=", "<=", ">=", "+=",
-					 "-=",	"*=",	"/=", "%=", "&=", "|=", "^=", "++",
-					 "--",	"&&",	"||", "??", "?.", "<<", "::", "->" };
+static const char *const operators[] = { "<<=", "?\?=", "=>", "==", "!=", "<=", ">=", "+=", "-=",
+					 "*=",	"/=",	"%=", "&=", "|=", "^=", "++", "--", "&&",
+					 "||",	"??",	"?.", "<<", "::", "->", ".." };
 
 static bool at_end(const struct lexer *lexer)
 {
@@ -49,9 +50,29 @@ static void advance(struct lexer *lexer, size_t bytes)
 	}
 }
 
+static void add_marker(struct lexer *lexer, const char *text)
+{
+	struct source_tokens *tokens = lexer->tokens;
+	struct source_token token = {
+		text, strlen(text), { lexer->at, lexer->at }, .depth = lexer->depth
+	};
+
+	ARRAY_APPEND(tokens->items, tokens->count, tokens->capacity, token);
+}
+
 static bool is_word_byte(char byte)
 {
 	return isalnum((unsigned char)byte) || byte == '_' || (unsigned char)byte >= 0x80;
+}
+
+static void skip_line(struct lexer *lexer)
+{
+	const char *directive = lexer->rest + strspn(lexer->rest, "# \t");
+
+	if (*lexer->rest == '#' &&
+	    (text_starts_with(directive, "if") || text_starts_with(directive, "el")))
+		lexer->tokens->certain = MIN(lexer->tokens->certain, lexer->tokens->count);
+	advance(lexer, strlen(lexer->rest));
 }
 
 static void skip_block_comment(struct lexer *lexer)
@@ -68,6 +89,7 @@ static void skip_character_literal(struct lexer *lexer)
 	const char *text = lexer->rest;
 	size_t length = 2;
 
+	add_marker(lexer, STRING_TOKEN);
 	if (text[1] == '\\' && text[2]) {
 		length = 3 + strspn(text + 3, "0123456789abcdefABCDEF");
 	} else if (text[1]) {
@@ -94,6 +116,7 @@ static void skip_string_text(struct lexer *lexer, struct string_literal string)
 		} else if (braces > 0 && braces >= string.dollars &&
 			   lexer->string_count < STRING_NESTING_MAX) {
 			advance(lexer, braces);
+			add_marker(lexer, HOLE_START);
 			string.hole_depth = lexer->depth;
 			lexer->strings[lexer->string_count++] = string;
 			return;
@@ -113,6 +136,7 @@ static bool skip_string(struct lexer *lexer)
 		return false;
 	string.dollars = prefix - string.verbatim;
 	string.quotes = quotes >= 3 && !string.verbatim ? quotes : 1;
+	add_marker(lexer, STRING_TOKEN);
 	advance(lexer, prefix + string.quotes);
 	skip_string_text(lexer, string);
 	return true;
@@ -122,17 +146,38 @@ static bool skip_string(struct lexer *lexer)
 static bool leave_hole(struct lexer *lexer)
 {
 	if (lexer->string_count == 0 || (*lexer->rest != '}' && *lexer->rest != ':') ||
-	    lexer->strings[lexer->string_count - 1].hole_depth != lexer->depth)
+	    lexer->strings[lexer->string_count - 1].hole_depth != lexer->depth ||
+	    text_starts_with(lexer->rest, "::"))
 		return false;
+	add_marker(lexer, HOLE_END);
 	advance(lexer, 1);
 	skip_string_text(lexer, lexer->strings[--lexer->string_count]);
 	return true;
+}
+
+/* As in 1, 0xff, 1.5e-3f and .5; but 1..2 and 1.ToString() have more tokens. */
+static size_t number_length(const char *text)
+{
+	bool is_hexadecimal = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
+	size_t length = 0;
+
+	for (;; length++) {
+		char byte = text[length];
+		bool is_sign = (byte == '+' || byte == '-') && !is_hexadecimal &&
+			       tolower((unsigned char)text[length - 1]) == 'e';
+
+		if (!is_word_byte(byte) &&
+		    !((byte == '.' || is_sign) && isdigit((unsigned char)text[length + 1])))
+			return length;
+	}
 }
 
 static size_t token_length(const char *text)
 {
 	size_t length = 0;
 
+	if (isdigit((unsigned char)text[*text == '.']))
+		return number_length(text);
 	while (is_word_byte(text[length]))
 		length++;
 	for (size_t i = 0; length == 0 && i < ARRAY_LENGTH(operators); i++)
@@ -185,11 +230,12 @@ bool source_tokenize(const struct source_text *text, struct extent extent,
 		.tokens = tokens,
 	};
 
+	tokens->certain = SIZE_MAX;
 	while (!at_end(&lexer) && tokens->count < SOURCE_TOKENS_MAX) {
 		if (!*lexer.rest || isspace((unsigned char)*lexer.rest))
 			advance(&lexer, 1);
 		else if (text_starts_with(lexer.rest, "//") || *lexer.rest == '#')
-			advance(&lexer, strlen(lexer.rest));
+			skip_line(&lexer);
 		else if (text_starts_with(lexer.rest, "/*"))
 			skip_block_comment(&lexer);
 		else if (*lexer.rest == '\'')
@@ -199,6 +245,7 @@ bool source_tokenize(const struct source_text *text, struct extent extent,
 	}
 	while (lexer.depth > 0)
 		close_bracket(&lexer);
+	tokens->certain = MIN(tokens->certain, tokens->count);
 	return tokens->count < SOURCE_TOKENS_MAX;
 }
 
@@ -212,4 +259,20 @@ bool source_token_is(const struct source_tokens *tokens, size_t index, const cha
 {
 	return index < tokens->count && tokens->items[index].length == strlen(text) &&
 	       memcmp(tokens->items[index].text, text, strlen(text)) == 0;
+}
+
+bool source_token_among(const struct source_tokens *tokens, size_t index, const char *texts)
+{
+	if (index >= tokens->count)
+		return false;
+
+	const struct source_token *token = &tokens->items[index];
+	while (*texts) {
+		size_t length = strcspn(texts, " ");
+
+		if (length == token->length && memcmp(texts, token->text, length) == 0)
+			return true;
+		texts += length + (texts[length] == ' ');
+	}
+	return false;
 }

@@ -53,11 +53,11 @@ static struct stored_decisions read_decisions(const struct scan *scan, int64_t t
 
 	while (sql_read(rows, &row.ordinal, &row.parent, &row.depth, &caller, &row.il_offset,
 			&callee, &row.instantiation, &row.reason, &row.flags)) {
-		row.caller = stored_body(reader, caller)->method;
+		row.caller_body = stored_body(reader, caller);
+		row.caller = row.caller_body->method;
 		row.callee = *stored_body(reader, callee);
 
-		const struct stored_call *call =
-			call_at(reader, stored_body(reader, caller), row.il_offset);
+		const struct stored_call *call = call_at(reader, row.caller_body, row.il_offset);
 		row.call = call ? *call : (struct stored_call){ 0 };
 		if (!search->site ||
 		    (call && memcmp(&call->site, search->site, sizeof(call->site)) == 0))

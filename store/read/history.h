@@ -7,9 +7,10 @@
 
 struct stored_decision {
 	int64_t ordinal;
-	int64_t parent;		 /* an ordinal; 0 for the root, and NO_VALUE if unplaced */
-	int64_t depth;		 /* 0 if unknown */
-	int64_t caller;		 /* a method; 0 if unknown */
+	int64_t parent; /* an ordinal; 0 for the root, and NO_VALUE if unplaced */
+	int64_t depth;	/* 0 if unknown */
+	int64_t caller; /* a method; 0 if unknown */
+	const struct stored_body *caller_body;
 	int il_offset;		 /* NO_VALUE if unplaced */
 	struct stored_call call; /* zeroes if unknown */
 	struct stored_body callee;

@@ -29,22 +29,6 @@ const char *stored_token_name(struct reader *reader, int64_t module, uint32_t to
 	return name;
 }
 
-static struct extents nested_statements(struct reader *reader, int64_t file)
-{
-	AUTO_SQL struct sql *rows = reader_query(
-		reader,
-		"SELECT DISTINCT c.line, c.col, c.end_line, c.end_col FROM body y"
-		" CROSS JOIN method m ON m.id = y.method CROSS JOIN call c ON c.body = y.id"
-		" WHERE y.file = ?1 AND m.part <> '' AND c.file IS NULL AND c.line > 0",
-		file);
-	struct extents statements = { 0 };
-	struct extent at;
-
-	while (sql_read(rows, &at.start.line, &at.start.column, &at.end.line, &at.end.column))
-		LIST_ADD(reader_arena(reader), statements, at);
-	return statements;
-}
-
 struct stored_source read_source(struct reader *reader, int64_t file)
 {
 	AUTO_SQL struct sql *row =
@@ -66,7 +50,6 @@ struct stored_source read_source(struct reader *reader, int64_t file)
 	} else {
 		source.no_text = NULL;
 		source.text = source_text_split(buffer_span(&text), reader_arena(reader));
-		source.nested = nested_statements(reader, file);
 	}
 	return source;
 }

@@ -14,7 +14,6 @@ struct stored_source {
 	const char *link;    /* Source Link's URL */
 	const char *no_text; /* why the text is empty; NULL if it is known */
 	struct source_text text;
-	struct extents nested; /* the statements with calls in its lambdas and local functions */
 };
 
 /* Each call inflates the text anew. */

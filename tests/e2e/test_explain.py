@@ -65,12 +65,10 @@ def test_each_call_has_its_own_position_and_verdict(daemon):
     assert daemon.get(f"/v1/methods/{method['id']}") == method
 
 
-def test_calls_that_cannot_be_told_apart_mark_their_statement(daemon):
+def test_the_arm_after_the_colon_is_compiled_first(daemon):
     (method,) = why(daemon, "Choose")
-    start = position("int Choose", "n > 0")
     assert [(call["mark"], (call["line"], call["column"])) for call in method["calls"]] == [
-        ("statement", start), ("statement", start)]
-    assert f"  {start[0]}  " in daemon.cli("why", "Choose").stdout
+        ("call", position("int Choose", "Apart", arm)) for arm in (1, 0)]
 
 
 @pytest.mark.parametrize("optimize", [True, False])

@@ -79,6 +79,10 @@ SEEDS = {
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
     "signature": literal(bytes.fromhex("30 01 02 1e00 15 12 05 01 08 10 1d 05")),
     "site_rules": literal("# gate\ninlined Cart.Total -> Money.Add(Money)\nrefused A.* -> *\n"),
+    "source": literal(
+        "F get_X .ctor Invoke op_Addition\nreturn c ? F(a?.X ?? new(1)) : next($\"{a + b}\")[^1];",
+        "get_X set_Item\nm[(int)x] = o switch { { X: 1 } or [_] when y => z => z, _ => null };",
+        "get_X\nswitch (o) {\ncase A { X.Y: > 3 }: return from x in y select x; }"),
 }
 
 

@@ -149,7 +149,7 @@ def _read_sources(name, sources):
     return {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path.is_file()}
 
 
-def _write_sources(folder, sources):
+def write_sources(folder, sources):
     folder.mkdir()
     for file_name, text in sources.items():
         (folder / file_name).write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -160,7 +160,7 @@ def _cache_name(name, *inputs):
     return f"program-{name.replace('/', '-')}-{digest[:16]}"
 
 
-def _write_runtime_config(dll, runtime, frameworks):
+def write_runtime_config(dll, runtime, frameworks):
     options = {
         "tfm": f"net{runtime}.0",
         "frameworks": [{"name": name, "version": f"{runtime}.0.0"} for name in frameworks],
@@ -190,13 +190,13 @@ def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), refere
     ]
 
     def make(folder):
-        _write_sources(folder / "src", sources)
+        write_sources(folder / "src", sources)
         dll = folder / "bin" / f"{assembly}.dll"
         dll.parent.mkdir()
         files = sorted((folder / "src").glob("*.cs"))
         run(compiler(max(runtime, CURRENT)).command(*arguments, f"-out:{dll}", *files), BUILD_TOOL,
             cwd=folder / "src")
-        _write_runtime_config(dll, runtime, frameworks)
+        write_runtime_config(dll, runtime, frameworks)
         for reference in references:
             for file in (reference, reference.with_suffix(".pdb")):
                 if file.exists():
@@ -210,13 +210,13 @@ def _build_with(tool, name, arguments, output_option, libraries=(), runtime=CURR
     references = [*libraries, *reference_assemblies(runtime)]
 
     def make(folder):
-        _write_sources(folder / "src", sources)
+        write_sources(folder / "src", sources)
         dll = folder / "bin" / f"{name}.dll"
         dll.parent.mkdir()
         run(tool.command(*arguments, f"{output_option}:{dll}",
                          *(f"-r:{file}" for file in references), *sources),
             BUILD_TOOL, cwd=folder / "src")
-        _write_runtime_config(dll, runtime, [CORE])
+        write_runtime_config(dll, runtime, [CORE])
         for library in libraries:
             shutil.copy(library, dll.parent)
     folder = cached(_cache_name(name, sources, arguments, runtime), make)
@@ -256,7 +256,7 @@ def publish(name, sources=None, properties=None, packages=(), language="cs"):
                + f'</PropertyGroup><ItemGroup>{"".join(items)}</ItemGroup></Project>')
 
     def make(folder):
-        _write_sources(folder / "src", {**sources, f"{assembly}.{language}proj": project})
+        write_sources(folder / "src", {**sources, f"{assembly}.{language}proj": project})
         run(["dotnet", "publish", "-c", "Release", "-o", folder / "bin"], BUILD_TOOL,
             cwd=folder / "src", seconds=900)
     return Program(cached(_cache_name(name, sources, project), make) / "bin" / f"{assembly}.dll")

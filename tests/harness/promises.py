@@ -256,6 +256,19 @@ def command_folder(lab, database):
     return folder
 
 
+# A release's answers that were wrong: where the value is, what it was, what it is, and why.
+CORRECTIONS = [
+    ("landmarks[0]", "/srv/shop/src/Cart.cs(63,13): warning IW001:",
+     "/srv/shop/src/Cart.cs(63,46): warning IW001:",
+     "A finding pointed at the start of the statement, and not at the call."),
+]
+
+
+def is_correction(fault):
+    return any(fault.endswith(f"{where} was {old!r}, and is {new!r}")
+               for where, old, new, _reason in CORRECTIONS)
+
+
 def broken(promised, actual, where=""):
     """Each way in which `actual` lacks or changes what was promised.
 

@@ -32,7 +32,7 @@ function describe(call, build) {
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
 			call.cpu_share === null ? "no CPU samples" : `${cpuShare(call)} of CPU`,
 			call.il_offset !== null && ilLabel(call.il_offset),
-			call.mark === "statement" && "somewhere in the underlined statement"),
+			call.mark === "statement" && "only its statement is known"),
 	];
 }
 

@@ -71,8 +71,9 @@ export function fileName(path) {
 	return path.replace(/^.*[/\\]/, "");
 }
 
-/** @param {{file: string | null, line: number | null}} place */
-export function fileAndLine({ file, line }) {
+/** @param {{file: string | null, line: number | null, call_line?: number | null}} place */
+export function fileAndLine({ file, line: statementLine, call_line: callLine }) {
+	const line = callLine ?? statementLine;
 	return file === null ? "" : `${fileName(file)}${line === null ? "" : `:${line}`}`;
 }
 

@@ -53,10 +53,10 @@ function colour(line, tokens, from, to) {
 /**
  * @param {string} line
  * @param {Token[]} tokens
- * @param {{exact: Mark[], vague: Mark[], indent: number, build: string | null}} marks
+ * @param {{exact: Mark[], indent: number, build: string | null}} marks
  */
-function annotate(line, tokens, { exact, vague, indent, build }) {
-	const edges = [...exact, ...vague].flatMap(({ start, end }) => [start, end]);
+function annotate(line, tokens, { exact, indent, build }) {
+	const edges = exact.flatMap(({ start, end }) => [start, end]);
 	const cuts = [...new Set([indent, ...edges, line.length])].filter((at) => at >= indent)
 		.sort((a, b) => a - b);
 	return cuts.slice(1).flatMap((to, index) => {
@@ -66,8 +66,7 @@ function annotate(line, tokens, { exact, vague, indent, build }) {
 			const className = mark.end === to ? "call" : "call continues";
 			return [callLink(mark.call, build, className, line.slice(from, to))];
 		}
-		const pieces = colour(line, tokens, from, to);
-		return innermost(vague, from) ? [span("statement", pieces)] : pieces;
+		return colour(line, tokens, from, to);
 	});
 }
 
@@ -129,7 +128,7 @@ function lineRenderer({ lines, calls, build, first_line: firstLine }) {
 		// In x.Count += 1 a getter and a setter share one name.
 		const exact = placed.filter((mark) => placed.find(({ start }) => start === mark.start) === mark);
 		const unmarked = [...placed.filter((mark) => !exact.includes(mark)), ...vague];
-		const row = div("row", annotate(line, tokensOf(index), { exact, vague, indent, build }),
+		const row = div("row", annotate(line, tokensOf(index), { exact, indent, build }),
 			trailer(exact, unmarked, build));
 		row.dataset.gutter = String(number);
 		return row;
