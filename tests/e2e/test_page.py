@@ -62,6 +62,15 @@ def test_in_the_browser(daemon, scenario):
     browse(scenario, daemon)
 
 
+@needs_browser
+@pytest.mark.slow
+def test_after_a_rollback_the_page_compares_backwards(lab):
+    daemon = lab.daemon()
+    for source, label in ((CART, "1.0"), (CATCHING_CART, "1.1"), (CART, "1.0")):
+        deploy(lab, daemon, source, label)
+    browse("changesFollowTheDeploys", daemon)
+
+
 def serve_recording(lab, program):
     inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db)
     return lab.daemon("--no-attach")

@@ -71,6 +71,14 @@ async function deployToRegression(page) {
 	assert.match(await history.innerText(), /inlined.*refused/s);
 }
 
+async function changesFollowTheDeploys(page) {
+	await page.goto("#/changes");
+	await waitForView(page, "Changes");
+	await page.getByRole("group", { name: "Changes" }).getByText("improvement").first().waitFor();
+	await page.goto("");
+	await page.getByRole("link", { name: /^Rollback to .* 1\.0 / }).waitFor({ state: "attached" });
+}
+
 async function markupStaysText(page) {
 	const policy = (await page.goto("")).headers()["content-security-policy"];
 	assert.match(policy, /default-src 'none'; script-src 'self';/);
@@ -220,7 +228,7 @@ async function doubtIsMarked(page) {
 const scenarios = {
 	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
 	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
-	lateAttachIsBlamed, doubtIsMarked,
+	lateAttachIsBlamed, doubtIsMarked, changesFollowTheDeploys,
 };
 const [name, url] = process.argv.slice(2);
 const errors = await withPage({ baseURL: `${url}/` }, scenarios[name]);

@@ -98,6 +98,32 @@ static void test_causes_outside_the_callees_body(void **state)
 	expect(handler, false, CAUSE_PROFILE);
 }
 
+static void test_the_runtime_is_blamed_only_for_what_no_edit_explains(void **state)
+{
+	struct flip flip = tiered(40, 40, UNPROFITABLE);
+
+	(void)state;
+	flip.other_runtime = "9.0.0";
+	expect(flip, false, CAUSE_PROFILE);
+	flip.profiled = false;
+	expect(flip, true, CAUSE_RUNTIME);
+	flip.refused.callee_il_size = 80;
+	expect(flip, true, CAUSE_SIZE);
+	flip.in_framework.callee = true;
+	expect(flip, true, CAUSE_RUNTIME);
+}
+
+static void test_a_guess_that_is_refused_has_not_changed(void **state)
+{
+	struct flip flip = tiered(40, 40, UNPROFITABLE);
+
+	(void)state;
+	flip.guarded = true;
+	expect(flip, false, CAUSE_GUARDED_TARGET);
+	flip.same_guess = true;
+	expect(flip, false, CAUSE_PROFILE);
+}
+
 static void test_new_refusals_leave_out_what_is_meant(void **state)
 {
 	const struct flip_side plain = { .callee_il_size = 500 };
@@ -132,6 +158,8 @@ static void test_the_edges_of_warmth_are_included(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_the_runtime_is_blamed_only_for_what_no_edit_explains),
+		cmocka_unit_test(test_a_guess_that_is_refused_has_not_changed),
 		cmocka_unit_test(test_the_edges_of_warmth_are_included),
 		cmocka_unit_test(test_traffic_alone_explains_nothing),
 		cmocka_unit_test(test_growth_must_be_enough_to_matter),

@@ -6,7 +6,7 @@ import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
 
 /** @typedef {import("./replies").Bucket} Bucket */
-/** @typedef {import("./replies").Build} Build */
+/** @typedef {import("./replies").Deploy} Deploy */
 /** @typedef {{start: number, end: number, step: number}} Period In milliseconds. */
 
 const TOP = 32;
@@ -63,37 +63,39 @@ function bar(bucket, { start, end, step }, most) {
 }
 
 /**
- * @param {Build[]} builds
+ * @param {Deploy[]} deploys
  * @param {Period} period
  */
-function deploys(builds, { start, end }) {
+function deployMarkers(deploys, { start, end }) {
 	let labelled = Infinity;
-	return builds
-		.map((build) => ({ build, at: (Date.parse(build.first_seen) - start) / (end - start) }))
+	return deploys
+		.map((deploy) => ({ deploy, at: (Date.parse(deploy.time) - start) / (end - start) }))
 		.filter(({ at }) => at >= 0 && at <= 1)
 		.sort((a, b) => b.at - a.at)
-		.map(({ build, at }) => {
+		.map(({ deploy: { service, build, label, previous_build: previous, rollback }, at }) => {
 			const x = across(at);
-			const name = `${build.service} ${buildName(build)}`;
+			const event = rollback ? "Rollback to" : "Deploy of";
+			const name = `${event} ${service} ${buildName({ id: build, label })}`;
 			const hasRoom = labelled - at >= LABEL_ROOM;
 			labelled = hasRoom ? at : labelled;
 			const side = at < LABEL_ROOM ? { dx: -4 } : { dx: 4, "text-anchor": "end" };
 			const marker = shape("a", {
-				class: "deploy", href: link("changes", { to: build.id }), "aria-label": `Deploy of ${name}`,
+				class: "deploy", href: link("changes", { from: previous ?? undefined, to: build }),
+				"aria-label": name,
 			},
 			shape("line", { x1: x, x2: x, y1: 20, y2: BOTTOM }),
 			shape("circle", { cx: x, cy: 20, r: 4 }),
-			hasRoom && shape("text", { x, y: 10, ...side }, build.label?.slice(0, 16) ?? build.service));
-			return withTooltip(marker, () => [element("p", {}, `Deploy of ${name}`)]);
+			hasRoom && shape("text", { x, y: 10, ...side }, label?.slice(0, 16) ?? service));
+			return withTooltip(marker, () => [element("p", {}, name)]);
 		});
 }
 
 /**
  * @param {Bucket[]} buckets
- * @param {Build[]} builds
+ * @param {Deploy[]} deploys
  * @param {Period} period
  */
-export function decisionChart(buckets, builds, period) {
+export function decisionChart(buckets, deploys, period) {
 	const shown = buckets.filter(({ time }) => Date.parse(time) >= period.start);
 	const most = roundUp(Math.max(0, ...shown.map((each) => each.inlined_count + each.refused_count)));
 	const grid = [0, 0.5, 1].flatMap((share) => {
@@ -109,5 +111,5 @@ export function decisionChart(buckets, builds, period) {
 	return div("chart", shape("svg", {
 		width: "100%", height: HEIGHT, role: "group",
 		"aria-label": "Decisions over time: inlined below, refused above",
-	}, grid, times, shown.map((bucket) => bar(bucket, period, most)), deploys(builds, period)));
+	}, grid, times, shown.map((bucket) => bar(bucket, period, most)), deployMarkers(deploys, period)));
 }

@@ -31,7 +31,15 @@ export interface Build {
 	service: string;
 	label: string | null;
 	first_seen: string;
-	last_started: string;
+}
+
+export interface Deploy {
+	time: string;
+	service: string;
+	build: string;
+	label: string | null;
+	previous_build: string | null;
+	rollback: boolean;
 }
 
 export interface Process {
@@ -253,6 +261,10 @@ export interface Change extends Advised {
 	cpu_share: number | null;
 	accepted: boolean | null;
 	time: string;
+	target_before: string | null;
+	target_after: string | null;
+	placement: string;
+	suspected_kind: string | null;
 }
 
 export interface Comparison extends List<Change> {
@@ -264,6 +276,8 @@ export interface Comparison extends List<Change> {
 	sites_before: number;
 	sites_compared: number;
 	warning: string | null;
+	coverage: Coverage;
+	gap_detail: string | null;
 }
 
 export interface ChangeDetail extends Change {

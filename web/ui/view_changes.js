@@ -3,14 +3,17 @@ import { adviceOf } from "./advice.js";
 import { alignLines } from "./diff.js";
 import { div, element, span } from "./dom.js";
 import { ago, buildName, bytes, counted, fileAndLine, number, percent } from "./format.js";
-import { badge, card, empty, facts, heading, methodLink, methodName, notice, picker, scopePicker, table }
-	from "./parts.js";
+import {
+	badge, card, doubtLabel, empty, facts, heading, methodLink, methodName, notice, picker,
+	scopePicker, table,
+} from "./parts.js";
 import { sourcePane } from "./source.js";
 import { noSourceNotice } from "./view_method.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
 /** @typedef {import("./replies").Build} Build */
 /** @typedef {import("./replies").Change} Change */
+/** @typedef {import("./replies").Deploy} Deploy */
 /** @typedef {{from: Build, to: Build}} Pair */
 
 const CHANGES_READ = 500;
@@ -29,6 +32,11 @@ function sizeChange({ il_size_before: before, il_size_after: after }) {
 	return before && after && before !== after ? `${number(before)} → ${bytes(after)}` : bytes(after);
 }
 
+/** @param {Change} change */
+function causeOf({ cause, target_before: before, target_after: after }) {
+	return before ?? after ? `${cause}: ${before ?? "none"} → ${after ?? "none"}` : cause;
+}
+
 /** @param {{verdict_before: string | null, verdict_after: string | null}} flip */
 function verdictChange({ verdict_before: before, verdict_after: after }) {
 	return span("flip", badge(before, before ?? "absent"), " → ", badge(after, after ?? "absent"));
@@ -43,7 +51,12 @@ function changeTable(visit, changes, chosen) {
 	return table("Changes", [
 		{
 			title: "Kind",
-			cell: (change) => [kindBadge(change), change.accepted && div("detail", "accepted")],
+			cell: (change) => [
+				kindBadge(change), doubtLabel(change),
+				change.suspected_kind
+					&& div("detail", `suspected ${change.suspected_kind.replace("_", " ")}`),
+				change.accepted && div("detail", "accepted"),
+			],
 		},
 		{
 			title: "Callee",
@@ -52,7 +65,7 @@ function changeTable(visit, changes, chosen) {
 					href: visit.with({ change: change.id }), id: `change-${change.id}`,
 					"aria-current": change === chosen ? "true" : null,
 				}, methodName(change.callee)),
-				div("detail", change.cause),
+				div("detail", causeOf(change)),
 			],
 		},
 		{ title: "Reason", className: "minor", cell: (c) => c.reason_after ?? c.reason_before },
@@ -131,10 +144,23 @@ async function comparisonContent(visit, pair) {
 		facts(`${number(comparison.sites_compared)} of ${sites} compared`,
 			before !== after && `the runtime changed from ${before} to ${after}`),
 		comparison.warning && notice(comparison.warning),
+		comparison.gap_detail && notice(comparison.gap_detail),
 		card((comparison.next ? "The first " : "") + counted(items.length, "change"), null,
-			chosen ? changeTable(visit, items, chosen) : empty("No compared call changed its verdict.")),
+			chosen ? changeTable(visit, items, chosen)
+				: empty(`No compared call changed its verdict. ${comparison.coverage.summary}`)),
 		...(chosen ? await changeDetail(visit, chosen, pair) : []),
 	];
+}
+
+/**
+ * The latest build comes first, and then the previous one.
+ * @param {Build[]} builds
+ * @param {Deploy[]} deploys Newest first.
+ */
+function inOrderOfDeploys(builds, deploys) {
+	const byId = new Map(builds.map((build) => [build.id, build]));
+	const ids = new Set([...deploys.map(({ build }) => build), ...byId.keys()]);
+	return [...ids].flatMap((id) => byId.get(id) ?? []);
 }
 
 /**
@@ -142,9 +168,12 @@ async function comparisonContent(visit, pair) {
  * @returns {Promise<import("./visit.js").View>}
  */
 export async function changesView(visit) {
-	/** @type {{items: Build[]}} */
-	const { items } = await visit.get("v1/builds", { order: "desc", limit: 10000 });
-	items.sort((a, b) => b.last_started.localeCompare(a.last_started));
+	const newestFirst = { order: "desc", limit: 10000 };
+	/** @type {[{items: Build[]}, {items: Deploy[]}]} */
+	const [stored, { items: deploys }] = await Promise.all([
+		visit.get("v1/builds", newestFirst), visit.get("v1/deploys", newestFirst),
+	]);
+	const items = inOrderOfDeploys(stored.items, deploys);
 	/** @param {string | undefined} service */
 	const buildsOf = (service) => items.filter((build) => build.service === service);
 	const services = [...new Set(items.map((build) => build.service))];
@@ -152,7 +181,9 @@ export async function changesView(visit) {
 		?? visit.parameters.service ?? services.find((name) => buildsOf(name).length > 1) ?? services[0];
 	const builds = buildsOf(service);
 	const to = builds.find(({ id }) => id === visit.parameters.to) ?? builds[0];
+	const replaced = deploys.find(({ build }) => build === to?.id)?.previous_build;
 	const from = builds.find(({ id }) => id === visit.parameters.from)
+		?? builds.find(({ id }) => id === replaced)
 		?? builds[builds.indexOf(to) + 1] ?? builds.find((build) => build !== to);
 	const servicePicker = services.length > 0 && picker("Service", services.map((name) => [name, name]),
 		service, (name) => visit.go({ service: name, from: undefined, to: undefined, change: undefined }));
@@ -171,8 +202,7 @@ export async function changesView(visit) {
 				picker("From", options, from.id, (id) => visit.go({ ...chosen, from: id })),
 				picker("To", options, to.id, (id) => visit.go({ ...chosen, to: id })),
 				scopePicker(visit)),
-			...(from === to ? [empty("Choose two different builds.")]
-				: await comparisonContent(visit, { from, to })),
+			...await comparisonContent(visit, { from, to }),
 		],
 	};
 }

@@ -12,7 +12,7 @@ import { link } from "./visit.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
 /** @typedef {import("./dom.js").Child} Child */
-/** @typedef {import("./replies").Build} Build */
+/** @typedef {import("./replies").Deploy} Deploy */
 /** @typedef {import("./replies").Service} Service */
 /** @typedef {import("./replies").Process} Process */
 /** @typedef {import("./replies").Status} Status */
@@ -164,23 +164,24 @@ function regressionCard({ comparisons, omitted }) {
 			div("spread", element("a", { href: link("changes", { from, to, change: change.id }) },
 				methodName(change.callee)), kindBadge(change)),
 			div("detail", change.cause), div("detail", `${service}, ${ago(change.time)}`))));
-	const warnings = comparisons.filter(({ warning }) => warning)
-		.map(({ service, warning }) => empty(`${service}: ${warning}`));
+	const warnings = comparisons.filter(({ warning, gap_detail: gap }) => warning ?? gap)
+		.map(({ service, warning, gap_detail: gap }) => empty(`${service}: ${gap ?? warning}`));
+	const judged = comparisons.map(({ service, coverage }) => empty(`${service}: ${coverage.summary}`));
 	const none = comparisons.length > 0
 		? "None in the latest deploys." : "They appear here after a service's second build.";
 	return card("Latest regressions", element("a", { href: link("changes") }, "All changes"),
 		rows.length > 0 && element("ul", { class: "list" }, rows.slice(0, TOP_ROWS)),
-		warnings, rows.length + warnings.length === 0 && empty(none),
+		warnings, rows.length + warnings.length === 0 && div("", empty(none), judged),
 		omitted > 0 && empty(`Not compared here: ${counted(omitted, "service")} deployed earlier.`));
 }
 
 /**
  * By default the shortest range that holds the newest deploy.
  * @param {Visit} visit
- * @param {Build[]} builds Newest first.
+ * @param {Deploy[]} deploys Newest first.
  */
-function chooseRange(visit, builds) {
-	const age = builds.length > 0 ? (Date.now() - Date.parse(builds[0].first_seen)) / 1000 : 0;
+function chooseRange(visit, deploys) {
+	const age = deploys.length > 0 ? (Date.now() - Date.parse(deploys[0].time)) / 1000 : 0;
 	return RANGES.find(({ key }) => key === visit.parameters.range)
 		?? RANGES.find(({ length }) => length > age) ?? RANGES[RANGES.length - 1];
 }
@@ -215,29 +216,29 @@ class Overview {
 		this.slots.processes.update([...running, ...recorded], processCard);
 	}
 
-	/** @param {Build[]} builds */
-	async refreshActivity(builds) {
-		const { key, length, step } = chooseRange(this.visit, builds);
+	/** @param {Deploy[]} deploys */
+	async refreshActivity(deploys) {
+		const { key, length, step } = chooseRange(this.visit, deploys);
 		const [buckets, reasons] = await Promise.all([
 			this.list("v1/timeseries", { since: key, step, limit: 1000 }),
 			this.list("v1/reasons", { since: key, limit: TOP_ROWS }),
 		]);
 		const end = Math.ceil(Date.now() / 1000 / step) * step * 1000;
 		const period = { start: end - length * 1000, end, step: step * 1000 };
-		this.slots.chart.update({ buckets, builds, period }, () => card("Decisions",
+		this.slots.chart.update({ buckets, deploys, period }, () => card("Decisions",
 			div("tools", badge("inlined"), badge("refused"),
 				picker("Last", RANGES.map((range) => [range.key, range.title]), key,
 					(range) => this.visit.go({ range }))),
-			decisionChart(buckets, builds, period)));
+			decisionChart(buckets, deploys, period)));
 		this.slots.reasons.update(reasons, reasonCard);
 	}
 
 	/**
 	 * @param {Service[]} services
-	 * @param {Build[]} builds
+	 * @param {Deploy[]} deploys
 	 */
-	async refreshRegressions(services, builds) {
-		const deployed = [...new Set(builds.map(({ service }) => service))]
+	async refreshRegressions(services, deploys) {
+		const deployed = [...new Set(deploys.map(({ service }) => service))]
 			.filter((name) => services.some((service) => service.name === name && service.builds > 1));
 		const comparisons = await Promise.all(deployed.slice(0, SERVICES_COMPARED).map((service) =>
 			this.visit.get("v1/changes", { service, kind: "regression", limit: TOP_ROWS })));
@@ -252,11 +253,11 @@ class Overview {
 	}
 
 	async refresh() {
-		/** @type {[Status, Service[], Build[], void]} */
-		const [status, services, builds] = await Promise.all([
+		/** @type {[Status, Service[], Deploy[], void]} */
+		const [status, services, deploys] = await Promise.all([
 			this.visit.get("v1/status"),
 			this.list("v1/services", { limit: 1000 }),
-			this.list("v1/builds", { order: "desc", limit: 100 }),
+			this.list("v1/deploys", { order: "desc", limit: 100 }),
 			this.refreshProcesses(),
 		]);
 		this.slots.figures.update(status, figures);
@@ -266,8 +267,8 @@ class Overview {
 			return;
 		}
 		await Promise.all([
-			this.refreshActivity(builds).catch((error) => this.slots.chart.fail(error)),
-			this.refreshRegressions(services, builds).catch((error) => this.slots.regressions.fail(error)),
+			this.refreshActivity(deploys).catch((error) => this.slots.chart.fail(error)),
+			this.refreshRegressions(services, deploys).catch((error) => this.slots.regressions.fail(error)),
 			this.refreshFindings().catch((error) => this.slots.findings.fail(error)),
 		]);
 	}
