@@ -93,7 +93,7 @@ static void add_detail(json_t *details, const json_t *call, enum result result)
 			". That is inferred: the JIT's report fits a like call too, or OSR code may start at a later loop");
 	if (result == RESULT_UNKNOWN && !cause && member_text(call, "gap", NULL))
 		buffer_add_text(&text, ", but a gap in the recording could hide another verdict");
-	json_array_append_new(details, value_text(buffer_text(&text)));
+	add_explanation(details, buffer_text(&text));
 	if (result == RESULT_UNKNOWN)
 		add_explanation(details,
 				member_text(call, cause ? "no_data_detail" : "gap_detail", NULL));

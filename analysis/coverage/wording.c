@@ -11,7 +11,7 @@
 #define PROMPT_ATTACH (2 * SECOND)
 
 #define RECORD_WITH_KEYWORDS "Record it again with --providers " RUNTIME_INLINING_SPEC "."
-#define RESTART "Restart it to have its code compiled again."
+#define RESTART "Start it again, and give it the same work."
 #define ANALYZE "`inlinewatch analyze` judges code without running it"
 
 /* Each story follows "Process 123" or "It". */
@@ -46,7 +46,7 @@ static const struct {
 	[GAP_NO_INLINING_EVENTS] = { "has a trace without inlining events: it lacks the keyword "
 				     "0x1000.",
 				     RECORD_WITH_KEYWORDS },
-	[GAP_NO_MODULE_EVENTS] = { "has a trace that names no assembly: it lacks the keyword 0x8.",
+	[GAP_NO_MODULE_EVENTS] = { "has a trace that names no assembly, and may have begun late: it lacks the keyword 0x8.",
 				   RECORD_WITH_KEYWORDS },
 	[GAP_FORGOTTEN] = { "was recorded only in part, and has since expired.",
 			    "Run the build again." },

@@ -1,5 +1,6 @@
 #include "analysis/explain/calls.h"
 
+#include "analysis/coverage/coverage.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -100,9 +101,7 @@ static void add_silence(struct reader *reader, int64_t build, int64_t body,
 	if (call_is_before_osr_code(reader, build, stored_body(reader, body), stored)) {
 		call->verdict = "tier0";
 		call->advice.text =
-			"Only the caller's loops have been optimised (OSR). This call comes "
-			"before them, and runs in tier 0 code, which inlines nothing. The whole "
-			"method is optimised once it has been called often.";
+			why_no_verdict_on_call(reader, build, stored_body(reader, body)).detail;
 	} else if (stored->flags & CALL_INTRINSIC) {
 		call->verdict = "intrinsic";
 		call->advice.text = "The JIT knows this method, and reported no decision: it makes "

@@ -420,11 +420,11 @@ void recording_resume(struct recording *recording)
 static void take_survey(struct recording *recording)
 {
 	const struct trace_survey *survey = &recording->origin.survey;
+	bool is_whole = nettrace_reader_ended(recording->preview);
 
-	recording->entry->status.flags |=
-		trace_survey_flags(survey, nettrace_reader_ended(recording->preview));
+	recording->entry->status.flags |= trace_survey_flags(survey, is_whole);
 	recording->compilations.has_no_decisions =
-		!trace_survey_has(survey, RUNTIME_EVENT_INLINING);
+		is_whole && !trace_survey_has(survey, RUNTIME_EVENT_INLINING);
 }
 
 static void recording_begin(struct recording *recording, const struct nettrace_header *header)

@@ -83,7 +83,7 @@ static void add_gaps(struct reader *reader, const struct recorded_process *proce
 	else if (process->flags & PROCESS_LACKS_INLINING_EVENTS)
 		add_gap(reader, process, GAP_NO_INLINING_EVENTS, INT64_MAX, gaps);
 	else if (process->flags & PROCESS_LACKS_MODULE_EVENTS)
-		add_gap(reader, process, GAP_NO_MODULE_EVENTS, INT64_MAX, gaps);
+		add_gap(reader, process, GAP_NO_MODULE_EVENTS, process->attached, gaps);
 	/* Without modules, a trace cannot show that it began in time. */
 	if (process->is_late && !(process->flags & PROCESS_LACKS_MODULE_EVENTS))
 		add_gap(reader, process, GAP_LATE, process->attached, gaps);

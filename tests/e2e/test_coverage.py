@@ -3,12 +3,12 @@ import json
 import shutil
 import signal
 import sqlite3
+from contextlib import closing
 
 import pytest
 
 from harness import dotnet
 from harness.daemon import inlinewatch
-from harness.lab import Lab
 from harness.paths import INLINEWATCH
 from harness.waiting import wait_for
 
@@ -72,12 +72,9 @@ def assert_all_agree(db, method, cause):
     return detail
 
 
-@pytest.fixture(scope="module")
-def whole_trace():
-    """Early is compiled well before Late."""
-    lab = Lab()
-    yield lab.trace(program(), "early", "outer", "late", env=dotnet.UNTIERED)
-    lab.close()
+def edit(db, script):
+    with closing(sqlite3.connect(db)) as connection:
+        connection.executescript(script)
 
 
 def test_a_whole_recording_counts_what_did_not_run(lab):
@@ -145,6 +142,7 @@ def test_a_late_attach_is_blamed_by_every_command(lab):
     assert "Restart" not in why(lab.db, "Unused")["no_data_detail"]
 
 
+@pytest.mark.slow
 def test_a_killed_program_is_not_said_to_have_left_code_unrun(lab):
     child = start_recording(lab, "early")
     child.send("die")
@@ -156,6 +154,7 @@ def test_a_killed_program_is_not_said_to_have_left_code_unrun(lab):
     check(lab.db, "Early", 0)
 
 
+@pytest.mark.slow
 def test_a_recording_whose_command_died_is_unfinished(lab):
     child = start_recording(lab, "early")
     child.stop(signal.SIGKILL)
@@ -174,7 +173,48 @@ def test_a_trace_that_lacks_a_keyword_gives_no_verdicts(lab, keywords, missing):
     assert ask(lab.db, "ps")["items"][0]["coverage"] == "partial"
 
 
-def test_importing_the_whole_file_closes_the_gap_of_a_cut_one(lab, whole_trace):
+def test_a_trace_without_modules_names_that_keyword(lab):
+    trace = lab.trace(program(), "early", providers=f"{RUNTIME_PROVIDER}:0x1010:5",
+                      env={**dotnet.UNTIERED, "DOTNET_EventPipeRundown": 0})
+    assert "keyword 0x8" in words(inlinewatch("import", "--db", lab.db, trace))
+    assert "keyword 0x8" in words(inlinewatch("findings", "--db", lab.db))
+    assert "keyword 0x8" in check(lab.db, "Gaps.Late", 3)
+    check(lab.db, "Gaps.Early", 0)
+
+
+@pytest.mark.slow
+def test_events_that_the_runtime_dropped_are_named(lab):
+    """Compiling the framework too overflows a small buffer that is written only at the end."""
+    trace = lab.trace(program(), "early", "early", "late", env={
+        **dotnet.UNTIERED, "DOTNET_ReadyToRun": 0, "DOTNET_EventPipeCircularMB": 1,
+        "DOTNET_EventPipeOutputStreaming": 0})
+    inlinewatch("import", "--db", lab.db, trace)
+    assert "larger buffer" in assert_all_agree(lab.db, "Late", "lost_events")
+
+
+@pytest.mark.parametrize("milliseconds, hidden_methods", [(50, 0), (150, 4)])
+def test_a_gap_before_any_tiering_hides_nothing(lab, milliseconds, hidden_methods):
+    """Main, Obey and Early are then seen at tier 0. The other four methods are never seen."""
+    record(lab, "early", env={})
+    edit(lab.db, f"""UPDATE process SET attached_late = 1, coverage = 'partial',
+                     started = attached - {milliseconds} * 1000""")
+    assert coverage(lab.db)["hidden_methods"] == hidden_methods
+    assert why(lab.db, "Early")["no_data"] == "tier0"
+    assert why(lab.db, "Late")["no_data"] == "before_attach"
+
+
+def test_a_gap_outlives_the_process_that_retention_removes(lab):
+    record(lab, "early", "outer")
+    edit(lab.db, "UPDATE process SET attached_late = 1, coverage = 'partial', last_seen = 1")
+    daemon = lab.daemon()
+    wait_for(lambda: not daemon.items("/v1/processes", service=lab.service), "it to expire")
+    assert "recorded only in part" in check(lab.db, "Wrapped", 3)
+    assert why(lab.db, "Late")["no_data"] == "expired"
+    check(lab.db, "Early", 0)
+
+
+def test_importing_the_whole_file_closes_the_gap_of_a_cut_one(lab):
+    whole_trace = lab.trace(program(), "early", "outer", env=dotnet.UNTIERED)
     cut = lab.folder / "cut.nettrace"
     cut.write_bytes(whole_trace.read_bytes()[:-1])
     inlinewatch("import", "--db", lab.db, cut)
