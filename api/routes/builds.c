@@ -80,7 +80,8 @@ static const struct field build_fields[] = {
 	  .in_table = true },
 	{ "unidentified", AS_BOOLEAN(build.is_unidentified),
 	  "Its one process had files that could not be read, so it may be the same as another "
-	  "build. It is no deploy." },
+	  "build. It is no deploy.",
+	  .in_table = true },
 	{ 0 },
 };
 #undef ROW

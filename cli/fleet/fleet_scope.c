@@ -147,6 +147,8 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 		return status;
 	if (text_equal(name, "latest") || text_equal(name, "previous")) {
 		*build = json_array_get(fleet->builds, text_equal(name, "previous"));
+		if (text_equal(name, "previous") && member_is_true(*build, "undeployed"))
+			*build = NULL;
 		return *build ? EXIT_OK
 			      : command_error("%s has no %s build yet", fleet->service, name);
 	}

@@ -114,6 +114,26 @@ static int read_labels(struct ranking *ranking)
 	return EXIT_OK;
 }
 
+/* Such as an unidentified build: its hosts have a timeline, and it is not on it. */
+static int mark_undeployed(struct ranking *ranking)
+{
+	struct fleet *fleet = ranking->fleet;
+	AUTO_JSON json_t *rows = NULL;
+
+	if (fleet_select(fleet, &rows,
+			 "SELECT build FROM timelines FINAL WHERE service = %s "
+			 "GROUP BY build HAVING max(length(starts)) = 0",
+			 fleet_text(fleet, fleet->service)))
+		return EXIT_ERROR;
+	JSON_FOREACH (row, rows) {
+		struct ranked_build *build = build_of(ranking, row);
+
+		if (build)
+			json_object_set_new(build->row, "undeployed", json_true());
+	}
+	return EXIT_OK;
+}
+
 static int compare_runs(const void *left, const void *right)
 {
 	const struct build_run *a = left;
@@ -141,7 +161,7 @@ static void rank(struct ranking *ranking)
 	LIST_FOREACH (build, ranking->builds) {
 		int64_t first = time_of(build->row, "appeared", SECOND);
 
-		if (!build->has_turns)
+		if (!build->has_turns && !member_is_true(build->row, "undeployed"))
 			LIST_ADD(&fleet->arena, ranking->runs,
 				 (struct build_run){ build->number, .started = first,
 						     .ended = first });
@@ -169,7 +189,8 @@ int fleet_follow_timeline(struct fleet *fleet)
 		*(void **)map_ensure_text(&ranking.by_id, member_text(build->row, "id", ""),
 					  sizeof(void *), NULL) = build;
 	if (fleet_has_column(fleet, "timelines", "starts", &has_timelines) ||
-	    (has_timelines && (read_turns(&ranking) || read_labels(&ranking))))
+	    (has_timelines &&
+	     (read_turns(&ranking) || read_labels(&ranking) || mark_undeployed(&ranking))))
 		return EXIT_ERROR;
 	rank(&ranking);
 	return EXIT_OK;

@@ -378,6 +378,16 @@ def test_a_rollback_counts_once_no_host_is_left_on_the_new_build(single, lab):
     assert compared_labels(single) == ("v2", "v1")
 
 
+def test_a_build_that_no_host_deployed_is_neither_latest_nor_previous(single, hosts, lab):
+    copy_history(hosts[0], lab,
+                 "DELETE FROM deploy WHERE build IN (SELECT id FROM build WHERE label = 'v2')")
+    ship_once(lab, single.url)
+    assert "no previous build" in inlinewatch(
+        "fleet", "changes", "--clickhouse", single.url, "--database", "single", env=NO_PROXY,
+        status=3).stderr
+    assert compared_labels(single, "--from", "v2") == ("v2", "v1")
+
+
 def test_a_server_with_the_first_schema_still_serves(single, hosts, lab):
     single.execute("DROP TABLE single.timelines")
     single.execute("ALTER TABLE single.verdicts DROP COLUMN inferred")
