@@ -51,10 +51,8 @@ UPDATE process SET flags = 1 WHERE identity GLOB 'trace:*';
 ALTER TABLE build ADD COLUMN had_gaps INTEGER NOT NULL DEFAULT 0;
 
 -- What Visual Basic and F# generate is named after its owner, but not in the modules of format 1,
--- which get MODULE_FORMER_NAMES. former_method is the method that would stand for the body there,
--- or 0 if none is stored. compiled_name is the compiler's. Both are null for all other methods.
+-- which get MODULE_FORMER_NAMES. compiled_name is the compiler's, and null for all other methods.
 UPDATE module SET flags = flags | 256;
-ALTER TABLE body ADD COLUMN former_method INTEGER;
 ALTER TABLE body ADD COLUMN compiled_name TEXT;
 
 -- How many of a site's decisions may belong to another call. See site_placement in verdict.c.

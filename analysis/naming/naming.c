@@ -70,6 +70,10 @@ static bool names_match(struct slice typed, const struct candidate *candidate, s
 		return is_numbered(stored, "lambda");
 	if (index > candidate->member && slice_is(typed, ANY_CLOSURE))
 		return is_numbered(stored, "closure");
+	if (index > candidate->member && slice_cut_suffix(&typed, ANY_NAMESAKE)) {
+		stored.length = slice_find_outside_brackets(stored, "#");
+		likeness = slice_compare(typed, stored);
+	}
 	if (index == candidate->member && slice_is(typed, ANY_OWNER))
 		return true;
 	if (likeness == UNLIKE && index < candidate->type_count) {

@@ -26,11 +26,11 @@ struct named_method {
 	const char *type;
 	const char *name;
 	const char *signature;
-	const char *part;     /* NULL or empty unless the method is generated */
-	const char *compiled; /* NULL unless Visual Basic or F# generated the method */
-	const char *file;     /* may be NULL; with the lines, only FILE:LINE patterns read it */
+	const char *part; /* NULL or empty unless the method is generated */
+	const char *file; /* may be NULL; with the lines, only FILE:LINE patterns read it */
 	int line;
 	int end_line;
+	const char *compiled; /* NULL unless Visual Basic or F# generated the method */
 };
 
 struct method_pattern;

@@ -48,7 +48,7 @@ struct slice pattern_longest_literal(const char *text)
 	struct slice best = { text, 0 };
 
 	while (*text) {
-		size_t length = strcspn(text, ".*?#");
+		size_t length = strcspn(text, ".*?#" ANY_NAMESAKE);
 
 		if (length > best.length)
 			best = (struct slice){ text, length };
@@ -170,28 +170,50 @@ static bool append_segment(struct segments *segments, struct segment segment)
 	return true;
 }
 
+static bool append_unmangled(struct segments *segments, struct segment segment, unsigned depth);
+
+/* An explicit implementation is System.IDisposable.Dispose, or with dashes in a type's name. */
+static bool append_owner(struct segments *segments, struct slice name, unsigned depth)
+{
+	size_t end;
+
+	while ((end = slice_find_outside_brackets(name, "-.")) > 0 && end < name.length) {
+		if (!segments_split((struct slice){ name.start, end }, segments))
+			return false;
+		name = slice_from(name, end + 1);
+	}
+	return append_unmangled(segments, (struct segment){ .name = name }, depth + 1);
+}
+
+static struct slice up_to_number(struct slice name)
+{
+	size_t mark = slice_find_outside_brackets(name, ANY_NAMESAKE);
+
+	return mark < name.length ? (struct slice){ name.start, mark + 1 } : name;
+}
+
 /* Roslyn writes <OWNER>b__N for a lambda, <OWNER>g__NAME|N for a local function, <OWNER>d__N for a
  * state machine's type. */
 static bool append_unmangled(struct segments *segments, struct segment segment, unsigned depth)
 {
 	size_t length = slice_bracketed_length(segment.name);
 	struct slice kind = slice_from(segment.name, length);
-	struct segment owner = { 0 };
 
 	if (length == 0 || depth > MANGLING_DEPTH_MAX)
 		return append_segment(segments, segment);
-	owner.name = (struct slice){ segment.name.start + 1, length - 2 };
+
+	struct slice owner = { segment.name.start + 1, length - 2 };
 	if (slice_is(kind, "d") || slice_cut_prefix(&kind, "d__"))
-		return append_unmangled(segments, owner, depth + 1);
+		return append_owner(segments, owner, depth);
 	if (slice_cut_prefix(&kind, "b__"))
 		segment.name = slice_of(ANY_LAMBDA);
 	else if (slice_cut_prefix(&kind, "g__"))
-		segment.name = (struct slice){ kind.start, slice_find_outside_brackets(kind, "|") };
+		segment.name = up_to_number(kind);
 	else
 		return append_segment(segments, segment);
 	/* The compiler passes captured variables as further parameters, and may add type ones. */
 	segment = (struct segment){ .name = segment.name };
-	return append_unmangled(segments, owner, depth + 1) && append_segment(segments, segment);
+	return append_owner(segments, owner, depth) && append_segment(segments, segment);
 }
 
 /* <>c or <>c__DisplayClassN before a lambda: we name that after its owner instead. */
@@ -203,6 +225,12 @@ static bool holds_lambda(const struct segments *typed, size_t index)
 	       slice_bracketed_length(typed->items[index + 1].name) > 0;
 }
 
+static bool append_ownerless(struct segments *segments, const char *part)
+{
+	return append_segment(segments, (struct segment){ .name = slice_of(ANY_OWNER) }) &&
+	       append_segment(segments, (struct segment){ .name = slice_of(part) });
+}
+
 static bool append_normalised(struct method_pattern *pattern, struct segment segment)
 {
 	struct segments *segments = &pattern->segments;
@@ -211,8 +239,9 @@ static bool append_normalised(struct method_pattern *pattern, struct segment seg
 
 	segment.name = (struct slice){ (const char *)stable.data, stable.size };
 	if (slice_cut_prefix(&segment.name, "<>c__DisplayClass"))
-		return append_segment(segments, (struct segment){ .name = slice_of(ANY_OWNER) }) &&
-		       append_segment(segments, (struct segment){ .name = slice_of(ANY_CLOSURE) });
+		return append_ownerless(segments, ANY_CLOSURE);
+	if (slice_cut_prefix(&segment.name, "<>c__"))
+		return append_ownerless(segments, "lambdas" ANY_NAMESAKE);
 	/* An iterator's finally blocks are <>m__Finally1 and so on. */
 	slice_cut_prefix(&segment.name, "<>m__");
 	if (slice_is(segment.name, "this"))

@@ -13,6 +13,8 @@
 /* In <>c__DisplayClass3_0..ctor, neither the owner nor our number is known. */
 #define ANY_OWNER "#"
 #define ANY_CLOSURE "closure#"
+/* Helper|, of <Total>g__Helper|3_0, stands for Helper, Helper#2... */
+#define ANY_NAMESAKE "|"
 
 enum pattern_kind {
 	PATTERN_NAME,

@@ -1,6 +1,7 @@
 #include "collector/placing/match.h"
 
 #include "collector/placing/assignable.h"
+#include "dotnet/names/generated.h"
 
 enum {
 	COST_OTHER_INSTANTIATION = 24,
@@ -191,7 +192,8 @@ static int delegate_cost(const struct matcher *matcher, const struct planned_cal
 		return COST_NO_MATCH;
 	const struct method *method = reported_find(matcher->domain, callee, module_near(site));
 	/* Compilers name lambdas so. */
-	int cost = callee->name[0] == '<' ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
+	bool is_lambda = callee->name[0] == '<' || text_starts_with(callee->name, BASIC_LAMBDA);
+	int cost = is_lambda ? 0 : COST_DELEGATE_OTHER_PARAMETERS;
 
 	return cost + signature_cost(matcher, site, callee, method);
 }

@@ -195,20 +195,6 @@ static void store_listing(struct definition *definition, int64_t body)
 		store_add_listing(definition->rows->store, body, buffer_span(&packed));
 }
 
-static void add_other_names(struct method_rows *rows, const struct code_method *method,
-			    struct body_record *record)
-{
-	struct method_name former;
-
-	record->compiled_name = method_compiled_name(
-		module_rows_namer(rows->modules, method->module), method->token, &rows->scratch);
-	record->has_former_name =
-		find_former_name(rows, method, &former) && !keeps_former_names(rows, method);
-	if (record->has_former_name)
-		record->former_method =
-			store_find_method(rows->store, method->module->assembly->name, &former);
-}
-
 static uint32_t own_body_flags(const struct code_method *method)
 {
 	const struct metadata *md = &method->module->assembly->metadata;
@@ -232,7 +218,9 @@ static void add_body(const struct definition *definition, struct body_row *row, 
 
 	if (definition->extent.document)
 		record.source = range_of(definition, &definition->extent);
-	add_other_names(rows, definition->method, &record);
+	record.compiled_name =
+		method_compiled_name(module_rows_namer(rows->modules, definition->method->module),
+				     record.token, &rows->scratch);
 	row->id = store_add_body(rows->store, &record);
 	arena_reset(&rows->scratch);
 	row->flags = record.flags;

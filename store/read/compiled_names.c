@@ -22,20 +22,35 @@ void search_compiled_names(struct reader *reader, struct search_scope scope, con
 		visit(context, method, compiled);
 }
 
-struct renamed_bodies renamed_bodies_of(struct reader *reader, int64_t module)
+static struct compiled_bodies read_bodies(struct reader *reader, const char *query, int64_t module)
 {
-	AUTO_SQL struct sql *rows = reader_query(
+	AUTO_SQL struct sql *rows = reader_query(reader, query, module);
+	struct compiled_bodies bodies = { 0 };
+	struct compiled_body body;
+
+	while (sql_read(rows, &body.id, &body.name, &body.owner))
+		LIST_ADD(reader_arena(reader), bodies, body);
+	return bodies;
+}
+
+struct compiled_bodies compiled_bodies_of(struct reader *reader, int64_t module)
+{
+	return read_bodies(
 		reader,
-		"SELECT y.id, y.former_method, (SELECT o.id FROM method o"
+		"SELECT y.id, y.compiled_name, (SELECT o.id FROM method o"
 		"  WHERE o.name = m.name COLLATE NOCASE AND o.type = m.type AND o.name = m.name"
 		"  AND o.signature = m.signature AND o.part = '')"
 		" FROM body y CROSS JOIN method m ON m.id = y.method"
-		" WHERE y.module = ?1 AND y.former_method IS NOT NULL",
+		" WHERE y.module = ?1 AND y.compiled_name IS NOT NULL ORDER BY y.line, y.token",
 		module);
-	struct renamed_bodies bodies = { 0 };
-	struct renamed_body body;
+}
 
-	while (sql_read(rows, &body.body, &body.former_method, &body.owner))
-		LIST_ADD(reader_arena(reader), bodies, body);
-	return bodies;
+struct compiled_bodies former_bodies_of(struct reader *reader, int64_t module)
+{
+	return read_bodies(
+		reader,
+		"SELECT y.id, t.name || '.' || m.name AS whole, 0 FROM body y"
+		" CROSS JOIN method m ON m.id = y.method CROSS JOIN type t ON t.id = m.type"
+		" WHERE y.module = ?1 AND whole GLOB '*[$@]*' ORDER BY y.line, y.token",
+		module);
 }

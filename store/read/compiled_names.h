@@ -11,13 +11,15 @@ void search_compiled_names(struct reader *reader, struct search_scope scope, con
 			   void (*visit)(void *context, int64_t method, const char *compiled),
 			   void *context);
 
-/* A generated method that has another name in a module with MODULE_FORMER_NAMES. */
-struct renamed_body {
-	int64_t body;
-	int64_t former_method; /* 0 if no method of that name was stored */
-	int64_t owner;	       /* the method that the programmer wrote; 0 if it is not stored */
+struct compiled_body {
+	int64_t id;
+	const char *name; /* of its type and its own, joined by a dot */
+	int64_t owner;	  /* the method that the programmer wrote; 0 if it is not known */
 };
 
-struct renamed_bodies LIST_OF(struct renamed_body);
+struct compiled_bodies LIST_OF(struct compiled_body);
 
-struct renamed_bodies renamed_bodies_of(struct reader *reader, int64_t module);
+/* The module's bodies that have a compiled name. Both lists are in the order of the source. */
+struct compiled_bodies compiled_bodies_of(struct reader *reader, int64_t module);
+/* Those that may be generated in a module with MODULE_FORMER_NAMES, under those names. */
+struct compiled_bodies former_bodies_of(struct reader *reader, int64_t module);

@@ -118,18 +118,6 @@ int64_t store_method(struct store *store, const char *assembly, const struct met
 	return sweep_keep(store->sweep, MARK_METHOD, id);
 }
 
-int64_t store_find_method(struct store *store, const char *assembly,
-			  const struct method_name *method)
-{
-	return store_select(
-		store,
-		"SELECT m.id FROM assembly a CROSS JOIN type t ON t.assembly = a.id"
-		" CROSS JOIN method m ON m.type = t.id WHERE a.name = ? AND t.name = ?"
-		" AND m.name = ? AND m.signature = ? AND m.part = ? AND m.signature_hash = ?",
-		assembly, method->type, method->name, method->signature, method->part,
-		method->signature_hash);
-}
-
 int64_t store_unresolved_body(struct store *store, int64_t method)
 {
 	int64_t id = store_find_or_insert(
@@ -224,11 +212,10 @@ int64_t store_add_body(struct store *store, const struct body_record *body)
 	return store_insert(
 		store,
 		"INSERT INTO body (method, module, token, il_size, flags, file, line, end_line,"
-		" compiled_name, former_method) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		" compiled_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		body->method, sql_id(body->module), sql_id(body->token),
 		sql_int_if(body->has_il, body->il_size), body->flags, sql_id(body->source.file),
-		sql_id(body->source.line), sql_id(body->source.end_line), body->compiled_name,
-		sql_int_if(body->has_former_name, body->former_method));
+		sql_id(body->source.line), sql_id(body->source.end_line), body->compiled_name);
 }
 
 void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,

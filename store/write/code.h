@@ -37,10 +37,7 @@ struct body_record {
 	uint32_t il_size;
 	uint32_t flags;
 	struct source_range source;
-	/* For what Visual Basic and F# generate. */
-	const char *compiled_name;
-	bool has_former_name;
-	int64_t former_method; /* 0 if none is stored under that name */
+	const char *compiled_name; /* for what Visual Basic and F# generate */
 };
 
 struct body_row {
@@ -69,9 +66,6 @@ int64_t store_reason(struct store *store, const char *text);
 int64_t store_instantiation(struct store *store, const char *arguments);
 /* `assembly` is NULL if it is unresolved. */
 int64_t store_method(struct store *store, const char *assembly, const struct method_name *method);
-/* This one only finds, and else gives 0. */
-int64_t store_find_method(struct store *store, const char *assembly,
-			  const struct method_name *method);
 int64_t store_unresolved_body(struct store *store, int64_t method);
 /* `flags` gets the stored ones. The module becomes one of the build's. */
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,

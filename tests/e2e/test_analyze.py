@@ -306,6 +306,21 @@ def test_asm_finds_generated_and_generic_code(name, listed):
     assert len(found) == 1 and re.search(listed, found[0])
 
 
+@pytest.mark.parametrize("name, listed", [
+    ("Hidden.Secret", r"__Hidden:Secret"),
+    *(pytest.param(*case, marks=pytest.mark.slow) for case in [
+        ("hidden.*", r"__Hidden:Secret"),
+        ("AnonymousType.get_Size", r"f__AnonymousType.*:get_Size"),
+        ("Cart.GetEnumerator", r"-GetEnumerator>d__\d+:MoveNext"),
+        ("GetEnumerator.Finally1", r"m__Finally1"),
+        ("Twice.Pick#2", r"g__Pick\|\d+_1"),
+        ("Identity.lambdas..cctor", r"<>c__\d+.*:\.cctor"),
+    ])])
+def test_asm_takes_the_names_that_why_takes(name, listed):
+    found = listings(analyze(dotnet.build("Constructs").dll, "-q", "--asm", name).stdout)
+    assert len(found) == 1 and re.search(listed, found[0])
+
+
 def test_run_prints_the_final_code(lab):
     result = inlinewatch("run", "--asm", "Cart.Total(int)", "--report", "-", "--",
                          *analyzed().command("1500"),

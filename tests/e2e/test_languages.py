@@ -48,7 +48,7 @@ FSHARP = Language(
     functools.partial(dotnet.build_fsharp, "FSharpParts"), PROGRAMS / "FSharpParts" / "Parts.fs",
     "Ledger.Sums.later(int)", "Ledger.Sums+later@34:MoveNext()",
     "Ledger.Sums.later@closure1.MoveNext()",
-    ("Ledger.Sums+kept@28:Invoke(int)", "Ledger.Sums.total(int, FSharpList<int>).lambda1(int)"))
+    ("Ledger.Sums+total@30:Invoke(int)", "Ledger.Sums.total(int, FSharpList<int>).lambda2(int)"))
 
 
 @pytest.fixture(scope="module", name="language", params=[
@@ -58,7 +58,8 @@ def each_language(request):
 
 
 def record(lab, db, program, label):
-    inlinewatch("run", "--db", db, "--label", label, "--sample-hz", "0", "--", *program.command(),
+    inlinewatch("run", "--db", db, "--label", label, "--sample-hz", "0",
+                "--own", program.dll.stem, "--", *program.command(),
                 env=lab.environment(dotnet.UNTIERED))
 
 
@@ -119,6 +120,7 @@ def test_a_compiled_name_means_that_one_method(language, db):
             assert [method["name"] for method in ask(db, "why", typed)["methods"]] == [name]
 
 
+@pytest.mark.slow
 def test_renumbering_changes_no_identity(language):
     def identities(*defines):
         rows = run([TOOLS / "list_methods", language.build(defines).dll]).stdout.splitlines()
@@ -133,15 +135,17 @@ def changes(db, old, new):
             for row in ask(db, "diff", "--from", old, "--to", new)["items"]}
 
 
+@pytest.mark.slow
 def test_diff_follows_the_calls_through_renumbering(lab, language):
     record(lab, lab.db, language.build(), "first")
     record(lab, lab.db, language.build(["EDITED"]), "edited")
-    record(lab, lab.db, language.build(["SLOWER"]), "slower")
+    record(lab, lab.db, language.build(["EDITED", "SLOWER"]), "slower")
     assert changes(lab.db, "first", "edited") == set()
-    assert changes(lab.db, "edited", "slower") == {
+    assert changes(lab.db, "first", "slower") == {
         ("regression", "Ledger.Rates.Rate(int)", len(language.expected()))}
 
 
+@pytest.mark.slow
 def test_a_build_with_the_names_of_1_0_0_is_still_compared(lab, language):
     def execute(statement):
         with closing(sqlite3.connect(lab.db, isolation_level=None)) as connection:
@@ -156,7 +160,7 @@ def test_a_build_with_the_names_of_1_0_0_is_still_compared(lab, language):
     record(lab, lab.db, language.build(), "old")
     assert {row["caller"] for row in read_decisions(lab.db) if "Rate(" in row["callee"]} == former
     record(lab, lab.db, language.build(["EDITED"]), "edited")
-    record(lab, lab.db, language.build(["SLOWER"]), "slower")
+    record(lab, lab.db, language.build(["EDITED", "SLOWER"]), "slower")
     assert changes(lab.db, "old", "edited") == changes(lab.db, "edited", "old") == set()
     everywhere = ("Ledger.Rates.Rate(int)", len(language.expected()))
     assert changes(lab.db, "old", "slower") == {("regression", *everywhere)}
@@ -164,11 +168,11 @@ def test_a_build_with_the_names_of_1_0_0_is_still_compared(lab, language):
 
 
 def test_asm_lists_a_task_and_a_lambda_with_their_refusals(lab, language):
+    program = language.build()
     for name, listed in ((language.task.removeprefix("Ledger.").upper(), language.compiled_task),
                          language.compiled_lambda[::-1]):
-        text = inlinewatch("run", "--asm", name, "--report", "-", "--",
-                           *language.build(["SLOWER"]).command(),
-                           env=lab.environment(dotnet.UNTIERED)).stdout
+        text = inlinewatch("run", "--asm", name, "--report", "-", "--own", program.dll.stem, "--",
+                           *program.command(), env=lab.environment(dotnet.UNTIERED)).stdout
         [header] = re.findall(r"^; Assembly listing for method (.*)$", text, re.M)
         assert header.startswith(listed)
-        assert re.search(r"Rates:Rate\(.*; refused: ", text)
+        assert re.search(r"Rates:Audit\(.*; refused: ", text)
