@@ -261,6 +261,8 @@ CORRECTIONS = [
     ("landmarks[0]", "/srv/shop/src/Cart.cs(63,13): warning IW001:",
      "/srv/shop/src/Cart.cs(63,46): warning IW001:",
      "A finding pointed at the start of the statement, and not at the call."),
+    ("items[54].scope", "call site", "callee",
+     "The reason `generic virtual` is about a call inside the callee."),
 ]
 
 
