@@ -36,7 +36,7 @@ struct build_recording {
 };
 
 const struct build_recording *build_recording(struct reader *reader, int64_t build) NEVER_NULL;
-struct recording_gaps process_gaps(struct reader *reader, int64_t process);
+struct recording_gaps process_gaps(struct reader *reader, int64_t id);
 
 /* Gives the build's live processes a gap, for this read: the writer cannot store one at present. */
 void reader_note_failing_writer(struct reader *reader);

@@ -73,6 +73,7 @@ RUN = {
                    chmod +x load-test.sh; touch accepted.rules"""),
     ("changes.md", "inlinewatch analyze"): shell(
         REGRESSION, status=1, before="touch accepted.rules"),
+    ("coverage.md", "inlinewatch coverage"): shell(r"^Judged \d+ of \d+ call sites"),
     ("dashboards.md", "/v1/timeseries"): shell('"group": ?"has exception handling"'),
     ("dashboards.md", "after=$cursor"): follower(ROW),
     ("database.md", "count(*) FROM decisions"): shell(r"^has exception handling\|[1-9]"),

@@ -1,11 +1,15 @@
 """The two versions of tests/programs/deploy, and ways to record them."""
 import re
+import socket
 import sqlite3
+import struct
 from contextlib import closing
 
 from harness import dotnet
 from harness.paths import PROGRAMS
+from harness.watching import socket_of
 
+RESUME_RUNTIME = b"DOTNET_IPC_V1\0" + struct.pack("<HBBH", 20, 4, 1, 0)
 BULK_STATEMENTS = 120  # over 1,024 IL bytes, which no profile lets the JIT inline
 
 # What version 2 changes: (kind, callee, cause).
@@ -33,10 +37,21 @@ def build(version, runtime=dotnet.CURRENT):
                         defines=[f"V{version}"])
 
 
+def start_attached(lab, daemon, program, env):
+    """Holds the runtime until it is recorded. On a busy machine the daemon could come late."""
+    child = lab.start(program, env={"DOTNET_DefaultDiagnosticPortSuspend": 1, **env})
+    daemon.wait_for_process(child.pid)
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(socket_of(lab, child.pid)))
+        connection.sendall(RESUME_RUNTIME)
+        connection.recv(len(RESUME_RUNTIME))
+    return child
+
+
 def record(lab, daemon, program, label, command="all", env=None):
     """Runs a version to its end with tiering off, while the daemon watches."""
-    child = lab.start(program, env={**dotnet.UNTIERED, "INLINEWATCH_BUILD": label, **(env or {})})
-    daemon.wait_for_process(child.pid)
+    child = start_attached(lab, daemon, program,
+                           {**dotnet.UNTIERED, "INLINEWATCH_BUILD": label, **(env or {})})
     child.send(command)
     assert child.finish() == 0, child.output
     daemon.wait_for_process(child.pid, "exited")
