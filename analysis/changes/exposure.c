@@ -82,6 +82,16 @@ static bool tree_holds_edit(struct survey *survey, const struct stored_tree *tre
 	return false;
 }
 
+/* By its own code, or where it is inlined. OSR code leaves out the calls before its loop. */
+static bool is_judged(struct survey *survey, enum side side, const struct stored_body *body)
+{
+	int64_t build = survey->pair.builds[side];
+	enum root_code code = body_root_code(survey->reader, build, body->id);
+
+	return code == ROOT_HAS_NONE ? body_is_optimized(survey->reader, build, body)
+				     : code == ROOT_HAS_WHOLE;
+}
+
 static void add_root(struct survey *survey, struct exposed_root root)
 {
 	LIST_ADD(&survey->result->base.arena, survey->result->roots, root);
@@ -100,8 +110,7 @@ static void see_tree(const struct stored_tree *tree, struct arena *scratch, void
 	(void)scratch;
 	if (map_find(&survey->listed_roots, key, sizeof(key)))
 		return;
-	if (counterpart ? body_root_code(survey->reader, survey->pair.builds[other],
-					 counterpart->id) == ROOT_HAS_WHOLE
+	if (counterpart ? is_judged(survey, other, counterpart)
 			: pair_method_is_missing(&survey->pair, survey->side, tree->root))
 		return;
 	if (!tree_holds_edit(survey, tree))
@@ -180,15 +189,8 @@ static bool gained_own_call(struct survey *survey, const struct stored_body *bod
 /* Where neither build has a tree, the IL has to say what the method could inline. */
 static void see_method(struct survey *survey, const struct stored_body *body)
 {
-	struct reader *reader = survey->reader;
-	const int64_t *builds = survey->pair.builds;
-
 	if (!*SIDE_TABLE_AT(survey->reaches_edit, body->index) ||
-	    body_calls(reader, body).count == 0)
-		return;
-	/* OSR code leaves out the calls before its loop. */
-	if (body_is_optimized(reader, builds[AFTER], body) &&
-	    body_root_code(reader, builds[AFTER], body->id) != ROOT_HAS_OSR)
+	    body_calls(survey->reader, body).count == 0 || is_judged(survey, AFTER, body))
 		return;
 
 	const struct stored_body *old = pair_caller_counterpart(&survey->pair, AFTER, body);

@@ -76,7 +76,8 @@ static const struct field build_fields[] = {
 	  .in_table = true },
 	{ "problems", AS_TEXTS(problems),
 	  "This lists up to 20 assemblies that could not be read, each with the cause." },
-	{ "labels", AS_TEXTS(labels), "It has had these labels, of which the newest comes last.",
+	{ "labels", AS_TEXTS(labels), "It has had these labels, of which the newest comes last." },
+	{ "earlier_labels", AS_TEXTS(earlier_labels), "These are its labels but for the newest.",
 	  .in_table = true },
 	{ "unidentified", AS_BOOLEAN(build.is_unidentified),
 	  "Its one process had files that could not be read, so it may be the same as another "

@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+#include <sys/param.h>
+
+#define MEASURED_METHODS_MAX 16384
 #define DIGESTED_METADATA_MAX (16 << 20)
 #define PROBLEMS_MAX 256
 #define LABEL_LENGTH_MAX 256
@@ -188,12 +191,28 @@ static const char *runtime_version(struct origin *origin)
 	return version ? arena_strndup(&entry->arena, version, strcspn(version, "+ ")) : NULL;
 }
 
+static void measure_methods(struct arena *arena, const struct assembly *assembly, size_t most,
+			    struct build_assembly *entry)
+{
+	size_t count = MIN(metadata_rows(&assembly->metadata, TABLE_METHOD_DEF), most);
+
+	entry->il_sizes.items = arena_alloc(arena, count * sizeof(*entry->il_sizes.items));
+	entry->il_sizes.count = count;
+	for (uint32_t row = 1; row <= count; row++) {
+		struct il_body body;
+
+		if (assembly_method_body(assembly, token_make(TABLE_METHOD_DEF, row), &body))
+			entry->il_sizes.items[row - 1] = (uint32_t)body.code.size;
+	}
+}
+
 /* Own code is read whole in any case. The size of its metadata has to do for the rest. */
 static void digest_own_assemblies(struct origin *origin)
 {
 	static const struct text_list no_globs;
 	struct application *application = &origin->application;
 	int64_t budget = DIGESTED_METADATA_MAX;
+	size_t methods_left = MEASURED_METHODS_MAX;
 
 	LIST_FOREACH (entry, application->assemblies) {
 		if (!entry->metadata_size || entry->metadata_size > budget ||
@@ -208,6 +227,8 @@ static void digest_own_assemblies(struct origin *origin)
 		if (assembly) {
 			memcpy(entry->content, assembly->hash, sizeof(entry->content));
 			entry->has_content = true;
+			measure_methods(application->arena, assembly, methods_left, entry);
+			methods_left -= entry->il_sizes.count;
 		}
 	}
 }

@@ -73,6 +73,9 @@ struct build_summaries summarize_builds(struct reader *reader, const struct filt
 	while (sql_read(rows, &row.build.id, &row.processes, &row.preceded_by)) {
 		row.build = *stored_build(reader, row.build.id);
 		row.labels = build_labels(reader, row.build.id);
+		row.earlier_labels = row.labels;
+		if (row.labels.count > 0)
+			row.earlier_labels.count--;
 		add_assemblies(reader, &row);
 		LIST_ADD(reader_arena(reader), builds, row);
 	}

@@ -32,6 +32,7 @@ struct build_summary {
 	const struct texts *changed_assemblies; /* since that one; NULL without it */
 	struct texts problems;			/* up to 20, each "path: cause" */
 	struct texts labels;
+	struct texts earlier_labels;
 };
 
 struct build_summaries LIST_OF(struct build_summary);

@@ -16,6 +16,43 @@ static struct span content_of(const struct build_assembly *assembly)
 	return span_of(assembly->content, assembly->has_content ? sizeof(assembly->content) : 0);
 }
 
+static bool has_other_il_sizes(struct store *store, int64_t module,
+			       const struct build_assembly *assembly)
+{
+	AUTO_SQL struct sql *rows = store_query(
+		store,
+		"SELECT (token & 0xffffff) - 1, il_size FROM body WHERE module = ? AND il_size > 0",
+		module);
+	int64_t index;
+	int64_t size;
+
+	while (sql_read(rows, &index, &size)) {
+		if ((uint64_t)index < assembly->il_sizes.count &&
+		    assembly->il_sizes.items[index] != size)
+			return true;
+	}
+	return false;
+}
+
+/* Format 1 has no digests. It may also hold an assembly and its rewritten copy as one build. */
+static bool differs_from_first_format(struct store *store, int64_t id,
+				      const struct build_assembly *assembly)
+{
+	AUTO_SQL struct sql *modules = store_query(
+		store,
+		"SELECT o.id FROM build_assembly s CROSS JOIN build_module m ON m.build = s.build"
+		" CROSS JOIN module o ON o.id = m.module CROSS JOIN assembly a ON a.id = o.assembly"
+		" WHERE s.build = ?1 AND s.name = ?2 AND s.content IS NULL AND a.name = ?2",
+		id, assembly->name);
+	bool differs = false;
+
+	for (int64_t module; sql_read(modules, &module); differs = true) {
+		if (!has_other_il_sizes(store, module, assembly))
+			return false;
+	}
+	return differs;
+}
+
 /* What is unknown on either side makes no difference. */
 static bool has_other_contents(struct store *store, int64_t id, const struct build_record *build)
 {
@@ -29,6 +66,8 @@ static bool has_other_contents(struct store *store, int64_t id, const struct bui
 				 " AND (metadata_size != ?3 OR (length(?4) > 0 AND content != ?4))",
 				 id, assembly->name, sql_id(assembly->metadata_size),
 				 content_of(assembly)))
+			return true;
+		if (assembly->il_sizes.count > 0 && differs_from_first_format(store, id, assembly))
 			return true;
 		previous = assembly->name;
 	}

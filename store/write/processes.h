@@ -15,6 +15,8 @@ struct build_assembly {
 	int64_t metadata_size; /* 0 if unknown */
 	uint8_t content[CONTENT_DIGEST_SIZE];
 	bool has_content;
+	/* Of its first methods, by row. Format 1 has nothing else to compare. */
+	struct LIST_OF(uint32_t) il_sizes;
 };
 
 struct build_assemblies LIST_OF(struct build_assembly);

@@ -13,6 +13,9 @@ from harness import deploys, dotnet
 from harness.daemon import inlinewatch
 from harness.waiting import wait_for
 
+# The body of Helpers.Steady: a header for 4 bytes, then ldarg.0, ldc.i4.3, add and ret.
+STEADY = b"\x12\x02\x19\x58\x2a"
+
 
 class Replicas:
     """Processes of one service, which a daemon watches."""
@@ -66,6 +69,7 @@ def test_two_labels_name_one_build(lab):
                     input="all\n", env=lab.environment(dotnet.UNTIERED))
     [build] = json.loads(inlinewatch("builds", "--db", lab.db, "--format", "json").stdout)["items"]
     assert (build["label"], build["labels"]) == ("new", ["old", "new"])
+    assert build["earlier_labels"] == ["old"]
     for names in (("--from", "old", "--to", "new"), ("--from", "old"), ()):
         text = inlinewatch("diff", "--db", lab.db, *names, "--fail-on", "regression").stdout
         assert f"{build['id']} (old) -> {build['id']} (new)" in text
@@ -95,16 +99,39 @@ def id_in_first_release(service, program):
     return hashlib.sha256(hashed).hexdigest()[:16]
 
 
+def rewrite(program, folder, old, new):
+    copy = program.copy_to(folder)
+    image = copy.dll.read_bytes()
+    assert image.count(old) == 1
+    copy.dll.write_bytes(image.replace(old, new))
+    return copy
+
+
+def run_briefly(lab, program):
+    inlinewatch("run", "--db", lab.db, "--", *program.command(), input="tax\n",
+                env=lab.environment(dotnet.UNTIERED))
+
+
+def test_a_build_without_digests_is_told_from_a_rewrite_by_its_sizes(lab):
+    original = deploys.build(1)
+    run_briefly(lab, original)
+    with closing(sqlite3.connect(lab.db)) as db:
+        db.executescript("UPDATE build_assembly SET content = NULL, metadata_size = NULL")
+    # Steady returns its argument, in 2 bytes instead of 4.
+    run_briefly(lab, rewrite(original, lab.folder / "rewritten", STEADY, b"\x0a\x02\x2a\0\0"))
+    run_briefly(lab, original)
+    first, second = json.loads(
+        inlinewatch("builds", "--db", lab.db, "--format", "json").stdout)["items"]
+    assert (first["processes"], second["processes"]) == (2, 1)
+
+
 def test_a_rewritten_assembly_is_a_new_build_and_the_original_keeps_its_id(lab):
     original = deploys.build(1)
-    rewritten = original.copy_to(lab.folder / "rewritten")
     # Steady's `x + 3` becomes `x + 4`, which leaves the module id and every size as they were.
-    image = rewritten.dll.read_bytes()
-    assert image.count(b"\x12\x02\x19\x58\x2a") == 1
-    rewritten.dll.write_bytes(image.replace(b"\x12\x02\x19\x58\x2a", b"\x12\x02\x1a\x58\x2a"))
+    rewritten = rewrite(original, lab.folder / "rewritten",
+                        STEADY, STEADY.replace(b"\x19", b"\x1a"))
     for program in (original, rewritten, original.copy_to(lab.folder / "copy"), rewritten):
-        inlinewatch("run", "--db", lab.db, "--", *program.command(), input="tax\n",
-                    env=lab.environment(dotnet.UNTIERED))
+        run_briefly(lab, program)
     daemon = lab.daemon("--no-attach")
     first, second = daemon.items("/v1/builds")
     assert first["id"] == id_in_first_release(lab.service, original)

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import dotnet
+from harness import deploys, dotnet
 from harness.daemon import inlinewatch
 from harness.deploys import edited_copy, regression_metric
 
@@ -97,6 +97,16 @@ def test_a_loss_stops_the_gate_only_if_it_could_hide_something(recordings, tmp_p
     result = inlinewatch(*GATE, "--db", edited_copy(unrun, tmp_path, loss), status=3)
     assert "lost_events" in result.stderr
     inlinewatch("diff", "--fail-on", "improvement", "--db", edited_copy(whole, tmp_path, loss))
+
+
+def test_a_callee_that_became_a_root_was_not_lost_in_the_build_that_inlined_it(lab):
+    for version in (1, 2):
+        inlinewatch("run", "--db", lab.db, "--", *deploys.build(version).command(), input="all\n",
+                    env=lab.environment(dotnet.UNTIERED))
+    db = edited_copy(lab.db, lab.folder, """
+        INSERT INTO gap SELECT id, started, ended, 'it ended abruptly' FROM process;
+        UPDATE process SET coverage = 'partial'""")
+    assert json.loads(inlinewatch("diff", "--db", db, "--format", "json").stdout)["gap"] is None
 
 
 def test_no_gate_rests_on_an_inferred_placement(recordings, tmp_path):

@@ -363,8 +363,9 @@ def test_a_rollback_counts_once_no_host_is_left_on_the_new_build(single, lab):
         inlinewatch("run", "--db", db, "--label", label or f"v{version}", "--",
                     *deploys.build(version).command(), input="all\n",
                     env=lab.environment(dotnet.UNTIERED))
-        inlinewatch("ship", "--once", "--db", db, "--state", db.with_suffix(".json"), "--host", host,
-                    "--clickhouse", single.url, "--database", "single", env=NO_PROXY)
+        inlinewatch("ship", "--once", "--db", db, "--state", db.with_suffix(".json"),
+                    "--host", host, "--clickhouse", single.url, "--database", "single",
+                    env=NO_PROXY)
 
     deploy("a", 1, "first")
     deploy("a", 1)
