@@ -51,3 +51,34 @@ def test_others_are_recorded_while_a_file_is_waited_for(lab, start):
     assert [row["il_offset"] for row in decisions_of(daemon, "First", hung.pid)] == [6, 1]
     assert has_given_up(lab.db)
     assert select(lab.db, "SELECT * FROM gap") == []
+
+
+def stored_code(db):
+    """Each method of the watched program, with its source file's name and its calls."""
+    return select(db, "SELECT y.token, y.flags, y.line, f.path,"
+                  " (SELECT count(*) FROM call WHERE body = y.id) FROM body y"
+                  " JOIN module o ON o.id = y.module JOIN assembly a ON a.id = o.assembly"
+                  " LEFT JOIN file f ON f.id = y.file WHERE a.name = 'watched' ORDER BY 1")
+
+
+def test_a_rollback_during_the_wait_leaves_no_row_missing(lab):
+    undisturbed = lab.daemon(db=lab.folder / "undisturbed.db")
+    child = start_watched(lab)
+    undisturbed.wait_for_process(child.pid)
+    child.finish()
+    assert undisturbed.stop() == 0
+
+    with faults.small_disk(lab.db.parent):
+        daemon = lab.daemon()
+        other = Churn(lab)
+        daemon.wait_for_process(other.pid)
+        with faults.failing_writes(lab.db):
+            with stopped(daemon.pid):
+                hung = start_with_hung_source(lab, "app")
+            await_hung_errand(daemon)
+            other.compile(5)
+            daemon.expect("the disk is full")
+        daemon.wait_for_process(hung.pid)
+        hung.finish()
+        daemon.wait_for_process(hung.pid, "exited")
+        assert stored_code(lab.db) == stored_code(undisturbed.db) != []

@@ -161,7 +161,7 @@ def test_stopped_and_flooding_programs_delay_no_other(lab):
 @needs_fuse
 @pytest.mark.slow
 def test_stopping_waits_for_what_is_queued(lab):
-    # Each holds recording up for 4 s: together, longer than a worker may be silent.
+    # The recording of each waits 4 s, which the stop must sit out.
     programs = [start_with_hung_file(lab, f"app{number}") for number in range(3)]
     daemon = lab.daemon()
     wait_for_log(daemon, ") attached", len(programs))

@@ -1,5 +1,7 @@
 """`inlinewatch record`, checked against TraceEvent and dotnet-trace."""
+import re
 import signal
+import struct
 
 import pytest
 
@@ -198,3 +200,17 @@ def test_messages_stay_out_of_the_file_when_standard_error_is_closed(lab, output
         lab.environment())
     assert b"exited with status" not in output.read_bytes()
     assert MODULE_RUNDOWN in traces.event_counts(output)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime, variable, walks", [
+    (6, 0, True), (8, None, True), (8, 0, False), (9, None, False)])
+def test_which_runtimes_walk_stacks_unasked(lab, output, runtime, variable, walks):
+    """As docs/operations.md says; the daemon asks for the same session."""
+    inlinewatch("record", "-o", output, "--", *worker(runtime).command("work"),
+                env=lab.environment({"DOTNET_EventPipeEnableStackwalk": variable}))
+    trace = output.read_bytes()
+    sizes = [struct.unpack_from("<I", trace, block.end())[0]
+             for block in re.finditer(b"StackBlock\x06", trace)]
+    # A block with one empty stack has a first id, a count and a length.
+    assert (max(sizes) > 12) == walks
