@@ -39,12 +39,29 @@ static enum author code_author(struct reader *reader, const struct stored_body *
 	return has_lines(reader, body) && !body->file ? AUTHOR_TOOL : AUTHOR_USER;
 }
 
+/* Of the parts that a method is compiled into, only C#'s lambdas and local functions take
+ * attributes. */
+static bool is_fixed_part(struct reader *reader, const struct stored_body *body)
+{
+	static const char *const members[] = { "..ctor(", "..cctor(", ".System.", ".Finally",
+					       ".SetStateMachine(" };
+	const struct stored_method *method = stored_method(reader, body->method);
+	const char *path = file_path(reader, body->file) ?: "";
+
+	for (size_t i = 0; i < ARRAY_LENGTH(members); i++) {
+		if (strstr(method->part, members[i]))
+			return true;
+	}
+	return is_state_machine(method) ||
+	       (*method->part && (text_ends_with(path, ".fs") || text_ends_with(path, ".vb")));
+}
+
 enum author method_author(struct reader *reader, const struct stored_body *body)
 {
 	enum author author = code_author(reader, body);
 
-	if (author == AUTHOR_USER && (is_state_machine(stored_method(reader, body->method)) ||
-				      file_is_generated(reader, body->file)))
+	if (author == AUTHOR_USER &&
+	    (is_fixed_part(reader, body) || file_is_generated(reader, body->file)))
 		return AUTHOR_TOOL;
 	return author;
 }

@@ -31,67 +31,67 @@ const char *const remedy_names[] = {
 
 const struct remedy_entry remedy_table[] = {
 	[REMEDY_FORCE_INLINING] = { EDIT_CALLEE,
-				    "If the call is hot, mark the callee AggressiveInlining, and measure." },
+				    .text = "If the call is hot, mark the callee AggressiveInlining, and measure." },
 	[REMEDY_SPLIT_RARE_PATHS] = { EDIT_CALLEE,
-				      "Move the callee's rare paths, such as throws and logging, into a "
-				      "NoInlining method, if it has any. Mark what is left "
-				      "AggressiveInlining, and measure.",
+				      .text = "Move the callee's rare paths, such as throws and logging, into a "
+					      "NoInlining method, if it has any. Mark what is left "
+					      "AggressiveInlining, and measure.",
 				      .splits_callee = true },
 	[REMEDY_MOVE_HANDLER] = { EDIT_CALLEE,
-				  "If the common case needs no try block, handle it first, and move the "
-				  "try block into a NoInlining method for the other cases." THEN_FORCE,
+				  .text = "If the common case needs no try block, handle it first, and move the "
+					  "try block into a NoInlining method for the other cases." THEN_FORCE,
 				  .splits_callee = true },
 	[REMEDY_SPLIT_AWAIT] = { EDIT_CALLEE,
-				 "If the common case does not wait, handle it first, and move the awaits "
-				 "into a NoInlining method. Return that method's task, and take async "
-				 "off the callee." THEN_FORCE,
+				 .text = "If the common case does not wait, handle it first, and move the awaits "
+					 "into a NoInlining method. Return that method's task, and take async "
+					 "off the callee." THEN_FORCE,
 				 .splits_callee = true },
 	[REMEDY_LOCK_IN_CALLER] = { EDIT_CALLEE,
-				    "Replace Synchronized with AggressiveInlining, and take the lock in "
-				    "each caller, around as many calls as you can." },
+				    .text = "Replace Synchronized with AggressiveInlining, and take the lock in "
+					    "each caller, around as many calls as you can." },
 	[REMEDY_ALLOW_INLINING] = { EDIT_CALLEE,
-				    "That is usually meant to keep a rare path out of its callers. If the "
-				    "call is hot, replace the attribute with AggressiveInlining, and "
-				    "measure." },
+				    .text = "That is usually meant to keep a rare path out of its callers. If the "
+					    "call is hot, replace the attribute with AggressiveInlining, and "
+					    "measure." },
 	[REMEDY_PASS_BUFFER] = { EDIT_CALLEE,
-				 "Move the stackalloc into the caller, outside any loop, and pass a "
-				 "span." THEN_FORCE },
+				 .text = "Move the stackalloc into the caller, outside any loop, and pass a "
+					 "span." THEN_FORCE },
 	[REMEDY_GROUP_ARGUMENTS] = { EDIT_CALLEE,
-				     "Pass the arguments together in a struct, by reference." THEN_FORCE },
+				     .text = "Pass the arguments together in a struct, by reference." THEN_FORCE },
 	[REMEDY_SPREAD_LOCALS] = { EDIT_CALLEE,
-				   "Split the callee into methods of at most 32 locals, and mark each "
-				   "AggressiveInlining." },
+				   .text = "Split the callee into methods of at most 32 locals, and mark each "
+					   "AggressiveInlining." },
 	[REMEDY_USE_SEALED_TYPE] = { EDIT_CALL,
-				     "If the object is always of one class, declare the variable, field or parameter "
-				     "with that class, and seal the class if it is yours." },
+				     .text = "If the object is always of one class, declare the variable, field or parameter "
+					     "with that class, and seal the class if it is yours." },
 	[REMEDY_MAKE_NON_VIRTUAL] = { EDIT_CALL,
-				      "If one implementation is enough, call a method that is neither virtual "
-				      "nor an interface's." },
+				      .text = "If one implementation is enough, call a method that is neither virtual "
+					      "nor an interface's." },
 	[REMEDY_CALL_BY_NAME] = { EDIT_CALL,
-				  "If the call is hot, call the method by its name. Where callers choose "
-				  "it, let them pass a struct that implements an interface, as a type "
-				  "argument." },
+				  .text = "If the call is hot, call the method by its name. Where callers choose "
+					  "it, let them pass a struct that implements an interface, as a type "
+					  "argument." },
 	[REMEDY_UNSHARE_GENERIC] = { EDIT_CALL,
-				     "Make every type argument of the caller and of its type a struct, or "
-				     "write a copy of the caller that names a sealed class in place of "
-				     "each of the others." },
+				     .text = "Make every type argument of the caller and of its type a struct, or "
+					     "write a copy of the caller that names a sealed class in place of "
+					     "each of the others." },
 	[REMEDY_FORCE_CHAIN] = { EDIT_CHAIN,
-				 "Mark each method that lacks it AggressiveInlining, from the root down to "
-				 "the callee: such an unbroken chain spends no budget." },
+				 .text = "Mark each method that lacks it AggressiveInlining, from the root down to "
+					 "the callee: such an unbroken chain spends no budget." },
 	[REMEDY_MAKE_CALLER_ROOT] = { EDIT_CALLER,
-				      "Mark the caller NoInlining and the callee AggressiveInlining. The "
-				      "caller then stays a call, and is compiled with room of its own." },
+				      .text = "Mark the caller NoInlining and the callee AggressiveInlining. The "
+					      "caller then stays a call, and is compiled with room of its own." },
 	[REMEDY_SPLIT_ROOT] = { EDIT_CALL,
-				"Move the call, with the loop or the code around it, into a NoInlining "
-				"method, which is compiled with room of its own." THEN_FORCE },
+				.text = "Move the call, with the loop or the code around it, into a NoInlining "
+					"method, which is compiled with room of its own." THEN_FORCE },
 	[REMEDY_BUILD_RELEASE] = { EDIT_SETTINGS,
-				   "Build the assembly with -c Release, or with <Optimize>true</Optimize>." },
+				   .text = "Build the assembly with -c Release, or with <Optimize>true</Optimize>." },
 	[REMEDY_DISABLE_TAIL_CALLS] = { EDIT_SETTINGS,
-					"If no deep recursion depends on tail calls, build the F# project with "
-					"<Tailcalls>false</Tailcalls>." },
+					.text = "If no deep recursion depends on tail calls, build the F# project with "
+						"<Tailcalls>false</Tailcalls>." },
 	[REMEDY_UNSET_NO_INLINE] = { EDIT_SETTINGS,
-				     "Remove DOTNET_JitNoInline from the environment." },
-	[REMEDY_NONE] = { EDIT_SETTINGS, NULL },
+				     .text = "Remove DOTNET_JitNoInline from the environment." },
+	[REMEDY_NONE] = { EDIT_SETTINGS, .text = NULL },
 };
 
 #define REMEDIES(...) ((const enum remedy[]){ __VA_ARGS__, REMEDY_NONE })
@@ -103,6 +103,7 @@ static const struct {
 	{ REASON_SIZE_TEXT, REMEDIES(REMEDY_SPLIT_RARE_PATHS) },
 	{ REASON_UNPROFITABLE_TEXT, REMEDIES(REMEDY_FORCE_INLINING) },
 	{ "too many basic blocks", REMEDIES(REMEDY_FORCE_INLINING) },
+	{ "ldsfld of value class", REMEDIES(REMEDY_FORCE_INLINING) },
 	{ "maxstack too big", REMEDIES(REMEDY_FORCE_INLINING) },
 	{ REASON_HANDLER_TEXT, REMEDIES(REMEDY_MOVE_HANDLER) },
 	{ REASON_AWAIT_TEXT, REMEDIES(REMEDY_SPLIT_AWAIT) },

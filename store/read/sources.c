@@ -3,8 +3,6 @@
 #include "common/compress.h"
 #include "store/read/internal.h"
 
-#define SOURCE_SIZE_MAX (64U << 20)
-
 int stored_listing(struct reader *reader, int64_t body, struct listing *listing)
 {
 	AUTO_SQL struct sql *row =

@@ -10,7 +10,7 @@ from harness.daemon import inlinewatch
 
 def build(pdb="portable"):
     pack = dotnet.reference_assemblies()[0].parents[2]
-    generator = pack / "analyzers" / "dotnet" / "cs" / "System.Text.RegularExpressions.Generator.dll"
+    generator = pack / "analyzers/dotnet/cs/System.Text.RegularExpressions.Generator.dll"
     return dotnet.build("NothingToEdit", pdb=pdb, options=[f"-analyzer:{generator}"])
 
 
@@ -61,9 +61,10 @@ def test_attributes_tell_generated_code_without_a_pdb(lab):
 
 @pytest.mark.parametrize("caller, callee", [
     ("Line.ToString", "PrintMembers"), ("Callers.Marked", "Marked"), ("Callers.Named", "Catches"),
-    ("Callers.Headed", "Catches"), ("Tools.MarkedCaller", "Area"), ("Callers.Disposes", "Dispose")])
+    ("Callers.Headed", "Catches"), ("Tools.MarkedCaller", "Area"), ("Callers.Disposes", "Dispose"),
+    ("Callers.CleansUp", "Finally")])
 def test_why_says_that_the_code_is_generated(db, caller, callee):
-    (call,) = calls(db, caller, callee)
+    call = calls(db, caller, callee)[0]
     assert (call["verdict"], call["remedy"], call["edit_method"], call["actionable"]) == (
         "refused", None, None, False)
     assert "A compiler or a generator wrote" in call["advice"]
@@ -78,7 +79,7 @@ def test_the_source_generator_wrote_refused_calls(db):
 @pytest.mark.parametrize("caller, callee, words", [
     ("Callers.Library", "Replace", "a library's method"),
     ("Program.Recursive", "Recursive", "calls itself")])
-def test_an_attribute_is_not_advised_where_it_cannot_be_put_or_cannot_help(db, caller, callee, words):
+def test_no_attribute_is_advised_where_it_cannot_go_or_help(db, caller, callee, words):
     call = calls(db, caller, callee)[0]
     assert call["refused_count"] and call["remedy"] is None
     assert words in call["advice"]

@@ -40,6 +40,7 @@ CODE_PROOFS = [
     Proof("Unprofitable", UNPROFITABLE, "force_inlining"),
     Proof("Branchy", "too many basic blocks", "force_inlining"),
     Proof("DeepStack", "maxstack too big", "force_inlining"),
+    Proof("ReadsStaticStruct", "ldsfld of value class", "force_inlining"),
     Proof("EagerlyOptimised", UNPROFITABLE, "force_inlining"),
     Proof("FinallyForced", UNPROFITABLE, "force_inlining", runtimes=NEW),
     Proof("FilterForced", UNPROFITABLE, "force_inlining", runtimes=NEW),
@@ -141,7 +142,8 @@ class Trial:
 @pytest.fixture(scope="module", params=RUNTIMES)
 def trial(request):
     lab = Lab()
-    before, after = (dotnet.build("Remedies", filled_sources("Remedies"), runtime=8, defines=symbols)
+    sources = filled_sources("Remedies")
+    before, after = (dotnet.build("Remedies", sources, runtime=8, defines=symbols)
                      for symbols in ((), ("AFTER",)))
     yield Trial(lab, request.param, before, after)
     lab.close()

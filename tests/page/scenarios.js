@@ -37,6 +37,7 @@ async function searchToTooltip(page) {
 	const tooltip = page.getByRole("tooltip");
 	await refused.hover();
 	assert.match(await tooltip.innerText(), /has exception handling.*catch block.*14 IL bytes.*CPU/s);
+	assert.match(await tooltip.innerText(), /Edit .*Guard.* at <b>Cart\.cs:\d+ move_handler/s);
 	await page.keyboard.press("Escape");
 	assert.ok(await tooltip.isHidden());
 	await refused.focus();
@@ -56,6 +57,8 @@ async function deployToRegression(page) {
 	await page.locator(".card", { hasText: "Latest regressions" })
 		.getByRole("link", { name: "Cart.Twice" }).click();
 	await waitForView(page, "Changes");
+	assert.match(await page.locator(".card", { hasText: "What to do" }).innerText(),
+		/catch block.*Edit .*Twice.* move_handler/s);
 	const callee = page.locator(".card", { hasText: "Callee: " });
 	assert.doesNotMatch(await callee.locator(".before").innerText(), /catch/);
 	assert.match((await callee.locator(".after .changed").allInnerTexts()).join(), /catch/);
@@ -108,6 +111,8 @@ async function findingsSortAndFilter(page) {
 	await waitForView(page, "Findings");
 	assert.deepEqual(await ranks(), filtered);
 	await assertAccessible(page);
+	await page.locator(".edit", { hasText: "move_handler" }).getByRole("link").first().click();
+	await waitForView(page, "Shop.Cart.Guard(int)");
 }
 
 async function coloursAreRemembered(page) {

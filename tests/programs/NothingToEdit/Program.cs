@@ -1,6 +1,7 @@
 // Refused calls for which no edit may be advised, beside lookalikes for which one must be.
 using System;
 using System.CodeDom.Compiler;
+using System.Collections.Generic;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Text.RegularExpressions;
@@ -40,6 +41,12 @@ static class Callers
     static async Task<int> InAsync(IShape shape) => await Task.FromResult(1) + shape.Area();
 
     static void Disposes(IDisposable resource) { using (resource) Console.WriteLine(); }
+
+    static IEnumerable<int> CleansUp(decimal x)
+    {
+        try { yield return 1; }
+        finally { Console.Write(x * 1.5m + x * 2.5m + x * 3.5m + x * 4.5m + x * 5.5m + x * 6.5m); }
+    }
 
     static int Library(string text) => text.Replace("a", "b").Length;
 }

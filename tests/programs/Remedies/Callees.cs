@@ -31,6 +31,16 @@ static class DeepStack
     static int Run(int x) => Callee(x) + 1;
 }
 
+static class ReadsStaticStruct
+{
+    static Guid id;
+
+    [MethodImpl(ForcedAfter)]
+    static Guid Callee() => id; // edit
+
+    static int Run(int x) => Callee().GetHashCode();
+}
+
 static class Large
 {
 #if AFTER
