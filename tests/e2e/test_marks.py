@@ -102,7 +102,7 @@ def check(name, outcomes, least):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("library", ["scriban", "polyfill"])
+@pytest.mark.parametrize("library", ["scriban", "polyfill", "shouldly"])
 def test_real_libraries(lab, library):
     outcomes = marks.outcomes(lab, getattr(marks, library)())
     assert len(outcomes) > 3000

@@ -119,7 +119,7 @@ def polyfill():
 
 def shouldly():
     assembly = dotnet.package("Shouldly", "4.3.0") / "lib" / "net9.0" / "Shouldly.dll"
-    references = [dotnet.package(name, version) / "lib" / "net8.0" / f"{name}.dll"
+    references = [dotnet.package(name, version) / "lib" / "net7.0" / f"{name}.dll"
                   for name, version in (("DiffEngine", "11.3.0"), ("EmptyFiles", "4.4.0"))]
     return c_sharp("Shouldly", embedded_sources(assembly),
                    [MODERN, *(f"-reference:{file}" for file in references)])
