@@ -3,6 +3,9 @@
 #include "common/text.h"
 #include "dotnet/source/basic_columns.h"
 
+/* A long list of decisions may touch many files, and each is inflated into the reader's arena. */
+#define READER_BYTES_MAX (128U << 20)
+
 void locator_free(struct locator *locator)
 {
 	map_free(&locator->sources);
@@ -57,13 +60,20 @@ static void search_body(struct locator *locator, struct reader *reader,
 	}
 }
 
+static bool has_text(struct locator *locator, struct reader *reader, int64_t file)
+{
+	if (reader_arena(reader)->size > READER_BYTES_MAX && !map_find_id(&locator->sources, file))
+		return false;
+	return !locator_source(locator, reader, file)->no_text;
+}
+
 struct extent locate_call(struct locator *locator, struct reader *reader,
 			  const struct stored_body *body, const struct stored_call *call)
 {
 	const int64_t key[] = { body->id, call->il_offset };
 	bool is_new;
 
-	if (!call->site.target || locator_source(locator, reader, call_file(body, call))->no_text)
+	if (!call->site.target || !has_text(locator, reader, call_file(body, call)))
 		return (struct extent){ 0 };
 	map_ensure_id(&locator->bodies, body->id, 0, &is_new);
 	if (is_new)

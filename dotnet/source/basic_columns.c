@@ -15,7 +15,7 @@
 	"Invoke IsCompleted Item MoveNext Remove Round Value Zero One"
 #define HELPER_TYPES "Conversions Operators NewLateBinding ProjectData RuntimeHelpers Utils"
 /* The names after these are compiled elsewhere, or are no calls. */
-#define FOREIGN_WORDS "Function Sub From Aggregate AddressOf NameOf GetType Property REM"
+#define FOREIGN_WORDS "Function Sub From Aggregate AddressOf NameOf GetType REM"
 
 struct word {
 	const char *text;
@@ -97,6 +97,11 @@ static bool may_be_implied(const struct step *step)
 	       text_is_among(call->type, HELPER_TYPES) || call->is_delegate;
 }
 
+static bool is_declared(struct words words, const struct word *word)
+{
+	return word + 1 < words.items + words.count && strcasecmp(word[1].text, "As") == 0;
+}
+
 /* A constructor's type must follow `New`. Letter case means nothing in Visual Basic. */
 static struct extent find_only_word(struct words words, const struct step *step)
 {
@@ -105,7 +110,7 @@ static struct extent find_only_word(struct words words, const struct step *step)
 	LIST_FOREACH (word, words) {
 		if (strcasecmp(word->text, name_in_source(step)) != 0)
 			continue;
-		if (found || word->is_quoted)
+		if (found || word->is_quoted || is_declared(words, word))
 			return (struct extent){ 0 };
 		found = word;
 	}

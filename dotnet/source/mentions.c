@@ -43,9 +43,14 @@ bool mentions_of_statement(const struct source_tokens *tokens, struct extents ne
 	struct parser parser = { tokens, mentions, nested, variant, .arrow = SIZE_MAX };
 
 	skip_leading_words(&parser);
-	do
-		parse_expression(&parser);
-	while (parser_takes(&parser, ","));
+	/* In a debug build, the tests of a switch expression are a statement of their own. */
+	if (source_token_is(tokens, 0, "switch") && parser_sees(&parser, "{")) {
+		parse_switch_arms(&parser);
+	} else {
+		do
+			parse_expression(&parser);
+		while (parser_takes(&parser, ","));
+	}
 	parser_takes(&parser, ";");
 	add_base_type(&parser);
 	return !parser.failed && parser.at == tokens->count;

@@ -73,6 +73,8 @@ static class Truth
                 .Where(pair => pair.First.Expression == call.Node).Select(pair => pair.Second.Expression);
         if (assignment != null)
             return [call.Node, assignment.Syntax];
+        if (call.Operation is IDelegateCreationOperation creation)
+            return [call.Node, creation.Target.Syntax];
         // A concatenation drops a character's ToString, and may then add it again.
         if (call.Operation is IInvocationOperation { Parent: IBinaryOperation, Instance: { } character }
             && character.Type.SpecialType == SpecialType.System_Char)
