@@ -3,7 +3,7 @@
 /* One bit each. With more, we do not know what is reached. */
 #define BACKWARD_EDGES_MAX 64
 #define PASSES_MAX 32
-#define HANDLERS_MAX 256
+#define HANDLERS_TIMES_BLOCKS_MAX (1u << 16)
 
 struct reach {
 	const struct body *body;
@@ -61,7 +61,7 @@ static bool spread(struct reach *reach)
 {
 	const struct body *body = reach->body;
 
-	if (body->il.n_handlers > HANDLERS_MAX)
+	if ((uint64_t)body->il.n_handlers * body->block_count > HANDLERS_TIMES_BLOCKS_MAX)
 		return false;
 	reach->changed = true;
 	for (size_t pass = 0; reach->changed && pass < PASSES_MAX; pass++) {
@@ -119,13 +119,18 @@ static bool may_start_again(const struct code_method *root, const struct placed_
 	return false;
 }
 
-/* The flags of the root's call that the decision is on, or lies beneath. */
-static uint32_t flags_in_root(const struct placed_decision *decisions,
-			      const struct placed_decision *decision)
+static void limit(struct placed_decision *decision, const struct placed_decision *decisions,
+		  uint32_t before_loops)
 {
-	while (decision->depth > 1)
-		decision = &decisions[decision->parent - 1];
-	return decision->depth == 1 ? decision->call->flags : 0;
+	if (decision->depth == 0)
+		return;
+	if (decision->depth > 1)
+		decision->flags |= decisions[decision->parent - 1].flags &
+				   (NODE_DISCARDED | NODE_MAYBE_UNREACHED);
+	else if (decision->call->flags & CALL_BEFORE_ALL_LOOPS)
+		decision->flags |= before_loops;
+	else if (decision->call->flags & CALL_BEFORE_SOME_LOOP)
+		decision->flags |= NODE_MAYBE_UNREACHED;
 }
 
 void osr_limit_decisions(const struct code_method *root, struct placed_decision *decisions,
@@ -135,11 +140,12 @@ void osr_limit_decisions(const struct code_method *root, struct placed_decision 
 		may_start_again(root, decisions, count) ? NODE_MAYBE_UNREACHED : NODE_DISCARDED;
 
 	for (struct placed_decision *at = decisions; at < decisions + count; at++) {
-		uint32_t flags = flags_in_root(decisions, at);
-
-		if (flags & CALL_BEFORE_ALL_LOOPS)
-			at->flags |= before_loops;
-		else if (flags & CALL_BEFORE_SOME_LOOP)
-			at->flags |= NODE_MAYBE_UNREACHED;
+		if (!at->reason)
+			limit(at, decisions, before_loops);
+	}
+	/* A refusal may be reported before its parent's success. */
+	for (struct placed_decision *at = decisions; at < decisions + count; at++) {
+		if (at->reason)
+			limit(at, decisions, before_loops);
 	}
 }

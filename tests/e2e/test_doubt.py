@@ -73,7 +73,8 @@ def test_osr_code_speaks_only_for_the_calls_that_it_reaches(db):
     assert verdicts(db, "Loops.One") == [
         ("Loops.Before(int)", "tier0", "exact"), ("Loops.Caught(int)", "tier0", "exact"),
         ("Loops.Inside(int)", "inlined", "exact"), ("Loops.After(int)", "inlined", "exact")]
-    assert verdicts(db, "Loops.Before") == [("Loops.Nested(int)", None, None)]
+    assert verdicts(db, "Loops.Before") == [
+        ("Loops.Nested(int)", None, None), ("Loops.Caught(int)", None, None)]
     assert verdicts(db, "Loops.WithinTry") == [
         ("Loops.Early(int)", "tier0", "exact"), ("Loops.Inside(int)", "inlined", "exact"),
         ("Loops.After(int)", "inlined", "exact")]

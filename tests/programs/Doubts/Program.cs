@@ -68,7 +68,7 @@ static class Loops
 {
     const int Long = 200_000;
 
-    static int Before(int x) => Nested(x) + 1;
+    static int Before(int x) => Nested(x) + Caught(x);
     static int Nested(int x) => x * 5;
     static int Inside(int x) => x & 7;
     static int Early(int x) => x | 1;
