@@ -109,6 +109,7 @@ enum {
 	BODY_ONLY_FILTERS = 1 << 20, /* each catch has a filter, and none rethrows */
 	BODY_BY_GENERATOR = 1 << 21, /* by their attributes, and only in own code */
 	BODY_BY_COMPILER = 1 << 22,
+	BODY_PLAIN_CATCH = 1 << 23, /* the opposite of BODY_ONLY_FILTERS. Format 1 has neither */
 };
 
 enum {

@@ -115,11 +115,25 @@ static void describe_budget(const struct refusal *refusal, const struct reason_e
 	buffer_add_char(out, '.');
 }
 
+static bool has_unknown_catch(const struct refusal *refusal)
+{
+	return (refusal->callee_flags & (BODY_HAS_CATCH | BODY_ONLY_FILTERS | BODY_PLAIN_CATCH)) ==
+	       BODY_HAS_CATCH;
+}
+
 static void describe_handler(const struct refusal *refusal, struct buffer *out)
 {
 	int major = jit_limits_of(refusal->runtime).major;
 
-	if (handler_blocks(NULL, refusal->callee_flags)) {
+	if (has_unknown_catch(refusal)) {
+		buffer_printf(
+			out,
+			"The callee has a catch block. The JIT inlines none at any size, except from .NET %d one with a "
+			"`when`, and the older inlinewatch that recorded this assembly did not note which it is.",
+			FIRST_MAJOR_TO_INLINE_HANDLERS);
+		return;
+	}
+	if (refusal->callee_flags & BODY_PLAIN_CATCH) {
 		buffer_add_text(out, "The callee has a catch block that has no `when`, or that "
 				     "rethrows. The JIT does not inline that at any size.");
 		return;
@@ -156,7 +170,8 @@ static void introduce(enum obstacle obstacle, const struct refusal *refusal,
 		      const struct reason_entry *entry, struct buffer *out)
 {
 	bool is_hidden = obstacle == OBSTACLE_AWAIT || obstacle == OBSTACLE_STACKALLOC ||
-			 (obstacle == OBSTACLE_HANDLER && !(entry->flags & REASON_HANDLER));
+			 (obstacle == OBSTACLE_HANDLER && !(entry->flags & REASON_HANDLER) &&
+			  !has_unknown_catch(refusal));
 
 	if (!text_equal(entry->text, refusal->reason) &&
 	    !(refusal->callee_flags & BODY_NO_INLINING))

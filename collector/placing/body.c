@@ -50,7 +50,9 @@ static uint32_t handler_flags(const struct il_body *il, bool rethrows)
 		flags |= kind == HANDLER_CATCH || kind == HANDLER_FILTER ? BODY_HAS_CATCH
 									 : BODY_HAS_FINALLY;
 	}
-	return (flags & BODY_HAS_CATCH) && only_filters ? flags | BODY_ONLY_FILTERS : flags;
+	if (flags & BODY_HAS_CATCH)
+		flags |= only_filters ? BODY_ONLY_FILTERS : BODY_PLAIN_CATCH;
+	return flags;
 }
 
 /* False if the IL is damaged. */

@@ -77,6 +77,23 @@ static void test_a_catch_outweighs_disagreement_and_growth_does_not(void **state
 	assert_true(flip_blame(&flip).certain);
 }
 
+static void test_from_dotnet_10_a_filter_is_a_cost_and_no_obstacle(void **state)
+{
+	const unsigned filter = BODY_HAS_CATCH | BODY_ONLY_FILTERS;
+	struct flip flip = tiered(10, 40, UNPROFITABLE);
+
+	(void)state;
+	flip.refused.callee_flags = filter;
+	expect(flip, true, CAUSE_CATCH);
+	assert_false(flip_blame(&flip).certain);
+	assert_false(flip_is_new_refusal(UNPROFITABLE, &flip.refused));
+
+	flip.inlined.callee_flags = filter;
+	flip.refused.callee_flags = BODY_HAS_CATCH | BODY_PLAIN_CATCH;
+	expect(flip, true, CAUSE_CATCH);
+	assert_true(flip_blame(&flip).certain);
+}
+
 static void test_causes_outside_the_callees_body(void **state)
 {
 	struct flip budget = tiered(40, 40, BUDGET);
@@ -164,6 +181,7 @@ int main(void)
 		cmocka_unit_test(test_traffic_alone_explains_nothing),
 		cmocka_unit_test(test_growth_must_be_enough_to_matter),
 		cmocka_unit_test(test_a_catch_outweighs_disagreement_and_growth_does_not),
+		cmocka_unit_test(test_from_dotnet_10_a_filter_is_a_cost_and_no_obstacle),
 		cmocka_unit_test(test_causes_outside_the_callees_body),
 		cmocka_unit_test(test_new_refusals_leave_out_what_is_meant),
 	};

@@ -76,7 +76,7 @@ static void the_cause_knows_the_call(void **state)
 	expect_cause((struct refusal){ "has no body", .call_flags = CALL_DELEGATE },
 		     "a delegate. Its Invoke has no body, which means");
 	expect_cause((struct refusal){ "unprofitable inline", .callee_flags = BODY_HAS_CATCH },
-		     "has a catch block");
+		     "did not note which it is");
 	expect_cause((struct refusal){ "unprofitable inline", .callee_flags = BODY_HAS_LOCALLOC },
 		     "stackalloc");
 	expect_cause(
