@@ -95,7 +95,8 @@ static int request_listing(struct analysis *analysis, const char *name, struct e
 	int result = analyze_plan_find_one(&analysis->plan, name, &method, error);
 	if (result < 0)
 		return result;
-	return asm_prepare(method->printed_name, &analysis->environment, &analysis->listing, error);
+	return asm_prepare(method ? method->printed_name : name, &analysis->environment,
+			   &analysis->listing, error);
 }
 
 static int prepare(struct analysis *analysis, struct error *error)

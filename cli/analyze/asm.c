@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "common/clock.h"
 #include "common/map.h"
+#include "dotnet/names/method_name.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -232,20 +233,17 @@ static int print_compilation(struct asm_report *report, const json_t *compilatio
 
 /* Newest first. Final code if there is any, and else the latest compilation. */
 static int fetch_compilations(const struct asm_request *request, struct client *client,
-			      json_t **reply)
+			      const char *id, json_t **reply)
 {
 	AUTO_FREE char *since = xasprintf("%" PRId64, request->started / MILLISECOND);
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
-	AUTO_FREE char *id = NULL;
 
-	int status = client_find_method(client, request->method, NULL, &id);
-	if (status != EXIT_OK)
-		return status;
 	arguments_set(&arguments, "root_id", id);
 	arguments_set(&arguments, "since", since);
 	arguments_set(&arguments, "order", "desc");
 	arguments_set(&arguments, "final", "true");
-	status = client_fetch(client, "compilations", NULL, &arguments, reply);
+
+	int status = client_fetch(client, "compilations", NULL, &arguments, reply);
 	if (status != EXIT_OK || json_array_size(json_object_get(*reply, "items")) > 0)
 		return status;
 
@@ -257,34 +255,98 @@ static int fetch_compilations(const struct asm_request *request, struct client *
 		return status;
 
 	const json_t *latest = json_array_get(json_object_get(*reply, "items"), 0);
-	if (!latest)
-		return command_error(
-			"%s has no native code of its own here: it was not called, was "
-			"always inlined, or ran precompiled",
-			request->method);
-	command_note("%s was never optimised: this is its %s code", member_text(latest, "root", ""),
-		     member_text(latest, "tier", "unknown"));
+	if (latest)
+		command_note("%s was never optimised: this is its %s code",
+			     member_text(latest, "root", ""),
+			     member_text(latest, "tier", "unknown"));
 	return EXIT_OK;
+}
+
+/* `name` means one method. Having no code is no failure yet, since another method may have some. */
+static int print_method(const struct asm_request *request, struct asm_report *report,
+			const char *name)
+{
+	size_t n_printed = map_count(&report->printed);
+	AUTO_FREE char *id = NULL;
+	json_auto_t *reply = NULL;
+
+	int status = client_find_method(report->client, name, NULL, &id);
+	if (status == EXIT_OK)
+		status = fetch_compilations(request, report->client, id, &reply);
+	if (status != EXIT_OK)
+		return status;
+
+	const json_t *compilations = json_object_get(reply, "items");
+	if (json_array_size(compilations) == 0) {
+		command_note("%s has no native code of its own here: it was not called, was "
+			     "always inlined, or ran precompiled",
+			     name);
+		return EXIT_OK;
+	}
+	for (size_t i = 0; status == EXIT_OK && i < json_array_size(compilations); i++)
+		status = print_compilation(report, json_array_get(compilations, i));
+	if (status == EXIT_OK && map_count(&report->printed) == n_printed)
+		return command_error(
+			"the JIT wrote no whole listing of %s. That takes .NET 8 or later, and a "
+			"program that exits normally",
+			member_text(json_array_get(compilations, 0), "root", name));
+	return status;
+}
+
+/* Of the methods that `why` shows, each one's state machine, or else the method itself. */
+static void list_code(const json_t *methods, struct text_list *names)
+{
+	const char *owner = NULL;
+
+	JSON_FOREACH (method, methods) {
+		const char *name = member_text(method, "name", "");
+		struct slice part = slice_of(name);
+		bool is_part = owner && slice_cut_prefix(&part, owner) && part.start[0] == '.';
+
+		if (is_part && !slice_is(part, STATE_MACHINE_PART))
+			continue;
+		if (is_part)
+			free(names->items[--names->count]);
+		else
+			owner = name;
+
+		const char *assembly = member_text(method, "assembly", NULL);
+		AUTO_FREE char *whole =
+			assembly ? xasprintf("%s!%s", assembly, name) : xstrdup(name);
+		text_list_add(names, whole);
+	}
+}
+
+static int print_methods(const struct asm_request *request, struct asm_report *report)
+{
+	AUTO_ARGUMENTS struct arguments arguments = { 0 };
+	AUTO_TEXT_LIST struct text_list names = { 0 };
+	json_auto_t *reply = NULL;
+
+	arguments_set(&arguments, "q", request->method);
+
+	int status = client_fetch(report->client, "why", NULL, &arguments, &reply);
+	if (status != EXIT_OK)
+		return status;
+	list_code(json_object_get(reply, "methods"), &names);
+	if (names.count <= 1)
+		return print_method(request, report, request->method);
+	for (size_t i = 0; status == EXIT_OK && i < names.count; i++)
+		status = print_method(request, report, names.items[i]);
+	return status;
 }
 
 int asm_print(const struct asm_request *request, struct client *client)
 {
 	struct asm_report report = { .client = client, .file = fopen(request->path, "re") };
-	json_auto_t *reply = NULL;
 
 	if (!report.file)
 		return command_error("cannot read %s: %s", request->path, strerror(errno));
 	unlink(request->path);
 
-	int status = fetch_compilations(request, client, &reply);
-	const json_t *compilations = json_object_get(reply, "items");
-	for (size_t i = 0; status == EXIT_OK && i < json_array_size(compilations); i++)
-		status = print_compilation(&report, json_array_get(compilations, i));
+	int status = print_methods(request, &report);
 	if (status == EXIT_OK && map_count(&report.printed) == 0)
-		status = command_error(
-			"the JIT wrote no whole listing of %s. That takes .NET 8 or later, and a "
-			"program that exits normally",
-			member_text(json_array_get(compilations, 0), "root", request->method));
+		status = EXIT_ERROR;
 	map_free(&report.printed);
 	fclose(report.file);
 	return status;

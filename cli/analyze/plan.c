@@ -230,16 +230,6 @@ static void drop_parts(struct matches *matches)
 	matches->count = n_kept;
 }
 
-static int explain_ambiguity(const struct matches *matches, const char *name, struct error *error)
-{
-	AUTO_BUFFER struct buffer list = { 0 };
-
-	for (size_t i = 0; i < matches->count && i < CANDIDATES_LISTED; i++)
-		buffer_printf(&list, "%s%s", i > 0 ? "; " : "", matches->items[i]->printed_name);
-	return error_set(error, -ENOTUNIQ, "%s matches %zu methods: %s%s", name, matches->count,
-			 buffer_text(&list), matches->count > CANDIDATES_LISTED ? "; ..." : "");
-}
-
 int analyze_plan_find_one(struct analyze_plan *plan, const char *name,
 			  const struct planned_method **found, struct error *error)
 {
@@ -249,8 +239,9 @@ int analyze_plan_find_one(struct analyze_plan *plan, const char *name,
 	if (result < 0)
 		return result;
 	drop_parts(&matches);
+	*found = NULL;
 	if (matches.count > 1)
-		return explain_ambiguity(&matches, name, error);
+		return 0;
 
 	AUTO_FREE char *state_machine =
 		xasprintf("%s" STATE_MACHINE_PART, matches.items[0]->printed_name);

@@ -39,7 +39,8 @@ void analyze_plan_clear(struct analyze_plan *plan);
 /* Adds the methods of that name, with those generated from them; or with NULL, all. -EINVAL if it
  * is no name, -ENOENT if it names none. */
 int analyze_plan_select(struct analyze_plan *plan, const char *name, struct error *error);
-/* The one method of that name: for an async method or an iterator, its state machine. */
+/* The one method of that name: for an async method or an iterator, its state machine. NULL if
+ * there are several. */
 int analyze_plan_find_one(struct analyze_plan *plan, const char *name,
 			  const struct planned_method **found, struct error *error);
 

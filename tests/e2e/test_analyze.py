@@ -210,7 +210,7 @@ def test_a_library_gets_aspnet_core_from_its_references(tmp_path):
     ([dotnet.reference_assemblies()[0]], 3, "reference assembly"),
     (["{dll}", "--only", "Nonesuch"], 3, "no method with IL"),
     (["{dll}", "--only", "Cart.Total(int"], 2, "brackets"),
-    (["{dll}", "--asm", "Cart.Total"], 3, "Shop.Cart.Total(int); Shop.Cart.Total(long)"),
+    (["{dll}", "--asm", "Shop.*"], 3, '"Shop.*" matches'),
     (["{dll}", "--timeout", "0"], 2, "--timeout takes"),
 ])
 def test_a_mistake_is_named(arguments, status, message):
@@ -319,6 +319,16 @@ def test_asm_finds_generated_and_generic_code(name, listed):
 def test_asm_takes_the_names_that_why_takes(name, listed):
     found = listings(analyze(dotnet.build("Constructs").dll, "-q", "--asm", name).stdout)
     assert len(found) == 1 and re.search(listed, found[0])
+
+
+def test_asm_lists_each_overload_that_has_code(lab):
+    found = listings(analyze(analyzed().dll, "-q", "--asm", "Cart.Total").stdout)
+    assert sorted(name.partition(")")[0] for name in found) == [
+        "Shop.Cart:Total(int", "Shop.Cart:Total(long"]
+    result = inlinewatch("run", "--asm", "cart.total", "--report", "-", "--",
+                         *analyzed().command("1"), env=lab.environment(dotnet.UNTIERED))
+    assert listings(result.stdout) == ["Shop.Cart:Total(int):int:this (FullOpts)"]
+    assert "Cart.Total(long) has no native code" in result.stderr
 
 
 def test_run_prints_the_final_code(lab):
