@@ -32,12 +32,11 @@ static struct body_row *row_of(struct method_rows *rows, struct code_method *met
 	return (struct body_row *)(uintptr_t)method->user;
 }
 
-static bool find_former_name(struct method_rows *rows, const struct code_method *method,
-			     struct method_name *ret)
+static bool has_former_name(struct method_rows *rows, const struct code_method *method)
 {
 	return method->origin == METHOD_DEFINED &&
-	       method_former_name(module_rows_namer(rows->modules, method->module), method->token,
-				  &rows->scratch, ret);
+	       method_has_former_name(module_rows_namer(rows->modules, method->module),
+				      method->token);
 }
 
 /* The rows that 1.0.0 wrote for a module refer to each other by its names, so those stay. */
@@ -50,7 +49,9 @@ static struct method_name name_of(struct method_rows *rows, const struct code_me
 {
 	struct method_name name;
 
-	if (find_former_name(rows, method, &name) && keeps_former_names(rows, method))
+	if (has_former_name(rows, method) && keeps_former_names(rows, method) &&
+	    method_former_name(module_rows_namer(rows->modules, method->module), method->token,
+			       &rows->scratch, &name))
 		return name;
 	if (method->origin == METHOD_REPORTED)
 		method_name_of_event(method->type_text, method->name_text, method->signature_text,
@@ -273,12 +274,10 @@ static void fetch_callees(struct method_rows *rows, struct code_method *method)
 {
 	const struct code_call *calls = NULL;
 	size_t count = placer_method_calls(rows->placer, method, &calls);
-	struct method_name former;
 
 	for (size_t i = 0; i < count; i++) {
-		if (find_former_name(rows, calls[i].target, &former))
+		if (has_former_name(rows, calls[i].target))
 			module_rows_get(rows->modules, calls[i].target->module);
-		arena_reset(&rows->scratch);
 	}
 }
 

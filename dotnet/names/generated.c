@@ -275,6 +275,24 @@ static void scan_source_type(struct generated_methods *generated, uint32_t type)
 	free(search.claims);
 }
 
+static bool has_name_with(const struct metadata *md, const char *text)
+{
+	return md->strings.size > 0 &&
+	       memmem(md->strings.data, md->strings.size, text, strlen(text));
+}
+
+struct generated_methods generated_methods_of(const struct assembly *assembly)
+{
+	const struct metadata *md = &assembly->metadata;
+
+	return (struct generated_methods){
+		.assembly = assembly,
+		.is_csharp_only = !has_name_with(md, "@") && !has_name_with(md, BASIC_LAMBDA) &&
+				  !has_name_with(md, BASIC_CLOSURE) &&
+				  !has_name_with(md, BASIC_STATE_MACHINE),
+	};
+}
+
 const struct generated_method *generated_methods_find(struct generated_methods *generated,
 						      uint32_t method)
 {
@@ -284,7 +302,7 @@ const struct generated_method *generated_methods_find(struct generated_methods *
 	enum generated_kind kind;
 	bool added;
 
-	if (fsharp_is_generated(md, method)) {
+	if (!generated->is_csharp_only && fsharp_is_generated(md, method)) {
 		if (!generated->has_read_fsharp)
 			fsharp_find_owners(generated);
 		generated->has_read_fsharp = true;

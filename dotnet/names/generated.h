@@ -39,15 +39,17 @@ struct generated_method {
 	enum source_language language;
 };
 
-/* Zeroed, with `assembly` set, it is ready. It scans one type at a time, on demand. */
+/* It scans one type at a time, on demand. */
 struct generated_methods {
 	const struct assembly *assembly;
-	struct map methods; /* MethodDef to struct generated_method */
-	struct map scanned; /* TypeDefs: source types searched, generated types claimed */
+	struct map methods;  /* MethodDef to struct generated_method */
+	struct map scanned;  /* TypeDefs: source types searched, generated types claimed */
+	bool is_csharp_only; /* no name in it is one that Visual Basic or F# makes up */
 	bool has_read_fsharp;
 	uint64_t steps;
 };
 
+struct generated_methods generated_methods_of(const struct assembly *assembly);
 /* NULL for a method that the programmer wrote, or whose owner is not known. */
 const struct generated_method *generated_methods_find(struct generated_methods *generated,
 						      uint32_t method);

@@ -28,7 +28,7 @@ struct method_namer *method_namer_new(const struct assembly *assembly)
 	struct method_namer *namer = xcalloc(1, sizeof(*namer));
 
 	namer->md = &assembly->metadata;
-	namer->generated.assembly = assembly;
+	namer->generated = generated_methods_of(assembly);
 	namer->overloads.md = namer->md;
 	return namer;
 }
@@ -235,23 +235,33 @@ bool method_name_of_token(struct method_namer *namer, uint32_t token, struct are
 	       name_method(namer, method, find_generated(namer, method.token), arena, ret);
 }
 
+bool method_has_former_name(struct method_namer *namer, uint32_t token)
+{
+	if (namer->generated.is_csharp_only)
+		return false;
+
+	const struct generated_method *generated = find_generated(namer, token);
+	return generated && generated->language != LANGUAGE_CSHARP;
+}
+
 bool method_former_name(struct method_namer *namer, uint32_t token, struct arena *arena,
 			struct method_name *ret)
 {
-	const struct generated_method *generated = find_generated(namer, token);
 	struct member method;
 
-	return generated && generated->language != LANGUAGE_CSHARP &&
-	       metadata_member(namer->md, token, &method) &&
+	return method_has_former_name(namer, token) && metadata_member(namer->md, token, &method) &&
 	       name_method(namer, method, NULL, arena, ret);
 }
 
 const char *method_compiled_name(struct method_namer *namer, uint32_t token, struct arena *arena)
 {
 	const struct metadata *md = namer->md;
-	const struct generated_method *generated = find_generated(namer, token);
 	CLEANUP(name_writer_clear) struct name_writer writer = { .namer = namer };
 
+	if (namer->generated.is_csharp_only)
+		return NULL;
+
+	const struct generated_method *generated = find_generated(namer, token);
 	if (generated ? generated->language == LANGUAGE_CSHARP : !fsharp_is_generated(md, token))
 		return NULL;
 

@@ -42,6 +42,7 @@ bool method_name_of_token(struct method_namer *namer, uint32_t token, struct are
  * stored such a MethodDef; false for any other. */
 bool method_former_name(struct method_namer *namer, uint32_t token, struct arena *arena,
 			struct method_name *ret);
+bool method_has_former_name(struct method_namer *namer, uint32_t token);
 
 /* What Visual Basic or F# calls a MethodDef that it generated: Shop.Cart.total@12.Invoke. Stack
  * traces and the JIT use that name, which does not tell the owner. NULL for any other method. */

@@ -18,7 +18,8 @@ TRACE_SEED_BYTES = 30000
 
 
 def assemblies(_lab):
-    programs = (dotnet.build("Constructs"), dotnet.build("hello", pdb="embedded"))
+    programs = (dotnet.build("Constructs"), dotnet.build("hello", pdb="embedded"),
+                dotnet.build_basic("BasicParts"), dotnet.build_fsharp("FSharpParts"))
     return [program.dll.read_bytes() for program in programs]
 
 

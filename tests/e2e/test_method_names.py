@@ -62,5 +62,5 @@ def test_moving_lines_of_fsharp_changes_no_identity():
         set(list_methods(dotnet.publish("FSharpMoved", {"Program.fs": lines + text},
                                         language="fs").dll))
         for lines in ("", "\n" * 20))
-    assert any("@closure" in name for _, _, name in before)
+    assert any(".lambda1" in name for _, _, name in before)
     assert before == after

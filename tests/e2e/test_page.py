@@ -134,3 +134,11 @@ def test_the_page_follows_the_daemon_from_empty_to_lost_and_back(lab):
     browser.expect("^lost$")
     lab.daemon(listen=f"127.0.0.1:{daemon.port}")
     assert browser.finish() == 0, browser.output
+
+
+@needs_browser
+@pytest.mark.slow
+def test_an_async_method_of_visual_basic_shows_its_calls(lab):
+    inlinewatch("run", "--db", lab.db, "--", *dotnet.build_basic("BasicParts").command(),
+                env=lab.environment(dotnet.UNTIERED))
+    browse("taskShowsItsCalls", lab.daemon("--no-attach"))

@@ -181,7 +181,8 @@ def accounted_for():
 
 def test_the_docs_account_for_every_other_reason(lab):
     record(lab, dotnet.build("hello").command())
-    reply = inlinewatch("reasons", "--db", lab.folder / "0.db", "--limit", "all", "--format", "json")
+    reply = inlinewatch("reasons", "--db", lab.folder / "0.db", "--limit", "all",
+                        "--format", "json")
     catalogue = [row["reason"] for row in json.loads(reply.stdout)["items"]]
     provoked = {row[0] for row in (*PLAIN, *INLINING_OFF, *PROFILED, *ALL_FORBIDDEN)}
     provoked |= {*AWAITS, THUNK_REASON, RARE_REASON}

@@ -34,6 +34,11 @@ static void name_methods(const struct assembly *assembly, enum metadata_table ta
 	for (uint32_t token = rows.first; token < rows.end; token++) {
 		if (method_name_of_token(namer, token, &arena, &name))
 			method_name_print(&name, &text);
+		if (table == TABLE_METHOD_DEF) {
+			if (method_former_name(namer, token, &arena, &name))
+				method_name_print(&name, &text);
+			buffer_add_text(&text, method_compiled_name(namer, token, &arena) ?: "");
+		}
 		require_text(&text);
 		buffer_clear(&text);
 	}

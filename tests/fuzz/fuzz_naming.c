@@ -1,4 +1,5 @@
-/* The input is a METHOD argument, then on further lines a type, a name, a signature and a part. */
+/* The input is a METHOD argument, then on further lines a type, a name, a signature, a part
+ * and a compiled name. */
 #include "analysis/naming/naming.h"
 #include "common/memory.h"
 
@@ -26,6 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	method.name = next_line(&rest, "Total");
 	method.signature = next_line(&rest, "<U>(ref T, List<int?>[], (U, byte*))~int");
 	method.part = next_line(&rest, ".lambda1(Item).MoveNext()");
+	method.compiled = next_line(&rest, "Shop.Cart`1.total@12.Invoke");
 	if (method_pattern_rank(pattern, &method) < 0 ||
 	    method_pattern_rank_name(pattern, method.type) < 0)
 		abort();

@@ -230,7 +230,14 @@ async function doubtIsMarked(page) {
 	await page.getByRole("tabpanel").getByText("inferred").nth(1).waitFor();
 }
 
+async function taskShowsItsCalls(page) {
+	await openMethod(page, "Ledger.Book.Later(int)");
+	await sourceLine(page, "Rate(add(").locator("a.is-refused").first().waitFor();
+	await sourceLine(page, "Dim add").getByRole("link", { name: "Rate: inlined" }).waitFor();
+}
+
 const scenarios = {
+	taskShowsItsCalls,
 	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
 	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
 	lateAttachIsBlamed, doubtIsMarked, changesFollowTheDeploys,

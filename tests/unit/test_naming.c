@@ -13,31 +13,34 @@
 
 /* A method's id is its index plus one. */
 static const struct named_method methods[] = {
-	/* 1 */ { "Shop", "Shop.Cart", "Total", "(int)", "", "/src/Cart.cs", 10, 14 },
-	/* 2 */ { "Shop", "Shop.Cart", "Total", "(int, List<string>)", "", "/src/Cart.cs", 20, 20 },
-	/* 3 */ { "Shop", "Shop.Cart", "Total", "(int)", ".lambda1(Item)", "/src/Cart.cs", 12, 12 },
-	/* 4 */ { "Shop", "Shop.Cart", "Total", "(int)", ".Helper(int)", "/src/Cart.cs", 13, 13 },
-	/* 5 */ { "Shop", "Shop.Cart", "get_Count", "()", "", NULL, 0, 0 },
-	/* 6 */ { "Shop", "Shop.Cart", "set_Count", "(int)", "", NULL, 0, 0 },
-	/* 7 */ { "Shop", "Shop.Cart", "LoadAsync", "(int)", "", NULL, 0, 0 },
+	/* 1 */ { "Shop", "Shop.Cart", "Total", "(int)", "", "/src/Cart.cs", 10, 14, NULL },
+	/* 2 */
+	{ "Shop", "Shop.Cart", "Total", "(int, List<string>)", "", "/src/Cart.cs", 20, 20, NULL },
+	/* 3 */
+	{ "Shop", "Shop.Cart", "Total", "(int)", ".lambda1(Item)", "/src/Cart.cs", 12, 12, NULL },
+	/* 4 */
+	{ "Shop", "Shop.Cart", "Total", "(int)", ".Helper(int)", "/src/Cart.cs", 13, 13, NULL },
+	/* 5 */ { "Shop", "Shop.Cart", "get_Count", "()", "", NULL, 0, 0, NULL },
+	/* 6 */ { "Shop", "Shop.Cart", "set_Count", "(int)", "", NULL, 0, 0, NULL },
+	/* 7 */ { "Shop", "Shop.Cart", "LoadAsync", "(int)", "", NULL, 0, 0, NULL },
 	/* 8 */
-	{ "Shop", "Shop.Cart", "LoadAsync", "(int)", ".MoveNext()", "/src/Cart.cs", 30, 35 },
-	/* 9 */ { "Lib", "System.Collections.Generic.List<T>", "Add", "(T)", "", NULL, 0, 0 },
-	/* 10 */ { "Shop", "Shop.Outer.Inner", "Run", "()", "", NULL, 0, 0 },
-	/* 11 */ { "Shop", "Shop.Outer.Inner", ".ctor", "(int)", "", NULL, 0, 0 },
-	/* 12 */ { "Shop", "Shop.Cart", "Map", "<T>(ref T, int[])", "", NULL, 0, 0 },
-	/* 13 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~int", "", NULL, 0, 0 },
-	/* 14 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~long", "", NULL, 0, 0 },
-	/* 15 */ { "Shop", "Shop.Money", "op_Addition", "(Money, Money)", "", NULL, 0, 0 },
-	/* 16 */ { "Shop", "Shop.Cart", "System.IDisposable.Dispose", "()", "", NULL, 0, 0 },
-	/* 17 */ { "Shop", "Shop.Money", "parse", "(string)", "", NULL, 0, 0 },
-	/* 18 */ { "Shop", "Shop.Money", "Parse", "(byte*, int?)", "", NULL, 0, 0 },
-	/* 19 */ { "Shop", "Program", "<Main>$", "(string[])", "", NULL, 0, 0 },
-	/* 20 */ { "Other", "Program", "<Main>$", "(string[])", "", NULL, 0, 0 },
-	/* 21 */ { "Shop", "Shop.a>b", "c d(", "()", "", NULL, 0, 0 },
-	/* 22 */ { "Shop", "Shop.Cart", "get_Item", "(int)", "", NULL, 0, 0 },
-	/* 23 */ { "Shop", "商店.車", "合計", "((int, string), int[,])", "", NULL, 0, 0 },
-	/* 24 */ { "Shop", "Shop.Cart.<>c", ".cctor", "()", "", NULL, 0, 0 },
+	{ "Shop", "Shop.Cart", "LoadAsync", "(int)", ".MoveNext()", "/src/Cart.cs", 30, 35, NULL },
+	/* 9 */ { "Lib", "System.Collections.Generic.List<T>", "Add", "(T)", "", NULL, 0, 0, NULL },
+	/* 10 */ { "Shop", "Shop.Outer.Inner", "Run", "()", "", NULL, 0, 0, NULL },
+	/* 11 */ { "Shop", "Shop.Outer.Inner", ".ctor", "(int)", "", NULL, 0, 0, NULL },
+	/* 12 */ { "Shop", "Shop.Cart", "Map", "<T>(ref T, int[])", "", NULL, 0, 0, NULL },
+	/* 13 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~int", "", NULL, 0, 0, NULL },
+	/* 14 */ { "Shop", "Shop.Money", "op_Explicit", "(Money)~long", "", NULL, 0, 0, NULL },
+	/* 15 */ { "Shop", "Shop.Money", "op_Addition", "(Money, Money)", "", NULL, 0, 0, NULL },
+	/* 16 */ { "Shop", "Shop.Cart", "System.IDisposable.Dispose", "()", "", NULL, 0, 0, NULL },
+	/* 17 */ { "Shop", "Shop.Money", "parse", "(string)", "", NULL, 0, 0, NULL },
+	/* 18 */ { "Shop", "Shop.Money", "Parse", "(byte*, int?)", "", NULL, 0, 0, NULL },
+	/* 19 */ { "Shop", "Program", "<Main>$", "(string[])", "", NULL, 0, 0, NULL },
+	/* 20 */ { "Other", "Program", "<Main>$", "(string[])", "", NULL, 0, 0, NULL },
+	/* 21 */ { "Shop", "Shop.a>b", "c d(", "()", "", NULL, 0, 0, NULL },
+	/* 22 */ { "Shop", "Shop.Cart", "get_Item", "(int)", "", NULL, 0, 0, NULL },
+	/* 23 */ { "Shop", "商店.車", "合計", "((int, string), int[,])", "", NULL, 0, 0, NULL },
+	/* 24 */ { "Shop", "Shop.Cart.<>c", ".cctor", "()", "", NULL, 0, 0, NULL },
 };
 
 static char path[] = "/tmp/test_naming.XXXXXX";
