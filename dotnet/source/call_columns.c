@@ -127,9 +127,13 @@ static struct extent place_unordered(const struct alignment *alignment, size_t s
 			return (struct extent){ 0 };
 		has_rival = true;
 	}
-	if (found.all_in_patterns ? has_rival && found.count > 1 : has_rival || found.count > 1)
+
+	bool is_clear = !has_rival && found.count == 1;
+	if (found.all_in_patterns)
+		is_clear = !has_rival || found.count == 1;
+	if (!is_clear || found.first->flags & MENTION_WEAK)
 		return (struct extent){ 0 };
-	return found.first->flags & MENTION_WEAK ? (struct extent){ 0 } : found.first->characters;
+	return found.first->characters;
 }
 
 static void align(struct alignment *alignment)
@@ -155,15 +159,21 @@ static void align(struct alignment *alignment)
 	}
 }
 
+static bool parse(const struct source_tokens *tokens, const struct written_statement *statement,
+		  unsigned variant, struct mentions *mentions)
+{
+	if (statement->is_case_labels)
+		return mentions_of_cases(tokens, mentions);
+	return mentions_of_statement(tokens, statement->nested, variant, mentions);
+}
+
 static bool align_variants(struct alignment *alignment, const struct source_tokens *tokens,
 			   const struct written_statement *statement)
 {
 	for (unsigned variant = 0, variants = 1; variant < variants; variant++) {
 		AUTO_MENTIONS struct mentions mentions = { 0 };
 
-		if (statement->is_case_labels
-			    ? !mentions_of_cases(tokens, &mentions)
-			    : !mentions_of_statement(tokens, statement->nested, variant, &mentions))
+		if (!parse(tokens, statement, variant, &mentions))
 			return false;
 		variants = 1U << mentions.choices;
 		if (alignment->count * MAX(mentions.count, alignment->count) > PAIRS_MAX / variants)

@@ -195,16 +195,19 @@ static enum fit fit_unnamed_creation(const struct spelling *spelling, const stru
 	return FIT_GOOD;
 }
 
+static bool is_activator(const struct written_call *call)
+{
+	return text_equal(call->member, "CreateInstance") && text_equal(call->type, "Activator") &&
+	       call->parameter_count == 0;
+}
+
 /* `new S()` of a struct is no call, and `new T()` calls the activator. */
 static enum fit fit_creation(const struct spelling *spelling, const struct mention *mention)
 {
 	const struct written_call *call = &spelling->step->call;
 
-	if (spelling->use == USE_CALL && mention->name.size == 0 && call->parameter_count == 0)
-		return text_equal(call->member, "CreateInstance") &&
-				       text_equal(call->type, "Activator")
-			       ? FIT_GOOD
-			       : FIT_NONE;
+	if (mention->name.size == 0 && is_activator(call))
+		return FIT_GOOD;
 	if (spelling->use != USE_NEW || (!call->member && mention->flags & MENTION_WITH_ARGUMENTS))
 		return FIT_NONE;
 	/* The call to the base's constructor has the position of the last field's initialiser. */
@@ -219,20 +222,20 @@ static enum fit fit_at_best(const struct spelling *spelling, const struct mentio
 {
 	const struct step *step = spelling->step;
 	bool has_name = span_equal(spelling->name, mention->name);
+	bool may_chain = spelling->use == USE_NEW && step->code.opcode == IL_CALL;
 
 	if (mention->use == USE_NEW)
 		return fit_creation(spelling, mention);
 	if (mention->use == USE_CHAIN)
-		return spelling->use == USE_NEW && step->code.opcode == IL_CALL &&
-				       (has_name || mention->name.size == 0)
-			       ? FIT_GOOD
-			       : FIT_NONE;
+		return may_chain && (has_name || mention->name.size == 0) ? FIT_GOOD : FIT_NONE;
 	if (mention->use == USE_CALL && is_indirect(step))
 		return mention->flags & MENTION_WEAK ? FIT_NONE : FIT_GOOD;
 	if (mention->use != spelling->use || !has_name)
 		return FIT_NONE;
-	return mention->use == USE_CAST && text_equal(step->call.member, "op_Implicit") ? FIT_WEAK
-											: FIT_GOOD;
+	/* An implicit conversion needs no cast, so it may be another operand's. */
+	if (mention->use == USE_CAST && text_equal(step->call.member, "op_Implicit"))
+		return FIT_WEAK;
+	return FIT_GOOD;
 }
 
 enum fit spelling_fit(const struct spelling *spelling, const struct mention *mention)

@@ -28,7 +28,8 @@ def daemon(release):
 def faults(promised, ask):
     assert promised
     return [fault for question, answer in promised.items()
-            for fault in broken(answer, ask(question), question) if not promises.is_correction(fault)]
+            for fault in broken(answer, ask(question), question)
+            if not promises.is_correction(fault)]
 
 
 def test_the_first_release_is_kept():

@@ -1,4 +1,4 @@
-"""A mark is on a call's own characters, or is not drawn. Run with -s for docs/accuracy.md's figures."""
+"""A mark is on a call's own characters, or is not drawn. -s prints docs/accuracy.md's table."""
 import pytest
 
 from harness import dotnet, marks
@@ -88,10 +88,11 @@ def test_f_sharp_gets_only_statements(lab):
     program = dotnet.publish("FSharpCalls", language="fs")
     inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db)
     daemon = lab.daemon("--no-attach")
-    files = [daemon.get(f"/v1/files/{file['id']}")
-             for file in daemon.items("/v1/files", scope="own") if file["file"].endswith("Program.fs")]
-    assert files[0]["lines"]
-    assert {call["mark"] for call in files[0]["calls"]} - {None} == {"statement"}
+    (listed,) = [file for file in daemon.items("/v1/files", scope="own")
+                 if file["file"].endswith("Program.fs")]
+    file = daemon.get(f"/v1/files/{listed['id']}")
+    assert file["lines"]
+    assert {call["mark"] for call in file["calls"]} - {None} == {"statement"}
 
 
 def check(name, outcomes, least):

@@ -190,4 +190,5 @@ def outcomes(lab, subject):
     calls = _stored_calls(lab, subject)
     missing = [Outcome("", "unmarked", True, f"{key} is not listed")
                for key in written.keys() - calls.keys()]
-    return missing + [_judge(file, call, written.get(key, [])) for key, (file, call) in calls.items()]
+    return missing + [_judge(file, call, written.get(key, []))
+                      for key, (file, call) in calls.items()]
