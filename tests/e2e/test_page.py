@@ -78,6 +78,12 @@ def serve_recording(lab, program):
 
 @needs_browser
 @pytest.mark.slow
+def test_a_call_with_only_its_statement_underlines_nothing(lab):
+    browse("onlyOwnCharactersAreMarked", serve_recording(lab, dotnet.build("Marked")))
+
+
+@needs_browser
+@pytest.mark.slow
 def test_without_source_a_method_opens_on_its_il(lab):
     program = dotnet.build("Explained", runtime=8, pdb=None)
     browse("withoutSourceOpensOnIl", serve_recording(lab, program))

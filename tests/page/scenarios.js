@@ -236,11 +236,28 @@ async function taskShowsItsCalls(page) {
 	await sourceLine(page, "Dim add").getByRole("link", { name: "Rate: inlined" }).waitFor();
 }
 
+async function onlyOwnCharactersAreMarked(page) {
+	await page.goto("");
+	await openMethod(page, "Program.Lookup(Settings, int[])");
+	assert.deepEqual(await sourceLine(page, "retries").locator("a").allInnerTexts(), ['["retries"]']);
+
+	await openMethod(page, "Program.Convert(int)");
+	const line = sourceLine(page, "=> level");
+	assert.deepEqual(await line.locator("a.chip").allInnerTexts(), ["op_Implicit"]);
+	const underlined = await line.locator(":not(.chip)").evaluateAll((all) => all.filter((part) => {
+		const style = window.getComputedStyle(part);
+		return style.textDecorationLine !== "none" || style.borderBottomStyle !== "none";
+	}).map((part) => part.textContent));
+	assert.deepEqual(underlined, []);
+	await line.locator("a.chip").hover();
+	assert.match(await page.getByRole("tooltip").innerText(), /only its statement is known/);
+}
+
 const scenarios = {
 	taskShowsItsCalls,
 	searchToTooltip, deployToRegression, markupStaysText, findingsSortAndFilter, coloursAreRemembered,
 	everyViewFitsAndIsAccessible, withoutSourceOpensOnIl, largeTreeAndFile, emptyThenLiveThenLost,
-	lateAttachIsBlamed, doubtIsMarked, changesFollowTheDeploys,
+	lateAttachIsBlamed, doubtIsMarked, changesFollowTheDeploys, onlyOwnCharactersAreMarked,
 };
 const [name, url] = process.argv.slice(2);
 const errors = await withPage({ baseURL: `${url}/` }, scenarios[name]);
