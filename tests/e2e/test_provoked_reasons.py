@@ -90,6 +90,9 @@ PLAIN = [
     ("noinline per IL/cached result", "dynamicClass.Outer", ALL),
 ]
 INLINING_OFF = [("noinline per JitNoinline", "Written.Unprofitable", (9, 10, 11))]
+# A released JIT ignores these.
+CHECKED_SETTINGS = {"DOTNET_JitNoInlineRange": "0-ffffffff", "DOTNET_JitInlineLimit": "1",
+                    "DOTNET_JitInlinePolicyReplay": "1", "DOTNET_JitInlinePolicyRandom": "1"}
 PROFILED = [
     ("Profiler disabled inlining locally", "Profiled.CallsVetoed", ALL),
     ("ReJIT methods cannot be inlined.", "Profiled.CallsRewritten", ALL),
@@ -146,6 +149,7 @@ def test_a_program_provokes_its_reasons(lab, runtime):
 def test_a_setting_and_a_profiler_provoke_theirs(lab, runtime):
     found = record(lab, program(runtime).command(), {"DOTNET_JitNoInline": "1"})
     assert_provoked(found, INLINING_OFF, runtime)
+    assert_provoked(record(lab, program(runtime).command(), CHECKED_SETTINGS), PLAIN, runtime)
 
     profiler = lab.folder / "profiler.so"
     run(["cc", "-shared", "-fPIC", "-o", profiler, PROGRAMS / "Provoked" / "profiler.c"])
