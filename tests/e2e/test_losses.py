@@ -1,4 +1,4 @@
-"""Each kind of loss lies within a stored gap, and moves a counter that the shipped alert watches."""
+"""Each kind of loss lies in a stored gap, and moves a counter that the shipped alert watches."""
 import os
 import re
 import shutil
