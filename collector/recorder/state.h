@@ -1,0 +1,80 @@
+/* What the files behind recorder.h share. Nothing outside this folder includes it. */
+#pragma once
+
+#include "collector/cpu/sampler.h"
+#include "collector/recorder/batch.h"
+#include "collector/recorder/compilation_rows.h"
+#include "collector/recorder/observations.h"
+#include "collector/recorder/origin.h"
+#include "collector/recorder/recorder.h"
+
+#define HEARTBEAT_INTERVAL (10 * MINUTE)
+
+struct recorder {
+	struct store *store;
+	struct batch *batch;
+	struct assembly_cache *assemblies;
+	struct recorder_options options;
+	struct text_list own;
+
+	struct recording **recordings;
+	size_t recording_count;
+	size_t recording_capacity;
+	size_t next_to_scan;
+	struct map scanned_modules;
+
+	int64_t next_heartbeat;
+	int64_t next_drain;
+	int64_t next_settle;
+	bool holds_memory;
+};
+
+struct recording {
+	struct origin origin; /* first, as the placer's hooks have one context */
+	struct recorder *recorder;
+	struct process_entry *entry;
+	bool begun; /* the process is identified */
+
+	struct nettrace_reader *reader;
+	struct nettrace_reader *preview;
+	struct placer *placer;
+	struct module_rows modules;
+	struct method_rows methods;
+	struct compilation_rows compilations;
+	struct method_scan scan;
+	struct sampler *sampler; /* or NULL */
+	struct observations observations;
+
+	uint64_t generation;	   /* of the store, when the row ids in memory were read */
+	int64_t active_at;	   /* by clock_monotonic; 0 while it holds no caches */
+	bool is_aside;		   /* another thread is in the middle of it, and waits for a file */
+	int64_t written_by_others; /* meanwhile; less store_written, while it is aside */
+	uint64_t already_stored;
+	uint64_t inlining_events;
+};
+
+/* recorder.c */
+
+void recording_write(struct recording *recording);
+bool recorder_has_changes(const struct recorder *recorder);
+/* Neither these two nor recording_wake may run inside a placer. */
+void recorder_commit(struct recorder *recorder);
+void recorder_commit_if_due(struct recorder *recorder);
+/* Takes the entry over, and writes it with the next commit that succeeds. */
+void recorder_keep_unsaved(struct recorder *recorder, struct process_entry *entry);
+void recording_trim(struct recording *recording);
+/* Call it before using the placer. It drops row ids that may no longer hold. */
+void recording_wake(struct recording *recording);
+
+/* storing.c */
+
+/* An import that went on after a failed write could not be taken up again where it failed. */
+bool recording_import_has_failed(const struct recording *recording);
+/* The placer's hook; `context` is the recording. */
+void recording_store_compilation(void *context, const struct placed_compilation *compilation);
+/* False if there is no step left, or it cannot be stored. */
+bool recording_scan_step(struct recording *recording);
+
+/* recording.c */
+
+void recording_settle_samples(struct recording *recording);

@@ -1,0 +1,142 @@
+/* Stores what a placer yields, and lets others have the recorder while that waits for a file. */
+#include "collector/recorder/state.h"
+#include "collector/recorder/working_for.h"
+
+static bool is_over_limit(const struct recording *recording)
+{
+	const struct recorder_options *options = &recording->recorder->options;
+
+	return !options->unlimited &&
+	       (recording->compilations.new_reasons > PROCESS_NEW_REASONS_MAX ||
+		compilation_writer_totals(recording->entry->writer).bytes > PROCESS_BYTES_MAX);
+}
+
+/* False if nothing can be stored at present. */
+static bool open_entry(struct recording *recording)
+{
+	if (!batch_begin(recording->recorder->batch))
+		return false;
+	process_entry_open(recording->entry);
+	return !store_transaction_spoiled(recording->recorder->store);
+}
+
+bool recording_import_has_failed(const struct recording *recording)
+{
+	return recording->entry->from_file && batch_failure(recording->recorder->batch, NULL);
+}
+
+/* Grows only by what this recording writes, for as long as it has the recorder. */
+static int64_t bytes_written(const struct recording *recording)
+{
+	return store_written(recording->recorder->store) - recording->written_by_others;
+}
+
+/* A rollback while it was aside leaves no writer, and nothing to charge for. */
+static void charge_since(struct recording *recording, int64_t written)
+{
+	if (recording->entry->writer)
+		compilation_writer_charge(recording->entry->writer,
+					  bytes_written(recording) - written);
+}
+
+/* Like open_entry. Any waiting for files is done here, so that the write itself is in one piece. */
+static bool prepare_to_write(struct recording *recording,
+			     const struct placed_compilation *compilation)
+{
+	if (!open_entry(recording))
+		return false;
+	if (is_over_limit(recording) || recording_import_has_failed(recording))
+		return true;
+
+	int64_t written = bytes_written(recording);
+	compilation_rows_fetch(&recording->compilations, compilation);
+	charge_since(recording, written);
+	return open_entry(recording);
+}
+
+static void write_compilation(struct recording *recording,
+			      const struct placed_compilation *compilation, int64_t time)
+{
+	int64_t written = bytes_written(recording);
+
+	recording->methods.is_writing = true;
+	compilation_rows_add(&recording->compilations, compilation, time);
+	if (recording->sampler && compilation->address)
+		observations_add(&recording->observations, &recording->methods, compilation);
+	recording->methods.is_writing = false;
+	charge_since(recording, written);
+}
+
+void recording_store_compilation(void *context, const struct placed_compilation *compilation)
+{
+	struct recording *recording = context;
+	struct process_entry *entry = recording->entry;
+	int64_t time = compilation_rows_time(&recording->compilations, compilation);
+
+	process_entry_see(entry, time);
+	if (entry->compilations_to_skip > 0) {
+		entry->compilations_to_skip--;
+		recording->already_stored++;
+	} else if (!prepare_to_write(recording, compilation)) {
+		if (!entry->from_file)
+			process_entry_lose(entry, GAP_DATABASE, compilation_events(compilation),
+					   time);
+	} else if (is_over_limit(recording)) {
+		process_entry_lose(entry, GAP_LIMIT, compilation_events(compilation), time);
+		entry->status.detail = "it has reached the limit on what one process may store; "
+				       "its further compilations count as lost";
+	} else if (!recording_import_has_failed(recording)) {
+		write_compilation(recording, compilation, time);
+	}
+}
+
+bool recording_scan_step(struct recording *recording)
+{
+	WORKING_FOR(recording->entry->record.pid);
+	struct recorder *recorder = recording->recorder;
+
+	if (recording->is_aside || method_scan_is_done(&recording->scan) || !open_entry(recording))
+		return false;
+	/* After a deploy under a running process, the folder holds another build. */
+	if (is_over_limit(recording) || !recording->entry->files_are_its_build) {
+		method_scan_free(&recording->scan);
+		return false;
+	}
+
+	int64_t written = bytes_written(recording);
+	recording_wake(recording);
+	method_scan_step(&recording->scan, &recording->methods, &recorder->scanned_modules);
+	charge_since(recording, written);
+	return true;
+}
+
+/* Waiting for a file. */
+
+struct recording *recorder_step_aside(struct recorder *recorder, const struct file_source *files)
+{
+	for (size_t i = 0; i < recorder->recording_count; i++) {
+		struct recording *recording = recorder->recordings[i];
+
+		if (recording->origin.files != files || recording->methods.is_writing)
+			continue;
+		recording->is_aside = true;
+		recording->written_by_others -= store_written(recorder->store);
+		return recording;
+	}
+	return NULL;
+}
+
+/* The transaction that it left may have been committed, or rolled back. */
+void recording_resume(struct recording *recording)
+{
+	struct store *store = recording->recorder->store;
+
+	working_for_replace(working_for_on_this_thread());
+	recording->is_aside = false;
+	if (recording->begun && !open_entry(recording))
+		method_scan_restart(&recording->scan);
+	recording->written_by_others += store_written(store);
+	if (recording->generation != store_generation(store))
+		method_rows_forget_ids(&recording->methods);
+	recording->generation = store_generation(store);
+}
