@@ -146,7 +146,8 @@ int database_copy(sqlite3 *connection, const char *path, sqlite3 **copy, struct 
 int database_read_version(sqlite3 *connection, const char *path, int *version, struct error *error)
 {
 	static const char sql[] = "SELECT application_id, user_version,"
-				  " (SELECT count(*) FROM sqlite_schema)"
+				  " (SELECT count(*) FROM sqlite_schema),"
+				  " EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'migration')"
 				  " FROM pragma_application_id, pragma_user_version";
 	AUTO_FINALIZE sqlite3_stmt *row = NULL;
 
@@ -166,7 +167,7 @@ int database_read_version(sqlite3 *connection, const char *path, int *version, s
 				 "%s is from a newer inlinewatch (schema version %d; this one "
 				 "knows up to %d): upgrade inlinewatch, or use another file",
 				 shown_path(path), found, DATABASE_VERSION);
-	*version = found;
+	*version = found > 1 && sqlite3_column_int(row, 3) ? found - 1 : found;
 	return 0;
 }
 

@@ -9,7 +9,10 @@
 #define DATABASE_VERSION 2
 #define DATABASE_CORRUPT_REMEDY "restore a backup, or move it away to start afresh"
 
-/* Fails unless the connection's file is empty, with version 0, or ours and no newer than we are. */
+/*
+ * Fails unless the connection's file is empty, with version 0, or ours and no newer than we are. A
+ * file that is half-way through a migration has the version that it is leaving.
+ */
 int database_read_version(sqlite3 *connection, const char *path, int *version, struct error *error);
 /* sqlite3_open_v2, for a path that is never taken as a URI. `flags` are SQLITE_OPEN_*. */
 int database_connect(const char *path, int flags, sqlite3 **connection, struct error *error);

@@ -131,6 +131,22 @@ int64_t sql_run(struct sql_connection *connection, const char *text, struct sql_
 	return connection->halted ? 0 : sqlite3_changes64(connection->db);
 }
 
+void sql_run_script(struct sql_connection *connection, const char *script, struct sql_values values)
+{
+	while (*script && !connection->halted) {
+		struct sql sql = { .connection = connection };
+
+		/* A comment at the end gives no statement. */
+		if (sqlite3_prepare_v2(connection->db, script, -1, &sql.statement, &script) !=
+			    SQLITE_OK ||
+		    (sql.statement && !prepare(&sql, NULL, values)))
+			halt(connection);
+		while (sql.statement && sql_next(&sql))
+			continue;
+		sqlite3_finalize(sql.statement);
+	}
+}
+
 int64_t sql_integer(const struct sql *sql, int column)
 {
 	return sqlite3_column_int64(sql->statement, column);

@@ -66,6 +66,10 @@ const void *sql_pointer_of(sqlite3_value *argument);
 /* Returns the number of rows changed. */
 int64_t sql_run(struct sql_connection *connection, const char *text, struct sql_values values);
 
+/* For any number of statements, which are not cached. Each gets the same values. */
+void sql_run_script(struct sql_connection *connection, const char *script,
+		    struct sql_values values);
+
 struct sql;
 
 void sql_release(struct sql *sql);

@@ -35,11 +35,14 @@ struct worker {
 	struct drain drain;
 	struct record_thread *recording;
 	struct announcer *announcer;
+	struct web_options web; /* until the server has started */
 	struct web_server *server;
+	bool is_quitting;
 	struct watch channel;
 	struct timer heartbeat; /* until there is a store, it tries to open one */
 	uint64_t last_progress;
 	unsigned stuck_heartbeats;
+	struct error logged_cause; /* why there is no store */
 
 	/* The server's threads read these. */
 	pthread_mutex_t lock;
@@ -149,6 +152,7 @@ static void on_message(void *context)
 		return;
 	switch (r < 0 ? MESSAGE_QUIT : message.type) {
 	case MESSAGE_QUIT:
+		worker->is_quitting = true;
 		sd_event_exit(worker->event, 0);
 		return;
 	case MESSAGE_SETTINGS:
@@ -218,12 +222,46 @@ static int enter_sandbox(struct worker *worker, pid_t broker, struct error *erro
 #endif
 }
 
+static int start_server(struct worker *worker, struct error *error)
+{
+	struct web_options options = worker->web;
+
+	if (options.listener < 0)
+		return worker->server ? 0 : error_set(error, -EIO, "cannot serve HTTP");
+	worker->web.listener = -1;
+	return web_server_start(&options, &worker->server, error);
+}
+
+static void show_no_store(struct worker *worker, const char *cause)
+{
+	HOLD_LOCK(&worker->lock);
+	error_format(&worker->no_store, "%s", cause);
+}
+
+/* An upgrade may take minutes, in which the event loop does not run. */
+static bool on_upgrade_progress(void *context, const char *progress)
+{
+	struct worker *worker = context;
+	struct error error;
+
+	show_no_store(worker, progress);
+	if (start_server(worker, &error) < 0) {
+		log_error("%s", error.text);
+		return false;
+	}
+	tell_broker(MESSAGE_WAITING, 0, NULL);
+	on_message(worker);
+	return !worker->is_quitting;
+}
+
 static int open_store(struct worker *worker, struct error *error)
 {
+	const struct migration_watcher watcher = { on_upgrade_progress, worker };
 	int64_t give_up = clock_monotonic() + LOCK_PATIENCE;
 	int r;
 
-	while ((r = store_open(worker->database, &worker->store, error)) == -EBUSY &&
+	while ((r = store_open_watched(worker->database, &watcher, &worker->store, error)) ==
+		       -EBUSY &&
 	       clock_monotonic() < give_up)
 		usleep(LOCK_POLL);
 	return r;
@@ -231,10 +269,10 @@ static int open_store(struct worker *worker, struct error *error)
 
 static void set_no_store(struct worker *worker, const char *cause)
 {
-	if (*cause && !text_equal(cause, worker->no_store.text))
+	if (*cause && !text_equal(cause, worker->logged_cause.text))
 		log_error("%s; trying again each second", cause);
-	HOLD_LOCK(&worker->lock);
-	error_format(&worker->no_store, "%s", cause);
+	error_format(&worker->logged_cause, "%s", cause);
+	show_no_store(worker, cause);
 }
 
 /* A full disk or a lock may pass, and is no failure: `recording` then stays NULL. */
@@ -242,6 +280,10 @@ static int try_to_record(struct worker *worker, struct error *error)
 {
 	int r = open_store(worker, error);
 
+	if (r == -ECANCELED && worker->is_quitting) {
+		log_info("%s", error->text);
+		return 0;
+	}
 	if (r == -ENOSPC || r == -EDQUOT || r == -EAGAIN) {
 		set_no_store(worker, error->text);
 		return 0;
@@ -320,7 +362,9 @@ static int start(struct worker *worker, struct error *error)
 	if (peer_lookup < 0)
 		log_warning("cannot look up local users (%s): only the token gets in",
 			    strerror(-peer_lookup));
-	struct web_options options = {
+	worker->web = (struct web_options){
+		.listener = message_take_fd(&message, 1),
+		.peer_lookup = peer_lookup < 0 ? -1 : take_fd(&peer_lookup),
 		.database = worker->database,
 		.own_uid = geteuid(),
 		.is_group_member = ask_group_member,
@@ -333,9 +377,7 @@ static int start(struct worker *worker, struct error *error)
 	if (enter_sandbox(worker, broker, error) < 0 || start_loop(worker, error) < 0 ||
 	    try_to_record(worker, error) < 0)
 		return -EIO;
-	options.listener = message_take_fd(&message, 1);
-	options.peer_lookup = peer_lookup < 0 ? -1 : take_fd(&peer_lookup);
-	return web_server_start(&options, &worker->server, error);
+	return start_server(worker, error);
 }
 
 static void worker_free(struct worker *worker)

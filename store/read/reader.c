@@ -4,7 +4,7 @@
 #include "store/read/method_set.h"
 #include "store/verdict.h"
 
-#include "store/schema.h"
+#include "store/open_reader.h"
 #include <malloc.h>
 #include <stdio.h>
 

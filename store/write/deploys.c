@@ -138,11 +138,11 @@ void deploys_update(struct sql_connection *sql, int64_t service, int64_t build, 
 	refresh_latest(sql, service);
 }
 
-void deploys_fill(struct sql_connection *sql)
+void deploys_fill(struct sql_connection *sql, int64_t after, int64_t last)
 {
-	static const char next[] = "SELECT min(id) FROM service WHERE id > ?";
+	static const char next[] = "SELECT min(id) FROM service WHERE id > ? AND id <= ?";
 
-	for (int64_t service = 0; (service = sql_select_number(sql, next, service));) {
+	for (int64_t service = after; (service = sql_select_number(sql, next, service, last));) {
 		AUTO_ARENA struct arena arena = { 0 };
 		struct deploy_replay replay = { &arena, .since = INT64_MIN,
 						.restart_time = RESTART_TIME };

@@ -66,7 +66,8 @@ void store_fail(void *context);
 void store_forget_ids(struct store *store);
 
 /* Checks an existing database for damage, or creates or upgrades its tables. */
-int prepare_database(sqlite3 *connection, const char *path, struct error *error);
+int prepare_database(sqlite3 *connection, const char *path, const struct migration_watcher *watcher,
+		     struct error *error);
 
 void log_bound_setup(struct store *store);
 /* Between transactions: checkpoints the write-ahead log when it is due. */

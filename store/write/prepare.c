@@ -1,6 +1,7 @@
 /* Makes a database ready for the writer: checks it for damage, upgrades it and tunes it. */
+#include "common/log.h"
 #include "store/database.h"
-#include "store/schema.h"
+#include "store/migration/migration.h"
 #include "store/write/internal.h"
 
 #include <sys/stat.h>
@@ -50,7 +51,20 @@ static int check_for_damage(sqlite3 *connection, const char *path, struct error 
 	return check_every_page(connection, path, error);
 }
 
-int prepare_database(sqlite3 *connection, const char *path, struct error *error)
+static int upgrade(sqlite3 *connection, const char *path, int version,
+		   const struct migration_watcher *watcher, struct error *error)
+{
+	int64_t started = clock_monotonic();
+	int result = migrate(connection, path, version, watcher, error);
+
+	if (result == 0 && version > 0 && version < DATABASE_VERSION)
+		log_info("upgraded %s from format %d to %d in %.1f s", path, version,
+			 DATABASE_VERSION, (double)(clock_monotonic() - started) / SECOND);
+	return result;
+}
+
+int prepare_database(sqlite3 *connection, const char *path, const struct migration_watcher *watcher,
+		     struct error *error)
 {
 	static const char settings[] = "PRAGMA journal_mode = WAL;"
 				       "PRAGMA synchronous = NORMAL;"
@@ -64,6 +78,6 @@ int prepare_database(sqlite3 *connection, const char *path, struct error *error)
 	if (result == 0 && version > 0 && path)
 		result = check_for_damage(connection, path, error);
 	if (result == 0)
-		result = schema_upgrade(connection, path, version, error);
+		result = upgrade(connection, path, version, watcher, error);
 	return result < 0 ? result : database_execute(connection, path, settings, error);
 }

@@ -37,6 +37,12 @@ static int lock_file(struct store *store, struct error *error)
 
 int store_open(const char *path, struct store **opened, struct error *error)
 {
+	return store_open_watched(path, NULL, opened, error);
+}
+
+int store_open_watched(const char *path, const struct migration_watcher *watcher,
+		       struct store **opened, struct error *error)
+{
 	CLEANUP(store_closep) struct store *store = xcalloc(1, sizeof(*store));
 
 	store->path = xstrdup(path);
@@ -55,7 +61,7 @@ int store_open(const char *path, struct store **opened, struct error *error)
 		return result;
 	store->log_path = xstrdup(sqlite3_filename_wal(sqlite3_db_filename(store->sql.db, "main")));
 	sqlite3_busy_timeout(store->sql.db, WRITER_BUSY_MS);
-	result = prepare_database(store->sql.db, path, error);
+	result = prepare_database(store->sql.db, path, watcher, error);
 	if (result < 0)
 		return result;
 	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);

@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/error.h"
 #include "store/flags.h"
+#include "store/migration/watcher.h"
 
 #define RETENTION_DEFAULT_AGE (90 * DAY)
 #define RETENTION_DEFAULT_SIZE ((int64_t)2 << 30)
@@ -33,6 +34,9 @@ struct store;
  * there is one for the whole process, and it lasts until its last connection closes.
  */
 int store_open(const char *path, struct store **opened, struct error *error);
+/* The same, and tells `watcher` how an upgrade is going. */
+int store_open_watched(const char *path, const struct migration_watcher *watcher,
+		       struct store **opened, struct error *error);
 /* Drops what is not committed. Close this process's readers first. */
 void store_close(struct store *store);
 DEFINE_CLEANUP(struct store *, store_close)

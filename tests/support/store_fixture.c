@@ -3,7 +3,7 @@
 #include "store/database.h"
 #include "store/write/code.h"
 
-#include "store/schema.h"
+#include "store/open_reader.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "store/schema.h"
+#include "store/migration/migration.h"
 #include <cmocka.h>
 
 /* A method's id is its index plus one. */
@@ -65,7 +65,7 @@ static int open_database(void **state)
 
 	assert_int_equal(close(mkstemp(path)), 0);
 	assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-	assert_int_equal(schema_upgrade(db, path, 0, NULL), 0);
+	assert_int_equal(migrate(db, path, 0, NULL, NULL), 0);
 	execute(db, "BEGIN");
 	execute(db,
 		"INSERT INTO assembly VALUES (1, 'Shop'), (2, 'Other'), (3, 'Lib');"

@@ -5,7 +5,7 @@
 #include "store/write/internal.h"
 #include "tests/support/store_fixture.h"
 
-#include "store/schema.h"
+#include "store/open_reader.h"
 #include <fcntl.h>
 
 #define PAGE_BYTES 4096

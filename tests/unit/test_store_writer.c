@@ -4,7 +4,7 @@
 #include "store/write/code.h"
 #include "tests/support/store_fixture.h"
 
-#include "store/schema.h"
+#include "store/open_reader.h"
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>

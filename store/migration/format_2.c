@@ -1,0 +1,28 @@
+/* The steps from format 1 to 2. Until the last is done, the views of views.sql do not exist. */
+#include "common/embed.h"
+#include "store/migration/step.h"
+#include "store/write/deploys.h"
+
+EMBED_FILE(schema_2_sql, "store/schema_2.sql");
+
+static const char count_inferred[] =
+	"UPDATE build_site SET inferred_inlined = inferred_inlined + doubt.inlined,"
+	" inferred_guarded = inferred_guarded + doubt.guarded,"
+	" inferred_refused = inferred_refused + doubt.refused"
+	" FROM (SELECT f.build, y.method, c.target, c.nth, sum(n.reason IS NULL) AS inlined,"
+	"  sum(n.reason IS NULL AND n.flags & 4) AS guarded, count(n.reason) AS refused"
+	"  FROM node n CROSS JOIN build_tree f ON f.tree = n.tree"
+	"  CROSS JOIN call c ON c.body = n.caller AND c.il_offset = n.il_offset"
+	"  CROSS JOIN body y ON y.id = n.caller"
+	"  WHERE n.tree > ?1 AND n.tree <= ?2 AND n.flags & 3 = 1"
+	"  GROUP BY f.build, y.method, c.target, c.nth) doubt"
+	" WHERE (build_site.build, caller, build_site.target, build_site.nth)"
+	" = (doubt.build, doubt.method, doubt.target, doubt.nth)";
+
+static const struct migration_step steps[] = {
+	{ "adding tables", .sql = schema_2_sql },
+	{ "finding deploys", .table = "service", .run = deploys_fill },
+	{ "counting inferred decisions", .table = "tree", .sql = count_inferred },
+};
+
+const struct migration_steps format_2_steps = { steps, ARRAY_LENGTH(steps) };

@@ -1,0 +1,100 @@
+-- The views that are a promise to users. A migration drops them first, and creates them last.
+
+CREATE VIEW decisions AS
+SELECT c.id || '_' || n.ordinal AS id,
+	strftime('%Y-%m-%dT%H:%M:%fZ', c.time / 1000 / 1000.0, 'unixepoch') AS time,
+	s.name AS service,
+	b.hash AS build,
+	p.pid AS pid,
+	c.id AS compilation,
+	CASE c.tier WHEN 1 THEN 'minopts' WHEN 2 THEN 'optimized' WHEN 3 THEN 'tier0'
+		WHEN 4 THEN 'tier1' WHEN 5 THEN 'osr' WHEN 6 THEN 'tier0-instrumented'
+		WHEN 7 THEN 'tier1-instrumented' ELSE 'unknown' END AS tier,
+	n.ordinal AS ordinal,
+	n.parent AS parent,
+	n.depth AS depth,
+	(SELECT name FROM method_name WHERE id = root.method) AS root,
+	(SELECT name FROM method_name WHERE id = caller.method) AS caller,
+	(SELECT name FROM method_name WHERE id = callee.method) AS callee,
+	caller.method || '_' || call.target || '_' || call.nth AS callsite,
+	n.il_offset AS il_offset,
+	(SELECT path FROM file WHERE id = coalesce(call.file, caller.file)
+		AND call.line IS NOT NULL) AS file,
+	call.line AS line,
+	call.col AS "column",
+	callee.il_size AS callee_il_size,
+	n.reason IS NULL AS inlined,
+	(SELECT text FROM reason WHERE id = n.reason) AS reason,
+	CASE WHEN n.il_offset IS NULL THEN 'unplaced' WHEN n.flags & 1 THEN 'inferred'
+		ELSE 'exact' END AS placement,
+	n.flags & 2 <> 0 AS discarded,
+	n.flags & 4 <> 0 AS guarded,
+	n.flags & 8 <> 0 AS own,
+	c.flags & 1 = 0 AS complete,
+	c.flags & 2 <> 0 AS final
+FROM compilation c
+JOIN process p ON p.id = c.process
+JOIN build b ON b.id = p.build
+JOIN service s ON s.id = b.service
+JOIN tree t ON t.id = c.tree
+JOIN node n ON n.tree = c.tree
+LEFT JOIN body root ON root.id = t.root
+LEFT JOIN body callee ON callee.id = n.callee
+LEFT JOIN body caller ON caller.id = n.caller
+LEFT JOIN call ON call.body = n.caller AND call.il_offset = n.il_offset;
+
+-- The last two columns repeat site_real_reason in analysis/refusal.c and
+-- site_placement in verdict.c, and a test holds them to that.
+CREATE VIEW callsites AS
+SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
+	s.name AS service,
+	b.hash AS build,
+	(SELECT name FROM method_name WHERE id = site.caller) AS caller,
+	(SELECT name FROM method_name WHERE id = site.target) AS callee,
+	site.il_offset AS il_offset,
+	(SELECT path FROM file WHERE id = coalesce(call.file, body.file)
+		AND call.line IS NOT NULL) AS file,
+	call.line AS line,
+	call.col AS "column",
+	CASE WHEN site.inlined = 0 THEN 'refused' WHEN site.refused > 0 THEN 'mixed'
+		WHEN site.guarded > 0 THEN 'guarded' ELSE 'inlined' END AS verdict,
+	site.inlined AS inlined_count,
+	site.refused AS refused_count,
+	(SELECT text FROM reason WHERE id = site.reason) AS reason,
+	site.own AS own,
+	coalesce((SELECT CASE WHEN callee.flags & 4 THEN 'Inlinee is marked as no inline'
+		WHEN callee.module NOT NULL THEN coalesce(
+			-- The refusal that the runtime cached.
+			(SELECT text FROM (SELECT r.text, earlier.tree, other.id != b.id AS elsewhere,
+					NOT EXISTS (SELECT 1 FROM build_tree
+						WHERE build = other.id AND tree = earlier.tree) AS replaced
+				FROM node earlier CROSS JOIN reason r ON r.id = earlier.reason
+				CROSS JOIN build other ON other.service = b.service AND other.runtime IS b.runtime
+				WHERE earlier.callee = n.callee AND earlier.flags & 16 AND earlier.reason != 5
+				AND r.text != 'does not return' AND earlier.flags & 64 = n.flags & 64
+				AND other.id IN (SELECT build FROM build_tree WHERE tree = earlier.tree
+					UNION SELECT p.build FROM compilation
+					CROSS JOIN process p ON p.id = process WHERE tree = earlier.tree))
+			ORDER BY elsewhere, replaced, tree LIMIT 1),
+			-- What the callee's IL shows.
+			CASE WHEN callee.flags & (64 | (1 << 20)) = 64
+				OR (callee.flags & (64 | 128) AND CAST(b.runtime AS INTEGER) BETWEEN 1 AND 9)
+				THEN 'has exception handling'
+			WHEN callee.flags & 256 THEN 'is synchronized'
+			WHEN callee.il_size > 1024 AND NOT callee.flags & 8 THEN 'too many il bytes' END) END
+		FROM body y CROSS JOIN build_module m ON m.build = b.id AND m.module = y.module
+		CROSS JOIN call c ON c.body = y.id AND +c.target = site.target AND c.nth = site.nth
+		CROSS JOIN node n ON n.caller = y.id AND n.il_offset = c.il_offset
+		CROSS JOIN build_tree f ON f.build = b.id AND f.tree = n.tree
+		CROSS JOIN body callee ON callee.id = n.callee
+		WHERE site.reason = 5 AND y.method = site.caller AND +n.reason = 5 AND NOT n.flags & 2),
+		(SELECT text FROM reason WHERE id = site.reason)) AS real_reason,
+	CASE WHEN (site.inlined > 0 AND site.inlined = site.inferred_inlined)
+		OR (site.refused > 0 AND site.refused = site.inferred_refused)
+		OR (site.refused = 0 AND site.guarded > 0 AND site.guarded = site.inferred_guarded)
+		THEN 'inferred' ELSE 'exact' END AS placement
+FROM build_site site
+JOIN build b ON b.id = site.build
+JOIN service s ON s.id = b.service
+LEFT JOIN body ON body.id = site.body
+LEFT JOIN call ON call.body = site.body AND call.il_offset = site.il_offset;
