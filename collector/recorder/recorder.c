@@ -151,6 +151,7 @@ void recorder_keep_unsaved(struct recorder *recorder, struct process_entry *entr
 void recorder_note_process(struct recorder *recorder, const struct process_facts *facts,
 			   enum process_state state, const char *detail)
 {
+	WORKING_FOR(facts->pid);
 	struct process_entry *entry = process_entry_new(recorder->store, facts);
 
 	entry->status.saw_start = false;
@@ -160,6 +161,7 @@ void recorder_note_process(struct recorder *recorder, const struct process_facts
 
 void recorder_note_lost_stream(struct recorder *recorder, const struct process_facts *facts)
 {
+	WORKING_FOR(facts->pid);
 	struct process_entry *entry = process_entry_new(recorder->store, facts);
 
 	entry->only_if_never_recorded = true;
@@ -168,6 +170,8 @@ void recorder_note_lost_stream(struct recorder *recorder, const struct process_f
 				"the daemon's worker died before it had stored anything of it",
 				clock_now());
 	recorder_keep_unsaved(recorder, entry);
+	/* It is told only once, and whatever ended the last recorder may soon end this one. */
+	recorder_commit(recorder);
 }
 
 /* Keeping the placers within their memory. */

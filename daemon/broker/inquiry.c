@@ -39,12 +39,14 @@ static size_t count_on_trial(const struct inquiry *inquiry)
 	return count;
 }
 
-void inquiry_blame(struct inquiry *inquiry, pid_t pid)
+bool inquiry_blame(struct inquiry *inquiry, pid_t pid)
 {
 	struct suspect *suspect = ensure_suspect(inquiry, pid);
+	bool was_set_aside = suspect->standing == STANDING_SET_ASIDE;
 
 	if (++suspect->named_crashes >= CRASHES_MAX)
 		suspect->standing = STANDING_SET_ASIDE;
+	return was_set_aside;
 }
 
 static void hold_back_in_halves(struct inquiry *inquiry)

@@ -27,8 +27,8 @@ struct inquiry {
 	struct timer timer;
 };
 
-/* The worker has crashed on this process's input. */
-void inquiry_blame(struct inquiry *inquiry, pid_t pid);
+/* The worker has crashed on this process's input. Returns whether it was set aside already. */
+bool inquiry_blame(struct inquiry *inquiry, pid_t pid);
 /*
  * It has crashed and named nobody; `recent` had been attached for less than INQUIRY_TRIAL_TIME.
  * Returns whether that ended a trial, and so has brought the inquiry on.

@@ -436,15 +436,17 @@ static bool suspect_the_recently_attached(struct targets *targets)
 
 bool targets_answer_for_crash(struct targets *targets, pid_t named)
 {
-	const struct target *target = map_find_id(&targets->by_pid, named);
+	struct target *target = map_find_id(&targets->by_pid, named);
 
 	if (!named)
 		return suspect_the_recently_attached(targets);
 	/* One that has exited can do no more harm. */
-	if (target) {
-		log_target(target, LOG_ERR, "suspected", "the worker crashed on its events");
-		inquiry_blame(&targets->facilities->inquiry, named);
-	}
+	if (!target)
+		return true;
+	log_target(target, LOG_ERR, "suspected", "the worker crashed on its events");
+	/* Once it is set aside, all that the worker gets of it is what it says about itself. */
+	if (inquiry_blame(&targets->facilities->inquiry, named))
+		identify_briefly(&target->view, &target->facts);
 	return true;
 }
 

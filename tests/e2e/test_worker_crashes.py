@@ -11,7 +11,8 @@ from harness.churn import select
 from harness.daemon import inlinewatch
 from harness.poison import poisonous, vulnerable
 from harness.waiting import wait_for
-from harness.watching import assert_records, order, reload, start_watched, watched, worker_of
+from harness.watching import (
+    assert_records, order, reload, start_watched, stopped, watched, worker_of)
 
 
 def attaches_of(daemon, child):
@@ -55,6 +56,40 @@ def test_process_that_crashes_the_worker_is_set_aside(lab):
 
     reload(daemon, config, "")
     wait_for_attach(daemon, guilty, 4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", [{}, {"DOTNET_EnableDiagnostics": 0}])
+def test_process_whose_very_name_crashes_the_worker(lab, setting):
+    """Even to note that it is not recorded is then a danger."""
+    daemon = lab.daemon(env=vulnerable())
+    innocent = start_watched(lab)
+    assert_records(daemon, innocent)
+    guilty = start_watched(lab, env={"INLINEWATCH_SERVICE": f"{lab.service}Poison", **setting})
+
+    daemon.expect(rf"process {guilty.pid} \(unknown service\) unreachable: it is set aside")
+    assert_set_aside(daemon, guilty)
+    assert_records(daemon, innocent, "Second")
+    assert daemon.output.count("the worker died") == 4
+    assert f"process {innocent.pid} ({lab.service}) unreachable" not in daemon.output
+
+
+@pytest.mark.slow
+def test_crashes_in_a_row_hide_no_program_that_was_lost_before(lab):
+    daemon = lab.daemon(env=vulnerable())
+    worker = worker_of(daemon.pid)
+    brief, guilty = watched(), poisonous()
+    with stopped(daemon.pid):
+        brief, guilty = start_watched(lab, brief), start_watched(lab, guilty)
+        os.kill(worker, signal.SIGSTOP)
+    wait_for_attach(daemon, brief, 1)
+    brief.kill()
+    daemon.expect(f"process {brief.pid} .* exited")
+    end_worker(daemon, signal.SIGKILL)
+
+    assert_set_aside(daemon, guilty)
+    [row] = daemon.items("/v1/processes", pid=brief.pid)
+    assert [gap["cause"] for gap in row["gaps"]] == ["the daemon stopped abruptly"]
 
 
 def test_no_process_is_blamed_for_a_request_or_a_kill(lab):
