@@ -36,11 +36,16 @@ const char *doubt_about_age(const char *value)
 
 const char *doubt_about_glob(const char *glob)
 {
+	static const char lone_bracket[] =
+		"has a lone bracket; a list stands on one line, and ends with its bracket";
 	static const struct doubt doubts[] = {
 		{ "\\[*([!]])]", "matches a name of one letter; for a list, drop the brackets" },
+		{ "\\[*([!]])", lone_bracket },
+		{ "*([![])]", lone_bracket },
 		{ "*[{}()|]*", "is a glob, which has no groups; separate the names with commas" },
 		{ "@(^*|.\\**|*$)", "is a glob, not a regular expression; * matches any text" },
-		{ "@(!*|-)", "is read as a name; write only names and commas" },
+		{ "*$[a-z_]*", "is read as a name; variables are replaced only in paths" },
+		{ "@(!*|-|*\\\\|*\uff0c*)", "is read as a name; write only names and commas" },
 		{ "*.@(dll|exe|csproj|service)", "has a file's ending, which names are without" },
 		{ 0 },
 	};

@@ -110,8 +110,8 @@ static void warn(const struct parser *parser, const struct key *key, const char 
 	if (!doubt || parser->config->warnings.count == WARNINGS_MAX)
 		return;
 
-	AUTO_FREE char *warning = xasprintf("%s:%u: warning: %s: \"%.100s\" %s", parser->path,
-					    parser->line, key->name, value, doubt);
+	AUTO_FREE char *warning = xasprintf("%s:%u: %s: \"%.100s\" %s", parser->path, parser->line,
+					    key->name, value, doubt);
 	text_list_add(&parser->config->warnings, warning);
 }
 
@@ -143,6 +143,14 @@ static int read_path(const struct parser *parser, const struct key *key, const c
 	return 0;
 }
 
+static bool has_own_quotes(const char *list, const char *item)
+{
+	AUTO_FREE char *in_double = xasprintf("\"%s\"", item);
+	AUTO_FREE char *in_single = xasprintf("'%s'", item);
+
+	return strstr(list, in_double) || strstr(list, in_single);
+}
+
 static int add_items(const struct parser *parser, const struct key *key, char *value,
 		     struct text_list *list, struct error *error)
 {
@@ -156,7 +164,7 @@ static int add_items(const struct parser *parser, const struct key *key, char *v
 
 		if (key->type == VALUE_PATH_LIST && read_path(parser, key, item, &path, error) < 0)
 			return -EINVAL;
-		if (key->type == VALUE_LIST && !strpbrk(value, "\"'"))
+		if (key->type == VALUE_LIST && !has_own_quotes(value, item))
 			warn(parser, key, item, doubt_about_glob(item));
 		text_list_add(list, path ?: item);
 	}

@@ -94,6 +94,13 @@ def test_reads_the_same_however_it_is_written(lab, spelling):
     ("watch", "exclude = [dotnet]", "[dotnet]", "drop the brackets"),
     ("watch", "exclude = [Ss]hop, api[12]", "[Ss]hop, api[12]", None),
     ("watch", "exclude = [[Ss]hop, api[12]]", "[Ss]hop, api[12]", None),
+    ("watch", "exclude = [a, b];", "[a, b]", "lone bracket"),
+    ("watch", "exclude = [a,", "[a", "lone bracket"),
+    ("watch", 'exclude = "[a, b]"', "[a, b]", "lone bracket"),
+    ("watch", 'exclude = "a", shop|api', "a, shop|api", "no groups"),
+    ("watch", "exclude = ${NAME}, $NAME", "${NAME}, $NAME", "only in paths"),
+    ("watch", "exclude = a, \\", "a, \\", "only names and commas"),
+    ("watch", "exclude = a\uff0cb", "a\uff0cb", "only names and commas"),
     ("watch", "exclude = shop|api", "shop|api", "no groups"),
     ("watch", 'exclude = "Shop (old)"', '"Shop (old)"', None),
     ("watch", "include = .*shop", ".*shop", "not a regular expression"),
@@ -107,7 +114,7 @@ def test_a_doubtful_spelling_keeps_its_meaning_with_a_warning(lab, section, line
     result = check(lab, f"[{section}]\n{line}\n")
     assert f"\n{key} = {meaning}\n" in result.stdout
     if warning:
-        assert f"x.conf:2: warning: {key}: " in result.stderr and warning in result.stderr
+        assert f"x.conf:2: {key}: " in result.stderr and warning in result.stderr
     else:
         assert result.stderr == ""
 
