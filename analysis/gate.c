@@ -1,5 +1,6 @@
 #include "analysis/gate.h"
 
+#include "analysis/coverage/inliners.h"
 #include "analysis/refusal.h"
 #include "common/map.h"
 #include "common/text.h"
@@ -15,6 +16,7 @@ struct checker {
 	const struct method_set *callees;
 	bool callees_are_own;
 	struct map callee_names; /* without their types; filled on first use */
+	struct inliner_search inliners;
 	struct gate_calls found;
 };
 
@@ -288,7 +290,8 @@ static void add_coverage(struct checker *checker, const struct stored_body *call
 	if (first == found->count)
 		return;
 
-	struct no_data gap = gap_hiding_calls(checker->reader, checker->build, caller);
+	struct no_data gap =
+		gap_hiding_calls(&checker->inliners, checker->reader, checker->build, caller);
 
 	for (struct gate_call *call = found->items + first; call < found->items + found->count;
 	     call++) {
@@ -340,5 +343,6 @@ struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct 
 	}
 	check_unplaced(&checker, final_decisions(reader, build, ROLE_CALLER, 0, ALL_DECISIONS));
 	map_free(&checker.callee_names);
+	inliner_search_free(&checker.inliners);
 	return checker.found;
 }

@@ -36,9 +36,6 @@ struct no_data why_unknown_code(struct reader *reader, int64_t build);
  */
 struct no_data gap_hiding_root(struct reader *reader, int64_t build,
 			       const struct stored_body *body);
-/* The same for the verdicts on its calls, which it also has where it is inlined. */
-struct no_data gap_hiding_calls(struct reader *reader, int64_t build,
-				const struct stored_body *body);
 /* A gap that could hide the final code of a method of which nothing is stored. */
 struct no_data gap_hiding_unknown_code(struct reader *reader, int64_t build);
 

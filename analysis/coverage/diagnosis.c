@@ -330,33 +330,6 @@ struct no_data gap_hiding_root(struct reader *reader, int64_t build, const struc
 	return describe_gaps(reader, build, &diagnosis);
 }
 
-/*
- * Any lost compilation might have inlined it. But its own final code speaks for it, as does a copy
- * in a process that lost nothing, unless a compilation that is known to hold it was lost.
- */
-struct no_data gap_hiding_calls(struct reader *reader, int64_t build,
-				const struct stored_body *body)
-{
-	if (build_recording(reader, build)->gaps.count == 0)
-		return (struct no_data){ 0 };
-
-	struct no_data gap = gap_hiding_root(reader, build, body);
-
-	if (gap.cause &&
-	    (furthest_progress(body_sightings(reader, build, body->id)) == SEEN_IN_PART ||
-	     !is_inlined_in_whole_process(reader, build, body->id)))
-		return gap;
-
-	struct ids roots = incomplete_roots_with(reader, build, body->id);
-
-	LIST_FOREACH (root, roots) {
-		gap = gap_hiding_root(reader, build, stored_body(reader, *root));
-		if (gap.cause)
-			return gap;
-	}
-	return (struct no_data){ 0 };
-}
-
 struct no_data gap_hiding_unknown_code(struct reader *reader, int64_t build)
 {
 	struct diagnosis diagnosis = diagnose_unknown_code(reader, build);

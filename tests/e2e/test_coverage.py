@@ -203,6 +203,17 @@ def test_a_gap_before_any_tiering_hides_nothing(lab, milliseconds, hidden_method
     assert why(lab.db, "Late")["no_data"] == "before_attach"
 
 
+def test_a_gap_counts_if_a_method_that_it_hides_could_inline_the_caller(lab):
+    record(lab, target=dotnet.build("Inliners"))
+    check(lab.db, "Gaps.Direct", 0)
+    edit(lab.db, "UPDATE process SET attached_late = 1, coverage = 'partial'")
+    for caller in ("Gaps.Direct", "Gaps.Deep", "Gaps.D*"):
+        assert "Gaps.Unseen(int) may have inlined" in check(lab.db, caller, 3)
+    assert "Any method may have inlined" in check(lab.db, "Overridable", 3)
+    for caller in ("Alone", "Catching", "Shielded", "Recursive"):
+        check(lab.db, caller, 0)
+
+
 def test_a_gap_outlives_the_process_that_retention_removes(lab):
     record(lab, "early", "outer")
     edit(lab.db, "UPDATE process SET attached_late = 1, coverage = 'partial', last_seen = 1")
