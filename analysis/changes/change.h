@@ -22,9 +22,11 @@ struct evidence {
 	struct site_key site; /* in the new build, as are the offset and the position */
 	int64_t root;
 	int64_t callee;
+	int64_t caller_body; /* 0 in a fleet */
 	int il_offset;
 	int64_t file;
-	struct position position;
+	struct position position; /* the statement's */
+	struct extent own;	  /* the call's own characters, if the reader has located them */
 	enum process_mode mode;
 	int nested_inlines; /* lost or won together with this one */
 	struct {

@@ -70,6 +70,7 @@ static void add_call(struct comparer *comparer, const struct flipped_call *call)
 		.site = node->call->site,
 		.root = call->outcomes[AFTER]->root->method,
 		.callee = callee->method,
+		.caller_body = node->caller->id,
 		.il_offset = node->call->il_offset,
 		.file = call_file(node->caller, node->call),
 		.position = node->call->statement.start,

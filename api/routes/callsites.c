@@ -1,5 +1,6 @@
 /* Call sites in final code, a row for each build. */
 #include "analysis/cpu_share.h"
+#include "analysis/explain/locator.h"
 #include "analysis/refusal.h"
 #include "api/method_parameters.h"
 #include "api/parameters.h"
@@ -15,6 +16,7 @@ struct site_row {
 	struct cpu_share cpu;
 	const char *real_reason;
 	enum placement_kind placement;
+	struct extent own;
 };
 
 #define ROW struct site_row
@@ -46,6 +48,7 @@ static const struct field fields[] = {
 	CPU_FIELDS(cpu),
 	REAL_REASON_FIELD(real_reason, .in_table = true),
 	PLACEMENT_FIELD(placement, .in_table = true),
+	OWN_POSITION_FIELDS(own),
 	{ 0 },
 };
 #undef ROW
@@ -54,10 +57,12 @@ static void add_sites(struct request *request, const struct site_search *search)
 {
 	struct reader *reader = request->reader;
 	struct build_sites sites = find_sites(reader, &request->filter, &request->page, search);
+	AUTO_LOCATOR struct locator locator = { 0 };
 
 	LIST_FOREACH (site, sites) {
 		const struct site_key *key = &site->call.site;
-		const struct site_row row = {
+		const struct stored_body *caller = stored_body(reader, site->body);
+		struct site_row row = {
 			.build = *stored_build(reader, site->build),
 			.site = *site,
 			.verdict = site_verdict(&site->tally),
@@ -66,8 +71,11 @@ static void add_sites(struct request *request, const struct site_search *search)
 			.real_reason =
 				site_real_reason(reader, site->build, key, site->tally.reason),
 			.placement = site_placement(&site->tally),
+			.own = locate_call(&locator, reader, caller, &site->call),
 		};
 
+		if (row.own.start.line > 0)
+			row.site.call.file = call_file(caller, &site->call);
 		reply_add_at(request, &row, site->build, key->caller, key->target, key->nth);
 	}
 }

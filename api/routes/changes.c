@@ -194,6 +194,7 @@ static const struct field evidence_fields[] = {
 	TARGET_FIELDS(sides[BEFORE].guess, sides[AFTER].guess),
 	{ "placement", AS_CHOICE(placement, placement_names),
 	  "It is inferred if either verdict may belong to another call.", .in_table = true },
+	OWN_POSITION_FIELDS(own),
 	{ 0 },
 };
 #undef ROW
@@ -351,11 +352,25 @@ static int list_changes(struct request *request)
 	return 0;
 }
 
-static int describe_change(struct request *request, struct change_row row)
+static struct evidence located(struct reader *reader, struct report *report,
+			       struct evidence evidence)
 {
+	const struct stored_body *caller = stored_body(reader, evidence.caller_body);
+	const struct stored_call *call = call_at(reader, caller, evidence.il_offset);
+
+	if (call)
+		evidence.own = locate_call(&report->locator, reader, caller, call);
+	return evidence;
+}
+
+static int describe_change(struct request *request, struct report *report,
+			   const struct change *change)
+{
+	struct change_row row = change_row(request, report, change);
+
 	for (const struct evidence *call = row.change.last;
 	     call && row.evidence.count < EVIDENCE_MAX; call = call->earlier)
-		LIST_ADD(request->arena, row.evidence, *call);
+		LIST_ADD(request->arena, row.evidence, located(request->reader, report, *call));
 	reply_describe(request, &row);
 	return 0;
 }
@@ -371,8 +386,7 @@ static int show_change(struct request *request)
 	if (builds[BEFORE] && builds[AFTER] && report_load(request, builds, &report) == 0) {
 		LIST_FOREACH (change, report.comparison->changes) {
 			if (text_equal(change_id(request->arena, &report, change), request->id))
-				return describe_change(request,
-						       change_row(request, &report, change));
+				return describe_change(request, &report, change);
 		}
 	}
 	return request_fail(request, FAILURE_NOT_FOUND, "no such change");

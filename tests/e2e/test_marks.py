@@ -55,11 +55,13 @@ def test_a_case_pattern_is_marked_although_it_has_no_statement(daemon):
     assert call["file"] == decision["file"] == daemon.get("/v1/source", q="Pattern")["file"]
 
 
-def test_decisions_and_trees_have_the_statement_and_the_call(daemon):
+def test_decisions_trees_and_call_sites_have_the_statement_and_the_call(daemon):
     line, column, end_column = place(".Guarded(", "Guarded")
     (decision,) = daemon.items("/v1/decisions", caller="Program.Loop")
     (node,) = daemon.get(f"/v1/compilations/{decision['compilation']}")["decisions"]
-    for row in (decision, node):
+    (site,) = daemon.items("/v1/callsites", caller="Program.Loop")
+    (history,) = daemon.items(f"/v1/callsites/{site['id']}/history")
+    for row in (decision, node, site, history):
         assert (row["line"], row["column"]) == place("sum +=", "sum")[:2]
         assert own_place(row) == (line, column, end_column)
     assert f"at Program.cs:{line}:{column} " in daemon.cli("tree", "Program.Loop").stdout
@@ -71,6 +73,24 @@ def test_a_finding_points_at_the_call(daemon):
     assert (finding["line"], finding["column"]) == place("sum +=", "sum")[:2]
     assert own_place(finding) == (line, column, end_column)
     assert f"Program.cs({line},{column}): warning" in daemon.cli("findings").stdout
+
+
+def test_a_change_points_at_the_call(lab):
+    source = """static class Program {
+        static int Half(int x) { %s }
+        [System.Runtime.CompilerServices.MethodImpl(8)]
+        static int Use(int x) => x + Half(x);
+        static void Main() => Use(1);
+    }"""
+    for body in ("return x / 2;", "try { return 2 / x; } catch { return 0; }"):
+        program = dotnet.build("Halved", {"Program.cs": source % body})
+        inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db)
+    daemon = lab.daemon("--no-attach")
+    (change,) = daemon.items("/v1/changes")
+    (row,) = daemon.get(f"/v1/changes/{change['id']}")["evidence"]
+    line = source.splitlines()[3]
+    assert (row["line"], row["column"]) == (4, line.index("x + ") + 1)
+    assert own_place(row) == (4, line.index("Half") + 1, line.index("(x);") + 1)
 
 
 def test_a_call_with_only_its_statement_points_at_no_characters(daemon):
