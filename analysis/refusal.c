@@ -21,13 +21,15 @@ static bool has_await(struct reader *reader, const struct stored_body *body)
 struct refusal refusal_of(struct reader *reader, int64_t build, int64_t reason, int64_t callee_body,
 			  unsigned node_flags)
 {
-	const struct stored_body *callee = stored_body(reader, callee_body);
+	bool is_unnamed = node_flags & NODE_UNNAMED_GUESS;
+	const struct stored_body *callee = stored_body(reader, is_unnamed ? 0 : callee_body);
 	struct refusal refusal = {
 		.reason = reason_text(reader, reason),
 		.runtime = stored_build(reader, build)->runtime,
 		.callee_il_size = callee->il_size,
 		.callee_flags = callee->flags,
 		.of_thunk = node_flags & NODE_THUNK,
+		.of_unnamed_guess = is_unnamed,
 		.callee_awaits = (callee->flags & BODY_ASYNC) && has_await(reader, callee),
 	};
 

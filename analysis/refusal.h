@@ -13,8 +13,9 @@ struct refusal {
 	unsigned callee_flags;	  /* BODY_* */
 	unsigned call_flags;	  /* CALL_* */
 	bool of_thunk;		  /* the JIT judged the thunk of an async callee, and not its IL */
-	bool callee_awaits;	  /* with runtime async */
-	int64_t root_il_size;	  /* 0 or less if unknown */
+	bool of_unnamed_guess; /* it judged a target that it did not name, so none is described */
+	bool callee_awaits;    /* with runtime async */
+	int64_t root_il_size;  /* 0 or less if unknown */
 };
 
 /* Sets neither call_flags nor root_il_size. A `reason` of 0 gives a NULL one. */

@@ -140,6 +140,8 @@ enum {
 	NODE_ADDED = 1 << 5, /* by the JIT or the runtime: no row of `call` has its offset */
 	NODE_THUNK = 1 << 6, /* the JIT judged the thunk of a callee that has runtime async */
 	NODE_MAYBE_UNREACHED = 1 << 7, /* OSR code may start after it. Stored with NODE_INFERRED */
+	NODE_UNNAMED_GUESS =
+		1 << 8, /* the refusal is of a guessed target, and names the IL's method */
 };
 
 enum {

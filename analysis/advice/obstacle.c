@@ -82,6 +82,8 @@ enum obstacle obstacle_of(const struct refusal_facts *facts)
 
 	if (!entry)
 		return OBSTACLE_UNKNOWN_REASON;
+	if (refusal->of_unnamed_guess)
+		return OBSTACLE_UNNAMED_GUESS;
 	if (judged_thunk(refusal, entry))
 		return OBSTACLE_THUNK;
 	if (entry->flags & REASON_INDIRECT)

@@ -165,6 +165,17 @@ static void describe_forgotten(const struct refusal *refusal, struct buffer *out
 							   : "");
 }
 
+static void describe_unnamed_guess(const struct reason_entry *entry, struct buffer *out)
+{
+	buffer_add_text(out,
+			"The JIT guessed this call's target from the profile, and refused that "
+			"method without naming it. So look at the method that the call usually "
+			"reaches, which may be an override or a delegate's target. ");
+	buffer_add_text(out, entry->flags & REASON_CACHED
+				     ? "It is marked NoInlining, or the JIT has refused it earlier."
+				     : entry->meaning);
+}
+
 /* Says why the text that follows is not about the reason that the runtime gave. */
 static void introduce(enum obstacle obstacle, const struct refusal *refusal,
 		      const struct reason_entry *entry, struct buffer *out)
@@ -197,6 +208,8 @@ void obstacle_describe(enum obstacle obstacle, const struct refusal *refusal, st
 		describe_as_given(refusal, entry, out);
 	else if (obstacle == OBSTACLE_FORGOTTEN)
 		describe_forgotten(refusal, out);
+	else if (obstacle == OBSTACLE_UNNAMED_GUESS)
+		describe_unnamed_guess(entry, out);
 	else if (obstacle == OBSTACLE_HANDLER)
 		describe_handler(refusal, out);
 	else if (obstacle == OBSTACLE_BUDGET)

@@ -352,7 +352,7 @@ static bool is_new_refusal(struct comparer *comparer, const struct compared_site
 	struct flip_side refused = flip_side_of(node->callee, node->call);
 	int *left_behind;
 
-	if (outcomes_inline(site->outcomes[AFTER]) ||
+	if (outcomes_inline(site->outcomes[AFTER]) || (node->flags & NODE_UNNAMED_GUESS) ||
 	    !(node->caller->flags & node->callee->flags & BODY_OWN) ||
 	    !pair_call_is_missing(&comparer->pair, AFTER, node) ||
 	    !flip_is_new_refusal(resolved_reason(comparer, AFTER, node), &refused))

@@ -79,6 +79,8 @@ static void add_refusal(struct explainer *explainer, const struct refused_site *
 			tally->inlined, tally->inlined + tally->refused, call->advice.text);
 	call->real_reason = reason_resolve(refusal);
 	call->actionable = is_actionable(&prescription);
+	if (refusal->of_unnamed_guess)
+		call->callee_il_size = NO_VALUE;
 	/* A callee that could not be read may be marked NoInlining, for all we know. */
 	if (!hidden || refusal->callee_il_size > 0 || refusal->first_reason)
 		call->cached = hidden && !(refusal->callee_flags & BODY_NO_INLINING);

@@ -217,7 +217,7 @@ struct finding_report report_finding(struct locator *locator, struct reader *rea
 		.own = own,
 		.callee = finding->callee.method,
 		.root = finding->root.method,
-		.callee_il_size = finding->callee.il_size,
+		.callee_il_size = subject.refusal.callee_il_size,
 		.reason = subject.reason,
 		.real_reason = site_real_reason(reader, ranked->build, site,
 						stored_tally(reader, ranked->build, site).reason),

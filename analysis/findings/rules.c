@@ -38,9 +38,19 @@ static bool can_be_changed(const struct refused_call *call, const struct stored_
 	return !call->own || (body->flags & BODY_OWN);
 }
 
+/* "too many locals" is also said of a callee, and then holds under every root, or of a guess. */
+static bool is_out_of_budget(const struct refused_call *call)
+{
+	return (call->reason_flags & REASON_BUDGET) &&
+	       !(call->node->flags & (NODE_FAIL_ALWAYS | NODE_UNNAMED_GUESS));
+}
+
+/* A root that is out of room gets one finding, and its calls none. */
 static bool callee_can_help(const struct refused_call *call)
 {
-	return !(call->node->call->flags & CALL_DELEGATE) &&
+	if (call->node->flags & NODE_UNNAMED_GUESS)
+		return false;
+	return !(call->node->call->flags & CALL_DELEGATE) && !is_out_of_budget(call) &&
 	       !(call->reason_flags & REASON_INDIRECT) && can_be_changed(call, call->node->callee);
 }
 
@@ -53,12 +63,6 @@ static void describe_aggressive(const struct finding_subject *subject, struct bu
 {
 	buffer_printf(message, "%s has AggressiveInlining but is not inlined into %s: %s",
 		      subject->callee, subject->caller, subject->reason);
-}
-
-/* "too many locals" is also said of a callee, and then holds under every root. */
-static bool is_out_of_budget(const struct refused_call *call)
-{
-	return (call->reason_flags & REASON_BUDGET) && !(call->node->flags & NODE_FAIL_ALWAYS);
 }
 
 /* A method whose inlines used up a root's budget. */
@@ -160,7 +164,7 @@ static void describe_handler(const struct finding_subject *subject, struct buffe
 static bool is_cached(const struct refused_call *call)
 {
 	return callee_can_help(call) && call->node->reason == CACHED_REASON_ID &&
-	       !text_equal(call->reason, REASON_SIZE_TEXT) && !is_out_of_budget(call);
+	       !text_equal(call->reason, REASON_SIZE_TEXT);
 }
 
 static void describe_cached(const struct finding_subject *subject, struct buffer *message)

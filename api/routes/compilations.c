@@ -256,6 +256,8 @@ static struct decision_row describe_decision(struct explainer *explainer, int64_
 
 	if (row.own.start.line > 0)
 		row.decision.call.file = call_file(decision->caller_body, &decision->call);
+	if (decision->flags & NODE_UNNAMED_GUESS)
+		row.decision.callee.il_size = NO_VALUE;
 	if (decision->flags & NODE_ADDED)
 		row.decision.il_offset = NO_VALUE;
 	return row;

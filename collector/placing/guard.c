@@ -1,5 +1,7 @@
 #include "collector/placing/guard.h"
 
+#include "dotnet/jit/limits.h"
+
 #define STEPS_SEARCHED_MAX 256
 #define HOPS_MAX 64
 
@@ -99,4 +101,30 @@ bool step_is_guarded(const struct matcher *matcher, const struct alignment *alig
 		return term_is_value_type(matcher->domain, site->constraint) == ANSWER_NO &&
 		       !class_decides(matcher->domain, site->constraint, step->callee);
 	return !receiver_is_known(matcher->domain, alignment, step);
+}
+
+/* These are what the reasons of STAGE_EITHER are about. */
+static bool is_large_or_has_handler(struct domain *domain, struct method *method)
+{
+	const struct method_facts *facts = &body_of(domain, method)->facts;
+
+	return facts->il_size > SIZE_LIMIT || facts->flags & (BODY_HAS_CATCH | BODY_HAS_FINALLY);
+}
+
+bool refuses_unnamed_guess(const struct matcher *matcher, const struct method *caller,
+			   const struct planned_call *site, const struct report *report)
+{
+	const struct reported_reason *reason = report->reason;
+
+	if (!(site->call->flags & (CALL_VIRTUAL | CALL_DELEGATE)) || !reason ||
+	    !reason->needs_target || reason->stage == STAGE_VERDICT)
+		return false;
+	if (!reported_is(report->callee, site->target) || !matcher_has_profile(matcher, caller))
+		return false;
+	if (site->call->flags & CALL_DELEGATE)
+		return true;
+	if (argument_of(site, 0).exact || match_has_known_receiver(matcher, site))
+		return false;
+	return reason->stage == STAGE_SCREENING ||
+	       !is_large_or_has_handler(matcher->domain, site->target);
 }

@@ -190,6 +190,10 @@ static void set_place(struct work *work, const struct report *report, uint32_t p
 		context.method = site->context.method;
 	decision->callee = &callee->public;
 	decision->instantiation = term_arguments_text(work->domain, context);
+	/* Such a refusal does not say that the method named is never inlined. */
+	if (refuses_unnamed_guess(&work->matcher, plan_of(work, parent)->method, site, report))
+		decision->flags =
+			(decision->flags & ~(uint32_t)NODE_FAIL_ALWAYS) | NODE_UNNAMED_GUESS;
 	if (attach(work, decision, parent, site->call, certain) && certain)
 		learn_root_arguments(work, site, report->callee);
 }

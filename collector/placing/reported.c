@@ -4,11 +4,16 @@
 #include "collector/placing/runtime_names.h"
 #include "common/hash.h"
 #include "common/utf.h"
+#include "dotnet/jit/reasons.h"
 
 #define REASON_BYTES_MAX 1024
 
 /* The JIT's other reasons come only from trying the callee. */
-static const struct reported_reason screening_reasons[] = {
+static const struct {
+	const char *text;
+	enum reason_stage stage;
+	uint32_t call_flags;
+} screening_reasons[] = {
 	{ "target not direct", STAGE_SCREENING, CALL_VIRTUAL | CALL_CONSTRAINED },
 	{ "virtual", STAGE_SCREENING, CALL_VIRTUAL | CALL_CONSTRAINED },
 	{ "within catch region", STAGE_SCREENING, CALL_IN_HANDLER },
@@ -42,6 +47,10 @@ static const char *const runtime_reason_starts[] = { "Inlinee ", "Inlining is ",
 
 static void classify_reason(struct reported_reason *reason)
 {
+	const struct reason_entry *entry = reason_lookup(reason->text);
+
+	reason->needs_target =
+		entry && entry->scope == REASON_IN_CALLEE && !(entry->flags & REASON_INDIRECT);
 	for (size_t i = 0; i < ARRAY_LENGTH(screening_reasons); i++) {
 		if (strcmp(reason->text, screening_reasons[i].text) == 0) {
 			reason->stage = screening_reasons[i].stage;

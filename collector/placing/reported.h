@@ -34,6 +34,7 @@ struct reported_reason {
 	const char *text;
 	enum reason_stage stage;
 	uint32_t call_flags; /* CALL_*, of which a call that it is given for has one */
+	bool needs_target;   /* it is about the method that is called, so the JIT had found one */
 };
 
 /* `whole` is as in struct event_method_name. */

@@ -19,7 +19,9 @@ public static class Plugin {
 }
 """
 NO_INLINING = "[MethodImpl(MethodImplOptions.NoInlining)]"
+CACHED = "noinline per IL/cached result"
 MARKED = "Inlinee is marked as no inline"
+RUNTIMES = [dotnet.CURRENT, *(pytest.param(other, marks=pytest.mark.slow) for other in (8, 9, 11))]
 
 
 def record(lab, program, *arguments, env=None, service="doubts"):
@@ -40,8 +42,7 @@ def verdicts(db, method):
     return [(call["callee"], call["verdict"], call["placement"]) for call in calls_in(db, method)]
 
 
-@pytest.fixture(scope="module", params=[
-    dotnet.CURRENT, *(pytest.param(runtime, marks=pytest.mark.slow) for runtime in (8, 9, 11))])
+@pytest.fixture(scope="module", params=RUNTIMES)
 def db(request):
     with contextlib.closing(Lab()) as lab:
         record(lab, dotnet.build("Doubts", runtime=request.param))
@@ -104,6 +105,35 @@ def test_no_rule_holds_or_fails_by_doubt(db, rule, status, words):
     assert words in inlinewatch("check", "--db", db, "-", input=rule, status=status).stdout
 
 
+@pytest.fixture(scope="module", params=RUNTIMES)
+def guesses(request):
+    bulk = "".join(f"x = x * {factor} + x / 3;" for factor in range(1000, 1100))
+    sources = {
+        "Program.cs": (PROGRAMS / "Guesses" / "Program.cs").read_text().replace("/* BULK */", bulk),
+        "Optimised.cs": (PROGRAMS / "Doubts" / "Optimised.cs").read_text()}
+    with contextlib.closing(Lab()) as lab:
+        record(lab, dotnet.build("Guesses", sources, runtime=request.param))
+        yield lab.db
+
+
+@pytest.mark.parametrize("caller, reason", [
+    ("KeptByInterface", CACHED), ("KeptByClass", CACHED), ("KeptByDelegate", CACHED),
+    ("LockedByClass", "is synchronized"), ("LargeByInterface", "too many il bytes"),
+    ("LargeByClass", "too many il bytes")])
+def test_a_refused_guess_takes_no_fact_from_the_method_in_the_il(guesses, caller, reason):
+    [call] = calls_in(guesses, caller)
+    assert (call["real_reason"], call["callee_il_size"], call["remedy"]) == (reason, None, None)
+    assert "without naming it" in call["advice"]
+    [decision] = ask(guesses, "decisions", "--caller", caller)["items"]
+    assert (decision["real_reason"], decision["callee_il_size"]) == (reason, None)
+
+
+def test_only_a_named_target_gets_an_edit(guesses):
+    call = calls_in(guesses, "Proven")[-1]
+    assert (call["real_reason"], call["edit_method"]) == (MARKED, "Kept.Do(int)")
+    assert [row for row in ask(guesses, "findings")["items"] if "Calls." in row["caller"]] == []
+
+
 def test_a_function_pointer_has_a_readable_name(db):
     name = "<function pointer>.Invoke(...)"
     assert verdicts(db, "Pointers.Apply") == [(name, "refused", "exact")]
@@ -149,11 +179,15 @@ def view_rows(db):
         return sorted(connection.execute("SELECT id, placement, real_reason FROM callsites"))
 
 
+def assert_view_agrees(path):
+    sites = ask(path, "callsites", "--limit", "all")["items"]
+    assert view_rows(path) == sorted(
+        (row["id"], row["placement"], row["real_reason"]) for row in sites)
+
+
 def test_the_view_agrees_with_the_route(db, explained):
-    for path in (db, explained.db):
-        sites = ask(path, "callsites", "--limit", "all")["items"]
-        assert view_rows(path) == sorted(
-            (row["id"], row["placement"], row["real_reason"]) for row in sites)
+    assert_view_agrees(db)
+    assert_view_agrees(explained.db)
 
 
 def test_a_database_of_format_1_gets_its_doubts_and_names(lab):

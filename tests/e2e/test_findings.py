@@ -56,8 +56,8 @@ def test_every_rule_and_no_noise(db):
 
 
 def test_a_root_out_of_budget_is_one_finding_that_names_the_spenders(db):
-    [row] = findings(db, "--rule", "out_of_budget")["items"]
-    assert (short(row["root"]), row["reason"]) == ("Budget", "inline exceeds budget")
+    [row] = [row for row in findings(db)["items"] if short(row["root"]) == "Budget"]
+    assert (row["rule"], row["reason"]) == ("out_of_budget", "inline exceeds budget")
     assert "the most IL went to Findings.Callees.Wrapper(int)" in row["message"]
 
 

@@ -1,7 +1,6 @@
 // Calls whose verdicts are easy to give to the wrong call. It runs until the JIT has optimised them.
 // In each pair the first call never runs, so the JIT guesses the target of only the second.
 using System;
-using System.Diagnostics.Tracing;
 using System.Runtime.CompilerServices;
 using System.Threading;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -119,26 +118,6 @@ static unsafe class Pointers
     public static int Apply(delegate*<int, int> function) => function(2) + 1;
 }
 
-sealed class Optimised : EventListener
-{
-    public static int Count;
-
-    protected override void OnEventSourceCreated(EventSource source)
-    {
-        if (source.Name == "Microsoft-Windows-DotNETRuntime")
-            EnableEvents(source, EventLevel.Verbose, (EventKeywords)0x10);
-    }
-
-    protected override void OnEventWritten(EventWrittenEventArgs e)
-    {
-        const uint Tier1 = 4;
-        object Field(string name) => e.Payload[e.PayloadNames.IndexOf(name)];
-        if (e.EventName.StartsWith("MethodLoadVerbose") && (string)Field("MethodNamespace") == "Pairs"
-            && ((uint)Field("MethodFlags") >> 7 & 7) == Tier1)
-            Interlocked.Increment(ref Count);
-    }
-}
-
 static class Program
 {
     const int PairCount = 6;
@@ -150,8 +129,8 @@ static class Program
 
         Func<Invoice, int> count = invoice => 2;
         Func<Invoice> none = () => null;
-        using var listener = new Optimised();
-        while (Volatile.Read(ref Optimised.Count) < PairCount)
+        using var listener = new Optimised("Pairs");
+        while (listener.Count < PairCount)
         {
             for (int i = 0; i < 50; i++)
             {
