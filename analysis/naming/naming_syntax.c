@@ -221,14 +221,22 @@ bool segments_split(struct slice text, struct segments *segments)
 {
 	for (;;) {
 		struct segment segment = { 0 };
+		bool is_nested = starts_with_any(text, "+/ ");
 
 		while (starts_with_any(text, SEPARATORS) && !starts_with_constructor(text))
 			text = slice_from(text, 1);
 		if (text.length == 0)
 			return true;
-		if (segments->count == SEGMENTS_MAX || !read_name(&text, &segment.name) ||
-		    !segment_read_details(&text, &segment))
+		if (segments->count == SEGMENTS_MAX || !read_name(&text, &segment.name))
 			return false;
+
+		/* In List`1+Enumerator[int], as the runtime writes it, the argument is List's. */
+		bool has_outer_arguments = is_nested && starts_with_any(text, "[");
+
+		if (!segment_read_details(&text, &segment))
+			return false;
+		if (has_outer_arguments)
+			segment.arity = 0;
 		segments->items[segments->count++] = segment;
 	}
 }

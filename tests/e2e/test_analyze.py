@@ -321,6 +321,20 @@ def test_asm_takes_the_names_that_why_takes(name, listed):
     assert len(found) == 1 and re.search(listed, found[0])
 
 
+@pytest.mark.slow
+def test_asm_lists_the_members_of_types_within_a_generic_type():
+    program = dotnet.build("Nested", {"Bag.cs": """public class Bag<T> {
+        public struct Cursor { public bool Step(int x) => x > 1; }
+        public class Pair<U> { public class Deep { public int Size(int x) => x; } }
+        public System.Collections.Generic.IEnumerable<int> Walk() { yield return 1; }
+        public System.Func<int> Later(int x) => () => x;
+    }"""}, library=True)
+    for name, listed in (("Cursor.Step", "Bag`1+Cursor["), ("Deep.Size", "Bag`1+Pair`1+Deep["),
+                         ("Walk.MoveNext", "Bag`1+<Walk>d__"), ("Later.lambda1", "Bag`1+<>c__")):
+        found = listings(analyze(program.dll, "-q", "--asm", name).stdout)
+        assert found and all(each.startswith(listed) for each in found), name
+
+
 def test_asm_lists_each_overload_that_has_code(lab):
     found = listings(analyze(analyzed().dll, "-q", "--asm", "Cart.Total").stdout)
     assert sorted(name.partition(")")[0] for name in found) == [
