@@ -94,9 +94,10 @@ static const char *const tail_call_kinds[] = { "optimized", "loop", "helper", NU
 	{ "inlined", AS_BOOLEAN(inlined), "The JIT inlined the call.", .in_table = true }, \
 	{ "reason", AS_NAME(decision.reason, reason_text), \
 	  "The JIT refused the call in these words. It is null if inlined.", .in_table = true }, \
-	PLACEMENT_FIELD(placement), \
+	PLACEMENT_FIELD(placement, .in_table = true), \
 	{ "discarded", AS_FLAG(decision.flags, NODE_DISCARDED), \
-	  "The call is not in the code: its caller was refused, or OSR code starts after it." }, \
+	  "The call is not in the code: its caller was refused, or OSR code starts after it.", \
+	  .in_table = true }, \
 	{ "guarded", AS_FLAG(decision.flags, NODE_GUARDED), \
 	  "The callee is reached behind a check of the object's type." }, \
 	{ "own", AS_FLAG(decision.flags, NODE_OWN), \

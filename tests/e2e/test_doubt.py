@@ -66,6 +66,16 @@ def test_where_nothing_settles_it_both_calls_say_so(db, method):
         assert "guarded" in marked and "refused" in marked and "(inferred)" in legend, command
 
 
+def test_the_table_of_decisions_shows_doubt_and_what_is_not_in_the_code(db):
+    def endings(caller, callee):
+        names = ("--caller", caller, "--callee", callee)
+        lines = inlinewatch("decisions", *names, "--db", db).stdout.splitlines()
+        assert lines[0].split()[-2:] == ["PLACEMENT", "DISCARDED"]
+        return {tuple(line.split()[-2:]) for line in lines[1:]}
+    assert endings("Loops.One", "Loops.Before") == {("exact", "yes")}
+    assert endings("Loops.Two", "Loops.Early") == {("inferred", "no")}
+
+
 def test_an_exact_call_has_no_mark_of_doubt(db):
     assert "inferred" not in inlinewatch("why", "Pairs.ByInterface", "--db", db).stdout
 
