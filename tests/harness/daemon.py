@@ -74,6 +74,11 @@ class Daemon(Child):
             rows += page["items"]
         return rows
 
+    def wait_until_serving(self):
+        """A daemon listens while it upgrades its database, but answers no query."""
+        wait_for(lambda: self.request("/healthz").status == 200, "the database", 600)
+        return self
+
     def wait_for_items(self, path, **parameters):
         """Waits until the list has rows. A name in a filter may be unknown until then."""
         def look():

@@ -2,14 +2,32 @@
 import contextlib
 import errno
 import os
+import select
+import signal
 import sqlite3
+from pathlib import Path
 
 import pytest
 
 from harness.child import run
+from harness.waiting import DEADLINE_SECONDS
 from harness.watching import start_watched, status_of, watched
 
 needs_fuse = pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="needs FUSE")
+
+
+def kill_with_worker(daemon):
+    children = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text().split()
+    handles = []
+    for pid in children:
+        with contextlib.suppress(ProcessLookupError):
+            handles.append(os.pidfd_open(int(pid)))
+    daemon.kill()
+    for handle in handles:
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(handle, signal.SIGKILL)
+        assert select.select([handle], [], [], DEADLINE_SECONDS)[0]
+        os.close(handle)
 
 
 @contextlib.contextmanager
@@ -22,6 +40,12 @@ def small_disk(folder, megabytes=16):
         yield folder
     finally:
         run(["umount", "--lazy", folder])
+
+
+def make_read_only(folder):
+    """Of a small_disk."""
+    assert os.path.ismount(folder)
+    run(["mount", "-o", "remount,ro", folder])
 
 
 @contextlib.contextmanager

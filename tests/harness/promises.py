@@ -47,7 +47,7 @@ def serve_copy(lab, database):
     shutil.copyfile(database, lab.db)
     config = lab.folder / "inlinewatch.conf"
     config.write_text("[store]\nmax_age = 0\n")
-    return lab.daemon("--no-attach", "--config", config)
+    return lab.daemon("--no-attach", "--config", config).wait_until_serving()
 
 
 def _option_lines():
