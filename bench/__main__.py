@@ -5,12 +5,13 @@ import re
 import sys
 from pathlib import Path
 
-from bench import attach, footprint, latency, queries, service, storm, traces
+from bench import attach, footprint, idle, latency, migration, queries, service, storm, traces
 from harness import dotnet
 from harness.lab import Lab
 
 PARTS = {module.__name__.removeprefix("bench."): module.measure
-         for module in (traces, storm, service, attach, latency, footprint, queries)}
+         for module in (traces, storm, footprint, queries, migration, service, attach, latency,
+                        idle)}
 
 
 def machine():

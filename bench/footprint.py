@@ -1,14 +1,12 @@
-"""The daemon's memory, and its CPU when nothing is compiled."""
+"""The daemon's memory."""
 import time
 
-from bench.measuring import Row, build, daemon_cpu, daemon_pids, memory_mib
+from bench.measuring import Row, build, daemon_pids, memory_mib
 from harness import dotnet
-from harness.child import Child
 from harness.lab import INLINING_PROVIDER
 from harness.scoring import QUIET
 from harness.waiting import wait_for
 
-IDLE_SECONDS = 60
 SETTLE_SECONDS = 15
 
 
@@ -49,7 +47,7 @@ def start_real_processes(lab):
     return children
 
 
-def measure_memory(lab):
+def measure(lab):
     peer = dotnet_trace_memory(lab)
     daemon = lab.daemon()
     time.sleep(2)
@@ -60,44 +58,10 @@ def measure_memory(lab):
     children = start_real_processes(lab)
     wait_for_attached(daemon, len(children))
     time.sleep(SETTLE_SECONDS)
-    loaded, peak = (memory_mib(daemon_pids(daemon), field) for field in ("VmRSS", "VmHWM"))
-    yield Row("Memory, 20 real processes", "Under 100 MiB",
-              f"{loaded:.0f} MiB once settled; {peak:.0f} MiB at the peak", peak < 100)
+    loaded = memory_mib(daemon_pids(daemon))
+    peak = memory_mib(daemon_pids(daemon)[1:], "VmHWM")
+    yield Row("Memory, 20 real processes", "The worker's peak at most 80 MiB",
+              f"{peak:.0f} MiB; the whole daemon settles at {loaded:.0f} MiB", peak <= 80)
     for child in children:
         child.kill()
     daemon.stop()
-
-
-def idle_share(daemon, seconds, each_second=lambda: None):
-    before = daemon_cpu(daemon)
-    for _ in range(seconds):
-        each_second()
-        time.sleep(1)
-    return (daemon_cpu(daemon) - before) / seconds
-
-
-def measure_idle_cpu(lab):
-    lab.adopt(Child(["sh", "-c", "for i in $(seq 2000); do sleep 900 & done; echo up; wait"])
-              ).expect("up")
-    daemon = lab.daemon(db=lab.folder / "idle.db")
-    program = dotnet.build("hello")
-    costs = []
-    for total, more in ((20, 20), (200, 180)):
-        for _ in range(more):
-            lab.start(program).expect("ready")
-        wait_for_attached(daemon, total)
-        time.sleep(2)
-        costs.append(daemon_cpu(daemon))
-    yield Row("Ten times the processes, 20 to 200", "At most 12 times the CPU",
-              f"{costs[1] / costs[0]:.1f} times", costs[1] <= 12 * costs[0])
-
-    time.sleep(SETTLE_SECONDS)
-    quiet = idle_share(daemon, IDLE_SECONDS)
-    forking = idle_share(daemon, IDLE_SECONDS // 2, lambda: Child(["true"]).finish())
-    yield Row("Idle CPU, 200 attached and 2,000 other processes", "Under 0.5% of a core",
-              f"{quiet:.2%}; {forking:.2%} with a new process each second", quiet < 0.005)
-
-
-def measure(lab):
-    yield from measure_memory(lab)
-    yield from measure_idle_cpu(lab)

@@ -1,4 +1,5 @@
 """Clocks, memory, and figures with their spread."""
+import math
 import os
 import re
 import resource
@@ -12,6 +13,8 @@ from harness.waiting import wait_for
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 MIB = 1 << 20
+# Student's t for 95%, by degrees of freedom. The last serves for more, and errs on the wide side.
+T_95 = [math.inf, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26]
 
 
 @dataclass
@@ -37,6 +40,14 @@ def ratios(above, below):
     return [a / b for a, b in zip(above, below)]
 
 
+def margin(values):
+    """Half the width of the mean's 95% confidence interval."""
+    if len(values) < 2:
+        return math.inf
+    t = T_95[min(len(values), len(T_95)) - 1]
+    return t * statistics.stdev(values) / math.sqrt(len(values))
+
+
 def p99(values):
     return statistics.quantiles(values, n=100, method="inclusive")[98]
 
@@ -59,6 +70,12 @@ def cpu_of_reaped(action):
     before = total()
     action()
     return total() - before
+
+
+def cpu_to_finish(child):
+    seconds = cpu_of_reaped(lambda: child.finish(600))
+    assert child.process.returncode == 0, child.output
+    return seconds
 
 
 def cpu_seconds(pid):

@@ -1,51 +1,18 @@
 """The routes' response times on a large history, while a JIT storm is being recorded."""
 import contextlib
-import itertools
-import shutil
-import sqlite3
-import struct
 import sys
 import threading
 import time
 from statistics import median
 
 from bench import workloads
+from bench.corpus import Corpus
 from bench.measuring import ROUNDS, Row, daemon_pids, memory_mib, p99, spread
-from harness.daemon import inlinewatch
 
-RECORDINGS = [(workload, mode, runtime) for workload in ("ilspycmd", "aspnet", "csc")
-              for mode in ("untiered", "tiered") for runtime in (9, 10)]
-RECORDINGS.append(("powershell", "untiered", 10))
-PID_OFFSET = 89  # in the Trace object of a nettrace file
 REQUESTS = 200
+REQUESTS_FOR_MEDIAN = 30
 # Below this, the difference between two response times is the scheduler's.
 NOISE_MS = 1
-
-
-class History:
-    """A database of real recordings. Each is imported as many processes of several services."""
-
-    def __init__(self, lab):
-        self.lab = lab
-        self.imports = itertools.count()
-        self.copies = [shutil.copy(workloads.trace(*recording), lab.folder / f"{index}.nettrace")
-                       for index, recording in enumerate(RECORDINGS)]
-
-    def decisions(self):
-        if not self.lab.db.exists():
-            return 0
-        with contextlib.closing(sqlite3.connect(self.lab.db)) as db:
-            return db.execute("SELECT total(inlined + refused) FROM build").fetchone()[0]
-
-    def grow_to(self, decisions):
-        while self.decisions() < decisions:
-            number = next(self.imports)
-            lap, index = divmod(number, len(RECORDINGS))
-            with open(self.copies[index], "r+b") as trace:
-                trace.seek(PID_OFFSET)
-                trace.write(struct.pack("<I", 1000 + number))
-            service = f"{RECORDINGS[index][0]}-{lap % 4}"
-            inlinewatch("import", self.copies[index], "--db", self.lab.db, "--service", service)
 
 
 @contextlib.contextmanager
@@ -78,10 +45,10 @@ def lookups(daemon):
         ("order", "desc"), ("since", "1m"), ("scope", "own"), ("tier", "tier1"),
         ("inlined", "false"), ("callee", "List<T>.Add")))
     yield from (("/v1/callsites", {name: row[name]}) for name in ("build", "caller", "callee"))
-    yield "/v1/callsites", {"verdict": "mixed"}
+    yield from (("/v1/callsites", {"verdict": verdict}) for verdict in ("mixed", "guarded"))
+    yield "/v1/callsites", {"callee": "List<T>..ctor"}
     yield "/v1/compilations", {"root": row["root"]}
-    yield "/v1/methods", {"q": "List<T>.Add"}
-    yield "/v1/methods", {"q": "*.Parse*"}
+    yield from (("/v1/methods", {"q": name}) for name in ("List<T>.Add", "*.Parse*", "*Syntax*"))
     yield "/v1/why", {"q": row["caller"], "service": row["service"]}
     yield from ((path, {}) for path in (
         f"/v1/methods/{method}", f"/v1/methods/{method}/il", "/metrics",
@@ -96,7 +63,14 @@ def milliseconds(daemon, path, parameters):
     return elapsed
 
 
-def time_routes(lab):
+def name_of(path, parameters):
+    """Short values tell like requests apart."""
+    words = (f"`{name}={value}`" if len(str(value)) < 16 else name
+             for name, value in parameters.items())
+    return " ".join((path, *words))
+
+
+def time_routes(lab, count):
     """Each request's times, and the daemon's memory after it has answered each once."""
     daemon = lab.daemon()
     requests = list(lookups(daemon))
@@ -104,10 +78,9 @@ def time_routes(lab):
         milliseconds(daemon, *request)
     memory = memory_mib(daemon_pids(daemon))
     with ingesting(lab):
-        rounds = [[milliseconds(daemon, *request) for request in requests] for _ in range(REQUESTS)]
+        rounds = [[milliseconds(daemon, *request) for request in requests] for _ in range(count)]
     daemon.stop()
-    names = [f"{path} {' '.join(parameters)}".strip() for path, parameters in requests]
-    return list(zip(names, zip(*rounds))), memory
+    return list(zip((name_of(*request) for request in requests), zip(*rounds))), memory
 
 
 def route_rows(small, large):
@@ -144,12 +117,12 @@ def comparison_rows(lab):
 
 
 def measure(lab):
-    history = History(lab)
-    history.grow_to(1_000_000)
+    corpus = Corpus(lab, lab.db)
+    corpus.grow_to(1_000_000)
     yield from comparison_rows(lab)
-    small, small_memory = time_routes(lab)
-    history.grow_to(10_000_000)
-    large, large_memory = time_routes(lab)
+    small, small_memory = time_routes(lab, REQUESTS_FOR_MEDIAN)
+    corpus.grow_to(10_000_000)
+    large, large_memory = time_routes(lab, REQUESTS)
     yield from route_rows(small, large)
     yield Row("Memory with ten times the history", "Flat",
               f"{small_memory:.0f} to {large_memory:.0f} MiB", large_memory <= 1.5 * small_memory)

@@ -1,8 +1,9 @@
-"""What watching and sampling cost a program that is warm and busy."""
+"""What watching and sampling cost a program that is warm and busy, or has default settings."""
 import re
 import time
 from statistics import median, quantiles
 
+from bench.added_cpu import measure_added_cpu
 from bench.measuring import ROUNDS, Row, build, interleave, ratios
 from harness.child import run
 
@@ -70,3 +71,5 @@ def measure_sampling(lab):
 def measure(lab):
     yield from measure_throughput(lab)
     yield from measure_sampling(lab)
+    for workload in ("csc", "powershell"):
+        yield from measure_added_cpu(lab, workload, "tiered")

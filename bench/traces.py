@@ -1,6 +1,7 @@
 """Decoding and importing a trace, against TraceEvent."""
 import itertools
 import json
+import time
 from statistics import median
 
 from bench import workloads
@@ -19,21 +20,32 @@ def measure_trace(lab, workload):
     databases = (lab.folder / f"{workload}{number}.db" for number in itertools.count())
 
     def trace_event():
-        seconds, *counted = run(peer.command(trace), {"DOTNET_gcConcurrent": 0}).stdout.split()
+        output = run(peer.command(trace), {"DOTNET_gcConcurrent": 0}).stdout
+        cpu, wall, *counted = output.split()
         assert [int(number) for number in counted] == [decisions, totals["name_units"]]
-        return float(seconds)
+        return float(cpu), float(wall)
+
+    def whole_import():
+        start = time.perf_counter()
+        cpu = cpu_of_reaped(lambda: inlinewatch("import", trace, "--db", next(databases)))
+        return cpu, time.perf_counter() - start
 
     theirs, decoding, importing = interleave(
-        trace_event,
-        lambda: cpu_of_reaped(lambda: run([TOOLS / "decode_trace", trace])),
-        lambda: cpu_of_reaped(lambda: inlinewatch("import", trace, "--db", next(databases))))
+        trace_event, lambda: cpu_of_reaped(lambda: run([TOOLS / "decode_trace", trace])),
+        whole_import)
+    (their_cpu, their_wall), (cpu, wall) = zip(*theirs), zip(*importing)
     subject = f"{workload}, {trace.stat().st_size / MIB:.0f} MiB, {decisions:,} decisions"
-    faster, slower = ratios(theirs, decoding), ratios(importing, theirs)
+    faster = ratios(their_cpu, decoding)
     yield Row(f"Decoding with names: {subject}", "5 times TraceEvent's speed",
               f"{spread(faster, '{:.1f}')} times; {median(decoding):.3f} s against "
-              f"{median(theirs):.2f} s", median(faster) >= 5)
-    yield Row(f"Whole import: {workload}", "At most twice TraceEvent's decoding",
-              f"{spread(slower, '{:.1f}')} times; {median(importing):.2f} s", median(slower) <= 2)
+              f"{median(their_cpu):.2f} s", median(faster) >= 5)
+    for clock, ours, peers, limit in (("wall time", wall, their_wall, 1.5),
+                                      ("CPU", cpu, their_cpu, 2)):
+        slower = ratios(ours, peers)
+        yield Row(f"Whole import, in {clock}: {workload}",
+                  f"At most {limit} times TraceEvent's decoding",
+                  f"{spread(slower, '{:.1f}')} times; {median(ours):.2f} s",
+                  median(slower) <= limit)
 
 
 def import_cost(trace, db):

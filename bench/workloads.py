@@ -9,9 +9,15 @@ from harness.scoring import MODES, QUIET, WORKLOADS
 LARGE_BUFFER = {"DOTNET_EventPipeCircularMB": "400", "DOTNET_EventPipeRundown": "0"}
 
 
-def start(lab, workload, mode="untiered", env=None):
-    program, arguments = WORKLOADS[workload](dotnet.CURRENT, lab.folder)
-    return lab.start(program, *arguments, env={**QUIET, **MODES[mode], **(env or {})})
+def title(workload, mode):
+    return f"{workload}, {'JIT storm' if mode == 'untiered' else 'default settings'}"
+
+
+def start(lab, workload, mode="untiered", env=None, folder=None, wrapper=()):
+    """Copies that run at the same time each need a `folder` of their own."""
+    program, arguments = WORKLOADS[workload](dotnet.CURRENT, folder or lab.folder)
+    return lab.start([*wrapper, *program.command()], *arguments,
+                     env={**QUIET, **MODES[mode], **(env or {})})
 
 
 def trace(workload, mode="untiered", runtime=dotnet.CURRENT):

@@ -1,14 +1,17 @@
 // The peer for decoding: reads each inlining event's names with TraceEvent. It reads the file
 // twice and times the second pass, which leaves out start-up and JIT time.
 using System;
+using System.Diagnostics;
 using Microsoft.Diagnostics.Tracing;
 
 long decisions = 0, units = 0;
 TimeSpan start = default;
+var wall = new Stopwatch();
 for (int pass = 0; pass < 2; pass++)
 {
     decisions = units = 0;
     start = Environment.CpuUsage.TotalTime;
+    wall.Restart();
     using var source = new EventPipeEventSource(args[0]);
     source.Clr.MethodInliningSucceeded += e =>
     {
@@ -28,4 +31,5 @@ for (int pass = 0; pass < 2; pass++)
     };
     source.Process();
 }
-Console.WriteLine($"{(Environment.CpuUsage.TotalTime - start).TotalSeconds} {decisions} {units}");
+TimeSpan cpu = Environment.CpuUsage.TotalTime - start;
+Console.WriteLine($"{cpu.TotalSeconds} {wall.Elapsed.TotalSeconds} {decisions} {units}");
