@@ -1,4 +1,5 @@
 #include "collector/placing/assembly_file.h"
+#include "common/clock.h"
 #include "common/map.h"
 
 #include <sys/stat.h>
@@ -29,12 +30,14 @@ struct assembly_file {
 struct content {
 	struct assembly *assembly;
 	size_t pins;
+	int64_t released; /* when it last lost a pin, by clock_monotonic */
 };
 
 struct assembly_cache {
 	struct map files;    /* struct file_version -> struct assembly_file */
 	struct map contents; /* hash -> struct content */
 	size_t kept_descriptors;
+	size_t memory;
 };
 
 struct assembly_cache *assembly_cache_new(void)
@@ -52,14 +55,29 @@ void assembly_cache_free(struct assembly_cache *cache)
 	free(cache);
 }
 
-void assembly_cache_trim(struct assembly_cache *cache)
+static void drop_content(struct assembly_cache *cache, struct content *content)
+{
+	cache->memory -= content->assembly->memory;
+	assembly_free(content->assembly);
+	map_remove(&cache->contents, content);
+}
+
+void assembly_cache_drop_unused(struct assembly_cache *cache, int64_t since)
 {
 	MAP_FOREACH (struct content, content, &cache->contents) {
-		if (content->pins > 0)
-			continue;
-		assembly_free(content->assembly);
-		map_remove(&cache->contents, content);
+		if (content->pins == 0 && content->released <= since)
+			drop_content(cache, content);
 	}
+}
+
+size_t assembly_cache_memory(const struct assembly_cache *cache)
+{
+	return cache->memory;
+}
+
+void assembly_cache_trim(struct assembly_cache *cache)
+{
+	assembly_cache_drop_unused(cache, INT64_MAX);
 	MAP_FOREACH (struct assembly_file, file, &cache->files) {
 		if (file->holders == 0)
 			map_remove(&cache->files, file);
@@ -153,8 +171,10 @@ static int load_content(struct assembly_cache *cache, struct assembly_file *file
 	memcpy(file->hash, assembly->hash, sizeof(file->hash));
 	file->hashed = true;
 	*ret = map_ensure(&cache->contents, file->hash, sizeof(file->hash), sizeof(**ret), NULL);
-	if (!(*ret)->assembly)
+	if (!(*ret)->assembly) {
+		cache->memory += assembly->memory;
 		(*ret)->assembly = TAKE(assembly);
+	}
 	return 0;
 }
 
@@ -179,4 +199,5 @@ void assembly_file_unpin(struct assembly_cache *cache, const struct assembly *as
 	struct content *content = map_find(&cache->contents, assembly->hash, ASSEMBLY_HASH_SIZE);
 
 	content->pins--;
+	content->released = clock_monotonic();
 }

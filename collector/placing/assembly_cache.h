@@ -6,6 +6,8 @@
 
 #include "common/memory.h"
 
+#include <stdint.h>
+
 struct assembly_cache;
 
 struct assembly_cache *assembly_cache_new(void) NEVER_NULL;
@@ -18,3 +20,6 @@ DEFINE_CLEANUP(struct assembly_cache *, assembly_cache_free)
  * stays open while a process has it loaded, so it can be read again after a deploy has replaced it.
  */
 void assembly_cache_trim(struct assembly_cache *cache);
+/* Only for those that no placer has used since then, by clock_monotonic. */
+void assembly_cache_drop_unused(struct assembly_cache *cache, int64_t since);
+size_t assembly_cache_memory(const struct assembly_cache *cache);

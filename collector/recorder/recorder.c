@@ -1,11 +1,9 @@
-/* What all recordings share: the transaction, and the memory of their placers. */
+/* What all recordings share: the settings and the transaction. */
 #include "collector/recorder/recorder.h"
 
 #include "collector/recorder/state.h"
 #include "collector/recorder/working_for.h"
 #include "store/retention/retention.h"
-
-#define PLACERS_MEMORY_MAX (64u << 20)
 
 struct recorder *recorder_new(struct store *store, const struct recorder_options *options)
 {
@@ -172,46 +170,4 @@ void recorder_note_lost_stream(struct recorder *recorder, const struct process_f
 	recorder_keep_unsaved(recorder, entry);
 	/* It is told only once, and whatever ended the last recorder may soon end this one. */
 	recorder_commit(recorder);
-}
-
-/* Keeping the placers within their memory. */
-
-void recording_trim(struct recording *recording)
-{
-	method_rows_trim(&recording->methods);
-	module_rows_trim(&recording->modules);
-	placer_trim(recording->placer);
-	recording->active_at = 0;
-}
-
-static void recorder_limit_memory(struct recorder *recorder)
-{
-	for (;;) {
-		struct recording *stalest = NULL;
-		size_t total = 0;
-
-		for (size_t i = 0; i < recorder->recording_count; i++) {
-			struct recording *recording = recorder->recordings[i];
-
-			if (!recording->active_at || recording->is_aside)
-				continue;
-			total += placer_memory(recording->placer);
-			if (!stalest || recording->active_at < stalest->active_at)
-				stalest = recording;
-		}
-		if (total <= PLACERS_MEMORY_MAX)
-			return;
-		recording_trim(stalest);
-	}
-}
-
-void recording_wake(struct recording *recording)
-{
-	uint64_t generation = store_generation(recording->recorder->store);
-
-	recorder_limit_memory(recording->recorder);
-	if (recording->active_at && recording->generation != generation)
-		recording_trim(recording);
-	recording->generation = generation;
-	recording->active_at = clock_monotonic();
 }

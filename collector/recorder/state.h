@@ -62,6 +62,9 @@ void recorder_commit(struct recorder *recorder);
 void recorder_commit_if_due(struct recorder *recorder);
 /* Takes the entry over, and writes it with the next commit that succeeds. */
 void recorder_keep_unsaved(struct recorder *recorder, struct process_entry *entry);
+
+/* memory.c */
+
 void recording_trim(struct recording *recording);
 /* Call it before using the placer. It drops row ids that may no longer hold. */
 void recording_wake(struct recording *recording);
