@@ -122,6 +122,19 @@ static bool is_noise(const struct refused_call *call)
 	return (call->reason_flags & (REASON_HARMLESS | REASON_INDIRECT)) == REASON_HARMLESS;
 }
 
+static const struct finding_rule *rule_for_module(const struct finder *finder, int64_t id)
+{
+	const struct stored_module *module = stored_module(finder->reader, id);
+
+	if (finder->own && !(module->flags & MODULE_OWN))
+		return NULL;
+	for (const struct finding_rule *rule = finding_rules; rule->describe; rule++) {
+		if (rule->unit == FINDING_PER_MODULE && rule->matches_module(module))
+			return rule;
+	}
+	return NULL;
+}
+
 static void examine_refusal(struct finder *finder, const struct stored_tree *tree,
 			    const struct tree_node *node, bool in_loop)
 {
@@ -133,6 +146,9 @@ static void examine_refusal(struct finder *finder, const struct stored_tree *tre
 	const struct unit_key site = { FINDING_PER_SITE, .site = node->call->site };
 
 	if (is_noise(&call))
+		return;
+	/* The finding about the callee's assembly stands for each call into it. */
+	if (!(call.reason_flags & REASON_INDIRECT) && rule_for_module(finder, node->callee->module))
 		return;
 	apply_rules(finder, &call, root, in_loop);
 	apply_rules(finder, &call, site, in_loop);
@@ -174,17 +190,11 @@ static void examine_tree(const struct stored_tree *tree, struct arena *scratch, 
 
 static void examine_module(struct finder *finder, int64_t id)
 {
-	const struct stored_module *module = stored_module(finder->reader, id);
+	const struct finding_rule *rule = rule_for_module(finder, id);
 	const struct unit_key key = { FINDING_PER_MODULE, .root_or_module = id };
 
-	if (finder->own && !(module->flags & MODULE_OWN))
-		return;
-	for (const struct finding_rule *rule = finding_rules; rule->describe; rule++) {
-		if (rule->unit == FINDING_PER_MODULE && rule->matches_module(module)) {
-			*finding_of(finder, key) = (struct finding){ rule, .module = id };
-			return;
-		}
-	}
+	if (rule)
+		*finding_of(finder, key) = (struct finding){ rule, .module = id };
 }
 
 static bool needs_samples(const struct finder *finder, const struct finding *finding)

@@ -69,6 +69,18 @@ def test_the_text_is_what_editors_link(db):
         assert re.fullmatch(r"/\S+/Program\.cs\(\d+,\d+\): warning IW00\d: \S.*", line)
 
 
+def test_calls_into_a_debug_library_add_no_findings(lab):
+    library = dotnet.build("Slow", {"Slow.cs": """public static class Slow {
+        public static int Plain(int x) => x + 1;
+        [System.Runtime.CompilerServices.MethodImpl(256)] public static int Forced(int x) => x + 1;
+    }"""}, library=True, optimize=False)
+    program = dotnet.build("SlowUser", references=[library.dll], sources={
+        "Program.cs": "_ = Slow.Plain(1) + Slow.Plain(2) + Slow.Forced(1) + Slow.Forced(2);"})
+    inlinewatch("import", "--db", lab.db, lab.trace(program, env=dotnet.UNTIERED))
+    assert [(row["rule"], row["assembly"]) for row in findings(lab.db)["items"]] == [
+        ("debug_build", "Slow")]
+
+
 def test_a_debug_build(lab):
     rows = findings(record(lab, optimize=False))["items"]
     assert [(row["rule"], row["assembly"]) for row in rows] == [("debug_build", "findings")]
