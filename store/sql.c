@@ -33,6 +33,21 @@ static void halt(struct sql_connection *connection)
 	connection->halted = true;
 }
 
+static void fail_as_corrupt(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	(void)arguments;
+	sqlite3_result_error_code(context, SQLITE_CORRUPT);
+}
+
+/* on_error takes the cause from the connection, where only a statement can put it. */
+void sql_report_damage(struct sql_connection *connection)
+{
+	sqlite3_create_function(connection->db, "fail_as_corrupt", 0,
+				SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, fail_as_corrupt, NULL, NULL);
+	sql_run(connection, "SELECT fail_as_corrupt()", SQL_VALUES());
+}
+
 const void *sql_pointer_of(sqlite3_value *argument)
 {
 	return sqlite3_value_pointer(argument, POINTER_TAG);

@@ -27,6 +27,9 @@ struct sql_connection {
 void sql_forget_statements(struct sql_connection *connection);
 void sql_close(struct sql_connection *connection);
 
+/* Halts the connection as SQLite's own finding of corruption would, for a row that is unsound. */
+void sql_report_damage(struct sql_connection *connection);
+
 /* A parameter. Integers, texts and spans become one by themselves, and stay borrowed. */
 struct sql_value {
 	int type; /* SQLITE_INTEGER and so on */

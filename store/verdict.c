@@ -28,6 +28,17 @@ void site_tally_add(struct site_tally *tally, int64_t reason, unsigned flags)
 	}
 }
 
+void site_tally_merge(struct site_tally *tally, const struct site_tally *other, int sign)
+{
+	tally->inlined += sign * other->inlined;
+	tally->guarded += sign * other->guarded;
+	tally->refused += sign * other->refused;
+	tally->reason = most_telling_reason(tally->reason, other->reason);
+	tally->inferred_inlined += sign * other->inferred_inlined;
+	tally->inferred_guarded += sign * other->inferred_guarded;
+	tally->inferred_refused += sign * other->inferred_refused;
+}
+
 enum verdict site_verdict(const struct site_tally *tally)
 {
 	if (tally->refused > 0)

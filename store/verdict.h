@@ -51,6 +51,8 @@ struct site_tally {
 
 /* Counts one decision, whose reason is 0 if it inlined. `flags` are NODE_*. */
 void site_tally_add(struct site_tally *tally, int64_t reason, unsigned flags);
+/* Adds the other's counts, or with a `sign` of -1 takes them away. */
+void site_tally_merge(struct site_tally *tally, const struct site_tally *other, int sign);
 enum verdict site_verdict(const struct site_tally *tally);
 /* Of one decision, whose `il_offset` is NO_VALUE if it fits no call. */
 enum placement_kind decision_placement(int64_t il_offset, unsigned flags);

@@ -62,16 +62,16 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 	site.refused AS refused_count,
 	(SELECT text FROM reason WHERE id = site.reason) AS reason,
 	site.own AS own,
-	coalesce((SELECT CASE WHEN callee.flags & 4 THEN 'Inlinee is marked as no inline'
+	coalesce((SELECT CASE WHEN n.flags & 256 THEN NULL
+		WHEN callee.flags & 4 THEN 'Inlinee is marked as no inline'
 		WHEN callee.module NOT NULL THEN coalesce(
 			-- The refusal that the runtime cached.
 			(SELECT text FROM (SELECT r.text, earlier.tree, other.id != b.id AS elsewhere,
 					NOT EXISTS (SELECT 1 FROM build_tree
 						WHERE build = other.id AND tree = earlier.tree) AS replaced
-				FROM node earlier CROSS JOIN reason r ON r.id = earlier.reason
+				FROM first_refusal earlier CROSS JOIN reason r ON r.id = earlier.reason
 				CROSS JOIN build other ON other.service = b.service AND other.runtime IS b.runtime
-				WHERE earlier.callee = n.callee AND earlier.flags & 16 AND earlier.reason != 5
-				AND r.text != 'does not return' AND earlier.flags & 64 = n.flags & 64
+				WHERE earlier.callee = callee.id AND earlier.thunk = (n.flags & 64 != 0)
 				AND other.id IN (SELECT build FROM build_tree WHERE tree = earlier.tree
 					UNION SELECT p.build FROM compilation
 					CROSS JOIN process p ON p.id = process WHERE tree = earlier.tree))
@@ -84,10 +84,12 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 			WHEN callee.il_size > 1024 AND NOT callee.flags & 8 THEN 'too many il bytes' END) END
 		FROM body y CROSS JOIN build_module m ON m.build = b.id AND m.module = y.module
 		CROSS JOIN call c ON c.body = y.id AND +c.target = site.target AND c.nth = site.nth
-		CROSS JOIN node n ON n.caller = y.id AND n.il_offset = c.il_offset
-		CROSS JOIN build_tree f ON f.build = b.id AND f.tree = n.tree
+		CROSS JOIN build_tree f ON f.build = b.id AND f.tree IN (SELECT id FROM tree WHERE root = y.id
+			UNION SELECT tree FROM tree_member WHERE key = y.id AND roles & 1)
+		CROSS JOIN node n ON n.tree = f.tree
 		CROSS JOIN body callee ON callee.id = n.callee
-		WHERE site.reason = 5 AND y.method = site.caller AND +n.reason = 5 AND NOT n.flags & 2),
+		WHERE site.reason = 5 AND y.method = site.caller
+		AND n.il_offset = c.il_offset AND n.caller = y.id AND n.reason = 5 AND NOT n.flags & 2),
 		(SELECT text FROM reason WHERE id = site.reason)) AS real_reason,
 	CASE WHEN (site.inlined > 0 AND site.inlined = site.inferred_inlined)
 		OR (site.refused > 0 AND site.refused = site.inferred_refused)

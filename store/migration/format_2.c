@@ -1,9 +1,11 @@
 /* The steps from format 1 to 2. Until the last is done, the views of views.sql do not exist. */
 #include "common/embed.h"
+#include "store/migration/pack_trees.h"
 #include "store/migration/step.h"
 #include "store/write/deploys.h"
 
 EMBED_FILE(schema_2_sql, "store/schema_2.sql");
+EMBED_FILE(schema_2_trees_sql, "store/schema_2_trees.sql");
 
 static const char count_inferred[] =
 	"UPDATE build_site SET inferred_inlined = inferred_inlined + doubt.inlined,"
@@ -23,6 +25,10 @@ static const struct migration_step steps[] = {
 	{ "adding tables", .sql = schema_2_sql },
 	{ "finding deploys", .table = "service", .run = deploys_fill },
 	{ "counting inferred decisions", .table = "tree", .sql = count_inferred },
+	{ "adding the tables of packed trees", .sql = schema_2_trees_sql },
+	{ "packing trees", .table = "old_tree", .run = pack_trees },
+	{ "packing call sites", .table = "build_site", .key = "build", .run = pack_sites },
+	{ "dropping the unpacked tables", .run = replace_unpacked_tables },
 };
 
 const struct migration_steps format_2_steps = { steps, ARRAY_LENGTH(steps) };

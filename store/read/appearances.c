@@ -1,13 +1,8 @@
 #include "store/read/appearances.h"
 
+#include "store/node_search.h"
 #include "store/read/internal.h"
-
-/* The trees of the latest decisions on the body ?1. */
-#define LATEST_TREES "(SELECT tree FROM node WHERE callee = ?1 ORDER BY tree DESC LIMIT 2000)"
-/* Those, and the trees of which it is the root, with their uses `f` as final code. */
-#define FROM_FINAL_TREES                                                                           \
-	" FROM (SELECT id AS tree FROM tree WHERE root = ?1 UNION ALL SELECT * FROM " LATEST_TREES \
-	") t CROSS JOIN build_tree f ON f.tree = t.tree"
+#include "store/site_rows.h"
 
 struct appearances method_appearances(struct reader *reader, struct search_scope scope,
 				      int64_t method)
@@ -38,8 +33,14 @@ struct appearance unresolved_appearance(struct reader *reader, struct search_sco
 
 bool appears_in_final_code(struct reader *reader, struct appearance appearance)
 {
-	return reader_select(reader, "SELECT 1" FROM_FINAL_TREES " WHERE f.build = ?2",
-			     appearance.body, appearance.build);
+	AUTO_ARENA struct arena arena = { 0 };
+	struct ids trees = { 0 };
+
+	if (reader_select(reader, "SELECT 1 FROM " FINAL_TREES " WHERE t.root = ?2",
+			  appearance.build, appearance.body))
+		return true;
+	tree_index_find(&reader->sql, appearance.body, AS_CALLEE, &arena, &trees);
+	return skip_to_final_tree(&reader->sql, appearance.build, &trees) > 0;
 }
 
 struct compiled_versions compiled_versions(struct reader *reader, int64_t build, int64_t body)
@@ -73,16 +74,47 @@ static struct call_places read_places(struct reader *reader, const char *stateme
 /* SQLite uses the partial index only for a statement that repeats its condition. */
 _Static_assert((CALL_VIRTUAL | CALL_DELEGATE | CALL_CONSTRAINED) == 67, "the SQL is out of step");
 
+struct ranked_place {
+	int rank;
+	struct call_place place;
+};
+
+static int compare_ranked_places(const void *left, const void *right)
+{
+	const struct ranked_place *a = left;
+	const struct ranked_place *b = right;
+
+	if (a->rank != b->rank)
+		return COMPARE(b->rank, a->rank);
+	return COMPARE(a->place.body, b->place.body)
+		       ?: COMPARE(a->place.il_offset, b->place.il_offset);
+}
+
 struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int64_t method)
 {
-	return read_places(
+	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT c.body, c.il_offset FROM call c"
-		" CROSS JOIN body y ON y.id = c.body CROSS JOIN build_site s ON s.build = ?1"
-		"  AND s.caller = y.method AND s.target = c.target AND s.nth = c.nth AND s.body = y.id"
-		" WHERE c.target = ?2 AND c.flags & 67"
-		" ORDER BY y.flags & ?3 DESC, s.refused > 0 DESC, c.body, c.il_offset",
-		build, method, BODY_OWN);
+		"SELECT c.body, c.il_offset, y.method, c.nth, y.flags FROM call c"
+		" CROSS JOIN body y ON y.id = c.body WHERE c.target = ?1 AND c.flags & 67",
+		method);
+	struct LIST_OF(struct ranked_place) ranked = { 0 };
+	struct site_key key = { .target = method };
+	struct call_places places = { 0 };
+	struct call_place place;
+	unsigned flags;
+
+	while (sql_read(rows, &place.body, &place.il_offset, &key.caller, &key.nth, &flags)) {
+		const struct site_row site = site_row_find(&reader->sql, build, &key);
+		int rank = (flags & BODY_OWN ? 2 : 0) + (site.tally.refused > 0);
+
+		if (site.body == place.body)
+			LIST_ADD(reader_arena(reader), ranked,
+				 (struct ranked_place){ rank, place });
+	}
+	LIST_SORT(ranked, compare_ranked_places);
+	LIST_FOREACH (item, ranked)
+		LIST_ADD(reader_arena(reader), places, item->place);
+	return places;
 }
 
 struct call_places own_calls_to(struct reader *reader, int64_t build, int64_t method)

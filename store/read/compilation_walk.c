@@ -1,10 +1,11 @@
 #include "store/read/compilation_walk.h"
 
 #include "common/buffer.h"
+#include "store/tree_index.h"
 
 #define FIRST_BATCH 200
-/* Looking into one compilation takes about as long as passing over this many index entries. */
-#define ENTRIES_PER_ROW 16
+/* Looking into one compilation takes about as long as finding the trees of this many methods. */
+#define METHODS_PER_ROW 2
 
 #define FILTERED_PROCESSES                                                                         \
 	"SELECT id FROM process WHERE pid = :pid"                                                  \
@@ -42,61 +43,83 @@ static void find_processes_and_ids(struct walk *walk)
 	scan_restrict(&walk->scan, first, last);
 }
 
-#define NAMED_BODIES                                                                               \
-	"WITH y AS (SELECT body.id FROM json_each(:key) CROSS JOIN body ON method = value) "
-#define OWN_BODY_IDS "SELECT id FROM body WHERE module IN " OWN_MODULES
-#define OWN_BODIES "WITH y AS NOT MATERIALIZED (" OWN_BODY_IDS ") "
-#define AS_ROOT "SELECT t.id FROM y CROSS JOIN tree t ON t.root = y.id"
-#define AS_CALLER "SELECT n.tree FROM y CROSS JOIN node n ON n.caller = y.id"
-#define AS_CALLEE "SELECT n.tree FROM y CROSS JOIN node n ON n.callee = y.id"
+/* With AS_CALLER, AS_INLINED and AS_REFUSED. */
+#define AS_ROOT (1U << 8)
 
-/* Takes the statement for the walk's trees if it has fewer rows than `*fewest`. */
-static void try_trees(struct walk *walk, size_t *fewest, const char *statement,
-		      struct sql_value key)
+static void offer_trees(struct walk *walk, struct ids trees)
 {
-	AUTO_FREE char *counting =
-		xasprintf("SELECT :key, count(*) FROM (%s LIMIT :most)", statement);
-	AUTO_SQL struct sql *row = scan_query(&walk->scan, counting, key, *fewest);
+	ids_sort_unique(&trees);
+	if (!walk->knows_trees || trees.count < walk->trees.count)
+		walk->trees = trees;
+	walk->knows_trees = true;
+}
 
-	if (sql_next(row) && (size_t)sql_integer(row, 1) < *fewest) {
-		*fewest = (size_t)sql_integer(row, 1);
-		walk->trees = (struct candidates){ statement, key };
+static void offer_trees_of(struct walk *walk, struct ids bodies, unsigned roles)
+{
+	struct reader *reader = walk->scan.reader;
+	struct ids trees = { 0 };
+
+	LIST_FOREACH (body, bodies) {
+		AUTO_SQL struct sql *rooted =
+			reader_query(reader, "SELECT id FROM tree WHERE root = ?1", *body);
+
+		while (roles & AS_ROOT && sql_next(rooted))
+			LIST_ADD(reader_arena(reader), trees, sql_integer(rooted, 0));
+		if (roles != AS_ROOT)
+			tree_index_find(&reader->sql, *body, roles, reader_arena(reader), &trees);
+	}
+	offer_trees(walk, trees);
+}
+
+static void try_methods(struct walk *walk, struct body_set *set, unsigned roles)
+{
+	if (set->methods && !set->is_listed &&
+	    set->methods->count <= walk->scan.limit * METHODS_PER_ROW)
+		offer_trees_of(walk, body_set_list(walk->scan.reader, set), roles);
+}
+
+static void try_own_bodies(struct walk *walk)
+{
+	size_t most = walk->scan.limit * METHODS_PER_ROW;
+	AUTO_SQL struct sql *rows = scan_query(
+		&walk->scan, "SELECT id FROM body WHERE module IN " OWN_MODULES " LIMIT :most",
+		most + 1);
+	struct ids bodies = reader_collect_ids(walk->scan.reader, rows);
+
+	if (bodies.count <= most)
+		offer_trees_of(walk, bodies, AS_ROOT | AS_CALLER | AS_CALLEE);
+}
+
+static unsigned callee_roles(const struct history_search *search)
+{
+	if (search->reason || search->inlined == 0)
+		return AS_REFUSED;
+	return search->inlined == 1 ? AS_INLINED : AS_CALLEE;
+}
+
+static void begin(struct walk *walk)
+{
+	const struct history_search *search = walk->search;
+	struct reader *reader = walk->scan.reader;
+	struct ids trees = { 0 };
+
+	walk->roots.methods = search->roots;
+	walk->callers.methods = search->callers;
+	walk->callees.methods = search->callees;
+	if (search->reason > COMMON_REASONS) {
+		tree_index_find(&reader->sql, rare_reason_key(search->reason), AS_REFUSED,
+				reader_arena(reader), &trees);
+		offer_trees(walk, trees);
 	}
 }
 
-static void try_methods(struct walk *walk, size_t *fewest, const char *statement,
-			const struct method_set *methods)
+static void find_trees(struct walk *walk, bool is_first_batch)
 {
-	if (methods && methods->count < *fewest)
-		try_trees(walk, fewest, statement,
-			  sql_from_text(method_set_text(reader_arena(walk->scan.reader), methods)));
-}
-
-/* Most own methods may be in no tree, and each costs three look-ups to tell. */
-static bool has_few_own_bodies(struct walk *walk, size_t most)
-{
-	AUTO_SQL struct sql *beyond =
-		scan_query(&walk->scan, OWN_BODY_IDS " LIMIT 1 OFFSET :most", most);
-
-	return !sql_next(beyond);
-}
-
-static void find_trees(struct walk *walk)
-{
-	const struct history_search *search = walk->search;
-	size_t fewest = walk->scan.limit * ENTRIES_PER_ROW;
-
-	try_methods(walk, &fewest, NAMED_BODIES AS_ROOT, search->roots);
-	try_methods(walk, &fewest, NAMED_BODIES AS_CALLER, search->callers);
-	try_methods(walk, &fewest, NAMED_BODIES AS_CALLEE, search->callees);
-	if (search->reason > COMMON_REASONS)
-		try_trees(walk, &fewest,
-			  "SELECT tree FROM node WHERE reason = :key AND " REASON_IS_RARE,
-			  sql_id(search->reason));
-	if (walk->scan.filter->own && !walk->trees.statement && has_few_own_bodies(walk, fewest))
-		try_trees(walk, &fewest,
-			  OWN_BODIES AS_ROOT " UNION ALL " AS_CALLER " UNION ALL " AS_CALLEE,
-			  sql_id(0));
+	try_methods(walk, &walk->roots, AS_ROOT);
+	try_methods(walk, &walk->callers, AS_CALLER);
+	try_methods(walk, &walk->callees, callee_roles(walk->search));
+	if (walk->scan.filter->own && !walk->knows_trees && !is_first_batch)
+		try_own_bodies(walk);
 }
 
 /* Given a limit, SQLite leaves each candidate's compilations at the first that misses the batch. */
@@ -124,12 +147,17 @@ static void start_batch(struct walk *walk)
 
 	sql_releasep(&walk->batch);
 	walk->rows_left = walk->scan.limit = (size_t)FIRST_BATCH << number;
+	if (number == 0)
+		begin(walk);
 	if (number == 1)
 		find_processes_and_ids(walk);
-	if (number > 0 && !walk->trees.statement)
-		find_trees(walk);
-	if (walk->trees.statement && number % 2 == 1)
-		walk->batch = select_batch(walk, "tree", walk->trees);
+	find_trees(walk, number == 0);
+	if (walk->knows_trees && walk->trees.count <= walk->scan.limit && number % 2 == 1)
+		walk->batch = select_batch(
+			walk, "tree",
+			(struct candidates){ "SELECT value FROM json_each(:key)",
+					     sql_from_text(ids_json(reader_arena(walk->scan.reader),
+								    walk->trees)) });
 	else
 		walk->batch = select_batch(walk, "process", walk->processes);
 }
@@ -142,6 +170,8 @@ static bool tree_passes(struct walk *walk)
 	bool own = walk->scan.filter->own;
 	bool added;
 
+	if (walk->knows_trees && !ids_contain(walk->trees, walk->tree))
+		return false;
 	if (!own && !walk->search->roots)
 		return true;
 

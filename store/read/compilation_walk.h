@@ -1,12 +1,13 @@
 /*
  * Visits, in order, the compilations that can hold what a search looks for. It reads batches, each
  * twice as long as the last. The first is read in a row, and fills most pages. Later ones take only
- * the processes that can match, and every other one only the trees that can, as soon as finding
- * those costs no more than a batch. So a rare match costs no scan of the history.
+ * the processes that can match, and every other one only the trees that can, as soon as finding and
+ * visiting those costs no more than a batch. So a rare match costs no scan of the history.
  * Nothing outside store/ includes this.
  */
 #pragma once
 
+#include "store/read/body_set.h"
 #include "store/read/history.h"
 #include "store/read/scan.h"
 
@@ -27,7 +28,11 @@ struct walk {
 	size_t batch_count;
 	size_t rows_left; /* if the batch ends with some left, so does the history */
 	struct candidates processes;
-	struct candidates trees;
+	struct body_set roots;
+	struct body_set callers;
+	struct body_set callees;
+	bool knows_trees;
+	struct ids trees;	/* if so, the only ones that can match */
 	struct map tree_passes; /* of bool */
 };
 

@@ -1,6 +1,7 @@
 #include "store/read/history.h"
 
 #include "store/read/compilation_walk.h"
+#include "store/tree_rows.h"
 
 int64_t newest_compilation_id(struct reader *reader)
 {
@@ -27,69 +28,97 @@ static bool read_heading(struct reader *reader, int64_t id, struct stored_compil
 			&row->complete, &row->final);
 }
 
-#define CALLER_METHOD "(SELECT method FROM body WHERE id = caller)"
-#define CALLEE_METHOD "(SELECT method FROM body WHERE id = callee)"
-
-/* Those that match, in the scan's order. */
-static struct stored_decisions read_decisions(const struct scan *scan, int64_t tree,
-					      const struct history_search *search)
+static struct stored_decision decision_of(struct reader *reader, const struct node_record *node,
+					  size_t index)
 {
-	static const char statement[] =
-		"SELECT ordinal, coalesce(parent, -1), depth, caller, coalesce(il_offset, -1),"
-		" callee, instantiation, reason, flags FROM node WHERE tree = :tree"
-		" AND (:reason = 0 OR (SELECT refused FROM tree WHERE id = :tree) > 0)"
-		" AND :reason IN (0, reason) AND :inlined IN (-1, reason IS NULL)"
-		" AND flags & :own_flag >= :own"
-		" AND (:any_caller OR in_set(:callers, " CALLER_METHOD "))"
-		" AND (:any_callee OR in_set(:callees, " CALLEE_METHOD "))"
-		" ORDER BY ordinal ASC";
-	struct reader *reader = scan->reader;
-	AUTO_SQL struct sql *rows = scan_query(
-		scan, statement, tree, search->reason, search->inlined, NODE_OWN, !search->callers,
-		sql_pointer(search->callers), !search->callees, sql_pointer(search->callees));
+	static const struct stored_call no_call;
+	const struct stored_body *caller = stored_body(reader, node->caller);
+	const struct stored_call *call = call_at(reader, caller, node->il_offset);
+
+	return (struct stored_decision){
+		.ordinal = (int64_t)index + 1,
+		.parent = node->parent,
+		.depth = node->depth,
+		.caller = caller->method,
+		.caller_body = caller,
+		.il_offset = node->il_offset,
+		.call = *(call ?: &no_call),
+		.callee = *stored_body(reader, node->callee),
+		.instantiation = node->instantiation,
+		.reason = node->reason,
+		.flags = node->flags,
+	};
+}
+
+/* The cheapest tests come first. */
+static bool node_matches(const struct walk *walk, const struct open_tree *tree, size_t index)
+{
+	const struct history_search *search = walk->search;
+	struct reader *reader = walk->scan.reader;
+	int64_t reason = tree_reason(tree, index);
+
+	if (search->reason && search->reason != reason)
+		return false;
+	if (search->inlined != NO_VALUE && search->inlined != (reason == 0))
+		return false;
+	if (walk->scan.filter->own &&
+	    !(packed_get(&tree->nodes, index, NODE_COLUMN_FLAGS) & NODE_OWN))
+		return false;
+	return body_set_contains(reader, &walk->callees, tree_callee(tree, index)) &&
+	       body_set_contains(reader, &walk->callers, tree_caller(tree, index));
+}
+
+/* Those of the walk's tree that match, in its order. */
+static struct stored_decisions read_decisions(const struct walk *walk)
+{
+	struct reader *reader = walk->scan.reader;
+	const struct site_key *site = walk->search->site;
+	AUTO_TREE struct open_tree tree = tree_open(&reader->sql, walk->tree);
 	struct stored_decisions decisions = { 0 };
-	struct stored_decision row;
-	int64_t caller, callee;
 
-	while (sql_read(rows, &row.ordinal, &row.parent, &row.depth, &caller, &row.il_offset,
-			&callee, &row.instantiation, &row.reason, &row.flags)) {
-		row.caller_body = stored_body(reader, caller);
-		row.caller = row.caller_body->method;
-		row.callee = *stored_body(reader, callee);
+	for (size_t step = 0; step < tree.nodes.count; step++) {
+		size_t index = walk->scan.descending ? tree.nodes.count - 1 - step : step;
 
-		const struct stored_call *call = call_at(reader, row.caller_body, row.il_offset);
-		row.call = call ? *call : (struct stored_call){ 0 };
-		if (!search->site ||
-		    (call && memcmp(&call->site, search->site, sizeof(call->site)) == 0))
+		if (!node_matches(walk, &tree, index))
+			continue;
+
+		const struct node_record node = tree_node(&tree, index);
+		const struct stored_decision row = decision_of(reader, &node, index);
+
+		if (!site ||
+		    (row.call.site.nth && memcmp(&row.call.site, site, sizeof(*site)) == 0))
 			LIST_ADD(reader_arena(reader), decisions, row);
 	}
 	return decisions;
 }
 
-static struct stored_tail_calls read_tail_calls(struct reader *reader, int64_t tree)
+static void read_tree_of(struct reader *reader, int64_t id, struct stored_compilation *compilation)
 {
-	static const char statement[] =
-		"SELECT " CALLER_METHOD ", " CALLEE_METHOD ", prefixed, coalesce(kind, -1), reason"
-		" FROM tail_call WHERE tree = ?1 ORDER BY ordinal";
-	AUTO_SQL struct sql *rows = reader_query(reader, statement, tree);
-	struct stored_tail_calls calls = { 0 };
-	struct stored_tail_call row;
+	struct arena *arena = reader_arena(reader);
+	const struct tree_record tree = tree_load(&reader->sql, id, arena);
 
-	while (sql_read(rows, &row.caller, &row.callee, &row.prefixed, &row.kind, &row.reason))
-		LIST_ADD(reader_arena(reader), calls, row);
-	return calls;
+	for (size_t i = tree.node_count; i-- > 0;)
+		LIST_ADD(arena, compilation->decisions, decision_of(reader, &tree.nodes[i], i));
+	for (size_t i = 0; i < tree.tail_call_count; i++) {
+		const struct tail_call_record *call = &tree.tail_calls[i];
+
+		LIST_ADD(arena, compilation->tail_calls,
+			 (struct stored_tail_call){
+				 .caller = stored_body(reader, call->caller)->method,
+				 .callee = stored_body(reader, call->callee)->method,
+				 .prefixed = call->prefixed,
+				 .kind = call->kind,
+				 .reason = call->reason,
+			 });
+	}
 }
 
 struct stored_compilation read_compilation(struct reader *reader, int64_t id)
 {
-	const struct scan backward = { reader, &(struct filter){ 0 }, .descending = true };
 	int64_t tree = reader_select(reader, "SELECT tree FROM compilation WHERE id = ?1", id);
-	struct stored_compilation compilation = {
-		.decisions = read_decisions(&backward, tree,
-					    &(struct history_search){ .inlined = NO_VALUE }),
-		.tail_calls = read_tail_calls(reader, tree),
-	};
+	struct stored_compilation compilation = { 0 };
 
+	read_tree_of(reader, tree, &compilation);
 	read_heading(reader, id, &compilation);
 	return compilation;
 }
@@ -117,7 +146,7 @@ static struct stored_decisions decisions_left(const struct walk *walk, const str
 	struct stored_decisions *all = map_ensure_id(by_tree, walk->tree, sizeof(*all), &added);
 
 	if (added)
-		*all = read_decisions(&walk->scan, walk->tree, walk->search);
+		*all = read_decisions(walk);
 
 	struct stored_decisions left = *all;
 	for (; left.count > 0 && was_on_earlier_page(page, walk->id, left.items->ordinal);

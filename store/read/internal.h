@@ -51,11 +51,8 @@ const char *reader_cached_text(struct reader *reader, enum row_cache cache, cons
 struct ids reader_collect_ids(struct reader *reader, struct sql *rows);
 
 /*
- * The one definition of final code: trees `t` and decisions `n`, joined to each of their uses, `f`,
- * as final code of the build ?1. A tree counts once for each mode in which it is final.
+ * The one definition of final code: trees `t`, joined to each of their uses, `f`, as final code of
+ * the build ?1. A tree counts once for each mode in which it is final. store/node_search.h gives
+ * their decisions.
  */
 #define FINAL_TREES "tree t CROSS JOIN build_tree f ON f.build = ?1 AND f.tree = t.id"
-#define FINAL_NODES "node n CROSS JOIN build_tree f ON f.build = ?1 AND f.tree = n.tree"
-/* Of the decisions `n` in such a tree, those that are in the code. */
-#define IS_KEPT "NOT n.flags & 2"
-_Static_assert(NODE_DISCARDED == 2, "IS_KEPT is out of step");

@@ -2,6 +2,7 @@
 
 #include "dotnet/names/method_name.h"
 #include "store/read/internal.h"
+#include "store/tree_index.h"
 
 #define SELECT_METHODS                                                                             \
 	"SELECT m.id, (SELECT name FROM assembly WHERE id = t.assembly), t.name, m.name,"          \
@@ -130,18 +131,25 @@ static bool has_body_in(struct reader *reader, struct search_scope scope, int64_
 /* A method that is in no module has one body for all services, and only its trees tell whose. */
 int64_t build_that_met_unresolved(struct reader *reader, struct search_scope scope, int64_t method)
 {
+	int64_t body = reader_select(
+		reader, "SELECT id FROM body WHERE method = ?1 AND module IS NULL", method);
+	AUTO_ARENA struct arena arena = { 0 };
+	struct ids calling = { 0 };
+
+	if (!body)
+		return 0;
+	tree_index_find(&reader->sql, body, AS_CALLEE, &arena, &calling);
 	return reader_select(
 		reader,
-		"WITH y AS (SELECT id FROM body WHERE method = ?1 AND module IS NULL),"
-		" t AS MATERIALIZED (SELECT id FROM tree WHERE root IN y"
-		"  UNION SELECT tree FROM node WHERE callee IN y)"
+		"WITH t AS MATERIALIZED (SELECT id FROM tree WHERE root = ?1"
+		"  UNION SELECT value FROM json_each(?4))"
 		" SELECT b.id FROM (SELECT f.build, 1 AS final FROM t"
 		"  CROSS JOIN build_tree f ON f.tree = t.id"
 		"  UNION SELECT p.build, 0 FROM t CROSS JOIN compilation c ON c.tree = t.id"
 		"  CROSS JOIN process p ON p.id = c.process) used"
 		" CROSS JOIN build b ON b.id = used.build WHERE " IN_SCOPE
 		" ORDER BY used.final DESC, " LATEST_FIRST " LIMIT 1",
-		method, scope.service, scope.build);
+		body, scope.service, scope.build, ids_json(&arena, calling));
 }
 
 /* Calls have no index by their target, so all of the scope's are read, once. */

@@ -1,9 +1,7 @@
 /* The methods that a name matched, by row id. */
 #pragma once
 
-#include "common/arena.h"
-
-#include <stdint.h>
+#include "store/ids.h"
 
 struct method_set {
 	int64_t *ids; /* ascending */
@@ -13,5 +11,3 @@ struct method_set {
 bool method_set_contains(const struct method_set *set, int64_t method);
 /* "[1,2,3]", for SQLite's json_each. NULL for a NULL set. */
 const char *method_set_text(struct arena *arena, const struct method_set *set);
-/* For qsort and bsearch. */
-int compare_ids(const void *a, const void *b);

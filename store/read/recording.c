@@ -1,6 +1,8 @@
 #include "store/read/recording.h"
 
 #include "common/text.h"
+#include "store/ids.h"
+#include "store/node_search.h"
 #include "store/read/builds.h"
 #include "store/read/scan.h"
 
@@ -189,23 +191,34 @@ enum root_code body_root_code(struct reader *reader, int64_t build, int64_t body
 
 bool is_inlined_in_whole_process(struct reader *reader, int64_t build, int64_t body)
 {
-	return reader_select(
-		reader,
-		"SELECT 1 FROM " FINAL_NODES " CROSS JOIN compilation c ON c.tree = n.tree"
-		" CROSS JOIN process p ON p.id = c.process"
-		" WHERE n.callee = ?2 AND n.reason IS NULL AND " IS_KEPT
-		" AND c.flags & ?3 AND p.build = ?1 AND p.coverage = 'full' AND NOT p.flags & ?4",
-		build, body, COMPILATION_FINAL, PROCESS_UNFINISHED);
+	static const char statement[] =
+		"SELECT 1 FROM compilation c CROSS JOIN process p ON p.id = c.process"
+		" WHERE c.tree = ?2 AND c.flags & ?3 AND p.build = ?1 AND p.coverage = 'full'"
+		" AND NOT p.flags & ?4";
+	AUTO_NODE_SEARCH struct node_search search =
+		node_search_of(&reader->sql, body, AS_INLINED, build);
+
+	while (node_search_next(&search)) {
+		if (reader_select(reader, statement, build, search.tree.id, COMPILATION_FINAL,
+				  PROCESS_UNFINISHED))
+			return true;
+	}
+	return false;
 }
 
 struct ids incomplete_roots_with(struct reader *reader, int64_t build, int64_t body)
 {
+	AUTO_ARENA struct arena arena = { 0 };
+	struct ids trees = { 0 };
+
+	tree_index_find(&reader->sql, body, AS_INLINED, &arena, &trees);
+
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT DISTINCT t.root FROM node n CROSS JOIN compilation c ON c.tree = n.tree"
-		" CROSS JOIN process p ON p.id = c.process CROSS JOIN tree t ON t.id = n.tree"
-		" WHERE n.callee = ?2 AND n.reason IS NULL AND c.flags & ?3 AND p.build = ?1",
-		build, body, COMPILATION_INCOMPLETE);
+		"SELECT DISTINCT t.root FROM json_each(?2) j CROSS JOIN compilation c ON c.tree = j.value"
+		" CROSS JOIN process p ON p.id = c.process CROSS JOIN tree t ON t.id = c.tree"
+		" WHERE c.flags & ?3 AND p.build = ?1",
+		build, ids_json(&arena, trees), COMPILATION_INCOMPLETE);
 
 	return reader_collect_ids(reader, rows);
 }

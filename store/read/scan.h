@@ -53,9 +53,6 @@ struct sql *scan_start(const struct scan *scan, const char *text,
 	" FROM build b WHERE id BETWEEN :first AND :last AND " BUILD_PASSES                        \
 	" AND last_seen >= :since AND first_seen < :until ORDER BY id ASC"
 
-/* SQLite uses a partial index only for a statement that repeats its condition in schema.sql. */
-#define COMMON_REASONS 5
-#define REASON_IS_RARE "reason > 5"
 /* Of a body or a module. */
 #define IS_OWN "flags & 1"
 _Static_assert(BODY_OWN == 1 && MODULE_OWN == 1, "IS_OWN is out of step");

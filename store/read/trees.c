@@ -1,18 +1,10 @@
 #include "store/read/trees.h"
 
+#include "store/ids.h"
 #include "store/read/internal.h"
-#include "store/read/method_set.h"
+#include "store/tree_rows.h"
 
 #include <sys/param.h>
-
-struct node_row {
-	int64_t ordinal;
-	int64_t parent; /* an ordinal, or 0 */
-	int il_offset;
-	int64_t callee;
-	int64_t reason;
-	unsigned flags;
-};
 
 struct tree_builder {
 	struct reader *reader;
@@ -32,13 +24,15 @@ static size_t find_inline(struct ids ordinals, int64_t ordinal)
 	return found ? (size_t)(found - ordinals.items) + 1 : 0;
 }
 
-static void add_node(struct tree_builder *builder, const struct node_row *row)
+static void add_node(struct tree_builder *builder, const struct node_record *row, size_t ordinal)
 {
 	struct stored_tree *tree = builder->tree;
 	struct tree_node node = { .caller = tree->root,
 				  .reason = row->reason,
 				  .flags = row->flags };
 
+	if (row->parent == NO_VALUE || row->il_offset == NO_VALUE || row->flags & NODE_DISCARDED)
+		return;
 	if (row->parent) {
 		node.parent = find_inline(builder->ordinals, row->parent);
 		if (!node.parent)
@@ -51,7 +45,7 @@ static void add_node(struct tree_builder *builder, const struct node_row *row)
 	node.callee = stored_body(builder->reader, row->callee);
 	LIST_ADD(builder->arena, tree->nodes, node);
 	if (!node.reason)
-		LIST_ADD(builder->arena, builder->ordinals, row->ordinal);
+		LIST_ADD(builder->arena, builder->ordinals, (int64_t)ordinal);
 }
 
 static void sum_subtrees(struct tree_node *inlines, size_t count)
@@ -67,29 +61,30 @@ static void sum_subtrees(struct tree_node *inlines, size_t count)
 	}
 }
 
+static void add_nodes(struct tree_builder *builder, const struct open_tree *stored, bool refusals)
+{
+	for (size_t i = 0; i < stored->nodes.count; i++) {
+		if ((tree_reason(stored, i) != 0) == refusals) {
+			const struct node_record row = tree_node(stored, i);
+
+			add_node(builder, &row, i + 1);
+		}
+	}
+}
+
+/* Fills in all that follows from the tree's id. */
 static void read_nodes(struct reader *reader, struct stored_tree *tree, struct arena *arena)
 {
-	AUTO_SQL struct sql *rows = reader_query(
-		reader,
-		"SELECT ordinal, parent, il_offset, callee, reason, flags FROM node n WHERE tree = ?1"
-		" AND parent IS NOT NULL AND il_offset IS NOT NULL AND " IS_KEPT
-		" ORDER BY ordinal",
-		tree->id);
+	AUTO_TREE struct open_tree stored = tree_open(&reader->sql, tree->id);
 	struct tree_builder builder = { .reader = reader, .arena = arena, .tree = tree };
-	struct LIST_OF(struct node_row) refusals = { 0 };
-	struct node_row row;
 
-	while (sql_read(rows, &row.ordinal, &row.parent, &row.il_offset, &row.callee, &row.reason,
-			&row.flags)) {
-		if (row.reason)
-			LIST_ADD(arena, refusals, row);
-		else
-			add_node(&builder, &row);
-	}
+	tree->root = stored_body(reader, stored.root);
+	tree->instantiation = stored.instantiation;
+	tree->nodes.count = 0;
+	add_nodes(&builder, &stored, false);
 	sum_subtrees(tree->nodes.items, tree->nodes.count);
 	/* These come last, because a refusal may be reported before its parent's success. */
-	LIST_FOREACH (refusal, refusals)
-		add_node(&builder, refusal);
+	add_nodes(&builder, &stored, true);
 }
 
 int64_t tree_instantiation(struct reader *reader, int64_t tree)
@@ -99,13 +94,8 @@ int64_t tree_instantiation(struct reader *reader, int64_t tree)
 
 struct stored_tree read_tree(struct reader *reader, int64_t id, struct arena *arena)
 {
-	AUTO_SQL struct sql *row =
-		reader_query(reader, "SELECT root, instantiation FROM tree WHERE id = ?1", id);
 	struct stored_tree tree = { .id = id };
-	int64_t root = 0;
 
-	sql_read(row, &root, &tree.instantiation);
-	tree.root = stored_body(reader, root);
 	read_nodes(reader, &tree, arena);
 	return tree;
 }
@@ -117,18 +107,14 @@ void visit_final_trees(struct reader *reader, int64_t build, bool own,
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT t.id, t.root, t.instantiation, f.mode, f.osr, f.processes"
+		"SELECT t.id, f.mode, f.osr, f.processes"
 		" FROM build_tree f CROSS JOIN tree t ON t.id = f.tree"
 		" WHERE f.build = ?1 AND f.processes > 0 AND t.inlined + t.refused > 0 AND t.own >= ?2",
 		build, own);
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct stored_tree tree = { 0 };
-	int64_t root;
 
-	while (sql_read(rows, &tree.id, &root, &tree.instantiation, &tree.mode, &tree.osr,
-			&tree.processes)) {
-		tree.root = stored_body(reader, root);
-		tree.nodes.count = 0;
+	while (sql_read(rows, &tree.id, &tree.mode, &tree.osr, &tree.processes)) {
 		read_nodes(reader, &tree, &scratch);
 		visit(&tree, &scratch, context);
 		arena_reset(&scratch);

@@ -23,15 +23,7 @@ static struct id_batch select_batch(struct store *store, const char *sql, int64_
 
 static void drop_tree_if_unused(struct store *store, int64_t tree)
 {
-	if (store_run(store,
-		      "DELETE FROM tree WHERE id = ?1"
-		      " AND NOT EXISTS (SELECT 1 FROM compilation WHERE tree = ?1)"
-		      " AND NOT EXISTS (SELECT 1 FROM build_tree WHERE tree = ?1)",
-		      tree) == 0)
-		return;
-	store_run(store, "DELETE FROM node WHERE tree = ?", tree);
-	store_run(store, "DELETE FROM tail_call WHERE tree = ?", tree);
-	store->pruning.removed++;
+	store->pruning.removed += store_drop_unused_tree(store, tree);
 }
 
 /* The counts go with the last compilation that they cover, as they are the index on time. */
@@ -138,7 +130,8 @@ static void drop_unused_modules(struct store *store)
 static void continue_build(struct store *store, int64_t build)
 {
 	static const char *const statements[] = {
-		DELETE_SOME("build_site", "build", "caller, target, nth"),
+		DELETE_SOME("build_caller", "build", "caller"),
+		DELETE_SOME("rare_site", "build", "kind, caller"),
 		DELETE_SOME("cpu_site", "build", "bucket, caller, target, nth"),
 		DELETE_SOME("cpu_method", "build", "bucket, method"),
 		DELETE_SOME("cpu_other", "build", "bucket, kind, module"),

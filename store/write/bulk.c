@@ -132,8 +132,7 @@ void bulk_free(struct bulk *bulk)
 /* OR FAIL and OR IGNORE spare SQLite a copy of each page, kept to undo the one statement. */
 void store_write_queues(struct store *store)
 {
-	bulk_write(store, &store->nodes, "INSERT OR FAIL INTO node SELECT * FROM bulk",
-		   SQL_VALUES());
+	tree_index_write(&store->sql, &store->tree_index);
 	bulk_write(store, &store->calls, "INSERT OR IGNORE INTO call SELECT * FROM bulk",
 		   SQL_VALUES());
 }
@@ -144,11 +143,6 @@ static void enqueue(struct store *store, struct bulk *queue, const struct bulk_r
 	store->written += ROW_OVERHEAD + BULK_COLUMNS * INTEGER_SIZE;
 	if (queue->count >= QUEUE_ROWS_MAX)
 		store_write_queues(store);
-}
-
-void store_queue_node(struct store *store, const struct bulk_row *node)
-{
-	enqueue(store, &store->nodes, node);
 }
 
 void store_queue_call(struct store *store, const struct bulk_row *call)

@@ -31,7 +31,6 @@ void bulk_setup(struct store *store);
 void bulk_write(struct store *store, struct bulk *bulk, const char *sql, struct sql_values values);
 void bulk_free(struct bulk *bulk);
 
-/* Nodes and calls wait in the store. Write them before anything reads their tables. */
-void store_queue_node(struct store *store, const struct bulk_row *node);
+/* Calls and index entries wait in the store. Write them before anything reads their tables. */
 void store_queue_call(struct store *store, const struct bulk_row *call);
 void store_write_queues(struct store *store);

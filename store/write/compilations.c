@@ -1,8 +1,12 @@
 #include "store/write/compilations.h"
 
+#include "common/hash.h"
 #include "common/map.h"
 #include "common/text.h"
 #include "store/write/final_tracker.h"
+
+/* A tree has few distinct reasons, so most of its decisions need no look-up in the map. */
+#define COUNTERS_AT_HAND 16
 
 struct count_key {
 	int64_t bucket;
@@ -87,14 +91,20 @@ void compilation_writer_see_mode(struct compilation_writer *writer, enum process
 static void count_decisions(struct compilation_writer *writer, struct count_key key,
 			    const struct tree_record *tree)
 {
+	struct decision_count *by_reason[COUNTERS_AT_HAND] = { 0 };
+
 	for (size_t i = 0; i < tree->node_count; i++) {
 		key.reason = tree->nodes[i].reason;
 
-		struct decision_count *counter = map_ensure(&writer->decision_counts, &key,
-							    sizeof(key), sizeof(*counter), NULL);
-		counter->key = key;
-		counter->count++;
-		counter->own += (tree->nodes[i].flags & NODE_OWN) != 0;
+		struct decision_count **counter =
+			&by_reason[(uint64_t)key.reason % COUNTERS_AT_HAND];
+
+		if (!*counter || (*counter)->key.reason != key.reason)
+			*counter = map_ensure(&writer->decision_counts, &key, sizeof(key),
+					      sizeof(**counter), NULL);
+		(*counter)->key = key;
+		(*counter)->count++;
+		(*counter)->own += (tree->nodes[i].flags & NODE_OWN) != 0;
 		if (key.reason)
 			writer->refused++;
 		else
@@ -131,13 +141,30 @@ static bool may_be_final(const struct compilation_record *compilation)
 	       (tier == TIER_1 || tier == TIER_OPTIMIZED || tier == TIER_OSR);
 }
 
-void compilation_writer_add(struct compilation_writer *writer,
-			    const struct compilation_record *compilation)
+static uint64_t fingerprint_of(const struct tree_record *tree)
+{
+	_Static_assert(sizeof(*tree->nodes) == 48 && sizeof(*tree->tail_calls) == 32, "padding");
+	const uint64_t parts[] = {
+		(uint64_t)tree->root,
+		(uint64_t)tree->instantiation,
+		tree->node_count ? hash_fast(tree->nodes, tree->node_count * sizeof(*tree->nodes))
+				 : 0,
+		tree->tail_call_count ? hash_fast(tree->tail_calls,
+						  tree->tail_call_count * sizeof(*tree->tail_calls))
+				      : 0,
+	};
+
+	return hash_fast(parts, sizeof(parts));
+}
+
+/* True if the tree is new to the build's final code. */
+static bool add_compilation(struct compilation_writer *writer,
+			    const struct compilation_record *compilation, int64_t tree)
 {
 	const struct final_candidate candidate = {
 		.handle = compilation->handle,
 		.record = &compilation->tree,
-		.tree = store_tree(writer->store, &compilation->tree),
+		.tree = tree,
 		.osr = compilation->tier == TIER_OSR,
 	};
 	bool final = may_be_final(compilation) && final_tracker_admits(&writer->final, &candidate);
@@ -150,9 +177,31 @@ void compilation_writer_add(struct compilation_writer *writer,
 		sql_int_if(compilation->duration != NO_VALUE, compilation->duration),
 		sql_int_if(final && candidate.osr, (int64_t)compilation->handle));
 
-	if (final)
-		final_tracker_add(&writer->final, &candidate, id);
 	count_compilation(writer, compilation, id);
+	return final && final_tracker_add(&writer->final, &candidate, id);
+}
+
+struct added_compilation compilation_writer_add(struct compilation_writer *writer,
+						const struct compilation_record *compilation)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct compilation_record whole = *compilation;
+	const struct known_tree *known = &compilation->known_tree;
+	struct added_compilation added = { .tree.id = known->id };
+
+	if (known->id)
+		whole.tree = tree_load(store_connection(writer->store), known->id, &arena);
+	else
+		added.tree.id = store_tree(writer->store, &whole.tree, &added.is_new);
+	added.tree.fingerprint = fingerprint_of(&whole.tree);
+	if (known->id && known->fingerprint != added.tree.fingerprint)
+		return (struct added_compilation){ 0 };
+
+	for (size_t i = 0; i < whole.tree.node_count; i++)
+		added.refused += whole.tree.nodes[i].reason != 0;
+	added.inlined = (int64_t)whole.tree.node_count - added.refused;
+	added.is_new |= add_compilation(writer, &whole, added.tree.id);
+	return added;
 }
 
 void compilation_writer_charge(struct compilation_writer *writer, int64_t bytes)

@@ -7,8 +7,15 @@
 /* What store_written counts for a compilation whose tree is known. */
 #define COMPILATION_BYTES 43
 
+/* Names a tree that was stored earlier by this program. Retention may have removed it since. */
+struct known_tree {
+	int64_t id;
+	uint64_t fingerprint; /* of its content, because ids are used again */
+};
+
 struct compilation_record {
 	struct tree_record tree;
+	struct known_tree known_tree; /* if its id is not 0, it stands for `tree` */
 	int64_t time;
 	enum tier tier;
 	bool complete;
@@ -16,6 +23,13 @@ struct compilation_record {
 	uint32_t il_size;     /* 0 if unknown, or the root body's */
 	uint32_t native_size; /* 0 if unknown */
 	int64_t duration;     /* or NO_VALUE */
+};
+
+struct added_compilation {
+	struct known_tree tree; /* its id is 0 if known_tree is gone, and nothing was written */
+	int64_t inlined;
+	int64_t refused;
+	bool is_new; /* its tree is, to the database or to the build's final code */
 };
 
 struct process_totals {
@@ -32,8 +46,8 @@ void compilation_writer_free(struct compilation_writer *writer);
 
 /* Takes evidence of the process's mode. Tiered overrules untiered, and analyze overrules both. */
 void compilation_writer_see_mode(struct compilation_writer *writer, enum process_mode mode);
-void compilation_writer_add(struct compilation_writer *writer,
-			    const struct compilation_record *compilation);
+struct added_compilation compilation_writer_add(struct compilation_writer *writer,
+						const struct compilation_record *compilation);
 /* Counts bytes, by store_written, against the process and its build. */
 void compilation_writer_charge(struct compilation_writer *writer, int64_t bytes);
 /* Writes the counters. Call it before each commit. */

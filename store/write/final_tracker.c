@@ -107,22 +107,26 @@ static void retire(struct final_tracker *final, int64_t compilation, int64_t cod
 		leave_build(final, code, final->mode);
 }
 
-void final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
+bool final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
 		       int64_t compilation)
 {
 	const struct tree_record *record = candidate->record;
 	int64_t code = code_of(candidate->tree, candidate->osr);
 
 	if (store_transaction_spoiled(final->store))
-		return;
-	if ((*users_of(final, code))++ == 0 && join_build(final, code))
-		site_counts_add(&final->sites, record->nodes, record->node_count);
+		return false;
+
+	bool is_new = (*users_of(final, code))++ == 0 && join_build(final, code);
+
+	if (is_new)
+		site_counts_add(&final->sites, record);
 
 	struct id_slot *method = method_of(final, candidate->handle, record->root);
 	if (method->first)
 		retire(final, method->first, method->second);
 	method->first = compilation;
 	method->second = code;
+	return is_new;
 }
 
 void final_tracker_set_mode(struct final_tracker *final, enum process_mode mode)

@@ -28,7 +28,10 @@ void final_tracker_free(struct final_tracker *final);
 
 /* False for OSR code of a method that has other final code. */
 bool final_tracker_admits(struct final_tracker *final, const struct final_candidate *candidate);
-/* The compilation is stored with COMPILATION_FINAL. Takes that from the one it replaces. */
-void final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
+/*
+ * The compilation is stored with COMPILATION_FINAL. Takes that from the one it replaces. True if
+ * its tree is new to the build.
+ */
+bool final_tracker_add(struct final_tracker *final, const struct final_candidate *candidate,
 		       int64_t compilation);
 void final_tracker_set_mode(struct final_tracker *final, enum process_mode mode);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/map.h"
+#include "store/tree_index.h"
 #include "store/write/bulk.h"
 #include "store/write/sweep.h"
 
@@ -41,7 +42,7 @@ struct store {
 	uint64_t generation;
 	int64_t written;
 
-	struct bulk nodes;
+	struct tree_index_queue tree_index;
 	struct bulk calls;
 	const struct bulk *bulk_in_use;
 

@@ -1,41 +1,37 @@
 #include "store/write/site_counts.h"
 
-#include "store/verdict.h"
+#include "store/node_search.h"
+#include "store/site_rows.h"
+#include "store/write/bulk.h"
 
 #define CHANGES_MAX 32768
 
 struct site_change {
 	int64_t caller;
+	int64_t reason;
 	int32_t il_offset;
 	uint32_t flags;
-	int64_t reason;
+	size_t order; /* of two reasons, the earlier one is kept */
 };
 
-void site_counts_add(struct site_counts *counts, const struct node_record *nodes, size_t count)
+static void note_changes(struct site_counts *counts, const struct tree_record *tree)
 {
-	for (const struct node_record *node = nodes; node < nodes + count; node++) {
+	for (size_t i = 0; i < tree->node_count; i++) {
+		const struct node_record *node = &tree->nodes[i];
+
 		if (node->il_offset != NO_VALUE && !(node->flags & NODE_DISCARDED))
 			ARRAY_APPEND(counts->changes, counts->count, counts->capacity,
-				     (struct site_change){ node->caller, node->il_offset,
-							   node->flags, node->reason });
+				     (struct site_change){ node->caller, node->reason,
+							   node->il_offset, node->flags,
+							   counts->count });
 	}
-	if (counts->count >= CHANGES_MAX)
-		site_counts_write(counts);
 }
 
-void site_counts_add_stored(struct site_counts *counts, int64_t tree)
+void site_counts_add(struct site_counts *counts, const struct tree_record *tree)
 {
-	store_write_queues(counts->store);
-
-	AUTO_SQL struct sql *row =
-		store_query(counts->store,
-			    "SELECT caller, il_offset, flags, reason FROM node"
-			    " WHERE tree = ? AND il_offset NOT NULL AND NOT flags & ?",
-			    tree, NODE_DISCARDED);
-	struct site_change change;
-
-	while (sql_read(row, &change.caller, &change.il_offset, &change.flags, &change.reason))
-		ARRAY_APPEND(counts->changes, counts->count, counts->capacity, change);
+	note_changes(counts, tree);
+	if (counts->count >= CHANGES_MAX)
+		site_counts_write(counts);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -44,59 +40,113 @@ static int compare_changes(const void *left, const void *right)
 	const struct site_change *b = right;
 
 	if (a->caller != b->caller)
-		return a->caller < b->caller ? -1 : 1;
-	return (a->il_offset > b->il_offset) - (a->il_offset < b->il_offset);
+		return COMPARE(a->caller, b->caller);
+	return COMPARE(a->il_offset, b->il_offset) ?: COMPARE(a->order, b->order);
 }
 
-/* One row a site, in the order of the table of calls. */
-static struct bulk sum_by_site(struct site_counts *counts)
+static bool store_site_at(struct store *store, int64_t body, int il_offset, struct site_key *key)
+{
+	AUTO_SQL struct sql *row =
+		store_query(store,
+			    "SELECT b.method, c.target, c.nth FROM call c CROSS JOIN body b"
+			    " WHERE c.body = ?1 AND c.il_offset = ?2 AND b.id = ?1",
+			    body, il_offset);
+
+	return sql_read(row, &key->caller, &key->target, &key->nth);
+}
+
+/* The changes to one calling body, summed by site. Returns the first change to the next body. */
+static const struct site_change *sum_by_site(struct site_counts *counts,
+					     const struct site_change *first, struct arena *arena,
+					     struct site_rows *sums)
 {
 	const struct site_change *end = counts->changes + counts->count;
-	struct bulk sums = { 0 };
+	const struct site_change *change = first;
 
-	qsort(counts->changes, counts->count, sizeof(*counts->changes), compare_changes);
-	for (const struct site_change *change = counts->changes; change < end;) {
-		const struct site_change *site = change;
-		struct site_tally sum = { 0 };
-		bool own = false;
+	while (change < end && change->caller == first->caller) {
+		struct site_row sum = { .body = change->caller, .il_offset = change->il_offset };
 
-		for (; change < end && compare_changes(site, change) == 0; change++) {
-			site_tally_add(&sum, change->reason, change->flags);
-			own |= change->flags & NODE_OWN;
+		for (; change < end && change->caller == sum.body &&
+		       change->il_offset == sum.il_offset;
+		     change++) {
+			site_tally_add(&sum.tally, change->reason, change->flags);
+			sum.own |= change->flags & NODE_OWN;
 		}
-		ARRAY_APPEND(sums.rows, sums.count, sums.capacity,
-			     (struct bulk_row){ { site->caller, site->il_offset, sum.inlined,
-						  sum.guarded, sum.refused, bulk_id(sum.reason),
-						  own, sum.inferred_inlined, sum.inferred_guarded,
-						  sum.inferred_refused } });
+		if (store_site_at(counts->store, sum.body, sum.il_offset, &sum.key))
+			LIST_ADD(arena, *sums, sum);
 	}
-	return sums;
+	return change;
+}
+
+/* Once a tree has gone that may have been the only one to give the site its reason. */
+static int64_t remaining_reason(struct site_counts *counts, const struct site_row *site)
+{
+	AUTO_NODE_SEARCH struct node_search search = node_search_of(
+		store_connection(counts->store), site->body, AS_CALLER, counts->build);
+
+	if (site->tally.refused <= 0)
+		return 0;
+	while (site->tally.reason != CACHED_REASON_ID && node_search_next(&search)) {
+		if (search.node.il_offset == site->il_offset && search.node.reason &&
+		    search.node.reason != CACHED_REASON_ID)
+			return search.node.reason;
+	}
+	return CACHED_REASON_ID;
+}
+
+static void change_site(struct site_counts *counts, struct site_row *site,
+			const struct site_row *sum, int sign)
+{
+	const struct site_tally before = site->tally;
+
+	site_tally_merge(&site->tally, &sum->tally, sign);
+	site->own |= sum->own;
+	if (sign < 0 && sum->tally.refused > 0)
+		site->tally.reason = remaining_reason(counts, site);
+	site_row_index(store_connection(counts->store), counts->build, site, &before);
+}
+
+static void change_caller(struct site_counts *counts, struct site_rows sums, int sign,
+			  struct arena *arena)
+{
+	struct sql_connection *sql = store_connection(counts->store);
+	int64_t caller = sums.items[0].key.caller;
+	struct site_rows sites = site_rows_load(sql, counts->build, caller, arena);
+	size_t stored = sites.count;
+
+	LIST_FOREACH (sum, sums) {
+		struct site_row *site = stored ? bsearch(&sum->key, sites.items, stored,
+							 sizeof(*site), compare_site_keys)
+					       : NULL;
+
+		if (!site) {
+			LIST_ADD(arena, sites,
+				 (struct site_row){ sum->key, sum->body,
+						    .il_offset = sum->il_offset });
+			site = &sites.items[sites.count - 1];
+		}
+		change_site(counts, site, sum, sign);
+	}
+	site_rows_save(sql, counts->build, caller, sites);
 }
 
 static void apply(struct site_counts *counts, int sign)
 {
+	AUTO_ARENA struct arena arena = { 0 };
+
 	if (counts->count == 0)
 		return;
-
-	struct bulk sums = sum_by_site(counts);
-
 	store_write_queues(counts->store);
-	bulk_write(
-		counts->store, &sums,
-		"INSERT OR FAIL INTO build_site"
-		" SELECT ?1, b.method, c.target, c.nth, c0, c1, ?2 * c2, ?2 * c3, ?2 * c4, c5, c6,"
-		"  ?2 * c7, ?2 * c8, ?2 * c9"
-		" FROM bulk CROSS JOIN call c ON c.body = c0 AND c.il_offset = c1"
-		" CROSS JOIN body b ON b.id = c0 WHERE true"
-		" ON CONFLICT DO UPDATE SET inlined = inlined + excluded.inlined,"
-		"  guarded = guarded + excluded.guarded, refused = refused + excluded.refused,"
-		"  own = own | excluded.own,"
-		"  inferred_inlined = inferred_inlined + excluded.inferred_inlined,"
-		"  inferred_guarded = inferred_guarded + excluded.inferred_guarded,"
-		"  inferred_refused = inferred_refused + excluded.inferred_refused,"
-		"  reason = most_telling_reason(reason, excluded.reason)",
-		SQL_VALUES(counts->build, sign));
-	bulk_free(&sums);
+	qsort(counts->changes, counts->count, sizeof(*counts->changes), compare_changes);
+	for (const struct site_change *change = counts->changes;
+	     change < counts->changes + counts->count;) {
+		struct site_rows sums = { 0 };
+
+		change = sum_by_site(counts, change, &arena, &sums);
+		if (sums.count > 0)
+			change_caller(counts, sums, sign, &arena);
+		arena_reset(&arena);
+	}
 	site_counts_free(counts);
 }
 
@@ -111,31 +161,20 @@ void site_counts_free(struct site_counts *counts)
 	*counts = (struct site_counts){ .store = counts->store, .build = counts->build };
 }
 
-#define SITES_OF_TREE                                                                              \
-	" build = ?1 AND (caller, target, nth) IN (SELECT b.method, c.target, c.nth FROM node n"   \
-	" CROSS JOIN call c ON c.body = n.caller AND c.il_offset = n.il_offset"                    \
-	" CROSS JOIN body b ON b.id = n.caller WHERE n.tree = ?2"
+void site_counts_add_stored(struct site_counts *counts, int64_t tree)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct tree_record record = tree_load(store_connection(counts->store), tree, &arena);
+
+	site_counts_add(counts, &record);
+}
 
 void site_counts_remove(struct site_counts *counts, int64_t tree)
 {
-	struct store *store = counts->store;
-	int64_t build = counts->build;
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct tree_record record = tree_load(store_connection(counts->store), tree, &arena);
 
 	site_counts_write(counts);
-	site_counts_add_stored(counts, tree);
+	note_changes(counts, &record);
 	apply(counts, -1);
-
-	store_run(store,
-		  "DELETE FROM build_site WHERE" SITES_OF_TREE ") AND inlined + refused <= 0",
-		  build, tree);
-	/* The tree may have been the only one to give a site its reason. */
-	store_run(store,
-		  "UPDATE build_site SET reason = iif(refused = 0, NULL, coalesce("
-		  " (SELECT other.reason FROM node other"
-		  "  CROSS JOIN build_tree t ON t.build = ?1 AND t.tree = other.tree"
-		  "  WHERE other.caller = build_site.body"
-		  "   AND other.il_offset = build_site.il_offset"
-		  "   AND other.reason <> ?3 AND NOT other.flags & ?4), ?3))"
-		  " WHERE" SITES_OF_TREE " AND n.reason NOT NULL)",
-		  build, tree, CACHED_REASON_ID, NODE_DISCARDED);
 }

@@ -1,7 +1,6 @@
-/* Keeps build_site equal to the sum of its build's final trees. */
+/* Keeps the tallies of store/site_rows.h equal to the sum of their build's final trees. */
 #pragma once
 
-#include "store/write/bulk.h"
 #include "store/write/trees.h"
 
 /* Set the first two fields. */
@@ -13,7 +12,7 @@ struct site_counts {
 	size_t capacity;
 };
 
-void site_counts_add(struct site_counts *counts, const struct node_record *nodes, size_t count);
+void site_counts_add(struct site_counts *counts, const struct tree_record *tree);
 void site_counts_add_stored(struct site_counts *counts, int64_t tree);
 /* Call it once the tree's row in build_tree is gone. */
 void site_counts_remove(struct site_counts *counts, int64_t tree);

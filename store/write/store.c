@@ -84,7 +84,7 @@ void store_close(struct store *store)
 	close_fd(&store->lock_fd);
 	store_forget_ids(store);
 	sweep_free(store->sweep);
-	bulk_free(&store->nodes);
+	free(store->tree_index.entries);
 	bulk_free(&store->calls);
 	pthread_mutex_destroy(&store->health_lock);
 	free(store->path);
@@ -126,7 +126,6 @@ void store_set_lag(struct store *store, int64_t lag)
 void store_release_memory(struct store *store)
 {
 	store_forget_ids(store);
-	bulk_free(&store->nodes);
 	bulk_free(&store->calls);
 	sqlite3_db_release_memory(store->sql.db);
 }

@@ -1,5 +1,7 @@
 #include "store/write/sweep.h"
 
+#include "store/tree_rows.h"
+
 #define BITMAP_IDS 4096
 
 struct sweep {
@@ -12,7 +14,23 @@ struct phase {
 	const char *next; /* the first key after ?1 */
 	const char *work; /* on the keys from ?1 to ?2 */
 	int64_t keys;	  /* in one step */
+	/* If `work` selects ids, this is done with each. */
+	void (*visit)(struct sweep *sweep, struct sql_connection *connection, int64_t id);
 };
+
+static void mark_tree(struct sweep *sweep, struct sql_connection *connection, int64_t id)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct tree_record tree = tree_load(connection, id, &arena);
+
+	sweep_keep(sweep, MARK_INSTANTIATION, tree.instantiation);
+	for (size_t i = 0; i < tree.node_count; i++)
+		sweep_keep(sweep, MARK_INSTANTIATION, tree.nodes[i].instantiation);
+	for (size_t i = 0; i < tree.tail_call_count; i++) {
+		sweep_keep(sweep, MARK_BODY, tree.tail_calls[i].caller);
+		sweep_keep(sweep, MARK_BODY, tree.tail_calls[i].callee);
+	}
+}
 
 #define NEXT(key, table) "SELECT min(" key ") FROM " table " WHERE " key " > ?1"
 #define MARK(marks, table, key, more)                                                              \
@@ -22,27 +40,23 @@ struct phase {
 
 /* mark and marked take the sweep, the number of an enum mark_set, and an id. */
 static const struct phase phases[] = {
-	{ MARK("count(mark(?3, 0, caller)), count(mark(?3, 0, callee))", "tail_call", "tree", ""),
-	  5000 },
+	{ MARK("id", "tree", "id", ""), 1000, mark_tree },
 	{ DELETE("body", "module IS NULL AND NOT marked(?3, 0, id)"
 			 " AND NOT EXISTS (SELECT 1 FROM tree WHERE root = body.id)"
-			 " AND NOT EXISTS (SELECT 1 FROM node WHERE caller = body.id)"
-			 " AND NOT EXISTS (SELECT 1 FROM node WHERE callee = body.id)"),
-	  2000 },
-	{ MARK("count(mark(?3, 1, target))", "call", "body", ""), 5000 },
-	{ MARK("count(mark(?3, 1, method))", "cpu_method", "build", " AND bucket = 0"), 1 },
+			 " AND NOT EXISTS (SELECT 1 FROM tree_index WHERE key = body.id)"),
+	  .keys = 2000 },
+	{ MARK("count(mark(?3, 1, target))", "call", "body", ""), .keys = 5000 },
+	{ MARK("count(mark(?3, 1, method))", "cpu_method", "build", " AND bucket = 0"), .keys = 1 },
 	{ DELETE("method", "NOT marked(?3, 1, id)"
 			   " AND NOT EXISTS (SELECT 1 FROM body WHERE method = method.id)"),
-	  2000 },
-	{ DELETE("type", "NOT EXISTS (SELECT 1 FROM method WHERE type = type.id)"), 2000 },
-	{ MARK("count(mark(?3, 2, instantiation))", "tree", "id", ""), 20000 },
-	{ MARK("count(mark(?3, 2, instantiation))", "node", "tree", ""), 2000 },
-	{ DELETE("instantiation", "NOT marked(?3, 2, id)"), 2000 },
+	  .keys = 2000 },
+	{ DELETE("type", "NOT EXISTS (SELECT 1 FROM method WHERE type = type.id)"), .keys = 2000 },
+	{ DELETE("instantiation", "NOT marked(?3, 2, id)"), .keys = 2000 },
 	{ DELETE("source_text", "id NOT IN (SELECT text FROM file WHERE text BETWEEN ?1 AND ?2)"),
-	  500 },
+	  .keys = 500 },
 	{ DELETE("assembly", "id NOT IN (SELECT assembly FROM module UNION"
 			     " SELECT assembly FROM type WHERE assembly NOT NULL)"),
-	  5000 },
+	  .keys = 5000 },
 };
 
 int64_t sweep_keep(struct sweep *sweep, enum mark_set set, int64_t id)
@@ -111,6 +125,13 @@ bool sweep_step(struct sweep *sweep, struct sql_connection *connection)
 		return ++sweep->phase < ARRAY_LENGTH(phases);
 	}
 	sweep->cursor = first + phase->keys - 1;
-	sql_run(connection, phase->work, SQL_VALUES(first, sweep->cursor, sql_pointer(sweep)));
+
+	AUTO_SQL struct sql *rows =
+		sql_query(connection, phase->work, first, sweep->cursor, sql_pointer(sweep));
+
+	while (sql_next(rows)) {
+		if (phase->visit)
+			phase->visit(sweep, connection, sql_integer(rows, 0));
+	}
 	return true;
 }

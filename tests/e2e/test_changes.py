@@ -12,6 +12,7 @@ import pytest
 from harness import deploys, dotnet
 from harness.daemon import Daemon, inlinewatch
 from harness.deploys import edited_copy, regression_metric
+from harness.packed_trees import run_script
 from harness.waiting import wait_for
 
 # .NET 10 may find a callee unprofitable before it sees the catch.
@@ -330,8 +331,8 @@ def test_the_gate_takes_no_comparison_from_before_the_last_write(crowded, lab):
         stack.callback(server.kill)
         writer = stack.enter_context(closing(sqlite3.connect(db, timeout=30)))
         server.cli("diff", "--fail-on", "regression")
-        writer.executescript(f"""BEGIN; UPDATE node SET reason = 3 {refusals};
-                                 UPDATE build SET refused = refused + 1; COMMIT""")
+        run_script(writer, f"""UPDATE node SET reason = 3 {refusals};
+                               UPDATE build SET refused = refused + 1""")
         server.cli("diff", "--fail-on", "regression", status=1)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from harness import dotnet
 from harness.daemon import inlinewatch
+from harness.packed_trees import run_script
 from harness.paths import PROGRAMS
 from harness.waiting import wait_for
 
@@ -116,11 +117,13 @@ def test_a_call_has_the_same_reason_from_either_side(lab):
                  if call["callee"] == "Shop.Cart.Guard(int)"]
     # Later code refuses every call again, for a reason that comes first in the alphabet.
     with contextlib.closing(sqlite3.connect(lab.db)) as database:
-        database.executescript("""
+        run_script(database, """
             INSERT INTO reason VALUES (1000, 'a later reason');
+            INSERT INTO tree SELECT id + 1000000, root, instantiation, hash, 0, 0, 0, '', x'', x''
+                FROM tree;
             INSERT INTO build_tree SELECT build, tree + 1000000, mode, osr, 1 FROM build_tree;
             INSERT INTO node SELECT tree + 1000000, ordinal, parent, depth, caller, il_offset,
-                callee, instantiation, 1000, flags FROM node WHERE reason IS NOT NULL""")
+                callee, instantiation, iif(reason, 1000, NULL), flags FROM node""")
     (after,) = [call for call in explain(lab, "Cart.Guard")["callers"]
                 if call["callsite"] == before["callsite"]]
     assert after["refused_count"] == 2 * before["refused_count"]

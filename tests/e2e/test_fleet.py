@@ -17,6 +17,7 @@ from harness import clickhouse, deploys, dotnet
 from harness.child import Child, run
 from harness.daemon import inlinewatch
 from harness.lab import Lab
+from harness.packed_trees import run_script
 from harness.paths import INLINEWATCH
 from harness.waiting import wait_for
 
@@ -266,7 +267,7 @@ def copy_history(host, lab, *statements):
             contextlib.closing(sqlite3.connect(lab.db, isolation_level=None)) as copy:
         source.backup(copy)
         for statement in statements:
-            copy.execute(statement)
+            run_script(copy, statement)
 
 
 @pytest.mark.parametrize("single", ["debian"], indirect=True)

@@ -9,6 +9,7 @@ import pytest
 from harness import promises
 from harness.churn import select
 from harness.daemon import inlinewatch
+from harness.packed_trees import run_script
 
 # Enough for several batches of the walk.
 REPEATS = 30
@@ -23,7 +24,7 @@ def database(tmp_path):
 
 def edit(database, script):
     with contextlib.closing(sqlite3.connect(database)) as connection:
-        connection.executescript(script)
+        run_script(connection, script)
 
 
 def rows(database, route, *options):

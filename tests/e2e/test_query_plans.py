@@ -24,7 +24,8 @@ TIME_INDEX_SECONDS = 10
 # These alone may be read whole. They grow with the services, builds and processes, and not with
 # the code compiled.
 SMALL = {"database_identity", "service", "service_compilations", "service_decisions", "build",
-         "deploy", "process", "gap", "reason", "assembly", "module", "sqlite_sequence"}
+         "deploy", "process", "gap", "reason", "assembly", "module", "sqlite_sequence",
+         "byte_values"}
 # It holds only the explicit implementations of interfaces, which a name is matched against.
 SMALL_INDEX = "method_explicit"
 # What the small tables may add to a request.

@@ -6,6 +6,7 @@ import struct
 from contextlib import closing
 
 from harness import dotnet
+from harness.packed_trees import run_script
 from harness.paths import PROGRAMS
 from harness.watching import socket_of
 
@@ -67,7 +68,7 @@ def edited_copy(db, folder, script):
     path = folder / "edited.db"
     with closing(sqlite3.connect(db)) as original, closing(sqlite3.connect(path)) as copy:
         original.backup(copy)
-        copy.executescript(script)
+        run_script(copy, script)
     return path
 
 

@@ -31,7 +31,7 @@ static void a_large_file_with_a_damaged_table_is_refused(void **state)
 	struct store_fixture *fixture = *state;
 	struct error error;
 
-	damage_in_large_file(fixture, "node");
+	damage_in_large_file(fixture, "tree");
 	assert_int_equal(store_open(fixture->path, &fixture->store, &error), -EBADMSG);
 	assert_non_null(strstr(error.text, "is corrupt"));
 }

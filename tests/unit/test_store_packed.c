@@ -1,0 +1,237 @@
+/* What is packed must come back the same, through C and through the views of plain SQL. */
+#include "store/node_search.h"
+#include "store/read/trees.h"
+#include "store/write/bulk.h"
+#include "tests/support/store_fixture.h"
+
+#include <sys/param.h>
+
+#define NODES_MAX 40
+#define BODIES 12
+
+static uint64_t random_bits(unsigned *seed, unsigned width)
+{
+	uint64_t bits = (uint64_t)rand_r(seed) << 31 | (uint64_t)rand_r(seed);
+
+	return bits & ((UINT64_C(1) << width) - 1);
+}
+
+static void assert_sql_reads(struct store *store, const struct packed_output *packed,
+			     const struct packed_row *rows, size_t count, size_t column)
+{
+	AUTO_FREE char *cell = packed_get_sql("?1", "?2", "n.key", column);
+	AUTO_FREE char *numbers = packed_rows_sql("?3");
+	AUTO_FREE char *statement = xasprintf("SELECT %s FROM %s n", cell, numbers);
+	AUTO_SQL struct sql *cells = store_query(store, statement, buffer_text(&packed->layout),
+						 buffer_span(&packed->bits), count);
+	size_t row = 0;
+
+	for (uint64_t number; sql_read(cells, &number); row++)
+		assert_int_equal(number, rows[row].columns[column]);
+	assert_int_equal(row, count);
+}
+
+static void any_table_comes_back(void **state)
+{
+	struct store_fixture *fixture = *state;
+	AUTO_PACKED_OUTPUT struct packed_output packed = { 0 };
+	struct packed_row rows[9];
+	struct packed table;
+
+	assert_true(store_begin(fixture->store));
+	for (unsigned round = 0; round < 200; round++) {
+		unsigned seed = round;
+		size_t count = round % (ARRAY_LENGTH(rows) + 1);
+
+		for (size_t column = 0; column < PACKED_COLUMNS_MAX; column++) {
+			unsigned width =
+				rand_r(&seed) % 3 ? rand_r(&seed) % (PACKED_BITS_MAX + 1) : 0;
+
+			for (size_t row = 0; row < count; row++)
+				rows[row].columns[column] =
+					random_bits(&seed, round % 7 ? width : 0);
+		}
+		packed_write(rows, count, &packed);
+		assert_true(packed_open(&table, buffer_span(&packed.layout),
+					buffer_span(&packed.bits), count));
+		for (size_t column = 0; column < PACKED_COLUMNS_MAX; column++) {
+			for (size_t row = 0; row < count; row++)
+				assert_int_equal(packed_get(&table, row, column),
+						 rows[row].columns[column]);
+			assert_sql_reads(fixture->store, &packed, rows, count, column);
+		}
+	}
+	assert_int_equal(store_commit(fixture->store, NULL), 0);
+}
+
+static struct tree_record random_tree(unsigned *seed, struct arena *arena)
+{
+	size_t count = rand_r(seed) % NODES_MAX;
+	struct node_record *nodes = arena_alloc(arena, count * sizeof(*nodes));
+	struct tail_call_record *call = arena_alloc(arena, sizeof(*call));
+	int64_t root = 1 + rand_r(seed) % BODIES;
+
+	for (size_t i = 0; i < count; i++) {
+		int32_t parent = rand_r(seed) % ((int)i + 2) - 1;
+		int64_t usual = parent > 0 ? nodes[parent - 1].callee : root;
+
+		nodes[i] = (struct node_record){
+			.caller = rand_r(seed) % 9 ? usual : rand_r(seed) % BODIES,
+			.callee = 1 + rand_r(seed) % BODIES,
+			.instantiation = (int64_t)random_bits(seed, rand_r(seed) % 40),
+			.reason = rand_r(seed) % 9,
+			.parent = parent,
+			.depth = rand_r(seed) % 20,
+			.il_offset = (int32_t)random_bits(seed, rand_r(seed) % 31) - 1,
+			.flags = rand_r(seed) % 256,
+		};
+	}
+	*call = (struct tail_call_record){ rand_r(seed) % BODIES, rand_r(seed) % BODIES,
+					   rand_r(seed) % 9, rand_r(seed) % 4 - 1,
+					   rand_r(seed) % 2 };
+	return (struct tree_record){ root, rand_r(seed) % 3, nodes, count, call, rand_r(seed) % 2 };
+}
+
+static void assert_stored(struct store *store, int64_t id, const struct tree_record *tree)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct tree_record loaded = tree_load(store_connection(store), id, &arena);
+	AUTO_SQL struct sql *rows = store_query(
+		store,
+		"SELECT caller, callee, instantiation, reason, ifnull(parent, -1), depth,"
+		" ifnull(il_offset, -1), flags FROM node WHERE tree = ? ORDER BY ordinal",
+		id);
+	struct node_record node;
+
+	assert_int_equal(loaded.node_count, tree->node_count);
+	for (size_t i = 0; i < tree->node_count; i++) {
+		assert_true(sql_read(rows, &node.caller, &node.callee, &node.instantiation,
+				     &node.reason, &node.parent, &node.depth, &node.il_offset,
+				     &node.flags));
+		assert_memory_equal(&node, &tree->nodes[i], sizeof(node));
+		assert_memory_equal(&loaded.nodes[i], &tree->nodes[i], sizeof(node));
+	}
+	assert_int_equal(loaded.tail_call_count, tree->tail_call_count);
+	if (tree->tail_call_count > 0)
+		assert_memory_equal(loaded.tail_calls, tree->tail_calls, sizeof(*tree->tail_calls));
+}
+
+static void assert_search_finds(struct store *store, int64_t body, unsigned roles,
+				const char *condition)
+{
+	AUTO_FREE char *statement = xasprintf(
+		"SELECT tree, ordinal FROM temp.plain WHERE %s ORDER BY tree, ordinal", condition);
+	AUTO_SQL struct sql *expected = store_query(store, statement, sql_id(body));
+	AUTO_NODE_SEARCH struct node_search search =
+		node_search_of(store_connection(store), body, roles, 0);
+
+	for (int64_t tree, ordinal; sql_read(expected, &tree, &ordinal);) {
+		assert_true(node_search_next(&search));
+		assert_int_equal(search.tree.id, tree);
+		assert_int_equal(search.ordinal, ordinal);
+	}
+	assert_false(node_search_next(&search));
+}
+
+static void assert_index_is_whole(struct store *store)
+{
+	store_write_queues(store);
+	store_run(store, "CREATE TEMP TABLE plain AS SELECT * FROM node");
+	for (int64_t body = 0; body <= BODIES; body++) {
+		assert_search_finds(store, body, AS_CALLER, "caller IS ?1");
+		assert_search_finds(store, body, AS_INLINED, "callee = ?1 AND reason IS NULL");
+		assert_search_finds(store, body, AS_CALLEE, "callee = ?1");
+	}
+	assert_int_equal(store_select(store, "SELECT count(*) FROM tree_member"
+					     " WHERE tree NOT IN (SELECT id FROM tree)"),
+			 0);
+	assert_int_equal(store_select(store, "SELECT count(*) FROM tree_member WHERE key < 0"),
+			 store_select(store, "SELECT count(*) FROM (SELECT DISTINCT tree, reason"
+					     " FROM temp.plain WHERE reason > 5)"));
+	store_run(store, "DROP TABLE temp.plain");
+}
+
+static void trees_come_and_go(void **state)
+{
+	struct store *store = ((struct store_fixture *)*state)->store;
+	unsigned seed = 1;
+	bool is_new;
+
+	assert_true(store_begin(store));
+	/* The ids cross from one block of the index to the next. */
+	store_run(store, "INSERT INTO tree VALUES (8150, 99, NULL, 0, 0, 0, 0, '', x'', x'')");
+	for (int round = 1; round <= 150; round++) {
+		AUTO_ARENA struct arena arena = { 0 };
+		const struct tree_record tree = random_tree(&seed, &arena);
+		int64_t id = store_tree(store, &tree, &is_new);
+
+		assert_int_equal(store_tree(store, &tree, &is_new), id);
+		assert_false(is_new);
+		assert_stored(store, id, &tree);
+		if (round % 3 == 0)
+			store_drop_unused_tree(store, id - rand_r(&seed) % MIN(round / 3, 20));
+		if (round % 50 == 0)
+			assert_index_is_whole(store);
+	}
+	assert_true(store_select(store, "SELECT count(DISTINCT block) = 2 FROM tree_index"));
+	assert_int_equal(store_commit(store, NULL), 0);
+}
+
+static void a_damaged_tree_is_an_error_and_not_an_answer(void **state)
+{
+	struct store_fixture *fixture = *state;
+	CLEANUP(reader_closep) struct reader *reader = NULL;
+	AUTO_ARENA struct arena arena = { 0 };
+	struct error error;
+
+	assert_true(store_begin(fixture->store));
+	store_run(fixture->store,
+		  "INSERT INTO tree VALUES (1, 1, NULL, 0, 9, 0, 0, char(9), x'01', x'')");
+	assert_int_equal(store_commit(fixture->store, NULL), 0);
+	assert_int_equal(reader_open(fixture->path, &reader, NULL), 0);
+	for (int again = 0; again < 2; again++) {
+		reader_begin(reader, 0);
+		assert_int_equal(read_tree(reader, 1, &arena).nodes.count, 0);
+		assert_true(reader_end(reader, &error) < 0);
+		assert_non_null(strstr(error.text, "malformed"));
+	}
+}
+
+static void a_known_tree_is_taken_only_while_it_is_the_same(void **state)
+{
+	struct store_fixture *fixture = *state;
+	struct fixture_process process = fixture_start(fixture, "0", "shop", 1, DAY);
+	const struct node_record node = { process.bodies[0], process.bodies[1], .depth = 1 };
+	struct compilation_record record = {
+		.tree = { .root = process.bodies[0], .nodes = &node, .node_count = 1 },
+		.time = DAY,
+		.tier = TIER_1,
+		.complete = true,
+	};
+	const struct added_compilation first = compilation_writer_add(process.writer, &record);
+
+	record.tree = (struct tree_record){ 0 };
+	record.known_tree = first.tree;
+
+	const struct added_compilation second = compilation_writer_add(process.writer, &record);
+
+	assert_true(first.is_new && !second.is_new);
+	assert_int_equal(second.tree.id, first.tree.id);
+	assert_int_equal(second.inlined, 1);
+	store_run(process.store, "UPDATE tree SET root = ?", process.bodies[2]);
+	assert_int_equal(compilation_writer_add(process.writer, &record).tree.id, 0);
+	fixture_end(&process, PROCESS_EXITED);
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM decisions"), 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STORE_TEST(any_table_comes_back),
+		STORE_TEST(trees_come_and_go),
+		STORE_TEST(a_damaged_tree_is_an_error_and_not_an_answer),
+		STORE_TEST(a_known_tree_is_taken_only_while_it_is_the_same),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
