@@ -16,6 +16,13 @@
 /* Nor while we read a trickle. So pauses add up, until this much is read or they stop a while. */
 #define PROGRESS_BYTES (4 << 20)
 #define PAUSES_APART SECOND
+/*
+ * The runtime sends each block in about ten writes, and waking for each costs more than decoding.
+ * So an emptied socket rests for a moment, unless that would hold back a very fast stream.
+ */
+#define REST (MILLISECOND / 4)
+#define RATE_PERIOD (100 * MILLISECOND)
+#define RESTING_BYTES_MAX (8 << 20) /* in that period */
 
 struct stream {
 	struct drain *drain;
@@ -27,9 +34,11 @@ struct stream {
 	unsigned polls;
 	size_t bytes_read; /* since `polls` was 0 */
 	int64_t last_poll;
+	int64_t period_start;
+	size_t period_bytes;
 };
 
-/* -EPIPE at the end of the stream. */
+/* Returns how much it read; -EPIPE at the end of the stream. */
 static int read_some(struct stream *stream)
 {
 	AUTO_MESSAGE struct message message = { .type = MESSAGE_STREAM_BYTES,
@@ -46,8 +55,9 @@ static int read_some(struct stream *stream)
 		return size < 0 && (errno == EAGAIN || errno == EINTR) ? -EAGAIN : -EPIPE;
 	buffer_advance(&message.payload, (size_t)size);
 	stream->bytes_read += (size_t)size;
+	stream->period_bytes += (size_t)size;
 	backlog_add(stream->drain->backlog, &message);
-	return 0;
+	return (int)size;
 }
 
 static void give_up(struct stream *stream, const char *cause)
@@ -60,7 +70,7 @@ static void give_up(struct stream *stream, const char *cause)
 /* Once it is shut down, there is no more than the socket holds. */
 static void read_rest(struct stream *stream)
 {
-	while (read_some(stream) == 0)
+	while (read_some(stream) > 0)
 		continue;
 }
 
@@ -99,14 +109,35 @@ static void pause_reading(struct stream *stream)
 	timer_start(&stream->pause, stream->drain->event, PAUSE_POLL, on_pause_poll, stream);
 }
 
+static bool may_rest(struct stream *stream)
+{
+	int64_t now = clock_monotonic();
+
+	if (now - stream->period_start > RATE_PERIOD) {
+		stream->period_start = now;
+		stream->period_bytes = 0;
+	}
+	return stream->period_bytes < RESTING_BYTES_MAX;
+}
+
+/* Also ends a rest. */
 static void on_readable(void *context)
 {
 	struct stream *stream = context;
 
-	if (!backlog_has_room(stream->drain->backlog, stream->target))
+	if (!backlog_has_room(stream->drain->backlog, stream->target)) {
 		pause_reading(stream);
-	else if (read_some(stream) == -EPIPE)
+		return;
+	}
+	int size = read_some(stream);
+	bool rests = size > 0 && size < READ_SIZE && may_rest(stream);
+
+	if (size == -EPIPE)
 		watch_stop(&stream->watch);
+	else
+		watch_pause(&stream->watch, rests);
+	if (rests)
+		timer_start(&stream->pause, stream->drain->event, REST, on_readable, stream);
 }
 
 void drain_begin(struct drain *drain, struct message *begin)
