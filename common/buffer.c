@@ -50,7 +50,9 @@ void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
 	if (size == 0)
 		return;
-	memcpy(buffer_reserve(buffer, size), bytes, size);
+	if (size >= buffer->capacity - buffer->size)
+		buffer_reserve(buffer, size);
+	memcpy(buffer->data + buffer->size, bytes, size);
 	buffer_advance(buffer, size);
 }
 
@@ -61,7 +63,10 @@ void buffer_add_text(struct buffer *buffer, const char *text)
 
 void buffer_add_char(struct buffer *buffer, char character)
 {
-	buffer_add(buffer, &character, 1);
+	if (buffer->capacity - buffer->size < 2)
+		buffer_reserve(buffer, 1);
+	buffer->data[buffer->size] = character;
+	buffer_advance(buffer, 1);
 }
 
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)

@@ -23,21 +23,35 @@ bool span_line(struct span *span, struct span *line)
 	return true;
 }
 
-static bool holds_zero_unit(const uint8_t *four_units)
-{
-	uint64_t word;
+typedef uint16_t eight_units __attribute__((vector_size(16)));
 
-	memcpy(&word, four_units, sizeof(word));
-	return (word - 0x0001000100010001) & ~word & 0x8000800080008000;
+/* The offset of the first zero unit in these 16 bytes, or 16. */
+static size_t find_zero_unit(const uint8_t *bytes)
+{
+	eight_units units;
+	uint64_t zeros[2];
+
+	memcpy(&units, bytes, sizeof(units));
+	units = (eight_units)(units == 0);
+	memcpy(zeros, &units, sizeof(zeros));
+	if (!(zeros[0] | zeros[1]))
+		return sizeof(units);
+	if (zeros[0])
+		return (size_t)__builtin_ctzll(le64toh(zeros[0])) / 8;
+	return 8 + (size_t)__builtin_ctzll(le64toh(zeros[1])) / 8;
 }
 
 bool span_utf16z(struct span *span, struct span *units)
 {
 	size_t at = 0;
 
-	/* Names are most of a trace's bytes, so they are passed a word at a time. */
-	while (span->size - at >= 8 && !holds_zero_unit(span->data + at))
-		at += 8;
+	/* Names are most of a trace's bytes, so they are passed eight units at a time. */
+	for (; span->size - at >= sizeof(eight_units); at += sizeof(eight_units)) {
+		size_t zero = find_zero_unit(span->data + at);
+
+		if (zero < sizeof(eight_units))
+			return span_take(span, at + zero, units) && span_skip(span, 2);
+	}
 	for (; span->size - at >= 2; at += 2) {
 		if (span->data[at] == 0 && span->data[at + 1] == 0)
 			return span_take(span, at, units) && span_skip(span, 2);

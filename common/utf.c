@@ -107,10 +107,25 @@ static uint32_t finish_utf16_character(uint16_t first, struct span *units)
 	return FIRST_SUPPLEMENTARY + ((first - HIGH_SURROGATE) << 10) + (second - LOW_SURROGATE);
 }
 
+/* Copies four units at a time while they are ASCII and not NUL. Returns the end of the copy. */
+static char *copy_ascii(struct span *units, char *end)
+{
+	const uint64_t each = 0x0001000100010001;
+	struct span rest = *units;
+	uint64_t four;
+
+	while (span_u64(&rest, &four) && !((four | (four - each)) & each * 0xff80)) {
+		for (unsigned i = 0; i < 4; i++)
+			*end++ = (char)(four >> 16 * i);
+		*units = rest;
+	}
+	return end;
+}
+
 void buffer_add_utf16(struct buffer *buffer, struct span units)
 {
 	char *start = buffer_reserve(buffer, units.size / 2 * 3);
-	char *end = start;
+	char *end = copy_ascii(&units, start);
 	uint16_t unit;
 
 	while (span_u16(&units, &unit)) {

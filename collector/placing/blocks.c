@@ -4,9 +4,18 @@
 /* Marking the blocks of every handler and loop is quadratic; no compiler's output comes near. */
 #define MARKING_STEPS_MAX (1u << 24)
 
+enum mark {
+	STARTS_INSTRUCTION = 1,
+	IS_TARGET = 2,
+	/* Only an instruction's first byte starts a block, whatever damaged branches say. */
+	STARTS_BLOCK = STARTS_INSTRUCTION | IS_TARGET,
+	STARTS_TRY = 4,
+};
+
 struct builder {
 	struct body *body;
 	uint32_t *block_at; /* by IL offset: the index plus one of the block that starts there */
+	uint8_t *marks;	    /* by IL offset: enum mark */
 	uint32_t *edges;
 	size_t edge_count;
 	size_t edge_capacity;
@@ -27,51 +36,51 @@ static bool ends_block(const struct il_instruction *instruction)
 static void mark_starts(struct builder *builder)
 {
 	const struct il_body *il = &builder->body->il;
-	uint32_t *starts = builder->block_at;
+	uint8_t *marks = builder->marks;
 	struct il_instruction instruction;
 
-	starts[0] = 1;
+	marks[0] |= IS_TARGET;
 	for (uint32_t at = 0; il_decode(il->code, at, &instruction); at = instruction.next) {
 		enum il_flow flow = instruction.info->flow;
 
+		marks[at] |= STARTS_INSTRUCTION;
 		if (!ends_block(&instruction))
 			continue;
-		starts[instruction.next] = 1;
+		marks[instruction.next] |= IS_TARGET;
 		if (instruction.opcode == IL_SWITCH) {
 			for (uint32_t i = 0; i < instruction.n_targets; i++)
-				starts[il_switch_target(&instruction, i)] = 1;
+				marks[il_switch_target(&instruction, i)] |= IS_TARGET;
 		} else if (flow == FLOW_BRANCH || flow == FLOW_CONDITIONAL) {
-			starts[instruction.target] = 1;
+			marks[instruction.target] |= IS_TARGET;
 		}
 	}
 	for (uint32_t i = 0; i < il->n_handlers; i++) {
 		struct il_handler handler = il_body_handler(il, i);
 
-		starts[handler.try_offset] = 1;
-		starts[handler.handler_offset] = 1;
-		starts[handler.filter_offset] = 1;
+		marks[handler.try_offset] |= IS_TARGET | STARTS_TRY;
+		marks[handler.handler_offset] |= IS_TARGET;
+		marks[handler.filter_offset] |= IS_TARGET;
 	}
 }
 
-/* Only an instruction's first byte starts a block, whatever damaged branches say. */
+static bool starts_block(const struct builder *builder, uint32_t offset)
+{
+	return (builder->marks[offset] & STARTS_BLOCK) == STARTS_BLOCK;
+}
+
 static void number_blocks(struct domain *domain, struct builder *builder)
 {
 	struct body *body = builder->body;
 	uint32_t size = (uint32_t)body->il.code.size;
-	struct il_instruction instruction;
 	uint32_t count = 0;
 
-	for (uint32_t at = 0; il_decode(body->il.code, at, &instruction); at = instruction.next) {
-		if (builder->block_at[at])
-			builder->block_at[at] = ++count;
-		for (uint32_t inside = at + 1; inside < instruction.next; inside++)
-			builder->block_at[inside] = 0;
-	}
-	builder->block_at[size] = 0;
+	for (uint32_t at = 0; at < size; at++)
+		count += starts_block(builder, at);
 	body->block_count = count;
 	body->blocks = arena_alloc(&domain->arena, count * sizeof(struct block));
 	for (uint32_t at = size, end = size; at-- > 0;) {
-		if (builder->block_at[at]) {
+		if (starts_block(builder, at)) {
+			builder->block_at[at] = count;
 			body->blocks[--count] = (struct block){ .start = at, .end = end };
 			end = at;
 		}
@@ -102,10 +111,12 @@ static void add_handler_edges(struct builder *builder, const struct block *block
 
 static void add_successors(struct builder *builder, struct block *block)
 {
-	struct il_instruction last = { .next = block->start };
+	struct il_instruction last;
+	uint32_t at = block->end - 1;
 
-	while (last.next < block->end && il_decode(builder->body->il.code, last.next, &last))
-		continue;
+	while (!(builder->marks[at] & STARTS_INSTRUCTION))
+		at--;
+	il_decode(builder->body->il.code, at, &last);
 	enum il_flow flow = last.info ? last.info->flow : FLOW_RETURN;
 
 	if (last.opcode == IL_SWITCH) {
@@ -205,8 +216,9 @@ static void flag_side_paths(struct body *body)
 
 void body_find_blocks(struct domain *domain, struct body *body)
 {
-	AUTO_FREE uint32_t *block_at = xcalloc(body->il.code.size + 1, sizeof(uint32_t));
-	struct builder builder = { .body = body, .block_at = block_at };
+	size_t offsets = body->il.code.size + 1;
+	AUTO_FREE uint32_t *block_at = xcalloc(offsets, sizeof(uint32_t) + sizeof(uint8_t));
+	struct builder builder = { body, block_at, .marks = (uint8_t *)(block_at + offsets) };
 
 	mark_starts(&builder);
 	number_blocks(domain, &builder);
@@ -214,7 +226,8 @@ void body_find_blocks(struct domain *domain, struct body *body)
 		struct block *block = &body->blocks[i];
 
 		block->first_edge = (uint32_t)builder.edge_count;
-		add_handler_edges(&builder, block);
+		if (builder.marks[block->start] & STARTS_TRY)
+			add_handler_edges(&builder, block);
 		block->first_successor = (uint32_t)builder.edge_count;
 		add_successors(&builder, block);
 		block->edge_end = (uint32_t)builder.edge_count;

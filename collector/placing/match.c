@@ -61,17 +61,39 @@ static struct module *module_near(const struct planned_call *site)
 	return site->caller->type->module;
 }
 
+static bool is_body_of(const struct method *method, uint32_t row)
+{
+	return metadata_token(module_metadata(method->type->module), row, COL_METHOD_IMPL_BODY) ==
+	       method->public.token;
+}
+
+/* A number type has hundreds of such rows. */
+static struct token_range implementations_of(struct method *method)
+{
+	struct token_range *rows = &method->implementations;
+
+	if (method->has_implementations)
+		return *rows;
+	method->has_implementations = true;
+	*rows = metadata_find(module_metadata(method->type->module), TABLE_METHOD_IMPL,
+			      COL_METHOD_IMPL_TYPE, method->type->token);
+	while (rows->first < rows->end && !is_body_of(method, rows->first))
+		rows->first++;
+	while (rows->first < rows->end && !is_body_of(method, rows->end - 1))
+		rows->end--;
+	return *rows;
+}
+
 /* Whether a MethodImpl row ties the method to this slot, or if that is NULL, to any. */
-static bool explicitly_implements(struct domain *domain, const struct method *method,
+static bool explicitly_implements(struct domain *domain, struct method *method,
 				  const struct method *slot)
 {
 	struct module *module = method->type->module;
 	const struct metadata *metadata = module_metadata(module);
-	struct token_range rows = metadata_find(metadata, TABLE_METHOD_IMPL, COL_METHOD_IMPL_TYPE,
-						method->type->token);
+	struct token_range rows = implementations_of(method);
 
 	for (uint32_t row = rows.first; row < rows.end; row++) {
-		if (metadata_token(metadata, row, COL_METHOD_IMPL_BODY) != method->public.token)
+		if (!is_body_of(method, row))
 			continue;
 		const struct operand *declaration = operand_of_token(
 			domain, module, metadata_token(metadata, row, COL_METHOD_IMPL_DECLARATION));
@@ -156,7 +178,7 @@ static int override_cost(const struct matcher *matcher, const struct planned_cal
 	    slot->shape.has_this != callee->has_this ||
 	    (!named_after && !(callee->other_calls & CALL_VIRTUAL)))
 		return COST_NO_MATCH;
-	const struct method *method = reported_find(domain, callee, module_near(site));
+	struct method *method = reported_find(domain, callee, module_near(site));
 
 	if (!method->type || !slot->type)
 		return named_after ? COST_UNRESOLVED_OVERRIDE : COST_NO_MATCH;
@@ -231,7 +253,7 @@ bool match_widen(const struct matcher *matcher, struct reported_method *callee)
 	if (callee->widened || callee->nameless)
 		return false;
 	callee->widened = true;
-	const struct method *method = reported_find(matcher->domain, callee, NULL);
+	struct method *method = reported_find(matcher->domain, callee, NULL);
 
 	if (!method->type || !explicitly_implements(matcher->domain, method, NULL))
 		return false;

@@ -27,6 +27,10 @@ struct method {
 	struct operand *operand; /* its MethodDef as an operand */
 	const struct rule *rule; /* see intrinsics.c */
 	void *plan;		 /* with no type arguments and no known values */
+	/* The MethodImpl rows from the first to the last that have it as their body. See match.c.
+	 */
+	struct token_range implementations;
+	bool has_implementations; /* they have been looked for */
 	uint32_t mark;
 	uint32_t marked_calls;
 };

@@ -37,7 +37,7 @@ static bool take_part(struct span bytes, size_t size, struct il_body *body, stru
 }
 
 /* For structures whose size is already checked. */
-static uint32_t next_field(struct span *in, size_t size)
+static inline uint32_t next_field(struct span *in, size_t size)
 {
 	uint64_t value;
 
@@ -182,23 +182,32 @@ static bool read_opcode(struct span *in, struct il_instruction *instruction)
 
 static bool read_raw_operand(struct span *in, enum il_operand operand, uint64_t *raw)
 {
-	switch (operand) {
-	case OPERAND_NONE:
-		*raw = 0;
-		return true;
-	case OPERAND_INT8:
-	case OPERAND_UINT8:
-	case OPERAND_VARIABLE8:
-	case OPERAND_BRANCH8:
-		return span_number(in, 1, raw);
-	case OPERAND_VARIABLE16:
-		return span_number(in, 2, raw);
-	case OPERAND_INT64:
-	case OPERAND_FLOAT64:
-		return span_number(in, 8, raw);
-	default:
-		return span_number(in, 4, raw);
-	}
+	static const uint8_t sizes[] = {
+		[OPERAND_INT8] = 1,
+		[OPERAND_UINT8] = 1,
+		[OPERAND_INT32] = 4,
+		[OPERAND_INT64] = 8,
+		[OPERAND_FLOAT32] = 4,
+		[OPERAND_FLOAT64] = 8,
+		[OPERAND_VARIABLE8] = 1,
+		[OPERAND_VARIABLE16] = 2,
+		[OPERAND_BRANCH8] = 1,
+		[OPERAND_BRANCH32] = 4,
+		[OPERAND_SWITCH... OPERAND_TOKEN] = 4,
+	};
+	static const uint64_t masks[] = {
+		[1] = UINT8_MAX,
+		[2] = UINT16_MAX,
+		[4] = UINT32_MAX,
+		[8] = UINT64_MAX,
+	};
+	size_t size = sizes[operand];
+	struct span ahead = *in;
+
+	if (!span_u64(&ahead, raw))
+		return span_number(in, size, raw);
+	*raw &= masks[size];
+	return span_skip(in, size);
 }
 
 static int64_t sign_extend(uint64_t raw, unsigned bits)
@@ -266,6 +275,12 @@ bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret)
 		return false;
 	ret->next = (uint32_t)(code.size - in.size);
 
+	if (ret->info->operand == OPERAND_NONE)
+		return true;
+	if (il_has_token(ret)) {
+		ret->token = (uint32_t)raw;
+		return true;
+	}
 	switch (ret->info->operand) {
 	case OPERAND_BRANCH8:
 		return set_target(code, sign_extend(raw, 8), ret);
@@ -286,10 +301,7 @@ bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret)
 		memcpy(&ret->real, &raw, sizeof(ret->real));
 		break;
 	default:
-		if (il_has_token(ret))
-			ret->token = (uint32_t)raw;
-		else
-			ret->integer = (int64_t)raw;
+		ret->integer = (int64_t)raw;
 	}
 	return true;
 }

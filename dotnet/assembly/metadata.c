@@ -72,7 +72,7 @@ bool metadata_has(const struct metadata *md, enum metadata_table table, uint32_t
 	return token_table(token) == table && exists(md, token);
 }
 
-static uint32_t cell(const struct table_layout *table, uint32_t row, unsigned column)
+static inline uint32_t cell(const struct table_layout *table, uint32_t row, unsigned column)
 {
 	return table_cell(table, table->rows + (size_t)(row - 1) * table->row_size, column);
 }
@@ -159,17 +159,13 @@ struct token_range metadata_list(const struct metadata *md, uint32_t token, unsi
 static uint32_t lower_bound(const struct table_layout *table, unsigned column, uint32_t value)
 {
 	uint32_t low = 1;
-	uint32_t high = table->n_rows + 1;
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (cell(table, middle, column) < value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (table->n_rows == 0)
+		return low;
+	/* In this form it needs no branch on the comparison, which no processor could predict. */
+	for (uint32_t count = table->n_rows; count > 1; count -= count / 2)
+		low += cell(table, low + count / 2 - 1, column) < value ? count / 2 : 0;
+	return low + (cell(table, low, column) < value);
 }
 
 uint32_t metadata_list_owner(const struct metadata *md, enum metadata_table table, unsigned column,

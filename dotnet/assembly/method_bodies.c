@@ -24,10 +24,24 @@ void method_bodies_free(struct method_bodies *bodies)
 
 DEFINE_CLEANUP(struct method_bodies *, method_bodies_free)
 
-static int compare_addresses(const void *a, const void *b)
+/* A radix sort: a large assembly has 100,000 bodies, and is opened for each process. */
+static void sort_addresses(struct body_address *addresses, size_t count)
 {
-	return COMPARE(((const struct body_address *)a)->rva,
-		       ((const struct body_address *)b)->rva);
+	AUTO_FREE struct body_address *spare = xmalloc(count * sizeof(*spare));
+
+	/* The passes are even in number, so the last one ends in `addresses`. */
+	for (unsigned pass = 0; pass < sizeof(uint32_t); pass++) {
+		const struct body_address *from = pass % 2 ? spare : addresses;
+		struct body_address *to = pass % 2 ? addresses : spare;
+		uint32_t starts[UINT8_MAX + 2] = { 0 };
+
+		for (size_t i = 0; i < count; i++)
+			starts[(uint8_t)(from[i].rva >> 8 * pass) + 1]++;
+		for (size_t digit = 0; digit < UINT8_MAX; digit++)
+			starts[digit + 1] += starts[digit];
+		for (size_t i = 0; i < count; i++)
+			to[starts[(uint8_t)(from[i].rva >> 8 * pass)]++] = from[i];
+	}
 }
 
 static size_t list_addresses(const struct metadata *md, struct body_address *addresses)
@@ -42,7 +56,7 @@ static size_t list_addresses(const struct metadata *md, struct body_address *add
 		if (rva != 0 && (flags & METHOD_IMPL_CODE_TYPE) == 0)
 			addresses[count++] = (struct body_address){ rva, token_row(method) };
 	}
-	qsort(addresses, count, sizeof(*addresses), compare_addresses);
+	sort_addresses(addresses, count);
 	return count;
 }
 

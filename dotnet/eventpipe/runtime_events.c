@@ -60,6 +60,16 @@ static bool read_name(struct span *in, struct event_method_name *name)
 	       span_take(&start, start.size - in->size, &name->whole);
 }
 
+/* Mostly it is the root, and comparing is faster than looking for the ends of three texts. */
+static bool read_caller(struct span *in, const struct event_method_name *root,
+			struct event_method_name *caller)
+{
+	if (!span_starts_with(*in, root->whole))
+		return read_name(in, caller);
+	*caller = *root;
+	return span_skip(in, root->whole.size);
+}
+
 static bool read_boolean(struct span *in, bool *value)
 {
 	uint32_t word;
@@ -82,7 +92,8 @@ static bool decode_inlining(struct span in, bool succeeded, struct inlining_even
 	inlining->succeeded = succeeded;
 	inlining->fail_always = false;
 	inlining->reason = span_of(in.data, 0);
-	if (!read_name(&in, &inlining->root) || !read_name(&in, &inlining->inliner) ||
+	if (!read_name(&in, &inlining->root) ||
+	    !read_caller(&in, &inlining->root, &inlining->inliner) ||
 	    !read_name(&in, &inlining->inlinee))
 		return false;
 	return succeeded ||
@@ -94,7 +105,7 @@ static bool decode_tail_call(struct span in, bool succeeded, struct tail_call_ev
 	call->succeeded = succeeded;
 	call->type = TAIL_CALL_TYPE_OPTIMIZED;
 	call->reason = span_of(in.data, 0);
-	if (!read_name(&in, &call->root) || !read_name(&in, &call->caller) ||
+	if (!read_name(&in, &call->root) || !read_caller(&in, &call->root, &call->caller) ||
 	    !read_name(&in, &call->callee) || !read_boolean(&in, &call->prefixed))
 		return false;
 	return succeeded ? span_u32(&in, &call->type) : span_utf16z(&in, &call->reason);

@@ -77,6 +77,31 @@ static void utf16_becomes_valid_utf8(void **state)
 	assert_true(span_equal(buffer_span(&units), BYTES("\xe9\0\x3d\xd8\x00\xde")));
 }
 
+static void utf16_leaves_ascii_at_every_position(void **state)
+{
+	static const char ascii[] = "abcdefghijkl";
+	static const struct {
+		uint16_t unit;
+		const char *text;
+	} others[] = { { 0, REPLACEMENT }, { 0x80, "\xc2\x80" }, { 0x141, "Ł" }, { 0x7f, "\x7f" } };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(others); i++) {
+		for (int at = 0; ascii[at]; at++) {
+			AUTO_FREE char *expected =
+				xasprintf("%.*s%s%s", at, ascii, others[i].text, ascii + at + 1);
+			AUTO_BUFFER struct buffer units = { 0 };
+			AUTO_BUFFER struct buffer text = { 0 };
+
+			for (int j = 0; ascii[j]; j++)
+				buffer_add_u16(&units,
+					       j == at ? others[i].unit : (uint8_t)ascii[j]);
+			buffer_add_utf16(&text, buffer_span(&units));
+			assert_string_equal(text.data, expected);
+		}
+	}
+}
+
 static void malformed_utf8_is_recognised(void **state)
 {
 	static const char *const malformed[] = { "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80",
@@ -253,6 +278,7 @@ int main(void)
 		cmocka_unit_test(varints_are_leb128),
 		cmocka_unit_test(utf16_terminator_is_found_at_every_position),
 		cmocka_unit_test(utf16_becomes_valid_utf8),
+		cmocka_unit_test(utf16_leaves_ascii_at_every_position),
 		cmocka_unit_test(malformed_utf8_is_recognised),
 		cmocka_unit_test(printable_text_cannot_steer_a_terminal),
 		cmocka_unit_test(long_errors_are_cut_between_characters),

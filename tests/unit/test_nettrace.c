@@ -91,7 +91,7 @@ static void build_random_stream(unsigned seed, struct buffer *stream, struct buf
 
 	build_start(stream);
 	for (int block = 0; block < 4; block++) {
-		struct built_event events[6];
+		struct built_event events[6] = { 0 };
 		size_t count = (size_t)rand_r(&seed) % (ARRAY_LENGTH(events) + 1);
 
 		for (size_t i = 0; i < count; i++) {
