@@ -32,9 +32,18 @@ struct module {
 	bool ignores_native_code; /* the runtime said that it uses no precompiled code of it */
 	bool was_read;
 	uint8_t hash[ASSEMBLY_HASH_SIZE]; /* if it was read */
+	uint64_t bit;			  /* each of the first 64 to be read has its own; else 0 */
 	struct assembly_file *file;
 	struct module *same_name;
 	void ***slots[SLOT_TABLES];
+};
+
+/* See recall.c. */
+struct recall_state {
+	uint64_t era;
+	struct basis *basis;
+	size_t basis_count; /* of the readings that it covers */
+	uint64_t stamp;	    /* stands for the modules as they are now */
 };
 
 struct domain {
@@ -48,6 +57,12 @@ struct domain {
 	struct map bindings; /* by the runtime's module id */
 	struct text_list folders;
 	bool stale; /* a module has come or gone that changes what some reference means */
+	/* Each module as it was first read, and as it was found unusable. */
+	struct module **readings;
+	size_t reading_count;
+	size_t reading_capacity;
+	bool modules_changed; /* since recall.stamp was given */
+	struct recall_state recall;
 
 	/* All that follows is dropped by a trim. */
 	struct arena arena;
@@ -88,6 +103,7 @@ static inline bool domain_is_exhausted(const struct domain *domain)
 	return domain->effort > EFFORT_MAX || domain->scratch.size > SCRATCH_BYTES_MAX;
 }
 
+struct domain *placer_domain(struct placer *placer);
 void domain_free(struct domain *domain);
 void domain_trim(struct domain *domain);
 size_t domain_memory(const struct domain *domain);

@@ -31,9 +31,19 @@ static void grow(struct memo *memo)
 	free(old.entries);
 }
 
+static uint64_t hash_of(const void *key, size_t size)
+{
+	return hash_fast(key, size) ?: 1;
+}
+
+void *memo_find(const struct memo *memo, const void *key, size_t size)
+{
+	return memo->count > 0 ? probe(memo, hash_of(key, size))->value : NULL;
+}
+
 void **memo_slot(struct memo *memo, const void *key, size_t size)
 {
-	uint64_t hash = hash_fast(key, size) ?: 1;
+	uint64_t hash = hash_of(key, size);
 
 	if (4 * memo->count >= 3 * memo->capacity)
 		grow(memo);

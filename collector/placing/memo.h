@@ -16,5 +16,7 @@ struct memo {
 
 /* The key's pointer, NULL at first. The place is valid until the next call. */
 void **memo_slot(struct memo *memo, const void *key, size_t size) NEVER_NULL;
+/* The key's pointer, or NULL. It adds nothing. */
+void *memo_find(const struct memo *memo, const void *key, size_t size);
 size_t memo_memory(const struct memo *memo);
 void memo_free(struct memo *memo);

@@ -90,6 +90,7 @@ static struct module *add_module(struct domain *domain, const char *path,
 		domain->stale |= name->asked || name->modules->was_read;
 		modules_note_folder(domain, path);
 	}
+	domain->modules_changed = true;
 	ARRAY_APPEND(domain->modules, domain->module_count, domain->module_capacity, module);
 	return module;
 }
@@ -115,6 +116,7 @@ static void raise_presence(struct domain *domain, struct module *module, enum pr
 	bool has_rival = modules_have_namesakes(domain, module);
 
 	domain->stale |= has_rival || module->presence == PRESENCE_UNLOADED;
+	domain->modules_changed = true;
 	module->presence = presence;
 }
 
@@ -157,13 +159,22 @@ bool module_is_verified(const struct module *module)
 	return memcmp(module->pdb_id, no_pdb_id, GUID_SIZE) != 0;
 }
 
+static void note_reading(struct domain *domain, struct module *module)
+{
+	ARRAY_APPEND(domain->readings, domain->reading_count, domain->reading_capacity, module);
+}
+
 void module_reject(struct domain *domain, struct module *module, const char *cause)
 {
 	if (module->unusable)
 		return;
 	module->unusable = true;
 	domain->stale |= module->public.assembly != NULL;
-	if (domain->hooks.unusable && module->presence != PRESENCE_PROBED)
+	if (module->presence == PRESENCE_PROBED)
+		return;
+	domain->modules_changed = true;
+	note_reading(domain, module);
+	if (domain->hooks.unusable)
 		domain->hooks.unusable(domain->hooks.context, module->public.path, cause);
 }
 
@@ -217,6 +228,10 @@ bool module_read(struct domain *domain, struct module *module)
 	}
 	module->public.assembly = assembly;
 	module->is_core_library = text_equal(assembly->name, CORE_LIBRARY);
+	if (!module->was_read) {
+		module->bit = domain->reading_count < 64 ? UINT64_C(1) << domain->reading_count : 0;
+		note_reading(domain, module);
+	}
 	module->was_read = true;
 	memcpy(module->hash, assembly->hash, sizeof(module->hash));
 	return true;
@@ -312,7 +327,15 @@ void modules_note_unload(struct domain *domain, uint64_t module_id)
 	/* Any of those events may name a type of the core library. */
 	if (module && module->loads == 0 && !is_named_as_core_library(module))
 		module->presence = PRESENCE_UNLOADED;
+	domain->modules_changed = true;
 	binding->reported = false;
+}
+
+struct module *modules_named(const struct domain *domain, const char *name)
+{
+	const struct module_name *entry = map_find_text(&domain->module_names, name);
+
+	return entry ? entry->modules : NULL;
 }
 
 bool modules_share_folder(const struct module *a, const struct module *b)
@@ -475,6 +498,7 @@ void modules_free(struct domain *domain)
 		free(module);
 	}
 	free(domain->modules);
+	free(domain->readings);
 	map_free(&domain->module_names);
 	map_free(&domain->bindings);
 	text_list_free(&domain->folders);

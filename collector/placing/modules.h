@@ -27,6 +27,8 @@ void module_reject(struct domain *domain, struct module *module, const char *cau
 /* Whether the runtime gave a PDB id, which reading has checked. */
 bool module_is_verified(const struct module *module);
 
+/* The first module of this `name`, which leads to the others by `same_name`; or NULL. */
+struct module *modules_named(const struct domain *domain, const char *name);
 bool modules_share_folder(const struct module *a, const struct module *b);
 bool modules_have_namesakes(struct domain *domain, const struct module *module);
 /* Reads the other loaded assemblies of this one's name. False if one of them is unusable. */

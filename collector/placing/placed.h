@@ -83,6 +83,8 @@ struct placed_compilation {
 	struct code_method *root;
 	const char *instantiation; /* an argument that the events do not reveal is "?" */
 	uint64_t method_id;
+	uint64_t module_id;   /* the runtime's, of the root; 0 if both start and end were missed */
+	uint64_t fingerprint; /* a hash_fast of all that its events give to placing */
 	uint64_t thread;
 	uint64_t started_ticks; /* 0 if the start was missed */
 	uint64_t ended_ticks;	/* of its last event */

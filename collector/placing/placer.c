@@ -5,6 +5,7 @@
 #include "collector/placing/modules.h"
 #include "collector/placing/placement.h"
 #include "collector/placing/root.h"
+#include "common/hash.h"
 
 /* The runtime can start a compilation inside another, to run a static constructor or resolver. */
 #define NESTING_MAX 4
@@ -21,12 +22,12 @@ struct kept_event {
 	uint32_t tail_call_type;
 	bool is_tail_call;
 	bool succeeded;
-	bool flag; /* fail_always, or prefixed */
+	bool flag;	 /* fail_always, or prefixed */
+	uint8_t padding; /* named, so that it is zero in a fingerprint */
 };
 
 struct open_compilation {
 	struct placed_compilation facts;
-	uint64_t module_id;
 	uint32_t token;
 	uint32_t report_count;
 	uint32_t tail_call_count;
@@ -54,6 +55,11 @@ struct placer *placer_new(struct assembly_cache *cache, const struct placer_hook
 	placer->domain.cache = cache;
 	placer->domain.hooks = *hooks;
 	return placer;
+}
+
+struct domain *placer_domain(struct placer *placer)
+{
+	return &placer->domain;
 }
 
 static void close_innermost(struct placer *placer, struct compiling_thread *thread)
@@ -162,7 +168,7 @@ static bool set_root(struct domain *domain, const struct root_query *query,
 	return is_thunk;
 }
 
-static void yield(struct domain *domain, struct open_compilation *open)
+static void place(struct domain *domain, struct open_compilation *open)
 {
 	struct placed_compilation *facts = &open->facts;
 	struct arena *scratch = &domain->scratch;
@@ -179,7 +185,7 @@ static void yield(struct domain *domain, struct open_compilation *open)
 		arena_alloc(scratch, open->tail_call_count * sizeof(*tail_calls));
 	struct placed_decision *decisions =
 		arena_alloc(scratch, open->report_count * sizeof(*decisions));
-	struct root_query query = { reported_method(domain, root_name(open)), open->module_id,
+	struct root_query query = { reported_method(domain, root_name(open)), open->facts.module_id,
 				    open->token, facts->il_size };
 	struct placement placement = { .root_name = query.name,
 				       .tier = facts->tier,
@@ -202,6 +208,23 @@ static void yield(struct domain *domain, struct open_compilation *open)
 		tail_calls[i] = place_tail_call(domain, &placement, &tail_events[i]);
 	facts->tail_calls = tail_calls;
 	domain->hooks.compiled(domain->hooks.context, facts);
+}
+
+static uint64_t fingerprint_of(const struct open_compilation *open)
+{
+	const uint64_t parts[] = { hash_fast(open->kept.data, open->kept.size), open->token,
+				   open->facts.il_size, open->facts.tier };
+
+	return hash_fast(parts, sizeof(parts));
+}
+
+static void yield(struct domain *domain, struct open_compilation *open)
+{
+	const struct placer_hooks *hooks = &domain->hooks;
+
+	open->facts.fingerprint = fingerprint_of(open);
+	if (!hooks->repeated || !hooks->repeated(hooks->context, &open->facts))
+		place(domain, open);
 }
 
 /* For a compilation whose end will not come: it was lost, or the JIT failed. */
@@ -275,7 +298,7 @@ static void start_compilation(struct placer *placer, struct compiling_thread *th
 		abandon_innermost(placer, thread);
 	struct open_compilation *open = open_compilation(placer, thread, event->name.whole);
 
-	open->module_id = event->module_id;
+	open->facts.module_id = event->module_id;
 	open->token = event->token;
 	open->facts.method_id = event->method_id;
 	open->facts.il_size = event->il_size;
@@ -291,7 +314,7 @@ static void end_compilation(struct placer *placer, struct compiling_thread *thre
 	/* Instantiations of a generic method share a name: this end may be of another one. */
 	if (open->facts.method_id != 0 && open->facts.method_id != event->method_id)
 		open->facts.complete = false;
-	open->module_id = event->module_id;
+	open->facts.module_id = event->module_id;
 	open->token = event->token;
 	open->facts.method_id = event->method_id;
 	open->facts.ended_ticks = ticks;
@@ -323,7 +346,9 @@ static void keep_event(struct placer *placer, struct compiling_thread *thread, u
 		open->facts.complete = false;
 		return;
 	}
-	kept.caller_size = span_equal(texts.caller, texts.root) ? 0 : (uint32_t)texts.caller.size;
+	/* The decoder gives equal names as one span. */
+	if (texts.caller.data != texts.root.data && !span_equal(texts.caller, texts.root))
+		kept.caller_size = (uint32_t)texts.caller.size;
 	kept.callee_size = (uint32_t)texts.callee.size;
 	kept.reason_size = (uint32_t)texts.reason.size;
 	buffer_add(&open->kept, &kept, sizeof(kept));

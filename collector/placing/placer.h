@@ -21,6 +21,11 @@ struct placer_hooks {
 	 * placer_add_file. May be NULL.
 	 */
 	void (*find_files)(void *context);
+	/*
+	 * Comes before placing, so the compilation has only what its events say: no root, decisions
+	 * or tail calls. If it returns true, it is not placed. May be NULL.
+	 */
+	bool (*repeated)(void *context, const struct placed_compilation *compilation);
 	void *context;
 };
 

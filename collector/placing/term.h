@@ -36,6 +36,7 @@ struct term {
 	uint32_t token;
 	size_t modules_known;	 /* their number plus one, when it was last looked up */
 	struct type *definition; /* see term_definition */
+	uint64_t absent_from;	 /* the bits of the modules that are known not to define it */
 
 	uint32_t count;
 	struct term *arguments[];

@@ -149,7 +149,8 @@ static uint32_t find_dotted(const struct assembly *assembly, uint32_t enclosing,
 
 struct type *type_in_module(struct domain *domain, struct module *module, const struct term *term)
 {
-	if (term->kind != TERM_NAMED || strlen(term->generic->name) > TYPE_NAME_MAX)
+	if (term->kind != TERM_NAMED || term->generic->absent_from & module->bit ||
+	    strlen(term->generic->name) > TYPE_NAME_MAX)
 		return NULL;
 	char copy[TYPE_NAME_MAX + 1];
 	char *rest = memcpy(copy, term->generic->name, strlen(term->generic->name) + 1);
@@ -158,7 +159,10 @@ struct type *type_in_module(struct domain *domain, struct module *module, const 
 	do {
 		token = find_dotted(module->public.assembly, token, strsep(&rest, "+"));
 	} while (token && rest);
-	return token ? type_of_token(domain, module, token) : NULL;
+	if (token)
+		return type_of_token(domain, module, token);
+	term->generic->absent_from |= module->bit;
+	return NULL;
 }
 
 static struct type *search_modules_in_memory(struct domain *domain, const struct term *term)
