@@ -2,6 +2,7 @@
 -- later step of migration/format_2.c.
 
 -- Each time that a build became its service's latest. store/write/deploys.c keeps it.
+-- A row stays when retention removes its build, which is then in kept_build.
 CREATE TABLE deploy (
 	id INTEGER PRIMARY KEY AUTOINCREMENT,
 	service INTEGER NOT NULL,
@@ -10,7 +11,8 @@ CREATE TABLE deploy (
 	previous INTEGER, -- the build that it replaced, which retention may have removed
 	process INTEGER, -- the one that shows it; without that one, the row stands as it is
 	rollback INTEGER NOT NULL DEFAULT 0,
-	announced INTEGER NOT NULL DEFAULT 0 -- its first regression is in the journal
+	announced INTEGER NOT NULL DEFAULT 0, -- its first regression is in the journal
+	after_unknown INTEGER NOT NULL DEFAULT 0 -- deploys just before it may have been forgotten
 ) STRICT;
 CREATE INDEX deploy_by_service ON deploy (service, time);
 CREATE INDEX deploy_by_build ON deploy (build, time);
@@ -29,6 +31,30 @@ SELECT service, last_started, id FROM build b WHERE last_started > first_seen
 AND NOT EXISTS (SELECT 1 FROM process WHERE build = b.id AND started = b.last_started)
 AND NOT EXISTS (SELECT 1 FROM build o WHERE o.service = b.service AND o.id != b.id
 	AND b.last_started BETWEEN o.first_seen AND o.last_seen);
+
+-- The builds whose verdicts are in site_history. store/retention/history.c keeps both tables.
+CREATE TABLE kept_build (
+	id INTEGER PRIMARY KEY,
+	service INTEGER NOT NULL,
+	hash TEXT NOT NULL,
+	label TEXT,
+	modes INTEGER NOT NULL, -- a bit for each mode in which it ran
+	had_gaps INTEGER NOT NULL,
+	compilations INTEGER NOT NULL, -- it has to be kept anew if the build has had more since
+	kept_through INTEGER -- a caller, while the keeping is under way
+) STRICT;
+CREATE INDEX kept_build_by_service ON kept_build (service);
+
+CREATE TABLE site_history (
+	id INTEGER PRIMARY KEY,
+	service INTEGER NOT NULL,
+	caller INTEGER NOT NULL, -- method
+	target INTEGER NOT NULL, -- method
+	nth INTEGER NOT NULL,
+	changes BLOB NOT NULL, -- packed by store/site_history.c
+	UNIQUE (service, caller, target, nth)
+) STRICT;
+ALTER TABLE service ADD COLUMN history_bytes INTEGER NOT NULL DEFAULT 0; -- an estimate
 
 -- Every label that a build has had. build.label is the newest.
 CREATE TABLE build_label (

@@ -109,6 +109,43 @@ int reader_open(const char *path, struct reader **reader, struct error *error)
 	return 0;
 }
 
+static void fail_lender(void *context)
+{
+	struct sql_connection *lender = context;
+
+	if (!lender->halted)
+		lender->on_error(lender->owner);
+	lender->halted = true;
+}
+
+struct reader *reader_borrow(struct sql_connection *lender)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->sql = (struct sql_connection){
+		.db = lender->db, .halted = lender->halted, .on_error = fail_lender, .owner = lender
+	};
+	return reader;
+}
+
+static void forget_rows(struct reader *reader)
+{
+	for (size_t i = 0; i < ROW_CACHE_COUNT; i++)
+		map_free(&reader->caches[i]);
+	reader->recent_bodies = NULL;
+	reader->calls_read = 0;
+	arena_free(&reader->sql.arena);
+}
+
+void reader_give_back(struct reader *reader)
+{
+	if (!reader)
+		return;
+	sql_forget_statements(&reader->sql);
+	forget_rows(reader);
+	free(reader);
+}
+
 void reader_cancel(struct reader *reader)
 {
 	atomic_store(&reader->cancelled, true);
@@ -142,12 +179,8 @@ int reader_end(struct reader *reader, struct error *error)
 		sqlite3_exec(reader->sql.db, "ROLLBACK", NULL, NULL, NULL);
 	if (map_count(&reader->sql.statements) > CACHED_STATEMENTS_MAX)
 		sql_forget_statements(&reader->sql);
-	for (size_t i = 0; i < ROW_CACHE_COUNT; i++)
-		map_free(&reader->caches[i]);
-	reader->recent_bodies = NULL;
-	reader->calls_read = 0;
 	reader->writer_is_failing = false;
-	arena_free(&reader->sql.arena);
+	forget_rows(reader);
 	/* A whole build's bodies and calls are several times all else that an idle daemon holds. */
 	if (was_large)
 		malloc_trim(0);

@@ -11,6 +11,7 @@
 #include "common/list.h"
 
 struct reader;
+struct sql_connection;
 
 /* A NULL path is the temporary database of store_open. */
 int reader_open(const char *path, struct reader **reader, struct error *error);
@@ -18,6 +19,13 @@ int reader_open(const char *path, struct reader **reader, struct error *error);
 void reader_cancel(struct reader *reader);
 void reader_close(struct reader *reader);
 DEFINE_CLEANUP(struct reader *, reader_close)
+
+/*
+ * Reads within the writer's open transaction, which a failure spoils. It needs no reader_begin, and
+ * lacks the SQL functions of the searches.
+ */
+struct reader *reader_borrow(struct sql_connection *lender) NEVER_NULL;
+void reader_give_back(struct reader *reader);
 
 /* `time_limit` is in microseconds, or 0 for none. */
 void reader_begin(struct reader *reader, int64_t time_limit);

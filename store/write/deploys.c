@@ -60,14 +60,26 @@ static void insert_deploy(struct sql_connection *sql, int64_t service, const str
 			   sql_id(deploy->process)));
 }
 
+/* Of the deploys `gone` that meet the condition. The history must not be read across a hole. */
+#define FORGET(condition)                                                                          \
+	"UPDATE deploy SET after_unknown = 1 WHERE id IN (SELECT (SELECT id FROM deploy"           \
+	"  WHERE service = gone.service AND time > gone.time ORDER BY time)"                       \
+	" FROM deploy gone WHERE " condition ");"                                                  \
+	"DELETE FROM deploy AS gone WHERE " condition
+
 static void forget_oldest(struct sql_connection *sql, int64_t service)
 {
-	sql_run(sql,
-		"DELETE FROM deploy WHERE id IN (SELECT id FROM deploy WHERE service = ?1"
-		"  ORDER BY time DESC LIMIT -1 OFFSET ?2)"
-		" AND time > (SELECT min(time) FROM deploy d WHERE d.build = deploy.build)"
-		" AND time < (SELECT max(time) FROM deploy d WHERE d.build = deploy.build)",
-		SQL_VALUES(service, SERVICE_DEPLOYS_MAX));
+	static const char script[] = FORGET(
+		"id IN (SELECT id FROM deploy WHERE service = ?1 ORDER BY time DESC LIMIT -1 OFFSET ?2)"
+		" AND time > (SELECT min(time) FROM deploy d WHERE d.build = gone.build)"
+		" AND time < (SELECT max(time) FROM deploy d WHERE d.build = gone.build)");
+
+	sql_run_script(sql, script, SQL_VALUES(service, SERVICE_DEPLOYS_MAX));
+}
+
+void deploys_forget_build(struct sql_connection *sql, int64_t build)
+{
+	sql_run_script(sql, FORGET("build = ?1"), SQL_VALUES(build));
 }
 
 /* Rows before the first difference stay, and so keep their ids. */
