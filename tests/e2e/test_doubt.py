@@ -200,6 +200,10 @@ def test_the_view_agrees_with_the_route(db, explained):
     assert_view_agrees(explained.db)
 
 
+def test_the_view_agrees_on_refused_guesses(guesses):
+    assert_view_agrees(guesses)
+
+
 def test_a_database_of_format_1_gets_its_doubts_and_names(lab):
     shutil.copy(ROOT / "tests" / "releases" / "1.0.0" / "inlinewatch.db", lab.db)
     with contextlib.closing(sqlite3.connect(lab.db)) as connection, connection:
