@@ -96,6 +96,8 @@ RUN = {
     ("inlinewatch-convert.1", "inlinewatch convert"): shell(*[r"^[\d.]+\tJIT\t\S+"] * 10),
     ("inlinewatch-diff.1", "file(line,column)"): shell(
         r"^\S+\(\d+,\d+\): warning IW\d+: \S", within="inlinewatch findings # {}"),
+    ("inlinewatch-diff.1", "Edit method"): shell(
+        r"Edit Shop\.\S.* at \S+:\d+ \[\w+\]$", within="inlinewatch findings # {}"),
     ("inlinewatch-diff.1", "inlined CALLER"): shell(
         "inlined Cart.Total -> Tax.On", status=1,
         within="echo '{}' | sed 's/CALLER/Cart.Total/; s/CALLEE/Tax.On/' | inlinewatch check -"),
