@@ -12,7 +12,7 @@ AC_PROG_RANLIB
 AC_PROG_SED
 
 PKG_CHECK_MODULES([DEPENDENCIES], [libsystemd >= 249 sqlite3 >= 3.37 libmicrohttpd >= 0.9.75
-	jansson nettle zlib libseccomp libxxhash >= 0.8])
+	jansson nettle zlib libzstd libseccomp libxxhash >= 0.8])
 PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

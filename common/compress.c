@@ -5,8 +5,10 @@
 
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 #define MEMORY_LEVEL 8
+#define ZSTD_LEVEL 1
 #define INFLATE_STEP ((size_t)64 * 1024)
 
 static int window_bits(enum compression format)
@@ -49,4 +51,31 @@ int decompress_bytes(enum compression format, struct span packed, size_t limit,
 	if (stream.total_out > limit)
 		return -EFBIG;
 	return status == Z_STREAM_END ? 0 : -EBADMSG;
+}
+
+void compress_zstd(struct span plain, struct buffer *packed)
+{
+	size_t room = ZSTD_compressBound(plain.size);
+	size_t size = ZSTD_compress(buffer_reserve(packed, room), room, plain.data, plain.size,
+				    ZSTD_LEVEL);
+
+	if (ZSTD_isError(size))
+		abort();
+	buffer_advance(packed, size);
+}
+
+int decompress_zstd(struct span packed, size_t limit, struct buffer *plain)
+{
+	unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
+
+	if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
+		return -EBADMSG;
+	if (size > limit)
+		return -EFBIG;
+	if (ZSTD_decompress(buffer_reserve(plain, size), size, packed.data, packed.size) != size) {
+		buffer_advance(plain, 0);
+		return -EBADMSG;
+	}
+	buffer_advance(plain, size);
+	return 0;
 }

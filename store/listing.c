@@ -106,14 +106,19 @@ static void pack_statements(const struct pdb *pdb, uint32_t method, struct buffe
 	free(statements.points);
 }
 
-static void name_tokens(const struct il_body *body, listing_token_function *name_token,
-			void *context)
+static void name_operands(struct span code, listing_token_function *name_token, void *context)
 {
 	struct il_instruction instruction;
 
-	for (uint32_t at = 0; il_decode(body->code, at, &instruction); at = instruction.next)
+	for (uint32_t at = 0; il_decode(code, at, &instruction); at = instruction.next)
 		if (il_has_token(&instruction) && instruction.info->flow != FLOW_CALL)
 			name_token(instruction.token, context);
+}
+
+static void name_tokens(const struct il_body *body, listing_token_function *name_token,
+			void *context)
+{
+	name_operands(body->code, name_token, context);
 	for (uint32_t i = 0; i < body->n_handlers; i++) {
 		uint32_t caught = il_body_handler(body, i).catch_type;
 
@@ -242,6 +247,20 @@ bool listing_unpack(struct span packed, struct arena *arena, struct listing *ret
 		return false;
 	*ret = listing;
 	return true;
+}
+
+void listing_visit_tokens(struct span packed, listing_token_function *name_token, void *context)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct listing listing;
+
+	if (!listing_unpack(packed, &arena, &listing))
+		return;
+	name_operands(listing.code, name_token, context);
+	for (size_t i = 0; i < listing.handler_count; i++) {
+		if (listing.handlers[i].catch_type != 0)
+			name_token(listing.handlers[i].catch_type, context);
+	}
 }
 
 const char *listing_variable_name(const struct listing *listing, const struct il_instruction *code)

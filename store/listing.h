@@ -1,4 +1,4 @@
-/* What is kept of a method to list its IL after the assembly is gone: the column listing.packed. */
+/* What is kept of a method to list its IL after the assembly is gone. See listing_block.h. */
 #pragma once
 
 #include "common/arena.h"
@@ -10,7 +10,7 @@
 
 /*
  * Called for each token that the listing names, other than the targets of call, callvirt and
- * newobj, and perhaps many times for one. Keep token_name_print(md, token, 0, ...) in token_name.
+ * newobj, and perhaps many times for one. Keep token_name_print(md, token, 0, ...) in its block.
  */
 typedef void listing_token_function(uint32_t token, void *context);
 
@@ -38,5 +38,7 @@ struct listing {
 
 /* The result points into `packed` and `arena`. False if the bytes are damaged. */
 bool listing_unpack(struct span packed, struct arena *arena, struct listing *ret);
+/* Tells of the same tokens as listing_pack did. */
+void listing_visit_tokens(struct span packed, listing_token_function *name_token, void *context);
 /* "" unless the instruction names an argument or a local that has a name. */
 const char *listing_variable_name(const struct listing *listing, const struct il_instruction *code);

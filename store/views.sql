@@ -16,12 +16,13 @@ SELECT c.id || '_' || n.ordinal AS id,
 	(SELECT name FROM method_name WHERE id = root.method) AS root,
 	(SELECT name FROM method_name WHERE id = caller.method) AS caller,
 	(SELECT name FROM method_name WHERE id = callee.method) AS callee,
-	caller.method || '_' || call.target || '_' || call.nth AS callsite,
+	(SELECT caller.method || '_' || target || '_' || nth FROM call_at
+		WHERE body = caller.id AND il_offset = n.il_offset) AS callsite,
 	n.il_offset AS il_offset,
-	(SELECT path FROM file WHERE id = coalesce(call.file, caller.file)
-		AND call.line IS NOT NULL) AS file,
-	call.line AS line,
-	call.col AS "column",
+	(SELECT (SELECT path FROM file WHERE id = coalesce(call_at.file, caller.file)) FROM call_at
+		WHERE body = caller.id AND il_offset = n.il_offset AND line NOT NULL) AS file,
+	(SELECT line FROM call_at WHERE body = caller.id AND il_offset = n.il_offset) AS line,
+	(SELECT col FROM call_at WHERE body = caller.id AND il_offset = n.il_offset) AS "column",
 	callee.il_size AS callee_il_size,
 	n.reason IS NULL AS inlined,
 	(SELECT text FROM reason WHERE id = n.reason) AS reason,
@@ -40,8 +41,7 @@ JOIN tree t ON t.id = c.tree
 JOIN node n ON n.tree = c.tree
 LEFT JOIN body root ON root.id = t.root
 LEFT JOIN body callee ON callee.id = n.callee
-LEFT JOIN body caller ON caller.id = n.caller
-LEFT JOIN call ON call.body = n.caller AND call.il_offset = n.il_offset;
+LEFT JOIN body caller ON caller.id = n.caller;
 
 -- The last two columns repeat site_real_reason in analysis/refusal.c and
 -- site_placement in verdict.c, and a test holds them to that.
@@ -52,10 +52,10 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 	(SELECT name FROM method_name WHERE id = site.caller) AS caller,
 	(SELECT name FROM method_name WHERE id = site.target) AS callee,
 	site.il_offset AS il_offset,
-	(SELECT path FROM file WHERE id = coalesce(call.file, body.file)
-		AND call.line IS NOT NULL) AS file,
-	call.line AS line,
-	call.col AS "column",
+	(SELECT (SELECT path FROM file WHERE id = coalesce(call_at.file, body.file)) FROM call_at
+		WHERE body = site.body AND il_offset = site.il_offset AND line NOT NULL) AS file,
+	(SELECT line FROM call_at WHERE body = site.body AND il_offset = site.il_offset) AS line,
+	(SELECT col FROM call_at WHERE body = site.body AND il_offset = site.il_offset) AS "column",
 	CASE WHEN site.inlined = 0 THEN 'refused' WHEN site.refused > 0 THEN 'mixed'
 		WHEN site.guarded > 0 THEN 'guarded' ELSE 'inlined' END AS verdict,
 	site.inlined AS inlined_count,
@@ -83,13 +83,14 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 			WHEN callee.flags & 256 THEN 'is synchronized'
 			WHEN callee.il_size > 1024 AND NOT callee.flags & 8 THEN 'too many il bytes' END) END
 		FROM body y CROSS JOIN build_module m ON m.build = b.id AND m.module = y.module
-		CROSS JOIN call c ON c.body = y.id AND +c.target = site.target AND c.nth = site.nth
 		CROSS JOIN build_tree f ON f.build = b.id AND f.tree IN (SELECT id FROM tree WHERE root = y.id
 			UNION SELECT tree FROM tree_member WHERE key = y.id AND roles & 1)
 		CROSS JOIN node n ON n.tree = f.tree
 		CROSS JOIN body callee ON callee.id = n.callee
 		WHERE site.reason = 5 AND y.method = site.caller
-		AND n.il_offset = c.il_offset AND n.caller = y.id AND n.reason = 5 AND NOT n.flags & 2),
+		AND iif(y.id = site.body, n.il_offset = site.il_offset, EXISTS (SELECT 1 FROM call_at
+			WHERE body = y.id AND il_offset = n.il_offset AND target = site.target AND nth = site.nth))
+		AND n.caller = y.id AND n.reason = 5 AND NOT n.flags & 2),
 		(SELECT text FROM reason WHERE id = site.reason)) AS real_reason,
 	CASE WHEN (site.inlined > 0 AND site.inlined = site.inferred_inlined)
 		OR (site.refused > 0 AND site.refused = site.inferred_refused)
@@ -98,5 +99,4 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 FROM build_site site
 JOIN build b ON b.id = site.build
 JOIN service s ON s.id = b.service
-LEFT JOIN body ON body.id = site.body
-LEFT JOIN call ON call.body = site.body AND call.il_offset = site.il_offset;
+LEFT JOIN body ON body.id = site.body;

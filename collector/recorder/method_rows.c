@@ -3,13 +3,16 @@
 #include "common/text.h"
 #include "dotnet/assembly/authorship.h"
 #include "store/listing.h"
+#include "store/write/calls.h"
+#include "store/write/listings.h"
 
 /* A method of a stored module, while its rows are being written. */
 struct definition {
 	struct method_rows *rows;
 	struct code_method *method;
 	struct module_row *module;
-	const struct pdb *pdb; /* may be NULL */
+	const struct pdb *pdb;	     /* may be NULL */
+	struct listing_block *block; /* while its listing is packed */
 	struct sequence_points statements;
 	struct sequence_point extent; /* its document is 0 if there are no statements */
 };
@@ -64,11 +67,22 @@ static struct method_name name_of(struct method_rows *rows, const struct code_me
 	return name;
 }
 
+/* That spares naming it. A module does not become one of the build's for this alone. */
+static bool has_stored_body(struct method_rows *rows, const struct code_method *method,
+			    struct body_row *row)
+{
+	int64_t module = method->origin == METHOD_DEFINED
+				 ? module_rows_id(rows->modules, method->module)
+				 : 0;
+
+	return module && store_find_body(rows->store, module, method->token, row);
+}
+
 int64_t method_rows_identity(struct method_rows *rows, struct code_method *method)
 {
 	struct body_row *row = row_of(rows, method);
 
-	if (row->method)
+	if (row->method || has_stored_body(rows, method, row))
 		return row->method;
 
 	const struct method_name name = name_of(rows, method);
@@ -176,24 +190,30 @@ static void store_calls(const struct definition *definition, int64_t body)
 	for (size_t i = 0; i < count; i++)
 		records[i] = call_record_of(definition, &calls[i],
 					    statement_of(definition, &calls[i], &trail));
-	store_add_calls(rows->store, body, records, count);
+	calls_write(store_connection(rows->store), body, (struct call_records){ records, count });
 }
 
 static void name_token(uint32_t token, void *context)
 {
 	const struct definition *definition = context;
+	AUTO_BUFFER struct buffer name = { 0 };
 
-	module_rows_name_token(definition->rows->modules, definition->module, token);
+	if (!listing_block_wants_name(definition->block, token))
+		return;
+	token_name_print(&definition->method->module->assembly->metadata, token, 0, &name);
+	listing_block_add_name(definition->block, token, buffer_text(&name));
 }
 
 static void store_listing(struct definition *definition, int64_t body)
 {
 	const struct code_method *method = definition->method;
+	struct store *store = definition->rows->store;
 	AUTO_BUFFER struct buffer packed = { 0 };
 
+	definition->block = store_listing_block(store, definition->module->id);
 	if (listing_pack(method->module->assembly, definition->pdb, method->token, &packed,
 			 name_token, definition))
-		store_add_listing(definition->rows->store, body, buffer_span(&packed));
+		store_add_listing(store, definition->module->id, body, buffer_span(&packed));
 }
 
 static uint32_t own_body_flags(const struct code_method *method)
@@ -246,7 +266,7 @@ static void define(struct method_rows *rows, struct code_method *method, struct 
 		definition.extent.document = 0;
 
 	if (row->id) {
-		store_body_calls_listed(rows->store, row->id);
+		store_body_calls_listed(rows->store, definition.module->id, method->token);
 		row->flags |= BODY_CALLS_LISTED;
 	} else {
 		add_body(&definition, row,
@@ -254,7 +274,7 @@ static void define(struct method_rows *rows, struct code_method *method, struct 
 	}
 	if (with_calls)
 		store_calls(&definition, row->id);
-	if (own)
+	if (own && row->id)
 		store_listing(&definition, row->id);
 	free(definition.statements.points);
 }

@@ -7,10 +7,15 @@
 
 static struct module_row *row_of(struct module_rows *rows, struct code_module *module)
 {
-	struct module_row *row = map_ensure_id(&rows->rows, (uintptr_t)module, sizeof(*row), NULL);
+	if (!module->user) {
+		struct module_row *row =
+			map_ensure_id(&rows->rows, (uintptr_t)module, sizeof(*row), NULL);
 
-	row->module = module;
-	return row;
+		row->module = module;
+		module->user = (uintptr_t)row;
+	}
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the placer's slot for us is a number */
+	return (struct module_row *)(uintptr_t)module->user;
 }
 
 struct method_namer *module_rows_namer(struct module_rows *rows, struct code_module *module)
@@ -64,6 +69,11 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 	row->id = store_module(rows->store, rows->ids->build, &record, &stored_flags);
 	row->flags = record.flags | stored_flags;
 	return row;
+}
+
+int64_t module_rows_id(struct module_rows *rows, struct code_module *module)
+{
+	return row_of(rows, module)->id;
 }
 
 /* Returns why there is none, for the caller to free, or NULL. */
@@ -137,24 +147,11 @@ bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, ui
 	return true;
 }
 
-void module_rows_name_token(struct module_rows *rows, struct module_row *row, uint32_t token)
-{
-	AUTO_BUFFER struct buffer name = { 0 };
-	bool added = false;
-
-	map_ensure_id(&row->named_tokens, token, 0, &added);
-	if (!added)
-		return;
-	token_name_print(&row->module->assembly->metadata, token, 0, &name);
-	store_token_name(rows->store, row->id, token, buffer_text(&name));
-}
-
 void module_rows_forget_ids(struct module_rows *rows)
 {
 	MAP_FOREACH (struct module_row, row, &rows->rows) {
 		row->id = 0;
 		map_free(&row->documents);
-		map_free(&row->named_tokens);
 	}
 }
 

@@ -33,7 +33,6 @@ struct module_row {
 	int64_t id;
 	struct method_namer *namer;
 	struct map documents; /* to file ids */
-	struct map named_tokens;
 };
 
 /*
@@ -43,12 +42,12 @@ struct module_row {
 struct method_namer *module_rows_namer(struct module_rows *rows, struct code_module *module);
 /* Stores the module, as one of the build's. */
 struct module_row *module_rows_get(struct module_rows *rows, struct code_module *module);
+/* 0 until module_rows_get has stored it. */
+int64_t module_rows_id(struct module_rows *rows, struct code_module *module);
 /* Stores a document of the module's PDB, with its text if it is own code. */
 int64_t module_rows_file(struct module_rows *rows, struct module_row *row, uint32_t document);
 /* Looks again for the text of a document that was stored without. False past the last one. */
 bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, uint32_t document);
-/* Keeps the name of a token that a listing uses. */
-void module_rows_name_token(struct module_rows *rows, struct module_row *row, uint32_t token);
 
 void module_rows_forget_ids(struct module_rows *rows);
 /* Forgets ids, PDBs and namers. Call it before placer_trim. */

@@ -1,11 +1,13 @@
 /* The steps from format 1 to 2. Until the last is done, the views of views.sql do not exist. */
 #include "common/embed.h"
+#include "store/migration/code.h"
 #include "store/migration/pack_trees.h"
 #include "store/migration/step.h"
 #include "store/write/deploys.h"
 
 EMBED_FILE(schema_2_sql, "store/schema_2.sql");
 EMBED_FILE(schema_2_trees_sql, "store/schema_2_trees.sql");
+EMBED_FILE(schema_2_code_sql, "store/schema_2_code.sql");
 
 static const char count_inferred[] =
 	"UPDATE build_site SET inferred_inlined = inferred_inlined + doubt.inlined,"
@@ -29,6 +31,12 @@ static const struct migration_step steps[] = {
 	{ "packing trees", .table = "old_tree", .run = pack_trees },
 	{ "packing call sites", .table = "build_site", .key = "build", .run = pack_sites },
 	{ "dropping the unpacked tables", .run = replace_unpacked_tables },
+	{ "adding the tables of packed code", .sql = schema_2_code_sql },
+	{ "packing calls", .table = "call", .key = "body", .run = migrate_calls },
+	{ "packing listings", .table = "listing", .key = "body", .run = migrate_listings },
+	{ "removing the names of tokens", .table = "token_name", .key = "module",
+	  .sql = "DELETE FROM token_name WHERE module > ?1 AND module <= ?2" },
+	{ "dropping the tables of unpacked code", .run = replace_code_tables },
 };
 
 const struct migration_steps format_2_steps = { steps, ARRAY_LENGTH(steps) };

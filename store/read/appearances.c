@@ -1,5 +1,6 @@
 #include "store/read/appearances.h"
 
+#include "store/call_list.h"
 #include "store/node_search.h"
 #include "store/read/internal.h"
 #include "store/site_rows.h"
@@ -59,21 +60,6 @@ struct compiled_versions compiled_versions(struct reader *reader, int64_t build,
 	return versions;
 }
 
-static struct call_places read_places(struct reader *reader, const char *statement, int64_t build,
-				      int64_t method, unsigned own_flag)
-{
-	AUTO_SQL struct sql *rows = reader_query(reader, statement, build, method, own_flag);
-	struct call_places places = { 0 };
-	struct call_place place;
-
-	while (sql_read(rows, &place.body, &place.il_offset))
-		LIST_ADD(reader_arena(reader), places, place);
-	return places;
-}
-
-/* SQLite uses the partial index only for a statement that repeats its condition. */
-_Static_assert((CALL_VIRTUAL | CALL_DELEGATE | CALL_CONSTRAINED) == 67, "the SQL is out of step");
-
 struct ranked_place {
 	int rank;
 	struct call_place place;
@@ -94,22 +80,32 @@ struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT c.body, c.il_offset, y.method, c.nth, y.flags FROM call c"
-		" CROSS JOIN body y ON y.id = c.body WHERE c.target = ?1 AND c.flags & 67",
-		method);
+		"SELECT " CALL_LIST_COLUMNS ", y.id, y.method, y.flags FROM dispatched_call d"
+		" CROSS JOIN body y ON y.id = d.body"
+		" CROSS JOIN build_module m ON m.build = ?1 AND m.module = y.module"
+		" CROSS JOIN call_list l ON l.body = y.id WHERE d.target = ?2",
+		build, method);
+	AUTO_ARENA struct arena scratch = { 0 };
 	struct LIST_OF(struct ranked_place) ranked = { 0 };
-	struct site_key key = { .target = method };
 	struct call_places places = { 0 };
-	struct call_place place;
-	unsigned flags;
+	struct call_records calls;
 
-	while (sql_read(rows, &place.body, &place.il_offset, &key.caller, &key.nth, &flags)) {
-		const struct site_row site = site_row_find(&reader->sql, build, &key);
-		int rank = (flags & BODY_OWN ? 2 : 0) + (site.tally.refused > 0);
+	for (; call_list_next(&reader->sql, rows, &scratch, &calls); arena_reset(&scratch)) {
+		int64_t body = sql_integer(rows, 3);
 
-		if (site.body == place.body)
-			LIST_ADD(reader_arena(reader), ranked,
-				 (struct ranked_place){ rank, place });
+		LIST_FOREACH (call, calls) {
+			if (call->target != method || !(call->flags & CALL_DISPATCHED))
+				continue;
+
+			const struct site_key key = { sql_integer(rows, 4), method, call->nth };
+			const struct site_row site = site_row_find(&reader->sql, build, &key);
+			int rank = (sql_integer(rows, 5) & BODY_OWN ? 2 : 0) +
+				   (site.tally.refused > 0);
+
+			if (site.body == body)
+				LIST_ADD(reader_arena(reader), ranked,
+					 (struct ranked_place){ rank, { body, call->il_offset } });
+		}
 	}
 	LIST_SORT(ranked, compare_ranked_places);
 	LIST_FOREACH (item, ranked)
@@ -117,12 +113,34 @@ struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int
 	return places;
 }
 
+static int compare_places(const void *left, const void *right)
+{
+	const struct call_place *a = left;
+	const struct call_place *b = right;
+
+	return COMPARE(a->body, b->body) ?: COMPARE(a->il_offset, b->il_offset);
+}
+
 struct call_places own_calls_to(struct reader *reader, int64_t build, int64_t method)
 {
-	return read_places(
+	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT c.body, c.il_offset FROM build_module m CROSS JOIN module o ON o.id = m.module"
-		" CROSS JOIN body y ON y.module = o.id CROSS JOIN call c ON c.body = y.id"
-		" WHERE m.build = ?1 AND o.flags & ?3 AND c.target = ?2 ORDER BY c.body, c.il_offset",
-		build, method, MODULE_OWN);
+		"SELECT " CALL_LIST_COLUMNS ", y.id FROM build_module m"
+		" CROSS JOIN module o ON o.id = m.module CROSS JOIN body y ON y.module = o.id"
+		" CROSS JOIN call_list l ON l.body = y.id WHERE m.build = ?1 AND o.flags & ?2",
+		build, MODULE_OWN);
+	AUTO_ARENA struct arena scratch = { 0 };
+	struct call_places places = { 0 };
+	struct call_records calls;
+
+	for (; call_list_next(&reader->sql, rows, &scratch, &calls); arena_reset(&scratch)) {
+		LIST_FOREACH (call, calls) {
+			if (call->target == method)
+				LIST_ADD(reader_arena(reader), places,
+					 (struct call_place){ sql_integer(rows, 3),
+							      call->il_offset });
+		}
+	}
+	LIST_SORT(places, compare_places);
+	return places;
 }

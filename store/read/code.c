@@ -1,6 +1,7 @@
 #include "store/read/code.h"
 
 #include "dotnet/assembly/paths.h"
+#include "store/call_list.h"
 #include "store/read/internal.h"
 
 /* Past this many bodies their map misses the CPU's cache, and gets an array in front of it. */
@@ -156,23 +157,24 @@ const struct stored_body *sole_body_in_build(struct reader *reader, int64_t buil
 
 static struct stored_calls read_calls(struct reader *reader, const struct stored_body *body)
 {
-	AUTO_SQL struct sql *rows = reader_query(
-		reader,
-		"SELECT target, nth, il_offset, flags, iif(line IS NULL, NULL, coalesce(file, ?2)),"
-		" line, col, end_line, end_col FROM call WHERE body = ?1 ORDER BY il_offset",
-		body->id, body->file);
-	struct stored_call call = { .site.caller = body->method };
-	struct stored_calls calls = { 0 };
 	AUTO_ARENA struct arena scratch = { 0 };
+	const struct call_records records = call_list_read(&reader->sql, body->id, &scratch);
+	struct stored_calls calls = { 0 };
 
-	while (sql_read(rows, &call.site.target, &call.site.nth, &call.il_offset, &call.flags,
-			&call.file, &call.statement.start.line, &call.statement.start.column,
-			&call.statement.end.line, &call.statement.end.column)) {
-		call.index = reader->calls_read++;
-		LIST_ADD(&scratch, calls, call);
+	calls.items = arena_alloc(reader_arena(reader), records.count * sizeof(*calls.items));
+	LIST_FOREACH (record, records) {
+		const struct source_range *source = &record->source;
+
+		calls.items[calls.count++] = (struct stored_call){
+			.site = { body->method, record->target, record->nth },
+			.il_offset = (int)record->il_offset,
+			.flags = record->flags,
+			.file = source->line ? source->file ?: body->file : 0,
+			.statement = { { source->line, source->column },
+				       { source->end_line, source->end_column } },
+			.index = reader->calls_read++,
+		};
 	}
-	/* An analysis holds all the calls of a build, so the list's spare room is not kept. */
-	calls.items = arena_memdup(reader_arena(reader), calls.items, calls.count * sizeof(call));
 	return calls;
 }
 

@@ -1,6 +1,7 @@
 #include "store/read/method_search.h"
 
 #include "dotnet/names/method_name.h"
+#include "store/call_list.h"
 #include "store/read/internal.h"
 #include "store/tree_index.h"
 
@@ -163,13 +164,20 @@ static bool is_called_in(struct reader *reader, struct search_scope scope, int64
 	if (unread) {
 		AUTO_SQL struct sql *rows = reader_query(
 			reader,
-			"SELECT c.target FROM body y CROSS JOIN call c ON c.body = y.id"
+			"SELECT " CALL_LIST_COLUMNS
+			" FROM body y CROSS JOIN call_list ON body = y.id"
 			" WHERE y.module IN (SELECT bm.module FROM build b"
 			"  CROSS JOIN build_module bm ON bm.build = b.id WHERE " IN_SCOPE ")",
 			0, scope.service, scope.build);
+		AUTO_ARENA struct arena arena = { 0 };
+		struct call_records calls;
 
-		while (sql_read(rows, &key[2]))
-			map_ensure(targets, key, sizeof(key), 1, NULL);
+		for (; call_list_next(&reader->sql, rows, &arena, &calls); arena_reset(&arena)) {
+			LIST_FOREACH (call, calls) {
+				key[2] = call->target;
+				map_ensure(targets, key, sizeof(key), 1, NULL);
+			}
+		}
 	}
 	key[2] = method;
 	return map_find(targets, key, sizeof(key));

@@ -238,7 +238,7 @@ struct calling_bodies own_calling_bodies(struct reader *reader, int64_t build)
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT y.id, (SELECT count(*) FROM call WHERE body = y.id)" FROM_OWN_BODIES,
+		"SELECT y.id, (SELECT length(offsets) FROM call_list WHERE body = y.id)" FROM_OWN_BODIES,
 		build);
 	struct calling_bodies bodies = { 0 };
 	struct calling_body row;

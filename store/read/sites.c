@@ -8,8 +8,6 @@
 /* With more methods than this, reading a build's sites in order beats looking each one up. */
 #define LOOKED_UP_MAX 2000
 
-_Static_assert((CALL_VIRTUAL | CALL_DELEGATE | CALL_CONSTRAINED) == 67, "see call_dispatched");
-
 static void add_deciding_bodies(struct reader *reader, int64_t callee, struct map *calling)
 {
 	AUTO_NODE_SEARCH struct node_search search =
@@ -22,8 +20,8 @@ static void add_deciding_bodies(struct reader *reader, int64_t callee, struct ma
 
 static void add_dispatching_bodies(struct reader *reader, int64_t target, struct map *calling)
 {
-	AUTO_SQL struct sql *rows = reader_query(
-		reader, "SELECT body FROM call WHERE target = ?1 AND flags & 67", target);
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, "SELECT body FROM dispatched_call WHERE target = ?1", target);
 	int64_t body;
 
 	while (map_count(calling) <= LOOKED_UP_MAX && sql_read(rows, &body))
@@ -225,8 +223,17 @@ struct texts guarded_targets(struct reader *reader, const struct build_site *sit
 
 bool site_exists(struct reader *reader, const struct site_key *site)
 {
-	return reader_select(reader,
-			     "SELECT 1 FROM body b CROSS JOIN call ON call.body = b.id"
-			     " WHERE b.method = ?1 AND call.target = ?2 AND call.nth = ?3",
-			     site->caller, site->target, site->nth);
+	AUTO_SQL struct sql *rows =
+		reader_query(reader, "SELECT id FROM body WHERE method = ?1", site->caller);
+	int64_t body;
+
+	while (sql_read(rows, &body)) {
+		const struct stored_calls calls = body_calls(reader, stored_body(reader, body));
+
+		LIST_FOREACH (call, calls) {
+			if (call->site.target == site->target && call->site.nth == site->nth)
+				return true;
+		}
+	}
+	return false;
 }

@@ -1,30 +1,68 @@
 #include "store/read/sources.h"
 
 #include "common/compress.h"
+#include "store/listing_block.h"
+#include "store/read/code.h"
 #include "store/read/internal.h"
+
+/* Keeps the block's listings and names until the read ends. */
+static bool cache_block(struct reader *reader, int64_t module, struct span packed)
+{
+	AUTO_BUFFER struct buffer room = { 0 };
+	struct unpacked_block block;
+	struct span listing;
+	const char *name;
+	uint32_t token;
+
+	if (!listing_block_unpack(packed, &room, &block))
+		return false;
+	block.listings.data =
+		arena_memdup(reader_arena(reader), block.listings.data, block.listings.size);
+	block.names.data = arena_memdup(reader_arena(reader), block.names.data, block.names.size);
+	while (listing_block_next(&block, &listing))
+		*(struct span *)map_ensure_id(&reader->caches[CACHED_LISTINGS], block.body,
+					      sizeof(listing), NULL) = listing;
+	while (listing_block_next_name(&block, &token, &name)) {
+		const int64_t key[] = { module, token };
+
+		*(const char **)map_ensure(&reader->caches[CACHED_TOKEN_NAMES], key, sizeof(key),
+					   sizeof(name), NULL) = name;
+	}
+	return true;
+}
+
+/* False if the block that would have the body's listing is damaged. */
+static bool read_block(struct reader *reader, const struct stored_body *body)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT packed FROM listing_block WHERE module = ?1 AND last_body >= ?2"
+		" ORDER BY last_body LIMIT 1",
+		body->module, body->id);
+	struct span packed;
+
+	return !sql_read(row, &packed) || cache_block(reader, body->module, packed);
+}
 
 int stored_listing(struct reader *reader, int64_t body, struct listing *listing)
 {
-	AUTO_SQL struct sql *row =
-		reader_query(reader, "SELECT packed FROM listing WHERE body = ?1", body);
-	struct span packed;
+	struct map *listings = &reader->caches[CACHED_LISTINGS];
 
-	if (!sql_read(row, &packed))
+	if (!map_find_id(listings, body) && !read_block(reader, stored_body(reader, body)))
+		return -EBADMSG;
+
+	const struct span *packed = map_ensure_id(listings, body, sizeof(*packed), NULL);
+	if (!packed->data)
 		return -ENOENT;
-	if (packed.size > 0)
-		packed.data = arena_memdup(reader_arena(reader), packed.data, packed.size);
-	return listing_unpack(packed, reader_arena(reader), listing) ? 0 : -EBADMSG;
+	return listing_unpack(*packed, reader_arena(reader), listing) ? 0 : -EBADMSG;
 }
 
 const char *stored_token_name(struct reader *reader, int64_t module, uint32_t token)
 {
-	AUTO_SQL struct sql *row =
-		reader_query(reader, "SELECT name FROM token_name WHERE module = ?1 AND token = ?2",
-			     module, token);
-	const char *name = NULL;
+	const int64_t key[] = { module, token };
+	const char *const *name = map_find(&reader->caches[CACHED_TOKEN_NAMES], key, sizeof(key));
 
-	sql_read(row, &name);
-	return name;
+	return name ? *name : NULL;
 }
 
 struct stored_source read_source(struct reader *reader, int64_t file)

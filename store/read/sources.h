@@ -7,7 +7,7 @@
 
 /* Fails with -ENOENT if the body has none, and with -EBADMSG if it is damaged. */
 int stored_listing(struct reader *reader, int64_t body, struct listing *listing);
-/* What a token in one of the module's listings names, or NULL. */
+/* What a token names in a listing that stored_listing has given, or NULL. */
 const char *stored_token_name(struct reader *reader, int64_t module, uint32_t token);
 
 struct stored_source {

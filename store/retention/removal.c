@@ -1,5 +1,6 @@
 #include "store/retention/removal.h"
 
+#include "store/write/calls.h"
 #include "store/write/compilations.h"
 
 #define STEP_ROWS 200
@@ -156,7 +157,7 @@ static void continue_build(struct store *store, int64_t build)
 static void continue_module(struct store *store, int64_t module)
 {
 	static const char *const statements[] = {
-		DELETE_SOME("token_name", "module", "token"),
+		DELETE_SOME("listing_block", "module", "last_body"),
 		DELETE_SOME("file", "module", "id"),
 	};
 	struct id_batch bodies =
@@ -165,8 +166,7 @@ static void continue_module(struct store *store, int64_t module)
 	for (size_t i = 0; i < bodies.count; i++) {
 		int64_t body = bodies.ids[i];
 
-		store_run(store, "DELETE FROM call WHERE body = ?", body);
-		store_run(store, "DELETE FROM listing WHERE body = ?", body);
+		calls_delete(store_connection(store), body);
 		store_run(store, "DELETE FROM body WHERE id = ?", body);
 		store->pruning.removed++;
 	}

@@ -5,6 +5,7 @@
 #include "store/deploy_rule.h"
 #include "store/retention/removal.h"
 #include "store/write/gaps.h"
+#include "store/write/methods.h"
 
 #define CHECK_INTERVAL MINUTE
 /* Pruning starts short of the limit, as deleting needs room too, and frees enough to last. */
@@ -246,8 +247,8 @@ static bool continue_sweep(struct store *store)
 		return start_sweep_if_worthwhile(store);
 	if (!sweep_step(store->sweep, &store->sql))
 		sweep_free(TAKE(store->sweep));
-	/* Types are not marked, so a deleted one may be in the cache. */
-	map_free(&store->types);
+	/* What is cached is not marked, so it may have been deleted. */
+	store_forget_methods(store);
 	return true;
 }
 

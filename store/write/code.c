@@ -3,9 +3,11 @@
 #include "common/compress.h"
 #include "common/hash.h"
 #include "store/write/internal.h"
+#include "store/write/listings.h"
 
 #define NAME_CACHE_MAX 16384
-#define METHOD_FILTER_BITS 256
+#define PAGE_BODIES 64
+#define BODY_PAGES_MAX 4096
 
 static void *cached(struct map *cache, struct span key, size_t size)
 {
@@ -51,73 +53,6 @@ int64_t store_instantiation(struct store *store, const char *arguments)
 	return sweep_keep(store->sweep, MARK_INSTANTIATION, *id);
 }
 
-static int64_t assembly_id(struct store *store, const char *name)
-{
-	if (!name)
-		return 0;
-	return store_find_or_insert(store, "SELECT id FROM assembly WHERE name = ?",
-				    "INSERT INTO assembly (name) VALUES (?)", SQL_VALUES(name));
-}
-
-/* Most methods of a new build are new, and the filter spares looking for those first. */
-struct cached_type {
-	int64_t id;
-	uint8_t methods[METHOD_FILTER_BITS / 8]; /* by hash; a clear bit has no stored method */
-};
-
-static struct cached_type *cached_type(struct store *store, const char *assembly, const char *name)
-{
-	AUTO_BUFFER struct buffer key = { 0 };
-
-	buffer_add(&key, name, strlen(name) + 1);
-	if (assembly)
-		buffer_add(&key, assembly, strlen(assembly) + 1);
-
-	struct cached_type *type = cached(&store->types, buffer_span(&key), sizeof(*type));
-	if (type->id)
-		return type;
-
-	struct sql_values row = SQL_VALUES(name, sql_id(assembly_id(store, assembly)));
-	type->id = sql_first_number(store_connection(store),
-				    "SELECT id FROM type WHERE name = ? AND assembly IS ?", row);
-	if (type->id)
-		memset(type->methods, 0xff, sizeof(type->methods));
-	else
-		type->id = store_insert_with(
-			store, "INSERT INTO type (name, assembly) VALUES (?, ?)", row);
-	return type;
-}
-
-/* Adds the method to the filter. False if it is certainly not stored yet. */
-static bool note_method(struct cached_type *type, const struct method_name *method)
-{
-	uint64_t hash =
-		hash_fast(method->name, strlen(method->name)) ^ (uint64_t)method->signature_hash;
-	uint8_t *byte = &type->methods[hash % METHOD_FILTER_BITS / 8];
-	uint8_t bit = 1u << (hash % 8);
-	bool was_set = *byte & bit;
-
-	*byte |= bit;
-	return was_set;
-}
-
-int64_t store_method(struct store *store, const char *assembly, const struct method_name *method)
-{
-	static const char find[] =
-		"SELECT id FROM method INDEXED BY method_by_name"
-		" WHERE name = ?2 COLLATE NOCASE AND type = ?1 AND signature_hash = ?5"
-		" AND +name = ?2 AND signature = ?3 AND part = ?4";
-	static const char add[] = "INSERT INTO method (type, name, signature, part, signature_hash)"
-				  " VALUES (?, ?, ?, ?, ?)";
-	struct cached_type *type = cached_type(store, assembly, method->type);
-	struct sql_values row = SQL_VALUES(type->id, method->name, method->signature, method->part,
-					   method->signature_hash);
-	int64_t id = note_method(type, method) ? store_find_or_insert(store, find, add, row)
-					       : store_insert_with(store, add, row);
-
-	return sweep_keep(store->sweep, MARK_METHOD, id);
-}
-
 int64_t store_unresolved_body(struct store *store, int64_t method)
 {
 	int64_t id = store_find_or_insert(
@@ -133,7 +68,7 @@ int64_t store_module(struct store *store, int64_t build, const struct module_rec
 	int64_t id = store_find_or_insert(
 		store, "SELECT id FROM module WHERE hash = ?",
 		"INSERT INTO module (hash, assembly, flags, no_lines) VALUES (?, ?, ?, ?)",
-		SQL_VALUES(module->hash, assembly_id(store, module->assembly), module->flags,
+		SQL_VALUES(module->hash, store_assembly(store, module->assembly), module->flags,
 			   module->no_lines));
 
 	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", build, id);
@@ -195,63 +130,90 @@ void store_file_no_text(struct store *store, int64_t file, const char *cause)
 	store_run(store, "UPDATE file SET no_text = ? WHERE id = ?", cause, file);
 }
 
+/* The bodies of neighbouring tokens, which one statement reads. One that is not stored has id 0. */
+struct body_page {
+	struct body_row bodies[PAGE_BODIES];
+};
+
+static void read_page(struct store *store, int64_t module, int64_t first, struct body_page *page)
+{
+	AUTO_SQL struct sql *rows = store_query(store,
+						"SELECT token, id, method, flags FROM body"
+						" WHERE module = ?1 AND token >= ?2 AND token < ?3",
+						module, first, first + PAGE_BODIES);
+	struct body_row body;
+	uint32_t token;
+
+	while (sql_read(rows, &token, &body.id, &body.method, &body.flags))
+		page->bodies[token % PAGE_BODIES] = body;
+}
+
+/* The result lasts until the next call. On a halted connection, a page would seem empty. */
+static struct body_row *cached_body(struct store *store, int64_t module, uint32_t token)
+{
+	struct map *pages = &store->code.body_pages;
+	const int64_t key[] = { module, token - token % PAGE_BODIES };
+	bool added;
+
+	if (map_count(pages) >= BODY_PAGES_MAX)
+		map_free(pages);
+
+	struct body_page *page = map_ensure(pages, key, sizeof(key), sizeof(*page), &added);
+	if (added)
+		read_page(store, module, key[1], page);
+	return &page->bodies[token % PAGE_BODIES];
+}
+
 bool store_find_body(struct store *store, int64_t module, uint32_t token, struct body_row *found)
 {
-	AUTO_SQL struct sql *row = store_query(
-		store, "SELECT id, method, flags FROM body WHERE module = ? AND token = ?", module,
-		token);
-
-	if (!sql_read(row, &found->id, &found->method, &found->flags))
+	if (store->sql.halted)
 		return false;
+
+	const struct body_row *body = cached_body(store, module, token);
+	if (!body->id)
+		return false;
+	*found = *body;
 	sweep_keep(store->sweep, MARK_METHOD, found->method);
 	return true;
 }
 
 int64_t store_add_body(struct store *store, const struct body_record *body)
 {
-	return store_insert(
+	int64_t id = store_insert(
 		store,
 		"INSERT INTO body (method, module, token, il_size, flags, file, line, end_line,"
 		" compiled_name) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		body->method, sql_id(body->module), sql_id(body->token),
 		sql_int_if(body->has_il, body->il_size), body->flags, sql_id(body->source.file),
 		sql_id(body->source.line), sql_id(body->source.end_line), body->compiled_name);
+
+	if (id)
+		*cached_body(store, body->module, body->token) =
+			(struct body_row){ id, body->method, body->flags };
+	return id;
 }
 
-void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,
-		     size_t count)
+void store_body_calls_listed(struct store *store, int64_t module, uint32_t token)
 {
-	for (const struct call_record *call = calls; call < calls + count; call++) {
-		const struct source_range *source = &call->source;
-		const struct bulk_row row = { {
-			body,
-			call->il_offset,
-			call->target,
-			call->nth,
-			call->flags,
-			bulk_id(source->file),
-			bulk_id(source->line),
-			bulk_id(source->column),
-			bulk_id(source->end_line),
-			bulk_id(source->end_column),
-		} };
+	if (store->sql.halted)
+		return;
 
-		store_queue_call(store, &row);
-	}
+	struct body_row *body = cached_body(store, module, token);
+
+	body->flags |= BODY_CALLS_LISTED;
+	store_run(store, "UPDATE body SET flags = flags | ? WHERE id = ?", BODY_CALLS_LISTED,
+		  body->id);
 }
 
-void store_body_calls_listed(struct store *store, int64_t body)
+void store_write_code(struct store *store)
 {
-	store_run(store, "UPDATE body SET flags = flags | ? WHERE id = ?", BODY_CALLS_LISTED, body);
+	store_write_methods(store);
+	store_write_listings(store);
 }
 
-void store_add_listing(struct store *store, int64_t body, struct span packed)
+void store_forget_code(struct store *store)
 {
-	store_insert(store, "INSERT OR IGNORE INTO listing VALUES (?, ?)", body, packed);
-}
-
-void store_token_name(struct store *store, int64_t module, uint32_t token, const char *name)
-{
-	store_insert(store, "INSERT OR IGNORE INTO token_name VALUES (?, ?, ?)", module, token,
-		     name);
+	store_write_code(store);
+	store_forget_methods(store);
+	map_free(&store->code.body_pages);
 }

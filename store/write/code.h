@@ -1,11 +1,11 @@
 /*
- * Writes what is known of the code itself: names, modules, source files, bodies and calls. Builds
+ * Writes what is known of the code itself: names, modules, source files and bodies. Builds
  * share these rows. Ids hold until store_generation changes; see sql.h for failures.
  */
 #pragma once
 
-#include "dotnet/names/method_name.h"
-#include "store/write/transaction.h"
+#include "store/call_list.h"
+#include "store/write/methods.h"
 
 struct module_record {
 	struct span hash;
@@ -18,15 +18,6 @@ struct file_record {
 	int64_t module;
 	const char *path;
 	const char *link;
-};
-
-/* All 0 where there is none. */
-struct source_range {
-	int64_t file;
-	uint32_t line;
-	uint32_t column;
-	uint32_t end_line;
-	uint32_t end_column;
 };
 
 struct body_record {
@@ -46,14 +37,6 @@ struct body_row {
 	uint32_t flags;
 };
 
-struct call_record {
-	uint32_t il_offset;
-	int64_t target;
-	uint32_t nth;
-	uint32_t flags;
-	struct source_range source; /* its file is 0 when it is the body's */
-};
-
 /*
  * Reasons are never pruned, so invented ones could otherwise crowd out all history. The runtime has
  * about 200. Past the limit, a new one is stored under the text below.
@@ -64,8 +47,6 @@ struct call_record {
 /* Each of these finds the row, or adds it. NULL text gives 0. */
 int64_t store_reason(struct store *store, const char *text);
 int64_t store_instantiation(struct store *store, const char *arguments);
-/* `assembly` is NULL if it is unresolved. */
-int64_t store_method(struct store *store, const char *assembly, const struct method_name *method);
 int64_t store_unresolved_body(struct store *store, int64_t method);
 /* `flags` gets the stored ones. The module becomes one of the build's. */
 int64_t store_module(struct store *store, int64_t build, const struct module_record *module,
@@ -84,9 +65,5 @@ void store_file_no_text(struct store *store, int64_t file, const char *cause);
 
 bool store_find_body(struct store *store, int64_t module, uint32_t token, struct body_row *found);
 int64_t store_add_body(struct store *store, const struct body_record *body);
-void store_add_calls(struct store *store, int64_t body, const struct call_record *calls,
-		     size_t count);
 /* For a body that was added without BODY_CALLS_LISTED. */
-void store_body_calls_listed(struct store *store, int64_t body);
-void store_add_listing(struct store *store, int64_t body, struct span packed);
-void store_token_name(struct store *store, int64_t module, uint32_t token, const char *name);
+void store_body_calls_listed(struct store *store, int64_t module, uint32_t token);

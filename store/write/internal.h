@@ -3,7 +3,7 @@
 
 #include "common/map.h"
 #include "store/tree_index.h"
-#include "store/write/bulk.h"
+#include "store/write/code_cache.h"
 #include "store/write/sweep.h"
 
 #include <pthread.h>
@@ -43,15 +43,13 @@ struct store {
 	int64_t written;
 
 	struct tree_index_queue tree_index;
-	struct bulk calls;
-	const struct bulk *bulk_in_use;
+	struct code_cache code;
 
 	int log_pages;
 	bool shrink_due;
 	int64_t log_reset_at; /* the earliest time for the next try */
 
-	struct map types; /* these three map names to row ids */
-	struct map reasons;
+	struct map reasons; /* these two map names to row ids */
 	struct map instantiations;
 
 	struct sweep *sweep; /* NULL unless one is under way */

@@ -1,8 +1,8 @@
 #include "store/write/site_counts.h"
 
+#include "store/call_list.h"
 #include "store/node_search.h"
 #include "store/site_rows.h"
-#include "store/write/bulk.h"
 
 #define CHANGES_MAX 32768
 
@@ -44,17 +44,6 @@ static int compare_changes(const void *left, const void *right)
 	return COMPARE(a->il_offset, b->il_offset) ?: COMPARE(a->order, b->order);
 }
 
-static bool store_site_at(struct store *store, int64_t body, int il_offset, struct site_key *key)
-{
-	AUTO_SQL struct sql *row =
-		store_query(store,
-			    "SELECT b.method, c.target, c.nth FROM call c CROSS JOIN body b"
-			    " WHERE c.body = ?1 AND c.il_offset = ?2 AND b.id = ?1",
-			    body, il_offset);
-
-	return sql_read(row, &key->caller, &key->target, &key->nth);
-}
-
 /* The changes to one calling body, summed by site. Returns the first change to the next body. */
 static const struct site_change *sum_by_site(struct site_counts *counts,
 					     const struct site_change *first, struct arena *arena,
@@ -62,6 +51,10 @@ static const struct site_change *sum_by_site(struct site_counts *counts,
 {
 	const struct site_change *end = counts->changes + counts->count;
 	const struct site_change *change = first;
+	const struct call_records calls =
+		call_list_read(store_connection(counts->store), first->caller, arena);
+	int64_t caller =
+		store_select(counts->store, "SELECT method FROM body WHERE id = ?", first->caller);
 
 	while (change < end && change->caller == first->caller) {
 		struct site_row sum = { .body = change->caller, .il_offset = change->il_offset };
@@ -72,8 +65,12 @@ static const struct site_change *sum_by_site(struct site_counts *counts,
 			site_tally_add(&sum.tally, change->reason, change->flags);
 			sum.own |= change->flags & NODE_OWN;
 		}
-		if (store_site_at(counts->store, sum.body, sum.il_offset, &sum.key))
-			LIST_ADD(arena, *sums, sum);
+
+		const struct call_record *call = call_list_find(calls, sum.il_offset);
+		if (!call)
+			continue;
+		sum.key = (struct site_key){ caller, call->target, call->nth };
+		LIST_ADD(arena, *sums, sum);
 	}
 	return change;
 }

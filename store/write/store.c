@@ -67,7 +67,6 @@ int store_open_watched(const char *path, const struct migration_watcher *watcher
 	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	log_bound_setup(store);
 	sweep_define_functions(store->sql.db);
-	bulk_setup(store);
 	verdict_define_functions(store->sql.db);
 	*opened = TAKE(store);
 	return 0;
@@ -79,13 +78,13 @@ void store_close(struct store *store)
 		return;
 	if (store->corrupt)
 		sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	store->sql.halted = true;
+	store_forget_ids(store);
 	sql_close(&store->sql);
 	/* Last: closing any descriptor of the file drops this process's SQLite locks on it. */
 	close_fd(&store->lock_fd);
-	store_forget_ids(store);
 	sweep_free(store->sweep);
 	free(store->tree_index.entries);
-	bulk_free(&store->calls);
 	pthread_mutex_destroy(&store->health_lock);
 	free(store->path);
 	free(store->log_path);
@@ -126,6 +125,5 @@ void store_set_lag(struct store *store, int64_t lag)
 void store_release_memory(struct store *store)
 {
 	store_forget_ids(store);
-	bulk_free(&store->calls);
 	sqlite3_db_release_memory(store->sql.db);
 }

@@ -1,5 +1,6 @@
 #include "store/write/sweep.h"
 
+#include "store/call_list.h"
 #include "store/tree_rows.h"
 
 #define BITMAP_IDS 4096
@@ -32,6 +33,15 @@ static void mark_tree(struct sweep *sweep, struct sql_connection *connection, in
 	}
 }
 
+static void mark_targets(struct sweep *sweep, struct sql_connection *connection, int64_t body)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const struct call_records calls = call_list_read(connection, body, &arena);
+
+	LIST_FOREACH (call, calls)
+		sweep_keep(sweep, MARK_METHOD, call->target);
+}
+
 #define NEXT(key, table) "SELECT min(" key ") FROM " table " WHERE " key " > ?1"
 #define MARK(marks, table, key, more)                                                              \
 	NEXT(key, table), "SELECT " marks " FROM " table " WHERE " key " BETWEEN ?1 AND ?2" more
@@ -45,7 +55,7 @@ static const struct phase phases[] = {
 			 " AND NOT EXISTS (SELECT 1 FROM tree WHERE root = body.id)"
 			 " AND NOT EXISTS (SELECT 1 FROM tree_index WHERE key = body.id)"),
 	  .keys = 2000 },
-	{ MARK("count(mark(?3, 1, target))", "call", "body", ""), .keys = 5000 },
+	{ MARK("body", "call_list", "body", ""), 2000, mark_targets },
 	{ MARK("count(mark(?3, 1, method))", "cpu_method", "build", " AND bucket = 0"), .keys = 1 },
 	{ DELETE("method", "NOT marked(?3, 1, id)"
 			   " AND NOT EXISTS (SELECT 1 FROM body WHERE method = method.id)"),

@@ -55,7 +55,7 @@ int64_t store_written(const struct store *store)
 void store_forget_ids(struct store *store)
 {
 	store->generation++;
-	map_free(&store->types);
+	store_forget_code(store);
 	map_free(&store->reasons);
 	map_free(&store->instantiations);
 }
@@ -130,6 +130,12 @@ static void roll_back(struct store *store)
 	/* Its marks no longer match the rows that came back. */
 	sweep_free(TAKE(store->sweep));
 	note_failure(store);
+}
+
+void store_write_queues(struct store *store)
+{
+	tree_index_write(&store->sql, &store->tree_index);
+	store_write_code(store);
 }
 
 int store_commit(struct store *store, struct error *error)

@@ -22,6 +22,8 @@ int64_t store_find_or_insert(struct store *store, const char *find, const char *
 
 /* Opens a transaction unless one is open. False while the database cannot be written. */
 bool store_begin(struct store *store);
+/* Some rows wait in memory until the commit. Write them before anything reads their tables. */
+void store_write_queues(struct store *store);
 /* Ends the transaction, if there is one. A failure has undone the whole of it. */
 int store_commit(struct store *store, struct error *error);
 /* When the open transaction began, by clock_monotonic; 0 if there is none. */

@@ -265,7 +265,7 @@ def test_check_does_not_pass_on_the_part_of_a_glob_that_it_can_read(lab):
     # The IL of a method outside own code is stored only once the JIT has made decisions in it.
     never = "SELECT b.id FROM body b JOIN method m ON m.id = b.method WHERE m.name = 'UseNever'"
     db = edited_copy(watcher.db, lab.folder, f"""
-        DELETE FROM call WHERE body IN ({never});
+        DELETE FROM call_list WHERE body IN ({never});
         UPDATE body SET flags = flags & ~3 WHERE id IN ({never})""")
     check = ("check", "-", "--db", db)
     inlinewatch(*check, input="inlined Library.UseOften -> Library.Twice")

@@ -56,7 +56,7 @@ def test_others_are_recorded_while_a_file_is_waited_for(lab, start):
 def stored_code(db):
     """Each method of the watched program, with its source file's name and its calls."""
     return select(db, "SELECT y.token, y.flags, y.line, f.path,"
-                  " (SELECT count(*) FROM call WHERE body = y.id) FROM body y"
+                  " (SELECT length(offsets) FROM call_list WHERE body = y.id) FROM body y"
                   " JOIN module o ON o.id = y.module JOIN assembly a ON a.id = o.assembly"
                   " LEFT JOIN file f ON f.id = y.file WHERE a.name = 'watched' ORDER BY 1")
 

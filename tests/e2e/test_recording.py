@@ -141,8 +141,8 @@ def test_a_call_site_is_the_same_whether_or_not_its_target_was_loaded(lab):
             static void Main() { }
         }"""})
     imported(lab, program)
-    assert select(lab.db, "SELECT assembly FROM call JOIN method_name m ON m.id = target"
-                  " WHERE name LIKE 'System.Linq.Enumerable.Sum%'") == [("System.Linq",)]
+    assert select(lab.db, "SELECT assembly FROM call_at JOIN method_name m ON m.id = target"
+                  " WHERE il_offset = 1 AND name LIKE 'System.Linq.Enumerable.Sum%'") == [("System.Linq",)]
 
 
 def test_the_views_agree_with_the_api(lab):

@@ -16,6 +16,8 @@ ROSLYN = ("Microsoft.CodeAnalysis.dll", "Microsoft.CodeAnalysis.CSharp.dll",
 # Nothing needs to run: every method of an own assembly is stored.
 ENTRY = {"Entry.cs": "static class MarksEntry { static void Main() { } }"}
 MODERN = "-define:NET;NETCOREAPP;" + ";".join(f"NET{major}_0_OR_GREATER" for major in range(5, 10))
+# CALL_COLUMN_FILE in store/call_list.h. A layout leaves out the empty columns at its end.
+FILE_COLUMN = 8
 
 
 @dataclass(frozen=True)
@@ -173,8 +175,9 @@ def _stored_calls(lab, subject):
     with contextlib.closing(sqlite3.connect(db)) as connection:
         tokens = dict(connection.execute("SELECT method, token FROM body WHERE flags & 1"))
         # A constructor also has the calls of fields in the other files of a partial class.
-        scattered = connection.execute("SELECT DISTINCT method FROM body JOIN call ON body = id "
-                                       "WHERE call.file AND body.flags & 1").fetchall()
+        scattered = connection.execute(
+            "SELECT DISTINCT method FROM body JOIN call_list ON body = id"
+            " WHERE length(layout) > ? AND flags & 1", [FILE_COLUMN]).fetchall()
     daemon = lab.daemon("--no-attach", db=db)
     paths = [f"/v1/files/{file['id']}" for file in daemon.items("/v1/files", scope="own")]
     paths += [f"/v1/methods/{method}" for (method,) in scattered]

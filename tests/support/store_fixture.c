@@ -1,7 +1,9 @@
 #include "tests/support/store_fixture.h"
 
 #include "store/database.h"
+#include "store/write/calls.h"
 #include "store/write/code.h"
+#include "store/write/listings.h"
 
 #include "store/open_reader.h"
 #include <inttypes.h>
@@ -58,7 +60,6 @@ static void add_code(struct fixture_process *process, const char *hash)
 	struct call_record calls[FIXTURE_CALLS];
 
 	store_file_text(store, file, span_of_text(hash));
-	store_token_name(store, module, 1, hash);
 	for (uint32_t i = 0; i < FIXTURE_CALLS; i++)
 		calls[i] = (struct call_record){ .il_offset = i,
 						 .target = add_method(store, hash, "Target", i / 2),
@@ -72,8 +73,9 @@ static void add_code(struct fixture_process *process, const char *hash)
 
 		if (!store_find_body(store, module, body.token, &row)) {
 			row.id = store_add_body(store, &body);
-			store_add_calls(store, row.id, calls, FIXTURE_CALLS);
-			store_add_listing(store, row.id, span_of_text(hash));
+			calls_write(store_connection(store), row.id,
+				    (struct call_records){ calls, FIXTURE_CALLS });
+			store_add_listing(store, module, row.id, span_of_text(hash));
 		}
 		process->bodies[i] = row.id;
 	}
@@ -190,7 +192,10 @@ void fixture_assert_consistent(const struct store_fixture *fixture)
 		{ "node", "instantiation", "instantiation" },
 		{ "tree_member", "tree", "tree" },
 		{ "first_refusal", "tree", "tree" },
-		{ "call", "target", "method" },
+		{ "(SELECT target FROM json_each('[0,1,2,3,4,5]'), call_at WHERE il_offset = value)",
+		  "target", "method" },
+		{ "call_list", "body", "body" },
+		{ "listing_block", "module", "module" },
 		{ "body", "method", "method" },
 		{ "body", "file", "file" },
 		{ "file", "text", "source_text" },

@@ -1,7 +1,6 @@
 /* What is packed must come back the same, through C and through the views of plain SQL. */
 #include "store/node_search.h"
 #include "store/read/trees.h"
-#include "store/write/bulk.h"
 #include "tests/support/store_fixture.h"
 
 #include <sys/param.h>

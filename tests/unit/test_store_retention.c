@@ -86,10 +86,13 @@ static void size_takes_from_the_largest_owner_and_gives_space_back(void **state)
 
 	for (int build = 1; build <= 4; build++)
 		run(fixture, "small", build, (50 - build) * DAY, 50, PROCESS_EXITED);
+
+	int64_t before = size_of(fixture);
 	for (int build = 1; build <= 5; build++)
 		run(fixture, "large", build, (10 - build) * DAY, 1500, PROCESS_EXITED);
 
-	int64_t limit = size_of(fixture) * 65 / 100;
+	/* Pruning stops at 85%, which leaves room for two and a half large builds. */
+	int64_t limit = (before + size_of(fixture)) / 2 * 100 / 85;
 	prune(fixture, (struct retention){ .max_size = limit });
 	assert_builds(fixture, "small-shop-1 small-shop-2 small-shop-3 small-shop-4 "
 			       "large-shop-4 large-shop-5");
@@ -133,9 +136,9 @@ static void everything_that_can_go_goes(void **state)
 		"type",
 		"method",
 		"body",
-		"call",
-		"listing",
-		"token_name",
+		"call_list",
+		"listing_block",
+		"dispatched_call",
 		"file",
 		"source_text",
 		"instantiation",

@@ -170,7 +170,8 @@ static void the_log_stays_small_under_overlapping_readers(void **state)
 	pthread_create(&thread, NULL, poll_without_a_pause, &poller);
 	for (int body = 1; body <= 150; body++) {
 		assert_true(store_begin(fixture->store));
-		store_add_listing(fixture->store, body, span_of(bytes, MIB));
+		store_insert(fixture->store, "INSERT INTO listing_block VALUES (1, ?, ?)", body,
+			     span_of(bytes, MIB));
 		assert_int_equal(store_commit(fixture->store, NULL), 0);
 		if (file_size(fixture->path, "-wal") > largest)
 			largest = file_size(fixture->path, "-wal");
