@@ -27,13 +27,14 @@ struct tree_module {
 
 struct remembered {
 	struct basis *basis;
-	struct span note;
+	const void *note;
 	bool has_search; /* some method was found by its name, which any assembly may define */
 	uint32_t module_count;
 	struct tree_module modules[]; /* the root's comes first */
 };
 
 struct recall {
+	size_t note_size;
 	struct arena arena;
 	struct memo compilations;
 	struct memo names;
@@ -53,10 +54,11 @@ static void clear(struct recall *recall)
 	recall->is_forgotten = false;
 }
 
-struct recall *recall_new(void)
+struct recall *recall_new(size_t note_size)
 {
 	struct recall *recall = xcalloc(1, sizeof(*recall));
 
+	recall->note_size = note_size;
 	clear(recall);
 	return recall;
 }
@@ -67,7 +69,7 @@ void recall_free(struct recall *recall)
 	free(recall);
 }
 
-void recall_forget(struct recall *recall)
+static void forget(struct recall *recall)
 {
 	recall->is_forgotten = true;
 	if (recall->searches == 0)
@@ -76,7 +78,7 @@ void recall_forget(struct recall *recall)
 
 struct recall_key {
 	uint64_t fingerprint;
-	int64_t scope;
+	struct recall_scope scope;
 };
 
 /* Keeping. */
@@ -183,14 +185,14 @@ static struct basis *extend_basis(struct recall *recall, struct domain *domain)
 }
 
 static struct remembered *remember(const struct recaller *recaller, const struct survey *survey,
-				   struct span note)
+				   const void *note)
 {
 	struct recall *recall = recaller->recall;
 	size_t size = sizeof(struct remembered) + survey->module_count * sizeof(struct tree_module);
 	struct remembered *remembered = arena_alloc(&recall->arena, size);
 
 	remembered->basis = extend_basis(recall, survey->domain);
-	remembered->note = span_of(arena_memdup(&recall->arena, note.data, note.size), note.size);
+	remembered->note = arena_memdup(&recall->arena, note, recall->note_size);
 	remembered->has_search = survey->has_search;
 	remembered->module_count = survey->module_count;
 	for (uint32_t i = 0; i < survey->module_count; i++) {
@@ -206,7 +208,7 @@ static struct remembered *remember(const struct recaller *recaller, const struct
 }
 
 void recall_keep(const struct recaller *recaller, const struct placed_compilation *compilation,
-		 struct span note)
+		 const void *note)
 {
 	const struct recall_key key = { compilation->fingerprint, recaller->scope };
 	struct survey survey = { .domain = placer_domain(recaller->placer) };
@@ -217,7 +219,7 @@ void recall_keep(const struct recaller *recaller, const struct placed_compilatio
 	    !survey_compilation(&survey, compilation))
 		return;
 	if (recall->arena.size + memo_memory(&recall->compilations) > RECALL_BYTES_MAX)
-		recall_forget(recall);
+		forget(recall);
 	if (recall->is_forgotten)
 		return;
 	struct remembered *remembered = remember(recaller, &survey, note);
@@ -318,7 +320,7 @@ static bool holds(const struct recaller *recaller, const struct remembered *reme
 }
 
 bool recall_find(const struct recaller *recaller, const struct placed_compilation *compilation,
-		 struct buffer *note)
+		 void *note)
 {
 	const struct recall_key key = { compilation->fingerprint, recaller->scope };
 	struct recall *recall = recaller->recall;
@@ -331,8 +333,8 @@ bool recall_find(const struct recaller *recaller, const struct placed_compilatio
 
 	recall->searches--;
 	if (found)
-		buffer_add(note, remembered->note.data, remembered->note.size);
+		memcpy(note, remembered->note, recall->note_size);
 	if (recall->is_forgotten)
-		recall_forget(recall);
+		forget(recall);
 	return found;
 }

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "collector/placing/placer.h"
-#include "common/buffer.h"
 
 /* Of all processes. When it is reached, everything is forgotten. */
 #define RECALL_BYTES_MAX (4u << 20)
@@ -16,16 +15,21 @@
 /* It and the placers that use it belong to one thread. */
 struct recall;
 
-struct recall *recall_new(void) NEVER_NULL;
+/* A note is whatever its user wants to keep of a compilation. */
+struct recall *recall_new(size_t note_size) NEVER_NULL;
 void recall_free(struct recall *recall);
-void recall_forget(struct recall *recall);
+
+/* What is remembered in one scope is recalled in no other. */
+struct recall_scope {
+	int64_t build;
+	uint64_t generation;
+};
 
 /* One process's use of it, inside the hooks of its placer. */
 struct recaller {
 	struct recall *recall;
 	struct placer *placer;
-	/* What is remembered in one scope is recalled in no other. */
-	int64_t scope;
+	struct recall_scope scope;
 	/* Tells apart the ways in which the caller may store a module that has been read. */
 	int64_t (*stored_as)(void *context, struct code_module *module);
 	void *context;
@@ -36,7 +40,7 @@ struct recaller {
  * a method could not be found. The caller has stored its modules, so this opens no file.
  */
 void recall_keep(const struct recaller *recaller, const struct placed_compilation *compilation,
-		 struct span note);
-/* Adds the note that was kept for these events to `note`, if it holds here. It may open files. */
+		 const void *note);
+/* Copies the note that was kept for these events, if it holds here. It may open files. */
 bool recall_find(const struct recaller *recaller, const struct placed_compilation *compilation,
-		 struct buffer *note);
+		 void *note);

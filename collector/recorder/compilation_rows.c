@@ -161,80 +161,112 @@ static bool is_dynamic(const struct code_method *method)
 	return method->origin == METHOD_REPORTED && text_equal(method->type_text, DYNAMIC_TYPE);
 }
 
-/* Stubs, dynamic methods and AggressiveOptimization bypass the tiers in any mode. */
-static void see_mode(struct compilation_rows *rows, const struct placed_compilation *compilation,
-		     const struct method_facts *root)
-{
-	struct compilation_writer *writer = rows->entry->writer;
-
-	if (root->flags & BODY_AGGRESSIVE_OPTIMIZATION || compilation->is_stub ||
-	    is_dynamic(compilation->root))
-		return;
-	if (compilation->tier == JIT_TIER_OPTIMIZED)
-		compilation_writer_see_mode(writer, MODE_UNTIERED);
-	else if (compilation->tier >= JIT_TIER_0)
-		compilation_writer_see_mode(writer, MODE_TIERED);
-}
-
 uint64_t compilation_events(const struct placed_compilation *compilation)
 {
 	return FRAME_EVENTS + compilation->decision_count + compilation->tail_call_count;
 }
 
-static void count_in_batch(struct entry_batch *batch, const struct placed_compilation *compilation,
+static struct compilation_outline outline_of(struct compilation_rows *rows,
+					     const struct placed_compilation *compilation)
+{
+	const struct method_facts root =
+		placer_method_facts(rows->methods->placer, compilation->root);
+	struct compilation_outline outline = {
+		.il_size = root.il_size,
+		.tail_calls = (uint32_t)compilation->tail_call_count,
+		.is_dynamic = is_dynamic(compilation->root),
+		.is_stub = compilation->is_stub,
+		.bypasses_tiers = root.flags & BODY_AGGRESSIVE_OPTIMIZATION,
+	};
+
+	outline.bypasses_tiers |= outline.is_stub || outline.is_dynamic;
+	for (size_t i = 0; i < compilation->decision_count; i++) {
+		outline.refused += compilation->decisions[i].reason != NULL;
+		outline.inlined += compilation->decisions[i].reason == NULL;
+		outline.unplaced += compilation->decisions[i].call == NULL;
+	}
+	return outline;
+}
+
+static void see_mode(struct compilation_writer *writer, enum jit_tier tier)
+{
+	if (tier == JIT_TIER_OPTIMIZED)
+		compilation_writer_see_mode(writer, MODE_UNTIERED);
+	else if (tier >= JIT_TIER_0)
+		compilation_writer_see_mode(writer, MODE_TIERED);
+}
+
+static void count_in_batch(struct entry_batch *batch, const struct compilation_outline *outline,
 			   int64_t time)
 {
 	if (!batch->events || time < batch->first_time)
 		batch->first_time = time;
 	if (time > batch->last_time)
 		batch->last_time = time;
-	batch->events += compilation_events(compilation);
+	batch->events += FRAME_EVENTS + outline->inlined + outline->refused + outline->tail_calls;
 	batch->counts.compilations++;
-	for (size_t i = 0; i < compilation->decision_count; i++) {
-		batch->counts.refused += compilation->decisions[i].reason != NULL;
-		batch->counts.inlined += compilation->decisions[i].reason == NULL;
-		if (compilation->decisions[i].call)
-			continue;
-		if (is_dynamic(compilation->root))
-			batch->counts.dynamic++;
-		else
-			batch->counts.unplaced++;
-	}
+	batch->counts.inlined += outline->inlined;
+	batch->counts.refused += outline->refused;
+	if (outline->is_dynamic)
+		batch->counts.dynamic += outline->unplaced;
+	else
+		batch->counts.unplaced += outline->unplaced;
 }
 
 /* Otherwise a trace without that keyword would show code in which the JIT had nothing to decide. */
 static bool lacks_its_decisions(const struct compilation_rows *rows,
-				const struct placed_compilation *compilation)
+				const struct compilation_outline *outline, enum jit_tier tier)
 {
-	enum jit_tier tier = compilation->tier;
-
-	if (!rows->has_no_decisions || compilation->is_stub || is_dynamic(compilation->root))
-		return false;
-	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
+	return rows->has_no_decisions && !outline->is_stub && !outline->is_dynamic &&
+	       is_optimised(tier);
 }
 
-void compilation_rows_add(struct compilation_rows *rows,
-			  const struct placed_compilation *compilation, int64_t time)
+/* `tree` is empty if the outline names one. */
+static bool add_row(struct compilation_rows *rows, const struct placed_compilation *compilation,
+		    struct tree_record tree, struct compilation_outline *outline, int64_t time)
 {
 	struct process_entry *entry = rows->entry;
-	AUTO_ARENA struct arena arena = { 0 };
-	const struct method_facts root =
-		placer_method_facts(rows->methods->placer, compilation->root);
-	bool lacks_decisions = lacks_its_decisions(rows, compilation);
+	bool lacks_decisions = lacks_its_decisions(rows, outline, compilation->tier);
 	const struct compilation_record record = {
-		.tree = tree_of(rows, &arena, compilation),
+		.tree = tree,
+		.known_tree = outline->tree,
 		.time = time,
 		.tier = (enum tier)compilation->tier,
 		.complete = compilation->complete && !lacks_decisions,
 		.handle = compilation->method_id,
-		.il_size = compilation->il_size == root.il_size ? 0 : compilation->il_size,
+		.il_size = compilation->il_size == outline->il_size ? 0 : compilation->il_size,
 		.native_size = compilation->native_size,
 		.duration = duration_of(rows, compilation),
 	};
 
 	if (lacks_decisions)
 		entry->status.flags |= PROCESS_LACKS_INLINING_EVENTS;
-	see_mode(rows, compilation, &root);
-	compilation_writer_add(entry->writer, &record);
-	count_in_batch(&entry->batch, compilation, time);
+	if (!outline->bypasses_tiers)
+		see_mode(entry->writer, compilation->tier);
+
+	const struct added_compilation added = compilation_writer_add(entry->writer, &record);
+	if (outline->tree.id && !added.tree.id)
+		return false;
+	outline->tree = added.tree;
+	outline->is_new = added.is_new;
+	count_in_batch(&entry->batch, outline, time);
+	return true;
+}
+
+struct compilation_outline compilation_rows_add(struct compilation_rows *rows,
+						const struct placed_compilation *compilation,
+						int64_t time)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct compilation_outline outline = outline_of(rows, compilation);
+
+	add_row(rows, compilation, tree_of(rows, &arena, compilation), &outline, time);
+	return outline;
+}
+
+bool compilation_rows_repeat(struct compilation_rows *rows,
+			     const struct placed_compilation *compilation,
+			     struct compilation_outline *outline, int64_t time)
+{
+	return add_row(rows, compilation, (struct tree_record){ 0 }, outline, time);
 }

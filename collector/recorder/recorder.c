@@ -11,6 +11,7 @@ struct recorder *recorder_new(struct store *store, const struct recorder_options
 
 	recorder->store = store;
 	recorder->assemblies = assembly_cache_new();
+	recorder->recall = recall_new(sizeof(struct compilation_outline));
 	recorder->batch = batch_new(store);
 	recorder->next_heartbeat = clock_monotonic() + HEARTBEAT_INTERVAL;
 	recorder_configure(recorder, options);
@@ -37,6 +38,7 @@ void recorder_free(struct recorder *recorder)
 	free(recorder->recordings);
 	map_free(&recorder->scanned_modules);
 	text_list_free(&recorder->own);
+	recall_free(recorder->recall);
 	assembly_cache_free(recorder->assemblies);
 	free(recorder);
 }

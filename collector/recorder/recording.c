@@ -156,6 +156,7 @@ struct recording *recording_start(struct recorder *recorder, const struct proces
 	const struct nettrace_sink sink = { see_header, see_event, see_loss, recording };
 	struct placer_hooks hooks = origin_file_hooks(&recording->origin);
 
+	hooks.repeated = recording_store_repeat;
 	hooks.compiled = recording_store_compilation;
 	recording->recorder = recorder;
 	recording->entry = process_entry_new(recorder->store, facts);

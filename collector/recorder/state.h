@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/cpu/sampler.h"
+#include "collector/placing/recall.h"
 #include "collector/recorder/batch.h"
 #include "collector/recorder/compilation_rows.h"
 #include "collector/recorder/observations.h"
@@ -14,6 +15,7 @@ struct recorder {
 	struct store *store;
 	struct batch *batch;
 	struct assembly_cache *assemblies;
+	struct recall *recall; /* of struct compilation_outline */
 	struct recorder_options options;
 	struct text_list own;
 
@@ -73,7 +75,8 @@ void recording_wake(struct recording *recording);
 
 /* An import that went on after a failed write could not be taken up again where it failed. */
 bool recording_import_has_failed(const struct recording *recording);
-/* The placer's hook; `context` is the recording. */
+/* The placer's hooks; `context` is the recording. */
+bool recording_store_repeat(void *context, const struct placed_compilation *compilation);
 void recording_store_compilation(void *context, const struct placed_compilation *compilation);
 /* False if there is no step left, or it cannot be stored. */
 bool recording_scan_step(struct recording *recording);

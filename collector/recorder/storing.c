@@ -54,13 +54,44 @@ static bool prepare_to_write(struct recording *recording,
 	return open_entry(recording);
 }
 
+/* A module's row stands for its content, its PDB and whether it is own code. */
+static int64_t module_row_id(void *context, struct code_module *module)
+{
+	return module_rows_get(context, module)->id;
+}
+
+static struct recaller recaller_of(struct recording *recording)
+{
+	return (struct recaller){
+		.recall = recording->recorder->recall,
+		.placer = recording->placer,
+		.scope = { recording->entry->ids.build,
+			   store_generation(recording->recorder->store) },
+		.stored_as = module_row_id,
+		.context = &recording->modules,
+	};
+}
+
+/* Over the limit, its reasons may have been replaced. */
+static void remember(struct recording *recording, const struct placed_compilation *compilation,
+		     const struct compilation_outline *outline)
+{
+	const struct recaller recaller = recaller_of(recording);
+
+	if (outline->tree.id && !is_over_limit(recording))
+		recall_keep(&recaller, compilation, outline);
+}
+
 static void write_compilation(struct recording *recording,
 			      const struct placed_compilation *compilation, int64_t time)
 {
 	int64_t written = bytes_written(recording);
 
 	recording->methods.is_writing = true;
-	compilation_rows_add(&recording->compilations, compilation, time);
+
+	const struct compilation_outline outline =
+		compilation_rows_add(&recording->compilations, compilation, time);
+	remember(recording, compilation, &outline);
 	if (recording->sampler && compilation->address)
 		observations_add(&recording->observations, &recording->methods, compilation);
 	recording->methods.is_writing = false;
@@ -88,6 +119,38 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 	} else if (!recording_import_has_failed(recording)) {
 		write_compilation(recording, compilation, time);
 	}
+}
+
+/* Whatever is out of the ordinary is left to placing. The sampler needs the decisions too. */
+static bool may_repeat(struct recording *recording)
+{
+	return !recording->sampler && recording->entry->compilations_to_skip == 0 &&
+	       open_entry(recording) && !is_over_limit(recording) &&
+	       !recording_import_has_failed(recording);
+}
+
+bool recording_store_repeat(void *context, const struct placed_compilation *compilation)
+{
+	struct recording *recording = context;
+	struct compilation_outline outline;
+
+	if (!may_repeat(recording))
+		return false;
+
+	/* Finding may wait for a file, and meanwhile the transaction may be rolled back. */
+	const struct recaller recaller = recaller_of(recording);
+	if (!recall_find(&recaller, compilation, &outline) || !may_repeat(recording) ||
+	    recaller.scope.generation != store_generation(recording->recorder->store))
+		return false;
+
+	int64_t time = compilation_rows_time(&recording->compilations, compilation);
+	int64_t written = bytes_written(recording);
+	process_entry_see(recording->entry, time);
+
+	bool is_stored =
+		compilation_rows_repeat(&recording->compilations, compilation, &outline, time);
+	charge_since(recording, written);
+	return is_stored;
 }
 
 bool recording_scan_step(struct recording *recording)
