@@ -1,5 +1,6 @@
 #include "analysis/site_rules.h"
 
+#include "analysis/typed_lines.h"
 #include "common/io.h"
 #include "common/text.h"
 #include "common/utf.h"
@@ -8,37 +9,6 @@
 #include <strings.h>
 
 #define SYNTAX "expected `inlined CALLER -> CALLEE` or `refused CALLER -> CALLEE`"
-#define BYTE_ORDER_MARK 0xfeff
-#define RIGHTWARDS_ARROW 0x2192
-
-static bool is_space(uint32_t character)
-{
-	return character == '\t' || character == '\f' || character == 0xa0 || character == 0x202f ||
-	       character == 0x3000 || (character >= 0x2000 && character <= 0x200a);
-}
-
-static bool is_invisible(uint32_t character)
-{
-	/* 0x1a is the end-of-file mark of old Windows tools. */
-	return character == BYTE_ORDER_MARK || character == 0x200b || character == 0x1a;
-}
-
-/* Undoes what editors and web pages do to text. */
-static void clean_line(struct span text, struct buffer *line)
-{
-	uint32_t character;
-
-	buffer_clear(line);
-	buffer_add_char(line, ' ');
-	while (utf8_next(&text, &character)) {
-		if (character == RIGHTWARDS_ARROW)
-			buffer_add_text(line, "->");
-		else if (is_space(character))
-			buffer_add_char(line, ' ');
-		else if (!is_invisible(character))
-			buffer_add_character(line, character ? character : UNICODE_REPLACEMENT);
-	}
-}
 
 static int parse_method(const char *role, char *text, char **copy, struct method_pattern **pattern,
 			struct error *error)
@@ -68,7 +38,7 @@ static int parse_rule(char *text, struct site_rule *rule, struct error *error)
 	char *arrow = strstr(text + length, "->");
 	int result;
 
-	if (strstr(text, "\xef\xbf\xbd"))
+	if (!typed_line_is_utf8(text))
 		return error_set(error, -EINVAL, "this line is not UTF-8; save the file as UTF-8");
 	rule->inlined = is_word(text, length, "inlined");
 	if (!rule->inlined && !is_word(text, length, "refused"))
@@ -123,7 +93,7 @@ int site_rules_parse(const char *name, struct span content, struct site_rules *r
 	struct span taken;
 
 	for (unsigned number = 1; span_line(&text, &taken); number++) {
-		clean_line(taken, &line);
+		typed_line_clean(taken, &line);
 
 		int result = parse_line(line.data, number, rules, error);
 		if (result < 0) {

@@ -23,8 +23,11 @@ struct live_status {
 	struct live_feature features[LIVE_FEATURES_MAX];
 };
 
+struct baseline;
+
 struct query_environment {
-	const struct live_status *live; /* NULL when a database is read without a daemon */
-	const char *accepted_rules;	/* the text of accept_file, or NULL */
-	int64_t time_limit;		/* microseconds for one query; 0 for no limit */
+	const struct live_status *live;	 /* NULL when a database is read without a daemon */
+	const char *accepted_rules;	 /* the text of accept_file, or NULL */
+	int64_t time_limit;		 /* microseconds for one query; 0 for no limit */
+	const struct baseline *baseline; /* stands for the old build of a comparison; or NULL */
 };

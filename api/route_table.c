@@ -24,6 +24,7 @@ extern const struct route callsites_route;
 extern const struct route callsite_history_route;
 extern const struct route changes_route;
 extern const struct route change_route;
+extern const struct route baseline_route;
 extern const struct route check_route;
 extern const struct route coverage_route;
 extern const struct route findings_route;
@@ -74,6 +75,7 @@ const struct route *const route_table[] = {
 	&callsite_history_route,
 	&changes_route,
 	&change_route,
+	&baseline_route,
 	&check_route,
 	&coverage_route,
 	&findings_route,

@@ -98,15 +98,17 @@ static int report_refusal(const struct client *client, const struct route *route
 static int run(struct client *client, const struct query *query, FILE *output,
 	       struct answer *answer)
 {
+	struct query local = *query;
 	struct error error;
 	int result = connect_client(client, &error);
 
+	local.environment = &client->environment;
 	if (result == -EINVAL && !is_local(client)) {
 		command_note("%s", error.text);
 		return EXIT_USAGE;
 	}
 	if (result == 0 && client->reader)
-		query_run(client->reader, query, answer);
+		query_run(client->reader, &local, answer);
 	else if (result == 0)
 		result = remote_run(client->remote, query, output, answer, &error);
 	if (result < 0)

@@ -14,6 +14,7 @@ struct client {
 	bool temporary;	    /* set it to read the database of store_open(NULL) instead */
 	enum format format; /* --format */
 	bool color;	    /* standard output is a terminal, and NO_COLOR is not set */
+	struct query_environment environment; /* for a database; a daemon has its own */
 
 	struct reader *reader;
 	struct remote *remote;

@@ -8,6 +8,7 @@
 extern const struct command ps_command;
 extern const struct command tree_command;
 extern const struct command diff_command;
+extern const struct command baseline_command;
 extern const struct command check_command;
 extern const struct command run_command;
 extern const struct command analyze_command;
@@ -148,6 +149,7 @@ const struct command *const command_table[] = {
 		.run = print_history,
 	},
 	&diff_command,
+	&baseline_command,
 	&check_command,
 	&(const struct command){
 		.name = "findings",

@@ -1,3 +1,4 @@
+#include "analysis/baseline/baseline.h"
 #include "analysis/site_rules.h"
 #include "api/routes/changes_text.h"
 #include "cli/command.h"
@@ -83,6 +84,33 @@ static int read_gate(struct invocation *invocation, struct gate *gate)
 		}
 	}
 	return gate->kinds ? read_kinds(invocation, gate) : EXIT_OK;
+}
+
+/* From then on, the client's comparisons take it for the old build. */
+static int read_baseline(struct invocation *invocation, struct baseline *baseline)
+{
+	const char *path = invocation_option(invocation, "baseline");
+	struct error error;
+
+	if (!path)
+		return EXIT_OK;
+	if (arguments_get(&invocation->arguments, "from"))
+		return command_usage_error(invocation,
+					   "--baseline stands for --from; give only one");
+	if (text_equal(arguments_get(&invocation->arguments, "scope"), "all"))
+		return command_usage_error(invocation,
+					   "a baseline has own code only, not --scope all");
+	if (!invocation->client.db)
+		return command_usage_error(invocation,
+					   "--baseline needs --db, since a daemon takes no files");
+
+	int result = baseline_read(path, baseline, &error);
+	if (result < 0) {
+		command_note("%s", error.text);
+		return result == -EINVAL ? EXIT_USAGE : EXIT_ERROR;
+	}
+	invocation->client.environment.baseline = baseline;
+	return EXIT_OK;
 }
 
 static bool covers_evidence(const struct site_rules *rules, const json_t *detail)
@@ -254,8 +282,11 @@ static int run_diff(struct invocation *invocation)
 	CLEANUP(gate_free) struct gate gate = { 0 };
 	AUTO_JSON json_t *reply = NULL;
 	AUTO_JSON json_t *undecided = json_object();
+	AUTO_BASELINE struct baseline baseline = { 0 };
 	int status = read_gate(invocation, &gate);
 
+	if (status == EXIT_OK)
+		status = read_baseline(invocation, &baseline);
 	if (status != EXIT_OK)
 		return status;
 	if (invocation->operands.count > 0) {
@@ -286,6 +317,8 @@ const struct command diff_command = {
 	.route = "changes",
 	.options =
 		(const struct command_option[]){
+			{ "baseline", "FILE",
+			  .help = "Take the old build from this file of `inlinewatch baseline`" },
 			{ "fail-on", "KIND,...",
 			  .help = "Exit 1 on a regression, new_refusal or improvement" },
 			{ "accept", "RULES", .help = "A file of changes that do not fail the gate",

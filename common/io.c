@@ -1,7 +1,9 @@
 #include "common/io.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #define READ_SIZE_MIN 4096
 
@@ -81,5 +83,46 @@ int io_read_path(const char *path, size_t limit, struct buffer *content, struct 
 		return error_set(error, r, "%s is larger than %zu bytes", path, limit);
 	if (r < 0)
 		return error_set(error, r, "cannot read %s: %s", path, strerror(-r));
+	return 0;
+}
+
+static int write_in_place(const char *path, struct span content, struct error *error)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0 || io_write_all(fd, content) < 0)
+		return error_errno(error, "cannot write %s", path);
+	return 0;
+}
+
+int io_replace_file(const char *path, struct span content, mode_t mode, struct error *error)
+{
+	AUTO_FREE char *real_path = realpath(path, NULL);
+	AUTO_FREE char *temporary = xasprintf("%s.%d.new", real_path ?: path, getpid());
+	struct stat status;
+
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return write_in_place(path, content, error);
+
+	AUTO_CLOSE int fd =
+		open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
+	if (fd >= 0 && io_write_all(fd, content) == 0 && fsync(fd) == 0 &&
+	    rename(temporary, real_path ?: path) == 0)
+		return 0;
+
+	int result = error_errno(error, "cannot write %s", path);
+	unlink(temporary);
+	return result;
+}
+
+int io_make_temporary_folder(char **path, struct error *error)
+{
+	const char *parent = getenv("TMPDIR");
+	AUTO_FREE char *folder =
+		xasprintf("%s/inlinewatch-XXXXXX", parent && *parent ? parent : "/tmp");
+
+	if (!mkdtemp(folder))
+		return error_errno(error, "cannot create %s", folder);
+	*path = TAKE(folder);
 	return 0;
 }

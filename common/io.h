@@ -4,6 +4,7 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
+#include <sys/types.h>
 #include <unistd.h>
 
 #define AUTO_CLOSE CLEANUP(close_fd)
@@ -30,3 +31,7 @@ int io_read_path(const char *path, size_t limit, struct buffer *content, struct 
 int io_read_file(int folder, const char *path, size_t limit, struct buffer *content);
 /* Returns a descriptor of a file in memory that holds `content`, to be read from its start. */
 int io_file_in_memory(struct span content);
+/* Readers see the old content or the new, whole. A link is followed, and a device is written to. */
+int io_replace_file(const char *path, struct span content, mode_t mode, struct error *error);
+/* A new one in $TMPDIR that only its owner may enter. The caller removes it, and frees its path. */
+int io_make_temporary_folder(char **path, struct error *error);

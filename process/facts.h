@@ -1,7 +1,7 @@
 /* What is known of a .NET process, whether it is alive or has left a trace file. */
 #pragma once
 
-#include "common/memory.h"
+#include "common/text.h"
 
 #include <stdint.h>
 
@@ -27,7 +27,11 @@ struct process_facts {
 	const char *unit;
 	const char *container;
 	struct jit_settings jit;
-	bool analyze; /* the code was forced to compile; `program` is the analysed assembly */
+	/*
+	 * If `analyze` forces the code to compile: the paths of the build's assemblies, which may
+	 * lie in several folders. `program` is the first. It is borrowed until the recording ends.
+	 */
+	const struct text_list *analyzed;
 	/* It was suspended until now. Otherwise its mapped files tell whether we came late. */
 	bool from_start;
 };

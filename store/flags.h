@@ -9,6 +9,9 @@
 /* The row of "noinline per IL/cached result" in the table of reasons. */
 #define CACHED_REASON_ID 5
 
+/* It starts the cause of a build's problem, if that is an assembly that `analyze` has skipped. */
+#define PROBLEM_SKIPPED "skipped by analyze: "
+
 #define BUCKET_SECONDS 10
 #define CPU_BUCKET_SECONDS 3600
 

@@ -1,7 +1,9 @@
 #include "analysis/changes/blind_spot.h"
 
+#include "analysis/baseline/names.h"
 #include "analysis/changes/exposure.h"
-#include "analysis/coverage/coverage.h"
+#include "analysis/coverage/diagnosis.h"
+#include "analysis/coverage/skipped.h"
 #include "store/read/recording.h"
 
 static struct no_data gap_hiding(struct reader *reader, int64_t build, int64_t body)
@@ -63,13 +65,30 @@ static void look_at_unknown_code(struct reader *reader, const int64_t builds[2],
 		look_at(reader, builds, &roots[1], spot);
 }
 
+static struct blind_spot hiding_all(struct reader *reader, enum side side, struct no_data gap)
+{
+	if (!gap.cause)
+		return (struct blind_spot){ 0 };
+	return (struct blind_spot){
+		GATED_KINDS,
+		gap.cause,
+		arena_printf(reader_arena(reader),
+			     "The %s build lacks verdicts, which could hide a change. %s",
+			     side == AFTER ? "new" : "old", gap.detail),
+	};
+}
+
 struct blind_spot find_blind_spot(struct reader *reader, const int64_t builds[2], bool own,
 				  bool fresh)
 {
 	struct blind_spot spot = { 0 };
 
-	if (builds[BEFORE] == builds[AFTER] ||
-	    (!has_gaps(reader, builds[BEFORE]) && !has_gaps(reader, builds[AFTER])))
+	if (builds[BEFORE] == builds[AFTER])
+		return spot;
+	spot = hiding_all(reader, AFTER, why_skipped(reader, builds[AFTER]));
+	if (!spot.kinds)
+		spot = hiding_all(reader, BEFORE, why_skipped(reader, builds[BEFORE]));
+	if (spot.kinds || (!has_gaps(reader, builds[BEFORE]) && !has_gaps(reader, builds[AFTER])))
 		return spot;
 
 	const struct exposure *exposure = exposure_get(reader, builds, own, fresh);
@@ -81,4 +100,36 @@ struct blind_spot find_blind_spot(struct reader *reader, const int64_t builds[2]
 	analysis_release(&exposure->base);
 	look_at_unknown_code(reader, builds, own, &spot);
 	return spot;
+}
+
+static struct no_data find_lost_assembly(struct reader *reader, const struct baseline *baseline,
+					 int64_t build)
+{
+	struct arena *arena = reader_arena(reader);
+	AUTO_MAP struct map own = { 0 };
+
+	baseline_list_own_assemblies(reader, build, &own);
+	LIST_FOREACH (name, baseline->assemblies) {
+		if (!map_find_text(&own, *name))
+			return (struct no_data){
+				no_data_causes[CAUSE_NOT_ANALYZED],
+				arena_printf(
+					arena,
+					"The baseline has %s as own code, and that build has "
+					"not. Include the assembly; or if it is gone, write the "
+					"baseline again.",
+					*name),
+			};
+	}
+	return (struct no_data){ 0 };
+}
+
+/* A baseline does not tell which methods were edited, so any gap in own code counts. */
+struct blind_spot find_baseline_blind_spot(struct reader *reader, const struct baseline *baseline,
+					   int64_t build)
+{
+	struct no_data gap = own_coverage(reader, build, true)->gap;
+
+	return hiding_all(reader, AFTER,
+			  gap.cause ? gap : find_lost_assembly(reader, baseline, build));
 }

@@ -22,6 +22,8 @@ struct build_pair build_pair_load(struct reader *reader, const int64_t builds[2]
 
 	load_modules(&pair, BEFORE);
 	load_modules(&pair, AFTER);
+	if (!builds[BEFORE])
+		return pair;
 	former_names_pair(reader, builds[BEFORE], builds[AFTER], &pair.renamed);
 	former_names_pair(reader, builds[AFTER], builds[BEFORE], &pair.renamed);
 	return pair;
@@ -80,6 +82,11 @@ static const struct stored_body *find_counterpart(struct build_pair *pair, enum 
 const struct stored_body *pair_counterpart(struct build_pair *pair, enum side side,
 					   const struct stored_body *body)
 {
+	if (pair->baseline && side == AFTER)
+		return baseline_old_body(pair->baseline, body);
+	if (pair->baseline)
+		return body->id ? stored_body(pair->reader, body->id) : NULL;
+
 	struct paired_body *paired = SIDE_TABLE_AT(pair->bodies, body->index);
 
 	if (!paired->is_known)
@@ -127,7 +134,7 @@ int64_t pair_caller(struct build_pair *pair, enum side side, const struct stored
 {
 	const struct stored_body *before = NULL;
 
-	if (side == AFTER && (body->flags & BODY_OWN))
+	if (side == AFTER && (body->flags & BODY_OWN) && !pair->baseline)
 		before = pair_caller_counterpart(pair, side, body);
 	return before ? before->method : body->method;
 }
@@ -148,7 +155,7 @@ static const struct stored_body *own_target(struct build_pair *pair, enum side s
 
 int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_node *node)
 {
-	if (side == BEFORE)
+	if (side == BEFORE || pair->baseline)
 		return node->call->site.target;
 
 	int64_t *paired = SIDE_TABLE_AT(pair->targets, node->call->index);
@@ -162,14 +169,30 @@ int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_n
 
 bool pair_method_is_missing(struct build_pair *pair, enum side side, const struct stored_body *body)
 {
+	if (pair->baseline)
+		return !pair_counterpart(pair, side, body);
 	/* The other build may have it under a name that an edit has renumbered. */
 	if (map_find_id(&pair->renamed, body->id))
 		return false;
 	return other_build_is_scanned(pair, side, body) && !pair_counterpart(pair, side, body);
 }
 
+int pair_count_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
+{
+	if (pair->baseline && side == BEFORE)
+		return baseline_count_calls(pair->baseline, node);
+	return count_calls(pair->reader, stored_body(pair->reader, node->caller->id),
+			   node->call->site.target);
+}
+
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
 {
+	/* What a baseline has of a call is a copy of the new build's, so it serves either side. */
+	if (pair->baseline && !(node->caller->flags & BODY_OWN))
+		return -1;
+	if (pair->baseline)
+		return pair_count_calls(pair, other_side(side), node);
+
 	const struct stored_body *caller = pair_caller_counterpart(pair, side, node->caller);
 	const struct stored_body *target = own_target(pair, side, node);
 

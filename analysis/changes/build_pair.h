@@ -1,6 +1,7 @@
 /* Which methods and calls of one build are which in another. */
 #pragma once
 
+#include "analysis/changes/baseline_code.h"
 #include "analysis/changes/change.h"
 #include "store/read/trees.h"
 
@@ -29,6 +30,7 @@ struct paired_body {
 struct build_pair {
 	struct reader *reader;
 	int64_t builds[2];
+	struct baseline_code *baseline; /* if it stands for the old build, which is then 0 */
 	struct map modules[2];
 	struct map scanned[2]; /* the names of the assemblies whose every method is known */
 	struct map renamed;    /* see former_names.h */
@@ -60,6 +62,8 @@ int64_t pair_target(struct build_pair *pair, enum side side, const struct tree_n
 /* Whether the other build is known to lack the method. */
 bool pair_method_is_missing(struct build_pair *pair, enum side side,
 			    const struct stored_body *body);
+/* How often the caller calls the same target. */
+int pair_count_calls(struct build_pair *pair, enum side side, const struct tree_node *node);
 /* How often the other build's version of the caller calls the same target; -1 if unknown. */
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node);
 /* Whether the other build is known to lack the call. */

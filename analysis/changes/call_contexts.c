@@ -33,21 +33,26 @@ bool outcomes_inline(const struct outcome *outcomes)
 	return outcomes != NULL;
 }
 
+struct outcome *outcome_ensure(struct call_contexts *all, struct outcome **outcomes, int64_t method)
+{
+	while (*outcomes && (*outcomes)->method != method)
+		outcomes = &(*outcomes)->next;
+	if (!*outcomes) {
+		*outcomes = arena_alloc(&all->arena, sizeof(**outcomes));
+		(*outcomes)->method = method;
+	}
+	return *outcomes;
+}
+
 static void count_outcome(struct loader *loader, struct outcome **outcomes,
 			  const struct stored_tree *tree, const struct tree_node *node)
 {
 	int64_t method = pair_method(loader->pair, loader->side, node->callee);
 	int64_t inferred = (node->flags & NODE_INFERRED) ? tree->processes : 0;
-	struct outcome *outcome;
+	struct outcome *outcome = outcome_ensure(loader->all, outcomes, method);
 
-	while (*outcomes && (*outcomes)->method != method)
-		outcomes = &(*outcomes)->next;
-	if (!*outcomes)
-		*outcomes = arena_alloc(&loader->all->arena, sizeof(**outcomes));
-	outcome = *outcomes;
 	if (!outcome->root || (!node->reason && !outcome->inlined) ||
 	    outcome->node.reason == CACHED_REASON_ID) {
-		outcome->method = method;
 		outcome->node = *node;
 		outcome->root = tree->root;
 	}
@@ -242,6 +247,14 @@ const struct call_context *call_context_sibling(const struct call_contexts *all,
 	size_t listed;
 
 	return find_context(all, context->parent, &key, &listed);
+}
+
+struct call_context *call_context_add_sibling(struct call_contexts *all,
+					      const struct call_context *context, int nth)
+{
+	const struct site_key key = { context->key.caller, context->key.target, nth };
+
+	return context_at(all, context->parent, &key);
 }
 
 const struct call_context *call_context_root(const struct call_context *context)

@@ -14,6 +14,7 @@ struct outcome {
 	/* One of those decisions: a refusal only if nothing else, and then the most telling. */
 	struct tree_node node;
 	const struct stored_body *root;
+	const char *stated_reason; /* a baseline's, which is resolved. Its nodes have none */
 };
 
 /* A call site, in code of one mode. OSR code counts as a mode of its own. */
@@ -52,8 +53,12 @@ void call_contexts_free(struct call_contexts *all);
 /* The nth call to the same target beside this one, or NULL. */
 const struct call_context *call_context_sibling(const struct call_contexts *all,
 						const struct call_context *context, int nth);
+struct call_context *call_context_add_sibling(struct call_contexts *all,
+					      const struct call_context *context, int nth);
 
 const struct call_context *call_context_root(const struct call_context *context);
 
+struct outcome *outcome_ensure(struct call_contexts *all, struct outcome **outcomes,
+			       int64_t method);
 const struct outcome *outcome_find(const struct outcome *outcomes, int64_t method);
 bool outcomes_inline(const struct outcome *outcomes);

@@ -1,7 +1,8 @@
 #include "analysis/changes/comparison.h"
 
-#include "analysis/changes/call_contexts.h"
+#include "analysis/changes/baseline_contexts.h"
 #include "analysis/changes/change.h"
+#include "analysis/coverage/skipped.h"
 #include "analysis/refusal.h"
 #include "common/text.h"
 #include "store/read/builds.h"
@@ -95,8 +96,12 @@ static void add_call(struct comparer *comparer, const struct flipped_call *call)
 }
 
 static const char *resolved_reason(struct comparer *comparer, enum side side,
-				   const struct tree_node *node)
+				   const struct outcome *outcome)
 {
+	const struct tree_node *node = &outcome->node;
+
+	if (side == BEFORE && comparer->pair.baseline)
+		return outcome->stated_reason;
 	return real_reason(comparer->reader, comparer->pair.builds[side], node->reason,
 			   node->callee->id, node->flags);
 }
@@ -162,7 +167,7 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 static bool is_renumbering(struct comparer *comparer, const struct meeting *meeting, enum side side,
 			   const struct tree_node *node)
 {
-	int calls = count_calls(comparer->reader, node->caller, node->call->site.target);
+	int calls = pair_count_calls(&comparer->pair, side, node);
 	int other_calls = pair_count_other_calls(&comparer->pair, side, node);
 	int inlines[2] = { 0 };
 	int refusals[2] = { 0 };
@@ -232,7 +237,7 @@ static bool report_flip(struct comparer *comparer, const struct meeting *meeting
 		refused->method == inlined->method
 			? refused->node.callee
 			: pair_counterpart(&comparer->pair, side, inlined->node.callee);
-	call.reasons[other] = resolved_reason(comparer, other, &refused->node);
+	call.reasons[other] = resolved_reason(comparer, other, refused);
 	blame = blame_flip(comparer, meeting, side, &call);
 	if (!blame.certain) {
 		bool callee_replaced = refused->inlined && !(inlined->node.flags & NODE_GUARDED) &&
@@ -309,7 +314,7 @@ static void report_flips(struct comparer *comparer)
 static int *left_behind_count(struct comparer *comparer, enum side side,
 			      const struct stored_body *callee)
 {
-	int64_t key[] = { 0, callee->il_size, callee->flags & ~(unsigned)BODY_CALLS_LISTED };
+	int64_t key[] = { 0, callee->il_size, callee->flags & BASELINE_BODY_FLAGS };
 
 	if (!pair_method_is_missing(&comparer->pair, side, callee)) {
 		key[0] = pair_method(&comparer->pair, side, callee);
@@ -355,7 +360,7 @@ static bool is_new_refusal(struct comparer *comparer, const struct compared_site
 	if (outcomes_inline(site->outcomes[AFTER]) || (node->flags & NODE_UNNAMED_GUESS) ||
 	    !(node->caller->flags & node->callee->flags & BODY_OWN) ||
 	    !pair_call_is_missing(&comparer->pair, AFTER, node) ||
-	    !flip_is_new_refusal(resolved_reason(comparer, AFTER, node), &refused))
+	    !flip_is_new_refusal(resolved_reason(comparer, AFTER, site->outcomes[AFTER]), &refused))
 		return false;
 	/* A call that moved, into a renamed method or a renumbered lambda, is not new. */
 	left_behind = left_behind_count(comparer, AFTER, node->callee);
@@ -384,7 +389,7 @@ static void report_new_refusals(struct comparer *comparer)
 		call.outcomes[AFTER] = after;
 		call.callees[BEFORE] = pair_counterpart(&comparer->pair, AFTER, after->node.callee);
 		call.callees[AFTER] = after->node.callee;
-		call.reasons[AFTER] = resolved_reason(comparer, AFTER, &after->node);
+		call.reasons[AFTER] = resolved_reason(comparer, AFTER, after);
 		add_call(comparer, &call);
 	}
 }
@@ -397,13 +402,22 @@ static const char *first_mode_name(unsigned modes)
 static const char *warning(const struct comparer *comparer)
 {
 	const unsigned *modes = comparer->modes;
+	const char *debug =
+		own_debug_assembly(comparer->reader, comparer->pair.builds[AFTER])
+			?: own_debug_assembly(comparer->reader, comparer->pair.builds[BEFORE]);
 
 	if (modes[BEFORE] && modes[AFTER] && !(modes[BEFORE] & modes[AFTER]))
-		return arena_printf(
-			comparer->groups.arena,
-			"Not comparable: the old build ran in mode %s and the new one in "
-			"mode %s. Record both the same way.",
-			first_mode_name(modes[BEFORE]), first_mode_name(modes[AFTER]));
+		return arena_printf(comparer->groups.arena,
+				    "Not comparable: the %s in mode %s and the new one in "
+				    "mode %s. Record both the same way.",
+				    comparer->pair.baseline ? "baseline is of a build"
+							    : "old build ran",
+				    first_mode_name(modes[BEFORE]), first_mode_name(modes[AFTER]));
+	if (debug && !overlap_is_warm(&comparer->overlap, WARM_SHARE))
+		return arena_printf(comparer->groups.arena,
+				    "Not comparable: %s is a Debug build, in which the JIT inlines "
+				    "nothing. Build with -c Release.",
+				    debug);
 	if (comparer->overlap.sites[BEFORE] == 0)
 		return "Not warm: the old build has no optimised own code that the new one shares.";
 	if (!overlap_is_warm(&comparer->overlap, WARM_SHARE))
@@ -415,11 +429,32 @@ static const char *warning(const struct comparer *comparer)
 	return NULL;
 }
 
+/* Its contexts are loaded. It frees the comparer. */
+static void compare(struct comparer *comparer, struct comparison *result)
+{
+	bool is_same_build = comparer->pair.builds[BEFORE] == comparer->pair.builds[AFTER];
+
+	/* A build's processes may disagree, but that is no change. */
+	if (!is_same_build)
+		report_flips(comparer);
+	MAP_FOREACH (struct compared_site, site, &comparer->all.sites)
+		note_mode(comparer, site);
+	MAP_FOREACH (struct compared_site, site, &comparer->all.sites)
+		count_site(comparer, site);
+	report_new_refusals(comparer);
+
+	result->changes = comparer->groups.changes;
+	result->overlap = comparer->overlap;
+	result->warning = is_same_build ? NULL : warning(comparer);
+	change_groups_free(&comparer->groups);
+	map_free(&comparer->left_behind);
+	call_contexts_free(&comparer->all);
+	build_pair_free(&comparer->pair);
+}
+
 static void compare_builds(struct reader *reader, const struct analysis_job *job,
 			   struct analysis *analysis)
 {
-	struct comparison *result = (struct comparison *)analysis;
-	bool is_same_build = job->builds[BEFORE] == job->builds[AFTER];
 	struct comparer comparer = {
 		.reader = reader,
 		.pair = build_pair_load(reader, job->builds),
@@ -430,22 +465,50 @@ static void compare_builds(struct reader *reader, const struct analysis_job *job
 	};
 
 	call_contexts_load(&comparer.all, &comparer.pair, job->own);
-	/* A build's processes may disagree, but that is no change. */
-	if (!is_same_build)
-		report_flips(&comparer);
-	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
-		note_mode(&comparer, site);
-	MAP_FOREACH (struct compared_site, site, &comparer.all.sites)
-		count_site(&comparer, site);
-	report_new_refusals(&comparer);
+	compare(&comparer, (struct comparison *)analysis);
+}
 
-	result->changes = comparer.groups.changes;
-	result->overlap = comparer.overlap;
-	result->warning = is_same_build ? NULL : warning(&comparer);
-	change_groups_free(&comparer.groups);
-	map_free(&comparer.left_behind);
-	call_contexts_free(&comparer.all);
-	build_pair_free(&comparer.pair);
+struct baseline_job {
+	struct analysis_job base;
+	const struct baseline *baseline;
+};
+
+static void compare_with_baseline(struct reader *reader, const struct analysis_job *job,
+				  struct analysis *analysis)
+{
+	const struct baseline *baseline = ((const struct baseline_job *)job)->baseline;
+	const int64_t builds[] = { 0, job->builds[0] };
+	struct baseline_code code = { 0 };
+	struct comparer comparer = {
+		.reader = reader,
+		.pair = build_pair_load(reader, builds),
+		.groups.arena = &analysis->arena,
+		.runtimes = { baseline->runtime, stored_build(reader, builds[AFTER])->runtime },
+	};
+
+	baseline_code_load(&code, reader, baseline, builds[AFTER]);
+	comparer.pair.baseline = &code;
+	call_contexts_load(&comparer.all, &comparer.pair, true);
+	baseline_contexts_add(&comparer.all, &code);
+	compare(&comparer, (struct comparison *)analysis);
+	baseline_code_free(&code);
+}
+
+const struct comparison *comparison_with_baseline(struct reader *reader,
+						  const struct baseline *baseline, int64_t build)
+{
+	const struct baseline_job job = {
+		.base = { .name = "changes since a baseline",
+			  .builds = { build },
+			  .stamp = baseline->hash,
+			  .own = true,
+			  .fresh = true,
+			  .size = sizeof(struct comparison),
+			  .run = compare_with_baseline },
+		.baseline = baseline,
+	};
+
+	return (const struct comparison *)analysis_get(reader, &job.base);
 }
 
 const struct comparison *comparison_get(struct reader *reader, int64_t before, int64_t after,

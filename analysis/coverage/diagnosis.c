@@ -1,6 +1,7 @@
 /* Tells "the JIT has not decided" from "we did not see it decide". */
 #include "analysis/coverage/diagnosis.h"
 
+#include "analysis/coverage/skipped.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "dotnet/assembly/paths.h"
@@ -211,7 +212,8 @@ static const struct unread_file *unread_file_of(struct reader *reader,
 	LIST_FOREACH (file, recording->unread) {
 		AUTO_FREE char *name = path_assembly_name(file->path);
 
-		if (text_equal(name, stored_module(reader, body->module)->assembly))
+		if (text_equal(name, stored_module(reader, body->module)->assembly) &&
+		    !skipping_cause(file))
 			return file;
 	}
 	return NULL;
@@ -277,7 +279,7 @@ const struct unread_file *unread_application_file(struct reader *reader, int64_t
 		AUTO_FREE char *name = path_assembly_name(file->path);
 
 		if (!path_is_in_shared_framework(file->path) && !is_framework_assembly_name(name) &&
-		    !build_has_assembly(reader, build, name))
+		    !build_has_assembly(reader, build, name) && !skipping_cause(file))
 			return file;
 	}
 	return NULL;
@@ -342,7 +344,7 @@ struct no_data why_unknown_code(struct reader *reader, int64_t build)
 	struct diagnosis diagnosis = diagnose_unknown_code(reader, build);
 
 	if (diagnosis.cause == CAUSE_NEVER_SEEN)
-		return (struct no_data){ 0 };
+		return why_skipped(reader, build);
 	return describe_code(reader, build, &diagnosis);
 }
 

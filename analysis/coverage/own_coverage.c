@@ -1,6 +1,7 @@
 /* Adds up the diagnoses of a build's own methods. */
 #include "analysis/cache.h"
 #include "analysis/coverage/diagnosis.h"
+#include "analysis/coverage/skipped.h"
 #include "common/buffer.h"
 #include "common/hash.h"
 #include "store/read/builds.h"
@@ -202,6 +203,7 @@ const struct own_coverage *own_coverage(struct reader *reader, int64_t build, bo
 	};
 	const struct totals *totals = (const struct totals *)analysis_get(reader, &job);
 	struct own_coverage *coverage = arena_alloc(arena, sizeof(*coverage));
+	const struct no_data skipped = why_skipped(reader, build);
 	AUTO_BUFFER struct buffer summary = { 0 };
 
 	if (!totals)
@@ -210,8 +212,11 @@ const struct own_coverage *own_coverage(struct reader *reader, int64_t build, bo
 	coverage->service = stored_build(reader, build)->service;
 	coverage->build = build;
 	coverage->gap = copy_no_data(arena, totals->gap);
+	coverage->is_all_known &= !skipped.cause;
 	add_counts(&summary, coverage);
 	add_causes(arena, totals, coverage, &summary);
+	if (skipped.cause)
+		coverage->gap = coverage->main = skipped;
 	coverage->summary = arena_strdup(arena, buffer_text(&summary));
 	analysis_release(&totals->base);
 	return coverage;

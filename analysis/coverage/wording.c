@@ -88,10 +88,10 @@ static const struct {
 	[CAUSE_MISSING_KEYWORD] = { "missing from the trace" },
 	[CAUSE_FILES_UNREADABLE] = { "in files that could not be read" },
 	[CAUSE_NOT_ANALYZED] = { "not compiled by `analyze`",
-				 "`inlinewatch analyze` did not compile it: it is in another "
-				 "assembly, was left out by --only, or was skipped.",
-				 "`inlinewatch analyze` leaves out other assemblies, what --only does "
-				 "not name, and what it reports as skipped." },
+				 "`inlinewatch analyze` did not compile it: it is not own "
+				 "code, was left out by --only, or was skipped.",
+				 "`inlinewatch analyze` leaves out what --only does not name, and what "
+				 "it reports as skipped." },
 	[CAUSE_EXPIRED] = { "in code whose history has expired",
 			    "It has no final code, and the compilations that could tell why have "
 			    "expired.",

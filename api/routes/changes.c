@@ -45,7 +45,7 @@ struct change_row {
 	struct advice advice;
 	int64_t guesses[2];
 	int64_t time;
-	int64_t builds[2];
+	const char *builds[2];
 	struct LIST_OF(struct evidence) evidence;
 };
 
@@ -70,8 +70,8 @@ static const struct parameter parameters[] = {
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define BUILD_FIELDS(from, to) \
-	{ "from", AS_NAMED_ID(from, build_hash), "This is the id of the old build." }, \
-	{ "to", AS_NAMED_ID(to, build_hash), "This is the id of the new build." }
+	{ "from", AS_ID(from), "This is the id of the old build." }, \
+	{ "to", AS_ID(to), "This is the id of the new build." }
 
 #define VERDICT_FIELDS(sides) \
 	{ "verdict_before", AS_CHOICE(sides[BEFORE].verdict, verdicts), \
@@ -140,7 +140,7 @@ static const struct parameter parameters[] = {
 #define ROW struct report
 static const struct field summary_fields[] = {
 	SERVICE_FIELD(builds[AFTER].service),
-	BUILD_FIELDS(builds[BEFORE].id, builds[AFTER].id),
+	BUILD_FIELDS(builds[BEFORE].hash, builds[AFTER].hash),
 	{ "from_label", AS_TEXT(builds[BEFORE].label), "This is the old build's label." },
 	{ "to_label", AS_TEXT(builds[AFTER].label), "This is the new build's label." },
 	{ "runtime_before", AS_TEXT(builds[BEFORE].runtime), "The old build ran on this .NET." },
@@ -221,13 +221,20 @@ static void report_free(struct report *report)
 
 static int report_load(struct request *request, const int64_t builds[2], struct report *report)
 {
+	const struct baseline *baseline = request->environment->baseline;
 	struct reader *reader = request->reader;
 
-	report->builds[BEFORE] = *stored_build(reader, builds[BEFORE]);
 	report->builds[AFTER] = *stored_build(reader, builds[AFTER]);
 	report->accepted = accepted_rules_of(reader, request->environment->accepted_rules);
-	report->comparison = comparison_get(reader, builds[BEFORE], builds[AFTER], report->own,
-					    request_number(request, "fresh", 0));
+	if (builds[BEFORE]) {
+		report->builds[BEFORE] = *stored_build(reader, builds[BEFORE]);
+		report->comparison =
+			comparison_get(reader, builds[BEFORE], builds[AFTER], report->own,
+				       request_number(request, "fresh", 0));
+	} else if (baseline) {
+		report->builds[BEFORE] = baseline_as_build(baseline);
+		report->comparison = comparison_with_baseline(reader, baseline, builds[AFTER]);
+	}
 	if (!report->comparison)
 		return -EIO;
 	report->overlap = report->comparison->overlap;
@@ -288,7 +295,7 @@ static struct change_row change_row(struct request *request, struct report *repo
 		.guesses = { change->first->sides[BEFORE].guess,
 			     change->first->sides[AFTER].guess },
 		.time = report->builds[AFTER].first_seen,
-		.builds = { report->builds[BEFORE].id, report->builds[AFTER].id },
+		.builds = { report->builds[BEFORE].hash, report->builds[AFTER].hash },
 	};
 }
 
@@ -318,7 +325,11 @@ static void add_limits(struct request *request, const int64_t builds[2], struct 
 	bool fresh = request_number(request, "fresh", 0);
 
 	report->coverage = own_coverage(request->reader, builds[AFTER], fresh);
-	report->gap = find_blind_spot(request->reader, builds, report->own, fresh);
+	if (builds[BEFORE])
+		report->gap = find_blind_spot(request->reader, builds, report->own, fresh);
+	else
+		report->gap = find_baseline_blind_spot(
+			request->reader, request->environment->baseline, builds[AFTER]);
 	for (enum change_kind kind = 0; kind < CHANGE_KIND_COUNT; kind++) {
 		if (report->gap.kinds & 1U << kind)
 			LIST_ADD(request->arena, report->hidden_kinds, change_kind_names[kind]);
@@ -383,7 +394,7 @@ static int show_change(struct request *request)
 
 	builds[BEFORE] = build_with_hash(request->reader, strsep(&rest, "_"));
 	builds[AFTER] = build_with_hash(request->reader, strsep(&rest, "_"));
-	if (builds[BEFORE] && builds[AFTER] && report_load(request, builds, &report) == 0) {
+	if (builds[AFTER] && report_load(request, builds, &report) == 0) {
 		LIST_FOREACH (change, report.comparison->changes) {
 			if (text_equal(change_id(request->arena, &report, change), request->id))
 				return describe_change(request, &report, change);

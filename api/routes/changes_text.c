@@ -1,6 +1,7 @@
 #include "api/routes/changes_text.h"
 
 #include "api/routes/advice_fields.h"
+#include "api/routes/compared_builds.h"
 #include "common/text.h"
 
 struct overlap overlap_of_reply(const json_t *reply)
@@ -133,15 +134,17 @@ static void print_heading(struct printer *printer, const json_t *reply)
 {
 	const char *before = member_text(reply, "runtime_before", NULL);
 	const char *after = member_text(reply, "runtime_after", NULL);
+	bool is_baseline = text_equal(member_text(reply, "from", NULL), BASELINE_BUILD);
 
-	print(printer, STYLE_PLAIN, "%s: build ", member_text(reply, "service", "?"));
+	print(printer, STYLE_PLAIN, "%s: %s", member_text(reply, "service", "?"),
+	      is_baseline ? "" : "build ");
 	print_build(printer, reply, "from", "from_label");
 	print(printer, STYLE_PLAIN, " -> ");
 	print_build(printer, reply, "to", "to_label");
 	print_line_end(printer);
 	if (before && after && !text_equal(before, after))
-		print_line(printer, STYLE_YELLOW, "The runtime changed from %s to %s.", before,
-			   after);
+		print_line(printer, STYLE_YELLOW, "The runtime changed from %s%s to %s.",
+			   is_baseline ? "the baseline's " : "", before, after);
 	if (compares_build_with_itself(reply))
 		print_line(printer, STYLE_PLAIN, "These are the same build.");
 	else

@@ -1,5 +1,6 @@
 #include "api/routes/compared_builds.h"
 
+#include "analysis/baseline/baseline.h"
 #include "common/text.h"
 
 static const char *const keys[] = { "from", "to" };
@@ -45,6 +46,13 @@ static bool find_without_previous(struct request *request, struct compared_build
 	return !found->is_first || request_number(request, "allow_first", 0);
 }
 
+struct stored_build baseline_as_build(const struct baseline *baseline)
+{
+	return (struct stored_build){ .hash = BASELINE_BUILD,
+				      .label = baseline->path,
+				      .runtime = baseline->runtime };
+}
+
 /* A build that is named outright says which service "latest" and "previous" are of. */
 int find_compared_builds(struct request *request, struct compared_builds *found)
 {
@@ -52,6 +60,10 @@ int find_compared_builds(struct request *request, struct compared_builds *found)
 	enum side second = other_side(first);
 	int64_t service = request->filter.service;
 
+	if (request->environment->baseline) {
+		found->builds[BEFORE] = baseline_as_build(request->environment->baseline);
+		return find_named(request, AFTER, service, found);
+	}
 	if (find_named(request, first, service, found) < 0)
 		return -EINVAL;
 	if (find_without_previous(request, found))

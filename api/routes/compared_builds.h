@@ -10,3 +10,8 @@ struct compared_builds {
 };
 
 int find_compared_builds(struct request *request, struct compared_builds *found);
+
+/* What replies give as the id of a baseline. */
+#define BASELINE_BUILD "baseline"
+/* It has no row, so its `id` is 0. */
+struct stored_build baseline_as_build(const struct baseline *baseline);

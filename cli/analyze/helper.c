@@ -72,6 +72,7 @@ static int write_job(const struct helper_job *job, const struct analyze_plan *pl
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	buffer_printf(&text, "assembly\t%s\nfolder\t%s\n", job->target->path, job->target->folder);
+	add_paths(&text, "dependency", job->own_files);
 	add_paths(&text, "dependency", job->dependencies);
 	add_paths(&text, "folder", job->folders);
 	for (size_t i = 0; i < plan->count; i++) {
@@ -274,8 +275,8 @@ static int attempt_once(const struct helper_job *job, const char *config, struct
 	if (result.forwarded_signal)
 		return error_set(error, -EINTR, "interrupted");
 	if (!attempt.is_ready)
-		return error_set(error, -EIO, "cannot load %s, or run its module initialiser: %s",
-				 name,
+		return error_set(error, -ENOEXEC,
+				 "cannot load %s, or run its module initialiser: %s", name,
 				 attempt.fatal
 					 ?: describe_end(&attempt, &result,
 							 MAX(job->patience, START_PATIENCE)));
@@ -292,16 +293,15 @@ static int attempt_once(const struct helper_job *job, const char *config, struct
 
 int helper_compile(const struct helper_job *job, struct analyze_plan *plan, struct error *error)
 {
-	const char *temporary = getenv("TMPDIR");
-	AUTO_FREE char *folder =
-		xasprintf("%s/inlinewatch-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+	AUTO_FREE char *folder = NULL;
 
 	/* The host reads files beside its configuration too, so that needs a folder of our own. */
-	if (!mkdtemp(folder))
-		return error_errno(error, "cannot create %s", folder);
+	int result = io_make_temporary_folder(&folder, error);
+	if (result < 0)
+		return result;
 
 	AUTO_FREE char *config = xasprintf("%s/helper.runtimeconfig.json", folder);
-	int result = analyze_runtime_write(job->runtime, config, error);
+	result = analyze_runtime_write(job->runtime, config, error);
 	while (result >= 0 && analyze_plan_count(plan, METHOD_PENDING) > 0)
 		result = attempt_once(job, config, plan, error);
 	unlink(config);

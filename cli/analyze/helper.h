@@ -10,6 +10,7 @@ struct helper_job {
 	const char *helper; /* from helper_find */
 	const struct analyze_target *target;
 	const struct dotnet_runtime *runtime;
+	const struct text_list *own_files; /* these come before any other copy */
 	const struct text_list *dependencies;
 	const struct text_list *folders; /* further places to look for dependencies */
 	const struct text_list *environment;
@@ -21,5 +22,6 @@ struct helper_job {
 /* The helper's assembly, for the caller to free. */
 int helper_find(char **path, struct error *error);
 
-/* Leaves every selected method compiled or skipped. -EINTR if a signal asked us to end. */
+/* Leaves every selected method compiled or skipped. -ENOEXEC if the assembly cannot be loaded, and
+ * -EINTR if a signal asked us to end. */
 int helper_compile(const struct helper_job *job, struct analyze_plan *plan, struct error *error);

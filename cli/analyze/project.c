@@ -5,53 +5,43 @@
 #include "common/io.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/wait.h>
 
 #define OUTPUT_MAX (64U << 20)
+#define TARGETS_FILE "describe.targets"
+#define REPLY_FILE "projects"
 
-static bool is_project(const char *name)
+/*
+ * Every project imports this, so MSBuild itself applies a solution's configurations and conditions.
+ * It adds a line for each target framework, with the fields of struct built_project between tabs.
+ */
+static const char describing_targets[] =
+	"<Project><Target Name='InlinewatchDescribe'>\n"
+	"<ItemGroup><InlinewatchFramework Include='$(TargetFrameworks)'/></ItemGroup>\n"
+	"<MSBuild Condition=\"'$(IsCrossTargetingBuild)' == 'true'\"\n"
+	" Projects='$(MSBuildProjectFullPath)' Targets='InlinewatchDescribe'\n"
+	" Properties='TargetFramework=%(InlinewatchFramework.Identity)'/>\n"
+	"<WriteLinesToFile File='$(MSBuildThisFileDirectory)" REPLY_FILE "'\n"
+	" Condition=\"'$(IsCrossTargetingBuild)' != 'true'\n"
+	"  and '$(UsingMicrosoftNoTargetsSdk)' != 'true'\"\n"
+	" Lines='$(MSBuildProjectFullPath)&#9;$(TargetFramework)&#9;$(TargetPath)&#9;"
+	"$(NuGetPackageRoot)&#9;$(IsTestProject) $(IsTestingPlatformApplication)'/>\n"
+	"</Target></Project>\n";
+
+bool path_is_project(const char *path)
 {
-	return text_ends_with(name, ".csproj") || text_ends_with(name, ".fsproj") ||
-	       text_ends_with(name, ".vbproj");
+	return text_ends_with(path, ".csproj") || text_ends_with(path, ".fsproj") ||
+	       text_ends_with(path, ".vbproj");
 }
 
-static int find_in_folder(const char *path, DIR *folder, char **project, struct error *error)
+bool path_is_solution(const char *path)
 {
-	AUTO_TEXT_LIST struct text_list names = { 0 };
-
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		if (is_project(entry->d_name))
-			text_list_add(&names, entry->d_name);
-	}
-	if (names.count == 0)
-		return error_set(error, -EISDIR,
-				 "this folder has no project; name a project or an assembly");
-	text_list_sort(&names);
-	if (names.count > 1)
-		return error_set(error, -EISDIR, "this folder has both %s and %s; name one",
-				 names.items[0], names.items[1]);
-	*project = xasprintf("%s%s%s", path, text_ends_with(path, "/") ? "" : "/", names.items[0]);
-	return 0;
-}
-
-int project_find(const char *path, char **project, struct error *error)
-{
-	DIR *folder = opendir(path);
-
-	if (folder) {
-		int result = find_in_folder(path, folder, project, error);
-
-		closedir(folder);
-		return result;
-	}
-	if (text_ends_with(path, ".sln") || text_ends_with(path, ".slnx"))
-		return error_set(error, -EINVAL, "this is a solution; name one of its projects");
-	*project = is_project(path) ? xstrdup(path) : NULL;
-	return 0;
+	return text_ends_with(path, ".sln") || text_ends_with(path, ".slnx") ||
+	       text_ends_with(path, ".slnf");
 }
 
 static int spawn(char *const *command, int output, pid_t *pid)
@@ -68,8 +58,9 @@ static int spawn(char *const *command, int output, pid_t *pid)
 
 /* The output goes to a file, since a build server that stays behind would hold a pipe open. It is
  * shown only if the command fails. */
-static int run_sdk(const struct text_list *command, struct buffer *output, struct error *error)
+static int run_sdk(const struct text_list *command, struct error *error)
 {
+	AUTO_BUFFER struct buffer output = { 0 };
 	FILE *file = tmpfile();
 	int status = 0;
 	pid_t pid;
@@ -80,7 +71,7 @@ static int run_sdk(const struct text_list *command, struct buffer *output, struc
 	if (result == 0) {
 		TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 		lseek(fileno(file), 0, SEEK_SET);
-		result = io_read_all(fileno(file), OUTPUT_MAX, output);
+		result = io_read_all(fileno(file), OUTPUT_MAX, &output);
 	}
 	fclose(file);
 	if (result < 0)
@@ -88,53 +79,77 @@ static int run_sdk(const struct text_list *command, struct buffer *output, struc
 				 strerror(-result));
 	if (status == 0)
 		return 0;
-	io_write_all(STDERR_FILENO, buffer_span(output));
+	io_write_all(STDERR_FILENO, buffer_span(&output));
 	return error_set(error, -EIO, "`dotnet %s` failed", command->items[1]);
 }
 
 struct build {
 	const char *dotnet;
-	const char *project;
-	const char *framework;
+	const char *path;
+	const struct build_options *options;
+	struct arena *arena;
 };
 
-static int run_verb(const struct build *build, const char *verb, const char *option,
-		    struct buffer *output, struct error *error)
+/* `options` end with NULL. */
+static int run_verb(const struct build *build, const char *verb, const char *const *options,
+		    struct error *error)
 {
 	AUTO_TEXT_LIST struct text_list command = { 0 };
-	const char *words[] = {
-		build->dotnet, verb, build->project, "-nologo", "-property:Configuration=Release",
-		option
-	};
+	const char *words[] = { build->dotnet,	    verb,
+				build->path,	    "-nologo",
+				"-verbosity:quiet", "-property:Configuration=Release" };
 
 	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
 		text_list_add(&command, words[i]);
-	if (build->framework) {
-		/* `dotnet build` keeps its own option from the restore, which needs them all. */
-		const char *prefix =
-			text_equal(verb, "build") ? "--framework" : "-property:TargetFramework";
-		AUTO_FREE char *framework = xasprintf("%s=%s", prefix, build->framework);
-
-		text_list_add(&command, framework);
-	}
-	return run_sdk(&command, output, error);
+	for (; *options; options++)
+		text_list_add(&command, *options);
+	return run_sdk(&command, error);
 }
 
-static int read_properties(const struct build *build, json_t **properties, struct error *error)
+/* A solution's projects need not all have the framework. */
+static const char *framework_option(const struct build *build, const char *option)
 {
-	AUTO_BUFFER struct buffer output = { 0 };
+	if (!build->options->framework || path_is_solution(build->path))
+		return NULL;
+	return arena_printf(build->arena, "%s=%s", option, build->options->framework);
+}
 
-	if (run_verb(build, "msbuild", "-getProperty:TargetPath,TargetFrameworks,NuGetPackageRoot",
-		     &output, error) < 0)
-		return error_set(error, -EIO,
-				 "cannot find the project's assembly, which takes .NET SDK 8 or "
-				 "later; name the .dll instead");
+static int ask_msbuild(const struct build *build, const char *targets, struct error *error)
+{
+	const char *options[] = {
+		"-target:InlinewatchDescribe",
+		/* Several nodes would write the reply at once. */
+		"-maxCpuCount:1",
+		arena_printf(build->arena, "-property:CustomAfterMicrosoftCommonTargets=\"%s\"",
+			     targets),
+		arena_printf(build->arena,
+			     "-property:CustomAfterMicrosoftCommonCrossTargetingTargets=\"%s\"",
+			     targets),
+		framework_option(build, "-property:TargetFramework"),
+		NULL,
+	};
+	int result = io_replace_file(targets, span_of_text(describing_targets), 0600, error);
 
-	const char *start = strchr(buffer_text(&output), '{');
-	json_auto_t *reply = json_loads(start ? start : "", JSON_DISABLE_EOF_CHECK, NULL);
-	json_decref(*properties);
-	*properties = json_incref(json_object_get(reply, "Properties"));
-	return 0;
+	return result < 0 ? result : run_verb(build, "msbuild", options, error);
+}
+
+static int describe(const struct build *build, struct buffer *reply, struct error *error)
+{
+	AUTO_FREE char *folder = NULL;
+	int result = io_make_temporary_folder(&folder, error);
+
+	if (result < 0)
+		return result;
+
+	AUTO_FREE char *targets = xasprintf("%s/" TARGETS_FILE, folder);
+	AUTO_FREE char *reply_path = xasprintf("%s/" REPLY_FILE, folder);
+	result = ask_msbuild(build, targets, error);
+	if (result == 0 && access(reply_path, F_OK) == 0)
+		result = io_read_path(reply_path, OUTPUT_MAX, reply, error);
+	unlink(reply_path);
+	unlink(targets);
+	rmdir(folder);
+	return result;
 }
 
 /* net8.0 and later; then .NET Standard; last .NET Framework (net48) and platforms (-windows). */
@@ -145,53 +160,75 @@ static int framework_preference(const char *name)
 	return text_starts_with(name, "net") && isdigit((unsigned char)name[3]) ? 2 : 1;
 }
 
-static char *newest_framework(const char *list)
+static bool is_better_framework(const char *name, const char *best, const char *wanted)
 {
-	AUTO_FREE char *names = xstrdup(list);
-	const char *best = NULL;
-	char *rest = names;
+	int order = framework_preference(name) - framework_preference(best);
 
-	for (const char *name; (name = strtok_r(rest, "; \n\t", &rest));) {
-		int order = best ? framework_preference(name) - framework_preference(best) : 1;
-
-		if (order > 0 || (order == 0 && strverscmp(name, best) > 0))
-			best = name;
-	}
-	return xstrdup(best);
+	if (wanted && (strcasecmp(name, wanted) == 0 || strcasecmp(best, wanted) == 0))
+		return strcasecmp(name, wanted) == 0;
+	return order > 0 || (order == 0 && strverscmp(name, best) > 0);
 }
 
-int project_build(const char *project, const char *framework, char **assembly, char **packages,
-		  struct error *error)
+static void add_project(const struct build *build, char *line, struct built_projects *projects)
+{
+	struct built_project project = { .path = strsep(&line, "\t") };
+
+	project.framework = strsep(&line, "\t");
+	project.assembly = strsep(&line, "\t");
+	project.packages = strsep(&line, "\t");
+	project.is_test = line && text_is_among("true", line);
+	if (!path_is_project(project.path) || !project.assembly || !*project.assembly)
+		return;
+	if (project.packages && !*project.packages)
+		project.packages = NULL;
+	LIST_FOREACH (known, *projects) {
+		if (!text_equal(known->path, project.path))
+			continue;
+		if (is_better_framework(project.framework, known->framework,
+					build->options->framework))
+			*known = project;
+		return;
+	}
+	LIST_ADD(build->arena, *projects, project);
+}
+
+static int compare_projects(const void *left, const void *right)
+{
+	return strcmp(((const struct built_project *)left)->path,
+		      ((const struct built_project *)right)->path);
+}
+
+int project_build(const char *path, const struct build_options *options, struct arena *arena,
+		  struct built_projects *projects, struct error *error)
 {
 	AUTO_FREE char *dotnet = dotnet_find_sdk();
-	AUTO_FREE char *path = realpath(project, NULL);
-	AUTO_FREE char *newest = NULL;
-	AUTO_BUFFER struct buffer output = { 0 };
-	json_auto_t *properties = NULL;
-	struct build build = { dotnet, path, framework };
+	AUTO_FREE char *real_path = realpath(path, NULL);
+	AUTO_BUFFER struct buffer reply = { 0 };
+	const struct build build = { dotnet, real_path, options, arena };
+	int result = 0;
 
-	if (!path)
+	if (!real_path)
 		return error_errno(error, "cannot open it");
 	if (!dotnet)
 		return error_set(error, -ENOENT,
 				 "building it takes a .NET SDK, and none was found "
 				 "in PATH or DOTNET_ROOT");
-	command_note("building %s in Release", project);
-	int result = run_verb(&build, "build", "-verbosity:quiet", &output, error);
-	if (result == 0)
-		result = read_properties(&build, &properties, error);
-	if (result == 0 && !*member_text(properties, "TargetPath", "")) {
-		build.framework = newest =
-			newest_framework(member_text(properties, "TargetFrameworks", ""));
-		result = read_properties(&build, &properties, error);
+	if (!options->is_built) {
+		/* `dotnet build` keeps its own option from the restore, which needs them all. */
+		const char *more[] = { framework_option(&build, "--framework"), NULL };
+
+		command_note("building %s in Release", path);
+		result = run_verb(&build, "build", more, error);
 	}
+	if (result == 0)
+		result = describe(&build, &reply, error);
 	if (result < 0)
 		return result;
 
-	if (!*member_text(properties, "TargetPath", ""))
-		return error_set(error, -ENOENT, "the project builds no assembly");
-	*assembly = xstrdup(member_text(properties, "TargetPath", ""));
-	if (*member_text(properties, "NuGetPackageRoot", ""))
-		*packages = xstrdup(member_text(properties, "NuGetPackageRoot", ""));
-	return 0;
+	struct span text = buffer_span(&reply);
+	for (struct span line; span_line(&text, &line);)
+		add_project(&build, arena_strndup(arena, (const char *)line.data, line.size),
+			    projects);
+	LIST_SORT(*projects, compare_projects);
+	return projects->count > 0 ? 0 : error_set(error, -ENOENT, "it builds no assembly");
 }

@@ -93,15 +93,26 @@ static int print_methods(struct report *report, const struct planned_method **me
 	return status;
 }
 
-int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const char *build,
+static int print_plan(struct report *report, const struct analyze_plan *plan)
+{
+	AUTO_FREE const struct planned_method **methods = xcalloc(plan->count + 1, sizeof(void *));
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		if (plan->methods[i].state == METHOD_COMPILED)
+			methods[count++] = &plan->methods[i];
+	}
+	qsort(methods, count, sizeof(void *), compare_by_name);
+	report->has_lines = plan->has_lines;
+	return print_methods(report, methods, count);
+}
+
+int analyze_print_calls(const struct selection *selection, bool whole_files, const char *build,
 			struct client *client)
 {
 	CLEANUP(report_clear)
-	struct report report = { .client = client,
-				 .whole_files = whole_files,
-				 .has_lines = plan->has_lines };
-	AUTO_FREE const struct planned_method **methods = xcalloc(plan->count, sizeof(void *));
-	size_t count = 0;
+	struct report report = { .client = client, .whole_files = whole_files };
+	int status = EXIT_OK;
 
 	arguments_set(&report.arguments, "build", build);
 	if (client->format != FORMAT_TEXT) {
@@ -110,14 +121,9 @@ int analyze_print_calls(const struct analyze_plan *plan, bool whole_files, const
 		return client_print(client, "callsites", NULL, &report.arguments);
 	}
 
-	for (size_t i = 0; i < plan->count; i++) {
-		if (plan->methods[i].state == METHOD_COMPILED)
-			methods[count++] = &plan->methods[i];
-	}
-	qsort(methods, count, sizeof(void *), compare_by_name);
 	report.printer = (struct printer){ .output = &report.output, .color = client->color };
-
-	int status = print_methods(&report, methods, count);
+	for (size_t i = 0; i < selection->count && status == EXIT_OK; i++)
+		status = print_plan(&report, &selection->items[i]->plan);
 	if (status != EXIT_OK || legend_is_empty(&report.printer.legend))
 		return status;
 	print_legend(&report.printer);
@@ -137,14 +143,12 @@ static void print_judged_share(struct printer *printer, const char *build, struc
 					    "summary", ""));
 }
 
-int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
-			  const char *runtime, const char *build, struct client *client)
+static void print_totals(struct printer *printer, const struct own_assembly *own,
+			 const char *runtime)
 {
+	const struct analyze_plan *plan = &own->plan;
 	size_t n_compiled = analyze_plan_count(plan, METHOD_COMPILED);
 	size_t n_skipped = analyze_plan_count(plan, METHOD_SKIPPED);
-	bool is_text = client->format == FORMAT_TEXT;
-	AUTO_BUFFER struct buffer text = { 0 };
-	struct printer printer = { .output = &text, .color = is_text && client->color };
 	uint64_t inlined = 0;
 	uint64_t refused = 0;
 
@@ -152,15 +156,44 @@ int analyze_print_summary(const struct analyze_plan *plan, const char *assembly,
 		const struct planned_method *method = &plan->methods[i];
 
 		if (method->state == METHOD_SKIPPED)
-			print_line(&printer, STYLE_YELLOW, "Skipped %s: %s", method->printed_name,
+			print_line(printer, STYLE_YELLOW, "Skipped %s: %s", method->printed_name,
 				   method->cause);
 		inlined += method->compiled.inlined;
 		refused += method->compiled.refused;
 	}
-	print_line(&printer, STYLE_BOLD,
-		   "Compiled %zu of %zu methods of %s on .NET %s: %" PRIu64
-		   " calls inlined, %" PRIu64 " refused.",
-		   n_compiled, n_compiled + n_skipped, assembly, runtime, inlined, refused);
+	if (n_compiled + n_skipped > 0)
+		print_line(printer, STYLE_BOLD,
+			   "Compiled %zu of %zu methods of %s on .NET %s: %" PRIu64
+			   " calls inlined, %" PRIu64 " refused.",
+			   n_compiled, n_compiled + n_skipped, own->name, runtime, inlined,
+			   refused);
+}
+
+static void print_assemblies(struct printer *printer, const struct selection *selection,
+			     const char *runtime)
+{
+	for (size_t i = 0; i < selection->count; i++)
+		print_totals(printer, selection->items[i], runtime);
+	MAP_FOREACH (const char *, cause, &selection->left_out)
+		print_line(printer, STYLE_PLAIN, "Left out %s: %s.",
+			   (const char *)map_key(cause).data, *cause);
+	for (size_t i = 0; i < selection->count; i++) {
+		const struct own_assembly *own = selection->items[i];
+
+		if (own->skipped)
+			print_line(printer, STYLE_YELLOW, "Skipped the assembly %s: %s.", own->name,
+				   own->skipped);
+	}
+}
+
+int analyze_print_summary(const struct selection *selection, const char *runtime, const char *build,
+			  struct client *client)
+{
+	bool is_text = client->format == FORMAT_TEXT;
+	AUTO_BUFFER struct buffer text = { 0 };
+	struct printer printer = { .output = &text, .color = is_text && client->color };
+
+	print_assemblies(&printer, selection, runtime);
 	print_judged_share(&printer, build, client);
 	print_paragraph(
 		&printer, STYLE_DIM, 0,

@@ -69,16 +69,54 @@ static void read_references(const struct analyze_target *target,
 		needs->major = major;
 }
 
-int analyze_runtime_choose(const struct analyze_target *target,
-			   const struct text_list *dependencies, struct dotnet_runtime *runtime,
-			   struct error *error)
+static struct needs needs_of(const struct own_assembly *own)
 {
-	AUTO_FREE char *targeted = metadata_target_framework(&target->assembly->metadata);
-	const char *name = target->assembly->name;
 	struct needs needs = { DOTNET_ANY_MAJOR, false };
 
-	read_runtime_config(target, &needs);
-	read_references(target, dependencies, &needs);
+	read_runtime_config(&own->target, &needs);
+	read_references(&own->target, &own->dependencies, &needs);
+	return needs;
+}
+
+/* A library runs on the runtime of whatever refers to it. */
+static void note_departure(const struct own_assembly *own, int major, int highest_major,
+			   const struct dotnet_runtime *runtime)
+{
+	AUTO_FREE char *targeted = metadata_target_framework(&own->target.assembly->metadata);
+
+	if (!own->is_named)
+		return;
+	if (major != DOTNET_ANY_MAJOR && major != runtime->major)
+		command_note("%s targets .NET %d, %s: the verdicts are those of .NET %s", own->name,
+			     major,
+			     major == highest_major ? "which is not installed"
+						    : "but one build has one runtime",
+			     runtime->version);
+	if (targeted && text_starts_with(targeted, ".NETFramework"))
+		command_note("%s targets .NET Framework. Neither that nor Mono has these events: "
+			     "the verdicts are those of .NET %s",
+			     own->name, runtime->version);
+}
+
+int analyze_runtime_choose(const struct selection *selection, struct dotnet_runtime *runtime,
+			   struct error *error)
+{
+	AUTO_FREE int *majors = xcalloc(selection->count, sizeof(*majors));
+	const char *name = selection->items[0]->name;
+	struct needs needs = { DOTNET_ANY_MAJOR, false };
+
+	for (size_t i = 0; i < selection->count; i++) {
+		if (!selection->items[i]->target.assembly)
+			continue;
+
+		struct needs own = needs_of(selection->items[i]);
+		majors[i] = own.major;
+		needs.aspnet |= own.aspnet;
+		if (own.major > needs.major) {
+			needs.major = own.major;
+			name = selection->items[i]->name;
+		}
+	}
 	*runtime = dotnet_find_runtime(needs.major);
 	if (!needs.aspnet)
 		free(TAKE(runtime->aspnet));
@@ -89,16 +127,10 @@ int analyze_runtime_choose(const struct analyze_target *target,
 				 name,
 				 needs.major > DOTNET_OLDEST_MAJOR ? needs.major
 								   : DOTNET_OLDEST_MAJOR);
-
-	if (needs.major != DOTNET_ANY_MAJOR && needs.major != runtime->major)
-		command_note(
-			"%s targets .NET %d, which is not installed: the verdicts are those of "
-			".NET %s",
-			name, needs.major, runtime->version);
-	if (targeted && text_starts_with(targeted, ".NETFramework"))
-		command_note("%s targets .NET Framework. Neither that nor Mono has these events: "
-			     "the verdicts are those of .NET %s",
-			     name, runtime->version);
+	for (size_t i = 0; i < selection->count; i++) {
+		if (selection->items[i]->target.assembly)
+			note_departure(selection->items[i], majors[i], needs.major, runtime);
+	}
 	if (needs.aspnet && !runtime->aspnet)
 		command_note("ASP.NET Core %d is not installed: methods that need it are skipped",
 			     runtime->major);

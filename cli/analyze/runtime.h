@@ -1,13 +1,12 @@
-/* Chooses the installed .NET runtime, and its frameworks, that an assembly was built for. */
+/* Chooses the installed .NET runtime, and its frameworks, for the assemblies to compile. */
 #pragma once
 
 #include "cli/analyze/installations.h"
-#include "cli/analyze/target.h"
+#include "cli/analyze/selection.h"
 
-/* Says on standard error where it has to depart from what the assembly targets. `dependencies` are
- * the files known to serve its references. Clear the runtime even if this fails. */
-int analyze_runtime_choose(const struct analyze_target *target,
-			   const struct text_list *dependencies, struct dotnet_runtime *runtime,
+/* Takes the newest that any of them needs. Says on standard error where that departs from what one
+ * targets. Clear the runtime even if this fails. */
+int analyze_runtime_choose(const struct selection *selection, struct dotnet_runtime *runtime,
 			   struct error *error);
 
 /* A runtimeconfig.json that selects it. */

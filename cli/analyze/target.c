@@ -1,6 +1,5 @@
 #include "cli/analyze/target.h"
 
-#include "cli/analyze/project.h"
 #include "common/io.h"
 #include "dotnet/assembly/bundle.h"
 #include "dotnet/assembly/members.h"
@@ -108,34 +107,27 @@ static char *default_packages(void)
 	return home ? xasprintf("%s/.nuget/packages", home) : NULL;
 }
 
-static int open_operand(const char *operand, const char *framework, struct analyze_target *target,
+int analyze_target_open(const char *path, const char *packages, struct analyze_target *target,
 			struct error *error)
 {
-	AUTO_FREE char *project = NULL;
-	AUTO_FREE char *built = NULL;
+	int result = set_path(target, path, error);
 
-	int result = project_find(operand, &project, error);
-	if (result < 0)
-		return result;
-	if (project)
-		result = project_build(project, framework, &built, &target->packages, error);
-	else if (framework)
-		result = error_set(error, -EINVAL, "--framework is for projects, and this is none");
-	if (result < 0)
-		return result;
-
-	if (!target->packages)
-		target->packages = default_packages();
-	result = set_path(target, built ? built : operand, error);
+	target->packages = packages ? xstrdup(packages) : default_packages();
 	return result < 0 ? result : open_assembly(target, error);
 }
 
-int analyze_target_open(const char *operand, const char *framework, struct analyze_target *target,
-			struct error *error)
+bool analyze_target_has_tests(const struct analyze_target *target)
 {
-	int result = open_operand(operand, framework, target, error);
+	static const char frameworks[] =
+		"xunit.core xunit.v3.core nunit.framework TUnit.Core MSTest.TestFramework "
+		"Microsoft.VisualStudio.TestPlatform.TestFramework Expecto";
+	const struct metadata *md = &target->assembly->metadata;
+	struct token_range references = metadata_all(md, TABLE_ASSEMBLY_REF);
 
-	if (result < 0)
-		error_prefix(error, "%s", operand);
-	return result;
+	for (uint32_t reference = references.first; reference < references.end; reference++) {
+		if (text_is_among(metadata_string(md, reference, COL_ASSEMBLY_REF_NAME),
+				  frameworks))
+			return true;
+	}
+	return false;
 }

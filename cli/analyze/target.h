@@ -1,4 +1,4 @@
-/* The assembly that `analyze` was given, or built from the project that it was given. */
+/* One assembly that `analyze` compiles. */
 #pragma once
 
 #include "common/text.h"
@@ -12,11 +12,13 @@ struct analyze_target {
 	struct pdb *pdb; /* may be NULL */
 };
 
-/* `framework` chooses among a project's target frameworks, and may be NULL. Clear the target even
- * if this fails. */
-int analyze_target_open(const char *operand, const char *framework, struct analyze_target *target,
+/* `packages` is NuGet's folder, or NULL for the default. Clear the target even if this fails. */
+int analyze_target_open(const char *path, const char *packages, struct analyze_target *target,
 			struct error *error);
 void analyze_target_clear(struct analyze_target *target);
 
 /* The file beside the assembly with another ending, such as ".deps.json". The caller frees it. */
 char *analyze_target_sibling(const struct analyze_target *target, const char *ending);
+
+/* Whether it refers to a framework for unit tests. */
+bool analyze_target_has_tests(const struct analyze_target *target);

@@ -1,12 +1,14 @@
 #include "cli/capture/capture.h"
 
 #include "collector/cpu/perf_events.h"
+#include "common/system.h"
 #include "process/local_files.h"
 #include "process/other_runtimes.h"
 
 #include <unistd.h>
 
 #define SAMPLING_DESCRIPTORS_MAX 4096
+#define HELD_TRACE_MAX ((size_t)256 << 20)
 
 struct capture {
 	struct capture_options options;
@@ -14,6 +16,7 @@ struct capture {
 	struct store *store;
 	struct recorder *recorder;
 	bool has_noted_sampling;
+	struct map benchmarks; /* for benchmark_service */
 	struct recording_summary *summaries;
 	size_t n_summaries;
 	size_t summaries_capacity;
@@ -21,9 +24,14 @@ struct capture {
 
 struct captured_process {
 	pid_t pid;
+	struct capture *capture;
 	struct recording *recording;
 	struct local_files files;
 	struct perf_events *events;
+
+	/* A possible host of benchmarks has no recording until it is seen to be none. */
+	struct process_facts held_facts;
+	struct buffer held_trace;
 };
 
 static void apply_names(const struct capture *capture, struct process_facts *facts)
@@ -66,6 +74,78 @@ static void start_sampling(struct capture *capture, struct captured_process *pro
 	}
 }
 
+static void set_own(struct capture *capture, const struct text_list *own)
+{
+	recorder_configure(
+		capture->recorder,
+		&(struct recorder_options){ .own = own, .unlimited = true, .is_command = true });
+}
+
+static void start_recording(struct captured_process *process, const struct process_facts *facts,
+			    pid_t live_pid)
+{
+	struct capture *capture = process->capture;
+
+	process->files = local_files_of_user(live_pid, capture->options.folders);
+	process->recording = recording_start(capture->recorder, facts, &process->files.source);
+	if (live_pid && capture->options.sample_hz > 0)
+		start_sampling(capture, process);
+}
+
+/* Each benchmark is a service of its own. */
+static void start_benchmark(struct captured_process *process, struct process_facts facts,
+			    const struct benchmark *benchmark)
+{
+	struct capture *capture = process->capture;
+	const char *prefix = invocation_option(capture->options.invocation, "service")
+				     ?: environment_value("INLINEWATCH_SERVICE");
+	AUTO_FREE char *service = benchmark_service(benchmark, prefix, &capture->benchmarks);
+	AUTO_TEXT_LIST struct text_list own = { 0 };
+
+	facts.service = service;
+	text_list_add_all(&own, &capture->own);
+	if (own.count == 0)
+		benchmark_list_own(facts.program, &own);
+	set_own(capture, &own);
+	start_recording(process, &facts, process->pid);
+	set_own(capture, &capture->own);
+}
+
+static void hold(struct captured_process *process, const struct process_facts *facts)
+{
+	process->held_facts = *facts;
+	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++) {
+		const char **text = process_fact_text(&process->held_facts, i);
+
+		*text = xstrdup(*text);
+	}
+}
+
+static bool has_seen_benchmarks(const struct capture *capture)
+{
+	return map_count(&capture->benchmarks) > 0;
+}
+
+static int feed(struct captured_process *process, struct span bytes)
+{
+	struct error error;
+	int result = recording_feed(process->recording, bytes, &error);
+
+	if (result < 0)
+		command_note("process %d is recorded no further: %s", process->pid, error.text);
+	return result;
+}
+
+/* `live_pid` is 0 if it has ended. */
+static int record_held(struct captured_process *process, pid_t live_pid)
+{
+	start_recording(process, &process->held_facts, live_pid);
+
+	int result = feed(process, buffer_span(&process->held_trace));
+	buffer_free(&process->held_trace);
+	return result;
+}
+
 static void *process_started(void *context, const struct launched_process *launched)
 {
 	struct capture *capture = context;
@@ -79,32 +159,35 @@ static void *process_started(void *context, const struct launched_process *launc
 		return NULL;
 	}
 	if (capture->options.analyzed) {
-		const char *service = getenv("INLINEWATCH_SERVICE");
-
-		facts.analyze = true;
-		facts.program = capture->options.analyzed;
-		facts.service = service && *service ? service : NULL;
+		facts.analyzed = capture->options.analyzed;
+		facts.program = facts.analyzed->items[0];
+		facts.service =
+			environment_value("INLINEWATCH_SERVICE") ?: capture->options.service;
 	}
 	apply_names(capture, &facts);
 
 	process = xcalloc(1, sizeof(*process));
 	process->pid = launched->pid;
-	process->files = local_files_of_user(launched->pid, capture->options.folders);
-	process->recording = recording_start(capture->recorder, &facts, &process->files.source);
-	if (capture->options.sample_hz > 0)
-		start_sampling(capture, process);
+	process->capture = capture;
+	if (launched->benchmark.name)
+		start_benchmark(process, facts, &launched->benchmark);
+	else if (!facts.analyzed && may_host_benchmarks(facts.program))
+		hold(process, &facts);
+	else
+		start_recording(process, &facts, process->pid);
 	return process;
 }
 
 static int process_data(void *stream, struct span bytes)
 {
 	struct captured_process *process = stream;
-	struct error error;
-	int result = recording_feed(process->recording, bytes, &error);
 
-	if (result < 0)
-		command_note("process %d is recorded no further: %s", process->pid, error.text);
-	return result;
+	if (process->recording)
+		return feed(process, bytes);
+	if (has_seen_benchmarks(process->capture))
+		return 0;
+	buffer_add(&process->held_trace, bytes.data, bytes.size);
+	return process->held_trace.size > HELD_TRACE_MAX ? record_held(process, process->pid) : 0;
 }
 
 static void process_ended(void *context, void *stream)
@@ -112,8 +195,13 @@ static void process_ended(void *context, void *stream)
 	struct capture *capture = context;
 	struct captured_process *process = stream;
 
-	finish_recording(capture, process->recording);
+	if (!process->recording && !has_seen_benchmarks(capture))
+		record_held(process, 0);
+	if (process->recording)
+		finish_recording(capture, process->recording);
 	perf_events_close(process->events);
+	process_facts_free(&process->held_facts);
+	buffer_free(&process->held_trace);
 	free(process);
 }
 
@@ -133,17 +221,16 @@ int capture_open(const struct capture_options *options, struct capture **opened,
 	if (result < 0)
 		return result;
 	struct capture *capture = xcalloc(1, sizeof(*capture));
-	const struct recorder_options recording = { .own = &capture->own,
-						    .unlimited = true,
-						    .is_command = true };
 
-	invocation_option_values(options->invocation, "own", &capture->own);
-	if (options->analyzed_name && capture->own.count > 0)
-		text_list_add(&capture->own, options->analyzed_name);
+	if (options->own)
+		text_list_add_all(&capture->own, options->own);
+	else
+		invocation_option_values(options->invocation, "own", &capture->own);
 	options->invocation->client.temporary = !options->invocation->client.db;
 	capture->options = *options;
 	capture->store = store;
-	capture->recorder = recorder_new(store, &recording);
+	capture->recorder = recorder_new(store, &(struct recorder_options){ 0 });
+	set_own(capture, &capture->own);
 	*opened = capture;
 	return 0;
 }
@@ -155,6 +242,7 @@ void capture_close(struct capture *capture)
 	client_close(&capture->options.invocation->client);
 	recorder_free(capture->recorder);
 	store_close(capture->store);
+	map_free(&capture->benchmarks);
 	text_list_free(&capture->own);
 	free(capture->summaries);
 	free(capture);
@@ -208,6 +296,14 @@ int capture_import(struct capture *capture, struct trace_file *file,
 int capture_flush(struct capture *capture, struct error *error)
 {
 	return recorder_flush(capture->recorder, error);
+}
+
+int capture_note_analyzed(struct capture *capture, const char *build,
+			  struct analyzed_assemblies assemblies, struct error *error)
+{
+	int result = capture_flush(capture, error);
+
+	return result < 0 ? result : store_skipped(capture->store, build, assemblies, error);
 }
 
 const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count)

@@ -5,6 +5,7 @@
 #include "cli/capture/trace_file.h"
 #include "cli/command.h"
 #include "collector/recorder/recorder.h"
+#include "store/write/skipped.h"
 
 /* For a command's options: those that capture_open reads. */
 /* clang-format off */
@@ -16,10 +17,12 @@
 
 struct capture_options {
 	struct invocation *invocation; /* without --db, the database is in memory */
-	const char *analyzed;	       /* for `analyze`: the assembly's absolute path; else NULL */
-	const char *analyzed_name;     /* own code, whatever --own says */
-	const struct text_list *folders; /* as for local_files_of_user */
-	unsigned sample_hz;		 /* of launched processes; 0 is none */
+	/* These three are for `analyze`, and else NULL. */
+	const struct text_list *analyzed; /* as in struct process_facts */
+	const struct text_list *own;	  /* the names of own assemblies, instead of --own */
+	const char *service;		  /* instead of the first assembly's name; may be NULL */
+	const struct text_list *folders;  /* as for local_files_of_user */
+	unsigned sample_hz;		  /* of launched processes; 0 is none */
 };
 
 struct capture;
@@ -43,6 +46,10 @@ void capture_add_summary(struct capture *capture, const struct recording_summary
 
 /* Commits. Fails if anything was lost to the database. */
 int capture_flush(struct capture *capture, struct error *error);
+
+/* Commits, and stores which assemblies `analyze` has skipped in the build of that id. */
+int capture_note_analyzed(struct capture *capture, const char *build,
+			  struct analyzed_assemblies assemblies, struct error *error);
 
 /* One for each recording that has ended, oldest first. */
 const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count);

@@ -61,8 +61,9 @@ static void *offer_process(struct launch *launch, pid_t pid, const char *runtime
 	}
 	facts.from_start = true;
 	facts.runtime = *runtime ? xstrdup(runtime) : NULL;
-	return handler->started(handler->context,
-				&(struct launched_process){ pid, is_command, facts });
+	return handler->started(
+		handler->context,
+		&(struct launched_process){ pid, is_command, facts, benchmark_of_process(&view) });
 }
 
 /* Whatever fails, the tracer ends, and so the runtime is resumed. */

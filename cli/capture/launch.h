@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "cli/capture/benchmarks.h"
 #include "cli/capture/keeper.h"
 #include "dotnet/eventpipe/ipc.h"
 #include "process/facts.h"
@@ -21,6 +22,7 @@ struct launched_process {
 	pid_t pid;
 	bool is_command; /* and not one of its descendants */
 	struct process_facts facts;
+	struct benchmark benchmark;
 };
 
 struct launch_handler {

@@ -58,14 +58,9 @@ int ship_state_save(const struct ship_state *state, struct error *error)
 		json_pack("{s:o, s:o, s:I, s:I}", "destination", value_text(state->destination),
 			  "database", value_text(state->database), "cursor",
 			  (json_int_t)state->cursor, "removed", (json_int_t)state->removed);
-	AUTO_FREE char *temporary = xasprintf("%s.new", state->path);
-	AUTO_CLOSE int fd =
-		open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	AUTO_FREE char *text = json_dumps(saved, 0);
 
-	if (fd < 0 || json_dumpfd(saved, fd, 0) < 0 || fsync(fd) < 0 ||
-	    rename(temporary, state->path) < 0)
-		return error_errno(error, "cannot write %s", state->path);
-	return 0;
+	return io_replace_file(state->path, span_of_text(text), 0600, error);
 }
 
 void ship_state_free(struct ship_state *state)

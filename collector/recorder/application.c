@@ -277,6 +277,33 @@ void application_read(struct application *application, const char *program,
 	LIST_SORT(application->assemblies, compare_assemblies);
 }
 
+static bool has_module_id(const struct application *application, const uint8_t *module_id)
+{
+	LIST_FOREACH (assembly, application->assemblies) {
+		if (memcmp(assembly->module_id, module_id, MODULE_ID_SIZE) == 0)
+			return true;
+	}
+	return false;
+}
+
+void application_add_files(struct application *application, const struct text_list *paths,
+			   struct file_source *files)
+{
+	for (size_t i = 0; i < paths->count; i++) {
+		struct assembly_identity identity;
+		struct image image;
+		struct error error;
+		AUTO_CLOSE int fd =
+			open_image(files, FILE_ASSEMBLY, paths->items[i], &image, &error);
+
+		if (fd >= 0 && assembly_identify(&image, &identity, NULL) == 0 &&
+		    !has_module_id(application, identity.mvid))
+			add_assembly(application, paths->items[i],
+				     span_of(identity.mvid, GUID_SIZE), identity.metadata_size);
+	}
+	LIST_SORT(application->assemblies, compare_assemblies);
+}
+
 bool application_owns(const struct application *application, const struct text_list *globs,
 		      const char *assembly, const char *path)
 {

@@ -36,6 +36,10 @@ void application_read(struct application *application, const char *program,
 		      struct file_source *files, const struct mapped_files *mapped,
 		      const struct trace_survey *survey);
 
+/* Afterwards: adds assemblies that need not be in the application's folder. */
+void application_add_files(struct application *application, const struct text_list *paths,
+			   struct file_source *files);
+
 /* `globs` overrides the application's own idea, unless it is empty. */
 bool application_owns(const struct application *application, const struct text_list *globs,
 		      const char *assembly, const char *path);

@@ -136,15 +136,46 @@ static void add_search_folders(struct origin *origin)
 	placer_add_search_folder(origin->placer, web);
 }
 
+/* The runtime's own version of an assembly comes before a package's. */
+static void add_analyzed_files(struct origin *origin)
+{
+	const struct text_list *paths = origin->entry->analyzed;
+
+	for (size_t i = 0; paths && i < paths->count; i++) {
+		AUTO_FREE char *folder = path_folder(paths->items[i]);
+
+		if (is_framework_assembly_name(path_file_name(paths->items[i])))
+			placer_add_search_folder(origin->placer, folder);
+		else
+			placer_add_file(origin->placer, paths->items[i]);
+	}
+}
+
+static const char *analyzed_file(const struct origin *origin, const char *name)
+{
+	const struct text_list *paths = origin->entry->analyzed;
+
+	for (size_t i = 0; paths && i < paths->count; i++) {
+		AUTO_FREE char *own_name = path_assembly_name(paths->items[i]);
+
+		if (text_equal(own_name, name))
+			return paths->items[i];
+	}
+	return NULL;
+}
+
 /* The module of one of the application's assemblies, or NULL. */
 static struct code_module *application_module(struct origin *origin, const char *name)
 {
 	const struct application *application = &origin->application;
 	AUTO_FREE char *file = xasprintf("%s.dll", name);
+	const char *analyzed = analyzed_file(origin, name);
 	struct code_module *module = NULL;
 
 	if (!application->files_found)
 		return NULL;
+	if (analyzed)
+		return placer_add_file(origin->placer, analyzed);
 	if (!application->bundled) {
 		AUTO_FREE char *path = xasprintf("%s/%s", application->folder, file);
 
@@ -304,12 +335,11 @@ void origin_identify(struct origin *origin, const struct nettrace_header *header
 				 &origin->survey);
 	if (application->bundled)
 		placer_add_bundle(origin->placer, application->entry_path, NULL);
-	/* Without this, the helper that forces the compilation would count as own code. */
-	if (entry->analyze && !application->has_deps && !origin->own->count &&
-	    application->entry_name)
-		text_list_add(origin->own, application->entry_name);
+	if (entry->analyzed)
+		application_add_files(application, entry->analyzed, origin->files);
 	add_search_folders(origin);
 	add_mapped_files(origin);
+	add_analyzed_files(origin);
 	describe_build(origin);
 
 	entry->status.saw_start |= nothing_loaded_yet(origin);

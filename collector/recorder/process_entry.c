@@ -39,7 +39,7 @@ struct process_entry *process_entry_new(struct store *store, const struct proces
 	};
 	entry->build.label = process_entry_text(entry, facts->label);
 	entry->from_file = !facts->identity;
-	entry->analyze = facts->analyze;
+	entry->analyzed = facts->analyzed;
 	entry->status.saw_start = facts->from_start;
 	entry->status.flags = flags_of(facts);
 	return entry;
@@ -138,7 +138,7 @@ static void attach(struct process_entry *entry)
 		entry->status.detail =
 			"its build is unidentified, as its files could not be read, and counts as no deploy; restart it once they can be";
 	entry->writer = compilation_writer_new(store, &entry->ids);
-	if (entry->analyze)
+	if (entry->analyzed)
 		compilation_writer_see_mode(entry->writer, MODE_ANALYZE);
 	if (continues && entry->from_file) {
 		entry->compilations_to_skip =

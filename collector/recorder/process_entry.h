@@ -40,8 +40,8 @@ struct process_entry {
 	struct build_record build; /* its hash is NULL if the process is only noted */
 	int64_t attached;
 	bool from_file;
-	bool analyze;
-	bool only_if_never_recorded; /* a row that has a build is left as it is */
+	const struct text_list *analyzed; /* as in struct process_facts */
+	bool only_if_never_recorded;	  /* a row that has a build is left as it is */
 
 	struct process_status status;
 	struct pending_gap gaps[STORED_GAP_KINDS];

@@ -1,7 +1,9 @@
 #include "dotnet/assembly/deps.h"
 
+#include "common/io.h"
 #include "common/utf.h"
 
+#include <fcntl.h>
 #include <jansson.h>
 #include <strings.h>
 
@@ -67,6 +69,16 @@ int deps_read(const struct image *file, struct text_list *projects, struct error
 	if (r < 0)
 		return r;
 	return parse(span_of(text, file->size), projects, error);
+}
+
+void deps_read_path(const char *path, struct text_list *projects)
+{
+	/* Without O_NONBLOCK a FIFO would wait for a writer. */
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct image image;
+
+	if (fd >= 0 && image_of_file(fd, &image, NULL) == 0)
+		deps_read(&image, projects, NULL);
 }
 
 bool deps_is_project(const struct text_list *projects, const char *assembly_name)

@@ -206,7 +206,7 @@ def test_a_library_gets_aspnet_core_from_its_references(tmp_path):
     (["/nonexistent/App.dll"], 3, "No such file"),
     ([__file__], 3, "not a .NET assembly"),
     ([PROGRAMS / "Analyzed"], 3, "has no project"),
-    (["All.sln"], 3, "name one of its projects"),
+    (["All.sln"], 3, "All.sln: cannot open it"),
     ([dotnet.reference_assemblies()[0]], 3, "reference assembly"),
     (["{dll}", "--only", "Nonesuch"], 3, "no method with IL"),
     (["{dll}", "--only", "Cart.Total(int"], 2, "brackets"),

@@ -58,6 +58,10 @@ def literal(*seeds):
 
 SEEDS = {
     "assembly": assemblies,
+    "baseline": literal(
+        "# inlinewatch baseline, format 1\n# mode: analyze\n# own assembly: A\n# runtime: 10.0.0\n"
+        "A: B.C() -> D.E(int) #2 | inlined F.E(int) {il=7 guarded} | refused: too big {virtual}\n"
+        "A: B.C() -> D.G() #1 | unreported # a comment\n"),
     "bundle": bundle_manifests,
     "config": literal((ROOT / "systemd/inlinewatch.conf").read_text(),
                       "[store]\nmax_age = 9d\nmax_size = 1G\n[watch]\ninclude = a*, \"b c\"\n"),

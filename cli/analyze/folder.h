@@ -1,0 +1,10 @@
+/* What a folder stands for as an operand of `analyze`. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+
+/* Adds the paths of projects, of one solution, or of assemblies. */
+int folder_list_operands(const char *folder, struct text_list *paths, struct error *error);
+/* Adds the path of each .dll, in the order of their names. */
+void folder_list_assemblies(const char *folder, struct text_list *paths);
