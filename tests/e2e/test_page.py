@@ -104,7 +104,11 @@ def test_a_late_attach_is_blamed_in_every_view(lab):
 @needs_browser
 @pytest.mark.slow
 def test_an_inferred_call_is_marked(lab):
-    inlinewatch("import", lab.trace(dotnet.build("Doubts")), "--db", lab.db)
+    sources = {path.name: path.read_text() for path in (PROGRAMS / "Doubts").iterdir()}
+    before = {**sources, "Program.cs": sources["Program.cs"].replace(
+        "static int Early", "[MethodImpl(NoInlining)] static int Early")}
+    for version in (before, sources):
+        inlinewatch("import", lab.trace(dotnet.build("Doubts", version)), "--db", lab.db)
     browse("doubtIsMarked", lab.daemon("--no-attach"))
 
 

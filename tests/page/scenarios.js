@@ -228,6 +228,9 @@ async function doubtIsMarked(page) {
 	await assertAccessible(page);
 	await openTab(page, "History");
 	await page.getByRole("tabpanel").getByText("inferred").nth(1).waitFor();
+	await page.getByRole("navigation").getByRole("link", { name: "Changes" }).click();
+	await page.getByRole("link", { name: "Loops.Early(int)" }).first().click();
+	await page.getByRole("group", { name: "Call sites" }).getByText("inferred").waitFor();
 }
 
 async function taskShowsItsCalls(page) {

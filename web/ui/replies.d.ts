@@ -292,6 +292,7 @@ export interface ChangeDetail extends Change {
 		line: number | null;
 		verdict_before: Verdict | null;
 		verdict_after: Verdict | null;
+		placement: string;
 	}[];
 }
 

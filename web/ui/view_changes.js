@@ -119,7 +119,7 @@ async function changeDetail(visit, chosen, pair) {
 			title: "Compiled into", className: "minor",
 			cell: (row) => methodLink(row.root, row.root_id, build),
 		},
-		{ title: "Verdict", cell: verdictChange },
+		{ title: "Verdict", cell: (row) => [verdictChange(row), doubtLabel(row)] },
 	], evidence.slice(0, EVIDENCE_SHOWN));
 	const shown = evidence.length > EVIDENCE_SHOWN
 		&& span("faint", `the first ${EVIDENCE_SHOWN} of ${number(evidence.length)}`);
