@@ -10,6 +10,8 @@ from bench.measuring import MIB, ROUNDS, Row, cpu_to_finish, daemon_cpu, spread,
 
 # Of the target's CPU, for a new build and for a known one.
 CPU_LIMITS = {"untiered": (0.10, 0.03), "tiered": (0.08, 0.08)}
+# A size does not depend on the speed of the machine.
+SIZE_ROUNDS = 3
 
 
 @dataclass
@@ -34,10 +36,10 @@ def watched_run(lab, daemon, workload, mode):
     return Run(target_cpu, daemon_cpu(daemon) - cpu, lost, database_size(daemon.db) - size)
 
 
-def new_and_known_runs(lab, workload, mode):
+def new_and_known_runs(lab, workload, mode, count=ROUNDS):
     """In each round, a new daemon and database see the program twice."""
     rounds = []
-    for number in range(ROUNDS):
+    for number in range(count):
         daemon = lab.daemon(db=lab.folder / f"{workload}-{mode}{number}.db")
         rounds.append([watched_run(lab, daemon, workload, mode) for _ in range(2)])
         daemon.stop()
@@ -81,6 +83,6 @@ def measure(lab):
         for mode in ("untiered", "tiered"):
             yield from measure_workload(lab, workload, mode)
     yield further_run_row(workloads.title("aspnet", "tiered"),
-                          *new_and_known_runs(lab, "aspnet", "tiered"))
+                          *new_and_known_runs(lab, "aspnet", "tiered", min(ROUNDS, SIZE_ROUNDS)))
     for workload in ("csc", "powershell"):
         yield from measure_added_cpu(lab, workload, "untiered")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/advice/advice.h"
+#include "analysis/changes/stretch.h"
 #include "analysis/cpu_share.h"
 #include "analysis/explain/locator.h"
 #include "store/read/decisions.h"
@@ -53,6 +54,7 @@ struct explained_call {
 	int actionable;
 	struct advice advice;
 	struct cpu_share cpu;
+	const struct stretch *since; /* NULL unless explain_method has found it */
 };
 
 struct explained_calls LIST_OF(struct explained_call);

@@ -185,6 +185,21 @@ static void add_versions(struct reader *reader, int64_t service, struct explaine
 	}
 }
 
+/* A caller's row may hold only the decisions on one override, and so not the site's verdict. */
+static void add_since(struct reader *reader, int64_t build, struct explained_calls calls)
+{
+	LIST_FOREACH (call, calls) {
+		enum verdict verdict = site_verdict(&call->tally);
+		const struct stretch *since =
+			verdict == VERDICT_NONE || !call->site.nth
+				? NULL
+				: stretch_until_build(reader, build, &call->site);
+
+		if (since && since->verdict == verdict)
+			call->since = since;
+	}
+}
+
 struct explained_method explain_method(struct explainer *explainer, const struct subject *subject,
 				       int64_t service)
 {
@@ -203,6 +218,8 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 
 	add_siteless(explainer, &method);
 	add_callers(explainer, &method);
+	add_since(reader, subject->build.id, method.calls);
+	add_since(reader, subject->build.id, method.callers);
 	add_related(reader, &method);
 	add_versions(reader, service, &method);
 	return method;

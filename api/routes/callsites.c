@@ -4,6 +4,7 @@
 #include "analysis/refusal.h"
 #include "api/method_parameters.h"
 #include "api/parameters.h"
+#include "api/routes/stretch_fields.h"
 #include "api/shared_fields.h"
 #include "common/text.h"
 #include "store/read/sites.h"
@@ -129,11 +130,26 @@ const struct route callsites_route = {
 	.run = list_sites,
 };
 
+struct site_past {
+	struct stretches stretches;
+};
+
+#define ROW struct site_past
+static const struct field past_fields[] = {
+	{ "changes", AS_OBJECTS(stretches, stretch_fields),
+	  "For an own call site, these are its changes of verdict in each service, the oldest first. "
+	  "They include builds that retention has removed, and of the filters obey only service." },
+	{ 0 },
+};
+#undef ROW
+
 static int list_history(struct request *request)
 {
+	struct reader *reader = request->reader;
 	struct site_key site;
 
-	if (!parse_site(request->id, &site) || !site_exists(request->reader, &site))
+	if (!parse_site(request->id, &site) ||
+	    !(site_exists(reader, &site) || site_has_history(reader, &site)))
 		return request_fail(request, FAILURE_NOT_FOUND, "no such call site: %.100s",
 				    request->id);
 
@@ -141,16 +157,27 @@ static int list_history(struct request *request)
 	/* A build has one row, so the build alone is enough of a position. */
 	memcpy(&request->page.after[1], &site, sizeof(site));
 	add_sites(request, &(struct site_search){ &caller, &callee, site.nth, .verdicts = -1 });
+
+	const struct site_past past = { site_stretches(reader, request->filter.service, &site) };
+	reply_describe(request, &past);
 	return 0;
+}
+
+static void print_history(struct printer *printer, const json_t *reply)
+{
+	print_table(printer, fields, json_object_get(reply, "items"));
+	print_stretches(printer, json_object_get(reply, "changes"));
 }
 
 const struct route callsite_history_route = {
 	.path = "/v1/callsites/{id}/history",
 	.name = "callsite_history",
-	.summary = "One call site, build by build",
+	.summary = "One call site, build by build, and since when it has had its verdict",
 	.description = "A build whose final code holds no decision on the site has no row.",
 	.kind = ROUTE_LIST,
 	.filters = FILTER_SERVICE | FILTER_BUILD | FILTER_PID | FILTER_TIME,
 	.fields = fields,
+	.extra_fields = past_fields,
 	.run = list_history,
+	.print_text = print_history,
 };

@@ -1,6 +1,7 @@
 #include "api/routes/explanation.h"
 
 #include "api/routes/advice_fields.h"
+#include "api/routes/stretch_fields.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -69,6 +70,10 @@ const struct field explained_call_fields[] = {
 	JIT_ADDED_FIELD(AS_BOOLEAN(jit_added)),
 	PLACEMENT_FIELD(placement),
 	REMEDY_FIELDS(advice),
+	{ "since", AS_OBJECT(since, stretch_fields),
+	  "This says since which deploy an own call has had its verdict, up to the last deploy of "
+	  "this build. Only /v1/why and /v1/methods/{id} give it.",
+	  .optional = true },
 	{ 0 },
 };
 #undef ROW
@@ -256,6 +261,7 @@ void print_call_list(struct printer *printer, const json_t *calls, bool by_calle
 		if (folded > 0 && !member_text(call, "verdict", NULL))
 			continue;
 		print_call_row(printer, call, by_caller);
+		print_since(printer, json_object_get(call, "since"), ADVICE_INDENT);
 		if (was_decided(call))
 			print_advice(printer, call, ADVICE_INDENT, given);
 	}

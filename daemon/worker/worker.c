@@ -1,5 +1,6 @@
 #include "daemon/worker/worker.h"
 
+#include "analysis/refusal.h"
 #include "common/io.h"
 #include "common/log.h"
 #include "common/system.h"
@@ -9,6 +10,7 @@
 #include "daemon/worker/drain.h"
 #include "daemon/worker/record.h"
 #include "daemon/worker/sandbox.h"
+#include "store/retention/history.h"
 #include "web/server.h"
 
 #include <libgen.h>
@@ -288,6 +290,8 @@ static int try_to_record(struct worker *worker, struct error *error)
 		set_no_store(worker, error->text);
 		return 0;
 	}
+	if (r == 0)
+		store_resolve_reasons_with(worker->store, site_real_reason);
 	if (r < 0 ||
 	    record_thread_start(worker->store, worker->backlog, &worker->config, &worker->recording,
 				error) < 0 ||

@@ -23,9 +23,18 @@ static const char count_inferred[] =
 	" WHERE (build_site.build, caller, build_site.target, build_site.nth)"
 	" = (doubt.build, doubt.method, doubt.target, doubt.nth)";
 
+/* An id that is missing between two builds may be that of a deploy which retention has removed. */
+static const char mark_unknown_deploys[] =
+	"UPDATE deploy SET after_unknown = 1 FROM (SELECT id, previous AS low, iif(build > previous,"
+	"  build, (SELECT seq FROM sqlite_sequence WHERE name = 'build')) AS high"
+	"  FROM deploy WHERE id > ?1 AND id <= ?2) d"
+	" WHERE deploy.id = d.id"
+	" AND (SELECT count(*) FROM build WHERE id > low AND id <= high) < high - low";
+
 static const struct migration_step steps[] = {
 	{ "adding tables", .sql = schema_2_sql },
 	{ "finding deploys", .table = "service", .run = deploys_fill },
+	{ "finding holes among deploys", .table = "deploy", .sql = mark_unknown_deploys },
 	{ "counting inferred decisions", .table = "tree", .sql = count_inferred },
 	{ "adding the tables of packed trees", .sql = schema_2_trees_sql },
 	{ "packing trees", .table = "old_tree", .run = pack_trees },

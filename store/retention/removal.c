@@ -1,5 +1,6 @@
 #include "store/retention/removal.h"
 
+#include "store/retention/history.h"
 #include "store/write/calls.h"
 #include "store/write/compilations.h"
 
@@ -91,15 +92,14 @@ void removal_drop_build(struct store *store, int64_t build)
 {
 	int64_t service = store_select(store, "SELECT service FROM build WHERE id = ?", build);
 
+	if (history_keep_build(store, build))
+		return;
 	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", build);
 	store_run(store, "DELETE FROM build WHERE id = ?", build);
 	store_run(store, "DELETE FROM build_label WHERE build = ?", build);
-	store_run(store, "DELETE FROM deploy WHERE build = ?", build);
-	if (store_run(store,
-		      "DELETE FROM service WHERE id = ?1"
-		      " AND NOT EXISTS (SELECT 1 FROM build WHERE service = ?1)",
-		      service) == 0)
+	if (store_select(store, "SELECT 1 FROM build WHERE service = ?", service))
 		return;
+	history_drop_empty_service(store, service);
 	store_run(store, "DELETE FROM service_compilations WHERE service = ?", service);
 	store_run(store, "DELETE FROM service_decisions WHERE service = ?", service);
 }

@@ -8,6 +8,7 @@ bool removal_trim_process(struct store *store, int64_t process);
 /* For a process that has no compilations left. */
 void removal_drop_process(struct store *store, int64_t process);
 /* Hides a build that has no processes, and leaves its rows to removal_continue. */
+/* While its verdicts are still being copied to the history, a call only gets on with that. */
 void removal_drop_build(struct store *store, int64_t build);
 /* Deletes some rows of dropped builds, then of the modules that only they used. False if done. */
 bool removal_continue(struct store *store);

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "store/deploy_rule.h"
+#include "store/retention/history.h"
 #include "store/retention/removal.h"
 #include "store/write/gaps.h"
 #include "store/write/methods.h"
@@ -272,6 +273,7 @@ bool store_retention_step(struct store *store, const struct retention *limits, i
 	pruning->choice_bytes = limits->max_size / 100;
 
 	bool more = continue_process(store) || removal_continue(store) ||
+		    history_step(store, limits->max_size, now) ||
 		    prune_by_age(store, limits->max_age, now) || continue_sweep(store) ||
 		    (is_oversize(store, limits->max_size) && prune_by_size(store)) ||
 		    give_space_back(store);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/map.h"
+#include "store/retention/history.h"
 #include "store/tree_index.h"
 #include "store/write/code_cache.h"
 #include "store/write/sweep.h"
@@ -54,6 +55,7 @@ struct store {
 
 	struct sweep *sweep; /* NULL unless one is under way */
 	struct pruning pruning;
+	site_reason_resolver *real_reason; /* may be NULL */
 
 	pthread_mutex_t health_lock;
 	struct store_health health;

@@ -57,6 +57,8 @@ static const struct phase phases[] = {
 	  .keys = 2000 },
 	{ MARK("body", "call_list", "body", ""), 2000, mark_targets },
 	{ MARK("count(mark(?3, 1, method))", "cpu_method", "build", " AND bucket = 0"), .keys = 1 },
+	{ MARK("count(mark(?3, 1, caller)), count(mark(?3, 1, target))", "site_history", "id", ""),
+	  .keys = 5000 },
 	{ DELETE("method", "NOT marked(?3, 1, id)"
 			   " AND NOT EXISTS (SELECT 1 FROM body WHERE method = method.id)"),
 	  .keys = 2000 },
