@@ -1,6 +1,8 @@
 """A host on which services are deployed and everything goes wrong, and the audit of its record."""
 import collections
 import contextlib
+import datetime
+import http.client
 import os
 import re
 import select as selectors
@@ -19,6 +21,8 @@ SERVICES = ("shop", "mail", "bank")
 CLOCK_ERROR = 5000
 # The longest pause between attempts to attach, and then the usual patience.
 RECOVERY_SECONDS = 120 + DEADLINE_SECONDS
+# Their events are more than the 32 MiB that a runtime keeps for us.
+OVERFLOWING_COMPILATIONS = 20_000
 
 
 def now():
@@ -32,9 +36,10 @@ class Service:
         built = dotnet.build("soak", runtime=6, defines=[version])
         self.dll = built.copy_to(lab.folder / f"{name}{now()}").dll
         self.name = name
+        self.full_name = f"{lab.service}-{name}"
         self.started = now()
         self.child = start_watched(lab, dotnet.Program(self.dll, runtime), env={
-            **dotnet.UNTIERED, "INLINEWATCH_SERVICE": f"{lab.service}-{name}",
+            **dotnet.UNTIERED, "INLINEWATCH_SERVICE": self.full_name,
             "INLINEWATCH_BUILD": version})
         self.pid = self.child.pid
         self.was_recorded = False
@@ -58,12 +63,13 @@ class Service:
         lines = re.findall(r"^(\d+) (\d+) (\d+)\n", self.child.output, re.MULTILINE)
         return {int(number): (int(before), int(after)) for number, before, after in lines}
 
-    def longest_delay(self):
-        """In seconds: of its exit, or between two compilations, which come every 100 ms."""
-        times = sorted([self.started, *(after for _, after in self.compilations().values())])
-        delays = [later - earlier for earlier, later in zip(times, times[1:])]
+    def delays(self):
+        """In seconds. Its compilations come every 100 ms, unless something holds it up."""
+        times = sorted(after for _, after in self.compilations().values()) or [self.started]
+        pauses = [later - earlier for earlier, later in zip(times, times[1:])]
         leaving = re.search(r"^leaving (\d+)", self.child.output, re.MULTILINE)
-        return max([*delays, self.gone - int(leaving[1]) if leaving else 0]) / 1e6
+        return {"start": (times[0] - self.started) / 1e6, "pause": max(pauses, default=0) / 1e6,
+                "exit": (self.gone - int(leaving[1])) / 1e6 if leaving else 0}
 
 
 class Host:
@@ -71,7 +77,10 @@ class Host:
         self.lab = lab
         self.chance = chance
         self.history = []
-        self.visitors = []
+        self.hung = []
+        self.poisonous = []
+        self.visitors_exits = []
+        self.culprits = set()
         self.daemons = []
         self.start_daemon()
         self.running = {name: self.start_service(name) for name in SERVICES}
@@ -91,18 +100,36 @@ class Host:
     def any_service(self):
         return self.running[self.chance.choice(SERVICES)]
 
-    def end_visits(self):
-        while self.visitors:
-            self.visitors.pop().kill()
+    def end_round(self):
+        """Each visitor has done its harm before it leaves, and the services are recorded on."""
+        for child in self.poisonous:
+            self.daemon.expect(f"process {child.pid} .* it is set aside", RECOVERY_SECONDS)
+        self.await_recovery()
+        for child in self.hung:
+            self.daemon.wait_for_process(child.pid)
+        for child in self.poisonous + self.hung:
+            leaving = now()
+            assert child.finish() == 0
+            self.visitors_exits.append((now() - leaving) / 1e6)
+        for child in self.hung:
+            self.daemon.wait_for_process(child.pid, "exited")
+        self.poisonous, self.hung = [], []
+
+    def finish(self):
+        for service in self.running.values():
+            service.finish()
+            self.daemon.wait_for_process(service.pid, "exited")
+        assert self.daemon.stop() == 0
 
     def await_recovery(self):
         """Until something that each service compiles from now on is stored."""
-        since = now()
+        since = datetime.datetime.now(datetime.timezone.utc).isoformat()
 
         def is_recorded(service):
-            return select(self.lab.db, "SELECT 1 FROM process p WHERE pid = ? AND (SELECT time"
-                          " FROM compilation WHERE process = p.id ORDER BY id DESC LIMIT 1) > ?",
-                          service.pid, since)
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                reply = self.daemon.request("/v1/compilations", pid=service.pid, since=since,
+                                            limit=1)
+                return reply.status == 200 and reply.json()["items"]
         wait_for(lambda: all(map(is_recorded, self.running.values())), "recording to resume",
                  RECOVERY_SECONDS)
         for service in self.running.values():
@@ -139,21 +166,29 @@ class Host:
     def burst(self):
         order(self.any_service().child, str(self.chance.randint(100, 600)))
 
-    def replace_service(self, end):
-        """Returns the service that runs afterwards."""
+    def overflow(self):
+        with stopped(worker_of(self.daemon.pid), self.daemon.pid):
+            order(self.any_service().child, str(OVERFLOWING_COMPILATIONS))
+
+    def replace_service(self, end, start=None):
         old = self.any_service()
         # Nothing can tell of a program that came and went while nothing could be stored.
         if old.was_recorded:
             end(old)
-            self.running[old.name] = self.start_service(old.name)
-        return self.running[old.name]
+            self.running[old.name] = (start or self.start_service)(old.name)
 
-    def deploy(self):
+    def deploy(self, start=None):
         last_work = self.chance.choice([0, 200, 1500])
-        return self.replace_service(lambda old: old.finish(last_work))
+        self.replace_service(lambda old: old.finish(last_work), start)
+
+    def start_without_files(self, name):
+        with stopped(self.daemon.pid):
+            service = self.start_service(name)
+            service.dll.unlink()
+        return service
 
     def deploy_and_remove_files(self):
-        self.deploy().dll.unlink(missing_ok=True)
+        self.deploy(self.start_without_files)
 
     def kill_program(self):
         self.replace_service(lambda old: old.child.kill())
@@ -168,35 +203,40 @@ class Host:
     def restart_daemon(self):
         self.daemon.stop(self.chance.choice([signal.SIGTERM, signal.SIGKILL]))
         self.start_daemon()
+        # Perhaps on a full disk. A poisonous visitor may take the worker from under the request.
+        with contextlib.suppress(ConnectionError):
+            assert self.daemon.request("/healthz").status in (200, 503)
 
     def hang_files(self):
-        name = f"hung{now()}"
-        self.visitors.append(faults.start_with_hung_file(self.lab, name))
-        order(self.visitors[-1], "First")
+        # Else the daemon would have the file open before it hangs.
+        with stopped(self.daemon.pid):
+            self.hung.append(faults.start_with_hung_file(self.lab, f"hung{now()}"))
+        order(self.hung[-1], "First")
 
     def poison_worker(self):
-        self.visitors.append(start_watched(self.lab, poisonous()))
+        self.poisonous.append(start_watched(self.lab, poisonous()))
+        self.culprits.add(self.poisonous[-1].pid)
 
     TROUBLES = (calm, locked_database, full_disk, slow_worker, stopped_worker)
-    EVENTS = (burst, deploy, deploy_and_remove_files, kill_program, drop_root, kill_worker,
-              restart_daemon, hang_files, poison_worker)
+    EVENTS = (burst, overflow, deploy, deploy_and_remove_files, kill_program, drop_root,
+              kill_worker, restart_daemon, hang_files, poison_worker)
 
 
-def stored_numbers(db, process):
-    rows = select(db, "SELECT arguments FROM compilation c JOIN tree t ON t.id = c.tree"
-                  " JOIN instantiation i ON i.id = t.instantiation WHERE process = ?", process)
-    return [int(re.sub(r"\D", "", arguments)) for arguments, in rows
-            if re.fullmatch(r"(D\d, ){5}D\d", arguments)]
+def stored_numbers(daemon, service):
+    rows = daemon.items("/v1/compilations", pid=service.pid, service=service.full_name)
+    arguments = [row["root_instantiation"] or "" for row in rows]
+    return [int(re.sub(r"\D", "", text)) for text in arguments
+            if re.fullmatch(r"(D\d, ){5}D\d", text)]
 
 
-def audit(db, service):
+def audit(daemon, service):
     """Counts its compilations by what became of them. "silently lost" must not be among those."""
-    rows = select(db, "SELECT id, attached, coverage FROM process WHERE pid = ?"
+    rows = select(daemon.db, "SELECT id, attached, coverage FROM process WHERE pid = ?"
                   " AND abs(started - ?) < 5000000", service.pid, service.started)
     assert len(rows) == 1, f"process {service.pid} has the rows {rows}"
     process, attached, coverage = rows[0]
-    gaps = select(db, "SELECT started, ended FROM gap WHERE process = ?", process)
-    stored = collections.Counter(stored_numbers(db, process))
+    gaps = select(daemon.db, "SELECT started, ended FROM gap WHERE process = ?", process)
+    stored = collections.Counter(stored_numbers(daemon, service))
     assert set(stored.values()) <= {1}, f"process {service.pid} has a compilation twice"
 
     def fate(number, before, after):
@@ -204,7 +244,7 @@ def audit(db, service):
                         for started, ended in gaps)
         if number in stored:
             return "stored, though in a gap" if is_in_gap else "stored"
-        if coverage != "full" and is_in_gap:
+        if coverage == "partial" and is_in_gap:
             return "lost in a gap"
         if coverage != "full" and before - CLOCK_ERROR <= (attached or before):
             return "before the attach"
