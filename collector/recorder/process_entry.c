@@ -162,6 +162,13 @@ void process_entry_open(struct process_entry *entry)
 	entry->changed = true;
 }
 
+static int64_t surely_whole_until(const struct process_entry *entry)
+{
+	int64_t doubt = entry->overflow.doubtful_since;
+
+	return doubt && doubt < entry->whole_until ? doubt : entry->whole_until;
+}
+
 void process_entry_write(struct process_entry *entry)
 {
 	if (!entry->changed && !entry->batch.touched)
@@ -169,7 +176,7 @@ void process_entry_write(struct process_entry *entry)
 	process_entry_open(entry);
 	if (entry->only_if_never_recorded && entry->ids.build)
 		return;
-	store_whole_until(entry->store, entry->ids.process, entry->whole_until);
+	store_whole_until(entry->store, entry->ids.process, surely_whole_until(entry));
 	for (size_t kind = 0; kind < STORED_GAP_KINDS; kind++) {
 		const struct pending_gap *gap = &entry->gaps[kind];
 

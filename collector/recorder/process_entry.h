@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "collector/recorder/overflow_watch.h"
 #include "collector/recorder/recorder.h"
 #include "common/arena.h"
 #include "store/write/compilations.h"
@@ -45,8 +46,9 @@ struct process_entry {
 
 	struct process_status status;
 	struct pending_gap gaps[STORED_GAP_KINDS];
-	int64_t whole_until; /* what it compiled before is stored, or lies in a gap */
-	bool changed;	     /* since it was last written */
+	int64_t whole_until;		/* what it compiled before is stored, or lies in a gap */
+	struct overflow_watch overflow; /* holds `whole_until` back */
+	bool changed;			/* since it was last written */
 	bool attach_committed;
 
 	struct process_ids ids; /* 0 until process_entry_open, and after a failed commit */

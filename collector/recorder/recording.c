@@ -75,10 +75,14 @@ static int see_loss(void *context, uint64_t thread, uint32_t count)
 
 static void note_whole_until(struct recording *recording)
 {
-	uint64_t ticks = nettrace_reader_counts(recording->reader).whole_ticks;
+	struct nettrace_counts counts = nettrace_reader_counts(recording->reader);
+	struct process_entry *entry = recording->entry;
 
-	if (!recording->entry->from_file)
-		recording->entry->whole_until = time_in_stream(recording, ticks);
+	if (entry->from_file)
+		return;
+	overflow_watch_see(&entry->overflow, counts.sequence_points,
+			   time_in_stream(recording, counts.last_point_ticks));
+	entry->whole_until = time_in_stream(recording, counts.whole_ticks);
 }
 
 static int see_event(void *context, const struct nettrace_event *raw)

@@ -76,6 +76,8 @@ struct nettrace_counts {
 	/* These two are 0 where only the start of the stream is known to hold. */
 	uint64_t whole_ticks;	   /* no older event is still to come */
 	uint64_t lost_since_ticks; /* the latest loss has no older event */
+	uint64_t sequence_points;
+	uint64_t last_point_ticks; /* every older loss has been reported */
 };
 
 struct nettrace_reader;

@@ -273,5 +273,7 @@ int block_decode_sequence_point(struct block_decoder *decoder, struct span block
 			return result;
 	}
 	thread_sequences_sweep(&decoder->sequences, ticks);
+	decoder->counts.sequence_points++;
+	decoder->counts.last_point_ticks = ticks;
 	return 0;
 }

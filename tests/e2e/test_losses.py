@@ -143,6 +143,27 @@ def test_an_overflow(lab, daemon):
     assert_reported(daemon, "the runtime dropped events", *times)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("victim", ["program", "worker"])
+def test_an_overflow_that_the_runtime_never_tells_of(lab, daemon, victim):
+    child = start_watched(lab)
+    daemon.wait_for_process(child.pid)
+    order(child, "threads 1")
+    with stopped(daemon.pid, worker_of(daemon.pid)):
+        order(child, "compile 3000")
+        first, last = timed(order, child, "First")
+
+    # The thread that lost events has no further one, and the stream will get no end.
+    def has_caught_up():
+        order(child, "threads 1")
+        return select(lab.db, "SELECT 1 FROM process WHERE pid = ? AND last_seen > ?",
+                      child.pid, last + 1_000_000)
+    wait_for(has_caught_up, "the events of other threads")
+    os.kill(child.pid if victim == "program" else worker_of(daemon.pid), signal.SIGKILL)
+    wait_for(lambda: select(lab.db, "SELECT 1 FROM gap"), "a gap")
+    assert select(lab.db, "SELECT 1 FROM gap WHERE started <= ?", first)
+
+
 def test_dropped_bytes_are_those_that_could_not_be_decoded(lab, daemon):
     fake = start_fake(lab, "bad-end")
     daemon.wait_for_process(fake.pid)

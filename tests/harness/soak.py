@@ -248,8 +248,10 @@ def audit(daemon, service):
             return "lost in a gap"
         if coverage != "full" and before - CLOCK_ERROR <= (attached or before):
             return "before the attach"
-        print(f"process {service.pid} lost {number} at {before}; its gaps are {gaps}")
         return "silently lost"
 
-    return collections.Counter(fate(number, *times)
-                               for number, times in service.compilations().items())
+    compilations = service.compilations()
+    fates = {number: fate(number, *times) for number, times in compilations.items()}
+    if silent := [compilations[number][0] for number in fates if fates[number] == "silently lost"]:
+        print(f"process {service.pid} lost some from {min(silent)} to {max(silent)}; gaps: {gaps}")
+    return collections.Counter(fates.values())
