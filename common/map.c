@@ -5,6 +5,10 @@
 #define uthash_malloc xmalloc
 #include <uthash.h>
 
+/* The length of a chain at which the table grows. Each step along one is a cache miss. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 /* The value's bytes are followed by the key's. */
 struct map_entry {
 	UT_hash_handle hh;

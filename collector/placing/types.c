@@ -131,22 +131,6 @@ bool type_inherits(struct domain *domain, const struct type *type, const struct 
 	return false;
 }
 
-/* A type's own name may hold dots, so the namespace can end at any of them. */
-static uint32_t find_dotted(const struct assembly *assembly, uint32_t enclosing, char *name)
-{
-	for (size_t at = strlen(name); at-- > 0;) {
-		if (name[at] != '.')
-			continue;
-		name[at] = '\0';
-		uint32_t token = assembly_find_type(assembly, enclosing, name, name + at + 1);
-
-		name[at] = '.';
-		if (token)
-			return token;
-	}
-	return assembly_find_type(assembly, enclosing, "", name);
-}
-
 struct type *type_in_module(struct domain *domain, struct module *module, const struct term *term)
 {
 	if (term->kind != TERM_NAMED || term->generic->absent_from & module->bit ||
@@ -157,7 +141,8 @@ struct type *type_in_module(struct domain *domain, struct module *module, const 
 	uint32_t token = 0;
 
 	do {
-		token = find_dotted(module->public.assembly, token, strsep(&rest, "+"));
+		token = assembly_find_dotted_type(module->public.assembly, token,
+						  strsep(&rest, "+"));
 	} while (token && rest);
 	if (token)
 		return type_of_token(domain, module, token);

@@ -4,6 +4,7 @@
 #include "common/utf.h"
 #include "dotnet/assembly/members.h"
 #include "dotnet/assembly/method_bodies.h"
+#include "dotnet/assembly/owners.h"
 #include "dotnet/assembly/pe.h"
 #include "dotnet/assembly/type_index.h"
 
@@ -13,6 +14,7 @@ void assembly_free(struct assembly *assembly)
 		return;
 	method_bodies_free(assembly->bodies);
 	free(assembly->types);
+	free(assembly->metadata.owners);
 	free(assembly->metadata_bytes);
 	free(assembly->pdb.path);
 	free(assembly->name);
@@ -104,6 +106,7 @@ int assembly_open(const struct image *image, struct assembly **ret, struct error
 	if (r < 0)
 		return r;
 
+	assembly->memory = owners_build(&assembly->metadata);
 	assembly->types = type_index_new(md);
 	if (!assembly->types)
 		return error_set(error, -EFBIG, "the assembly has over %u MiB of type names",
@@ -115,8 +118,8 @@ int assembly_open(const struct image *image, struct assembly **ret, struct error
 	hash_content(assembly, span_of(assembly->metadata_bytes, pe.metadata_size));
 
 	size_t n_slots = assembly->types->n_slots + metadata_rows(md, TABLE_METHOD_DEF);
-	assembly->memory = sizeof(*assembly) + pe.metadata_size + assembly->bodies->bytes.size +
-			   n_slots * sizeof(uint32_t);
+	assembly->memory += sizeof(*assembly) + pe.metadata_size + assembly->bodies->bytes.size +
+			    n_slots * sizeof(uint32_t);
 	*ret = TAKE(assembly);
 	return 0;
 }
@@ -139,6 +142,22 @@ uint32_t assembly_find_type(const struct assembly *assembly, uint32_t enclosing,
 	uint32_t type = type_index_find(assembly->types, &assembly->metadata, label);
 
 	return token_table(type) == TABLE_TYPE_DEF ? type : 0;
+}
+
+/* A type's own name may hold dots, so the namespace can end at any of them. */
+uint32_t assembly_find_dotted_type(const struct assembly *assembly, uint32_t enclosing, char *name)
+{
+	for (size_t at = strlen(name); at-- > 0;) {
+		if (name[at] != '.')
+			continue;
+		name[at] = '\0';
+		uint32_t token = assembly_find_type(assembly, enclosing, name, name + at + 1);
+
+		name[at] = '.';
+		if (token || (!enclosing && !assembly->types->has_dotted_names))
+			return token;
+	}
+	return assembly_find_type(assembly, enclosing, "", name);
 }
 
 const char *assembly_find_forwarder(const struct assembly *assembly, const char *name_space,

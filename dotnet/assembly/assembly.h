@@ -66,6 +66,9 @@ bool assembly_method_body(const struct assembly *assembly, uint32_t method, stru
 uint32_t assembly_find_type(const struct assembly *assembly, uint32_t enclosing,
 			    const char *name_space, const char *name);
 
+/* The same by "System.Collections.Generic.List`1", which it changes and restores. */
+uint32_t assembly_find_dotted_type(const struct assembly *assembly, uint32_t enclosing, char *name);
+
 /* The name of the assembly to which a top-level type is forwarded, or NULL. Its nested types go
  * with it. */
 const char *assembly_find_forwarder(const struct assembly *assembly, const char *name_space,

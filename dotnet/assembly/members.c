@@ -1,20 +1,10 @@
 #include "dotnet/assembly/members.h"
 
 #include "common/utf.h"
+#include "dotnet/assembly/owners.h"
 #include "dotnet/assembly/signature.h"
 
 #define ATTRIBUTE_PROLOG 0x0001
-#define TYPE_VISIBILITY_MASK 0x7
-#define TYPE_PUBLIC 0x1 /* higher visibilities are those of nested types */
-
-static uint32_t enclosing_definition(const struct metadata *md, uint32_t type)
-{
-	if ((metadata_number(md, type, COL_TYPE_FLAGS) & TYPE_VISIBILITY_MASK) <= TYPE_PUBLIC)
-		return 0;
-
-	struct token_range rows = metadata_find(md, TABLE_NESTED_CLASS, COL_NESTED_TYPE, type);
-	return rows.first < rows.end ? metadata_token(md, rows.first, COL_NESTED_ENCLOSING) : 0;
-}
 
 struct type_label metadata_type_label(const struct metadata *md, uint32_t type)
 {
@@ -22,7 +12,7 @@ struct type_label metadata_type_label(const struct metadata *md, uint32_t type)
 		return (struct type_label){
 			.name_space = metadata_string(md, type, COL_TYPE_NAMESPACE),
 			.name = metadata_string(md, type, COL_TYPE_NAME),
-			.enclosing = enclosing_definition(md, type),
+			.enclosing = owners_find(md, type),
 		};
 	if (token_table(type) != TABLE_TYPE_REF)
 		return (struct type_label){ "", "", 0 };
@@ -69,9 +59,7 @@ uint32_t metadata_generic_type(const struct metadata *md, uint32_t type)
 
 uint32_t metadata_declaring_type(const struct metadata *md, uint32_t member)
 {
-	unsigned column = token_table(member) == TABLE_FIELD ? COL_TYPE_FIELDS : COL_TYPE_METHODS;
-
-	return metadata_list_owner(md, TABLE_TYPE_DEF, column, member);
+	return token_table(member) == TABLE_TYPE_DEF ? 0 : owners_find(md, member);
 }
 
 bool metadata_member(const struct metadata *md, uint32_t token, struct member *ret)

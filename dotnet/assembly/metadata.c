@@ -168,18 +168,6 @@ static uint32_t lower_bound(const struct table_layout *table, unsigned column, u
 	return low + (cell(table, low, column) < value);
 }
 
-uint32_t metadata_list_owner(const struct metadata *md, enum metadata_table table, unsigned column,
-			     uint32_t member)
-{
-	uint32_t value;
-
-	if (!exists(md, member) || !table_schema_encode(table, column, member, &value))
-		return 0;
-
-	uint32_t row = lower_bound(&md->tables[table], column, value + 1) - 1;
-	return row > 0 ? token_make(table, row) : 0;
-}
-
 struct token_range metadata_find(const struct metadata *md, enum metadata_table table,
 				 unsigned column, uint32_t key)
 {

@@ -29,7 +29,8 @@ struct metadata {
 	struct span blobs;
 	struct span guids;
 	struct span user_strings;
-	struct span pdb; /* the #Pdb stream; empty in an assembly */
+	struct span pdb;  /* the #Pdb stream; empty in an assembly */
+	uint32_t *owners; /* in an assembly only; see owners.h */
 };
 
 /* Consecutive rows of one table, as tokens: for (t = range.first; t < range.end; t++). */
@@ -55,9 +56,6 @@ uint32_t metadata_token(const struct metadata *md, uint32_t token, unsigned colu
 
 /* The rows that a list column owns: COL_TYPE_METHODS, COL_TYPE_FIELDS, COL_METHOD_PARAMS... */
 struct token_range metadata_list(const struct metadata *md, uint32_t token, unsigned column);
-/* The reverse: the row of `table` whose list holds `member`, or 0. */
-uint32_t metadata_list_owner(const struct metadata *md, enum metadata_table table, unsigned column,
-			     uint32_t member);
 
 /* The rows whose `column` refers to `key`, by binary search. Only for the column that II.22 sorts
  * a table by: an attribute's parent, the type of an InterfaceImpl, MethodImpl or NestedClass, the

@@ -37,8 +37,10 @@ static size_t find_slot(const struct type_index *index, const struct metadata *m
 
 static void add_type(struct type_index *index, const struct metadata *md, uint32_t token)
 {
-	size_t slot = find_slot(index, md, label_of(md, token));
+	struct type_label label = label_of(md, token);
+	size_t slot = find_slot(index, md, label);
 
+	index->has_dotted_names |= !label.enclosing && strchr(label.name, '.');
 	if (!index->slots[slot])
 		index->slots[slot] = token;
 }

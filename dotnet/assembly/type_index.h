@@ -5,7 +5,8 @@
 
 /* Open addressing over tokens, a few bytes a type: the keys stay in the metadata. */
 struct type_index {
-	size_t n_slots; /* a power of two */
+	size_t n_slots;	       /* a power of two */
+	bool has_dotted_names; /* at the top level, apart from the dots of namespaces */
 	uint32_t slots[];
 };
 
