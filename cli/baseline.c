@@ -11,7 +11,9 @@ static int check_coverage(const json_t *coverage)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (!coverage_is_poor(coverage))
+	if (!member_text(coverage, "gap", NULL) &&
+	    member_integer(coverage, "judged_sites", 0) > 0 &&
+	    !text_equal(member_text(coverage, "cause", NULL), "files_unreadable"))
 		return EXIT_OK;
 	add_coverage_text(&text, coverage);
 	return command_error("no baseline was written, since it would lack verdicts. %s",

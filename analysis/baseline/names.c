@@ -39,10 +39,10 @@ void baseline_list_own_assemblies(struct reader *reader, int64_t build, struct m
 
 	LIST_FOREACH (id, modules) {
 		const struct stored_module *module = stored_module(reader, *id);
+		const char *name = baseline_escape(reader_arena(reader), module->assembly);
 
-		if ((module->flags & MODULE_OWN) && (module->flags & MODULE_SCANNED))
-			map_ensure_text(names,
-					baseline_escape(reader_arena(reader), module->assembly), 0,
-					NULL);
+		if (module->flags & MODULE_OWN)
+			*(bool *)map_ensure_text(names, name, sizeof(bool), NULL) =
+				module->flags & MODULE_SCANNED;
 	}
 }

@@ -16,5 +16,5 @@ void baseline_rename_method(struct baseline_names *names, int64_t method, const 
 struct baseline_site baseline_site_key(struct baseline_names *names,
 				       const struct stored_body *caller,
 				       const struct stored_call *call);
-/* Adds the names of those whose every method is known, as keys. */
+/* Adds a bool under each name: whether every method of the assembly is known. */
 void baseline_list_own_assemblies(struct reader *reader, int64_t build, struct map *names);

@@ -180,9 +180,13 @@ void baseline_of_build(struct reader *reader, int64_t build, struct baseline *ba
 	visit_final_trees(reader, build, true, add_tree, &summing);
 	add_calls_without_verdicts(&summing);
 	baseline_list_own_assemblies(reader, build, &assemblies);
-	MAP_FOREACH (char, entry, &assemblies)
-		LIST_ADD(&baseline->arena, baseline->assemblies,
-			 arena_strdup(&baseline->arena, (const char *)map_key(entry).data));
+	MAP_FOREACH (bool, is_scanned, &assemblies) {
+		const char *name = (const char *)map_key(is_scanned).data;
+
+		if (*is_scanned)
+			LIST_ADD(&baseline->arena, baseline->assemblies,
+				 arena_strdup(&baseline->arena, name));
+	}
 	MAP_FOREACH (struct baseline_site, site, &baseline->sites)
 		finish_site(&baseline->arena, site);
 	map_free(&summing.sites);

@@ -135,6 +135,8 @@ void baseline_code_load(struct baseline_code *code, struct reader *reader,
 	code->baseline = baseline;
 	code->names = (struct baseline_names){ reader, .arena = &code->arena };
 	list_old_methods(code);
+	LIST_FOREACH (name, baseline->assemblies)
+		map_ensure_text(&code->listed_assemblies, *name, 0, NULL);
 	baseline_list_own_assemblies(reader, build, &code->own_assemblies);
 	LIST_FOREACH (id, bodies)
 		baseline_code_see(code, stored_body(reader, *id));
@@ -150,6 +152,7 @@ void baseline_code_free(struct baseline_code *code)
 	map_free(&code->new_bodies);
 	map_free(&code->new_calls);
 	map_free(&code->own_assemblies);
+	map_free(&code->listed_assemblies);
 	arena_free(&code->arena);
 }
 
@@ -191,12 +194,18 @@ int baseline_count_calls(struct baseline_code *code, const struct tree_node *nod
 {
 	struct baseline_site key = baseline_site_key(&code->names, node->caller, node->call);
 
+	if (!map_find_text(&code->listed_assemblies, key.assembly))
+		return -1;
 	for (key.nth = 1; baseline_find(code->baseline, &key);)
 		key.nth++;
 	return (int)key.nth - 1;
 }
 
-bool baseline_assembly_is_scanned(const struct baseline_code *code, const char *assembly)
+unsigned baseline_lost_caller_flags(const struct baseline_code *code, const char *assembly)
 {
-	return map_find_text(&code->own_assemblies, assembly);
+	const bool *is_scanned = map_find_text(&code->own_assemblies, assembly);
+
+	if (!is_scanned)
+		return 0;
+	return *is_scanned ? BODY_OWN | BODY_CALLS_LISTED : BODY_OWN;
 }

@@ -12,11 +12,12 @@ struct baseline_code {
 	struct reader *reader;
 	const struct baseline *baseline;
 	struct arena arena;
-	struct baseline_names names; /* the baseline's, where a signature has changed */
-	struct map old_methods;	     /* of struct old_method, by name */
-	struct map new_bodies;	     /* by the baseline's name */
-	struct map new_calls;	     /* of struct tree_node, by struct baseline_site * */
-	struct map own_assemblies;   /* those that the new build has scanned */
+	struct baseline_names names;  /* the baseline's, where a signature has changed */
+	struct map old_methods;	      /* of struct old_method, by name */
+	struct map new_bodies;	      /* by the baseline's name */
+	struct map new_calls;	      /* of struct tree_node, by struct baseline_site * */
+	struct map own_assemblies;    /* the new build's, from baseline_list_own_assemblies */
+	struct map listed_assemblies; /* those of which the baseline has every call */
 };
 
 /* `code` starts zeroed. */
@@ -41,7 +42,7 @@ const struct baseline_site *baseline_site_at(struct baseline_code *code,
 /* The caller and the call of a line in the new build's own code, or NULL. */
 const struct tree_node *baseline_new_call(const struct baseline_code *code,
 					  const struct baseline_site *site);
-/* How often the baseline has the caller call the same target. */
+/* How often the baseline has the caller call the same target; -1 if that is unknown. */
 int baseline_count_calls(struct baseline_code *code, const struct tree_node *node);
-/* Whether the new build has that assembly as own code, with all its methods. */
-bool baseline_assembly_is_scanned(const struct baseline_code *code, const char *assembly);
+/* The BODY_* of a caller in that assembly which the new build does not show. */
+unsigned baseline_lost_caller_flags(const struct baseline_code *code, const char *assembly);

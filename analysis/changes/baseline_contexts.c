@@ -134,8 +134,8 @@ static void add_lone_site(struct layer *layer, const struct baseline_site *line,
 {
 	const uintptr_t key[] = { (uintptr_t)line, osr };
 	const struct tree_node *node = baseline_new_call(layer->code, line);
-	bool is_own = baseline_assembly_is_scanned(layer->code, line->assembly);
-	const struct stored_body lost_caller = { .flags = is_own ? BODY_OWN : 0 };
+	const struct stored_body lost_caller = { .flags = baseline_lost_caller_flags(
+							 layer->code, line->assembly) };
 	const struct stored_call lost_call = { .site.nth = line->nth };
 	const struct tree_node lost = { .caller = &lost_caller, .call = &lost_call };
 

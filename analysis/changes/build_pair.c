@@ -188,7 +188,7 @@ int pair_count_calls(struct build_pair *pair, enum side side, const struct tree_
 int pair_count_other_calls(struct build_pair *pair, enum side side, const struct tree_node *node)
 {
 	/* What a baseline has of a call is a copy of the new build's, so it serves either side. */
-	if (pair->baseline && !(node->caller->flags & BODY_OWN))
+	if (pair->baseline && (~node->caller->flags & (BODY_OWN | BODY_CALLS_LISTED)))
 		return -1;
 	if (pair->baseline)
 		return pair_count_calls(pair, other_side(side), node);

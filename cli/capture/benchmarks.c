@@ -40,7 +40,9 @@ char *benchmark_service(const struct benchmark *benchmark, const char *prefix, s
 	if (prefix)
 		buffer_printf(&name, "%s/", prefix);
 	buffer_add_text(&name, benchmark->name);
-	if (benchmark->job && !text_equal(benchmark->job, "Default"))
+	/* A job without a name comes as the list of all its settings. */
+	if (benchmark->job && !text_equal(benchmark->job, "Default") &&
+	    !strchr(benchmark->job, '='))
 		buffer_printf(&name, "/%s", benchmark->job);
 	buffer_truncate(&name, utf8_prefix_length(buffer_text(&name), NAME_LENGTH_MAX));
 

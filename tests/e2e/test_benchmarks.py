@@ -38,7 +38,7 @@ def test_each_benchmark_is_a_service_and_the_host_is_none(tmp_path):
         "dry", "--buildTimeout", "900", "--envVars", "DOTNET_TieredCompilation:0",
         env={**dotnet.BUILD_TOOL, "DOTNET_EnableDiagnostics": None}, cwd=project.parent,
         seconds=1200).stderr
-    guarded, plain = names = ['Sums.Guarded(x: 7, text: "a b")/Dry', "Sums.Plain/Dry"]
+    guarded, plain = names = ['Sums.Guarded(x: 7, text: "a b")', "Sums.Plain"]
     assert services(db) == names
     assert f"Top findings of {guarded}" in report
     for name, callee, verdict in ((plain, "Twice", "inlined"), (guarded, "Careful", "refused")):
@@ -62,7 +62,7 @@ def test_a_program_that_starts_no_benchmark_is_recorded(tmp_path):
 @pytest.mark.slow
 def test_benchmarks_of_one_name_stay_apart(tmp_path):
     dll = solutions.published(tmp_path / "app").dll
-    script = "".join(f"dotnet {dll} --benchmarkName A.B --job Default --benchmarkId {number};"
-                     for number in (0, 0, 1))
+    script = "".join(f"dotnet {dll} --benchmarkName A.B --job {job} --benchmarkId {number};"
+                     for job, number in (("Default", 0), ("Default", 0), ("Gc=1", 1), ("Dry", 2)))
     inlinewatch("run", "--db", tmp_path / "app.db", "--service", "ci", "--", "sh", "-c", script)
-    assert services(tmp_path / "app.db") == ["ci/A.B", "ci/A.B/1"]
+    assert services(tmp_path / "app.db") == ["ci/A.B", "ci/A.B/1", "ci/A.B/Dry"]
