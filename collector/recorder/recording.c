@@ -1,8 +1,10 @@
 /* One stream, from its first byte to its last. */
 #include "collector/recorder/state.h"
 #include "collector/recorder/working_for.h"
+#include "common/log.h"
 #include "common/utf.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -311,6 +313,8 @@ void recording_finish(struct recording *recording, enum recording_end end, const
 				  nettrace_reader_ended(recording->reader));
 		recorder_commit(recording->recorder);
 	}
+	log_debug("process %" PRId64 ": %" PRIu64 " compilations repeated known ones",
+		  (int64_t)recording->entry->record.pid, recording->repeats);
 	if (summary)
 		summarise(recording, summary);
 	recorder_remove(recording->recorder, recording);

@@ -53,6 +53,7 @@ struct recording {
 	int64_t written_by_others; /* meanwhile; less store_written, while it is aside */
 	uint64_t already_stored;
 	uint64_t inlining_events;
+	uint64_t repeats; /* compilations that were stored without being placed */
 };
 
 /* recorder.c */

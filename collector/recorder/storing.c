@@ -150,6 +150,7 @@ bool recording_store_repeat(void *context, const struct placed_compilation *comp
 	bool is_stored =
 		compilation_rows_repeat(&recording->compilations, compilation, &outline, time);
 	charge_since(recording, written);
+	recording->repeats += is_stored;
 	return is_stored;
 }
 
