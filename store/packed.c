@@ -124,3 +124,16 @@ char *packed_get_sql(const char *layout, const char *bits, const char *row, size
 		bits, row, layout, start, layout, column + 1, start);
 	return buffer_take(&sql);
 }
+
+char *packed_columns_sql(const char *layout, const char *bits, const char *row,
+			 const struct packed_view_column *columns, size_t count)
+{
+	struct buffer sql = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *number = packed_get_sql(layout, bits, row, columns[i].column);
+
+		buffer_printf(&sql, ",\n%s%s%s", columns[i].before, number, columns[i].after);
+	}
+	return buffer_take(&sql);
+}

@@ -63,3 +63,13 @@ char *packed_rows_sql(const char *count) NEVER_NULL;
 /* The same as packed_get. It needs the table `byte_values`. */
 char *packed_get_sql(const char *layout, const char *bits, const char *row,
 		     size_t column) NEVER_NULL;
+
+struct packed_view_column {
+	size_t column;
+	const char *before; /* the SQL on either side of its number */
+	const char *after;
+};
+
+/* Columns for a view, each after a comma. */
+char *packed_columns_sql(const char *layout, const char *bits, const char *row,
+			 const struct packed_view_column *columns, size_t count) NEVER_NULL;

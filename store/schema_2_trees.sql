@@ -64,3 +64,33 @@ CREATE TABLE rare_site (
 
 -- One blob of the bytes from 1 to 255, with which the views read packed numbers.
 CREATE TABLE byte_values (bytes BLOB NOT NULL) STRICT;
+
+-- See store/compilation_blocks.h. The view `compilation` has a row for each compilation.
+CREATE TABLE compilation_block (
+	id INTEGER PRIMARY KEY,
+	process INTEGER NOT NULL,
+	time INTEGER NOT NULL, -- the earliest
+	count INTEGER NOT NULL,
+	layout TEXT NOT NULL,
+	rows BLOB NOT NULL
+) STRICT;
+CREATE INDEX compilation_block_by_process ON compilation_block (process);
+
+CREATE TABLE compilation_index (
+	key INTEGER NOT NULL,
+	block INTEGER NOT NULL,
+	PRIMARY KEY (key, block)
+) STRICT, WITHOUT ROWID;
+
+-- The runtime's method id of OSR code that is final: later code may replace it.
+CREATE TABLE osr_handle (
+	compilation INTEGER PRIMARY KEY,
+	handle INTEGER NOT NULL
+) STRICT;
+
+-- The greatest id that has been given out.
+CREATE TABLE last_compilation (id INTEGER NOT NULL) STRICT;
+INSERT INTO last_compilation
+VALUES (ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'compilation'), 0));
+DROP INDEX compilation_by_process;
+DROP INDEX compilation_by_tree;

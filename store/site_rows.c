@@ -183,11 +183,7 @@ void site_row_index(struct sql_connection *sql, int64_t build, const struct site
 
 char *build_site_view_sql(void)
 {
-	static const struct {
-		enum site_column column;
-		const char *before;
-		const char *after;
-	} columns[] = {
+	static const struct packed_view_column columns[] = {
 		{ SITE_TARGET, "", " AS target" },
 		{ SITE_NTH, "", " AS nth" },
 		{ SITE_BODY, "ifnull(nullif(", ", 0), c.body) AS body" },
@@ -202,16 +198,10 @@ char *build_site_view_sql(void)
 		{ SITE_INFERRED_REFUSED, "", " AS inferred_refused" },
 	};
 	AUTO_FREE char *rows = packed_rows_sql("c.count");
-	struct buffer sql = { 0 };
+	AUTO_FREE char *unpacked =
+		packed_columns_sql("c.layout", "c.sites", "n.key", columns, ARRAY_LENGTH(columns));
 
-	buffer_add_text(&sql,
-			"CREATE VIEW build_site AS SELECT c.build AS build, c.caller AS caller");
-	for (size_t i = 0; i < ARRAY_LENGTH(columns); i++) {
-		AUTO_FREE char *value =
-			packed_get_sql("c.layout", "c.sites", "n.key", columns[i].column);
-
-		buffer_printf(&sql, ",\n%s%s%s", columns[i].before, value, columns[i].after);
-	}
-	buffer_printf(&sql, "\nFROM build_caller c JOIN %s n", rows);
-	return buffer_take(&sql);
+	return xasprintf("CREATE VIEW build_site AS SELECT c.build AS build, c.caller AS caller%s"
+			 "\nFROM build_caller c JOIN %s n",
+			 unpacked, rows);
 }

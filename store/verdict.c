@@ -3,8 +3,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include <sqlite3.h>
-
 const char *const verdict_names[] = { "inlined", "refused", "mixed", "guarded", NULL };
 const char *const placement_names[] = { "exact", "inferred", "unplaced", NULL };
 
@@ -67,35 +65,4 @@ enum placement_kind site_placement(const struct site_tally *tally)
 	if (verdict == VERDICT_NONE)
 		return PLACEMENT_NONE;
 	return site_verdict(&exact) == verdict ? PLACEMENT_EXACT : PLACEMENT_INFERRED;
-}
-
-static void verdict_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
-{
-	const struct site_tally tally = {
-		.inlined = sqlite3_value_int64(values[0]),
-		.guarded = sqlite3_value_int64(values[1]),
-		.refused = sqlite3_value_int64(values[2]),
-	};
-
-	(void)count;
-	sqlite3_result_int(context, site_verdict(&tally));
-}
-
-static void reason_in_sql(sqlite3_context *context, int count, sqlite3_value **values)
-{
-	int64_t reason =
-		most_telling_reason(sqlite3_value_int64(values[0]), sqlite3_value_int64(values[1]));
-
-	(void)count;
-	if (reason)
-		sqlite3_result_int64(context, reason);
-}
-
-void verdict_define_functions(sqlite3 *db)
-{
-	int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY;
-
-	sqlite3_create_function(db, "site_verdict", 3, flags, NULL, verdict_in_sql, NULL, NULL);
-	sqlite3_create_function(db, "most_telling_reason", 2, flags, NULL, reason_in_sql, NULL,
-				NULL);
 }

@@ -6,8 +6,6 @@
 
 #include "store/flags.h"
 
-struct sqlite3;
-
 /* A call site, the same in every build: the nth call, from 1, of one method to another. */
 struct site_key {
 	int64_t caller;
@@ -63,6 +61,3 @@ enum placement_kind decision_placement(int64_t il_offset, unsigned flags);
 enum placement_kind site_placement(const struct site_tally *tally);
 /* The earlier reason, unless it is 0 or only says that the verdict was cached. */
 int64_t most_telling_reason(int64_t earlier, int64_t later);
-
-/* Defines site_verdict(inlined, guarded, refused) and most_telling_reason(earlier, later). */
-void verdict_define_functions(struct sqlite3 *db);

@@ -37,8 +37,8 @@ FROM compilation c
 JOIN process p ON p.id = c.process
 JOIN build b ON b.id = p.build
 JOIN service s ON s.id = b.service
-JOIN tree t ON t.id = c.tree
-JOIN node n ON n.tree = c.tree
+CROSS JOIN tree t ON t.id = c.tree
+CROSS JOIN node n ON n.tree = t.id
 LEFT JOIN body root ON root.id = t.root
 LEFT JOIN body callee ON callee.id = n.callee
 LEFT JOIN body caller ON caller.id = n.caller;
@@ -73,8 +73,9 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 				CROSS JOIN build other ON other.service = b.service AND other.runtime IS b.runtime
 				WHERE earlier.callee = callee.id AND earlier.thunk = (n.flags & 64 != 0)
 				AND other.id IN (SELECT build FROM build_tree WHERE tree = earlier.tree
-					UNION SELECT p.build FROM compilation
-					CROSS JOIN process p ON p.id = process WHERE tree = earlier.tree))
+					UNION SELECT p.build FROM compilation_index i
+					CROSS JOIN compilation_block k ON k.id = i.block
+					CROSS JOIN process p ON p.id = k.process WHERE i.key = -earlier.tree))
 			ORDER BY elsewhere, replaced, tree LIMIT 1),
 			-- What the callee's IL shows.
 			CASE WHEN callee.flags & (64 | (1 << 20)) = 64

@@ -39,6 +39,7 @@ static const struct migration_step steps[] = {
 	{ "adding the tables of packed trees", .sql = schema_2_trees_sql },
 	{ "packing trees", .table = "old_tree", .run = pack_trees },
 	{ "packing call sites", .table = "build_site", .key = "build", .run = pack_sites },
+	{ "packing compilations", .table = "compilation", .run = pack_compilations },
 	{ "dropping the unpacked tables", .run = replace_unpacked_tables },
 	{ "adding the tables of packed code", .sql = schema_2_code_sql },
 	{ "packing calls", .table = "call", .key = "body", .run = migrate_calls },

@@ -9,7 +9,6 @@
 #include "store/database.h"
 #include "store/migration/step.h"
 #include "store/migration/watcher.h"
-#include "store/verdict.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -260,7 +259,6 @@ int migrate(sqlite3 *connection, const char *path, int version,
 
 	if (version == DATABASE_VERSION)
 		return 0;
-	verdict_define_functions(connection);
 	sqlite3_progress_handler(connection, INSTRUCTIONS_BETWEEN_REPORTS, report_progress,
 				 &migration);
 	run_migrations(&migration, version);

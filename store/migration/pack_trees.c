@@ -1,5 +1,6 @@
 #include "store/migration/pack_trees.h"
 
+#include "store/compilation_blocks.h"
 #include "store/site_rows.h"
 #include "store/tree_index.h"
 
@@ -110,15 +111,47 @@ void pack_sites(struct sql_connection *sql, int64_t after, int64_t last)
 	}
 }
 
+static bool read_compilation(struct sql *rows, struct compilation_row *row)
+{
+	return sql_read(rows, &row->id, &row->process, &row->time, &row->tree, &row->tier,
+			&row->flags, &row->il_size, &row->native_size, &row->duration);
+}
+
+void pack_compilations(struct sql_connection *sql, int64_t after, int64_t last)
+{
+	AUTO_SQL struct sql *rows = sql_query(
+		sql,
+		"SELECT id, process, time, tree, tier, flags, il_size, native_size,"
+		" ifnull(duration_us, -1) FROM compilation WHERE id > ? AND id <= ? ORDER BY id",
+		after, last);
+	struct compilation_block block;
+
+	block_load(sql, after, &block);
+	for (struct compilation_row row; read_compilation(rows, &row);) {
+		if (block_append(&block, &row))
+			continue;
+		block_save(sql, &block);
+		block.count = block.indexed = 0;
+		block_append(&block, &row);
+	}
+	block_save(sql, &block);
+	sql_run_script(sql,
+		       "INSERT INTO osr_handle SELECT id, handle FROM compilation"
+		       " WHERE id <= ?1 AND handle NOT NULL;"
+		       "DELETE FROM compilation WHERE id <= ?1",
+		       SQL_VALUES(last));
+}
+
 void replace_unpacked_tables(struct sql_connection *sql, int64_t after, int64_t last)
 {
 	AUTO_FREE char *node = node_view_sql();
 	AUTO_FREE char *tree_member = tree_member_view_sql();
 	AUTO_FREE char *build_site = build_site_view_sql();
+	AUTO_FREE char *compilation = compilation_view_sql();
 	AUTO_FREE char *script =
 		xasprintf("DROP TABLE old_tree; DROP TABLE node; DROP TABLE tail_call;"
-			  "DROP TABLE build_site; %s; %s; %s",
-			  node, tree_member, build_site);
+			  "DROP TABLE build_site; DROP TABLE compilation; %s; %s; %s; %s",
+			  node, tree_member, build_site, compilation);
 	uint8_t bytes[UINT8_MAX];
 
 	(void)after;

@@ -1,5 +1,6 @@
 #include "store/read/appearances.h"
 
+#include "store/block_rows.h"
 #include "store/call_list.h"
 #include "store/node_search.h"
 #include "store/read/internal.h"
@@ -46,12 +47,12 @@ bool appears_in_final_code(struct reader *reader, struct appearance appearance)
 
 struct compiled_versions compiled_versions(struct reader *reader, int64_t build, int64_t body)
 {
-	AUTO_SQL struct sql *rows = reader_query(
-		reader,
-		"SELECT c.tier, c.flags FROM tree t CROSS JOIN compilation c ON c.tree = t.id"
-		" CROSS JOIN process p ON p.id = c.process WHERE t.root = ?1 AND p.build = ?2"
-		" ORDER BY c.flags & ?3 DESC, c.id DESC",
-		body, build, COMPILATION_FINAL);
+	AUTO_SQL struct sql *rows =
+		reader_query(reader,
+			     "SELECT c.tier, c.flags FROM tree t" JOIN_COMPILATIONS_OF(
+				     "t.id") " WHERE t.root = ?1 AND p.build = ?2"
+					     " ORDER BY c.flags & ?3 DESC, c.id DESC",
+			     body, build, COMPILATION_FINAL);
 	struct compiled_versions versions = { 0 };
 	struct compiled_version version;
 

@@ -3,9 +3,11 @@
 #include "common/buffer.h"
 #include "store/tree_index.h"
 
-#define FIRST_BATCH 200
-/* Looking into one compilation takes about as long as finding the trees of this many methods. */
-#define METHODS_PER_ROW 2
+#define FIRST_BATCH_BLOCKS 16
+/* Looking into a block takes about as long as finding the trees of this many methods. */
+#define METHODS_PER_BLOCK 32
+/* And as finding the blocks of this many trees. */
+#define TREES_PER_BLOCK 2
 
 #define FILTERED_PROCESSES                                                                         \
 	"SELECT id FROM process WHERE pid = :pid"                                                  \
@@ -74,13 +76,13 @@ static void offer_trees_of(struct walk *walk, struct ids bodies, unsigned roles)
 static void try_methods(struct walk *walk, struct body_set *set, unsigned roles)
 {
 	if (set->methods && !set->is_listed &&
-	    set->methods->count <= walk->scan.limit * METHODS_PER_ROW)
+	    set->methods->count <= walk->scan.limit * METHODS_PER_BLOCK)
 		offer_trees_of(walk, body_set_list(walk->scan.reader, set), roles);
 }
 
 static void try_own_bodies(struct walk *walk)
 {
-	size_t most = walk->scan.limit * METHODS_PER_ROW;
+	size_t most = walk->scan.limit * METHODS_PER_BLOCK;
 	AUTO_SQL struct sql *rows = scan_query(
 		&walk->scan, "SELECT id FROM body WHERE module IN " OWN_MODULES " LIMIT :most",
 		most + 1);
@@ -122,23 +124,38 @@ static void find_trees(struct walk *walk, bool is_first_batch)
 		try_own_bodies(walk);
 }
 
-/* Given a limit, SQLite leaves each candidate's compilations at the first that misses the batch. */
-static struct sql *select_batch(struct walk *walk, const char *column, struct candidates candidates)
+/* Given a limit, SQLite leaves each process's blocks at the first that misses the batch. */
+static struct sql *select_batch(struct walk *walk, const char *condition, struct sql_value key)
 {
-	AUTO_BUFFER struct buffer text = { 0 };
+	AUTO_FREE char *text = xasprintf(
+		"SELECT " BLOCK_COLUMNS ", iif(time < :until AND " PROCESS_PASSES ", 1, 0)"
+		" FROM compilation_block %s AND id + count > :first ORDER BY id ASC LIMIT :limit",
+		condition);
 
-	buffer_add_text(&text,
-			"SELECT id, tree, iif(time >= :since AND time < :until"
-			" AND :tiers & (1 << tier) AND :final IN (-1, flags & :final_flag != 0)"
-			" AND " PROCESS_PASSES ", 1, 0) FROM compilation");
-	if (candidates.statement)
-		buffer_printf(&text, " INDEXED BY compilation_by_%s WHERE %s IN (%s) AND", column,
-			      column, candidates.statement);
-	else
-		buffer_add_text(&text, " WHERE");
-	buffer_add_text(&text, " id BETWEEN :first AND :last ORDER BY id ASC LIMIT :limit");
-	return scan_query(&walk->scan, buffer_text(&text), walk->search->tiers, walk->search->final,
-			  COMPILATION_FINAL, candidates.key);
+	return scan_query(&walk->scan, text, key);
+}
+
+#define IN_RANGE(id) id " BETWEEN :first - 128 AND :last"
+_Static_assert(BLOCK_ROWS_MAX == 128 && TREES_PER_KEY == 8, "the SQL is out of step");
+
+static struct sql *select_by_trees(struct walk *walk)
+{
+	return select_batch(walk,
+			    "WHERE id IN (SELECT block FROM compilation_index WHERE " IN_RANGE(
+				    "block") " AND key IN (SELECT value / 8 FROM json_each(:key)))",
+			    sql_from_text(ids_json(reader_arena(walk->scan.reader), walk->trees)));
+}
+
+static struct sql *select_by_processes(struct walk *walk)
+{
+	if (!walk->processes.statement)
+		return select_batch(walk, "WHERE " IN_RANGE("id"), sql_id(0));
+
+	AUTO_FREE char *condition = xasprintf(
+		"INDEXED BY compilation_block_by_process WHERE process IN (%s) AND " IN_RANGE("id"),
+		walk->processes.statement);
+
+	return select_batch(walk, condition, walk->processes.key);
 }
 
 static void start_batch(struct walk *walk)
@@ -146,20 +163,18 @@ static void start_batch(struct walk *walk)
 	size_t number = walk->batch_count++;
 
 	sql_releasep(&walk->batch);
-	walk->rows_left = walk->scan.limit = (size_t)FIRST_BATCH << number;
+	walk->blocks_left = walk->scan.limit = (size_t)FIRST_BATCH_BLOCKS << number;
 	if (number == 0)
 		begin(walk);
 	if (number == 1)
 		find_processes_and_ids(walk);
 	find_trees(walk, number == 0);
-	if (walk->knows_trees && walk->trees.count <= walk->scan.limit && number % 2 == 1)
-		walk->batch = select_batch(
-			walk, "tree",
-			(struct candidates){ "SELECT value FROM json_each(:key)",
-					     sql_from_text(ids_json(reader_arena(walk->scan.reader),
-								    walk->trees)) });
-	else
-		walk->batch = select_batch(walk, "process", walk->processes);
+
+	bool has_few_trees =
+		walk->knows_trees && walk->trees.count <= walk->scan.limit * TREES_PER_BLOCK;
+
+	walk->batch = has_few_trees && number % 2 == 1 ? select_by_trees(walk)
+						       : select_by_processes(walk);
 }
 
 static bool tree_passes(struct walk *walk)
@@ -170,31 +185,65 @@ static bool tree_passes(struct walk *walk)
 	bool own = walk->scan.filter->own;
 	bool added;
 
-	if (walk->knows_trees && !ids_contain(walk->trees, walk->tree))
-		return false;
 	if (!own && !walk->search->roots)
 		return true;
 
-	bool *passes = map_ensure_id(&walk->tree_passes, walk->tree, sizeof(*passes), &added);
+	bool *passes = map_ensure_id(&walk->tree_passes, walk->row.tree, sizeof(*passes), &added);
 	if (added)
-		*passes = reader_select(walk->scan.reader, statement, walk->tree, own,
+		*passes = reader_select(walk->scan.reader, statement, walk->row.tree, own,
 					sql_pointer(walk->search->roots));
 	return *passes;
 }
 
+static bool next_block(struct walk *walk)
+{
+	const int passes_column = 6;
+	struct scan *scan = &walk->scan;
+	struct open_block *block = &walk->block;
+
+	if (block->rows.count > 0)
+		scan_pass(scan, scan->descending ? block->id
+						 : block->id + (int64_t)block->rows.count - 1);
+	if (walk->blocks_left == 0)
+		start_batch(walk);
+	if (!open_block_read(&scan->reader->sql, walk->batch, block))
+		return false;
+	walk->blocks_left--;
+	walk->rows_left = sql_integer(walk->batch, passes_column) ? block->rows.count : 0;
+	return true;
+}
+
+static bool row_passes(const struct walk *walk)
+{
+	const struct compilation_row *row = &walk->row;
+	const struct history_search *search = walk->search;
+	const struct scan *scan = &walk->scan;
+
+	return row->id >= scan->first && row->id <= scan->last &&
+	       row->time >= scan->filter->since && row->time < scan->filter->until &&
+	       search->tiers & 1 << row->tier &&
+	       (search->final == NO_VALUE ||
+		search->final == ((row->flags & COMPILATION_FINAL) != 0));
+}
+
 bool walk_next(struct walk *walk)
 {
-	bool passes;
+	const struct open_block *block = &walk->block;
 
-	do {
+	while (walk->rows_left > 0 || next_block(walk)) {
 		if (walk->rows_left == 0)
-			start_batch(walk);
-		if (!sql_read(walk->batch, &walk->id, &walk->tree, &passes))
-			return false;
-		walk->rows_left--;
-		scan_pass(&walk->scan, walk->id);
-	} while (!passes || !tree_passes(walk));
-	return true;
+			continue;
+
+		size_t left = walk->rows_left--;
+		size_t index = walk->scan.descending ? left - 1 : block->rows.count - left;
+
+		if (walk->knows_trees && !ids_contain(walk->trees, open_block_tree(block, index)))
+			continue;
+		walk->row = open_block_row(block, index);
+		if (row_passes(walk) && tree_passes(walk))
+			return true;
+	}
+	return false;
 }
 
 void walk_end(struct walk *walk)

@@ -1,12 +1,13 @@
 /*
- * Visits, in order, the compilations that can hold what a search looks for. It reads batches, each
- * twice as long as the last. The first is read in a row, and fills most pages. Later ones take only
- * the processes that can match, and every other one only the trees that can, as soon as finding and
- * visiting those costs no more than a batch. So a rare match costs no scan of the history.
- * Nothing outside store/ includes this.
+ * Visits, in order, the compilations that can hold what a search looks for. It reads batches of
+ * blocks, each twice as long as the last. The first is read in a row, and fills most pages. Later
+ * ones take only the processes that can match, and every other one only the trees that can, as soon
+ * as finding and visiting those costs no more than a batch. So a rare match costs no scan of the
+ * history. Nothing outside store/ includes this.
  */
 #pragma once
 
+#include "store/compilation_blocks.h"
 #include "store/read/body_set.h"
 #include "store/read/history.h"
 #include "store/read/scan.h"
@@ -21,12 +22,13 @@ struct candidates {
 struct walk {
 	struct scan scan;
 	const struct history_search *search;
-	int64_t id; /* of the compilation that walk_next found */
-	int64_t tree;
+	struct compilation_row row; /* what walk_next found */
 
 	struct sql *batch;
 	size_t batch_count;
-	size_t rows_left; /* if the batch ends with some left, so does the history */
+	size_t blocks_left; /* if the batch ends with some left, so does the history */
+	struct open_block block;
+	size_t rows_left; /* of that block */
 	struct candidates processes;
 	struct body_set roots;
 	struct body_set callers;

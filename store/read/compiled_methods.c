@@ -1,5 +1,6 @@
 #include "store/read/compiled_methods.h"
 
+#include "store/block_rows.h"
 #include "store/read/internal.h"
 
 struct compiled_methods read_compiled_methods(struct reader *reader, int64_t process,
@@ -9,9 +10,9 @@ struct compiled_methods read_compiled_methods(struct reader *reader, int64_t pro
 		reader,
 		"SELECT y.token, y.method,"
 		" (SELECT id FROM file WHERE id = y.file AND text IS NOT NULL), t.inlined, t.refused"
-		" FROM compilation c CROSS JOIN tree t ON t.id = c.tree"
+		" FROM " BLOCKS_AND_ROWS " CROSS JOIN tree t ON t.id = c.tree"
 		" CROSS JOIN body y ON y.id = t.root CROSS JOIN module o ON o.id = y.module"
-		" WHERE c.process = ?1 AND o.assembly = (SELECT id FROM assembly WHERE name = ?2)",
+		" WHERE k.process = ?1 AND o.assembly = (SELECT id FROM assembly WHERE name = ?2)",
 		process, assembly);
 	struct compiled_methods found = { 0 };
 	struct compiled_method row;

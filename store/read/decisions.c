@@ -1,5 +1,6 @@
 #include "store/read/decisions.h"
 
+#include "store/block_rows.h"
 #include "store/node_search.h"
 #include "store/read/internal.h"
 #include "store/site_rows.h"
@@ -192,11 +193,11 @@ const char *first_refusal(struct reader *reader, int64_t build, int64_t callee_b
 		"  CROSS JOIN reason r ON r.id = n.reason WHERE n.callee = ?2 AND n.thunk = ?3),"
 		" used AS (SELECT first.*, f.build, 1 AS final FROM first"
 		"  CROSS JOIN build_tree f USING (tree)"
-		"  UNION SELECT first.*, p.build, 0 FROM first CROSS JOIN compilation c USING (tree)"
-		"  CROSS JOIN process p ON p.id = c.process)"
-		" SELECT text FROM used CROSS JOIN build b ON b.id = used.build CROSS JOIN build this"
-		" ON this.id = ?1 AND this.service = b.service AND this.runtime IS b.runtime"
-		" ORDER BY b.id != ?1, NOT final, tree LIMIT 1";
+		"  UNION SELECT first.*, p.build, 0 FROM first" JOIN_NON_FINAL_USES_OF(
+			"first.tree") ")"
+				      " SELECT text FROM used CROSS JOIN build b ON b.id = used.build CROSS JOIN build this"
+				      " ON this.id = ?1 AND this.service = b.service AND this.runtime IS b.runtime"
+				      " ORDER BY b.id != ?1, NOT final, tree LIMIT 1";
 	const int64_t key[] = { build, callee_body, of_thunk };
 	bool added;
 	const char **text = (const char **)map_ensure(&reader->caches[CACHED_FIRST_REASONS], key,

@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/hash.h"
+#include "store/block_rows.h"
 #include "store/read/internal.h"
 
 #define FLEET_BUILD_ID_BYTES 8
@@ -45,43 +46,60 @@ struct ids builds_from(struct reader *reader, const struct page *page)
 	return reader_collect_ids(reader, rows);
 }
 
-/* Of the compilation `c` and its process `p`. ?2 is TIER_OSR and ?3 is COMPILATION_FINAL. */
-#define SELECT_LOGGED                                                                              \
-	"SELECT c.id, c.time, c.tree, c.tier = ?2, NOT c.flags & ?3, p.identity, p.pid,"           \
-	" coalesce(p.mode, 'tiered'), p.build"
-
-static bool read_logged(struct sql *rows, struct logged_compilation *row)
+static struct logged_compilation logged(struct reader *reader, const struct compilation_row *row)
 {
-	return sql_read(rows, &row->id, &row->time, &row->tree, &row->osr, &row->replaced,
-			&row->process, &row->pid, &row->mode, &row->build);
+	AUTO_SQL struct sql *process = reader_query(
+		reader,
+		"SELECT identity, pid, coalesce(mode, 'tiered'), build FROM process WHERE id = ?1",
+		row->process);
+	struct logged_compilation entry = {
+		.id = row->id,
+		.time = row->time,
+		.tree = row->tree,
+		.osr = row->tier == TIER_OSR,
+		.replaced = !(row->flags & COMPILATION_FINAL),
+		.mode = mode_names[MODE_TIERED],
+	};
+
+	sql_read(process, &entry.process, &entry.pid, &entry.mode, &entry.build);
+	return entry;
 }
 
 bool compilation_after(struct reader *reader, int64_t id, struct logged_compilation *next)
 {
-	AUTO_SQL struct sql *row = reader_query(
-		reader,
-		SELECT_LOGGED " FROM compilation c LEFT JOIN process p ON p.id = c.process"
-			      " WHERE c.id > ?1 ORDER BY c.id LIMIT 1",
-		id, TIER_OSR, COMPILATION_FINAL);
+	struct compilation_row row;
 
-	return read_logged(row, next);
+	if (id == INT64_MAX || !compilation_from(&reader->sql, id + 1, &row))
+		return false;
+	*next = logged(reader, &row);
+	return true;
+}
+
+static bool could_have_been_final(const struct compilation_row *row)
+{
+	return !(row->flags & (COMPILATION_FINAL | COMPILATION_INCOMPLETE)) &&
+	       (row->tier == TIER_OSR || row->tier == TIER_1 || row->tier == TIER_OPTIMIZED);
 }
 
 struct logged_compilations compilations_replaced_by(struct reader *reader, int64_t id)
 {
-	static const char statement[] = SELECT_LOGGED
-		" FROM compilation newer CROSS JOIN process p ON p.id = newer.process"
-		" CROSS JOIN tree n ON n.id = newer.tree CROSS JOIN tree t ON t.root = n.root"
-		" CROSS JOIN compilation c INDEXED BY compilation_by_tree ON c.tree = t.id"
-		" WHERE newer.id = ?1 AND t.instantiation IS n.instantiation AND t.inlined + t.refused > 0"
-		" AND c.id >= (SELECT min(id) FROM compilation WHERE process = p.id) AND c.id < ?1"
-		" AND c.process = p.id AND c.flags & (?3 | ?4) = 0 AND c.tier IN (?2, ?5, ?6)";
-	AUTO_SQL struct sql *rows = reader_query(reader, statement, id, TIER_OSR, COMPILATION_FINAL,
-						 COMPILATION_INCOMPLETE, TIER_1, TIER_OPTIMIZED);
+	static const char statement[] =
+		"SELECT c.id FROM tree n CROSS JOIN tree t ON t.root = n.root" JOIN_NON_FINAL_COMPILATIONS_OF(
+			"t.id") " WHERE n.id = ?2 AND t.instantiation IS n.instantiation AND t.inlined + t.refused > 0"
+				" AND i.block BETWEEN (SELECT min(id) FROM compilation_block WHERE process = ?3) AND ?1"
+				" AND +k.process = ?3 AND c.id < ?1 ORDER BY c.id";
 	struct logged_compilations replaced = { 0 };
+	struct compilation_row row;
 
-	for (struct logged_compilation row; read_logged(rows, &row);)
-		LIST_ADD(reader_arena(reader), replaced, row);
+	if (!compilation_from(&reader->sql, id, &row) || row.id != id)
+		return replaced;
+
+	AUTO_SQL struct sql *rows = reader_query(reader, statement, id, row.tree, row.process);
+
+	while (sql_next(rows) && compilation_from(&reader->sql, sql_integer(rows, 0), &row)) {
+		if (could_have_been_final(&row))
+			LIST_ADD(reader_arena(reader), replaced, logged(reader, &row));
+	}
 	return replaced;
 }
 

@@ -5,27 +5,32 @@
 
 int64_t newest_compilation_id(struct reader *reader)
 {
-	return reader_select(reader, "SELECT seq FROM sqlite_sequence WHERE name = 'compilation'");
+	return reader_select(reader, "SELECT id FROM last_compilation");
 }
 
-/* False if there is no such compilation. */
-static bool read_heading(struct reader *reader, int64_t id, struct stored_compilation *row)
+/* False if retention is removing it. */
+static bool read_heading(struct reader *reader, const struct compilation_row *stored,
+			 struct stored_compilation *row)
 {
 	static const char statement[] =
-		"SELECT c.id, c.time, p.pid, p.service, p.build, c.tier, root.method,"
-		" t.instantiation, coalesce(c.il_size, root.il_size, -1),"
-		" coalesce(c.native_size, -1), coalesce(c.duration_us, -1), t.inlined, t.refused,"
-		" NOT c.flags & ?2, c.flags & ?3"
-		" FROM compilation c CROSS JOIN tree t ON t.id = c.tree"
-		" CROSS JOIN body root ON root.id = t.root CROSS JOIN process p ON p.id = c.process"
-		" CROSS JOIN build b ON b.id = p.build WHERE c.id = ?1";
-	AUTO_SQL struct sql *found =
-		reader_query(reader, statement, id, COMPILATION_INCOMPLETE, COMPILATION_FINAL);
+		"SELECT p.pid, p.service, p.build, root.method, t.instantiation,"
+		" coalesce(?3, root.il_size, -1), t.inlined, t.refused"
+		" FROM tree t CROSS JOIN body root ON root.id = t.root CROSS JOIN process p ON p.id = ?2"
+		" CROSS JOIN build b ON b.id = p.build WHERE t.id = ?1";
+	AUTO_SQL struct sql *found = reader_query(reader, statement, stored->tree, stored->process,
+						  sql_id(stored->il_size));
 
-	return sql_read(found, &row->id, &row->time, &row->pid, &row->service, &row->build,
-			&row->tier, &row->root, &row->instantiation, &row->il_size,
-			&row->native_size, &row->duration_us, &row->inlined, &row->refused,
-			&row->complete, &row->final);
+	if (!sql_read(found, &row->pid, &row->service, &row->build, &row->root, &row->instantiation,
+		      &row->il_size, &row->inlined, &row->refused))
+		return false;
+	row->id = stored->id;
+	row->time = stored->time;
+	row->tier = stored->tier;
+	row->native_size = stored->native_size ?: NO_VALUE;
+	row->duration_us = stored->duration;
+	row->complete = !(stored->flags & COMPILATION_INCOMPLETE);
+	row->final = stored->flags & COMPILATION_FINAL;
+	return true;
 }
 
 static struct stored_decision decision_of(struct reader *reader, const struct node_record *node,
@@ -73,7 +78,7 @@ static struct stored_decisions read_decisions(const struct walk *walk)
 {
 	struct reader *reader = walk->scan.reader;
 	const struct site_key *site = walk->search->site;
-	AUTO_TREE struct open_tree tree = tree_open(&reader->sql, walk->tree);
+	AUTO_TREE struct open_tree tree = tree_open(&reader->sql, walk->row.tree);
 	struct stored_decisions decisions = { 0 };
 
 	for (size_t step = 0; step < tree.nodes.count; step++) {
@@ -115,11 +120,12 @@ static void read_tree_of(struct reader *reader, int64_t id, struct stored_compil
 
 struct stored_compilation read_compilation(struct reader *reader, int64_t id)
 {
-	int64_t tree = reader_select(reader, "SELECT tree FROM compilation WHERE id = ?1", id);
 	struct stored_compilation compilation = { 0 };
+	struct compilation_row row;
 
-	read_tree_of(reader, tree, &compilation);
-	read_heading(reader, id, &compilation);
+	if (compilation_from(&reader->sql, id, &row) && row.id == id &&
+	    read_heading(reader, &row, &compilation))
+		read_tree_of(reader, row.tree, &compilation);
 	return compilation;
 }
 
@@ -132,7 +138,7 @@ struct stored_compilations find_compilations(struct reader *reader, const struct
 	struct stored_compilation row = { 0 };
 
 	while (found.count <= page->limit && walk_next(&walk)) {
-		if (read_heading(reader, walk.id, &row))
+		if (read_heading(reader, &walk.row, &row))
 			LIST_ADD(reader_arena(reader), found, row);
 	}
 	return found;
@@ -143,13 +149,13 @@ static struct stored_decisions decisions_left(const struct walk *walk, const str
 					      struct map *by_tree)
 {
 	bool added;
-	struct stored_decisions *all = map_ensure_id(by_tree, walk->tree, sizeof(*all), &added);
+	struct stored_decisions *all = map_ensure_id(by_tree, walk->row.tree, sizeof(*all), &added);
 
 	if (added)
 		*all = read_decisions(walk);
 
 	struct stored_decisions left = *all;
-	for (; left.count > 0 && was_on_earlier_page(page, walk->id, left.items->ordinal);
+	for (; left.count > 0 && was_on_earlier_page(page, walk->row.id, left.items->ordinal);
 	     left.count--)
 		left.items++;
 	return left;
@@ -188,7 +194,7 @@ struct stored_compilations find_decisions(struct reader *reader, const struct fi
 		struct stored_compilation row = { .decisions =
 							  decisions_left(&walk, page, &by_tree) };
 
-		if (row.decisions.count > 0 && read_heading(reader, walk.id, &row)) {
+		if (row.decisions.count > 0 && read_heading(reader, &walk.row, &row)) {
 			LIST_ADD(reader_arena(reader), found, row);
 			count += row.decisions.count;
 		}

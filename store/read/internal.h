@@ -3,6 +3,7 @@
 
 #include "store/deploy_rule.h"
 #include "store/flags.h"
+#include "store/read/name_sketch.h"
 #include "store/read/reader.h"
 #include "store/sql.h"
 
@@ -42,6 +43,7 @@ struct reader {
 	const struct stored_body **recent_bodies; /* by the low bits of the id; may be NULL */
 	size_t calls_read;
 	bool writer_is_failing;
+	struct name_sketch names;
 };
 
 /* The macros of store/sql.h, on the reader's connection. */

@@ -1,6 +1,7 @@
 #include "store/read/method_search.h"
 
 #include "dotnet/names/method_name.h"
+#include "store/block_rows.h"
 #include "store/call_list.h"
 #include "store/read/internal.h"
 #include "store/tree_index.h"
@@ -13,6 +14,35 @@
 	" FROM method m CROSS JOIN method g ON m.id = ?1 AND g.name = m.name COLLATE NOCASE"       \
 	" AND g.type = m.type AND g.name = m.name AND g.signature = m.signature"
 
+static void visit_methods(struct sql *rows,
+			  void (*visit)(void *context, const struct stored_method *method),
+			  void *context)
+{
+	struct stored_method method;
+
+	while (sql_peek(rows, &method.id, &method.assembly, &method.type, &method.name,
+			&method.signature, &method.part))
+		visit(context, &method);
+}
+
+static void search_within_names(struct reader *reader, const char *text,
+				void (*visit)(void *context, const struct stored_method *method),
+				void *context)
+{
+	static const char statement[] = SELECT_METHODS
+		" WHERE m.id BETWEEN ?2 AND ?3 AND (m.name LIKE ?1 OR m.part <> '' AND m.part LIKE ?1)"
+		" AND t.name NOT LIKE ?1";
+	struct id_ranges ranges = name_sketch_search(&reader->names, &reader->sql, text ?: "");
+	const char *pattern = text ? arena_printf(reader_arena(reader), "%%%s%%", text) : NULL;
+
+	LIST_FOREACH (range, ranges) {
+		AUTO_SQL struct sql *rows =
+			reader_query(reader, statement, pattern, range->first, range->last);
+
+		visit_methods(rows, visit, context);
+	}
+}
+
 void search_methods(struct reader *reader, enum search_kind search, const char *text,
 		    void (*visit)(void *context, const struct stored_method *method), void *context)
 {
@@ -24,17 +54,15 @@ void search_methods(struct reader *reader, enum search_kind search, const char *
 		" WHERE m.id IN (SELECT id FROM method"
 		"  WHERE instr(substr(name, 2), '.') AND name LIKE '%' || ?1)",
 		[SEARCH_ANYWHERE] = SELECT_METHODS
-		" WHERE m.name LIKE '%' || ?1 || '%' OR (m.part <> '' AND m.part LIKE '%' || ?1 || '%')"
-		" OR m.type IN (SELECT id FROM type WHERE name LIKE '%' || ?1 || '%')",
+		" WHERE m.type IN (SELECT id FROM type WHERE name LIKE '%' || ?1 || '%')",
 		[SEARCH_SAMPLE] = SELECT_METHODS
 		" WHERE m.name = ?1 COLLATE NOCASE AND m.part = '' LIMIT 1000",
 	};
 	AUTO_SQL struct sql *rows = reader_query(reader, statements[search], text);
-	struct stored_method method;
 
-	while (sql_peek(rows, &method.id, &method.assembly, &method.type, &method.name,
-			&method.signature, &method.part))
-		visit(context, &method);
+	visit_methods(rows, visit, context);
+	if (search == SEARCH_ANYWHERE)
+		search_within_names(reader, text, visit, context);
 }
 
 void visit_member_names(struct reader *reader, void (*visit)(void *context, const char *name),
@@ -146,10 +174,10 @@ int64_t build_that_met_unresolved(struct reader *reader, struct search_scope sco
 		"  UNION SELECT value FROM json_each(?4))"
 		" SELECT b.id FROM (SELECT f.build, 1 AS final FROM t"
 		"  CROSS JOIN build_tree f ON f.tree = t.id"
-		"  UNION SELECT p.build, 0 FROM t CROSS JOIN compilation c ON c.tree = t.id"
-		"  CROSS JOIN process p ON p.id = c.process) used"
-		" CROSS JOIN build b ON b.id = used.build WHERE " IN_SCOPE
-		" ORDER BY used.final DESC, " LATEST_FIRST " LIMIT 1",
+		"  UNION SELECT p.build, 0 FROM t" JOIN_COMPILATIONS_OF(
+			"t.id") ") used"
+				" CROSS JOIN build b ON b.id = used.build WHERE " IN_SCOPE
+				" ORDER BY used.final DESC, " LATEST_FIRST " LIMIT 1",
 		body, scope.service, scope.build, ids_json(&arena, calling));
 }
 

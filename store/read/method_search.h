@@ -14,7 +14,7 @@ struct search_scope {
 enum search_kind {
 	SEARCH_MEMBER,	 /* the name, or an accessor, constructor or entry point of that name */
 	SEARCH_EXPLICIT, /* an explicit interface implementation that ends in the text */
-	SEARCH_ANYWHERE, /* the type, the name or the part contains the text; reads every method */
+	SEARCH_ANYWHERE, /* the type, the name or the part contains the text */
 	SEARCH_SAMPLE,	 /* up to 1000 of that very name, and none that is generated */
 };
 

@@ -1,8 +1,8 @@
 #include "common/clock.h"
+#include "store/block_rows.h"
 #include "store/database.h"
 #include "store/read/internal.h"
 #include "store/read/method_set.h"
-#include "store/verdict.h"
 
 #include "store/open_reader.h"
 #include <malloc.h>
@@ -100,7 +100,7 @@ int reader_open(const char *path, struct reader **reader, struct error *error)
 		return result;
 	opened->sql.on_error = fail_with_sql_error;
 	opened->sql.owner = opened;
-	verdict_define_functions(opened->sql.db);
+	block_rows_define(&opened->sql);
 	sqlite3_create_function(opened->sql.db, "in_set", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL,
 				in_set, NULL, NULL);
 	sqlite3_progress_handler(opened->sql.db, INSTRUCTIONS_BETWEEN_CHECKS, should_interrupt,
@@ -153,8 +153,10 @@ void reader_cancel(struct reader *reader)
 
 void reader_close(struct reader *reader)
 {
-	if (reader)
-		sql_close(&reader->sql);
+	if (!reader)
+		return;
+	sql_close(&reader->sql);
+	name_sketch_free(&reader->names);
 	free(reader);
 }
 

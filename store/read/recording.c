@@ -1,6 +1,7 @@
 #include "store/read/recording.h"
 
 #include "common/text.h"
+#include "store/block_rows.h"
 #include "store/ids.h"
 #include "store/node_search.h"
 #include "store/read/builds.h"
@@ -50,9 +51,10 @@ static void add_gap(struct reader *reader, const struct recorded_process *proces
 				     .ended = ended };
 
 	if (kind == GAP_LATE)
-		gap.uses_tier0 = reader_select(
-			reader, "SELECT 1 FROM compilation WHERE process = ?1 AND tier = ?2",
-			process->id, TIER_0);
+		gap.uses_tier0 = reader_select(reader,
+					       "SELECT 1 FROM " BLOCKS_AND_ROWS
+					       " WHERE k.process = ?1 AND c.tier = ?2",
+					       process->id, TIER_0);
 	LIST_ADD(reader_arena(reader), *gaps, gap);
 }
 
@@ -168,10 +170,9 @@ struct sightings body_sightings(struct reader *reader, int64_t build, int64_t bo
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT c.process, c.tier, c.flags & ?3, t.instantiation NOT NULL, max(c.time)"
-		" FROM tree t CROSS JOIN compilation c ON c.tree = t.id"
-		" CROSS JOIN process p ON p.id = c.process WHERE t.root = ?1 AND p.build = ?2"
-		" GROUP BY 1, 2, 3, 4 ORDER BY 1",
+		"SELECT p.id, c.tier, c.flags & ?3, t.instantiation NOT NULL, max(c.time)"
+		" FROM tree t" JOIN_COMPILATIONS_OF("t.id") " WHERE t.root = ?1 AND p.build = ?2"
+							    " GROUP BY 1, 2, 3, 4 ORDER BY 1",
 		body, build, COMPILATION_INCOMPLETE);
 	struct sightings sightings = { 0 };
 	struct sighting row;
@@ -191,10 +192,9 @@ enum root_code body_root_code(struct reader *reader, int64_t build, int64_t body
 
 bool is_inlined_in_whole_process(struct reader *reader, int64_t build, int64_t body)
 {
-	static const char statement[] =
-		"SELECT 1 FROM compilation c CROSS JOIN process p ON p.id = c.process"
-		" WHERE c.tree = ?2 AND c.flags & ?3 AND p.build = ?1 AND p.coverage = 'full'"
-		" AND NOT p.flags & ?4";
+	static const char statement[] = "SELECT 1 FROM tree t" JOIN_COMPILATIONS_OF(
+		"t.id") " WHERE t.id = ?2 AND c.flags & ?3 AND p.build = ?1 AND p.coverage = 'full'"
+			" AND NOT p.flags & ?4";
 	AUTO_NODE_SEARCH struct node_search search =
 		node_search_of(&reader->sql, body, AS_INLINED, build);
 
@@ -215,9 +215,9 @@ struct ids incomplete_roots_with(struct reader *reader, int64_t build, int64_t b
 
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
-		"SELECT DISTINCT t.root FROM json_each(?2) j CROSS JOIN compilation c ON c.tree = j.value"
-		" CROSS JOIN process p ON p.id = c.process CROSS JOIN tree t ON t.id = c.tree"
-		" WHERE c.flags & ?3 AND p.build = ?1",
+		"SELECT DISTINCT t.root FROM json_each(?2) j" JOIN_NON_FINAL_COMPILATIONS_OF(
+			"j.value") " CROSS JOIN tree t ON t.id = c.tree"
+				   " WHERE c.flags & ?3 AND p.build = ?1",
 		build, ids_json(&arena, trees), COMPILATION_INCOMPLETE);
 
 	return reader_collect_ids(reader, rows);

@@ -1,5 +1,6 @@
 #include "store/retention/removal.h"
 
+#include "store/compilation_blocks.h"
 #include "store/retention/history.h"
 #include "store/write/calls.h"
 #include "store/write/compilations.h"
@@ -29,17 +30,16 @@ static void drop_tree_if_unused(struct store *store, int64_t tree)
 }
 
 /* The counts go with the last compilation that they cover, as they are the index on time. */
-static void drop_counts(struct store *store, int64_t process, int64_t last_compilation)
+static void drop_counts(struct store *store, const struct compilation_block *block)
 {
-	AUTO_SQL struct sql *row =
-		store_query(store,
-			    "SELECT DISTINCT time / 1000000 / ?3 * ?3 FROM compilation"
-			    " WHERE process = ?1 AND id <= ?2",
-			    process, last_compilation, BUCKET_SECONDS);
+	int64_t process = block->rows[0].process;
+	int64_t last_compilation = block->rows[block->count - 1].id;
 
-	while (sql_next(row)) {
-		int64_t bucket = sql_integer(row, 0);
+	for (size_t i = 0; i < block->count; i++) {
+		int64_t bucket = bucket_of(block->rows[i].time);
 
+		if (i > 0 && bucket == bucket_of(block->rows[i - 1].time))
+			continue;
 		store_run(store,
 			  "DELETE FROM compilation_count"
 			  " WHERE bucket = ? AND process = ? AND last_compilation <= ?",
@@ -52,26 +52,36 @@ static void drop_counts(struct store *store, int64_t process, int64_t last_compi
 	}
 }
 
+/* Returns the number of compilations that it held. */
+static size_t drop_oldest_block(struct store *store, int64_t process)
+{
+	int64_t id = store_select(store, "SELECT min(id) FROM compilation_block WHERE process = ?",
+				  process);
+	struct compilation_block block;
+
+	block_load(&store->sql, id, &block);
+	if (block.count == 0)
+		return 0;
+	drop_counts(store, &block);
+	block_delete(&store->sql, &block);
+	for (size_t i = 0; i < block.count; i++)
+		drop_tree_if_unused(store, block.rows[i].tree);
+	return block.count;
+}
+
 bool removal_trim_process(struct store *store, int64_t process)
 {
-	struct id_batch batch = select_batch(
-		store, "SELECT id FROM compilation WHERE process = ? ORDER BY id LIMIT ?", process);
+	store_write_queues(store);
 
-	if (batch.count == 0)
+	size_t count = drop_oldest_block(store, process);
+
+	if (count == 0)
 		return false;
-	drop_counts(store, process, batch.ids[batch.count - 1]);
-	for (size_t i = 0; i < batch.count; i++) {
-		int64_t id = batch.ids[i];
-		int64_t tree = store_select(store, "SELECT tree FROM compilation WHERE id = ?", id);
-
-		store_run(store, "DELETE FROM compilation WHERE id = ?", id);
-		drop_tree_if_unused(store, tree);
-	}
 	store_run(
 		store,
 		"UPDATE build SET stored_bytes = max(0, stored_bytes - ?), revision = revision + 1"
 		" WHERE id = (SELECT build FROM process WHERE id = ?)",
-		(int64_t)batch.count * COMPILATION_BYTES, process);
+		(int64_t)count * COMPILATION_BYTES, process);
 	return true;
 }
 

@@ -55,8 +55,8 @@ static const struct victim_rule size_rules[] = {
 			" ORDER BY b.last_seen LIMIT 1" },
 	{ VICTIM_LIVE_PROCESS,
 	  "SELECT p.id" OWNED_PROCESSES " WHERE s.owner = ?1"
-	  " AND EXISTS (SELECT 1 FROM compilation WHERE process = p.id)"
-	  " ORDER BY (SELECT min(id) FROM compilation WHERE process = p.id) LIMIT 1" },
+	  " AND EXISTS (SELECT 1 FROM compilation_block WHERE process = p.id)"
+	  " ORDER BY (SELECT min(id) FROM compilation_block WHERE process = p.id) LIMIT 1" },
 };
 
 int64_t store_retention_due(const struct store *store)
@@ -82,7 +82,7 @@ static void trim_live_process(struct store *store, int64_t process)
 		store_select(store, "SELECT attached FROM process WHERE id = ?", process);
 	int64_t oldest = store_select(
 		store,
-		"SELECT coalesce((SELECT time FROM compilation WHERE process = ?1 ORDER BY id),"
+		"SELECT coalesce((SELECT time FROM compilation_block WHERE process = ?1 ORDER BY id),"
 		" last_seen) FROM process WHERE id = ?1",
 		process);
 

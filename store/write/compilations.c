@@ -3,6 +3,7 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/text.h"
+#include "store/write/compilation_queue.h"
 #include "store/write/final_tracker.h"
 
 /* A tree has few distinct reasons, so most of its decisions need no look-up in the map. */
@@ -168,14 +169,18 @@ static bool add_compilation(struct compilation_writer *writer,
 		.osr = compilation->tier == TIER_OSR,
 	};
 	bool final = may_be_final(compilation) && final_tracker_admits(&writer->final, &candidate);
-	int flags = (final ? COMPILATION_FINAL : 0) |
-		    (compilation->complete ? 0 : COMPILATION_INCOMPLETE);
-	int64_t id = store_insert(
-		writer->store, "INSERT INTO compilation VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		writer->ids.process, compilation->time, candidate.tree, compilation->tier, flags,
-		sql_id(compilation->il_size), sql_id(compilation->native_size),
-		sql_int_if(compilation->duration != NO_VALUE, compilation->duration),
-		sql_int_if(final && candidate.osr, (int64_t)compilation->handle));
+	const struct compilation_row row = {
+		.process = writer->ids.process,
+		.time = compilation->time,
+		.tree = tree,
+		.tier = compilation->tier,
+		.flags = (final ? COMPILATION_FINAL : 0) |
+			 (compilation->complete ? 0 : COMPILATION_INCOMPLETE),
+		.il_size = compilation->il_size,
+		.native_size = compilation->native_size,
+		.duration = compilation->duration,
+	};
+	int64_t id = store_queue_compilation(writer->store, row);
 
 	count_compilation(writer, compilation, id);
 	return final && final_tracker_add(&writer->final, &candidate, id);

@@ -1,6 +1,8 @@
 #include "store/write/final_tracker.h"
 
 #include "common/hash.h"
+#include "store/block_rows.h"
+#include "store/write/compilation_queue.h"
 
 /* A code is a tree, and whether it is OSR code. */
 static int64_t code_of(int64_t tree, bool osr)
@@ -61,10 +63,13 @@ static void leave_build(struct final_tracker *final, int64_t code, enum process_
 
 void final_tracker_load(struct final_tracker *final)
 {
+	store_write_compilations(final->store);
+
 	AUTO_SQL struct sql *row = store_query(
 		final->store,
-		"SELECT c.id, c.tree, c.tier, c.handle, t.root FROM compilation c"
-		" CROSS JOIN tree t ON t.id = c.tree WHERE c.process = ? AND c.flags & ?",
+		"SELECT c.id, c.tree, c.tier, o.handle, t.root FROM " BLOCKS_AND_ROWS
+		" LEFT JOIN osr_handle o ON o.compilation = c.id"
+		" CROSS JOIN tree t ON t.id = c.tree WHERE k.process = ? AND c.flags & ?",
 		final->ids.process, COMPILATION_FINAL);
 
 	final->sites = (struct site_counts){ .store = final->store, .build = final->ids.build };
@@ -100,9 +105,7 @@ bool final_tracker_admits(struct final_tracker *final, const struct final_candid
 
 static void retire(struct final_tracker *final, int64_t compilation, int64_t code)
 {
-	store_run(final->store,
-		  "UPDATE compilation SET flags = flags & ~?, handle = NULL WHERE id = ?",
-		  COMPILATION_FINAL, compilation);
+	store_retire_compilation(final->store, compilation);
 	if (--*users_of(final, code) == 0)
 		leave_build(final, code, final->mode);
 }
@@ -120,6 +123,9 @@ bool final_tracker_add(struct final_tracker *final, const struct final_candidate
 
 	if (is_new)
 		site_counts_add(&final->sites, record);
+	if (candidate->osr)
+		store_run(final->store, "INSERT INTO osr_handle VALUES (?, ?)", compilation,
+			  candidate->handle);
 
 	struct id_slot *method = method_of(final, candidate->handle, record->root);
 	if (method->first)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/map.h"
+#include "store/compilation_blocks.h"
 #include "store/retention/history.h"
 #include "store/tree_index.h"
 #include "store/write/code_cache.h"
@@ -44,6 +45,7 @@ struct store {
 	int64_t written;
 
 	struct tree_index_queue tree_index;
+	struct compilation_block compilations; /* see compilation_queue.h */
 	struct code_cache code;
 
 	int log_pages;

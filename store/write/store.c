@@ -1,7 +1,7 @@
 /* Opening and closing the writer, and its health. */
 #include "common/io.h"
+#include "store/block_rows.h"
 #include "store/database.h"
-#include "store/verdict.h"
 #include "store/write/internal.h"
 
 #include "common/system.h"
@@ -67,7 +67,7 @@ int store_open_watched(const char *path, const struct migration_watcher *watcher
 	sqlite3_db_config(store->sql.db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 	log_bound_setup(store);
 	sweep_define_functions(store->sql.db);
-	verdict_define_functions(store->sql.db);
+	block_rows_define(&store->sql);
 	*opened = TAKE(store);
 	return 0;
 }

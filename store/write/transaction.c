@@ -2,6 +2,7 @@
 #include "common/log.h"
 #include "common/utf.h"
 #include "store/database.h"
+#include "store/write/compilation_queue.h"
 #include "store/write/internal.h"
 
 #include "common/system.h"
@@ -134,6 +135,7 @@ static void roll_back(struct store *store)
 
 void store_write_queues(struct store *store)
 {
+	store_write_compilations(store);
 	tree_index_write(&store->sql, &store->tree_index);
 	store_write_code(store);
 }

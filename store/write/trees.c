@@ -1,5 +1,6 @@
 #include "store/write/trees.h"
 
+#include "store/block_rows.h"
 #include "store/write/internal.h"
 
 /* For store_written: the row's numbers and its entries in the indexes. */
@@ -23,17 +24,19 @@ int64_t store_tree(struct store *store, const struct tree_record *tree, bool *is
 
 bool store_drop_unused_tree(struct store *store, int64_t tree)
 {
-	if (!store_select(store,
-			  "SELECT 1 FROM tree WHERE id = ?1"
-			  " AND NOT EXISTS (SELECT 1 FROM compilation WHERE tree = ?1)"
-			  " AND NOT EXISTS (SELECT 1 FROM build_tree WHERE tree = ?1)",
-			  tree))
+	static const char is_unused[] =
+		"SELECT 1 FROM tree WHERE id = ?1"
+		" AND NOT EXISTS (SELECT 1 FROM build_tree WHERE tree = ?1)"
+		" AND NOT EXISTS (SELECT 1 FROM tree t" JOIN_COMPILATIONS_OF(
+			"t.id") " WHERE t.id = ?1)";
+
+	store_write_queues(store);
+	if (!store_select(store, is_unused, tree))
 		return false;
 
 	AUTO_ARENA struct arena arena = { 0 };
 	const struct tree_record record = tree_load(&store->sql, tree, &arena);
 
-	store_write_queues(store);
 	tree_index_remove(&store->sql, tree, &record);
 	store_run(store, "DELETE FROM tree WHERE id = ?", tree);
 	return true;

@@ -15,6 +15,7 @@ import pytest
 
 from harness import clickhouse, deploys, dotnet
 from harness.child import Child, run
+from harness.churn import select
 from harness.daemon import inlinewatch
 from harness.lab import Lab
 from harness.packed_trees import run_script
@@ -294,9 +295,10 @@ def test_credentials_and_tls(single, hosts, lab):
 
 
 def test_removed_history_and_a_replaced_database_are_reported(single, hosts, lab):
-    copy_history(hosts[0], lab, "DELETE FROM compilation WHERE id <= 7")
-    assert "retention removed 7 compilations" in ship_once(lab, single.url).stderr
-    assert single.rows("SELECT waiting, removed FROM single.shippers FINAL") == [[0, 7]]
+    [(count,)] = select(hosts[0].lab.db, "SELECT count FROM compilation_block WHERE id = 1")
+    copy_history(hosts[0], lab, "DELETE FROM compilation_block WHERE id = 1")
+    assert f"retention removed {count} compilation" in ship_once(lab, single.url).stderr
+    assert single.rows("SELECT waiting, removed FROM single.shippers FINAL") == [[0, count]]
     assert "shipped 0 verdicts" in ship_once(lab, single.url).stderr
 
     shutil.rmtree(lab.db.parent)

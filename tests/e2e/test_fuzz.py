@@ -83,6 +83,7 @@ SEEDS = {
     "recorder": traces,
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
     "signature": literal(bytes.fromhex("30 01 02 1e00 15 12 05 01 08 10 1d 05")),
+    "packed": literal(b"\x02\x03\x05\x07\x09\x51\x92"),
     "site_rules": literal("# gate\ninlined Cart.Total -> Money.Add(Money)\nrefused A.* -> *\n"),
     "source": literal(
         "F get_X .ctor Invoke op_Addition\nreturn c ? F(a?.X ?? new(1)) : next($\"{a + b}\")[^1];",

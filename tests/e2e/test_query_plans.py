@@ -25,7 +25,7 @@ TIME_INDEX_SECONDS = 10
 # the code compiled.
 SMALL = {"database_identity", "service", "service_compilations", "service_decisions", "build",
          "deploy", "process", "gap", "reason", "assembly", "module", "sqlite_sequence",
-         "byte_values"}
+         "byte_values", "last_compilation"}
 # It holds only the explicit implementations of interfaces, which a name is matched against.
 SMALL_INDEX = "method_explicit"
 # What the small tables may add to a request.
@@ -209,7 +209,7 @@ def test_cost_does_not_grow_with_history(histories, request_text):
     ("SELECT max(il_size) FROM body", True),
     ("SELECT 1 FROM service CROSS JOIN type y ON y.assembly = service.id", True),
     ("SELECT 1 FROM type y WHERE y.name = 'Cart'", False),
-    ("SELECT max(id) FROM compilation", False),
+    ("SELECT max(id) FROM compilation_block", False),
     ("SELECT node.label FROM build node", False),
 ])
 def test_a_scan_is_noticed_under_any_name(histories, statement, is_scan):

@@ -1,8 +1,9 @@
 /*
  * One input is a tree's row, as a damaged database could hold it: a byte for the number of nodes, a
- * byte for the size of the layout, the layout, and the nodes. Those serve as tail calls and sites
- * too.
+ * byte for the size of the layout, the layout, and the nodes. Those serve as tail calls,
+ * sites and compilations too.
  */
+#include "store/compilation_blocks.h"
 #include "store/site_rows.h"
 #include "store/tree_rows.h"
 
@@ -42,9 +43,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	const struct tree_record record = tree_unpack(&tree, &arena);
 	const struct caller_sites sites = { .sites = tree.nodes };
+	const struct open_block block = { .rows = tree.nodes };
 
 	pack_again(&record);
-	for (size_t i = 0; i < sites.sites.count; i++)
+	for (size_t i = 0; i < tree.nodes.count; i++) {
 		caller_site(&sites, i);
+		open_block_row(&block, i);
+	}
 	return 0;
 }

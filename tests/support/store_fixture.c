@@ -180,6 +180,8 @@ void fixture_assert_consistent(const struct store_fixture *fixture)
 		{ "gap", "process", "process" },
 		{ "compilation", "process", "process" },
 		{ "compilation", "tree", "tree" },
+		{ "compilation_index", "block", "compilation_block" },
+		{ "osr_handle", "compilation", "compilation" },
 		{ "compilation_count", "process", "process" },
 		{ "decision_count", "process", "process" },
 		{ "build_tree", "tree", "tree" },

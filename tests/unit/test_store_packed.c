@@ -1,6 +1,8 @@
 /* What is packed must come back the same, through C and through the views of plain SQL. */
 #include "store/node_search.h"
+#include "store/read/name_sketch.h"
 #include "store/read/trees.h"
+#include "store/write/compilation_queue.h"
 #include "tests/support/store_fixture.h"
 
 #include <sys/param.h>
@@ -223,11 +225,124 @@ static void a_known_tree_is_taken_only_while_it_is_the_same(void **state)
 	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM decisions"), 2);
 }
 
+static struct compilation_row random_compilation(unsigned *seed, const struct compilation_row *last)
+{
+	return (struct compilation_row){
+		.process = rand_r(seed) % 100 ? last->process : 1 + rand_r(seed) % 3,
+		.time = rand_r(seed) % 100 ? last->time + rand_r(seed) % 2000 - 500
+					   : DAY + (int64_t)random_bits(seed, 57),
+		.tree = 1 + rand_r(seed) % 300,
+		.tier = rand_r(seed) % (TIER_1_INSTRUMENTED + 1),
+		.flags = rand_r(seed) % 4,
+		.il_size = (int64_t)random_bits(seed, rand_r(seed) % 33),
+		.native_size = rand_r(seed) % 5000,
+		.duration = rand_r(seed) % 50 - 1,
+	};
+}
+
+static void compilations_come_back_from_their_blocks(void **state)
+{
+	struct store *store = ((struct store_fixture *)*state)->store;
+	static struct compilation_row rows[1500] = { { .process = 1, .time = DAY } };
+	struct compilation_row row;
+	unsigned seed = 1;
+
+	for (int id = 1; id < (int)ARRAY_LENGTH(rows); id++) {
+		assert_true(store_begin(store));
+		rows[id] = random_compilation(&seed, &rows[id - 1]);
+		rows[id].id = store_queue_compilation(store, rows[id]);
+		assert_int_equal(rows[id].id, id);
+		if (rand_r(&seed) % 20 == 0) {
+			int retired = 1 + rand_r(&seed) % id;
+
+			rows[retired].flags &= ~COMPILATION_FINAL;
+			store_retire_compilation(store, retired);
+		}
+		if (rand_r(&seed) % 50 == 0)
+			assert_int_equal(store_commit(store, NULL), 0);
+	}
+	assert_true(store_begin(store));
+	store_write_queues(store);
+
+	AUTO_SQL struct sql *view = store_query(
+		store, "SELECT id, process, time, tree, tier, flags, il_size, native_size,"
+		       " ifnull(duration_us, -1) FROM compilation ORDER BY id");
+
+	for (int id = 1; id < (int)ARRAY_LENGTH(rows); id++) {
+		assert_true(compilation_from(store_connection(store), id, &row));
+		assert_memory_equal(&row, &rows[id], sizeof(row));
+		assert_true(sql_read(view, &row.id, &row.process, &row.time, &row.tree, &row.tier,
+				     &row.flags, &row.il_size, &row.native_size, &row.duration));
+		assert_memory_equal(&row, &rows[id], sizeof(row));
+	}
+	assert_false(sql_next(view));
+	assert_in_range(store_select(store, "SELECT count(*) FROM compilation_block"), 12, 60);
+	assert_int_equal(
+		store_select(store,
+			     "SELECT count(*) FROM compilation c WHERE NOT EXISTS"
+			     " (SELECT 1 FROM compilation_index WHERE block <= c.id"
+			     "  AND key = iif(flags & 2 OR tier IN (3, 6), tree / 8, -tree))"),
+		0);
+}
+
+static void add_random_methods(struct store *store, unsigned *seed)
+{
+	for (int i = 0; i < 333; i++) {
+		char name[13] = "";
+
+		for (size_t at = 0; at < sizeof(name) - 1; at++)
+			name[at] = "abcdefghijklmABCDEFGHIJKLM_1"[rand_r(seed) % 28];
+		store_run(store,
+			  "INSERT INTO method (type, name, signature, part, signature_hash)"
+			  " VALUES (1, substr(?1, 1, 7), '', substr(?1, 8), 0)",
+			  name);
+	}
+}
+
+static void the_sketch_of_names_misses_no_method(void **state)
+{
+	static const char matches[] = "SELECT count(*) FROM method WHERE id BETWEEN ?2 AND ?3"
+				      " AND instr(lower(name || ' ' || part), lower(?1))";
+	struct store *store = ((struct store_fixture *)*state)->store;
+	CLEANUP(name_sketch_free) struct name_sketch sketch = { 0 };
+	int64_t left_to_read = 0;
+	unsigned seed = 1;
+
+	assert_true(store_begin(store));
+	for (int round = 0; round < 60; round++) {
+		if (round % 20 == 0)
+			add_random_methods(store, &seed);
+
+		AUTO_SQL struct sql *sample = store_query(
+			store,
+			"SELECT upper(substr(iif(?1 % 2, name, part), 1, 5 - ?1 % 5)) FROM method WHERE id = ?2",
+			round, 1 + rand_r(&seed) % (333 * (round / 20 + 1)));
+		const char *text;
+		int64_t found = 0;
+
+		assert_true(sql_read(sample, &text));
+
+		struct id_ranges ranges =
+			name_sketch_search(&sketch, store_connection(store), text);
+
+		LIST_FOREACH (range, ranges) {
+			found += store_select(store, matches, text, range->first, range->last);
+			if (strlen(text) == 5)
+				left_to_read +=
+					store_select(store, matches, "", range->first, range->last);
+		}
+		assert_int_equal(found, store_select(store, matches, text, 0, INT64_MAX));
+	}
+	assert_in_range(left_to_read, 12, 12 * 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORE_TEST(any_table_comes_back),
 		STORE_TEST(trees_come_and_go),
+		STORE_TEST(compilations_come_back_from_their_blocks),
+		STORE_TEST(the_sketch_of_names_misses_no_method),
 		STORE_TEST(a_damaged_tree_is_an_error_and_not_an_answer),
 		STORE_TEST(a_known_tree_is_taken_only_while_it_is_the_same),
 	};

@@ -104,7 +104,6 @@ static void the_temporary_database_is_shared_with_readers(void **state)
 /* Lets the file grow by one more page each time, until the batch fits. */
 static void a_batch_is_stored_whole_or_not_at_all(void **state)
 {
-	static const char *const reasons[] = { NULL, "too deep", NULL };
 	struct store_fixture *fixture = *state;
 	struct store *store = fixture->store;
 	struct store_health health;
@@ -120,8 +119,13 @@ static void a_batch_is_stored_whole_or_not_at_all(void **state)
 		sqlite3_exec(store_connection(store)->db, limit, NULL, NULL, NULL);
 
 		struct fixture_process process = fixture_start(fixture, "0", "shop", 1, DAY);
-		for (uint64_t handle = 0; handle < 200; handle++)
+		for (uint64_t handle = 0; handle < 200; handle++) {
+			/* Each tree differs, so that the batch needs several pages. */
+			AUTO_FREE char *rare = xasprintf("reason number %d", (int)handle);
+			const char *const reasons[] = { NULL, "too deep", rare };
+
 			fixture_compile(&process, handle, TIER_1, reasons, ARRAY_LENGTH(reasons));
+		}
 		compilation_writer_free(process.writer);
 
 		result = store_commit(store, NULL);
