@@ -64,9 +64,9 @@ static const struct {
 				"The JIT never optimises a Debug build." },
 	[CAUSE_NOT_OPTIMIZED] = { "in methods that the JIT does not optimise",
 				  "The JIT does not optimise it: it is marked NoOptimization, is too "
-				  "large, runs only once, or a debugger is attached.",
+				  "large, runs only once, a debugger is attached, or DOTNET_JITMinOpts is set.",
 				  "The JIT does not optimise a method that is marked NoOptimization, "
-				  "is too large or runs only once, nor any under a debugger." },
+				  "is too large or runs only once, nor any under a debugger or with DOTNET_JITMinOpts." },
 	[CAUSE_TIER0] = { "still at tier 0",
 			  "It is still at tier 0, where nothing is inlined: the JIT optimises a "
 			  "method after about 30 calls.",

@@ -83,8 +83,7 @@ static void print_cause(struct printer *printer, const json_t *change)
 	print_verdict(printer, change, "verdict_before", "reason_before");
 	print_term(printer, STYLE_PLAIN, LEGEND_OLD_AND_NEW, " -> ");
 	print_verdict(printer, change, "verdict_after", "reason_after");
-	if (text_equal(member_text(change, "placement", ""), placement_names[PLACEMENT_INFERRED]))
-		print_term(printer, STYLE_YELLOW, LEGEND_INFERRED, " (inferred)");
+	print_doubt(printer, change);
 	print_line_end(printer);
 }
 

@@ -100,6 +100,12 @@ def test_no_findings_says_that_the_code_was_cold(lab):
 
 
 @pytest.mark.slow
+def test_a_setting_that_stops_optimisation_is_named(lab):
+    assert "DOTNET_JITMinOpts" in record(lab, "early", env={"DOTNET_JITMinOpts": 1})
+    assert "DOTNET_JITMinOpts" in assert_all_agree(lab.db, "Early", "not_optimized")
+
+
+@pytest.mark.slow
 def test_precompiled_code_gets_the_remedy_that_is_not_in_force(lab):
     precompiled = dotnet.publish("gaps", properties={
         "PublishReadyToRun": "true", "UseCurrentRuntimeIdentifier": "true",
