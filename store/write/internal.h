@@ -65,7 +65,8 @@ struct store {
 
 /* Spoils the transaction with the connection's latest error. */
 void store_fail(void *context);
-/* Starts a new generation of row ids. */
+void store_drop_caches(struct store *store);
+/* That, and starts a new generation of row ids. */
 void store_forget_ids(struct store *store);
 
 /* Checks an existing database for damage, or creates or upgrades its tables. */

@@ -124,6 +124,6 @@ void store_set_lag(struct store *store, int64_t lag)
 
 void store_release_memory(struct store *store)
 {
-	store_forget_ids(store);
+	store_drop_caches(store);
 	sqlite3_db_release_memory(store->sql.db);
 }

@@ -53,12 +53,17 @@ int64_t store_written(const struct store *store)
 	return store->written;
 }
 
-void store_forget_ids(struct store *store)
+void store_drop_caches(struct store *store)
 {
-	store->generation++;
 	store_forget_code(store);
 	map_free(&store->reasons);
 	map_free(&store->instantiations);
+}
+
+void store_forget_ids(struct store *store)
+{
+	store->generation++;
+	store_drop_caches(store);
 }
 
 static void note_failure(struct store *store)
