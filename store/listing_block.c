@@ -9,22 +9,23 @@
 
 /* To read one listing, its whole block is unpacked. */
 #define BLOCK_SIZE (48U << 10)
-/* A listing with a megabyte of IL may name a token in every five bytes. */
-#define UNPACKED_SIZE_MAX (256U << 20)
+/* A method's further tokens are shown as numbers. */
+#define NAMES_SIZE_MAX (8U << 20)
+/* Above the largest listing with its names. */
+#define UNPACKED_SIZE_MAX (64U << 20)
 
 bool listing_block_wants_name(struct listing_block *block, uint32_t token)
 {
 	bool added;
 
+	if (block->names.size >= NAMES_SIZE_MAX)
+		return false;
 	map_ensure_id(&block->tokens, token, 0, &added);
 	return added;
 }
 
 void listing_block_add_name(struct listing_block *block, uint32_t token, const char *name)
 {
-	/* A token that finds no room is shown as a number. */
-	if (block->names.size > UNPACKED_SIZE_MAX / 2)
-		return;
 	buffer_add_varint(&block->names, token);
 	buffer_add(&block->names, name, strlen(name) + 1);
 }

@@ -271,11 +271,11 @@ static void define(struct method_rows *rows, struct code_method *method, struct 
 	} else {
 		add_body(&definition, row,
 			 (own ? own_body_flags(method) : 0) | (with_calls ? BODY_CALLS_LISTED : 0));
+		if (own && row->id)
+			store_listing(&definition, row->id);
 	}
 	if (with_calls)
 		store_calls(&definition, row->id);
-	if (own && row->id)
-		store_listing(&definition, row->id);
 	free(definition.statements.points);
 }
 

@@ -38,12 +38,14 @@ static bool start_module(struct method_scan *scan, const struct module_row *row,
 	return first_visit || !scan->retrying;
 }
 
-static void add_method(struct method_rows *rows, struct code_method *method)
+static void add_method(struct method_scan *scan, struct method_rows *rows,
+		       struct code_method *method)
 {
 	method_rows_fetch(rows, method, true);
 	rows->is_writing = true;
 	method_rows_body(rows, method, true);
 	rows->is_writing = false;
+	scan->il_size += placer_method_facts(rows->placer, method).il_size;
 }
 
 /* False once the module is done. */
@@ -55,11 +57,13 @@ static bool add_methods(struct method_scan *scan, struct method_rows *rows, stru
 					     module_rows_get(rows->modules, row->module)->id);
 			return false;
 		}
+		if (scan->il_size > SCAN_IL_MAX)
+			return false;
 
 		uint32_t token = token_make(TABLE_METHOD_DEF, ++scan->done);
 		struct code_method *method = placer_method(rows->placer, row->module, token);
 		if (method)
-			add_method(rows, method);
+			add_method(scan, rows, method);
 	}
 	return true;
 }
@@ -95,6 +99,7 @@ void method_scan_restart(struct method_scan *scan)
 {
 	scan->current = 0;
 	scan->methods = 0;
+	scan->il_size = 0;
 	scan->restarts++;
 	scan->started = false;
 }

@@ -9,6 +9,8 @@
 /* An assembly that is larger, or comes after the total is reached, gets only what is compiled. */
 #define SCAN_MODULE_METHODS_MAX 10000
 #define SCAN_METHODS_MAX 25000
+/* Methods may share a huge body, which takes long to read and next to no room to store. */
+#define SCAN_IL_MAX (16U << 20)
 
 /* A zeroed one is done. */
 struct method_scan {
@@ -18,6 +20,7 @@ struct method_scan {
 	size_t current;
 	uint32_t done;	  /* methods, or documents, of the current module */
 	uint32_t methods; /* of the modules that it has taken on */
+	uint64_t il_size; /* of the methods that it has been through */
 	uint32_t restarts;
 	bool started;  /* on the current module */
 	bool retrying; /* the current module is stored, and only lacks source files */

@@ -7,7 +7,7 @@
 
 #define NAME_CACHE_MAX 16384
 #define PAGE_BODIES 64
-#define BODY_PAGES_MAX 4096
+#define BODY_PAGES_MAX 2048
 
 static void *cached(struct map *cache, struct span key, size_t size)
 {

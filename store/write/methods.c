@@ -8,7 +8,7 @@
 #include "store/write/internal.h"
 
 #define CACHED_TYPES_MAX 16384
-#define CACHED_METHODS_MAX 100000
+#define CACHED_METHODS_MAX 65536
 /* The methods of a larger type are looked up one by one. */
 #define TYPE_METHODS_MAX 256
 
