@@ -89,6 +89,9 @@ SEEDS = {
         "F get_X .ctor Invoke op_Addition\nreturn c ? F(a?.X ?? new(1)) : next($\"{a + b}\")[^1];",
         "get_X set_Item\nm[(int)x] = o switch { { X: 1 } or [_] when y => z => z, _ => null };",
         "get_X\nswitch (o) {\ncase A { X.Y: > 3 }: return from x in y select x; }"),
+    # A block with one listing (ldsfld, ret) and that field's name; and a list of two calls.
+    "stored_code": literal(bytes.fromhex("0f 01 0d 06 7e01000004 2a 010000000000 81808020 7800"),
+                           bytes.fromhex("02 01 0106 09 0708")),
 }
 
 
