@@ -5,14 +5,14 @@ import re
 import sys
 from pathlib import Path
 
-from bench import (attach, footprint, history, idle, latency, migration, queries, service, storm,
-                   traces)
+from bench import (attach, footprint, gate, history, idle, latency, migration, queries, service,
+                   storm, traces)
 from harness import dotnet
 from harness.lab import Lab
 
 PARTS = {module.__name__.removeprefix("bench."): module.measure
          for module in (traces, storm, footprint, queries, history, migration, service, attach,
-                        latency, idle)}
+                        latency, idle, gate)}
 
 
 def machine():

@@ -31,7 +31,8 @@ static bool start_module(struct method_scan *scan, const struct module_row *row,
 	scan->retrying = true;
 	if (!(row->flags & MODULE_OWN))
 		return false;
-	if (count > SCAN_MODULE_METHODS_MAX || scan->methods + count > SCAN_METHODS_MAX)
+	if (!scan->is_unlimited &&
+	    (count > SCAN_MODULE_METHODS_MAX || scan->methods + count > SCAN_METHODS_MAX))
 		return first_visit;
 	scan->methods += count;
 	scan->retrying = row->flags & MODULE_SCANNED;
@@ -57,7 +58,7 @@ static bool add_methods(struct method_scan *scan, struct method_rows *rows, stru
 					     module_rows_get(rows->modules, row->module)->id);
 			return false;
 		}
-		if (scan->il_size > SCAN_IL_MAX)
+		if (!scan->is_unlimited && scan->il_size > SCAN_IL_MAX)
 			return false;
 
 		uint32_t token = token_make(TABLE_METHOD_DEF, ++scan->done);

@@ -22,6 +22,7 @@ struct method_scan {
 	uint32_t methods; /* of the modules that it has taken on */
 	uint64_t il_size; /* of the methods that it has been through */
 	uint32_t restarts;
+	bool is_unlimited;
 	bool started;  /* on the current module */
 	bool retrying; /* the current module is stored, and only lacks source files */
 };

@@ -294,6 +294,8 @@ void origin_plan_scan(struct origin *origin, struct method_scan *scan)
 
 	if (!application->files_found)
 		return;
+	/* `analyze` compiles every method in any case. */
+	scan->is_unlimited = origin->entry->analyzed != NULL;
 	method_scan_add(scan, application_module(origin, application->entry_name));
 	LIST_FOREACH (assembly, application->assemblies) {
 		const char *name = assembly->name;

@@ -1,11 +1,15 @@
 """`inlinewatch run` over BenchmarkDotNet."""
 import json
+import os
+import re
 import shutil
 
 import pytest
 
-from harness import dotnet, solutions
+from harness import dotnet, manual, solutions
+from harness.child import run
 from harness.daemon import inlinewatch
+from harness.paths import BUILD
 
 PACKAGE = '<PackageReference Include="BenchmarkDotNet" Version="0.15.8"/>'
 BENCHMARKS = """\
@@ -32,15 +36,17 @@ def services(db):
 def test_each_benchmark_is_a_service_and_the_host_is_none(tmp_path):
     project = solutions.write_project(tmp_path / "Bench", BENCHMARKS,
                                       "<OutputType>Exe</OutputType>", PACKAGE)
-    db = tmp_path / "bench.db"
-    report = inlinewatch(
-        "run", "--db", db, "--", "dotnet", "run", "-c", "Release", "--", "--filter", "*", "--job",
-        "dry", "--buildTimeout", "900", "--envVars", "DOTNET_TieredCompilation:0",
-        env={**dotnet.BUILD_TOOL, "DOTNET_EnableDiagnostics": None}, cwd=project.parent,
-        seconds=1200).stderr
+    record, ask = manual.shell_blocks("benchmarks.md")
+    quickly = "--job dry --buildTimeout 900 --envVars DOTNET_TieredCompilation:0"
+    env = {**dotnet.BUILD_TOOL, "DOTNET_EnableDiagnostics": None,
+           "PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}"}
+    result = run(["sh", "-ec", f"{record.strip()} {quickly}\n{ask}"], env, cwd=project.parent,
+                 seconds=1200)
+    db = project.parent / "bench.db"
     guarded, plain = names = ['Sums.Guarded(x: 7, text: "a b")', "Sums.Plain"]
     assert services(db) == names
-    assert f"Top findings of {guarded}" in report
+    assert f"Top findings of {guarded}" in result.stderr
+    assert re.search(r"=> Twice.*\n.*\^ inlined", result.stdout)
     for name, callee, verdict in ((plain, "Twice", "inlined"), (guarded, "Careful", "refused")):
         sites = rows("callsites", db, "--service", name, "--scope", "own")
         assert {(row["callee"], row["verdict"]) for row in sites

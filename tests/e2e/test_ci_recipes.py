@@ -1,16 +1,17 @@
-"""Runs the two recipes of docs/changes.md as they are written."""
+"""Runs the recipes for CI, in docs/ and examples/, as they are written."""
 import os
 import re
 import shutil
 
 import pytest
 
-from harness import dotnet
+from harness import dotnet, manual, solutions
 from harness.child import run
 from harness.paths import BUILD, PROGRAMS, ROOT
 
-UNDER_LOAD, WITHOUT_RUNNING = re.findall(
-    r"^```sh\n(.*?)^```", (ROOT / "docs" / "changes.md").read_text(), re.MULTILINE | re.DOTALL)
+UNDER_LOAD, WITHOUT_RUNNING = manual.shell_blocks("changes.md")
+WRITE_BASELINE, GATE = manual.shell_blocks("pull-requests.md")
+EXAMPLES = ROOT / "examples"
 
 # The service starts at its first line of input, and stops at its second.
 LOAD_TEST = """#!/bin/bash
@@ -31,8 +32,9 @@ wait "$service"
 """
 
 
-def run_recipe(lab, recipe, status):
-    environment = {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}", "TMPDIR": lab.temporary}
+def run_recipe(lab, recipe, status, **variables):
+    environment = {"PATH": f"{BUILD}{os.pathsep}{os.environ['PATH']}", "TMPDIR": lab.temporary,
+                   **variables}
     return run(["sh", "-ec", recipe], environment, status=status, cwd=lab.folder, seconds=600)
 
 
@@ -62,3 +64,36 @@ def test_without_running(lab):
     if not (BUILD / "helper").exists():
         run([ROOT / "scripts" / "build-helper", BUILD / "helper"])
     check_recipe(lab, WITHOUT_RUNNING)
+
+
+def run_job(lab, commands, status, **variables):
+    return run_recipe(lab, commands, status, **dotnet.BUILD_TOOL, **variables)
+
+
+@pytest.fixture(scope="module")
+def pull_request(module_lab):
+    """A repository with a solution and its baseline, in which a library has since regressed."""
+    solutions.write_shop(module_lab.folder)
+    shutil.copy(EXAMPLES / "Inlining.targets", module_lab.folder)
+    run(["git", "init", "--quiet"], cwd=module_lab.folder)
+    run_job(module_lab, WRITE_BASELINE, status=0)
+    solutions.regress(module_lab.folder)
+    return module_lab
+
+
+@pytest.mark.slow
+def test_the_recipe_for_a_pull_request(pull_request):
+    assert f"regression: {solutions.REGRESSED}" in run_job(pull_request, GATE, status=1).stdout
+    [shown] = [example.text for example in manual.examples() if "format 1" in example.text
+               and example.page == "pull-requests.md"]
+    assert {line for line in shown.splitlines() if "runtime" not in line} <= set(
+        (pull_request.folder / "inlining.baseline").read_text().splitlines())
+
+
+@pytest.mark.slow
+def test_msbuild(pull_request):
+    gate, write = re.findall(r"dotnet msbuild \S+(?: -\S+)?",
+                             (EXAMPLES / "Inlining.targets").read_text())
+    assert f"error : regression: {solutions.REGRESSED}" in run_job(pull_request, gate, 1).stdout
+    run_job(pull_request, f"{write} -property:Baseline=accepted", status=0)
+    assert "Round(long) #1 | refused" in (pull_request.folder / "accepted").read_text()

@@ -136,6 +136,13 @@ ELSEWHERE = {
     ("README.md", "scripts/start --demo", 2):
         "test_packaging.py::test_the_start_script_runs_the_demo",
     ("README.md", "autoreconf -i", 3): "test_packaging.py::test_a_clone_installs",
+    ("benchmarks.md", "inlinewatch run", 1):
+        "test_benchmarks.py::test_each_benchmark_is_a_service_and_the_host_is_none",
+    ("benchmarks.md", "inlinewatch services", 2):
+        "test_benchmarks.py::test_each_benchmark_is_a_service_and_the_host_is_none",
+    ("pull-requests.md", "main.db", 2): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
+    ("pull-requests.md", "ci.db", 2): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
+    ("pull-requests.md", "format 1", 5): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
     ("accuracy.md", "scripts/test --all", 1):
         "test_placing_accuracy.py::test_large_programs",
     ("operations.md", "sudo systemd-sysusers", 4):

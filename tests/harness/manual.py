@@ -35,6 +35,11 @@ def examples():
             yield Example(page.name, _unescaped(block or line).rstrip())
 
 
+def shell_blocks(name):
+    return re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs" / name).read_text(),
+                      re.MULTILINE | re.DOTALL)
+
+
 def prose(page):
     return FENCED.sub("", page.read_text())
 
