@@ -49,6 +49,6 @@ def vulnerable():
 
 
 def poisonous():
-    """tests/programs/watched, with a method of that name."""
+    """tests/programs/watched, with a type of that name, which is stored as soon as it is met."""
     source = (PROGRAMS / "watched" / "Watched.cs").read_text()
-    return dotnet.build("watched", {"Watched.cs": source.replace("Opaque", "Poison")})
+    return dotnet.build("watched", {"Watched.cs": source.replace("Watched", "Poison")})
