@@ -141,7 +141,7 @@ const struct command *const command_table[] = {
 	},
 	&(const struct command){
 		.name = "history",
-		.summary = "Show one call site, build by build",
+		.summary = "Show one call site, build by build, and when its verdict changed",
 		.route = "callsite_history",
 		.operands = "CALLSITE",
 		.min_operands = 1,

@@ -1,54 +1,87 @@
-/* A change is packed as two varints: how much the build's id has grown, and the state's code. */
+/*
+ * A change is packed as varints: twice the growth of the build's id, the low half of the state's
+ * code, and, if 1 was added to the first, a new number of like calls. That is the code's high half.
+ */
 #include "store/site_history.h"
+
+#include "store/call_list.h"
+#include "store/site_rows.h"
 
 #define VERDICT_BITS 3U
 #define INFERRED_BIT 4U
 #define REASON_SHIFT 3
+#define LIKE_CALLS_SHIFT 32
 
-struct site_state site_state_of(const struct site_tally *tally)
+struct site_state site_state_of(struct sql_connection *sql, const struct site_row *site)
 {
-	return (struct site_state){ site_verdict(tally),
-				    site_placement(tally) == PLACEMENT_INFERRED, tally->reason };
+	if (!site->own)
+		return NO_SITE_STATE;
+
+	AUTO_ARENA struct arena arena = { 0 };
+	struct call_records calls = call_list_read(sql, site->body, &arena);
+	struct site_state state = { site_verdict(&site->tally),
+				    site_placement(&site->tally) == PLACEMENT_INFERRED,
+				    site->tally.reason, 0 };
+
+	LIST_FOREACH (call, calls)
+		state.like_calls += call->target == site->key.target;
+	return state;
 }
 
 static uint64_t code_of(struct site_state state)
 {
-	uint64_t code = (uint64_t)state.reason << REASON_SHIFT;
+	uint32_t low = (uint32_t)state.reason << REASON_SHIFT | (uint32_t)state.verdict;
 
 	if (state.verdict == VERDICT_NONE)
 		return 0;
 	if (state.is_inferred)
-		code |= INFERRED_BIT;
-	return (code | (uint64_t)state.verdict) + 1;
+		low |= INFERRED_BIT;
+	return (uint64_t)state.like_calls << LIKE_CALLS_SHIFT | (low + 1);
 }
 
 static struct site_state state_of(uint64_t code)
 {
-	if (code-- == 0)
+	uint32_t low = (uint32_t)code - 1;
+
+	if (code == 0)
 		return NO_SITE_STATE;
-	return (struct site_state){ (enum verdict)(code & VERDICT_BITS), code & INFERRED_BIT,
-				    (int64_t)(code >> REASON_SHIFT) };
+	return (struct site_state){ (enum verdict)(low & VERDICT_BITS), low & INFERRED_BIT,
+				    low >> REASON_SHIFT, (uint32_t)(code >> LIKE_CALLS_SHIFT) };
 }
 
 struct state_changes state_changes_unpack(struct arena *arena, struct span packed)
 {
 	struct state_changes changes = { 0 };
 	struct state_change change = { 0 };
+	uint64_t like_calls = 1;
 	uint64_t step;
 
-	while (span_varint(&packed, &step) && span_varint(&packed, &change.code) && step > 0 &&
-	       !__builtin_add_overflow(change.build, step, &change.build))
+	while (span_varint(&packed, &step) && span_varint(&packed, &change.code)) {
+		if (step % 2 && !span_varint(&packed, &like_calls))
+			break;
+		if (step < 2 || __builtin_add_overflow(change.build, step / 2, &change.build))
+			break;
+		if (change.code)
+			change.code |= like_calls << LIKE_CALLS_SHIFT;
 		LIST_ADD(arena, changes, change);
+	}
 	return changes;
 }
 
 void state_changes_pack(struct state_changes changes, struct buffer *packed)
 {
+	uint64_t like_calls = 1;
 	int64_t build = 0;
 
 	LIST_FOREACH (change, changes) {
-		buffer_add_varint(packed, (uint64_t)(change->build - build));
-		buffer_add_varint(packed, change->code);
+		bool is_recounted = change->code && change->code >> LIKE_CALLS_SHIFT != like_calls;
+
+		buffer_add_varint(packed, 2 * (uint64_t)(change->build - build) + is_recounted);
+		buffer_add_varint(packed, (uint32_t)change->code);
+		if (is_recounted) {
+			like_calls = change->code >> LIKE_CALLS_SHIFT;
+			buffer_add_varint(packed, like_calls);
+		}
 		build = change->build;
 	}
 }

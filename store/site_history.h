@@ -9,10 +9,14 @@
 #include "common/list.h"
 #include "store/verdict.h"
 
+struct site_row;
+struct sql_connection;
+
 struct site_state {
 	enum verdict verdict;
 	bool is_inferred;
-	int64_t reason; /* of the refusals; the real one, where that is known */
+	int64_t reason;	     /* of the refusals; the real one, where that is known */
+	uint32_t like_calls; /* how many calls the caller has to the same method */
 };
 
 #define NO_SITE_STATE ((struct site_state){ .verdict = VERDICT_NONE })
@@ -24,7 +28,8 @@ struct state_change {
 
 struct state_changes LIST_OF(struct state_change);
 
-struct site_state site_state_of(const struct site_tally *tally);
+/* It has no verdict unless the site is own. */
+struct site_state site_state_of(struct sql_connection *sql, const struct site_row *site);
 
 /* Stops at the first damage. */
 struct state_changes state_changes_unpack(struct arena *arena, struct span packed);

@@ -3,7 +3,8 @@
 #include "analysis/refusal.h"
 #include "store/read/builds.h"
 
-const char *const start_doubts[] = { "no_record", "no_verdict", "inferred", "mode", "gap", NULL };
+const char *const start_doubts[] = { "no_record", "no_verdict", "inferred", "mode",
+				     "gap",	  "renumbered", NULL };
 
 /* Places in the timeline, or NO_VALUE. */
 struct bounds {
@@ -13,6 +14,7 @@ struct bounds {
 	int64_t last;
 	int64_t silent;	      /* deploys between `first` and `last` */
 	int64_t silent_exact; /* and between `first_exact` and `last` */
+	bool is_renumbered;   /* before `first`, the site may have been another call */
 };
 
 static struct site_state state_at(const struct site_timeline *timeline, int64_t place)
@@ -24,6 +26,7 @@ static struct bounds find_bounds(const struct site_timeline *timeline, int64_t l
 				 enum verdict verdict)
 {
 	struct bounds bounds = { .earlier = NO_VALUE, .first_exact = NO_VALUE, .last = last };
+	uint32_t like_calls = state_at(timeline, last).like_calls;
 	int64_t silent = 0;
 
 	for (int64_t place = last; place >= 0; place--) {
@@ -31,6 +34,9 @@ static struct bounds find_bounds(const struct site_timeline *timeline, int64_t l
 
 		if (state.verdict == VERDICT_NONE) {
 			silent++;
+		} else if (state.like_calls != like_calls) {
+			bounds.is_renumbered = true;
+			break;
 		} else if (state.verdict != verdict) {
 			bounds.earlier = place;
 			break;
@@ -61,6 +67,8 @@ static enum start_doubt doubt_start(const struct site_timeline *timeline,
 		return START_INFERRED;
 	if (bounds->first == 0 || stretch->first.after_unknown)
 		return START_OF_RECORDS;
+	if (bounds->is_renumbered)
+		return START_RENUMBERED;
 	if (bounds->earlier != bounds->first - 1)
 		return START_AFTER_SILENCE;
 	if (state_at(timeline, bounds->earlier).is_inferred)

@@ -11,6 +11,7 @@ enum start_doubt {
 	START_INFERRED,
 	START_AFTER_OTHER_MODE,
 	START_AFTER_GAP,
+	START_RENUMBERED,
 };
 
 /* Indexed by enum start_doubt, with NULL after the last. */

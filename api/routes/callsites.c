@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "store/read/sites.h"
 
-struct site_row {
+struct listed_site {
 	struct stored_build build;
 	struct build_site site;
 	enum verdict verdict;
@@ -20,7 +20,7 @@ struct site_row {
 	struct extent own;
 };
 
-#define ROW struct site_row
+#define ROW struct listed_site
 static const struct field fields[] = {
 	{ "id", AS_ID(site.call.site), "The call site has this id in every build.",
 	  .in_table = true },
@@ -63,7 +63,7 @@ static void add_sites(struct request *request, const struct site_search *search)
 	LIST_FOREACH (site, sites) {
 		const struct site_key *key = &site->call.site;
 		const struct stored_body *caller = stored_body(reader, site->body);
-		struct site_row row = {
+		struct listed_site row = {
 			.build = *stored_build(reader, site->build),
 			.site = *site,
 			.verdict = site_verdict(&site->tally),

@@ -25,7 +25,7 @@ const struct field stretch_fields[] = {
 	{ "at_least", AS_CHOICE(doubt, start_doubts),
 	  "This is null if the verdict surely changed with that deploy. Otherwise it may be older, "
 	  "and this says what hides that: no earlier record, no verdict in the build before, an "
-	  "inferred verdict, another mode, or a gap." },
+	  "inferred verdict, another mode, a gap, or a like call that was added or removed." },
 	{ "last_build", AS_ID(last.hash), "This is the id of the last build with that verdict." },
 	{ "last_label", AS_TEXT(last.label), "The last build gives itself this version." },
 	{ "current", AS_BOOLEAN(is_current), "This is true if the last build is the latest." },
@@ -66,6 +66,8 @@ static void add_caveats(struct buffer *text, const json_t *stretch)
 		[START_INFERRED] = "A verdict at that point may belong to a like call.",
 		[START_AFTER_OTHER_MODE] = "The build before it ran in another mode.",
 		[START_AFTER_GAP] = "The build before it was not recorded whole.",
+		[START_RENUMBERED] =
+			"Before it, the caller had another number of calls to this method.",
 	};
 	int64_t silent = member_integer(stretch, "deploys_without_verdict", 0);
 

@@ -51,7 +51,7 @@ struct site_state site_state_at(const struct site_timeline *timeline, size_t ind
 		return state_in_build(timeline->kept, deploy->build);
 
 	struct site_row row = site_row_find(&timeline->reader->sql, deploy->build, &timeline->site);
-	return row.own ? site_state_of(&row.tally) : NO_SITE_STATE;
+	return site_state_of(&timeline->reader->sql, &row);
 }
 
 struct run_conditions run_conditions(struct reader *reader, int64_t build)

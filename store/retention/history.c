@@ -84,7 +84,7 @@ void store_resolve_reasons_with(struct store *store, site_reason_resolver *resol
 static struct site_state state_to_keep(struct keeping *keeping, const struct site_row *site)
 {
 	struct store *store = keeping->store;
-	struct site_state state = site_state_of(&site->tally);
+	struct site_state state = site_state_of(&store->sql, site);
 
 	if (state.reason != CACHED_REASON_ID || !store->real_reason)
 		return state;

@@ -1,13 +1,10 @@
 """Nothing that was shown is lost, and what could not be stored is counted."""
 import collections
 import contextlib
-import os
 import random
-import select as selectors
 import signal
 import sqlite3
 import time
-from pathlib import Path
 
 import pytest
 
@@ -39,20 +36,6 @@ def assert_sound(db):
     assert all(sorted(tree) == sorted(DECISIONS) for tree in trees.values())
 
 
-def kill_with_worker(daemon):
-    children = Path(f"/proc/{daemon.pid}/task/{daemon.pid}/children").read_text().split()
-    handles = []
-    for pid in children:
-        with contextlib.suppress(ProcessLookupError):
-            handles.append(os.pidfd_open(int(pid)))
-    daemon.kill()
-    for handle in handles:
-        with contextlib.suppress(ProcessLookupError):
-            signal.pidfd_send_signal(handle, signal.SIGKILL)
-        assert selectors.select([handle], [], [], DEADLINE_SECONDS)[0]
-        os.close(handle)
-
-
 def poll_for(daemon, seconds, cursor, shown):
     """Follows the decisions as a dashboard would, and returns the new cursor."""
     deadline = time.monotonic() + seconds
@@ -78,7 +61,7 @@ def test_kill_9_loses_nothing_that_was_shown(lab, kills):
 
     for _ in range(kills):
         cursor = poll_for(daemon, chance.uniform(0, 0.6), cursor, shown)
-        kill_with_worker(daemon)
+        faults.kill_with_worker(daemon)
         assert select(lab.db, "PRAGMA integrity_check") == [("ok",)]
         daemon = lab.daemon()
 
@@ -90,7 +73,7 @@ def test_kill_9_loses_nothing_that_was_shown(lab, kills):
         (process["id"], "attached", "partial")]
     assert select(lab.db, "SELECT count(*) > 0, sum(ended IS NULL) FROM gap") == [(1, 0)]
 
-    kill_with_worker(daemon)
+    faults.kill_with_worker(daemon)
     assert_sound(lab.db)
     kept = {row[0]: row[1:] for row in select(
         lab.db, "SELECT id, time, callee, reason FROM decisions")}
@@ -101,7 +84,7 @@ def test_a_process_that_ends_while_the_daemon_is_down_shows_as_exited(lab):
     program = Churn(lab)
     daemon = lab.daemon()
     daemon.wait_for_process(program.pid)
-    kill_with_worker(daemon)
+    faults.kill_with_worker(daemon)
     program.child.finish()
     assert lab.daemon().wait_for_process(program.pid, "exited")["coverage"] == "partial"
 

@@ -13,9 +13,10 @@ from harness.simulated_deploys import simulate
 from harness.waiting import wait_for
 
 
-def call_to(daemon, callee, verdict="refused"):
+def call_to(daemon, callee):
+    """One that is refused."""
     [method] = daemon.get("/v1/why", q=callee)["methods"]
-    return next(call for call in method["callers"] if call["verdict"] == verdict)
+    return next(call for call in method["callers"] if call["verdict"] == "refused")
 
 
 def story(daemon, site):
@@ -39,8 +40,13 @@ def test_a_change_outlives_its_builds(lab):
                 "real_reason": call["real_reason"], "removed": False}
     assert call["since"] == {**call["since"], **expected}
     assert start.strftime("%FT%H") <= times["v2"]
-    steady = call_to(daemon, "Helpers.Steady", "inlined")["since"]
-    assert (steady["label"], steady["at_least"], steady["deploys"]) == ("v1", "no_record", 4)
+    [steady] = daemon.get("/v1/why", q="Helpers.Steady")["methods"]
+    assert ("v1", "no_record", 4) in [
+        (row["since"]["label"], row["since"]["at_least"], row["since"]["deploys"])
+        for row in steady["callers"]]
+    # Version 2 puts a new call, which is refused, before an old one to the same method.
+    added = call_to(daemon, "Helpers.Steady")
+    assert (added["since"]["at_least"], added["since"]["earlier_verdict"]) == ("renumbered", None)
     cached = next(row for row in daemon.items("/v1/callsites", build="v1", scope="own")
                   if row["reason"] != row["real_reason"])
     assert daemon.stop() == 0
@@ -53,6 +59,7 @@ def test_a_change_outlives_its_builds(lab):
     assert story(daemon, call["callsite"]) == [
         ("inlined", "v1", "no_record", None, True),
         ("refused", "v2", None, call["real_reason"], True)]
+    assert story(daemon, added["callsite"])[1][:3] == ("refused", "v2", "renumbered")
     assert story(daemon, cached["id"])[0][3:] == (cached["real_reason"], True)
     assert [row["label"] for row in daemon.items("/v1/deploys")] == ["v3", "v4"]
 

@@ -72,6 +72,7 @@ async function deployToRegression(page) {
 	await page.reload();
 	const history = page.getByRole("tabpanel").getByRole("row", { name: "Twice" }).first();
 	assert.match(await history.innerText(), /inlined.*refused/s);
+	assert.match(await history.innerText(), /refused since .*Deployed on \d{4}-.*It was inlined in/s);
 }
 
 async function changesFollowTheDeploys(page) {

@@ -179,8 +179,8 @@ static void builds_may_be_kept_in_any_order(void **state)
 			int next = 0;
 
 			is_kept[build] = rand_r(&seed) % 8 != 0;
-			given[build] =
-				(struct site_state){ rand_r(&seed) % 3 - 1, .reason = round };
+			given[build] = (struct site_state){ rand_r(&seed) % 3 - 1, .reason = round,
+							    .like_calls = 1 + rand_r(&seed) % 2 };
 			for (int i = 1; i < BUILDS; i++) {
 				if (is_kept[i])
 					LIST_ADD(&arena, kept, i);
@@ -197,6 +197,8 @@ static void builds_may_be_kept_in_any_order(void **state)
 				struct site_state found = state_in_build(changes, *id);
 
 				assert_int_equal(found.verdict, given[*id].verdict);
+				assert_true(found.verdict == VERDICT_NONE ||
+					    found.like_calls == given[*id].like_calls);
 				assert_int_equal(found.reason,
 						 found.verdict == VERDICT_NONE ? 0 : round);
 			}

@@ -102,6 +102,21 @@ function historyCell(site) {
 	return [badge(site.verdict), doubtLabel(site), site.real_reason && div("detail", site.real_reason)];
 }
 
+/** @param {import("./replies").Stretch | undefined} since */
+function sinceCell(since) {
+	if (!since) {
+		return span("faint", "unknown");
+	}
+	const { earlier_verdict: earlier, earlier_build: id, deploys_without_verdict: silent } = since;
+	return [
+		badge(since.verdict), doubtLabel(since),
+		` ${since.at_least ? "at least " : ""}since ${buildName({ id: since.build, label: since.label })}`,
+		div("detail", `${since.rollback ? "Rolled back to" : "Deployed"} on ${since.time.split("T")[0]}`),
+		id && div("detail", `It was ${earlier} in ${buildName({ id, label: since.earlier_label })}`),
+		silent > 0 && div("detail", `No verdict in ${number(silent)} of ${counted(since.deploys, "deploy")}`),
+	];
+}
+
 /** @type {Pane} */
 export async function historyPane(visit, method) {
 	/** @type {{items: Site[]}} */
@@ -124,6 +139,10 @@ export async function historyPane(visit, method) {
 			buildName({ id: build, label })),
 		cell: (site) => historyCell(cells.get(`${site.id} ${build}`)),
 	}));
+	const since = new Map(method.calls.map((call) => [call.callsite, call.since]));
+	if (method.calls.some((call) => call.since)) {
+		columns.unshift({ title: "Since", cell: (site) => sinceCell(since.get(site.id)) });
+	}
 	/** @param {Site} site */
 	const cell = (site) => [
 		methodName(site.callee),

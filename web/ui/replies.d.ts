@@ -96,7 +96,25 @@ export interface Advised {
 	edit_line: number | null;
 }
 
+/** Deploys in a row that gave a call one verdict. */
+export interface Stretch {
+	verdict: Verdict;
+	real_reason: string | null;
+	placement: string;
+	build: string;
+	label: string | null;
+	time: string;
+	rollback: boolean;
+	at_least: string | null;
+	deploys: number;
+	deploys_without_verdict: number;
+	earlier_verdict: Verdict | null;
+	earlier_build: string | null;
+	earlier_label: string | null;
+}
+
 export interface Call extends Advised {
+	since?: Stretch;
 	callsite: string | null;
 	caller: string | null;
 	caller_id: string | null;
