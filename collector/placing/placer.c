@@ -37,13 +37,15 @@ struct open_compilation {
 };
 
 struct compiling_thread {
+	uint64_t id;
 	struct open_compilation *innermost;
 	size_t depth;
 };
 
 struct placer {
 	struct domain domain;
-	struct map threads; /* only those that are compiling */
+	struct map threads;		 /* only those that are compiling */
+	struct compiling_thread *latest; /* or NULL; events come in runs of one thread */
 	size_t pending_bytes;
 	struct buffer spare;
 };
@@ -238,19 +240,29 @@ static void abandon_innermost(struct placer *placer, struct compiling_thread *th
 	close_innermost(placer, thread);
 }
 
+static void remove_thread(struct placer *placer, struct compiling_thread *thread)
+{
+	placer->latest = NULL;
+	map_remove(&placer->threads, thread);
+}
+
 static void abandon_thread(struct placer *placer, struct compiling_thread *thread)
 {
 	while (thread->innermost)
 		abandon_innermost(placer, thread);
-	map_remove(&placer->threads, thread);
+	remove_thread(placer, thread);
 }
 
 static struct compiling_thread *thread_of(struct placer *placer, uint64_t id)
 {
+	if (placer->latest && placer->latest->id == id)
+		return placer->latest;
 	if (map_count(&placer->threads) >= COMPILING_THREADS_MAX &&
 	    !map_find_id(&placer->threads, id))
 		abandon_thread(placer, map_first(&placer->threads));
-	return map_ensure_id(&placer->threads, id, sizeof(struct compiling_thread), NULL);
+	placer->latest = map_ensure_id(&placer->threads, id, sizeof(*placer->latest), NULL);
+	placer->latest->id = id;
+	return placer->latest;
 }
 
 static struct open_compilation *open_compilation(struct placer *placer,
@@ -269,7 +281,7 @@ static struct open_compilation *open_compilation(struct placer *placer,
 	placer->pending_bytes += name.size;
 	open->name_size = name.size;
 	open->outer = thread->innermost;
-	memcpy(&open->facts.thread, map_key(thread).data, sizeof(open->facts.thread));
+	open->facts.thread = thread->id;
 	thread->innermost = open;
 	thread->depth++;
 	return open;
@@ -324,7 +336,7 @@ static void end_compilation(struct placer *placer, struct compiling_thread *thre
 	yield(&placer->domain, open);
 	close_innermost(placer, thread);
 	if (!thread->innermost)
-		map_remove(&placer->threads, thread);
+		remove_thread(placer, thread);
 }
 
 struct event_texts {

@@ -4,12 +4,13 @@
 
 /*
  * With the runtime's own 100 ms, a batch's age is how long a compilation takes to show. Each commit
- * rewrites pages all over the indexes, so batches grow while commits are costly, and grow further
- * where nobody waits for them: on the command line, or with a backlog.
+ * rewrites pages all over the indexes, so batches grow while commits are costly or events are
+ * many, and grow further where nobody waits for them: on the command line, or with a backlog.
  */
 #define BATCH_AGE_MIN (100 * MILLISECOND)
 #define BATCH_AGE_MAX (280 * MILLISECOND)
 #define BATCH_AGE_PER_COMMIT_TIME 20
+#define STORM_EVENTS 500 /* in one batch */
 #define BATCH_AGE_BACKLOG SECOND
 #define BATCH_AGE_UNLIMITED (2 * SECOND)
 /* Past this a process keeps its old state, until the next start of the daemon ends it. */
@@ -115,13 +116,15 @@ int64_t batch_due(const struct batch *batch, bool patient)
 	return store_transaction_start(batch->store) + (patient ? BATCH_AGE_UNLIMITED : batch->age);
 }
 
-void batch_pace(struct batch *batch, int64_t commit_time, int64_t lag)
+void batch_pace(struct batch *batch, struct commit_cost cost)
 {
-	int64_t age = MIN(commit_time * BATCH_AGE_PER_COMMIT_TIME, BATCH_AGE_MAX);
+	int64_t age = MIN(cost.time * BATCH_AGE_PER_COMMIT_TIME, BATCH_AGE_MAX);
 
-	batch->age = lag > BATCH_AGE_BACKLOG ? BATCH_AGE_BACKLOG : MAX(age, BATCH_AGE_MIN);
-	if (lag)
-		store_set_lag(batch->store, lag);
+	if (cost.events >= STORM_EVENTS)
+		age = BATCH_AGE_MAX;
+	batch->age = cost.lag > BATCH_AGE_BACKLOG ? BATCH_AGE_BACKLOG : MAX(age, BATCH_AGE_MIN);
+	if (cost.lag)
+		store_set_lag(batch->store, cost.lag);
 }
 
 void batch_forget_live_processes(struct batch *batch)

@@ -22,8 +22,15 @@ void batch_forget_failure(struct batch *batch);
 
 /* When the open transaction should end, by clock_monotonic. `patient`: nobody waits for it. */
 int64_t batch_due(const struct batch *batch, bool patient);
-/* Sets that from what the last commit took, and how far behind its slowest process was. */
-void batch_pace(struct batch *batch, int64_t commit_time, int64_t lag);
+
+struct commit_cost {
+	int64_t time;
+	int64_t lag; /* how far behind its slowest process was */
+	uint64_t events;
+};
+
+/* Sets that from the last commit. */
+void batch_pace(struct batch *batch, struct commit_cost cost);
 
 /* These two changes are written into each transaction until one is committed. */
 void batch_forget_live_processes(struct batch *batch);

@@ -128,7 +128,7 @@ static int64_t tick_memory(struct recorder *recorder)
 	if (idle && recorder->holds_memory) {
 		store_release_memory(recorder->store);
 		recorder->holds_memory = false;
-		batch_pace(recorder->batch, 0, 0);
+		batch_pace(recorder->batch, (struct commit_cost){ 0 });
 		trimmed = true;
 	}
 	if (trimmed) {

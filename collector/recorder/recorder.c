@@ -55,16 +55,17 @@ void recording_write(struct recording *recording)
 	origin_write_problems(&recording->origin);
 }
 
-/* Raises `lag` to the age of its newest compilation. */
-static void recording_committed(struct recording *recording, int64_t *lag)
+/* Raises the lag to the age of its newest compilation. */
+static void recording_committed(struct recording *recording, struct commit_cost *cost)
 {
 	struct process_entry *entry = recording->entry;
 
 	if (!entry->batch.touched)
 		return;
 	int64_t age = clock_now() - entry->batch.last_time;
-	if (entry->batch.events && !entry->from_file && age > *lag)
-		*lag = age;
+	if (entry->batch.events && !entry->from_file && age > cost->lag)
+		cost->lag = age;
+	cost->events += entry->batch.events;
 	process_entry_committed(entry);
 	recording->compilations.committed_reasons = recording->compilations.new_reasons;
 	origin_committed(&recording->origin);
@@ -95,7 +96,7 @@ void recorder_commit(struct recorder *recorder)
 {
 	WORKING_FOR(0);
 	int64_t start = clock_monotonic();
-	int64_t lag = 0;
+	struct commit_cost cost = { 0 };
 
 	if (store_transaction_start(recorder->store) || recorder_has_changes(recorder))
 		batch_begin(recorder->batch);
@@ -112,8 +113,9 @@ void recorder_commit(struct recorder *recorder)
 		return;
 	}
 	for (size_t i = 0; i < recorder->recording_count; i++)
-		recording_committed(recorder->recordings[i], &lag);
-	batch_pace(recorder->batch, clock_monotonic() - start, lag);
+		recording_committed(recorder->recordings[i], &cost);
+	cost.time = clock_monotonic() - start;
+	batch_pace(recorder->batch, cost);
 }
 
 void recorder_commit_if_due(struct recorder *recorder)

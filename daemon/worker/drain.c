@@ -130,6 +130,10 @@ static void on_readable(void *context)
 		return;
 	}
 	int size = read_some(stream);
+
+	/* A full socket holds between one and two such reads. */
+	if (size == READ_SIZE && backlog_has_room(stream->drain->backlog, stream->target))
+		size = read_some(stream);
 	bool rests = size > 0 && size < READ_SIZE && may_rest(stream);
 
 	if (size == -EPIPE)

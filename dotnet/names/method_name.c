@@ -13,6 +13,18 @@ struct method_namer {
 	const struct metadata *md;
 	struct generated_methods generated;
 	struct overloads overloads;
+	struct map identities; /* struct identity_key -> the hash; many methods share one */
+	/* Methods are mostly named type by type. */
+	uint32_t last_type;
+	struct buffer last_type_text;
+};
+
+/* All that the identity of an ordinary method's signature depends on. */
+struct identity_key {
+	struct span signature;
+	uint32_t style_number;
+	uint16_t style_flags;
+	uint16_t is_conversion;
 };
 
 /* The same text is printed twice: for people, and for the hash. */
@@ -39,6 +51,8 @@ void method_namer_free(struct method_namer *namer)
 		return;
 	generated_methods_clear(&namer->generated);
 	overloads_clear(&namer->overloads);
+	map_free(&namer->identities);
+	buffer_free(&namer->last_type_text);
 	free(namer);
 }
 
@@ -83,13 +97,34 @@ static void write_type(struct name_writer *writer, const struct member *method)
 		print_type_token(&printer, method->type ? method->type : method->parent);
 }
 
-static void write_signature(struct name_writer *writer, const struct member *method)
+static const char *type_text(struct name_writer *writer, const struct member *method,
+			     struct arena *arena)
+{
+	struct method_namer *namer = writer->namer;
+	struct buffer *text = &namer->last_type_text;
+
+	if (!method->type || method->type != namer->last_type) {
+		write_type(writer, method);
+		namer->last_type = method->type;
+		buffer_clear(text);
+		buffer_add(text, writer->text.data, writer->text.size);
+		buffer_clear(&writer->text);
+	}
+	return arena_strndup(arena, buffer_text(text), text->size);
+}
+
+static struct signature_style style_of(struct method_namer *namer, const struct member *method)
+{
+	if (token_table(method->token) != TABLE_METHOD_DEF)
+		return (struct signature_style){ 0 };
+	return overloads_style(&namer->overloads, method->token);
+}
+
+static void write_signature(struct name_writer *writer, const struct member *method,
+			    struct signature_style style)
 {
 	struct type_printer printer = printer_for(writer, method->token);
-	struct signature_style style = { 0 };
 
-	if (token_table(method->token) == TABLE_METHOD_DEF)
-		style = overloads_style(&writer->namer->overloads, method->token);
 	print_signature(&printer, method, style, 0);
 }
 
@@ -201,20 +236,31 @@ static bool name_method(struct method_namer *namer, struct member owner,
 	if (generated && !metadata_member(namer->md, generated->owner, &owner))
 		return false;
 
-	write_type(&writer, &owner);
-	ret->type = take_text(&writer, arena);
+	const struct signature_style style = style_of(namer, &owner);
+
+	ret->type = type_text(&writer, &owner, arena);
 	struct type_printer printer = printer_for(&writer, 0);
 	print_identifier(&printer, stable_method_name(owner.name[0] ? owner.name : "?"));
 	ret->name = take_text(&writer, arena);
-	write_signature(&writer, &owner);
+	write_signature(&writer, &owner, style);
 	ret->signature = take_text(&writer, arena);
 	write_part(&writer, method, generated);
 	ret->part = take_text(&writer, arena);
 
-	writer.for_identity = true;
-	write_signature(&writer, &owner);
-	write_part(&writer, method, generated);
-	ret->signature_hash = method_name_hash(buffer_span(&writer.text));
+	const struct identity_key key = { owner.signature, style.number, style.flags,
+					  is_conversion(owner.name) };
+	int64_t *hash = &ret->signature_hash;
+	bool is_new = true;
+
+	if (!generated)
+		hash = map_ensure(&namer->identities, &key, sizeof(key), sizeof(*hash), &is_new);
+	if (is_new) {
+		writer.for_identity = true;
+		write_signature(&writer, &owner, style);
+		write_part(&writer, method, generated);
+		*hash = method_name_hash(buffer_span(&writer.text));
+	}
+	ret->signature_hash = *hash;
 	return true;
 }
 

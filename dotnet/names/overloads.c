@@ -12,8 +12,7 @@ struct overload {
 	uint32_t method;
 };
 
-/* C# overloads these by their result, so it is always shown. */
-static bool is_conversion(const char *name)
+bool is_conversion(const char *name)
 {
 	return strcmp(name, "op_Explicit") == 0 || strcmp(name, "op_Implicit") == 0 ||
 	       strcmp(name, "op_CheckedExplicit") == 0;

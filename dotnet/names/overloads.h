@@ -23,6 +23,8 @@ struct overloads {
 };
 
 struct signature_style overloads_style(struct overloads *overloads, uint32_t method);
+/* C# overloads these by their result, so it is always shown. */
+bool is_conversion(const char *name);
 void overloads_clear(struct overloads *overloads);
 
 /* <T>(int, List<T>), and what the style adds. The first `n_inherited` of <T> are left out. */
