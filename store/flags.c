@@ -40,6 +40,27 @@ const char *const gap_causes[] = {
 	[GAP_KILLED] = "it ended abruptly",
 	[GAP_DAEMON_DIED] = "the daemon stopped abruptly",
 	[GAP_TRIMMED] = "its oldest compilations made room for others",
+	[GAP_FULL] = "the database had reached max_size",
+	NULL,
+};
+
+const char *const limit_names[] = {
+	[LIMIT_DYNAMIC] = "dynamic_code",
+	[LIMIT_PROCESS] = "process_size",
+	[LIMIT_PRUNED] = "max_size_pruned",
+	[LIMIT_FULL] = "max_size_full",
+	NULL,
+};
+
+const char *const limit_texts[] = {
+	[LIMIT_DYNAMIC] = "its dynamic code is beyond its share, and is counted but not stored; "
+			  "its other code is stored as usual",
+	[LIMIT_PROCESS] = "a process has stored all that one process may, and its further "
+			  "compilations are lost",
+	[LIMIT_PRUNED] = "its oldest history was removed to keep within max_size; raise that to "
+			 "keep more",
+	[LIMIT_FULL] = "max_size is reached and nothing more of it can be pruned while it runs, so "
+		       "its compilations are lost; raise max_size",
 	NULL,
 };
 

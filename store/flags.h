@@ -50,6 +50,7 @@ enum gap_kind {
 	GAP_KILLED,
 	GAP_DAEMON_DIED,
 	GAP_TRIMMED, /* by retention */
+	GAP_FULL,
 	STORED_GAP_KINDS,
 
 	/* These have no row there: they follow from the rows of processes and builds. */
@@ -61,11 +62,26 @@ enum gap_kind {
 	GAP_FORGOTTEN, /* retention has removed a process that had a gap */
 };
 
-/* Indexed by the four enums above, with NULL after the last. */
+/* The limits on what the daemon stores. */
+enum limit {
+	LIMIT_DYNAMIC,
+	LIMIT_PROCESS,
+	LIMIT_PRUNED,
+	LIMIT_FULL,
+	LIMIT_KINDS,
+};
+
+/* The share of dynamic code, for each process and for each build. It ends at either number. */
+#define DYNAMIC_COMPILATIONS_MAX 10000
+#define DYNAMIC_DECISIONS_MAX 100000
+
+/* Indexed by the five enums above, with NULL after the last. */
 extern const char *const tier_names[];
 extern const char *const mode_names[];
 extern const char *const state_names[];
 extern const char *const gap_causes[];
+extern const char *const limit_names[];
+extern const char *const limit_texts[];
 
 const char *tier_name(int64_t tier);
 /* The start, in seconds, of the BUCKET_SECONDS that hold a time. */

@@ -109,3 +109,25 @@ INSERT INTO gap_count SELECT cause, count(*) FROM gap GROUP BY cause;
 ALTER TABLE build ADD COLUMN denied TEXT;
 -- Files that its one process ran could not be read. It is in no deploy, and has no assemblies.
 ALTER TABLE build ADD COLUMN unidentified INTEGER NOT NULL DEFAULT 0;
+
+-- How much of its share of dynamic code a process has used, and what was only counted beyond it.
+-- The row of process 0 is the build's, whose share only new trees use up.
+CREATE TABLE dynamic_code (
+	build INTEGER NOT NULL,
+	process INTEGER NOT NULL,
+	compilations INTEGER NOT NULL,
+	decisions INTEGER NOT NULL,
+	counted_compilations INTEGER NOT NULL,
+	counted_decisions INTEGER NOT NULL,
+	PRIMARY KEY (build, process)
+) STRICT, WITHOUT ROWID;
+
+-- It outlives the service, which the limit may have removed. An empty service is the total.
+CREATE TABLE limit_hit (
+	kind INTEGER NOT NULL, -- enum limit
+	service TEXT NOT NULL,
+	owner TEXT NOT NULL,
+	hits INTEGER NOT NULL,
+	last INTEGER NOT NULL,
+	PRIMARY KEY (kind, service, owner)
+) STRICT, WITHOUT ROWID;

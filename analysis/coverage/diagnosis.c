@@ -27,6 +27,7 @@ const char *const no_data_causes[] = {
 	[CAUSE_FILES_UNREADABLE] = "files_unreadable",
 	[CAUSE_NOT_ANALYZED] = "not_analyzed",
 	[CAUSE_EXPIRED] = "expired",
+	[CAUSE_DYNAMIC_LIMIT] = "dynamic_limit",
 	NULL,
 };
 
@@ -234,7 +235,7 @@ static enum cause why_unseen(const struct build_recording *recording, struct dia
 	}
 	if (recording->analyzed > 0 && recording->analyzed == recording->processes)
 		return CAUSE_NOT_ANALYZED;
-	return CAUSE_NEVER_SEEN;
+	return recording->has_counted ? CAUSE_DYNAMIC_LIMIT : CAUSE_NEVER_SEEN;
 }
 
 struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struct stored_body *body)
@@ -255,6 +256,8 @@ struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struc
 		diagnosis.cause = cause_of_gap(diagnosis.gap);
 	else if (diagnosis.progress == SEEN_IN_PART)
 		diagnosis.cause = CAUSE_LOST_EVENTS;
+	else if (!body->module && recording->has_counted && !diagnosis.unread)
+		diagnosis.cause = CAUSE_DYNAMIC_LIMIT;
 	else if (diagnosis.progress != SEEN_NEVER)
 		diagnosis.cause = CAUSE_TIER0;
 	else

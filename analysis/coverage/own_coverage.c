@@ -125,6 +125,7 @@ static uint64_t stamp_of(struct reader *reader, int64_t build)
 	buffer_add_u64(&facts, (uint64_t)recording->processes);
 	buffer_add_u64(&facts, (uint64_t)recording->seen_from_start);
 	buffer_add_u64(&facts, recording->unread.count);
+	buffer_add_u32(&facts, recording->has_counted);
 	buffer_add_u32(&facts, own_modules_are_scanned(reader, build));
 	LIST_FOREACH (gap, recording->gaps) {
 		buffer_add_u32(&facts, gap->kind);
@@ -161,7 +162,8 @@ static void add_counts(struct buffer *text, const struct own_coverage *coverage)
 static bool outranks_main(const struct own_coverage *coverage, enum cause cause)
 {
 	return !coverage->main.cause || cause == CAUSE_FILES_UNREADABLE ||
-	       (coverage->main.cause == no_data_causes[CAUSE_NEVER_SEEN] &&
+	       ((coverage->main.cause == no_data_causes[CAUSE_NEVER_SEEN] ||
+		 coverage->main.cause == no_data_causes[CAUSE_DYNAMIC_LIMIT]) &&
 		cause != CAUSE_NOT_OPTIMIZED);
 }
 

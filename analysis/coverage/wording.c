@@ -35,6 +35,8 @@ static const struct {
 	[GAP_DAEMON_DIED] = { "lost events, because the daemon stopped abruptly.", RESTART },
 	[GAP_TRIMMED] = { "has had its oldest compilations removed to make room.",
 			  "Raise max_size to keep them." },
+	[GAP_FULL] = { "lost events, because the database had reached max_size.",
+		       "Raise max_size, and run it again." },
 	[GAP_LATE] = { "was already running when we attached, and the runtime reports a decision "
 		       "only once.",
 		       "Restart the process while the daemon runs." },
@@ -96,6 +98,11 @@ static const struct {
 			    "It has no final code, and the compilations that could tell why have "
 			    "expired.",
 			    "The compilations that could tell why have expired." },
+	[CAUSE_DYNAMIC_LIMIT] = { "in code that has not run, or only within dynamic code",
+				  "It was not seen to be optimised. It may have been, as part of dynamic "
+				  "code that was beyond its share and was only counted.",
+				  "Dynamic code was beyond its share and was only counted, with "
+				  "whatever was inlined into it." },
 };
 
 const char *cause_phrase(enum cause cause)
@@ -191,6 +198,8 @@ static const char *remedy_for_cause(const struct build_recording *recording,
 		return "Give the program work that reaches it; or " ANALYZE ".";
 	case CAUSE_FILES_UNREADABLE:
 		return remedy_for_unread_file(recording);
+	case CAUSE_DYNAMIC_LIMIT:
+		return "`inlinewatch run` stores all dynamic code.";
 	case CAUSE_NOT_ANALYZED:
 		return "`inlinewatch run` records whatever runs.";
 	case CAUSE_LOST_EVENTS:

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/utf.h"
 #include "store/read/counts.h"
+#include "store/read/limits.h"
 
 #include <sys/param.h>
 
@@ -142,6 +143,15 @@ static void add_gaps(struct request *request)
 			   (double)gaps_ever(request->reader, kind));
 }
 
+static void add_limits(struct request *request)
+{
+	begin_family(request, "limit_hits_total", "counter",
+		     "Compilations that a limit kept out, or times that max_size removed history.");
+	for (enum limit limit = 0; limit < LIMIT_KINDS; limit++)
+		add_sample(request, "limit_hits_total", LABELS({ "limit", limit_names[limit] }),
+			   (double)limit_hits_ever(request->reader, limit));
+}
+
 static void add_totals(struct request *request)
 {
 	struct store_totals totals = store_totals(request->reader);
@@ -199,6 +209,7 @@ static int show_metrics(struct request *request)
 	if (request->environment->live)
 		add_live_status(request, request->environment->live);
 	add_gaps(request);
+	add_limits(request);
 	return 0;
 }
 

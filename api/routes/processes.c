@@ -61,6 +61,9 @@ static const struct field fields[] = {
 	  "These are the latest 20 periods in which the process was not wholly recorded." },
 	{ "coverage_detail", AS_TEXT(coverage_detail),
 	  "If coverage is partial, this says what is missing, and what to do." },
+	{ "counted_compilations", AS_INTEGER(counted_compilations),
+	  "This many compilations of dynamic code were beyond its share, and were only counted." },
+	{ "counted_decisions", AS_INTEGER(counted_decisions), "They held this many decisions." },
 	{ 0 },
 };
 #undef ROW

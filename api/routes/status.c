@@ -2,8 +2,12 @@
 #include "api/request.h"
 #include "common/clock.h"
 #include "store/read/counts.h"
+#include "store/read/limits.h"
 
 #include <inttypes.h>
+
+#define LIMIT_HITS_AGE (7 * DAY)
+#define LIMIT_HITS_MAX 20
 
 struct feature {
 	const char *name;
@@ -23,6 +27,7 @@ struct status {
 	int64_t unstored_events;
 	const char *recording_problem;
 	struct LIST_OF(struct feature) features;
+	struct limit_hits limits;
 };
 
 #define ROW struct feature
@@ -30,6 +35,20 @@ static const struct field feature_fields[] = {
 	{ "name", AS_TEXT(name), "This names the feature, as in cpu_sampling." },
 	{ "enabled", AS_BOOLEAN(enabled), "The feature is on." },
 	{ "detail", AS_TEXT(detail), "This says why it is off." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct limit_hit
+static const struct field limit_fields[] = {
+	{ "limit", AS_CHOICE(limit, limit_names), "This limit was reached." },
+	{ "service", AS_TEXT(service), "It applied to the service of this name." },
+	{ "owner", AS_TEXT(owner), "The service belongs to this uid or unit." },
+	{ "hits", AS_INTEGER(hits),
+	  "It has kept this many compilations from being stored or, for max_size_pruned, removed "
+	  "history this many times." },
+	{ "last", AS_TIME(last), "It last did so then." },
+	{ "detail", AS_TEXT(detail), "This says what that means, and what to do." },
 	{ 0 },
 };
 #undef ROW
@@ -85,6 +104,8 @@ static const struct field fields[] = {
 	{ "recording_problem", AS_TEXT(recording_problem),
 	  "This says why nothing can be stored at present. It is null if all is well." },
 	{ "features", AS_OBJECTS(features, feature_fields), "These features are optional." },
+	{ "limits", AS_OBJECTS(limits, limit_fields),
+	  "These limits on what is stored were reached in the last week: the latest 20." },
 	{ 0 },
 };
 #undef ROW
@@ -114,6 +135,8 @@ static int show_status(struct request *request)
 		.self = &status,
 		.version = PACKAGE_VERSION,
 		.stored = store_totals(request->reader),
+		.limits = limit_hits_since(request->reader, clock_now() - LIMIT_HITS_AGE,
+					   LIMIT_HITS_MAX),
 		.uptime_seconds = NO_VALUE,
 		.lag_seconds = NAN,
 		.queued_bytes = NO_VALUE,
@@ -158,6 +181,17 @@ static void print_features(struct printer *printer, const json_t *features)
 	}
 }
 
+static void print_limits(struct printer *printer, const json_t *limits)
+{
+	JSON_FOREACH (hit, limits) {
+		print(printer, STYLE_BOLD, "%-11s", hit_index == 0 ? "Limits" : "");
+		print_line(printer, STYLE_YELLOW, "%s reached %s: hits %" PRId64 ", last at %s",
+			   member_text(hit, "service", "?"), member_text(hit, "limit", "?"),
+			   member_integer(hit, "hits", 0), member_text(hit, "last", "?"));
+		print_paragraph(printer, STYLE_PLAIN, 13, member_text(hit, "detail", ""));
+	}
+}
+
 static void print_status(struct printer *printer, const json_t *status)
 {
 	const char *started = member_text(status, "started", NULL);
@@ -179,6 +213,7 @@ static void print_status(struct printer *printer, const json_t *status)
 	print_counts(printer, "Processes", json_object_get(status, "processes"), process_fields);
 	print_counts(printer, "Losses", json_object_get(status, "losses"), loss_fields);
 	print_features(printer, json_object_get(status, "features"));
+	print_limits(printer, json_object_get(status, "limits"));
 }
 
 const struct route status_route = {

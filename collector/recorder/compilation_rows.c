@@ -22,10 +22,10 @@ static int64_t reason_id(struct compilation_rows *rows, const char *reason)
 	if (strlen(reason) > REASON_LENGTH_MAX)
 		reason = cut = xstrndup(reason, utf8_prefix_length(reason, REASON_LENGTH_MAX));
 
-	int64_t before = store_written(store);
+	int64_t before = store_rows_changed(store);
 	int64_t id = store_reason(store, reason);
 
-	rows->new_reasons += store_written(store) != before;
+	rows->new_reasons += store_rows_changed(store) != before;
 	return id;
 }
 

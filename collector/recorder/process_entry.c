@@ -2,6 +2,7 @@
 
 #include "common/utf.h"
 #include "store/write/builds.h"
+#include "store/write/meter.h"
 
 #include <limits.h>
 
@@ -149,17 +150,45 @@ static void attach(struct process_entry *entry)
 	}
 }
 
-void process_entry_open(struct process_entry *entry)
+static void find_rows(struct process_entry *entry)
 {
-	entry->batch.touched = true;
-	if (entry->ids.process || entry->writer)
-		return;
 	if (!entry->from_file)
 		store_end_earlier_program(entry->store, &entry->record);
 	entry->ids = store_process(entry->store, &entry->record);
 	if (entry->build.hash)
 		attach(entry);
 	entry->changed = true;
+}
+
+void process_entry_open(struct process_entry *entry)
+{
+	entry->batch.touched = true;
+	if (!entry->ids.process && !entry->writer) {
+		meter_charge_to(entry->store, NULL);
+		find_rows(entry);
+		meter_adopt(entry->store, &entry->ids);
+	}
+	meter_charge_to(entry->store, &entry->ids);
+}
+
+static void write_withheld(struct process_entry *entry)
+{
+	const struct withheld *all = &entry->withheld;
+	const struct withheld *written = &entry->batch.withheld;
+
+	for (enum limit limit = 0; limit < LIMIT_KINDS; limit++) {
+		struct dynamic_amount added = {
+			all->compilations[limit] - written->compilations[limit],
+			all->dynamic_decisions - written->dynamic_decisions,
+		};
+
+		if (added.compilations == 0)
+			continue;
+		store_limit_hit(entry->store, limit, entry->ids.service, added.compilations);
+		if (limit == LIMIT_DYNAMIC)
+			store_count_dynamic(entry->store, &entry->ids, added);
+	}
+	entry->batch.withheld = *all;
 }
 
 static int64_t surely_whole_until(const struct process_entry *entry)
@@ -183,6 +212,7 @@ void process_entry_write(struct process_entry *entry)
 		if (gap->is_set)
 			store_gap(entry->store, entry->ids.process, gap->started, gap->ended, kind);
 	}
+	write_withheld(entry);
 	if (entry->writer)
 		compilation_writer_flush(entry->writer);
 	store_process_status(entry->store, &entry->ids, &entry->status);
@@ -202,6 +232,7 @@ void process_entry_committed(struct process_entry *entry)
 	entry->committed.dynamic += counts->dynamic;
 	entry->attach_committed = true;
 	memset(entry->gaps, 0, sizeof(entry->gaps));
+	entry->withheld = (struct withheld){ 0 };
 	entry->batch = (struct entry_batch){ 0 };
 }
 

@@ -9,6 +9,7 @@
 #include "common/arena.h"
 #include "store/write/compilations.h"
 #include "store/write/gaps.h"
+#include "store/write/limits.h"
 
 struct pending_gap {
 	bool is_set;
@@ -24,12 +25,19 @@ struct stored_counts {
 	uint64_t dynamic;
 };
 
+/* What limits have kept from being stored. */
+struct withheld {
+	int64_t compilations[LIMIT_KINDS];
+	int64_t dynamic_decisions;
+};
+
 /* What the open transaction holds of the process. */
 struct entry_batch {
 	bool touched;
 	struct stored_counts counts;
 	uint64_t events;
 	uint64_t lost_events;
+	struct withheld withheld; /* the part of the entry's that it has written */
 	int64_t first_time;
 	int64_t last_time;
 };
@@ -46,6 +54,7 @@ struct process_entry {
 
 	struct process_status status;
 	struct pending_gap gaps[STORED_GAP_KINDS];
+	struct withheld withheld;	/* since the last commit */
 	int64_t whole_until;		/* what it compiled before is stored, or lies in a gap */
 	struct overflow_watch overflow; /* holds `whole_until` back */
 	bool changed;			/* since it was last written */
@@ -83,7 +92,7 @@ void process_entry_lose(struct process_entry *entry, enum gap_kind kind, uint64_
 void process_entry_end(struct process_entry *entry, enum recording_end end, const char *detail,
 		       bool is_whole);
 
-/* These two need an open transaction. The first sets `ids` and `writer`. */
+/* These two need an open transaction. The first sets `ids`, `writer` and who is charged. */
 void process_entry_open(struct process_entry *entry);
 void process_entry_write(struct process_entry *entry);
 /* One of these follows each commit that it is part of. */

@@ -87,6 +87,12 @@ static void note_whole_until(struct recording *recording)
 	entry->whole_until = time_in_stream(recording, counts.whole_ticks);
 }
 
+static void see_load(struct recording *recording, const struct module_event *event)
+{
+	origin_see_module(&recording->origin, event);
+	dynamic_code_see_load(&recording->dynamic, event);
+}
+
 static int see_event(void *context, const struct nettrace_event *raw)
 {
 	struct recording *recording = context;
@@ -101,7 +107,9 @@ static int see_event(void *context, const struct nettrace_event *raw)
 	if (kind == RUNTIME_EVENT_INLINING)
 		recording->inlining_events++;
 	else if (kind == RUNTIME_EVENT_MODULE_LOAD)
-		origin_see_module(&recording->origin, &event.module);
+		see_load(recording, &event.module);
+	else if (kind == RUNTIME_EVENT_MODULE_UNLOAD)
+		dynamic_code_see_unload(&recording->dynamic, &event.module);
 	placer_event(recording->placer, raw->thread, raw->ticks, &event);
 	return 0;
 }
@@ -273,6 +281,7 @@ static void summarise(const struct recording *recording, struct recording_summar
 static void recording_free(struct recording *recording)
 {
 	recording_trim(recording);
+	dynamic_code_free(&recording->dynamic);
 	method_scan_free(&recording->scan);
 	module_rows_free(&recording->modules);
 	placer_free(recording->placer);

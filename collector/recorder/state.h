@@ -5,6 +5,7 @@
 #include "collector/placing/recall.h"
 #include "collector/recorder/batch.h"
 #include "collector/recorder/compilation_rows.h"
+#include "collector/recorder/dynamic_code.h"
 #include "collector/recorder/observations.h"
 #include "collector/recorder/origin.h"
 #include "collector/recorder/recorder.h"
@@ -43,14 +44,14 @@ struct recording {
 	struct module_rows modules;
 	struct method_rows methods;
 	struct compilation_rows compilations;
+	struct dynamic_code dynamic;
 	struct method_scan scan;
 	struct sampler *sampler; /* or NULL */
 	struct observations observations;
 
-	uint64_t generation;	   /* of the store, when the row ids in memory were read */
-	int64_t active_at;	   /* by clock_monotonic; 0 while it holds no caches */
-	bool is_aside;		   /* another thread is in the middle of it, and waits for a file */
-	int64_t written_by_others; /* meanwhile; less store_written, while it is aside */
+	uint64_t generation; /* of the store, when the row ids in memory were read */
+	int64_t active_at;   /* by clock_monotonic; 0 while it holds no caches */
+	bool is_aside;	     /* another thread is in the middle of it, and waits for a file */
 	uint64_t already_stored;
 	uint64_t inlining_events;
 	uint64_t repeats; /* compilations that were stored without being placed */

@@ -1,14 +1,22 @@
 /* Stores what a placer yields, and lets others have the recorder while that waits for a file. */
 #include "collector/recorder/state.h"
 #include "collector/recorder/working_for.h"
+#include "store/retention/retention.h"
+#include "store/write/meter.h"
 
+/* For an entry that has just been opened. */
 static bool is_over_limit(const struct recording *recording)
 {
 	const struct recorder_options *options = &recording->recorder->options;
 
 	return !options->unlimited &&
 	       (recording->compilations.new_reasons > PROCESS_NEW_REASONS_MAX ||
-		compilation_writer_totals(recording->entry->writer).bytes > PROCESS_BYTES_MAX);
+		meter_process_bytes(recording->recorder->store) > PROCESS_BYTES_MAX);
+}
+
+static bool has_room(const struct recording *recording)
+{
+	return store_has_room_for(recording->recorder->store, recording->entry->ids.service);
 }
 
 /* False if nothing can be stored at present. */
@@ -25,18 +33,14 @@ bool recording_import_has_failed(const struct recording *recording)
 	return recording->entry->from_file && batch_failure(recording->recorder->batch, NULL);
 }
 
-/* Grows only by what this recording writes, for as long as it has the recorder. */
-static int64_t bytes_written(const struct recording *recording)
+static bool is_beyond_dynamic_share(struct recording *recording)
 {
-	return store_written(recording->recorder->store) - recording->written_by_others;
-}
+	struct dynamic_code *dynamic = &recording->dynamic;
 
-/* A rollback while it was aside leaves no writer, and nothing to charge for. */
-static void charge_since(struct recording *recording, int64_t written)
-{
-	if (recording->entry->writer)
-		compilation_writer_charge(recording->entry->writer,
-					  bytes_written(recording) - written);
+	if (!dynamic->is_beyond_share && open_entry(recording))
+		dynamic->is_beyond_share = !store_has_dynamic_share(recording->recorder->store,
+								    &recording->entry->ids);
+	return dynamic->is_beyond_share;
 }
 
 /* Like open_entry. Any waiting for files is done here, so that the write itself is in one piece. */
@@ -45,12 +49,11 @@ static bool prepare_to_write(struct recording *recording,
 {
 	if (!open_entry(recording))
 		return false;
-	if (is_over_limit(recording) || recording_import_has_failed(recording))
+	if (is_over_limit(recording) || !has_room(recording) ||
+	    recording_import_has_failed(recording))
 		return true;
 
-	int64_t written = bytes_written(recording);
 	compilation_rows_fetch(&recording->compilations, compilation);
-	charge_since(recording, written);
 	return open_entry(recording);
 }
 
@@ -83,19 +86,21 @@ static void remember(struct recording *recording, const struct placed_compilatio
 }
 
 static void write_compilation(struct recording *recording,
-			      const struct placed_compilation *compilation, int64_t time)
+			      const struct placed_compilation *compilation, int64_t time,
+			      bool is_dynamic)
 {
-	int64_t written = bytes_written(recording);
-
 	recording->methods.is_writing = true;
 
 	const struct compilation_outline outline =
 		compilation_rows_add(&recording->compilations, compilation, time);
-	remember(recording, compilation, &outline);
+	if (is_dynamic)
+		store_use_dynamic_share(recording->recorder->store, &recording->entry->ids,
+					(int64_t)compilation->decision_count, outline.is_new);
+	else
+		remember(recording, compilation, &outline);
 	if (recording->sampler && compilation->address)
 		observations_add(&recording->observations, &recording->methods, compilation);
 	recording->methods.is_writing = false;
-	charge_since(recording, written);
 }
 
 void recording_store_compilation(void *context, const struct placed_compilation *compilation)
@@ -103,21 +108,30 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 	struct recording *recording = context;
 	struct process_entry *entry = recording->entry;
 	int64_t time = compilation_rows_time(&recording->compilations, compilation);
+	bool is_dynamic = !recording->recorder->options.unlimited &&
+			  dynamic_code_includes(&recording->dynamic, compilation);
 
 	process_entry_see(entry, time);
 	if (entry->compilations_to_skip > 0) {
 		entry->compilations_to_skip--;
 		recording->already_stored++;
+	} else if (is_dynamic && is_beyond_dynamic_share(recording)) {
+		entry->withheld.compilations[LIMIT_DYNAMIC]++;
+		entry->withheld.dynamic_decisions += (int64_t)compilation->decision_count;
 	} else if (!prepare_to_write(recording, compilation)) {
 		if (!entry->from_file)
 			process_entry_lose(entry, GAP_DATABASE, compilation_events(compilation),
 					   time);
 	} else if (is_over_limit(recording)) {
+		entry->withheld.compilations[LIMIT_PROCESS]++;
 		process_entry_lose(entry, GAP_LIMIT, compilation_events(compilation), time);
 		entry->status.detail = "it has reached the limit on what one process may store; "
 				       "its further compilations count as lost";
+	} else if (!has_room(recording)) {
+		entry->withheld.compilations[LIMIT_FULL]++;
+		process_entry_lose(entry, GAP_FULL, compilation_events(compilation), time);
 	} else if (!recording_import_has_failed(recording)) {
-		write_compilation(recording, compilation, time);
+		write_compilation(recording, compilation, time, is_dynamic);
 	}
 }
 
@@ -125,7 +139,7 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 static bool may_repeat(struct recording *recording)
 {
 	return !recording->sampler && recording->entry->compilations_to_skip == 0 &&
-	       open_entry(recording) && !is_over_limit(recording) &&
+	       open_entry(recording) && !is_over_limit(recording) && has_room(recording) &&
 	       !recording_import_has_failed(recording);
 }
 
@@ -134,7 +148,8 @@ bool recording_store_repeat(void *context, const struct placed_compilation *comp
 	struct recording *recording = context;
 	struct compilation_outline outline;
 
-	if (!may_repeat(recording))
+	if (dynamic_code_has_module(&recording->dynamic, compilation->module_id) ||
+	    !may_repeat(recording))
 		return false;
 
 	/* Finding may wait for a file, and meanwhile the transaction may be rolled back. */
@@ -144,12 +159,10 @@ bool recording_store_repeat(void *context, const struct placed_compilation *comp
 		return false;
 
 	int64_t time = compilation_rows_time(&recording->compilations, compilation);
-	int64_t written = bytes_written(recording);
 	process_entry_see(recording->entry, time);
 
 	bool is_stored =
 		compilation_rows_repeat(&recording->compilations, compilation, &outline, time);
-	charge_since(recording, written);
 	recording->repeats += is_stored;
 	return is_stored;
 }
@@ -166,11 +179,11 @@ bool recording_scan_step(struct recording *recording)
 		method_scan_free(&recording->scan);
 		return false;
 	}
+	if (!has_room(recording))
+		return false;
 
-	int64_t written = bytes_written(recording);
 	recording_wake(recording);
 	method_scan_step(&recording->scan, &recording->methods, &recorder->scanned_modules);
-	charge_since(recording, written);
 	return true;
 }
 
@@ -184,7 +197,6 @@ struct recording *recorder_step_aside(struct recorder *recorder, const struct fi
 		if (recording->origin.files != files || recording->methods.is_writing)
 			continue;
 		recording->is_aside = true;
-		recording->written_by_others -= store_written(recorder->store);
 		return recording;
 	}
 	return NULL;
@@ -199,7 +211,6 @@ void recording_resume(struct recording *recording)
 	recording->is_aside = false;
 	if (recording->begun && !open_entry(recording))
 		method_scan_restart(&recording->scan);
-	recording->written_by_others += store_written(store);
 	if (recording->generation != store_generation(store))
 		method_rows_forget_ids(&recording->methods);
 	recording->generation = store_generation(store);

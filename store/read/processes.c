@@ -19,6 +19,17 @@ static struct stored_gaps read_gaps(struct reader *reader, int64_t process)
 	return gaps;
 }
 
+static void read_counted(struct reader *reader, int64_t build, struct stored_process *process)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT total(counted_compilations), total(counted_decisions) FROM dynamic_code"
+		" WHERE build = ?1 AND process = ?2",
+		build, process->id);
+
+	sql_read(row, &process->counted_compilations, &process->counted_decisions);
+}
+
 static struct sql *select_processes(const struct scan *scan, const char *service, int64_t states)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -61,6 +72,7 @@ struct stored_processes find_processes(struct reader *reader, const struct filte
 		row.service = service_name(reader, service_id) ?: row.service;
 		row.build = build_hash(reader, build);
 		row.gaps = read_gaps(reader, row.id);
+		read_counted(reader, build, &row);
 		LIST_ADD(reader_arena(reader), processes, row);
 	}
 	return processes;

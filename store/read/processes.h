@@ -31,8 +31,10 @@ struct stored_process {
 	const char *coverage;
 	int64_t lost_events; /* NO_VALUE if it was never recorded */
 	const char *detail;
-	struct stored_gaps gaps;     /* the latest 20 */
-	const char *coverage_detail; /* left for the caller to fill in */
+	struct stored_gaps gaps;      /* the latest 20 */
+	const char *coverage_detail;  /* left for the caller to fill in */
+	int64_t counted_compilations; /* of dynamic code beyond its share */
+	int64_t counted_decisions;
 };
 
 struct stored_processes LIST_OF(struct stored_process);

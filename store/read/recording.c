@@ -160,6 +160,10 @@ const struct build_recording *build_recording(struct reader *reader, int64_t bui
 	while (sql_read(problems, &file.path, &file.cause))
 		LIST_ADD(arena, recording->unread, file);
 	read_processes(reader, build, recording);
+	recording->has_counted = reader_select(
+		reader,
+		"SELECT counted_compilations FROM dynamic_code WHERE build = ?1 AND process = 0",
+		build);
 	if (reader_select(reader, "SELECT had_gaps FROM build WHERE id = ?1", build))
 		LIST_ADD(arena, recording->gaps,
 			 (struct recording_gap){ GAP_FORGOTTEN, .ended = INT64_MAX });

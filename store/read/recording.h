@@ -32,6 +32,7 @@ struct build_recording {
 	int64_t analyzed;
 	unsigned flags;	  /* the PROCESS_* that any of them has */
 	bool has_expired; /* retention has removed some of their compilations */
+	bool has_counted; /* dynamic code beyond its share */
 	struct LIST_OF(struct unread_file) unread;
 };
 

@@ -77,11 +77,10 @@ bool removal_trim_process(struct store *store, int64_t process)
 
 	if (count == 0)
 		return false;
-	store_run(
-		store,
-		"UPDATE build SET stored_bytes = max(0, stored_bytes - ?), revision = revision + 1"
-		" WHERE id = (SELECT build FROM process WHERE id = ?)",
-		(int64_t)count * COMPILATION_BYTES, process);
+	store_run(store,
+		  "UPDATE build SET revision = revision + 1"
+		  " WHERE id = (SELECT build FROM process WHERE id = ?)",
+		  process);
 	return true;
 }
 
@@ -95,6 +94,10 @@ void removal_drop_process(struct store *store, int64_t process)
 		"  OR EXISTS (SELECT 1 FROM gap WHERE process = ?1 AND cause != ?3)))",
 		process, PROCESS_UNFINISHED | PROCESS_LACKS_EVENTS, gap_causes[GAP_TRIMMED]);
 	store_run(store, "DELETE FROM gap WHERE process = ?", process);
+	store_run(store,
+		  "DELETE FROM dynamic_code"
+		  " WHERE process = ?1 AND build = (SELECT build FROM process WHERE id = ?1)",
+		  process);
 	store_run(store, "DELETE FROM process WHERE id = ?", process);
 }
 
@@ -107,6 +110,7 @@ void removal_drop_build(struct store *store, int64_t build)
 	store_run(store, "INSERT OR IGNORE INTO removed_build VALUES (?)", build);
 	store_run(store, "DELETE FROM build WHERE id = ?", build);
 	store_run(store, "DELETE FROM build_label WHERE build = ?", build);
+	store_run(store, "DELETE FROM dynamic_code WHERE build = ?", build);
 	if (store_select(store, "SELECT 1 FROM build WHERE service = ?", service))
 		return;
 	history_drop_empty_service(store, service);

@@ -1,17 +1,24 @@
 /* Chooses what to delete next. docs/database.md gives the order. */
 #include "store/retention/retention.h"
 
-#include "common/text.h"
+#include "common/list.h"
 #include "store/deploy_rule.h"
 #include "store/retention/history.h"
 #include "store/retention/removal.h"
 #include "store/write/gaps.h"
+#include "store/write/limits.h"
+#include "store/write/meter.h"
 #include "store/write/methods.h"
 
+#include <sys/param.h>
+
 #define CHECK_INTERVAL MINUTE
+/* Recording waits for it, so the exit of a process that holds the room must be noticed soon. */
+#define CHECK_INTERVAL_WHEN_FULL SECOND
 /* Pruning starts short of the limit, as deleting needs room too, and frees enough to last. */
 #define START_PERCENT 95
 #define STOP_PERCENT 85
+#define FULL_PERCENT 100
 #define VACUUM_PAGES "256"
 /* Names are swept once this share of the trees and bodies has gone. */
 #define SWEEP_DIVISOR 8
@@ -42,19 +49,19 @@ static const struct victim_rule age_rules[] = {
 			" AND" IS_OLD_BUILD },
 };
 
-/* From the least missed to the most. ?1 is an owner. */
+/* From the least missed to the most. ?1 is a service. */
 static const struct victim_rule size_rules[] = {
-	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
+	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.id = ?1 AND" HAS_NO_PROCESS
 			" AND" IS_OLD_BUILD " ORDER BY b.last_seen LIMIT 1" },
 	{ VICTIM_PROCESS,
-	  "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1 AND" IS_OLD_BUILD
+	  "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.id = ?1 AND" IS_OLD_BUILD
 	  " AND p.state = 'exited' ORDER BY b.last_seen, p.last_seen LIMIT 64" },
-	{ VICTIM_PROCESS, "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.owner = ?1"
+	{ VICTIM_PROCESS, "SELECT p.id, p.stored_bytes" OWNED_PROCESSES " WHERE s.id = ?1"
 			  " AND p.state = 'exited' ORDER BY p.last_seen LIMIT 64" },
-	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.owner = ?1 AND" HAS_NO_PROCESS
+	{ VICTIM_BUILD, "SELECT b.id" OWNED_BUILDS " WHERE s.id = ?1 AND" HAS_NO_PROCESS
 			" ORDER BY b.last_seen LIMIT 1" },
 	{ VICTIM_LIVE_PROCESS,
-	  "SELECT p.id" OWNED_PROCESSES " WHERE s.owner = ?1"
+	  "SELECT p.id" OWNED_PROCESSES " WHERE s.id = ?1"
 	  " AND EXISTS (SELECT 1 FROM compilation_block WHERE process = p.id)"
 	  " ORDER BY (SELECT min(id) FROM compilation_block WHERE process = p.id) LIMIT 1" },
 };
@@ -64,7 +71,7 @@ int64_t store_retention_due(const struct store *store)
 	const struct pruning *pruning = &store->pruning;
 
 	/* A burst of writing does not wait for the clock. */
-	if (pruning->written_limit && store->written > pruning->written_limit)
+	if (pruning->check_above && meter_used_bytes(store) > pruning->check_above)
 		return 0;
 	return pruning->next_check;
 }
@@ -74,9 +81,25 @@ void store_retention_recheck(struct store *store)
 	store->pruning.next_check = 0;
 }
 
+bool store_has_room_for(const struct store *store, int64_t service)
+{
+	return !store->pruning.stops_all && !map_find_id(&store->pruning.stopped, service);
+}
+
+/* What is freed lowers its build's size, but not what the process has ever stored. */
+static bool trim_process(struct store *store, int64_t process)
+{
+	const struct process_ids credited = {
+		.build = store_select(store, "SELECT build FROM process WHERE id = ?", process),
+	};
+
+	meter_charge_to(store, &credited);
+	return removal_trim_process(store, process);
+}
+
 static void trim_live_process(struct store *store, int64_t process)
 {
-	removal_trim_process(store, process);
+	trim_process(store, process);
 
 	int64_t attached =
 		store_select(store, "SELECT attached FROM process WHERE id = ?", process);
@@ -123,6 +146,11 @@ static bool apply_rule(struct store *store, const struct victim_rule *rule, stru
 	return true;
 }
 
+static bool has_victim(struct store *store, const struct victim_rule *rule, int64_t value)
+{
+	return store_select(store, rule->sql, value) != 0;
+}
+
 static bool continue_process(struct store *store)
 {
 	struct pruning *pruning = &store->pruning;
@@ -135,7 +163,7 @@ static bool continue_process(struct store *store)
 	bool exited =
 		store_select(store, "SELECT state = 'exited' FROM process WHERE id = ?", process);
 
-	if (exited && removal_trim_process(store, process))
+	if (exited && trim_process(store, process))
 		return true;
 	if (exited)
 		removal_drop_process(store, process);
@@ -166,65 +194,84 @@ static void drop_old_samples(struct store *store, int64_t max_age, int64_t now)
 		store_run(store, statements[i], (now - max_age) / SECOND - CPU_BUCKET_SECONDS);
 }
 
-/* The largest first. `count_large` gets how many are at least half its size. */
-static void list_owners(struct store *store, struct text_list *owners, size_t *count_large)
+struct holders {
+	struct LIST_OF(int64_t) services; /* the large ones, then the rest from the largest down */
+	size_t large;
+};
+
+/* A service is large if it has half of its owner's largest, and that owner half of the largest. */
+static struct holders list_holders(struct store *store, struct arena *arena)
 {
 	AUTO_SQL struct sql *row = store_query(
-		store, "SELECT s.owner, sum(b.stored_bytes + 256 * (1 +"
-		       " (SELECT count(*) FROM process WHERE build = b.id))) AS size" OWNED_BUILDS
-		       " GROUP BY s.owner ORDER BY size DESC");
-	int64_t largest = 0;
+		store, "SELECT id, 2 * size >= owners_largest AND 2 * owned >= max(owned) OVER ()"
+		       " FROM (SELECT id, size, max(size) OVER owner AS owners_largest,"
+		       "  sum(size) OVER owner AS owned"
+		       "  FROM (SELECT s.id, s.owner, sum(b.stored_bytes) AS size" OWNED_BUILDS
+		       "   GROUP BY s.id) WINDOW owner AS (PARTITION BY owner))"
+		       " ORDER BY 2 DESC, owned DESC, size DESC");
+	struct holders holders = { 0 };
+	int64_t service;
+	bool is_large;
 
-	while (sql_next(row)) {
-		int64_t size = sql_integer(row, 1);
-
-		text_list_add(owners, sql_text(row, 0));
-		if (!largest)
-			largest = size;
-		if (size >= largest / 2)
-			*count_large = owners->count;
+	while (sql_read(row, &service, &is_large)) {
+		LIST_ADD(arena, holders.services, service);
+		holders.large += is_large;
 	}
+	return holders;
 }
 
-static bool prune_owners(struct store *store, char *const *owners, size_t count)
+static bool prune_services(struct store *store, const int64_t *services, size_t count)
 {
 	for (size_t rule = 0; rule < ARRAY_LENGTH(size_rules); rule++) {
 		for (size_t i = 0; i < count; i++) {
-			if (apply_rule(store, &size_rules[rule], SQL_VALUE(owners[i])))
-				return true;
+			if (!has_victim(store, &size_rules[rule], services[i]))
+				continue;
+			/* First, as the service goes with its last build. */
+			store_limit_hit(store, LIMIT_PRUNED, services[i], 1);
+			return apply_rule(store, &size_rules[rule], SQL_VALUE(services[i]));
 		}
 	}
 	return false;
 }
 
-static bool prune_by_size(struct store *store)
+/*
+ * The large services have nothing left but the final code of processes that run. They stop
+ * recording, and the others lose only what no longer fits.
+ */
+static bool prune_the_rest(struct store *store, const struct holders *holders, int64_t percent)
 {
-	AUTO_TEXT_LIST struct text_list owners = { 0 };
-	size_t large = 0;
+	for (size_t i = 0; percent >= START_PERCENT && i < holders->large; i++)
+		map_ensure_id(&store->pruning.stopped, holders->services.items[i], 0, NULL);
+	if (percent < FULL_PERCENT)
+		return false;
+	for (size_t i = holders->large; i < holders->services.count; i++) {
+		if (prune_services(store, &holders->services.items[i], 1))
+			return true;
+	}
+	store->pruning.stops_all = holders->services.count > 0;
+	return false;
+}
 
+static bool prune_by_size(struct store *store, int64_t max_size)
+{
+	struct pruning *pruning = &store->pruning;
+	int64_t percent = max_size ? meter_used_bytes(store) * 100 / max_size : 0;
+
+	map_free(&pruning->stopped);
+	pruning->stops_all = false;
+	pruning->oversize = percent >= (pruning->oversize ? STOP_PERCENT : START_PERCENT);
+	if (!pruning->oversize)
+		return false;
 	/* Processes that were never recorded have no owner, and no history to lose. */
 	if (store_run(store, "DELETE FROM process WHERE id IN (SELECT id FROM process"
 			     " WHERE build IS NULL AND +state = 'exited' LIMIT 1000)") > 0)
 		return true;
-	list_owners(store, &owners, &large);
-	return owners.count > 0 &&
-	       (prune_owners(store, owners.items, large) ||
-		prune_owners(store, owners.items + large, owners.count - large));
-}
 
-static int64_t used_bytes(struct store *store)
-{
-	return (store_select(store, "PRAGMA page_count") -
-		store_select(store, "PRAGMA freelist_count")) *
-	       store_select(store, "PRAGMA page_size");
-}
+	AUTO_ARENA struct arena arena = { 0 };
+	struct holders holders = list_holders(store, &arena);
 
-static bool is_oversize(struct store *store, int64_t max_size)
-{
-	int64_t percent = store->pruning.oversize ? STOP_PERCENT : START_PERCENT;
-
-	store->pruning.oversize = max_size && used_bytes(store) > max_size / 100 * percent;
-	return store->pruning.oversize;
+	return prune_services(store, holders.services.items, holders.large) ||
+	       prune_the_rest(store, &holders, percent);
 }
 
 /* A sweep reads most of the database, so it waits until it has enough to gain. */
@@ -269,14 +316,13 @@ bool store_retention_step(struct store *store, const struct retention *limits, i
 {
 	struct pruning *pruning = &store->pruning;
 
-	store_write_queues(store);
+	meter_settle(store);
 	pruning->choice_bytes = limits->max_size / 100;
 
 	bool more = continue_process(store) || removal_continue(store) ||
 		    history_step(store, limits->max_size, now) ||
 		    prune_by_age(store, limits->max_age, now) || continue_sweep(store) ||
-		    (is_oversize(store, limits->max_size) && prune_by_size(store)) ||
-		    give_space_back(store);
+		    prune_by_size(store, limits->max_size) || give_space_back(store);
 
 	if (more && !store->failure)
 		return true;
@@ -285,7 +331,12 @@ bool store_retention_step(struct store *store, const struct retention *limits, i
 	int64_t interval = CHECK_INTERVAL;
 	if (limits->max_age && limits->max_age / 2 < interval)
 		interval = limits->max_age / 2 + SECOND / 2;
+	if (pruning->stops_all || map_count(&pruning->stopped) > 0)
+		interval = CHECK_INTERVAL_WHEN_FULL;
 	pruning->next_check = clock_monotonic() + interval;
-	pruning->written_limit = limits->max_size ? store->written + limits->max_size / 100 : 0;
+	pruning->check_above = 0;
+	if (limits->max_size)
+		pruning->check_above = MAX(meter_used_bytes(store) + limits->max_size / 100,
+					   limits->max_size / 100 * START_PERCENT);
 	return false;
 }

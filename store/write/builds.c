@@ -9,7 +9,6 @@
 
 #define BUILD_LABELS_MAX 100
 #define COMPARED_BUILDS_MAX 20
-#define ASSEMBLY_ROW_BYTES 64
 
 static struct span content_of(const struct build_assembly *assembly)
 {
@@ -146,11 +145,10 @@ static int64_t insert_build(struct store *store, int64_t service,
 	return store_insert(
 		store,
 		"INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
-		" last_started, stored_bytes, rewritten, denied, unidentified)"
-		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?, ?)",
+		" last_started, rewritten, denied, unidentified)"
+		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?)",
 		service, is_taken ? build->content_hash : build->hash, build->label,
-		process->runtime, time, process->started,
-		(int64_t)build->assemblies.count * ASSEMBLY_ROW_BYTES, is_taken, build->denied,
+		process->runtime, time, process->started, is_taken, build->denied,
 		build->is_unidentified);
 }
 

@@ -49,14 +49,13 @@ struct compilation_writer *compilation_writer_new(struct store *store,
 {
 	struct compilation_writer *writer = xcalloc(1, sizeof(*writer));
 	AUTO_SQL struct sql *row = store_query(
-		store, "SELECT mode, compilations, stored_bytes FROM process WHERE id = ?",
-		ids->process);
+		store, "SELECT mode, compilations FROM process WHERE id = ?", ids->process);
 	const char *stored_mode = NULL;
 
 	writer->store = store;
 	writer->ids = *ids;
 	writer->final = (struct final_tracker){ .store = store, .ids = *ids, .mode = MODE_TIERED };
-	sql_read(row, &stored_mode, &writer->totals.compilations, &writer->totals.bytes);
+	sql_read(row, &stored_mode, &writer->totals.compilations);
 	for (size_t mode = 0; mode_names[mode]; mode++) {
 		if (text_equal(stored_mode, mode_names[mode])) {
 			writer->final.mode = mode;
@@ -209,12 +208,6 @@ struct added_compilation compilation_writer_add(struct compilation_writer *write
 	return added;
 }
 
-void compilation_writer_charge(struct compilation_writer *writer, int64_t bytes)
-{
-	writer->added.bytes += bytes;
-	writer->totals.bytes += bytes;
-}
-
 static void flush_compilation_count(struct compilation_writer *writer,
 				    const struct compilation_count *counter)
 {
@@ -251,22 +244,18 @@ void compilation_writer_flush(struct compilation_writer *writer)
 	const struct process_totals *added = &writer->added;
 
 	site_counts_write(&writer->final.sites);
-	if (!added->compilations && !added->bytes)
+	if (!added->compilations)
 		return;
 	MAP_FOREACH (struct compilation_count, counter, &writer->compilation_counts)
 		flush_compilation_count(writer, counter);
 	MAP_FOREACH (struct decision_count, counter, &writer->decision_counts)
 		flush_decision_count(writer, counter);
-	store_run(writer->store,
-		  "UPDATE process SET compilations = compilations + ?,"
-		  " stored_bytes = stored_bytes + ? WHERE id = ?",
-		  added->compilations, added->bytes, writer->ids.process);
+	store_run(writer->store, "UPDATE process SET compilations = compilations + ? WHERE id = ?",
+		  added->compilations, writer->ids.process);
 	store_run(writer->store,
 		  "UPDATE build SET compilations = compilations + ?, inlined = inlined + ?,"
-		  " refused = refused + ?, stored_bytes = stored_bytes + ?,"
-		  " revision = revision + 1 WHERE id = ?",
-		  added->compilations, writer->inlined, writer->refused, added->bytes,
-		  writer->ids.build);
+		  " refused = refused + ?, revision = revision + 1 WHERE id = ?",
+		  added->compilations, writer->inlined, writer->refused, writer->ids.build);
 
 	map_free(&writer->compilation_counts);
 	map_free(&writer->decision_counts);

@@ -4,9 +4,6 @@
 #include "store/write/processes.h"
 #include "store/write/trees.h"
 
-/* What store_written counts for a compilation whose tree is known. */
-#define COMPILATION_BYTES 43
-
 /* Names a tree that was stored earlier by this program. Retention may have removed it since. */
 struct known_tree {
 	int64_t id;
@@ -34,7 +31,6 @@ struct added_compilation {
 
 struct process_totals {
 	int64_t compilations;
-	int64_t bytes;
 };
 
 struct compilation_writer;
@@ -48,8 +44,6 @@ void compilation_writer_free(struct compilation_writer *writer);
 void compilation_writer_see_mode(struct compilation_writer *writer, enum process_mode mode);
 struct added_compilation compilation_writer_add(struct compilation_writer *writer,
 						const struct compilation_record *compilation);
-/* Counts bytes, by store_written, against the process and its build. */
-void compilation_writer_charge(struct compilation_writer *writer, int64_t bytes);
 /* Writes the counters. Call it before each commit. */
 void compilation_writer_flush(struct compilation_writer *writer);
 

@@ -6,15 +6,12 @@
 #include "store/retention/history.h"
 #include "store/tree_index.h"
 #include "store/write/code_cache.h"
+#include "store/write/processes.h"
 #include "store/write/sweep.h"
 
 #include <pthread.h>
 
 #define WRITER_BUSY_MS 2000
-
-/* For store_written: a row's cell with its share of the indexes, and a typical number. */
-#define ROW_OVERHEAD 16
-#define INTEGER_SIZE 3
 
 struct pruning {
 	int64_t next_check;    /* by clock_monotonic */
@@ -25,7 +22,21 @@ struct pruning {
 	int64_t choice_bytes;  /* about how much to choose at once */
 	int64_t removed;       /* trees and bodies, since the last sweep */
 	int64_t rows_at_sweep; /* how many of them there were then */
-	int64_t written_limit; /* store_written at which to check early; 0 for never */
+	int64_t check_above;   /* the size at which to check early; 0 for never */
+	struct map stopped;    /* the ids of the services that there is no room for */
+	bool stops_all;
+};
+
+struct meter {
+	struct process_ids payer;
+	int64_t process_bytes;
+
+	int64_t used; /* these three are as of the last reading */
+	int64_t rows_changed;
+	unsigned calls;
+
+	struct process_ids drawn; /* to pay for the queues */
+	uint64_t rows_in_draw;
 };
 
 struct store {
@@ -42,7 +53,7 @@ struct store {
 	bool failure_logged;
 	bool corrupt;
 	uint64_t generation;
-	int64_t written;
+	struct meter meter;
 
 	struct tree_index_queue tree_index;
 	struct compilation_block compilations; /* see compilation_queue.h */

@@ -84,6 +84,7 @@ void store_close(struct store *store)
 	/* Last: closing any descriptor of the file drops this process's SQLite locks on it. */
 	close_fd(&store->lock_fd);
 	sweep_free(store->sweep);
+	map_free(&store->pruning.stopped);
 	free(store->tree_index.entries);
 	pthread_mutex_destroy(&store->health_lock);
 	free(store->path);

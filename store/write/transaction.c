@@ -4,6 +4,7 @@
 #include "store/database.h"
 #include "store/write/compilation_queue.h"
 #include "store/write/internal.h"
+#include "store/write/meter.h"
 
 #include "common/system.h"
 #include <stdio.h>
@@ -24,20 +25,10 @@ struct sql_connection *store_connection(struct store *store)
 	return &store->sql;
 }
 
-static int64_t stored_size(const struct sql_value *value)
-{
-	if (value->type == SQLITE_TEXT)
-		return (int64_t)strlen(value->bytes);
-	return value->type == SQLITE_BLOB ? value->number : INTEGER_SIZE;
-}
-
 int64_t store_insert_with(struct store *store, const char *text, struct sql_values values)
 {
 	if (sql_run(&store->sql, text, values) == 0)
 		return 0;
-	store->written += ROW_OVERHEAD;
-	for (size_t i = 0; i < values.count; i++)
-		store->written += stored_size(&values.items[i]);
 	return sqlite3_last_insert_rowid(store->sql.db);
 }
 
@@ -48,9 +39,9 @@ int64_t store_find_or_insert(struct store *store, const char *find, const char *
 		       ?: store_insert_with(store, insert, values);
 }
 
-int64_t store_written(const struct store *store)
+int64_t store_rows_changed(const struct store *store)
 {
-	return store->written;
+	return sqlite3_total_changes64(store->sql.db);
 }
 
 void store_drop_caches(struct store *store)
@@ -119,6 +110,7 @@ bool store_begin(struct store *store)
 	store->transaction_start = now;
 	store->sql.halted = false;
 	store_run(store, "BEGIN IMMEDIATE");
+	meter_start(store);
 	if (store->failure) {
 		store->transaction_start = 0;
 		note_failure(store);
@@ -149,7 +141,7 @@ int store_commit(struct store *store, struct error *error)
 {
 	if (!store->transaction_start)
 		return 0;
-	store_write_queues(store);
+	meter_settle(store);
 	store_run(store, "COMMIT");
 	store->sql.halted = true;
 	arena_reset(&store->sql.arena);

@@ -11,7 +11,7 @@
 #define store_query(store, ...) sql_query(store_connection(store), __VA_ARGS__)
 #define store_select(store, ...) sql_select_number(store_connection(store), __VA_ARGS__)
 #define store_run(store, text, ...) sql_run(store_connection(store), text, SQL_VALUES(__VA_ARGS__))
-/* For one new row, whose size it adds to store_written. Returns its row id, if it has one. */
+/* For one new row. Returns its row id, if it has one. */
 #define store_insert(store, text, ...) store_insert_with(store, text, SQL_VALUES(__VA_ARGS__))
 
 struct sql_connection *store_connection(struct store *store);
@@ -34,8 +34,8 @@ void store_retry_now(struct store *store);
 
 /* Changes whenever row ids kept in memory may no longer hold. Never 0. */
 uint64_t store_generation(const struct store *store);
-/* A running estimate of the bytes inserted. */
-int64_t store_written(const struct store *store);
+/* Grows with each row that is written. */
+int64_t store_rows_changed(const struct store *store);
 
 /* For store_get_health. */
 void store_count_loss(struct store *store, uint64_t events);

@@ -3,10 +3,6 @@
 #include "store/block_rows.h"
 #include "store/write/internal.h"
 
-/* For store_written: the row's numbers and its entries in the indexes. */
-#define TREE_BYTES 40
-#define INDEX_BYTES_PER_NODE 3
-
 int64_t store_tree(struct store *store, const struct tree_record *tree, bool *is_new)
 {
 	AUTO_TREE_ROW struct tree_row row = tree_row_of(tree);
@@ -17,8 +13,6 @@ int64_t store_tree(struct store *store, const struct tree_record *tree, bool *is
 		return id;
 	id = tree_row_insert(&store->sql, 0, &row);
 	tree_index_add(&store->sql, &store->tree_index, id, tree);
-	store->written += (int64_t)(TREE_BYTES + row.nodes.bits.size + row.tail_calls.size +
-				    INDEX_BYTES_PER_NODE * tree->node_count);
 	return id;
 }
 

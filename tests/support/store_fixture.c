@@ -4,6 +4,7 @@
 #include "store/write/calls.h"
 #include "store/write/code.h"
 #include "store/write/listings.h"
+#include "store/write/meter.h"
 
 #include "store/open_reader.h"
 #include <inttypes.h>
@@ -99,6 +100,7 @@ struct fixture_process fixture_start(struct store_fixture *fixture, const char *
 	store_first_attach(fixture->store, &process.ids, &record,
 			   &(struct build_record){ .hash = hash, .assemblies = { &assembly, 1 } },
 			   time);
+	meter_adopt(fixture->store, &process.ids);
 	process.writer = compilation_writer_new(fixture->store, &process.ids);
 	add_code(&process, hash);
 	return process;
@@ -109,7 +111,6 @@ void fixture_compile(struct fixture_process *process, uint64_t handle, enum tier
 {
 	struct store *store = process->store;
 	AUTO_FREE char *name = xasprintf("Dynamic%" PRId64, process->ids.build);
-	int64_t written = store_written(store);
 	int64_t root = process->bodies[handle % FIXTURE_METHODS];
 	struct node_record nodes[FIXTURE_CALLS];
 	const struct tail_call_record tail_call = {
@@ -136,7 +137,6 @@ void fixture_compile(struct fixture_process *process, uint64_t handle, enum tier
 		.handle = handle,
 	};
 	compilation_writer_add(process->writer, &record);
-	compilation_writer_charge(process->writer, store_written(store) - written);
 }
 
 void fixture_end(struct fixture_process *process, enum process_state state)

@@ -3,11 +3,11 @@
 
 #define NOW (1000 * DAY)
 
-static void run(struct store_fixture *fixture, const char *owner, int build, int64_t age,
-		unsigned compilations, enum process_state state)
+static void run_service(struct store_fixture *fixture, const char *owner, const char *service,
+			int build, int64_t age, unsigned compilations, enum process_state state)
 {
 	static const char *const verdicts[] = { NULL, "too deep", "virtual" };
-	struct fixture_process process = fixture_start(fixture, owner, "shop", build, NOW - age);
+	struct fixture_process process = fixture_start(fixture, owner, service, build, NOW - age);
 	const char *reasons[FIXTURE_CALLS];
 	unsigned seed = (unsigned)fixture->next_pid;
 
@@ -18,6 +18,12 @@ static void run(struct store_fixture *fixture, const char *owner, int build, int
 		fixture_compile(&process, handle, TIER_1, reasons, FIXTURE_CALLS);
 	}
 	fixture_end(&process, state);
+}
+
+static void run(struct store_fixture *fixture, const char *owner, int build, int64_t age,
+		unsigned compilations, enum process_state state)
+{
+	run_service(fixture, owner, "shop", build, age, compilations, state);
 }
 
 static bool step(struct store_fixture *fixture, struct retention limits)
@@ -113,6 +119,45 @@ static void old_builds_of_a_like_owner_go_before_anyones_latest(void **state)
 	assert_builds(fixture, "a-shop-1 a-shop-2 b-shop-2 b-shop-3");
 }
 
+static void an_owners_largest_service_goes_before_its_older_ones(void **state)
+{
+	struct store_fixture *fixture = *state;
+
+	for (int build = 1; build <= 3; build++)
+		run_service(fixture, "a", "quiet", build, (50 - build) * DAY, 20, PROCESS_EXITED);
+	run_service(fixture, "a", "noisy", 1, DAY, 4000, PROCESS_EXITED);
+	prune(fixture, (struct retention){ .max_size = size_of(fixture) * 70 / 100 });
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM compilation"), 60);
+	assert_true(fixture_number(fixture, "SELECT group_concat(service) = 'noisy' FROM limit_hit"
+					    " WHERE service != ''"));
+}
+
+static bool has_room(const struct store_fixture *fixture, const char *owner)
+{
+	return store_has_room_for(
+		fixture->store,
+		fixture_number(fixture, "SELECT id FROM service WHERE owner = '%s'", owner));
+}
+
+static void a_running_service_that_fills_the_file_stops_before_others_lose(void **state)
+{
+	struct store_fixture *fixture = *state;
+
+	run(fixture, "small", 1, 50 * DAY, 20, PROCESS_EXITED);
+	run(fixture, "large", 1, DAY, 4000, PROCESS_ATTACHED);
+	for (int i = 0; i < 20 && has_room(fixture, "large"); i++)
+		prune(fixture, (struct retention){ .max_size = size_of(fixture) * 102 / 100 });
+	assert_false(has_room(fixture, "large"));
+	assert_true(has_room(fixture, "small"));
+	assert_int_equal(fixture_number(fixture, "SELECT count(*) FROM compilation"), 20);
+
+	prune(fixture, (struct retention){ .max_size = size_of(fixture) / 2 });
+	assert_builds(fixture, "large-shop-1");
+	assert_false(store_has_room_for(fixture->store, INT32_MAX));
+	prune(fixture, (struct retention){ .max_size = size_of(fixture) * 2 });
+	assert_true(has_room(fixture, "large"));
+}
+
 static void everything_that_can_go_goes(void **state)
 {
 	static const char *const tables[] = {
@@ -197,6 +242,8 @@ int main(void)
 		STORE_TEST(age_removes_old_processes_and_keeps_two_builds),
 		STORE_TEST(size_takes_from_the_largest_owner_and_gives_space_back),
 		STORE_TEST(old_builds_of_a_like_owner_go_before_anyones_latest),
+		STORE_TEST(an_owners_largest_service_goes_before_its_older_ones),
+		STORE_TEST(a_running_service_that_fills_the_file_stops_before_others_lose),
 		STORE_TEST(everything_that_can_go_goes),
 		STORE_TEST(a_live_process_is_trimmed_last_and_says_so),
 		STORE_TEST(recording_goes_on_between_the_steps),
