@@ -1,18 +1,25 @@
 #include "daemon/worker/backlog.h"
 
 #include "common/clock.h"
+#include "common/compress.h"
 #include "common/map.h"
 #include "common/system.h"
 
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 /* Beyond these, events wait in the process's own buffer. Every lane may hold a little. */
 #define BACKLOG_BYTES_MAX (32 << 20)
 #define LANE_BYTES_MAX (16 << 20)
 #define LANE_BYTES_ASSURED (128 << 10)
+/* Events repeat their names, and shrink to a thirtieth. Below this, that is not worth the time. */
+#define PLAIN_BYTES_MAX (4 << 20)
+#define PACKED_MESSAGE_MIN (4 << 10)
 
 struct entry {
 	struct message message;
+	size_t cost; /* as it came */
+	bool is_packed;
 	int64_t added;
 	STAILQ_ENTRY(entry) link;
 };
@@ -31,6 +38,7 @@ struct backlog {
 	struct map held;	   /* the ids of lanes, which need not exist */
 	STAILQ_HEAD(, lane) turns; /* the lanes that are not held */
 	size_t bytes;
+	atomic_size_t plain_bytes; /* of those, what is not packed */
 	bool closed;
 	bool has_released; /* since the last backlog_await */
 };
@@ -45,26 +53,41 @@ struct backlog *backlog_new(void)
 	return backlog;
 }
 
-static size_t cost_of(const struct entry *entry)
+static void pack(struct buffer *payload)
 {
-	return sizeof(*entry) + entry->message.payload.capacity;
+	AUTO_BUFFER struct buffer packed = { 0 };
+
+	compress_zstd(buffer_span(payload), &packed);
+	buffer_free(payload);
+	*payload = (struct buffer){ .data = xmemdup(packed.data, packed.size + 1),
+				    .size = packed.size,
+				    .capacity = packed.size + 1 };
 }
 
-static void take_next(struct backlog *backlog, struct message *message)
+static void unpack(struct buffer *payload)
+{
+	AUTO_BUFFER struct buffer packed = *payload;
+
+	*payload = (struct buffer){ 0 };
+	if (decompress_zstd(buffer_span(&packed), SIZE_MAX, payload) < 0)
+		abort();
+}
+
+static struct entry *take_next(struct backlog *backlog)
 {
 	struct lane *lane = STAILQ_FIRST(&backlog->turns);
 	struct entry *entry = STAILQ_FIRST(&lane->entries);
 
 	STAILQ_REMOVE_HEAD(&backlog->turns, turn);
 	STAILQ_REMOVE_HEAD(&lane->entries, link);
-	lane->bytes -= cost_of(entry);
-	backlog->bytes -= cost_of(entry);
+	lane->bytes -= entry->cost;
+	backlog->bytes -= entry->cost;
+	backlog->plain_bytes -= entry->is_packed ? 0 : entry->cost;
 	if (STAILQ_EMPTY(&lane->entries))
 		map_remove(&backlog->lanes, lane);
 	else
 		STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
-	*message = entry->message;
-	free(entry);
+	return entry;
 }
 
 void backlog_free(struct backlog *backlog)
@@ -72,9 +95,9 @@ void backlog_free(struct backlog *backlog)
 	if (!backlog)
 		return;
 	while (!STAILQ_EMPTY(&backlog->turns)) {
-		AUTO_MESSAGE struct message message;
+		AUTO_FREE struct entry *entry = take_next(backlog);
 
-		take_next(backlog, &message);
+		message_free(&entry->message);
 	}
 	pthread_cond_destroy(&backlog->changed);
 	pthread_mutex_destroy(&backlog->lock);
@@ -87,7 +110,14 @@ void backlog_add(struct backlog *backlog, struct message *message)
 	bool is_new;
 
 	*entry = (struct entry){ .message = *message, .added = clock_monotonic() };
+	entry->cost = sizeof(*entry) + message->payload.capacity;
+	entry->is_packed = backlog->plain_bytes > PLAIN_BYTES_MAX &&
+			   message->payload.size >= PACKED_MESSAGE_MIN;
 	*message = (struct message){ 0 };
+	if (entry->is_packed)
+		pack(&entry->message.payload);
+	else
+		backlog->plain_bytes += entry->cost;
 
 	HOLD_LOCK(&backlog->lock);
 	struct lane *lane =
@@ -98,8 +128,8 @@ void backlog_add(struct backlog *backlog, struct message *message)
 			STAILQ_INSERT_TAIL(&backlog->turns, lane, turn);
 	}
 	STAILQ_INSERT_TAIL(&lane->entries, entry, link);
-	lane->bytes += cost_of(entry);
-	backlog->bytes += cost_of(entry);
+	lane->bytes += entry->cost;
+	backlog->bytes += entry->cost;
 	pthread_cond_signal(&backlog->changed);
 }
 
@@ -125,12 +155,25 @@ static bool is_finished(const struct backlog *backlog)
 	return backlog->closed && STAILQ_EMPTY(&backlog->turns) && map_count(&backlog->held) == 0;
 }
 
-int backlog_take(struct backlog *backlog, struct message *message)
+static int take_entry(struct backlog *backlog, struct entry **entry)
 {
 	HOLD_LOCK(&backlog->lock);
 	if (STAILQ_EMPTY(&backlog->turns))
 		return is_finished(backlog) ? -EPIPE : -EAGAIN;
-	take_next(backlog, message);
+	*entry = take_next(backlog);
+	return 0;
+}
+
+int backlog_take(struct backlog *backlog, struct message *message)
+{
+	AUTO_FREE struct entry *entry = NULL;
+	int result = take_entry(backlog, &entry);
+
+	if (result < 0)
+		return result;
+	*message = entry->message;
+	if (entry->is_packed)
+		unpack(&message->payload);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /*
  * Messages on their way from the draining thread to the recording one. Each target has a lane that
- * keeps its order, and the lanes take turns, so a noisy process delays no other.
+ * keeps its order, and the lanes take turns, so a noisy process delays no other. When much waits,
+ * it is kept compressed; limits and sizes are those of the messages as they came.
  */
 #pragma once
 

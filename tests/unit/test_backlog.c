@@ -60,10 +60,42 @@ static void test_noisy_lanes_leave_room_for_a_quiet_one(void **state)
 	backlog_free(backlog);
 }
 
+static void fill_chunk(struct buffer *payload, uint32_t number)
+{
+	while (payload->size < CHUNK)
+		buffer_printf(payload, "event %zu of chunk %u;", payload->size % 7, number);
+}
+
+static void test_a_long_backlog_gives_back_the_same_bytes(void **state)
+{
+	struct backlog *backlog = backlog_new();
+	uint32_t count = 0;
+
+	(void)state;
+	for (; backlog_has_room(backlog, 1); count++) {
+		struct message message = { .id = 1 };
+
+		fill_chunk(&message.payload, count);
+		backlog_add(backlog, &message);
+	}
+	assert_true(count * CHUNK > 8 << 20);
+	for (uint32_t number = 0; number < count; number++) {
+		AUTO_MESSAGE struct message message = { 0 };
+		AUTO_BUFFER struct buffer expected = { 0 };
+
+		fill_chunk(&expected, number);
+		assert_int_equal(backlog_take(backlog, &message), 0);
+		assert_true(span_equal(buffer_span(&message.payload), buffer_span(&expected)));
+	}
+	assert_int_equal(backlog_measure(backlog).bytes, 0);
+	backlog_free(backlog);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_lanes_take_turns_in_order),
+		cmocka_unit_test(test_a_long_backlog_gives_back_the_same_bytes),
 		cmocka_unit_test(test_noisy_lanes_leave_room_for_a_quiet_one),
 	};
 
