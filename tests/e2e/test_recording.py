@@ -1,5 +1,6 @@
 """What the recorder makes of a process: its build, own code, source, mode and coverage."""
 import os
+import re
 import shutil
 import sqlite3
 
@@ -142,7 +143,29 @@ def test_a_call_site_is_the_same_whether_or_not_its_target_was_loaded(lab):
         }"""})
     imported(lab, program)
     assert select(lab.db, "SELECT assembly FROM call_at JOIN method_name m ON m.id = target"
-                  " WHERE il_offset = 1 AND name LIKE 'System.Linq.Enumerable.Sum%'") == [("System.Linq",)]
+                  " WHERE il_offset = 1 AND name LIKE 'System.Linq.Enumerable.Sum%'"
+                  ) == [("System.Linq",)]
+
+
+@pytest.mark.slow
+def test_methods_that_share_a_huge_body_are_not_all_read(lab):
+    steps = "".join(f"x = x * 1234567890123 + {number};" for number in range(4000))
+    copies = "".join(f"static long Copy{number}(long x) => x;" for number in range(500))
+    source = f"""static class Program {{
+        static void Main() {{ }} static long Huge(long x) {{ {steps} return x; }} {copies} }}"""
+    program = dotnet.build("Shared", {"Main.cs": source}, pdb=None).copy_to(lab.folder / "shared")
+    # These MethodDef rows have 14 bytes: the body's address, and then "private static".
+    image = bytearray(program.dll.read_bytes())
+    rows = re.search(rb"(.{4}\0\0\x91\0.{6}){502}", image, re.DOTALL)
+    _main, huge, *others = range(rows.start(), rows.end(), 14)
+    for row in others:
+        image[row:row + 4] = image[huge:huge + 4]
+    program.dll.write_bytes(image)
+
+    imported(lab, program)
+    [(total, largest)] = select(lab.db, "SELECT sum(il_size), max(il_size) FROM body"
+                                " WHERE flags & 1")
+    assert 16 << 20 < total <= (16 << 20) + largest < 500 * largest
 
 
 def test_the_views_agree_with_the_api(lab):
