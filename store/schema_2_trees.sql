@@ -94,3 +94,11 @@ INSERT INTO last_compilation
 VALUES (ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'compilation'), 0));
 DROP INDEX compilation_by_process;
 DROP INDEX compilation_by_tree;
+
+-- Tells a reader when what it remembers of the methods' names no longer holds.
+CREATE TABLE deleted_methods (count INTEGER NOT NULL) STRICT;
+INSERT INTO deleted_methods VALUES (0);
+CREATE TRIGGER count_deleted_method AFTER DELETE ON method
+BEGIN
+	UPDATE deleted_methods SET count = count + 1;
+END;

@@ -12,6 +12,7 @@
 struct search {
 	struct reader *reader;
 	struct search_scope scope;
+	const char *typed;
 	const struct method_pattern *pattern;
 	int rank; /* of the methods found so far */
 	struct ids found;
@@ -19,13 +20,8 @@ struct search {
 
 static struct method_set set_of(struct ids ids)
 {
-	struct method_set set = { .ids = ids.items };
-
-	LIST_SORT(ids, compare_ids);
-	LIST_FOREACH (id, ids)
-		if (set.count == 0 || set.ids[set.count - 1] != *id)
-			set.ids[set.count++] = *id;
-	return set;
+	ids_sort_unique(&ids);
+	return (struct method_set){ ids.items, ids.count };
 }
 
 static const char *kept_text(struct search *search, struct slice text)
@@ -55,17 +51,21 @@ static struct named_method name_of(const struct stored_method *method)
 				      .part = method->part };
 }
 
-static void rank_method(void *context, const struct stored_method *method)
+static int rank_method(const void *pattern, const struct stored_method *method)
 {
-	struct search *search = context;
 	struct named_method named = name_of(method);
 
-	consider(search, method->id, method_pattern_rank(search->pattern, &named));
+	return method_pattern_rank(pattern, &named);
 }
 
+/* The best come first, which spares asking whether the others are in the scope. */
 static void rank_methods(struct search *search, enum search_kind kind, const char *text)
 {
-	search_methods(search->reader, kind, text, rank_method, search);
+	const struct method_ranking ranking = { search->typed, rank_method, search->pattern };
+	struct ranked_methods matches = rank_found_methods(search->reader, kind, text, &ranking);
+
+	LIST_FOREACH (match, matches)
+		consider(search, match->id, match->rank);
 }
 
 /* Needs no parsing, so that even the oddest name that we print is accepted back. */
@@ -223,7 +223,7 @@ static void find_parsed(struct search *search, const struct method_argument *nam
 
 int naming_find(struct reader *reader, const struct method_argument *name, struct method_set *found)
 {
-	struct search search = { .reader = reader, .scope = name->scope };
+	struct search search = { .reader = reader, .scope = name->scope, .typed = name->text };
 
 	find_printed(&search, name->text);
 	if (search.found.count == 0)

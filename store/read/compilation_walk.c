@@ -5,8 +5,10 @@
 
 #define FIRST_BATCH_BLOCKS 16
 /* Looking into a block takes about as long as finding the trees of this many methods. */
-#define METHODS_PER_BLOCK 32
-/* And as finding the blocks of this many trees. */
+#define METHODS_PER_BLOCK 128
+/* A filter on own code needs no look at the nodes of most trees, so fewer bodies pay. */
+#define OWN_BODIES_PER_BLOCK 32
+/* Reading a block takes about as long as finding the blocks of this many trees. */
 #define TREES_PER_BLOCK 2
 
 #define FILTERED_PROCESSES                                                                         \
@@ -82,7 +84,7 @@ static void try_methods(struct walk *walk, struct body_set *set, unsigned roles)
 
 static void try_own_bodies(struct walk *walk)
 {
-	size_t most = walk->scan.limit * METHODS_PER_BLOCK;
+	size_t most = walk->scan.limit * OWN_BODIES_PER_BLOCK;
 	AUTO_SQL struct sql *rows = scan_query(
 		&walk->scan, "SELECT id FROM body WHERE module IN " OWN_MODULES " LIMIT :most",
 		most + 1);

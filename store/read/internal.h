@@ -3,6 +3,7 @@
 
 #include "store/deploy_rule.h"
 #include "store/flags.h"
+#include "store/read/match_memo.h"
 #include "store/read/name_sketch.h"
 #include "store/read/reader.h"
 #include "store/sql.h"
@@ -43,7 +44,11 @@ struct reader {
 	const struct stored_body **recent_bodies; /* by the low bits of the id; may be NULL */
 	size_t calls_read;
 	bool writer_is_failing;
+
+	/* These outlast a read. */
 	struct name_sketch names;
+	struct match_memo matches;
+	int64_t deleted_methods; /* when those two were last used */
 };
 
 /* The macros of store/sql.h, on the reader's connection. */

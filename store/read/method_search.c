@@ -14,55 +14,144 @@
 	" FROM method m CROSS JOIN method g ON m.id = ?1 AND g.name = m.name COLLATE NOCASE"       \
 	" AND g.type = m.type AND g.name = m.name AND g.signature = m.signature"
 
-static void visit_methods(struct sql *rows,
-			  void (*visit)(void *context, const struct stored_method *method),
-			  void *context)
+/* Ranking fewer methods than this costs too little to be worth remembering. */
+#define COSTLY_METHODS 200
+/* Most calls repeat a target, and this many are kept at hand to see that. */
+#define RECENT_TARGETS 32768
+
+struct method_visitor {
+	void (*visit)(void *context, const struct stored_method *method);
+	void *context;
+};
+
+static void visit_methods(struct reader *reader, const char *statement, const char *text,
+			  struct id_range range, const struct method_visitor *visitor)
 {
+	AUTO_SQL struct sql *rows = reader_query(reader, statement, text, range.first, range.last);
 	struct stored_method method;
 
 	while (sql_peek(rows, &method.id, &method.assembly, &method.type, &method.name,
 			&method.signature, &method.part))
-		visit(context, &method);
+		visitor->visit(visitor->context, &method);
 }
 
-static void search_within_names(struct reader *reader, const char *text,
-				void (*visit)(void *context, const struct stored_method *method),
-				void *context)
+#define IN_RANGE " WHERE m.id BETWEEN ?2 AND ?3"
+#define NAME_HOLDS_IT "(m.name LIKE ?1 OR m.part <> '' AND m.part LIKE ?1)"
+
+static void search_anywhere(struct reader *reader, const char *text, int64_t after,
+			    const struct method_visitor *visitor)
 {
-	static const char statement[] = SELECT_METHODS
-		" WHERE m.id BETWEEN ?2 AND ?3 AND (m.name LIKE ?1 OR m.part <> '' AND m.part LIKE ?1)"
-		" AND t.name NOT LIKE ?1";
-	struct id_ranges ranges = name_sketch_search(&reader->names, &reader->sql, text ?: "");
-	const char *pattern = text ? arena_printf(reader_arena(reader), "%%%s%%", text) : NULL;
+	const char *pattern = arena_printf(reader_arena(reader), "%%%s%%", text);
+	const struct id_range rest = { after + 1, INT64_MAX };
 
-	LIST_FOREACH (range, ranges) {
-		AUTO_SQL struct sql *rows =
-			reader_query(reader, statement, pattern, range->first, range->last);
-
-		visit_methods(rows, visit, context);
+	if (after > 0) {
+		visit_methods(reader,
+			      SELECT_METHODS IN_RANGE " AND (" NAME_HOLDS_IT " OR t.name LIKE ?1)",
+			      pattern, rest, visitor);
+		return;
 	}
+
+	struct id_ranges ranges = name_sketch_search(&reader->names, &reader->sql, text);
+
+	visit_methods(reader,
+		      SELECT_METHODS " WHERE m.type IN (SELECT id FROM type WHERE name LIKE ?1)",
+		      pattern, rest, visitor);
+	LIST_FOREACH (range, ranges)
+		visit_methods(reader,
+			      SELECT_METHODS IN_RANGE " AND " NAME_HOLDS_IT
+						      " AND t.name NOT LIKE ?1",
+			      pattern, *range, visitor);
+}
+
+/* Only the methods whose ids are above `after`. */
+static void search_after(struct reader *reader, enum search_kind search, const char *text,
+			 int64_t after, const struct method_visitor *visitor)
+{
+	static const char *const statements[] = {
+		[SEARCH_MEMBER] = SELECT_METHODS
+		" WHERE m.name COLLATE NOCASE IN (?1, 'get_' || ?1, 'set_' || ?1, 'add_' || ?1,"
+		" 'remove_' || ?1, '.' || ?1, '<' || ?1 || '>$') AND +m.id >= ?2",
+		[SEARCH_EXPLICIT] = SELECT_METHODS
+		" WHERE m.id IN (SELECT id FROM method"
+		"  WHERE instr(substr(name, 2), '.') AND +id >= ?2 AND name LIKE '%' || ?1)",
+		[SEARCH_SAMPLE] = SELECT_METHODS
+		" WHERE m.name = ?1 COLLATE NOCASE AND m.part = '' AND +m.id >= ?2 LIMIT 1000",
+	};
+
+	if (search != SEARCH_ANYWHERE)
+		visit_methods(reader, statements[search], text,
+			      (struct id_range){ after + 1, INT64_MAX }, visitor);
+	else if (text)
+		search_anywhere(reader, text, after, visitor);
 }
 
 void search_methods(struct reader *reader, enum search_kind search, const char *text,
 		    void (*visit)(void *context, const struct stored_method *method), void *context)
 {
-	static const char *const statements[] = {
-		[SEARCH_MEMBER] = SELECT_METHODS
-		" WHERE m.name COLLATE NOCASE IN (?1, 'get_' || ?1, 'set_' || ?1, 'add_' || ?1,"
-		" 'remove_' || ?1, '.' || ?1, '<' || ?1 || '>$')",
-		[SEARCH_EXPLICIT] = SELECT_METHODS
-		" WHERE m.id IN (SELECT id FROM method"
-		"  WHERE instr(substr(name, 2), '.') AND name LIKE '%' || ?1)",
-		[SEARCH_ANYWHERE] = SELECT_METHODS
-		" WHERE m.type IN (SELECT id FROM type WHERE name LIKE '%' || ?1 || '%')",
-		[SEARCH_SAMPLE] = SELECT_METHODS
-		" WHERE m.name = ?1 COLLATE NOCASE AND m.part = '' LIMIT 1000",
-	};
-	AUTO_SQL struct sql *rows = reader_query(reader, statements[search], text);
+	search_after(reader, search, text, 0, &(struct method_visitor){ visit, context });
+}
 
-	visit_methods(rows, visit, context);
-	if (search == SEARCH_ANYWHERE)
-		search_within_names(reader, text, visit, context);
+struct ranker {
+	const struct method_ranking *ranking;
+	struct arena *arena;
+	struct ranked_methods matches;
+	size_t visited;
+};
+
+static void rank_method(void *context, const struct stored_method *method)
+{
+	struct ranker *ranker = context;
+	int rank = ranker->ranking->rank(ranker->ranking->context, method);
+
+	ranker->visited++;
+	if (rank > 0)
+		LIST_ADD(ranker->arena, ranker->matches,
+			 (struct ranked_method){ method->id, rank });
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked_method *a = left;
+	const struct ranked_method *b = right;
+
+	return COMPARE(b->rank, a->rank) ?: COMPARE(a->id, b->id);
+}
+
+static void forget_deleted_methods(struct reader *reader)
+{
+	int64_t deleted = reader_select(reader, "SELECT count FROM deleted_methods");
+
+	if (deleted == reader->deleted_methods)
+		return;
+	reader->deleted_methods = deleted;
+	name_sketch_free(&reader->names);
+	match_memo_free(&reader->matches);
+}
+
+struct ranked_methods rank_found_methods(struct reader *reader, enum search_kind search,
+					 const char *text, const struct method_ranking *ranking)
+{
+	struct ranker ranker = { .ranking = ranking, .arena = reader_arena(reader) };
+	const char *key = arena_printf(ranker.arena, "%d %zu %s%s", search, strlen(ranking->name),
+				       ranking->name, text ?: "");
+
+	forget_deleted_methods(reader);
+
+	int64_t last = reader_select(reader, "SELECT max(id) FROM method");
+	int64_t after = match_memo_recall(&reader->matches, key, ranker.arena, &ranker.matches);
+	size_t recalled = ranker.matches.count;
+
+	if (last > after)
+		search_after(reader, search, text, after,
+			     &(struct method_visitor){ rank_method, &ranker });
+	if (ranker.matches.count > recalled)
+		LIST_SORT(ranker.matches, compare_ranked);
+
+	bool is_costly = after > 0 || search == SEARCH_ANYWHERE || ranker.visited >= COSTLY_METHODS;
+
+	if (is_costly && !reader_stopped(reader))
+		match_memo_keep(&reader->matches, key, last, ranker.matches);
+	return ranker.matches;
 }
 
 void visit_member_names(struct reader *reader, void (*visit)(void *context, const char *name),
@@ -182,33 +271,41 @@ int64_t build_that_met_unresolved(struct reader *reader, struct search_scope sco
 }
 
 /* Calls have no index by their target, so all of the scope's are read, once. */
-static bool is_called_in(struct reader *reader, struct search_scope scope, int64_t method)
+static struct ids read_call_targets(struct reader *reader, struct search_scope scope)
 {
-	struct map *targets = &reader->caches[CACHED_CALL_TARGETS];
-	int64_t key[] = { scope.service, scope.build, 0 };
-	bool unread;
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT " CALL_LIST_COLUMNS " FROM body y CROSS JOIN call_list ON body = y.id"
+		" WHERE y.module IN (SELECT bm.module FROM build b"
+		"  CROSS JOIN build_module bm ON bm.build = b.id WHERE " IN_SCOPE ")",
+		0, scope.service, scope.build);
+	AUTO_FREE int64_t *recent = xcalloc(RECENT_TARGETS, sizeof(*recent));
+	AUTO_ARENA struct arena arena = { 0 };
+	struct ids targets = { 0 };
+	struct call_records calls;
 
-	map_ensure(targets, key, sizeof(key), 1, &unread);
-	if (unread) {
-		AUTO_SQL struct sql *rows = reader_query(
-			reader,
-			"SELECT " CALL_LIST_COLUMNS
-			" FROM body y CROSS JOIN call_list ON body = y.id"
-			" WHERE y.module IN (SELECT bm.module FROM build b"
-			"  CROSS JOIN build_module bm ON bm.build = b.id WHERE " IN_SCOPE ")",
-			0, scope.service, scope.build);
-		AUTO_ARENA struct arena arena = { 0 };
-		struct call_records calls;
+	for (; call_list_next(&reader->sql, rows, &arena, &calls); arena_reset(&arena)) {
+		LIST_FOREACH (call, calls) {
+			int64_t *seen = &recent[(uint64_t)call->target % RECENT_TARGETS];
 
-		for (; call_list_next(&reader->sql, rows, &arena, &calls); arena_reset(&arena)) {
-			LIST_FOREACH (call, calls) {
-				key[2] = call->target;
-				map_ensure(targets, key, sizeof(key), 1, NULL);
-			}
+			if (*seen != call->target)
+				LIST_ADD(reader_arena(reader), targets, call->target);
+			*seen = call->target;
 		}
 	}
-	key[2] = method;
-	return map_find(targets, key, sizeof(key));
+	ids_sort_unique(&targets);
+	return targets;
+}
+
+static bool is_called_in(struct reader *reader, struct search_scope scope, int64_t method)
+{
+	bool unread;
+	struct ids *targets = map_ensure(&reader->caches[CACHED_CALL_TARGETS], &scope,
+					 sizeof(scope), sizeof(*targets), &unread);
+
+	if (unread)
+		*targets = read_call_targets(reader, scope);
+	return ids_contain(*targets, method);
 }
 
 bool method_may_be_in(struct reader *reader, struct search_scope scope, int64_t method)

@@ -22,6 +22,23 @@ enum search_kind {
 void search_methods(struct reader *reader, enum search_kind search, const char *text,
 		    void (*visit)(void *context, const struct stored_method *method),
 		    void *context);
+
+struct ranked_method {
+	int64_t id;
+	int rank;
+};
+
+struct ranked_methods LIST_OF(struct ranked_method);
+
+struct method_ranking {
+	const char *name; /* rankings of the same name must give a method the same rank */
+	int (*rank)(const void *context, const struct stored_method *method);
+	const void *context;
+};
+
+/* Those of search_methods whose rank is above 0, the highest first, and then by id. */
+struct ranked_methods rank_found_methods(struct reader *reader, enum search_kind search,
+					 const char *text, const struct method_ranking *ranking);
 /* Each bare name once, regardless of case. */
 void visit_member_names(struct reader *reader, void (*visit)(void *context, const char *name),
 			void *context);

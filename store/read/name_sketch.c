@@ -3,7 +3,6 @@
 #define RUN_METHODS 32
 #define FILTER_ORDER 10
 #define FILTER_WORDS ((1 << FILTER_ORDER) / 64)
-#define SPARE_RUNS 2048
 
 struct method_run {
 	struct id_range ids;
@@ -71,13 +70,8 @@ struct id_ranges name_sketch_search(struct name_sketch *sketch, struct sql_conne
 {
 	uint64_t wanted[FILTER_WORDS] = { 0 };
 	struct id_ranges ranges = { 0 };
-
-	if (sketch->count > sketch->count_max)
-		name_sketch_free(sketch);
-
 	int64_t rest = add_new_methods(sketch, sql);
 
-	sketch->count_max = sketch->count_max ?: 2 * sketch->count + SPARE_RUNS;
 	add_pieces(wanted, span_of_text(text));
 	for (size_t i = 0; i < sketch->count; i++) {
 		if (covers(sketch->runs[i].filter, wanted))

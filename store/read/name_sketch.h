@@ -14,7 +14,6 @@ struct name_sketch {
 	struct method_run *runs;
 	size_t count;
 	size_t capacity;
-	size_t count_max; /* beyond it, many of the methods may be gone, and it starts afresh */
 };
 
 struct id_range {

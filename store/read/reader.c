@@ -157,6 +157,7 @@ void reader_close(struct reader *reader)
 		return;
 	sql_close(&reader->sql);
 	name_sketch_free(&reader->names);
+	match_memo_free(&reader->matches);
 	free(reader);
 }
 

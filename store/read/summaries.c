@@ -2,6 +2,10 @@
 
 #include "store/read/scan.h"
 
+#include <sys/param.h>
+
+#define METHODS_AT_ONCE 500
+
 struct service_summaries summarize_services(struct reader *reader, const struct filter *filter,
 					    const struct page *page)
 {
@@ -106,18 +110,52 @@ static struct sql *select_methods(const struct scan *scan, const struct method_s
 			  method_set_text(arena, methods));
 }
 
+static void add_methods(struct scan *scan, const struct method_set *methods,
+			struct method_summaries *summaries)
+{
+	struct reader *reader = scan->reader;
+	AUTO_SQL struct sql *rows = select_methods(scan, methods);
+	struct method_summary row;
+
+	for (; sql_read(rows, &row.body.id, &row.samples, &row.build_samples); scan->limit--) {
+		row.body = *stored_body(reader, row.body.id);
+		row.assembly = stored_method(reader, row.body.method)->assembly;
+		LIST_ADD(reader_arena(reader), *summaries, row);
+	}
+}
+
+/* Takes the next methods of the scan from `left`, since a page needs few of a wide glob's. */
+static struct method_set take_part(const struct scan *scan, struct method_set *left)
+{
+	for (; left->count > 0 && left->ids[0] < scan->first; left->count--)
+		left->ids++;
+	while (left->count > 0 && left->ids[left->count - 1] > scan->last)
+		left->count--;
+
+	struct method_set part = { left->ids, MIN(left->count, METHODS_AT_ONCE) };
+
+	left->count -= part.count;
+	if (part.count > 0 && scan->descending)
+		part.ids += left->count;
+	else if (part.count > 0)
+		left->ids += part.count;
+	return part;
+}
+
 struct method_summaries summarize_methods(struct reader *reader, const struct filter *filter,
 					  const struct page *page, const struct method_set *methods)
 {
 	struct scan scan = scan_after(reader, filter, page);
-	AUTO_SQL struct sql *rows = select_methods(&scan, methods);
 	struct method_summaries summaries = { 0 };
-	struct method_summary row;
 
-	while (sql_read(rows, &row.body.id, &row.samples, &row.build_samples)) {
-		row.body = *stored_body(reader, row.body.id);
-		row.assembly = stored_method(reader, row.body.method)->assembly;
-		LIST_ADD(reader_arena(reader), summaries, row);
+	if (!methods) {
+		add_methods(&scan, NULL, &summaries);
+		return summaries;
+	}
+	for (struct method_set left = *methods; left.count > 0 && scan.limit > 0;) {
+		const struct method_set part = take_part(&scan, &left);
+
+		add_methods(&scan, &part, &summaries);
 	}
 	return summaries;
 }

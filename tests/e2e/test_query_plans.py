@@ -25,7 +25,7 @@ TIME_INDEX_SECONDS = 10
 # the code compiled.
 SMALL = {"database_identity", "service", "service_compilations", "service_decisions", "build",
          "deploy", "process", "gap", "reason", "assembly", "module", "sqlite_sequence",
-         "byte_values", "last_compilation"}
+         "byte_values", "last_compilation", "deleted_methods"}
 # It holds only the explicit implementations of interfaces, which a name is matched against.
 SMALL_INDEX = "method_explicit"
 # What the small tables may add to a request.

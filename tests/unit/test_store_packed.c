@@ -1,5 +1,6 @@
 /* What is packed must come back the same, through C and through the views of plain SQL. */
 #include "store/node_search.h"
+#include "store/read/method_search.h"
 #include "store/read/name_sketch.h"
 #include "store/read/trees.h"
 #include "store/write/compilation_queue.h"
@@ -336,6 +337,53 @@ static void the_sketch_of_names_misses_no_method(void **state)
 	assert_in_range(left_to_read, 12, 12 * 100);
 }
 
+static int rank_by_length(const void *ranked, const struct stored_method *method)
+{
+	++*(int *)ranked;
+	return (int)strlen(method->name);
+}
+
+static void a_repeated_search_ranks_only_what_has_changed(void **state)
+{
+	static const struct {
+		const char *change;
+		int ranked;
+		const char *found;
+	} steps[] = {
+		{ "INSERT INTO type VALUES (1, NULL, 'Cart'), (2, NULL, 'Parser');"
+		  "INSERT INTO method VALUES (1, 1, 'Parse', '', '', 0), (2, 1, 'Add', '', '', 0)",
+		  1, "1" },
+		{ "", 0, "1" },
+		{ "INSERT INTO method VALUES (3, 1, 'TryParse', '', '', 0), (4, 2, 'Go', '', '', 0),"
+		  " (5, 1, 'Other', '', '', 0)",
+		  2, "314" },
+		{ "DELETE FROM method WHERE id = 1", 2, "34" },
+	};
+	struct store_fixture *fixture = *state;
+	CLEANUP(reader_closep) struct reader *reader = NULL;
+
+	assert_int_equal(reader_open(fixture->path, &reader, NULL), 0);
+	for (size_t i = 0; i < ARRAY_LENGTH(steps); i++) {
+		AUTO_BUFFER struct buffer found = { 0 };
+		int ranked = 0;
+		const struct method_ranking ranking = { "*parse*", rank_by_length, &ranked };
+
+		assert_true(store_begin(fixture->store));
+		sql_run_script(store_connection(fixture->store), steps[i].change, SQL_VALUES());
+		assert_int_equal(store_commit(fixture->store, NULL), 0);
+		reader_begin(reader, 0);
+
+		struct ranked_methods matches =
+			rank_found_methods(reader, SEARCH_ANYWHERE, "parse", &ranking);
+
+		LIST_FOREACH (match, matches)
+			buffer_printf(&found, "%d", (int)match->id);
+		assert_int_equal(reader_end(reader, NULL), 0);
+		assert_string_equal(buffer_text(&found), steps[i].found);
+		assert_int_equal(ranked, steps[i].ranked);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -343,6 +391,7 @@ int main(void)
 		STORE_TEST(trees_come_and_go),
 		STORE_TEST(compilations_come_back_from_their_blocks),
 		STORE_TEST(the_sketch_of_names_misses_no_method),
+		STORE_TEST(a_repeated_search_ranks_only_what_has_changed),
 		STORE_TEST(a_damaged_tree_is_an_error_and_not_an_answer),
 		STORE_TEST(a_known_tree_is_taken_only_while_it_is_the_same),
 	};
