@@ -35,10 +35,11 @@ def analyze(version, db):
 
 
 def regressions(db, *options):
+    """Those that are sure, and those that are suspected."""
     reply = inlinewatch("diff", "--db", db, "--fail-on", "regression", "--format", "json",
                         *options, status=1).stdout
-    return {(row["callee"], row["cause"]) for row in json.loads(reply)["items"]
-            if row["kind"] == "regression"}
+    return [{(row["callee"], row["cause"]) for row in json.loads(reply)["items"]
+             if row[field] == "regression"} for field in ("kind", "suspected_kind")]
 
 
 def measure(lab):
@@ -61,8 +62,9 @@ def measure(lab):
               f"{spread(seconds, '{:.1f}')} s; {median(cpu):.1f} s of CPU",
               median(seconds) < TARGET_SECONDS and methods >= 10000)
 
-    stored = regressions(both, "--from", OLD, "--to", NEW)
-    found = regressions(both, "--baseline", baseline)
-    yield Row("Regressions by that baseline", "Those that two stored builds show",
-              f"{len(found & stored)} of {len(stored)}, and {len(found - stored)} others",
-              found == stored)
+    stored, _ = regressions(both, "--from", OLD, "--to", NEW)
+    found, suspected = regressions(both, "--baseline", baseline)
+    yield Row("Regressions by that baseline, against two stored builds", "None missed, none added",
+              f"{len(found & stored)} of {len(stored)}, and {len((stored - found) & suspected)} as "
+              f"suspected; {len(found - stored)} added, and {len(suspected - stored)} as suspected",
+              found <= stored <= found | suspected)

@@ -1,7 +1,7 @@
 /*
  * A build's verdicts on its own call sites, as a text that a team commits. Each line is
  *
- *   ASSEMBLY: CALLER -> TARGET #NTH | VERDICT [CALLEE][: REASON] [{FACTS}] | ...
+ *   ASSEMBLY: CALLER -> TARGET #NTH | VERDICT [CALLEE][: REASON] [{FACTS}] | in ROOT | ...
  *
  * docs/pull-requests.md describes the format.
  */
@@ -25,9 +25,7 @@ enum {
 	MARK_GUARDED = 1 << 0,
 	MARK_INFERRED = 1 << 1,
 	MARK_OSR = 1 << 2,
-	/* Of a site with several verdicts: where alone this one was given. */
-	MARK_IN_CALLER = 1 << 3, /* in the caller's own code */
-	MARK_ELSEWHERE = 1 << 4, /* where the caller is inlined */
+	MARK_ELSEWHERE = 1 << 3, /* it holds under every root that the line does not name */
 };
 
 /* All names and reasons here are as baseline_escape gives them. */
@@ -36,7 +34,9 @@ struct baseline_verdict {
 	const char *callee; /* the site's target, or an override of it */
 	const char *reason; /* the real one; NULL if inlined, or if an editor gave none */
 	unsigned marks;
-	bool has_facts;		/* the rest; a line that was edited may lack them */
+	struct texts
+		roots;	/* under which it holds, sorted; none if it is the site's only verdict */
+	bool has_facts; /* the rest; a line that was edited may lack them */
 	int64_t callee_il_size; /* 0 or less if unknown */
 	int64_t caller_il_size;
 	unsigned callee_flags;
@@ -88,6 +88,12 @@ int baseline_parse(const char *path, struct span content, struct baseline *basel
 		   struct error *error);
 /* The path "-" is standard input. */
 int baseline_read(const char *path, struct baseline *baseline, struct error *error);
+
+/* Whether the site may have had that verdict of its own in the code of that root. */
+bool baseline_verdict_holds_in(const struct baseline_site *site,
+			       const struct baseline_verdict *verdict, const char *root);
+/* Sorts them, and drops repeats. */
+void baseline_sort_names(struct texts *names);
 
 /* Leaves aside sizes and attributes. */
 bool baseline_verdicts_agree(const struct baseline_site *one, const struct baseline_site *other);

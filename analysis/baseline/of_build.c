@@ -7,8 +7,8 @@
 #include "store/read/recording.h"
 #include "store/read/trees.h"
 
-/* These stand only if every decision has them. */
-#define COMMON_MARKS ((unsigned)(MARK_INFERRED | MARK_IN_CALLER | MARK_ELSEWHERE))
+/* While summing: the reason is the one in the caller's own code. */
+#define MARK_OWN_REASON (1U << 31)
 
 struct summing {
 	struct reader *reader;
@@ -64,7 +64,7 @@ static struct baseline_verdict verdict_of(struct summing *summing, const struct 
 	struct baseline_verdict verdict = {
 		.inlined = !node->reason,
 		.callee = baseline_method_name(&summing->names, node->callee->method),
-		.marks = node->parent ? MARK_ELSEWHERE : MARK_IN_CALLER,
+		.marks = node->parent ? 0 : MARK_OWN_REASON,
 		.has_facts = true,
 		.callee_il_size = node->callee->il_size,
 		.caller_il_size = node->caller->il_size,
@@ -96,25 +96,28 @@ static int compare_verdicts(const void *left, const void *right)
 static bool has_better_reason(const struct baseline_verdict *one,
 			      const struct baseline_verdict *known)
 {
-	if ((one->marks ^ known->marks) & MARK_ELSEWHERE)
-		return known->marks & MARK_ELSEWHERE;
+	if ((one->marks ^ known->marks) & MARK_OWN_REASON)
+		return one->marks & MARK_OWN_REASON;
 	return strcmp(one->reason ?: "", known->reason ?: "") < 0;
 }
 
+/* One exact decision makes the verdict exact. */
 static void add_verdict(struct arena *arena, struct baseline_site *site,
-			const struct baseline_verdict *verdict)
+			struct baseline_verdict verdict, const char *root)
 {
 	LIST_FOREACH (known, site->verdicts) {
-		if (compare_verdicts(known, verdict) != 0)
+		if (compare_verdicts(known, &verdict) != 0)
 			continue;
-		if (has_better_reason(verdict, known))
-			known->reason = verdict->reason;
-		known->marks &= verdict->marks | ~COMMON_MARKS;
-		known->marks |= verdict->marks & ~COMMON_MARKS;
+		if (has_better_reason(&verdict, known))
+			known->reason = verdict.reason;
+		known->marks &= verdict.marks | ~(unsigned)MARK_INFERRED;
+		known->marks |= verdict.marks & ~(unsigned)MARK_INFERRED;
+		LIST_ADD(arena, known->roots, root);
 		return;
 	}
+	LIST_ADD(arena, verdict.roots, root);
 	if (site->verdicts.count < BASELINE_VERDICTS_MAX)
-		LIST_ADD(arena, site->verdicts, *verdict);
+		LIST_ADD(arena, site->verdicts, verdict);
 }
 
 static void add_tree(const struct stored_tree *tree, struct arena *scratch, void *context)
@@ -129,10 +132,10 @@ static void add_tree(const struct stored_tree *tree, struct arena *scratch, void
 			continue;
 
 		struct baseline_site *site = site_of(summing, node->caller, node->call);
-		const struct baseline_verdict verdict = verdict_of(summing, tree, node);
 
 		site->is_optimized = true;
-		add_verdict(&summing->baseline->arena, site, &verdict);
+		add_verdict(&summing->baseline->arena, site, verdict_of(summing, tree, node),
+			    baseline_method_name(&summing->names, tree->root->method));
 	}
 }
 
@@ -158,15 +161,37 @@ static void add_calls_without_verdicts(struct summing *summing)
 	}
 }
 
+/* The commonest verdict names only the roots that another one names too. */
+static void shorten_roots(struct baseline_site *site, struct baseline_verdict *commonest)
+{
+	struct texts roots = commonest->roots;
+	size_t n_kept = 0;
+
+	commonest->roots.count = 0;
+	LIST_FOREACH (root, roots) {
+		if (!baseline_verdict_holds_in(site, commonest, *root))
+			roots.items[n_kept++] = *root;
+	}
+	commonest->roots.count = n_kept;
+	if (site->verdicts.count > 1)
+		commonest->marks |= MARK_ELSEWHERE;
+}
+
 static void finish_site(struct arena *arena, struct baseline_site *site)
 {
+	struct baseline_verdict *commonest = NULL;
+
 	LIST_SORT(site->verdicts, compare_verdicts);
 	LIST_FOREACH (verdict, site->verdicts) {
 		if (verdict->reason)
 			verdict->reason = baseline_escape(arena, verdict->reason);
-		if (site->verdicts.count == 1)
-			verdict->marks &= ~(unsigned)(MARK_IN_CALLER | MARK_ELSEWHERE);
+		verdict->marks &= ~MARK_OWN_REASON;
+		baseline_sort_names(&verdict->roots);
+		if (!commonest || verdict->roots.count > commonest->roots.count)
+			commonest = verdict;
 	}
+	if (commonest)
+		shorten_roots(site, commonest);
 }
 
 void baseline_of_build(struct reader *reader, int64_t build, struct baseline *baseline)

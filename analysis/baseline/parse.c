@@ -173,8 +173,18 @@ static int parse_verdicts(struct parser *parser, char *text, struct baseline_sit
 	site->is_optimized = strcasecmp(text, BASELINE_NOT_OPTIMIZED) != 0;
 	if (!site->is_optimized || strcasecmp(text, BASELINE_UNREPORTED) == 0)
 		return 0;
-	for (char *verdict; result == 0 && (verdict = strsep(&text, "|"));)
-		result = parse_verdict(parser, verdict, site, error);
+	for (char *part; result == 0 && (part = strsep(&text, "|"));) {
+		char *root = after(text_trim(part), BASELINE_ROOT);
+
+		if (root && site->verdicts.count > 0)
+			LIST_ADD(&parser->baseline->arena,
+				 site->verdicts.items[site->verdicts.count - 1].roots,
+				 keep(parser, root));
+		else
+			result = parse_verdict(parser, part, site, error);
+	}
+	LIST_FOREACH (verdict, site->verdicts)
+		baseline_sort_names(&verdict->roots);
 	return result;
 }
 

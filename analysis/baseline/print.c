@@ -18,7 +18,6 @@ const struct baseline_word baseline_words[] = {
 	{ "guarded", .mark = MARK_GUARDED },
 	{ "inferred", .mark = MARK_INFERRED },
 	{ "osr", .mark = MARK_OSR },
-	{ "in-caller", .mark = MARK_IN_CALLER },
 	{ "elsewhere", .mark = MARK_ELSEWHERE },
 	{ 0 },
 };
@@ -101,12 +100,9 @@ static void print_site(const struct baseline_site *site, struct buffer *line)
 		if (verdict->reason)
 			buffer_printf(line, ": %s", verdict->reason);
 		print_facts(verdict, line);
+		LIST_FOREACH (root, verdict->roots)
+			buffer_printf(line, " | " BASELINE_ROOT "%s", *root);
 	}
-}
-
-static int compare_lines(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 struct texts baseline_lines(const struct baseline *baseline, struct arena *arena)
@@ -125,6 +121,6 @@ struct texts baseline_lines(const struct baseline *baseline, struct arena *arena
 		print_site(site, &line);
 		LIST_ADD(arena, lines, arena_strdup(arena, buffer_text(&line)));
 	}
-	LIST_SORT(lines, compare_lines);
+	baseline_sort_names(&lines);
 	return lines;
 }

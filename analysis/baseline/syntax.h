@@ -10,6 +10,7 @@
 #define BASELINE_RUNTIME "runtime:"
 #define BASELINE_CALLEE_SIZE "il="
 #define BASELINE_CALLER_SIZE "caller-il="
+#define BASELINE_ROOT "in "
 #define BASELINE_UNREPORTED "unreported"
 #define BASELINE_NOT_OPTIMIZED "not_optimized"
 

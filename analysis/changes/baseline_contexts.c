@@ -1,7 +1,6 @@
 /*
- * A line does not say under which roots its verdicts were given. But a chain of calls was in the
- * old code if the baseline inlines each of them, and where a site has one verdict, every such chain
- * had that one.
+ * A line names no chains of calls. But a chain was in the old code if the baseline inlines each of
+ * its calls, and a site that has several verdicts says under which roots it had each.
  */
 #include "analysis/changes/baseline_contexts.h"
 
@@ -149,22 +148,25 @@ static void add_lone_site(struct layer *layer, const struct baseline_site *line,
 	lay_on_site(layer, site, line, node ?: &lost);
 }
 
-static bool may_be_in(const struct baseline_verdict *verdict, const struct call_context *context)
+static bool may_be_in(struct layer *layer, const struct baseline_site *line,
+		      const struct baseline_verdict *verdict, const struct call_context *context)
 {
-	unsigned excluding = context->parent->parent ? MARK_IN_CALLER : MARK_ELSEWHERE;
+	int64_t root = context->outcomes[AFTER]->root->method;
 
-	return is_of_code(verdict, context->site->osr) && !(verdict->marks & excluding);
+	return is_of_code(verdict, context->site->osr) &&
+	       baseline_verdict_holds_in(line, verdict,
+					 baseline_method_name(&layer->code->names, root));
 }
 
 /* How many of the line's verdicts the context may have had; with `callee`, on that method. */
-static size_t count_candidates(const struct baseline_site *line, const struct call_context *context,
-			       const char *callee)
+static size_t count_candidates(struct layer *layer, const struct baseline_site *line,
+			       const struct call_context *context, const char *callee)
 {
 	size_t count = 0;
 
 	LIST_FOREACH (verdict, line->verdicts)
-		count += may_be_in(verdict, context) &&
-			 (!callee || text_equal(verdict->callee, callee));
+		count += (!callee || text_equal(verdict->callee, callee)) &&
+			 may_be_in(layer, line, verdict, context);
 	return count;
 }
 
@@ -192,9 +194,9 @@ static void lay_on_context(struct layer *layer, struct call_context *context,
 	int64_t method = method_of(verdict, new_callee(layer, context->site, verdict));
 	const struct outcome *now = outcome_find(context->outcomes[AFTER], method);
 
-	if (!now && count_candidates(line, context, NULL) > 1)
+	if (!now && count_candidates(layer, line, context, NULL) > 1)
 		return;
-	if (now && count_candidates(line, context, verdict->callee) > 1) {
+	if (now && count_candidates(layer, line, context, verdict->callee) > 1) {
 		bool had_inline = is_lost_to_edit(context->site, method) || now->inlined;
 		bool had_refusal = !is_lost_to_edit(context->site, method) && now->refused;
 
@@ -228,7 +230,7 @@ static void lay_removed_calls(struct layer *layer, const struct call_context *co
 		if (removed->outcomes[BEFORE])
 			return;
 		LIST_FOREACH (verdict, line->verdicts) {
-			if (may_be_in(verdict, context))
+			if (may_be_in(layer, line, verdict, context))
 				count_verdict(layer, context->site, &removed->outcomes[BEFORE],
 					      &(struct laying){ verdict, node, chain });
 		}
@@ -244,7 +246,7 @@ static void lay_line(struct layer *layer, struct call_context *context,
 	if (!chain.root && context->parent->parent)
 		chain.root = now->root;
 	LIST_FOREACH (verdict, line->verdicts) {
-		if (may_be_in(verdict, context))
+		if (may_be_in(layer, line, verdict, context))
 			lay_on_context(layer, context, line,
 				       (struct laying){ verdict, &now->node, chain });
 	}

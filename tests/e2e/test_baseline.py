@@ -138,6 +138,27 @@ def test_moved_lines_and_another_folder_give_the_same_bytes(tmp_path):
     assert len(texts) == 1
 
 
+@pytest.mark.slow
+def test_a_site_that_differs_between_roots_is_compared_under_each(tmp_path):
+    """Under Known, the JIT sees the shape's class."""
+    source = """
+        public class Shape { public virtual int Area() => 1; }
+        public class Square : Shape { public override int Area() => 4; }
+        public static class Roots {
+            static int Measure(Shape shape) => shape.Area();
+            public static int Known() => Measure(new Square());
+            public static int Unknown(Shape shape) => Measure(shape);
+        }"""
+    edited = source.replace("Area() => 4;", "Area() { try { return GetHashCode(); } "
+                                            "catch { return 4; } }")
+    db, file = tmp_path / "roots.db", tmp_path / "roots.baseline"
+    for label, text in (("old", source), ("new", edited)):
+        analyze(dotnet.build("Roots", {"Roots.cs": text}, library=True), db, "--label", label)
+    check_like_stored_builds(db, file, "old", "new")
+    assert re.search(r"Shape.Area\(\) #1 \| inlined Square.Area\(\) {.*} \| in Roots.Known\(\) \| "
+                     r"refused: .* elsewhere}$", file.read_text(), re.M)
+
+
 def check_like_stored_builds(db, file, old, new):
     inlinewatch("baseline", "--db", db, "--build", old, "--output", file)
     assert changes("--db", db, "--baseline", file, "--to", old) == []
