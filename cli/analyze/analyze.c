@@ -12,7 +12,6 @@
 struct analysis {
 	struct invocation *invocation;
 	struct text_list only;
-	struct text_list folders;
 	int64_t patience;
 	char *helper;
 	struct selection selection;
@@ -37,7 +36,6 @@ static void analysis_clear(struct analysis *analysis)
 	text_list_free(&analysis->own_names);
 	selection_clear(&analysis->selection);
 	free(analysis->helper);
-	text_list_free(&analysis->folders);
 	text_list_free(&analysis->only);
 }
 
@@ -68,7 +66,7 @@ static int read_options(struct analysis *analysis)
 	invocation_option_values(invocation, "own", &analysis->selection.own);
 	invocation_option_values(invocation, "exclude", &analysis->selection.excluded);
 	invocation_option_values(invocation, "only", &analysis->only);
-	invocation_option_values(invocation, "assemblies", &analysis->folders);
+	invocation_option_values(invocation, "assemblies", &analysis->selection.folders);
 
 	int status = check_name(invocation, "--asm", listed);
 	for (size_t i = 0; status == EXIT_OK && i < analysis->only.count; i++)
@@ -149,6 +147,7 @@ static void list_files(struct analysis *analysis)
 		text_list_add(&analysis->own_files, own->target.path);
 		map_ensure_text(&names, path_file_name(own->target.path), 0, NULL);
 	}
+	text_list_add_all(&analysis->own_names, &selection->own);
 	text_list_add_all(&analysis->build_files, &analysis->own_files);
 	for (size_t i = 0; i < selection->count; i++) {
 		const struct text_list *paths = &selection->items[i]->dependencies;
@@ -216,7 +215,7 @@ static int compile_assembly(struct analysis *analysis, struct own_assembly *own,
 		.runtime = &analysis->runtime,
 		.own_files = &analysis->own_files,
 		.dependencies = &own->dependencies,
-		.folders = &analysis->folders,
+		.folders = &analysis->selection.folders,
 		.environment = &analysis->environment,
 		.patience = analysis->patience,
 		.capture = analysis->capture,
@@ -260,7 +259,7 @@ static int compile(struct analysis *analysis, struct error *error)
 		.analyzed = &analysis->build_files,
 		.own = &analysis->own_names,
 		.service = analysis->selection.solution,
-		.folders = &analysis->folders,
+		.folders = &analysis->selection.folders,
 	};
 	int result = capture_open(&options, &analysis->capture, error);
 

@@ -44,6 +44,7 @@ void selection_clear(struct selection *selection)
 	map_free(&selection->left_out);
 	text_list_free(&selection->own);
 	text_list_free(&selection->excluded);
+	text_list_free(&selection->folders);
 	arena_free(&selection->arena);
 }
 
@@ -213,6 +214,8 @@ static void add_referred(struct selection *selection, const struct own_assembly 
 	if (has_globs) {
 		text_list_add_all(&paths, &own->dependencies);
 		folder_list_assemblies(own->target.folder, &paths);
+		for (size_t i = 0; i < selection->folders.count; i++)
+			folder_list_assemblies(selection->folders.items[i], &paths);
 	} else {
 		list_projects(&own->target, &paths);
 	}

@@ -16,10 +16,11 @@ struct own_assembly {
 };
 
 struct selection {
-	/* The caller sets these three. */
+	/* The caller sets these four. */
 	struct build_options build;
 	struct text_list own; /* globs: the dependencies to take, instead of the projects */
 	struct text_list excluded;
+	struct text_list folders; /* further places to look for dependencies */
 
 	struct own_assembly **items; /* the named ones first */
 	size_t count;

@@ -25,7 +25,8 @@ public class Sums {
 
 
 def rows(command, db, *options):
-    return json.loads(inlinewatch(command, "--db", db, "--format", "json", *options).stdout)["items"]
+    reply = inlinewatch(command, "--db", db, "--format", "json", *options).stdout
+    return json.loads(reply)["items"]
 
 
 def services(db):

@@ -35,7 +35,7 @@ def db(tmp_path):
 def test_a_regression_in_a_referenced_project_fails_the_gate(tmp_path, db):
     result = analyze(solutions.published(tmp_path / "new", "NEW").folder, "--db", db)
     assert compiled(result) == ["App", "Lib"]
-    assert len(json.loads(inlinewatch("builds", "--db", db, "--format", "json").stdout)["items"]) == 2
+    assert len(inlinewatch("builds", "--db", db, "--format", "ndjson").stdout.splitlines()) == 2
     assert regressions(gate(db, status=1)) == [solutions.REGRESSED]
 
 
@@ -80,6 +80,8 @@ def test_the_operands_and_options_choose_the_assemblies(tmp_path):
     app.dll.with_suffix(".deps.json").unlink()
     (app.folder / "Native.dll").write_bytes(b"\x7fELF")
     assert compiled(analyze(app.dll)) == ["App"]
+    assert compiled(analyze(app.dll, "--own", "h*", "--assemblies", other.folder)) == [
+        "App", "hello"]
     result = analyze(app.folder)
     assert compiled(result) == ["App", "Lib"] and "Left out Native" in result.stdout
 
