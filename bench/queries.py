@@ -116,6 +116,18 @@ def comparison_rows(lab):
                   median(first) < 500 and median(again) < 20)
 
 
+def first_glob_row(lab):
+    """A daemon remembers what a glob matched, so each round spells it with one more star."""
+    daemon = lab.daemon("--no-attach")
+    times = {glob: median(milliseconds(daemon, "/v1/methods", {"q": "*" * extra + glob})
+                          for extra in range(ROUNDS))
+             for glob in ("*.Parse*", "*Syntax*", "*.get_*")}
+    daemon.stop()
+    return Row("The first request for a wide glob, 10 million decisions", "Under 20 ms",
+               ", ".join(f"`{glob}` {ms:.0f} ms" for glob, ms in times.items()),
+               max(times.values()) < 20)
+
+
 def measure(lab):
     corpus = Corpus(lab, lab.db)
     corpus.grow_to(1_000_000)
@@ -124,5 +136,6 @@ def measure(lab):
     corpus.grow_to(10_000_000)
     large, large_memory = time_routes(lab, REQUESTS)
     yield from route_rows(small, large)
+    yield first_glob_row(lab)
     yield Row("Memory with ten times the history", "Flat",
               f"{small_memory:.0f} to {large_memory:.0f} MiB", large_memory <= 1.5 * small_memory)

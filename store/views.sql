@@ -1,5 +1,6 @@
 -- The views that are a promise to users. A migration drops them first, and creates them last.
 
+-- Subqueries, unlike joins, spare a query the unpacking of the columns that it does not use.
 CREATE VIEW decisions AS
 SELECT c.id || '_' || n.ordinal AS id,
 	strftime('%Y-%m-%dT%H:%M:%fZ', c.time / 1000 / 1000.0, 'unixepoch') AS time,
@@ -13,17 +14,20 @@ SELECT c.id || '_' || n.ordinal AS id,
 	n.ordinal AS ordinal,
 	n.parent AS parent,
 	n.depth AS depth,
-	(SELECT name FROM method_name WHERE id = root.method) AS root,
-	(SELECT name FROM method_name WHERE id = caller.method) AS caller,
-	(SELECT name FROM method_name WHERE id = callee.method) AS callee,
-	(SELECT caller.method || '_' || target || '_' || nth FROM call_at
-		WHERE body = caller.id AND il_offset = n.il_offset) AS callsite,
+	(SELECT name FROM method_name WHERE id = (SELECT method FROM body WHERE id = t.root)) AS root,
+	(SELECT name FROM method_name WHERE id = (SELECT method FROM body WHERE id = n.caller))
+		AS caller,
+	(SELECT name FROM method_name WHERE id = (SELECT method FROM body WHERE id = n.callee))
+		AS callee,
+	(SELECT y.method || '_' || target || '_' || nth FROM body y CROSS JOIN call_at
+		WHERE y.id = n.caller AND body = y.id AND il_offset = n.il_offset) AS callsite,
 	n.il_offset AS il_offset,
-	(SELECT (SELECT path FROM file WHERE id = coalesce(call_at.file, caller.file)) FROM call_at
-		WHERE body = caller.id AND il_offset = n.il_offset AND line NOT NULL) AS file,
-	(SELECT line FROM call_at WHERE body = caller.id AND il_offset = n.il_offset) AS line,
-	(SELECT col FROM call_at WHERE body = caller.id AND il_offset = n.il_offset) AS "column",
-	callee.il_size AS callee_il_size,
+	(SELECT (SELECT path FROM file WHERE id = coalesce(call_at.file, y.file))
+		FROM body y CROSS JOIN call_at WHERE y.id = n.caller AND body = y.id
+		AND il_offset = n.il_offset AND call_at.line NOT NULL) AS file,
+	(SELECT line FROM call_at WHERE body = n.caller AND il_offset = n.il_offset) AS line,
+	(SELECT col FROM call_at WHERE body = n.caller AND il_offset = n.il_offset) AS "column",
+	(SELECT il_size FROM body WHERE id = n.callee) AS callee_il_size,
 	n.reason IS NULL AS inlined,
 	(SELECT text FROM reason WHERE id = n.reason) AS reason,
 	CASE WHEN n.il_offset IS NULL THEN 'unplaced' WHEN n.flags & 1 THEN 'inferred'
@@ -38,10 +42,7 @@ JOIN process p ON p.id = c.process
 JOIN build b ON b.id = p.build
 JOIN service s ON s.id = b.service
 CROSS JOIN tree t ON t.id = c.tree
-CROSS JOIN node n ON n.tree = t.id
-LEFT JOIN body root ON root.id = t.root
-LEFT JOIN body callee ON callee.id = n.callee
-LEFT JOIN body caller ON caller.id = n.caller;
+CROSS JOIN node n ON n.tree = t.id;
 
 -- The last two columns repeat site_real_reason in analysis/refusal.c and
 -- site_placement in verdict.c, and a test holds them to that.
