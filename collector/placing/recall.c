@@ -5,6 +5,7 @@
 
 /* A compilation that goes beyond these is placed each time. */
 #define TREE_MODULES_MAX 16
+#define SEARCHED_TYPES_MAX 64
 #define READINGS_MAX 1024
 
 /* A module that some process had read, or found unusable, and through `earlier` all before it. */
@@ -15,7 +16,7 @@ struct basis {
 	bool unusable;
 
 	uint64_t checked_for; /* the stamp of the modules that it was last compared with */
-	int shared;	      /* the result: see count_shared */
+	bool holds;	      /* the result */
 };
 
 /* A module that has a method in the tree. */
@@ -25,10 +26,17 @@ struct tree_module {
 	bool ignores_native_code;
 };
 
+/* The type of a method that was found by its name, as no IL named it. */
+struct searched_type {
+	uint32_t module; /* an index among the tree's */
+	uint32_t token;
+};
+
 struct remembered {
 	struct basis *basis;
 	const void *note;
-	bool has_search; /* some method was found by its name, which any assembly may define */
+	const struct searched_type *searched;
+	uint32_t searched_count;
 	uint32_t module_count;
 	struct tree_module modules[]; /* the root's comes first */
 };
@@ -87,41 +95,57 @@ struct survey {
 	struct domain *domain;
 	struct module *modules[TREE_MODULES_MAX];
 	uint32_t module_count;
-	bool has_search;
+	struct searched_type searched[SEARCHED_TYPES_MAX];
+	uint32_t searched_count;
 };
 
-/* False if the method rules out remembering. */
-static bool survey_method(struct survey *survey, struct code_method *method)
+/* These return false for what rules out remembering. */
+
+static bool survey_search(struct survey *survey, struct searched_type type)
 {
-	if (!method)
-		return true;
-	if (method->origin != METHOD_DEFINED)
-		return method->origin == METHOD_REPORTED &&
-		       text_equal(method->name_text, NO_METHOD);
-	method_of(method)->mark = survey->domain->mark;
-	for (uint32_t i = 0; i < survey->module_count; i++) {
-		if (&survey->modules[i]->public == method->module)
+	for (uint32_t i = 0; i < survey->searched_count; i++) {
+		if (memcmp(&survey->searched[i], &type, sizeof(type)) == 0)
 			return true;
 	}
-	if (survey->module_count == TREE_MODULES_MAX)
+	if (survey->searched_count == SEARCHED_TYPES_MAX)
 		return false;
-	survey->modules[survey->module_count++] = module_of(method->module);
+	survey->searched[survey->searched_count++] = type;
 	return true;
+}
+
+static bool survey_method(struct survey *survey, struct code_method *code, bool was_searched)
+{
+	struct method *method = method_of(code);
+	uint32_t index = 0;
+
+	if (!code)
+		return true;
+	if (code->origin != METHOD_DEFINED)
+		return code->origin == METHOD_REPORTED && text_equal(code->name_text, NO_METHOD);
+	method->mark = survey->domain->mark;
+	while (index < survey->module_count && &survey->modules[index]->public != code->module)
+		index++;
+	if (index == TREE_MODULES_MAX)
+		return false;
+	if (index == survey->module_count)
+		survey->modules[survey->module_count++] = module_of(code->module);
+	return !was_searched ||
+	       survey_search(survey, (struct searched_type){ index, method->type->token });
 }
 
 static bool survey_decision(struct survey *survey, const struct placed_decision *decision)
 {
 	struct code_method *target = decision->call ? decision->call->target : NULL;
 
-	survey->has_search |= decision->callee != target;
 	return (!target || target->origin != METHOD_REFERENCED) &&
-	       survey_method(survey, decision->callee) && survey_method(survey, decision->caller);
+	       survey_method(survey, decision->callee, decision->callee != target) &&
+	       survey_method(survey, decision->caller, !decision->call);
 }
 
 static bool survey_tail_method(struct survey *survey, struct code_method *method)
 {
-	survey->has_search |= method && method_of(method)->mark != survey->domain->mark;
-	return survey_method(survey, method);
+	return survey_method(survey, method,
+			     method && method_of(method)->mark != survey->domain->mark);
 }
 
 static bool survey_compilation(struct survey *survey, const struct placed_compilation *compilation)
@@ -133,7 +157,7 @@ static bool survey_compilation(struct survey *survey, const struct placed_compil
 	if (!bound || compilation->root->origin != METHOD_DEFINED ||
 	    compilation->root->module != &bound->public)
 		return false;
-	survey_method(survey, compilation->root);
+	survey_method(survey, compilation->root, false);
 	for (size_t i = 0; i < compilation->decision_count; i++) {
 		if (!survey_decision(survey, &compilation->decisions[i]))
 			return false;
@@ -155,16 +179,6 @@ static const char *keep_name(struct recall *recall, const char *name)
 	return *slot;
 }
 
-static bool basis_has(const struct basis *basis, const struct basis *wanted)
-{
-	for (; basis; basis = basis->earlier) {
-		if (basis->name == wanted->name && basis->unusable == wanted->unusable &&
-		    memcmp(basis->hash, wanted->hash, sizeof(basis->hash)) == 0)
-			return true;
-	}
-	return false;
-}
-
 static struct basis *extend_basis(struct recall *recall, struct domain *domain)
 {
 	struct recall_state *state = &domain->recall;
@@ -178,8 +192,7 @@ static struct basis *extend_basis(struct recall *recall, struct domain *domain)
 				       .unusable = module->unusable };
 
 		memcpy(basis.hash, module->hash, sizeof(basis.hash));
-		if (!basis_has(state->basis, &basis))
-			state->basis = arena_memdup(&recall->arena, &basis, sizeof(basis));
+		state->basis = arena_memdup(&recall->arena, &basis, sizeof(basis));
 	}
 	return state->basis;
 }
@@ -193,7 +206,9 @@ static struct remembered *remember(const struct recaller *recaller, const struct
 
 	remembered->basis = extend_basis(recall, survey->domain);
 	remembered->note = arena_memdup(&recall->arena, note, recall->note_size);
-	remembered->has_search = survey->has_search;
+	remembered->searched = arena_memdup(&recall->arena, survey->searched,
+					    survey->searched_count * sizeof(*survey->searched));
+	remembered->searched_count = survey->searched_count;
 	remembered->module_count = survey->module_count;
 	for (uint32_t i = 0; i < survey->module_count; i++) {
 		struct module *module = survey->modules[i];
@@ -229,13 +244,9 @@ void recall_keep(const struct recaller *recaller, const struct placed_compilatio
 
 /* Finding. */
 
-#define CONFLICT (-1)
-
-/* Whether the process has the module: 1, 0, or CONFLICT if it has another of that name. */
-static int shares_module(struct domain *domain, const struct basis *basis)
+/* Whether the process has no module of that name which differs. */
+static bool agrees_on_module(struct domain *domain, const struct basis *basis)
 {
-	int shared = 0;
-
 	for (struct module *at = modules_named(domain, basis->name); at; at = at->same_name) {
 		if (!at->was_read && at->presence != PRESENCE_UNLOADED)
 			module_read(domain, at);
@@ -244,33 +255,25 @@ static int shares_module(struct domain *domain, const struct basis *basis)
 			continue;
 		if (at->unusable != basis->unusable ||
 		    memcmp(at->hash, basis->hash, sizeof(basis->hash)) != 0)
-			return CONFLICT;
-		shared = 1;
+			return false;
 	}
-	return shared;
+	return true;
 }
 
-/* How many modules of the basis the process has, or CONFLICT. */
-static int count_shared(struct recall *recall, struct domain *domain, struct basis *newest)
+static bool basis_holds(struct recall *recall, struct domain *domain, struct basis *newest)
 {
 	if (domain->modules_changed || !domain->recall.stamp)
 		domain->recall.stamp = ++recall->serial;
 	domain->modules_changed = false;
 
 	uint64_t stamp = domain->recall.stamp;
-	int count = 0;
+	const struct basis *basis = newest;
 
-	for (const struct basis *basis = newest; basis; basis = basis->earlier) {
-		bool is_checked = basis->checked_for == stamp;
-		int shared = is_checked ? basis->shared : shares_module(domain, basis);
-
-		count = shared == CONFLICT ? CONFLICT : count + shared;
-		if (is_checked || shared == CONFLICT)
-			break;
-	}
+	while (basis && basis->checked_for != stamp && agrees_on_module(domain, basis))
+		basis = basis->earlier;
+	newest->holds = !basis || (basis->checked_for == stamp && basis->holds);
 	newest->checked_for = stamp;
-	newest->shared = count;
-	return count;
+	return newest->holds;
 }
 
 /* The one module of this name that the process uses, or NULL. */
@@ -288,17 +291,15 @@ static struct module *only_module(struct domain *domain, const char *name)
 	return found;
 }
 
-static bool has_tree_modules(const struct recaller *recaller, const struct remembered *remembered,
-			     uint64_t root_module_id)
+static bool find_tree_modules(const struct recaller *recaller, const struct remembered *remembered,
+			      struct module **modules)
 {
 	struct domain *domain = placer_domain(recaller->placer);
 
 	for (uint32_t i = 0; i < remembered->module_count; i++) {
 		const struct tree_module *wanted = &remembered->modules[i];
-		struct module *module = only_module(domain, wanted->name);
+		struct module *module = modules[i] = only_module(domain, wanted->name);
 
-		if (i == 0 && module != modules_binding(domain, root_module_id)->module)
-			return false;
 		if (!module || module->ignores_native_code != wanted->ignores_native_code ||
 		    !module_read(domain, module) ||
 		    recaller->stored_as(recaller->context, &module->public) != wanted->stored_as)
@@ -307,16 +308,38 @@ static bool has_tree_modules(const struct recaller *recaller, const struct remem
 	return true;
 }
 
+/* Among the modules in which placing would search. */
+static bool is_defined_elsewhere(struct domain *domain, struct module *home, uint32_t type)
+{
+	const struct term *term = term_of_token(domain, home, type);
+
+	for (size_t i = 0; i < domain->reading_count; i++) {
+		struct module *module = domain->readings[i];
+
+		if (module != home && module->public.assembly &&
+		    type_in_module(domain, module, term))
+			return true;
+	}
+	return false;
+}
+
 static bool holds(const struct recaller *recaller, const struct remembered *remembered,
 		  uint64_t root_module_id)
 {
 	struct domain *domain = placer_domain(recaller->placer);
-	int shared = count_shared(recaller->recall, domain, remembered->basis);
+	struct module *modules[TREE_MODULES_MAX] = { 0 };
 
-	if (shared == CONFLICT || !has_tree_modules(recaller, remembered, root_module_id))
+	if (!basis_holds(recaller->recall, domain, remembered->basis) ||
+	    !find_tree_modules(recaller, remembered, modules) ||
+	    modules[0] != modules_binding(domain, root_module_id)->module)
 		return false;
-	/* An assembly that only this process has read may define a method of the same name. */
-	return !remembered->has_search || (size_t)shared == domain->reading_count;
+	for (uint32_t i = 0; i < remembered->searched_count; i++) {
+		const struct searched_type *type = &remembered->searched[i];
+
+		if (is_defined_elsewhere(domain, modules[type->module], type->token))
+			return false;
+	}
+	return true;
 }
 
 bool recall_find(const struct recaller *recaller, const struct placed_compilation *compilation,

@@ -3,7 +3,8 @@
  *
  * Placing depends on the events and on the assemblies that it has read. So a compilation is
  * recalled only in a process that has each module of its tree with the same content, and no other
- * version of any module that had been read by then.
+ * version of any module that had been read by then. A method that was found by its name, such as
+ * an override, must also have a type that no other assembly defines.
  */
 #pragma once
 

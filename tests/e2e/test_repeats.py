@@ -25,6 +25,28 @@ HELPER = """public static class Helper {
     }
 }
 """
+# The JIT finds the class of the field's object, and names a method that no IL does.
+SHAPES = """public abstract class Shape { public abstract int Sides(); }
+public static class Current { public static Shape Chosen; }
+public static class User {
+    static readonly Shape shape = Current.Chosen;
+    public static void Prepare() => shape.ToString();
+    public static int Count() => shape.Sides();
+}
+"""
+SQUARE = """public sealed class Square : Shape {%s
+    static int Four() => 4;
+    public override int Sides() => Four();
+}
+public static class Plugin {
+    public static void Run() {
+        Current.Chosen ??= new Square();
+        typeof(User).GetMethod("Prepare").Invoke(null, null);
+        if (System.Environment.GetCommandLineArgs()[^1] == typeof(Plugin).Assembly.Location)
+            typeof(User).GetMethod("Count").Invoke(null, null);
+    }
+}
+"""
 DEBUG = {"INLINEWATCH_DEBUG": "1"}
 REPEATS = r"(\d+) compilations repeated known ones"
 
@@ -71,6 +93,21 @@ def test_imported_runs_come_out_as_each_would_alone(lab):
     assert lines_of_plugin(together) == [3, None, 3, None, 3, 4, 3, 4, 5, 4, 3, 7, None, None, 3, 4]
     repeats = dict(zip(folders, map(int, re.findall(REPEATS, log))))
     assert repeats["same"] > repeats["first"] and repeats["same"] > repeats["helper changed"]
+
+
+@pytest.mark.slow
+def test_an_override_is_not_taken_for_its_namesake_in_another_plugin(lab):
+    shapes = dotnet.build("Shapes", {"Shapes.cs": SHAPES}, library=True)
+    host_with_shapes = dotnet.build("RepeatHost", {"Host.cs": HOST}, references=[shapes.dll])
+    red, blue = (dotnet.build(name, {f"{name}.cs": SQUARE % ("\n" * shift)}, library=True,
+                              references=[shapes.dll]).dll
+                 for name, shift in (("Red", 0), ("Blue", 5)))
+    traces = [lab.trace(host_with_shapes, *plugins, env=dotnet.UNTIERED)
+              for plugins in ([red], [blue, red], [blue])]
+
+    inlinewatch("import", "--db", lab.db, *traces, env=lab.environment())
+    fours = read_decisions(lab.db, "root = 'User.Count()' AND callee LIKE 'Square.Four%'")
+    assert [row["line"] for row in fours] == [3, None, 8]
 
 
 @pytest.mark.slow
