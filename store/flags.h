@@ -143,7 +143,7 @@ enum {
 	CALL_IN_LOOP = 1 << 8,
 	/* With runtime async, the JIT makes one call of `await F().ConfigureAwait(false)`. */
 	CALL_PART_OF_AWAIT = 1 << 9, /* ConfigureAwait and AsyncHelpers.Await */
-	CALL_ADDED = 1 << 10,	     /* by the JIT. Such a call has no row */
+	CALL_ADDED = 1 << 10,	     /* by the JIT. Such a call is not stored */
 	/* In a method with loops: no loop leads to the call, or not every one does. */
 	CALL_BEFORE_ALL_LOOPS = 1 << 11,
 	CALL_BEFORE_SOME_LOOP = 1 << 12,
@@ -156,7 +156,7 @@ enum {
 	NODE_GUARDED = 1 << 2,
 	NODE_OWN = 1 << 3,
 	NODE_FAIL_ALWAYS = 1 << 4,
-	NODE_ADDED = 1 << 5, /* by the JIT or the runtime: no row of `call` has its offset */
+	NODE_ADDED = 1 << 5, /* by the JIT or the runtime: no stored call has its offset */
 	NODE_THUNK = 1 << 6, /* the JIT judged the thunk of a callee that has runtime async */
 	NODE_MAYBE_UNREACHED = 1 << 7, /* OSR code may start after it. Stored with NODE_INFERRED */
 	NODE_UNNAMED_GUESS =

@@ -61,6 +61,14 @@ struct compiled_versions compiled_versions(struct reader *reader, int64_t build,
 	return versions;
 }
 
+static int compare_places(const void *left, const void *right)
+{
+	const struct call_place *a = left;
+	const struct call_place *b = right;
+
+	return COMPARE(a->body, b->body) ?: COMPARE(a->il_offset, b->il_offset);
+}
+
 struct ranked_place {
 	int rank;
 	struct call_place place;
@@ -71,10 +79,7 @@ static int compare_ranked_places(const void *left, const void *right)
 	const struct ranked_place *a = left;
 	const struct ranked_place *b = right;
 
-	if (a->rank != b->rank)
-		return COMPARE(b->rank, a->rank);
-	return COMPARE(a->place.body, b->place.body)
-		       ?: COMPARE(a->place.il_offset, b->place.il_offset);
+	return COMPARE(b->rank, a->rank) ?: compare_places(&a->place, &b->place);
 }
 
 struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int64_t method)
@@ -112,14 +117,6 @@ struct call_places dispatched_calls_to(struct reader *reader, int64_t build, int
 	LIST_FOREACH (item, ranked)
 		LIST_ADD(reader_arena(reader), places, item->place);
 	return places;
-}
-
-static int compare_places(const void *left, const void *right)
-{
-	const struct call_place *a = left;
-	const struct call_place *b = right;
-
-	return COMPARE(a->body, b->body) ?: COMPARE(a->il_offset, b->il_offset);
 }
 
 struct call_places own_calls_to(struct reader *reader, int64_t build, int64_t method)
