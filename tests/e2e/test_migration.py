@@ -23,6 +23,7 @@ from harness.waiting import DEADLINE_SECONDS, wait_for
 RELEASED = promises.RELEASES / "1.0.0" / "inlinewatch.db"
 DOUBLINGS = 7
 KILLS = 8
+LISTINGS_COMPARED = 100
 QUOTED_COMMA = '", "'
 # The columns that a copy of each table changes. Copies share only their methods and reasons.
 RENUMBERED = {
@@ -53,8 +54,10 @@ def doubling(offset):
 
 
 def digest(db, query):
-    """Of the rows in any order."""
-    return hashlib.sha256(repr(sorted(map(repr, select(db, query)))).encode()).hexdigest()
+    """Of the rows in any order. The upgrade corrects one name."""
+    rows = (repr(row).replace("<null>.<null>(?)", "<function pointer>.Invoke(...)")
+            for row in select(db, query))
+    return hashlib.sha256(repr(sorted(rows)).encode()).hexdigest()
 
 
 def old_views(db):
@@ -65,7 +68,9 @@ def old_views(db):
 
 
 def contents(db):
-    tables = select(db, "SELECT name FROM sqlite_schema WHERE type = 'table'")
+    """A block of listings ends with its slice, so those rows differ from one upgrade to another."""
+    tables = select(db, "SELECT name FROM sqlite_schema WHERE type = 'table'"
+                    " AND name != 'listing_block'")
     return {"schema": digest(db, "SELECT name, sql FROM sqlite_schema"),
             **{name: digest(db, f"SELECT * FROM {name}") for name, in tables}}
 
@@ -105,9 +110,21 @@ def subject():
         yield Subject(old, lab.db)
 
 
-def assert_whole(db, subject):
-    assert select(db, "PRAGMA integrity_check") == [("ok",)]
-    assert contents(db) == contents(subject.upgraded)
+def some_listings(lab, db, old):
+    methods = select(old, "SELECT y.method, b.hash FROM listing l JOIN body y ON y.id = l.body"
+                     " JOIN build_module m USING (module) JOIN build b ON b.id = m.build")
+    daemon = lab.daemon("--no-attach", db=db)
+    found = [daemon.get(f"/v1/methods/{method}/il", build=build)
+             for method, build in random.Random(1).sample(methods, LISTINGS_COMPARED)]
+    assert daemon.stop() == 0
+    return found
+
+
+def assert_whole(lab, subject):
+    assert select(lab.db, "PRAGMA integrity_check") == [("ok",)]
+    assert contents(lab.db) == contents(subject.upgraded)
+    assert some_listings(lab, lab.db, subject.old) == some_listings(lab, subject.upgraded,
+                                                                    subject.old)
 
 
 def kill_after_a_commit(lab, seconds):
@@ -138,7 +155,7 @@ def test_kills_at_any_point_lose_nothing(lab, subject):
             kill_after_a_commit(lab, chance.uniform(0, 0.1))
             places.append(place(lab.db))
         assert places[:-1] == sorted(set(places[:-1]))
-        assert_whole(lab.db, subject)
+        assert_whole(lab, subject)
         execute(lab.db, "PRAGMA wal_checkpoint(TRUNCATE)")
         kills += len(places) - 1
     assert kills
@@ -177,7 +194,7 @@ def test_a_full_disk_only_delays_it(lab, subject):
             assert place(lab.db)
         assert daemon.wait_until_serving().stop() == 0
         assert daemon.output.count("disk is full") == 1
-        assert_whole(lab.db, subject)
+        assert_whole(lab, subject)
 
 
 def test_nobody_waits_for_an_upgrade_or_kills_it(lab):
