@@ -1,5 +1,6 @@
 #include "analysis/site_rules.h"
 #include "cli/command.h"
+#include "cli/review/review.h"
 
 #define CALLS_SHOWN_MAX 10
 
@@ -179,6 +180,70 @@ static json_t *result_row(const char *path, const struct site_rule *rule, const 
 	return row;
 }
 
+static const struct review_rule review_rules[] = {
+	[RESULT_FAILED] = { "IW201", "rule_failed", "A rule about inlining does not hold.",
+			    "A file of rules says which calls must be inlined or refused. Undo what "
+			    "changed the verdict, or change the rule. A rule that matches no call fails too." },
+	[RESULT_UNKNOWN] = { "IW202", "rule_unknown", "A rule about inlining could not be checked.",
+			     "The calls have no verdict, or the recording could hide one. The result "
+			     "names the cause, and says how to record them." },
+};
+
+/* A detail may start with a call's path, as the PDB names it. */
+static void add_review_detail(struct review *review, struct review_result *result,
+			      const json_t *calls, const char *detail)
+{
+	JSON_FOREACH (call, calls) {
+		const char *file = member_text(call, "file", NULL);
+
+		if (!file || !text_starts_with(detail, file) || detail[strlen(file)] != ':')
+			continue;
+
+		const char *path = repository_path(&review->repository, file);
+		LIST_ADD(&review->arena, result->details,
+			 review_text(review, "%s%s", path ?: path_file_name(file),
+				     detail + strlen(file)));
+		return;
+	}
+	review_add_text(review, &result->details, detail);
+}
+
+/* It is placed at the first call that breaks the rule, or else at the rule. */
+static void add_to_review(struct review *review, const struct site_rule *rule, const json_t *row,
+			  const json_t *calls)
+{
+	bool has_failed = text_equal(member_text(row, "result", ""), result_names[RESULT_FAILED]);
+	enum result outcome = has_failed ? RESULT_FAILED : RESULT_UNKNOWN;
+	const char *path = member_text(row, "file", "");
+	const char *in_repository = repository_local_path(&review->repository, path);
+	const char *text = review_text(review, "%s %s -> %s", member_text(row, "expected", ""),
+				       rule->caller, rule->callee);
+	struct related_place at_rule = { .role = "Rule" };
+	struct review_result result = {
+		.rule = review_rules[outcome],
+		.level = has_failed ? LEVEL_ERROR : LEVEL_WARNING,
+		.message = review_text(review, "The rule that calls from %s to %s are %s %s.",
+				       rule->caller, rule->callee, member_text(row, "expected", ""),
+				       has_failed ? "does not hold" : "could not be checked"),
+		.stand_in = review_text(review, "%s", path_file_name(path)),
+	};
+
+	if (in_repository)
+		at_rule.place = (struct place){ review_text(review, "%s", in_repository),
+						.line = rule->line };
+	JSON_FOREACH (call, calls) {
+		if (!result.place.path && result_of_call(rule, call) == outcome)
+			result.place = review_call_place(review, call);
+	}
+	if (!result.place.path)
+		result.place = at_rule.place;
+	else if (in_repository)
+		LIST_ADD(&review->arena, result.related, at_rule);
+	JSON_FOREACH (detail, json_object_get(row, "details"))
+		add_review_detail(review, &result, calls, json_string_value(detail) ?: "");
+	review_add(review, result, text);
+}
+
 static void print_result(struct printer *printer, const json_t *row)
 {
 	const char *name = member_text(row, "result", "");
@@ -223,7 +288,7 @@ static const struct route report = {
 };
 
 static int check_rules(struct invocation *invocation, const struct site_rules *rules, json_t *rows,
-		       size_t counts[RESULT_COUNT])
+		       size_t counts[RESULT_COUNT], struct review *review)
 {
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 
@@ -238,23 +303,38 @@ static int check_rules(struct invocation *invocation, const struct site_rules *r
 		arguments_set(&arguments, "caller", rule->caller);
 		arguments_set(&arguments, "callee", rule->callee);
 		status = client_fetch(&invocation->client, "check", NULL, &arguments, &reply);
+		if (status == EXIT_OK && review->client)
+			status = repository_add_build(&review->repository, review->client,
+						      member_text(reply, "build", NULL));
 		if (status != EXIT_OK)
 			return status;
 		/* A deploy in the meantime must not split the rules between two builds. */
 		arguments_set(&arguments, "build", member_text(reply, "build", NULL));
-		json_array_append_new(
-			rows, result_row(invocation->operands.items[0], rule, reply, counts));
+
+		json_t *row = result_row(invocation->operands.items[0], rule, reply, counts);
+		if (review->client &&
+		    !text_equal(member_text(row, "result", ""), result_names[RESULT_OK]))
+			add_to_review(review, rule, row, json_object_get(reply, "items"));
+		json_array_append_new(rows, row);
 	}
 	return EXIT_OK;
+}
+
+static int print_rows(const struct client *client, const json_t *reply)
+{
+	AUTO_BUFFER struct buffer output = { 0 };
+
+	query_render(&report, reply, client->format, client->color, &output);
+	return client_write(&output);
 }
 
 static int run_check(struct invocation *invocation)
 {
 	const char *path = invocation->operands.items[0];
-	const struct client *client = &invocation->client;
+	struct client *client = &invocation->client;
 	AUTO_SITE_RULES struct site_rules rules = { 0 };
 	AUTO_JSON json_t *reply = json_pack("{s:[], s:n}", "items", "next");
-	AUTO_BUFFER struct buffer output = { 0 };
+	AUTO_REVIEW struct review review = { 0 };
 	size_t counts[RESULT_COUNT] = { 0 };
 	struct error error;
 	int status = site_rules_read(path, &rules, &error);
@@ -265,14 +345,18 @@ static int run_check(struct invocation *invocation)
 		command_note("%s", error.text);
 		return status == -EINVAL ? EXIT_USAGE : EXIT_ERROR;
 	}
-	status = check_rules(invocation, &rules, json_object_get(reply, "items"), counts);
+	status = client->review_format ? review_begin(&review, client, "check") : EXIT_OK;
+	if (status == EXIT_OK)
+		status = check_rules(invocation, &rules, json_object_get(reply, "items"), counts,
+				     &review);
 	if (status != EXIT_OK)
 		return status;
-	query_render(&report, reply, client->format, client->color, &output);
-	if (client_write(&output) != EXIT_OK)
-		return EXIT_ERROR;
-	command_note("%zu ok, %zu failed, %zu unknown", counts[RESULT_OK], counts[RESULT_FAILED],
-		     counts[RESULT_UNKNOWN]);
+	review.headline = review_text(&review, "%zu ok, %zu failed, %zu unknown", counts[RESULT_OK],
+				      counts[RESULT_FAILED], counts[RESULT_UNKNOWN]);
+	status = client->review_format ? review_print(&review) : print_rows(client, reply);
+	if (status != EXIT_OK)
+		return status;
+	command_note("%s", review.headline);
 	if (counts[RESULT_FAILED])
 		return EXIT_GATE_FAILED;
 	return counts[RESULT_UNKNOWN] ? EXIT_ERROR : EXIT_OK;
@@ -288,7 +372,7 @@ const struct command check_command = {
 	.operands = "RULES",
 	.min_operands = 1,
 	.max_operands = 1,
-	.takes = TAKES_QUERY_OPTIONS,
+	.takes = TAKES_QUERY_OPTIONS | TAKES_REVIEW_OPTIONS,
 	.options =
 		(const struct command_option[]){
 			{ "service", "NAME", .help = "The service, if there are several" },

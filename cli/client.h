@@ -13,7 +13,9 @@ struct client {
 	const char *url;    /* --url, $INLINEWATCH_URL, or the default */
 	bool temporary;	    /* set it to read the database of store_open(NULL) instead */
 	enum format format; /* --format */
-	bool color;	    /* standard output is a terminal, and NO_COLOR is not set */
+	const struct review_format *review_format; /* --format, if it is one for code hosts */
+	const char *repository;			   /* --repository, or NULL */
+	bool color; /* standard output is a terminal, and NO_COLOR is not set */
 	struct query_environment environment; /* for a database; a daemon has its own */
 
 	struct reader *reader;

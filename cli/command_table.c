@@ -10,6 +10,7 @@ extern const struct command tree_command;
 extern const struct command diff_command;
 extern const struct command baseline_command;
 extern const struct command check_command;
+extern const struct command findings_command;
 extern const struct command run_command;
 extern const struct command analyze_command;
 extern const struct command record_command;
@@ -151,11 +152,7 @@ const struct command *const command_table[] = {
 	&diff_command,
 	&baseline_command,
 	&check_command,
-	&(const struct command){
-		.name = "findings",
-		.summary = "List the refusals that are worth fixing",
-		.route = "findings",
-	},
+	&findings_command,
 	&(const struct command){
 		.name = "top",
 		.summary = "List the hottest methods, with their refused calls",

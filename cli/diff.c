@@ -2,6 +2,8 @@
 #include "analysis/site_rules.h"
 #include "api/routes/changes_text.h"
 #include "cli/command.h"
+#include "cli/review/of_changes.h"
+#include "cli/review/review.h"
 
 struct gate {
 	const char *kinds; /* NULL if the command only prints */
@@ -293,6 +295,10 @@ static int run_diff(struct invocation *invocation)
 		if (gate.kinds)
 			return command_usage_error(invocation,
 						   "--fail-on does not apply to one change");
+		if (client->review_format)
+			return command_usage_error(invocation,
+						   "--format %s does not apply to one change",
+						   client->review_format->name);
 		return client_print(client, "change", invocation->operands.items[0], NULL);
 	}
 	if (gate.kinds)
@@ -300,7 +306,9 @@ static int run_diff(struct invocation *invocation)
 	if (!arguments_get(&invocation->arguments, "limit"))
 		arguments_set(&invocation->arguments, "limit", "all");
 	status = fetch_changes(client, &invocation->arguments, &gate, &reply, undecided);
-	if (status == EXIT_OK)
+	if (status == EXIT_OK && client->review_format)
+		status = review_changes(client, reply, gate.kind_bits ?: 1U << CHANGE_REGRESSION);
+	else if (status == EXIT_OK)
 		status = client_print_reply(client, "changes", reply);
 	return status == EXIT_OK && gate.kinds ? run_gate(invocation, &gate, reply) : status;
 }
@@ -314,6 +322,7 @@ const struct command diff_command = {
 		"is not warm, or a gap in the recording could hide such a change.",
 	.operands = "[CHANGE]",
 	.max_operands = 1,
+	.takes = TAKES_REVIEW_OPTIONS,
 	.route = "changes",
 	.options =
 		(const struct command_option[]){

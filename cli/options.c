@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "api/parameters.h"
+#include "cli/review/review.h"
 #include "common/system.h"
 
 #include <assert.h>
@@ -14,6 +15,13 @@ static const struct {
 	  { "url", "URL",
 	    .help = "The daemon; by default $INLINEWATCH_URL, or " DEFAULT_URL "." } },
 	{ TAKES_DB, { "db", "FILE", .help = "Use this database, and no daemon." } },
+	{ TAKES_REPOSITORY,
+	  { "repository", "FOLDER",
+	    .help = "Paths for reviewers start here; by default at the top of the Git checkout." } },
+	{ TAKES_REVIEW_FORMAT,
+	  { "format", "FORMAT",
+	    .help = "text (the default), json, ndjson or csv; or for reviewers sarif, markdown, "
+		    "github or gitlab." } },
 	{ TAKES_FORMAT,
 	  { "format", "FORMAT", .help = "text (the default), json, ndjson or csv." } },
 };
@@ -179,6 +187,7 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 	struct client *client = &invocation->client;
 	const char *format = arguments_get(common, "format");
 	const char *url = arguments_get(common, "url");
+	bool takes_review = invocation->command->takes & TAKES_REVIEW_FORMAT;
 
 	client->db = arena_strdup(&invocation->texts, arguments_get(common, "db"));
 	if (url && client->db && invocation->command->route)
@@ -187,6 +196,11 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 		url = environment_value("INLINEWATCH_URL");
 	client->url = arena_strdup(&invocation->texts, url ? url : DEFAULT_URL);
 	client->color = client_output_takes_color();
+	client->repository = arena_strdup(&invocation->texts, arguments_get(common, "repository"));
+	if (format && takes_review)
+		client->review_format = review_format_named(format);
+	if (client->review_format)
+		return EXIT_OK;
 
 	for (int i = 0; format_names[i]; i++) {
 		if (strcasecmp(format ? format : "text", format_names[i]) == 0) {
@@ -195,7 +209,8 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 		}
 	}
 	return command_usage_error(
-		invocation, "--format: expected text, json, ndjson or csv, not \"%s\"", format);
+		invocation, "--format: expected text, json, ndjson%s, not \"%s\"",
+		takes_review ? ", csv, sarif, markdown, github or gitlab" : " or csv", format);
 }
 
 static int check_operands(struct invocation *invocation)

@@ -209,7 +209,7 @@ struct finding_report report_finding(struct locator *locator, struct reader *rea
 	rule->describe(&subject, &message);
 	return (struct finding_report){
 		.rule = rule->number,
-		.code = arena_printf(arena, "IW%03d", rule->number + 1),
+		.code = arena_printf(arena, FINDING_CODE, rule->number + 1),
 		.service = stored_build(reader, ranked->build)->service,
 		.build = ranked->build,
 		.assembly = subject.assembly,

@@ -49,7 +49,10 @@ struct finding_rule {
 	enum remedy module_remedy; /* the others take the advice on their refusal */
 	double weight; /* how often it tends to repay the work, for ranking without samples */
 	enum samples_needed samples;
+	const char *summary; /* one sentence, for help on the rule */
 };
+
+#define FINDING_CODE "IW%03d"
 
 /* NULL follows the last. */
 extern const char *const finding_rule_names[];

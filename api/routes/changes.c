@@ -1,12 +1,15 @@
+#include "analysis/changes/acceptance.h"
 #include "analysis/changes/blind_spot.h"
 #include "analysis/changes/comparison.h"
 #include "analysis/changes/regressions.h"
+#include "analysis/changes/upgrade.h"
 #include "analysis/cpu_share.h"
 #include "api/request.h"
 #include "api/routes/advice_fields.h"
 #include "api/routes/changes_text.h"
 #include "api/routes/compared_builds.h"
 #include "api/routes/coverage.h"
+#include "api/routes/upgrade.h"
 #include "api/shared_fields.h"
 #include "common/text.h"
 
@@ -29,6 +32,9 @@ struct report {
 	const struct own_coverage *coverage;
 	struct blind_spot gap;
 	struct texts hidden_kinds;
+	struct package_changes packages;
+	struct assembly_totals totals;
+	const char *kinds;
 };
 
 struct change_row {
@@ -47,6 +53,9 @@ struct change_row {
 	int64_t time;
 	const char *builds[2];
 	struct LIST_OF(struct evidence) evidence;
+	struct evidence call;
+	const char *callee_assembly;
+	struct texts accept_rules;
 };
 
 static const char *const verdicts[] = { "inlined", "refused", "mixed", NULL };
@@ -133,7 +142,15 @@ static const struct parameter parameters[] = {
 	  "If only its inferred placement makes the change drift, it would else be of this kind." }, \
 	{ "advice", AS_TEXT(advice.text), \
 	  "For a regression or a new refusal, this is what /v1/why advises on its first call site." }, \
-	REMEDY_FIELDS(advice)
+	REMEDY_FIELDS(advice), \
+	{ "file", AS_NAME(call.file, file_path), \
+	  "The call is in this file. Of several calls, this is the first in own code." }, \
+	LINE_FIELD(call.position.line), \
+	COLUMN_FIELD(call.position.column), \
+	OWN_POSITION_FIELDS(call.own), \
+	{ "callee_assembly", AS_TEXT(callee_assembly), "The callee is in this assembly." }, \
+	{ "accept_rules", AS_TEXTS(accept_rules), \
+	  "In a file of accepted changes, these lines would accept it. Drift needs none." }
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
@@ -162,6 +179,11 @@ static const struct field summary_fields[] = {
 	{ "gap_detail", AS_TEXT(gap.detail), "This describes that gap, and says what to do." },
 	{ "gap_hides", AS_TEXTS(hidden_kinds),
 	  "Gaps could hide changes of these kinds. Drift is never among them." },
+	{ "packages", AS_OBJECTS(packages, package_fields),
+	  "Both builds use these packages, in different versions. A baseline names none." },
+	{ "totals", AS_OBJECTS(totals, assembly_total_fields),
+	  "This counts the changes of every kind and page, by the callee's assembly." },
+	{ "kinds", AS_TEXT(kinds), "This repeats the parameter kind, if it was given." },
 	{ 0 },
 };
 #undef ROW
@@ -274,6 +296,17 @@ static struct advice advise_on_change(struct reader *reader, struct report *repo
 			      &change->first->site);
 }
 
+static struct evidence located(struct reader *reader, struct report *report,
+			       struct evidence evidence)
+{
+	const struct stored_body *caller = stored_body(reader, evidence.caller_body);
+	const struct stored_call *call = call_at(reader, caller, evidence.il_offset);
+
+	if (call)
+		evidence.own = locate_call(&report->locator, reader, caller, call);
+	return evidence;
+}
+
 static struct change_row change_row(struct request *request, struct report *report,
 				    const struct change *change)
 {
@@ -296,6 +329,10 @@ static struct change_row change_row(struct request *request, struct report *repo
 			     change->first->sides[AFTER].guess },
 		.time = report->builds[AFTER].first_seen,
 		.builds = { report->builds[BEFORE].hash, report->builds[AFTER].hash },
+		.call = located(request->reader, report,
+				*change_leading_call(request->reader, change)),
+		.callee_assembly = stored_method(request->reader, change->first->callee)->assembly,
+		.accept_rules = rules_accepting(request->reader, change),
 	};
 }
 
@@ -352,6 +389,10 @@ static int list_changes(struct request *request)
 	if (named.is_first)
 		report.warning = "The service has had only one build, so there is none to compare.";
 	add_limits(request, builds, &report);
+	if (builds[BEFORE])
+		report.packages = changed_packages(request->reader, builds);
+	report.totals = totals_by_assembly(request->reader, &report.comparison->changes);
+	report.kinds = request_text(request, "kind");
 	reply_describe(request, &report);
 
 	struct changes ranked = ranked_changes(request, &report);
@@ -361,17 +402,6 @@ static int list_changes(struct request *request)
 		reply_add(request, &row);
 	}
 	return 0;
-}
-
-static struct evidence located(struct reader *reader, struct report *report,
-			       struct evidence evidence)
-{
-	const struct stored_body *caller = stored_body(reader, evidence.caller_body);
-	const struct stored_call *call = call_at(reader, caller, evidence.il_offset);
-
-	if (call)
-		evidence.own = locate_call(&report->locator, reader, caller, call);
-	return evidence;
 }
 
 static int describe_change(struct request *request, struct report *report,

@@ -2,6 +2,7 @@
 
 #include "api/routes/advice_fields.h"
 #include "api/routes/compared_builds.h"
+#include "api/routes/upgrade.h"
 #include "common/text.h"
 
 struct overlap overlap_of_reply(const json_t *reply)
@@ -59,26 +60,35 @@ static void print_extent(struct printer *printer, const json_t *change)
 	print_line_end(printer);
 }
 
-static bool has_cause(const json_t *change, enum change_cause cause)
+bool change_has_cause(const json_t *change, enum change_cause cause)
 {
 	return text_equal(member_text(change, "cause", ""),
 			  change_cause_text(CHANGE_REGRESSION, cause));
 }
 
-static void print_cause(struct printer *printer, const json_t *change)
+void add_cause_text(struct buffer *text, const json_t *change)
 {
 	long long before = member_integer(change, "il_size_before", 0);
 	long long after = member_integer(change, "il_size_after", 0);
 
-	print(printer, STYLE_PLAIN, "    %s", member_text(change, "cause", "?"));
-	if (has_cause(change, CAUSE_ROOT))
-		print(printer, STYLE_PLAIN, " (%s)", member_text(change, "root", "several"));
-	else if (has_cause(change, CAUSE_GUARDED_TARGET))
-		print_term(printer, STYLE_PLAIN, LEGEND_GUARDED_TARGET, " (%s -> %s)",
-			   member_text(change, "target_before", "none"),
-			   member_text(change, "target_after", "none"));
-	else if (before && after && before != after && !has_cause(change, CAUSE_CALLER))
-		print(printer, STYLE_PLAIN, " (%lld -> %lld IL bytes)", before, after);
+	buffer_add_text(text, member_text(change, "cause", "?"));
+	if (change_has_cause(change, CAUSE_ROOT))
+		buffer_printf(text, " (%s)", member_text(change, "root", "several"));
+	else if (change_has_cause(change, CAUSE_GUARDED_TARGET))
+		buffer_printf(text, " (%s -> %s)", member_text(change, "target_before", "none"),
+			      member_text(change, "target_after", "none"));
+	else if (before && after && before != after && !change_has_cause(change, CAUSE_CALLER))
+		buffer_printf(text, " (%lld -> %lld IL bytes)", before, after);
+}
+
+static void print_cause(struct printer *printer, const json_t *change)
+{
+	AUTO_BUFFER struct buffer cause = { 0 };
+
+	add_cause_text(&cause, change);
+	print(printer, STYLE_PLAIN, "    %s", cause.data);
+	if (change_has_cause(change, CAUSE_GUARDED_TARGET))
+		legend_add(&printer->legend, LEGEND_GUARDED_TARGET);
 	print(printer, STYLE_PLAIN, ": ");
 	print_verdict(printer, change, "verdict_before", "reason_before");
 	print_term(printer, STYLE_PLAIN, LEGEND_OLD_AND_NEW, " -> ");
@@ -103,6 +113,24 @@ static void print_kind(struct printer *printer, const json_t *change)
 	print(printer, style, ": ");
 }
 
+static void print_call_place(struct printer *printer, const json_t *change)
+{
+	long long line = member_integer(change, "call_line", member_integer(change, "line", 0));
+
+	if (member_text(change, "file", NULL) && line)
+		print_line(printer, STYLE_PLAIN, "    %s call is at %s:%lld",
+			   member_integer(change, "sites", 1) > 1 ? "the first" : "the",
+			   member_text(change, "file", ""), line);
+}
+
+static void print_accept_rules(struct printer *printer, const json_t *change)
+{
+	if (member_is_true(change, "accepted"))
+		return;
+	JSON_FOREACH (rule, json_object_get(change, "accept_rules"))
+		print_line(printer, STYLE_DIM, "    To accept: %s", json_string_value(rule) ?: "");
+}
+
 void print_change(struct printer *printer, const json_t *change)
 {
 	AUTO_MAP struct map given = { 0 };
@@ -118,7 +146,9 @@ void print_change(struct printer *printer, const json_t *change)
 	print_line_end(printer);
 	print_cause(printer, change);
 	print_extent(printer, change);
+	print_call_place(printer, change);
 	print_advice(printer, change, 4, &given);
+	print_accept_rules(printer, change);
 }
 
 static void print_build(struct printer *printer, const json_t *reply, const char *id,
@@ -172,11 +202,22 @@ static void print_no_changes(struct printer *printer, const json_t *reply)
 void print_changes(struct printer *printer, const json_t *reply)
 {
 	const json_t *changes = json_object_get(reply, "items");
+	size_t folded = 0;
 
 	print_heading(printer, reply);
-	for (size_t i = 0; i < json_array_size(changes); i++) {
+	if (is_upgrade(reply))
+		print_upgrade(printer, reply);
+	JSON_FOREACH (change, changes) {
+		if (is_upgrade(reply) && is_unasked_drift(reply, change)) {
+			folded++;
+			continue;
+		}
 		print_line_end(printer);
-		print_change(printer, json_array_get(changes, i));
+		print_change(printer, change);
+	}
+	if (folded > 0) {
+		print_line_end(printer);
+		print_line(printer, STYLE_DIM, FOLDED_DRIFT, folded);
 	}
 	if (json_array_size(changes) == 0)
 		print_no_changes(printer, reply);

@@ -55,6 +55,7 @@ static const struct field listed_file_fields[] = {
 	{ "file", AS_TEXT(path), "The file had this path on the machine that compiled it." },
 	{ "assembly", AS_TEXT(assembly), "The file was compiled into this assembly." },
 	{ "has_source", AS_BOOLEAN(has_text), "This is true if the file's text is stored." },
+	{ "link", AS_TEXT(link), "Source Link gives this address for the file." },
 	{ 0 },
 };
 #undef ROW

@@ -1,8 +1,10 @@
 #include "collector/recorder/module_rows.h"
 
 #include "common/utf.h"
+#include "dotnet/assembly/members.h"
 
 /* Each load of a plug-in is another module, and all processes share the descriptors. */
+#define VERSION_LENGTH_MAX 100
 #define OPEN_PDBS_MAX 256
 
 static struct module_row *row_of(struct module_rows *rows, struct code_module *module)
@@ -49,6 +51,18 @@ static void identify(struct module_rows *rows, struct module_row *row)
 	row->identified = true;
 }
 
+/* The SDK gives an assembly its package's version, with +commit after it. The caller frees it. */
+static char *package_version(const struct assembly *assembly)
+{
+	char *version = metadata_informational_version(&assembly->metadata);
+
+	if (version) {
+		version[strcspn(version, "+")] = '\0';
+		version[utf8_prefix_length(version, VERSION_LENGTH_MAX)] = '\0';
+	}
+	return version;
+}
+
 struct module_row *module_rows_get(struct module_rows *rows, struct code_module *module)
 {
 	struct module_row *row = row_of(rows, module);
@@ -58,11 +72,13 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 	if (!row->identified)
 		identify(rows, row);
 
+	AUTO_FREE char *version = package_version(module->assembly);
 	const struct module_record record = {
 		.hash = span_of(row->hash, sizeof(row->hash)),
 		.assembly = module->assembly->name,
 		.flags = row->flags & ~(uint32_t)MODULE_SCANNED,
 		.no_lines = row->no_lines,
+		.version = version,
 	};
 	uint32_t stored_flags = 0;
 

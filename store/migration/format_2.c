@@ -33,6 +33,7 @@ static const char mark_unknown_deploys[] =
 
 static const struct migration_step steps[] = {
 	{ "adding tables", .sql = schema_2_sql },
+	{ "adding the versions of modules", .sql = "ALTER TABLE module ADD COLUMN version TEXT" },
 	{ "finding deploys", .table = "service", .run = deploys_fill },
 	{ "finding holes among deploys", .table = "deploy", .sql = mark_unknown_deploys },
 	{ "counting inferred decisions", .table = "tree", .sql = count_inferred },

@@ -74,11 +74,12 @@ const struct stored_module *stored_module(struct reader *reader, int64_t id)
 	if (added) {
 		AUTO_SQL struct sql *row =
 			reader_query(reader,
-				     "SELECT a.name, m.flags, m.no_lines FROM module m"
+				     "SELECT a.name, m.flags, m.no_lines, m.version FROM module m"
 				     " JOIN assembly a ON a.id = m.assembly WHERE m.id = ?1",
 				     id);
 
-		sql_read(row, &module->assembly, &module->flags, &module->no_lines);
+		sql_read(row, &module->assembly, &module->flags, &module->no_lines,
+			 &module->version);
 	}
 	return module;
 }

@@ -33,6 +33,7 @@ struct stored_module {
 	const char *assembly;
 	unsigned flags;	      /* MODULE_* */
 	const char *no_lines; /* why there are no source positions */
+	const char *version;  /* NULL if unknown */
 };
 
 const struct stored_module *stored_module(struct reader *reader, int64_t id) NEVER_NULL;

@@ -102,7 +102,7 @@ int64_t newest_build_with_file(struct reader *reader, struct search_scope scope,
 
 #define LIST_FILES(order)                                                                          \
 	"SELECT f.id, f.path, (SELECT name FROM assembly WHERE id = o.assembly),"                  \
-	" f.text IS NOT NULL FROM file f CROSS JOIN module o ON o.id = f.module"                   \
+	" f.text IS NOT NULL, f.link FROM file f CROSS JOIN module o ON o.id = f.module"           \
 	" WHERE f.id > ?1 AND f.id < ?2 AND o.flags & ?3 = ?3 AND +o.id IN"                        \
 	"  (SELECT module FROM build_module WHERE build IN"                                        \
 	"   (SELECT id FROM build WHERE ?4 IN (0, service) AND ?5 IN (0, id)))"                    \
@@ -119,7 +119,7 @@ struct stored_files list_files(struct reader *reader, const struct filter *filte
 	struct stored_files files = { 0 };
 	struct stored_file file;
 
-	while (sql_read(rows, &file.id, &file.path, &file.assembly, &file.has_text))
+	while (sql_read(rows, &file.id, &file.path, &file.assembly, &file.has_text, &file.link))
 		LIST_ADD(reader_arena(reader), files, file);
 	return files;
 }

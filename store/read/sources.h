@@ -26,6 +26,7 @@ struct stored_file {
 	const char *path;
 	const char *assembly;
 	bool has_text;
+	const char *link;
 };
 
 struct stored_files LIST_OF(struct stored_file);

@@ -12,6 +12,7 @@ struct module_record {
 	const char *assembly;
 	uint32_t flags;
 	const char *no_lines;
+	const char *version; /* may be NULL */
 };
 
 struct file_record {

@@ -170,11 +170,12 @@ def write_runtime_config(dll, runtime, frameworks):
 
 
 def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), references=(),
-          aspnet=False, library=False, optimize=True, pdb="portable", options=()):
+          aspnet=False, library=False, optimize=True, pdb="portable", options=(), mapped=None):
     """Compiles tests/programs/NAME/*.cs, or `sources` ({file name: text}), without MSBuild.
 
     `references` are assemblies, copied beside the result. `pdb` is portable, embedded or None.
-    `options` go to the compiler. The PDB names the sources in program.folder.parent / "src".
+    `options` go to the compiler. The PDB names the sources in program.folder.parent / "src",
+    or else in the folder `mapped`.
     """
     sources = _read_sources(name, sources)
     assembly = assembly or Path(name).name
@@ -194,14 +195,17 @@ def build(name, sources=None, runtime=CURRENT, assembly=None, defines=(), refere
         dll = folder / "bin" / f"{assembly}.dll"
         dll.parent.mkdir()
         files = sorted((folder / "src").glob("*.cs"))
-        run(compiler(max(runtime, CURRENT)).command(*arguments, f"-out:{dll}", *files), BUILD_TOOL,
-            cwd=folder / "src")
+        path_map = [f"-pathmap:{folder / 'src'}={mapped}"] if mapped else []
+        run(compiler(max(runtime, CURRENT)).command(
+            *arguments, *path_map, f"-out:{dll}", *(f'"{file}"' if "," in file.name else file
+                                                    for file in files)),
+            BUILD_TOOL, cwd=folder / "src")
         write_runtime_config(dll, runtime, frameworks)
         for reference in references:
             for file in (reference, reference.with_suffix(".pdb")):
                 if file.exists():
                     shutil.copy(file, dll.parent)
-    folder = cached(_cache_name(name, sources, assembly, arguments), make)
+    folder = cached(_cache_name(name, sources, assembly, arguments + [mapped] * bool(mapped)), make)
     return Program(folder / "bin" / f"{assembly}.dll", runtime)
 
 
