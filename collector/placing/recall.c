@@ -46,8 +46,9 @@ struct recall {
 	struct arena arena;
 	struct memo compilations;
 	struct memo names;
-	uint64_t serial; /* the last number given to an era or a stamp */
-	uint64_t era;	 /* changes when all is forgotten */
+	struct recall_scope first_scope; /* of those that it holds */
+	uint64_t serial;		 /* the last number given to an era or a stamp */
+	uint64_t era;			 /* changes when all is forgotten */
 	/* A search that waits for a file lets other recordings run, and needs the arena still. */
 	unsigned searches;
 	bool is_forgotten; /* but not yet freed */
@@ -222,6 +223,19 @@ static struct remembered *remember(const struct recaller *recaller, const struct
 	return remembered;
 }
 
+/* A program that alone is too large would forget each compilation before its repeat came. */
+static bool make_room(struct recall *recall, struct recall_scope scope)
+{
+	if (recall->arena.size + memo_memory(&recall->compilations) > RECALL_BYTES_MAX) {
+		if (memcmp(&scope, &recall->first_scope, sizeof(scope)) == 0)
+			return false;
+		forget(recall);
+	}
+	if (recall->compilations.count == 0)
+		recall->first_scope = scope;
+	return !recall->is_forgotten;
+}
+
 void recall_keep(const struct recaller *recaller, const struct placed_compilation *compilation,
 		 const void *note)
 {
@@ -233,9 +247,7 @@ void recall_keep(const struct recaller *recaller, const struct placed_compilatio
 	    survey.domain->reading_count > READINGS_MAX ||
 	    !survey_compilation(&survey, compilation))
 		return;
-	if (recall->arena.size + memo_memory(&recall->compilations) > RECALL_BYTES_MAX)
-		forget(recall);
-	if (recall->is_forgotten)
+	if (!make_room(recall, recaller->scope))
 		return;
 	struct remembered *remembered = remember(recaller, &survey, note);
 
@@ -268,12 +280,17 @@ static bool basis_holds(struct recall *recall, struct domain *domain, struct bas
 
 	uint64_t stamp = domain->recall.stamp;
 	const struct basis *basis = newest;
+	bool holds;
 
-	while (basis && basis->checked_for != stamp && agrees_on_module(domain, basis))
-		basis = basis->earlier;
-	newest->holds = !basis || (basis->checked_for == stamp && basis->holds);
+	do {
+		bool is_checked = basis->checked_for == stamp;
+
+		holds = is_checked ? basis->holds : agrees_on_module(domain, basis);
+		basis = is_checked ? NULL : basis->earlier;
+	} while (holds && basis);
+	newest->holds = holds;
 	newest->checked_for = stamp;
-	return newest->holds;
+	return holds;
 }
 
 /* The one module of this name that the process uses, or NULL. */

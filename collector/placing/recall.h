@@ -10,7 +10,7 @@
 
 #include "collector/placing/placer.h"
 
-/* Of all processes. When it is reached, everything is forgotten. */
+/* Of all processes. Beyond it, the oldest scope adds no more, and any other empties the table. */
 #define RECALL_BYTES_MAX (4u << 20)
 
 /* It and the placers that use it belong to one thread. */

@@ -124,6 +124,14 @@ static int64_t tick_memory(struct recorder *recorder)
 		trimmed = true;
 	}
 
+	/* A program that has exited is often started again at once. */
+	if (recorder->first_exit && now < recorder->first_exit + TRIM_AFTER) {
+		next = MIN(next, recorder->first_exit + TRIM_AFTER);
+	} else if (recorder->first_exit) {
+		recorder->first_exit = 0;
+		trimmed = true;
+	}
+
 	bool idle = next == INT64_MAX && !store_transaction_start(recorder->store);
 	if (idle && recorder->holds_memory) {
 		store_release_memory(recorder->store);

@@ -285,7 +285,8 @@ static void recording_free(struct recording *recording)
 	method_scan_free(&recording->scan);
 	module_rows_free(&recording->modules);
 	placer_free(recording->placer);
-	assembly_cache_trim(recording->recorder->assemblies);
+	if (!recording->recorder->first_exit)
+		recording->recorder->first_exit = clock_monotonic();
 	origin_free(&recording->origin);
 	nettrace_reader_free(recording->preview);
 	nettrace_reader_free(recording->reader);
