@@ -11,6 +11,8 @@ from bench.measuring import ROUNDS, Row, daemon_pids, memory_mib, p99, spread
 
 REQUESTS = 200
 REQUESTS_FOR_MEDIAN = 30
+# /metrics compares builds for a limited time in each scrape, so it needs several to be warm.
+WARM_UPS = 5
 # Below this, the difference between two response times is the scheduler's.
 NOISE_MS = 1
 
@@ -71,10 +73,10 @@ def name_of(path, parameters):
 
 
 def time_routes(lab, count):
-    """Each request's times, and the daemon's memory after it has answered each once."""
+    """Each request's times, and the daemon's memory after it has answered each a few times."""
     daemon = lab.daemon()
     requests = list(lookups(daemon))
-    for request in requests:
+    for request in requests * WARM_UPS:
         milliseconds(daemon, *request)
     memory = memory_mib(daemon_pids(daemon))
     with ingesting(lab):

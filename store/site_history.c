@@ -4,29 +4,10 @@
  */
 #include "store/site_history.h"
 
-#include "store/call_list.h"
-#include "store/site_rows.h"
-
 #define VERDICT_BITS 3U
 #define INFERRED_BIT 4U
 #define REASON_SHIFT 3
 #define LIKE_CALLS_SHIFT 32
-
-struct site_state site_state_of(struct sql_connection *sql, const struct site_row *site)
-{
-	if (!site->own)
-		return NO_SITE_STATE;
-
-	AUTO_ARENA struct arena arena = { 0 };
-	struct call_records calls = call_list_read(sql, site->body, &arena);
-	struct site_state state = { site_verdict(&site->tally),
-				    site_placement(&site->tally) == PLACEMENT_INFERRED,
-				    site->tally.reason, 0 };
-
-	LIST_FOREACH (call, calls)
-		state.like_calls += call->target == site->key.target;
-	return state;
-}
 
 static uint64_t code_of(struct site_state state)
 {

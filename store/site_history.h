@@ -9,9 +9,6 @@
 #include "common/list.h"
 #include "store/verdict.h"
 
-struct site_row;
-struct sql_connection;
-
 struct site_state {
 	enum verdict verdict;
 	bool is_inferred;
@@ -27,9 +24,6 @@ struct state_change {
 };
 
 struct state_changes LIST_OF(struct state_change);
-
-/* It has no verdict unless the site is own. */
-struct site_state site_state_of(struct sql_connection *sql, const struct site_row *site);
 
 /* Stops at the first damage. */
 struct state_changes state_changes_unpack(struct arena *arena, struct span packed);

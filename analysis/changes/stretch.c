@@ -6,50 +6,57 @@
 const char *const start_doubts[] = { "no_record", "no_verdict", "inferred", "mode",
 				     "gap",	  "renumbered", NULL };
 
-/* Places in the timeline, or NO_VALUE. */
-struct bounds {
-	int64_t earlier; /* has another verdict */
-	int64_t first;
-	int64_t first_exact;
-	int64_t last;
-	int64_t silent;	      /* deploys between `first` and `last` */
-	int64_t silent_exact; /* and between `first_exact` and `last` */
-	bool is_renumbered;   /* before `first`, the site may have been another call */
+struct point {
+	int64_t place; /* in the timeline, or NO_VALUE */
+	struct site_state state;
+	int64_t silent_after; /* deploys without a verdict, up to the end of the stretch */
 };
 
-static struct site_state state_at(const struct site_timeline *timeline, int64_t place)
+struct bounds {
+	struct point earlier; /* has another verdict */
+	struct point first;
+	struct point first_exact;
+	struct point last;
+	bool is_renumbered; /* before `first`, the site may have been another call */
+};
+
+static struct point point_at(const struct site_timeline *timeline, int64_t place)
 {
-	return site_state_at(timeline, (size_t)place);
+	return (struct point){ place, site_state_at(timeline, (size_t)place), 0 };
 }
 
-static struct bounds find_bounds(const struct site_timeline *timeline, int64_t last,
-				 enum verdict verdict)
+static void extend(struct bounds *bounds, struct point point)
 {
-	struct bounds bounds = { .earlier = NO_VALUE, .first_exact = NO_VALUE, .last = last };
-	uint32_t like_calls = state_at(timeline, last).like_calls;
+	bounds->first = point;
+	if (!point.state.is_inferred)
+		bounds->first_exact = point;
+}
+
+static struct bounds find_bounds(const struct site_timeline *timeline, struct point last)
+{
+	struct bounds bounds = { .earlier = { NO_VALUE, NO_SITE_STATE, 0 },
+				 .first_exact.place = NO_VALUE,
+				 .last = last };
+	int64_t place = last.place;
 	int64_t silent = 0;
 
-	for (int64_t place = last; place >= 0; place--) {
-		struct site_state state = state_at(timeline, place);
+	extend(&bounds, last);
+	while (place > 0 && !timeline->deploys.items[place].after_unknown) {
+		struct point point = point_at(timeline, --place);
 
-		if (state.verdict == VERDICT_NONE) {
+		if (point.state.verdict == VERDICT_NONE) {
 			silent++;
-		} else if (state.like_calls != like_calls) {
-			bounds.is_renumbered = true;
-			break;
-		} else if (state.verdict != verdict) {
-			bounds.earlier = place;
-			break;
-		} else {
-			bounds.first = place;
-			bounds.silent = silent;
+			continue;
 		}
-		if (state.verdict == verdict && !state.is_inferred) {
-			bounds.first_exact = place;
-			bounds.silent_exact = silent;
-		}
-		if (timeline->deploys.items[place].after_unknown)
+		bounds.is_renumbered = point.state.like_calls != last.state.like_calls;
+		if (bounds.is_renumbered)
 			break;
+		if (point.state.verdict != last.state.verdict) {
+			bounds.earlier = point;
+			break;
+		}
+		point.silent_after = silent;
+		extend(&bounds, point);
 	}
 	return bounds;
 }
@@ -63,15 +70,15 @@ static bool could_grow_into(enum verdict seen, enum verdict other)
 static enum start_doubt doubt_start(const struct site_timeline *timeline,
 				    const struct bounds *bounds, const struct stretch *stretch)
 {
-	if (bounds->first_exact != bounds->first)
+	if (bounds->first.state.is_inferred)
 		return START_INFERRED;
-	if (bounds->first == 0 || stretch->first.after_unknown)
+	if (bounds->first.place == 0 || stretch->first.after_unknown)
 		return START_OF_RECORDS;
 	if (bounds->is_renumbered)
 		return START_RENUMBERED;
-	if (bounds->earlier != bounds->first - 1)
+	if (bounds->earlier.place != bounds->first.place - 1)
 		return START_AFTER_SILENCE;
-	if (state_at(timeline, bounds->earlier).is_inferred)
+	if (bounds->earlier.state.is_inferred)
 		return START_INFERRED;
 
 	struct run_conditions before = run_conditions(timeline->reader, stretch->earlier.build);
@@ -82,40 +89,37 @@ static enum start_doubt doubt_start(const struct site_timeline *timeline,
 	return START_IS_KNOWN;
 }
 
-static const char *reason_at(const struct site_timeline *timeline, int64_t place)
+static const char *reason_at(const struct site_timeline *timeline, struct point point)
 {
-	const struct past_deploy *deploy = &timeline->deploys.items[place];
-	int64_t reason = state_at(timeline, place).reason;
+	const struct past_deploy *deploy = &timeline->deploys.items[point.place];
 
 	if (deploy->is_kept)
-		return reason_text(timeline->reader, reason);
-	return site_real_reason(timeline->reader, deploy->build, &timeline->site, reason);
+		return reason_text(timeline->reader, point.state.reason);
+	return site_real_reason(timeline->reader, deploy->build, &timeline->site,
+				point.state.reason);
 }
 
 /* An inferred verdict may be another call's, so a stretch starts at its first exact one. */
-static struct stretch describe(const struct site_timeline *timeline, const struct bounds *bounds,
-			       enum verdict verdict)
+static struct stretch describe(const struct site_timeline *timeline, const struct bounds *bounds)
 {
 	const struct past_deploy *deploys = timeline->deploys.items;
-	bool is_exact = bounds->first_exact != NO_VALUE;
-	int64_t first = is_exact ? bounds->first_exact : bounds->first;
+	bool is_exact = bounds->first_exact.place != NO_VALUE;
+	struct point first = is_exact ? bounds->first_exact : bounds->first;
 	struct stretch stretch = {
 		.service = timeline->service,
-		.verdict = verdict,
+		.verdict = first.state.verdict,
 		.reason = reason_at(timeline, first),
 		.placement = is_exact ? PLACEMENT_EXACT : PLACEMENT_INFERRED,
-		.first = deploys[first],
-		.last = deploys[bounds->last],
-		.deploys = bounds->last - first + 1,
-		.silent_deploys = is_exact ? bounds->silent_exact : bounds->silent,
-		.is_current = (size_t)bounds->last + 1 == timeline->deploys.count,
-		.earlier_verdict = VERDICT_NONE,
+		.first = deploys[first.place],
+		.last = deploys[bounds->last.place],
+		.deploys = bounds->last.place - first.place + 1,
+		.silent_deploys = first.silent_after,
+		.is_current = (size_t)bounds->last.place + 1 == timeline->deploys.count,
+		.earlier_verdict = bounds->earlier.state.verdict,
 	};
 
-	if (bounds->earlier != NO_VALUE) {
-		stretch.earlier = deploys[bounds->earlier];
-		stretch.earlier_verdict = state_at(timeline, bounds->earlier).verdict;
-	}
+	if (bounds->earlier.place != NO_VALUE)
+		stretch.earlier = deploys[bounds->earlier.place];
 	stretch.doubt = doubt_start(timeline, bounds, &stretch);
 	return stretch;
 }
@@ -125,32 +129,33 @@ const struct stretch *stretch_until_build(struct reader *reader, int64_t build,
 {
 	const struct site_timeline timeline =
 		site_timeline(reader, stored_build(reader, build)->service, site);
-	int64_t last = (int64_t)timeline.deploys.count - 1;
+	int64_t place = (int64_t)timeline.deploys.count - 1;
 
-	while (last >= 0 && timeline.deploys.items[last].build != build)
-		last--;
-
-	enum verdict verdict = last < 0 ? VERDICT_NONE : state_at(&timeline, last).verdict;
-	if (verdict == VERDICT_NONE)
+	while (place >= 0 && timeline.deploys.items[place].build != build)
+		place--;
+	if (place < 0)
 		return NULL;
 
-	const struct bounds bounds = find_bounds(&timeline, last, verdict);
-	const struct stretch stretch = describe(&timeline, &bounds, verdict);
+	struct point last = point_at(&timeline, place);
+	if (last.state.verdict == VERDICT_NONE)
+		return NULL;
+
+	const struct bounds bounds = find_bounds(&timeline, last);
+	const struct stretch stretch = describe(&timeline, &bounds);
 	return arena_memdup(reader_arena(reader), &stretch, sizeof(stretch));
 }
 
 static void add_stretches(const struct site_timeline *timeline, struct stretches *stretches)
 {
-	for (int64_t last = (int64_t)timeline->deploys.count - 1; last >= 0; last--) {
-		enum verdict verdict = state_at(timeline, last).verdict;
+	for (int64_t place = (int64_t)timeline->deploys.count - 1; place >= 0; place--) {
+		struct point last = point_at(timeline, place);
 
-		if (verdict == VERDICT_NONE)
+		if (last.state.verdict == VERDICT_NONE)
 			continue;
 
-		const struct bounds bounds = find_bounds(timeline, last, verdict);
-		LIST_ADD(reader_arena(timeline->reader), *stretches,
-			 describe(timeline, &bounds, verdict));
-		last = bounds.first;
+		const struct bounds bounds = find_bounds(timeline, last);
+		LIST_ADD(reader_arena(timeline->reader), *stretches, describe(timeline, &bounds));
+		place = bounds.first.place;
 	}
 }
 

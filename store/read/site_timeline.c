@@ -1,5 +1,6 @@
 #include "store/read/site_timeline.h"
 
+#include "store/read/code.h"
 #include "store/read/internal.h"
 #include "store/site_rows.h"
 
@@ -43,6 +44,19 @@ struct site_timeline site_timeline(struct reader *reader, int64_t service,
 	return timeline;
 }
 
+struct site_state site_state_of(struct reader *reader, const struct site_row *site)
+{
+	if (!site->own)
+		return NO_SITE_STATE;
+	return (struct site_state){
+		.verdict = site_verdict(&site->tally),
+		.is_inferred = site_placement(&site->tally) == PLACEMENT_INFERRED,
+		.reason = site->tally.reason,
+		.like_calls = (uint32_t)count_calls(reader, stored_body(reader, site->body),
+						    site->key.target),
+	};
+}
+
 struct site_state site_state_at(const struct site_timeline *timeline, size_t index)
 {
 	const struct past_deploy *deploy = &timeline->deploys.items[index];
@@ -51,7 +65,7 @@ struct site_state site_state_at(const struct site_timeline *timeline, size_t ind
 		return state_in_build(timeline->kept, deploy->build);
 
 	struct site_row row = site_row_find(&timeline->reader->sql, deploy->build, &timeline->site);
-	return site_state_of(&timeline->reader->sql, &row);
+	return site_state_of(timeline->reader, &row);
 }
 
 struct run_conditions run_conditions(struct reader *reader, int64_t build)

@@ -4,6 +4,8 @@
 #include "store/read/reader.h"
 #include "store/site_history.h"
 
+struct site_row;
+
 struct past_deploy {
 	int64_t time;
 	int64_t build;
@@ -31,6 +33,9 @@ struct site_timeline site_timeline(struct reader *reader, int64_t service,
 /* It has no verdict unless the site is own. Where the build is not kept, the reason may be cached.
  */
 struct site_state site_state_at(const struct site_timeline *timeline, size_t index);
+
+/* The same from a row of a build that is still there. */
+struct site_state site_state_of(struct reader *reader, const struct site_row *site);
 
 struct run_conditions {
 	unsigned modes; /* a bit for each enum process_mode */

@@ -1,6 +1,6 @@
 #include "store/retention/history.h"
 
-#include "store/site_history.h"
+#include "store/read/site_timeline.h"
 #include "store/site_rows.h"
 #include "store/write/code.h"
 #include "store/write/deploys.h"
@@ -17,7 +17,7 @@
 
 struct keeping {
 	struct store *store;
-	struct reader *reader; /* NULL until it is needed */
+	struct reader *reader; /* NULL unless a build is being kept */
 	struct arena arena;
 	int64_t service;
 	int64_t build;
@@ -84,12 +84,10 @@ void store_resolve_reasons_with(struct store *store, site_reason_resolver *resol
 static struct site_state state_to_keep(struct keeping *keeping, const struct site_row *site)
 {
 	struct store *store = keeping->store;
-	struct site_state state = site_state_of(&store->sql, site);
+	struct site_state state = site_state_of(keeping->reader, site);
 
 	if (state.reason != CACHED_REASON_ID || !store->real_reason)
 		return state;
-	if (!keeping->reader)
-		keeping->reader = reader_borrow(&store->sql);
 	state.reason = store_reason(store, store->real_reason(keeping->reader, keeping->build,
 							      &site->key, state.reason));
 	return state;
@@ -182,6 +180,7 @@ bool history_keep_build(struct store *store, int64_t build)
 	if (!keeping.service)
 		return false;
 	begin_keeping(&keeping);
+	keeping.reader = reader_borrow(&store->sql);
 
 	int64_t caller =
 		store_select(store, "SELECT kept_through FROM kept_build WHERE id = ?", build);

@@ -146,11 +146,6 @@ static bool apply_rule(struct store *store, const struct victim_rule *rule, stru
 	return true;
 }
 
-static bool has_victim(struct store *store, const struct victim_rule *rule, int64_t value)
-{
-	return store_select(store, rule->sql, value) != 0;
-}
-
 static bool continue_process(struct store *store)
 {
 	struct pruning *pruning = &store->pruning;
@@ -224,8 +219,14 @@ static bool prune_services(struct store *store, const int64_t *services, size_t 
 {
 	for (size_t rule = 0; rule < ARRAY_LENGTH(size_rules); rule++) {
 		for (size_t i = 0; i < count; i++) {
-			if (!has_victim(store, &size_rules[rule], services[i]))
+			int64_t victim = store_select(store, size_rules[rule].sql, services[i]);
+
+			if (!victim)
 				continue;
+			/* That may take many steps, which are no removals yet. */
+			if (size_rules[rule].kind == VICTIM_BUILD &&
+			    history_keep_build(store, victim))
+				return true;
 			/* First, as the service goes with its last build. */
 			store_limit_hit(store, LIMIT_PRUNED, services[i], 1);
 			return apply_rule(store, &size_rules[rule], SQL_VALUE(services[i]));

@@ -53,7 +53,7 @@ static int64_t add_method(struct store *store, const char *type, const char *pre
 static void add_code(struct fixture_process *process, const char *hash)
 {
 	struct store *store = process->store;
-	const struct module_record record = { span_of_text(hash), hash, MODULE_OWN, NULL };
+	const struct module_record record = { span_of_text(hash), hash, .flags = MODULE_OWN };
 	uint32_t flags = 0;
 	bool is_new = false;
 	int64_t module = store_module(store, process->ids.build, &record, &flags);
