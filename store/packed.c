@@ -4,8 +4,8 @@
 
 #include <sys/param.h>
 
-/* Three bytes hold a number of this many bits, at whichever bit it starts. */
-#define SHORT_BITS 17
+/* A number of PACKED_BITS_MAX bits lies within this many bytes, at whichever bit it starts. */
+#define NUMBER_BYTES_MAX 7
 
 static unsigned width_of(uint64_t number)
 {
@@ -96,12 +96,18 @@ char *packed_rows_sql(const char *count)
 		count);
 }
 
-/* SQL cannot turn a byte into a number, but it can find it in a blob of the bytes from 1 up. */
-static void add_bytes_sql(struct buffer *sql, int first, int last)
+/*
+ * SQL cannot turn a byte into a number, but it can find it in a blob of the bytes from 1 up. That
+ * is slow, so each byte is read only if the number reaches it.
+ */
+static void add_bytes_sql(struct buffer *sql)
 {
-	for (int i = first; i <= last; i++)
-		buffer_printf(sql, "%s(instr(bytes, substr(part, %d, 1)) << %d)",
-			      i > first ? " | " : "", i + 1, 8 * i);
+	buffer_add_text(sql, "instr(bytes, substr(part, 1, 1))");
+	for (int i = 1; i < NUMBER_BYTES_MAX; i++)
+		buffer_printf(sql, " | iif(reach > %d, (instr(bytes, substr(part, %d, 1)) << %d)",
+			      8 * i, i + 1, 8 * i);
+	for (int i = 1; i < NUMBER_BYTES_MAX; i++)
+		buffer_add_text(sql, ", 0)");
 }
 
 char *packed_get_sql(const char *layout, const char *bits, const char *row, size_t column)
@@ -111,17 +117,16 @@ char *packed_get_sql(const char *layout, const char *bits, const char *row, size
 	struct buffer sql = { 0 };
 
 	buffer_add_text(&sql, "ifnull((SELECT (");
-	add_bytes_sql(&sql, 0, 2);
-	buffer_printf(&sql, " | iif(width > %d, ", SHORT_BITS);
-	add_bytes_sql(&sql, 3, howmany(PACKED_BITS_MAX + 7, 8) - 1);
+	add_bytes_sql(&sql);
 	/* SQLite evaluates a query with no FROM once, where it would repeat a view's expression. */
 	buffer_printf(
 		&sql,
-		", 0)) >> (bit & 7) & ((1 << width) - 1) FROM (SELECT bit, width,"
-		" substr(%s, bit / 8 + 1, 7) AS part, (SELECT bytes FROM byte_values) AS bytes"
+		") >> (bit & 7) & ((1 << width) - 1) FROM (SELECT bit, width,"
+		" (bit & 7) + width AS reach,"
+		" substr(%s, bit / 8 + 1, %d) AS part, (SELECT bytes FROM byte_values) AS bytes"
 		" FROM (SELECT (%s) * (unicode(substr(%s, -1)) - 1) + %s - 1 AS bit,"
 		" unicode(substr(%s, %zu)) - %s AS width) WHERE width > 0 LIMIT 1)), 0)",
-		bits, row, layout, start, layout, column + 1, start);
+		bits, NUMBER_BYTES_MAX, row, layout, start, layout, column + 1, start);
 	return buffer_take(&sql);
 }
 

@@ -296,10 +296,10 @@ def test_the_latest_two_builds_can_be_compared_after_their_processes_are_pruned(
 
 @pytest.mark.slow
 def test_the_daemon_prunes_by_size_while_it_records(lab):
-    daemon = configured(lab, "[store]\nmax_size = 2MiB\n")
+    daemon = configured(lab, "[store]\nmax_size = 1MiB\n")
     for run in range(12):
         newest = record(lab, daemon, count=1500, env={"INLINEWATCH_SERVICE": f"{lab.service}{run}"})
-    wait_for(lambda: lab.db.stat().st_size <= 2 << 20, "the file to shrink")
+    wait_for(lambda: lab.db.stat().st_size <= 1 << 20, "the file to shrink")
     recorded = [row for row in daemon.items("/v1/processes") if row["build"]]
     assert recorded[-1]["id"] == newest["id"] and len(recorded) < 12
     assert select(lab.db, "SELECT count(callsite) FROM decisions WHERE root = ? AND pid = ?",
