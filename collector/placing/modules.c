@@ -1,11 +1,14 @@
 #include "collector/placing/modules.h"
 
 #include "common/utf.h"
+#include "dotnet/assembly/paths.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <unistd.h>
 
+/* A program that loads assemblies for ever may still come to a new part of the framework. */
+#define MODULES_FOR_FRAMEWORK 1024
 #define BINDINGS_MAX (4 * (size_t)PLACER_MODULES_MAX)
 #define PROBED_FOLDERS_MAX 16
 #define CORE_LIBRARY "System.Private.CoreLib"
@@ -66,7 +69,9 @@ void modules_note_folder(struct domain *domain, const char *path)
 static struct module *add_module(struct domain *domain, const char *path,
 				 const struct bundle_file *entry, enum presence presence)
 {
-	if (domain->module_count >= PLACER_MODULES_MAX || strlen(path) >= PATH_MAX)
+	size_t reserved = path_is_in_shared_framework(path) ? 0 : MODULES_FOR_FRAMEWORK;
+
+	if (domain->module_count + reserved >= PLACER_MODULES_MAX || strlen(path) >= PATH_MAX)
 		return NULL;
 	struct module *module = xcalloc(1, sizeof(*module));
 

@@ -12,7 +12,7 @@ struct binding {
 	size_t modules_searched; /* how many were known at the last failure */
 };
 
-/* NULL beyond PLACER_MODULES_MAX. */
+/* NULL beyond PLACER_MODULES_MAX, of which the last are kept for the shared framework. */
 struct module *modules_add_file(struct domain *domain, const char *path, enum presence presence);
 int modules_add_bundle(struct domain *domain, const char *path, struct error *error);
 /* Remembers the path's folder as one in which to look for assemblies that are not loaded. */

@@ -1,10 +1,11 @@
 /* Keeps the placers, and the assemblies that they use, within their memory. */
 #include "collector/recorder/state.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 
 /* For the copies of assemblies and what placing derives from them, as far as that is possible. */
-#define CODE_MEMORY_GOAL ((size_t)44 << 20)
+#define CODE_MEMORY_GOAL ((size_t)38 << 20)
 /* With less than these, placing would keep working out the same things. */
 #define PLACERS_MEMORY_MIN ((size_t)8 << 20)
 #define PLACERS_SHARE_DIVISOR 3
@@ -66,6 +67,9 @@ static void recorder_limit_memory(struct recorder *recorder)
 		if (derived <= placers_budget(assembly_cache_memory(cache)))
 			return;
 		recording_trim(chosen);
+		/* Recording moves from thread to thread, and each allocates from its own heap. */
+		if (recorder->recording_count > 1)
+			malloc_trim(0);
 	}
 }
 

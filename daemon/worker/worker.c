@@ -26,6 +26,9 @@
 #define LOCK_POLL (20 * MILLISECOND)
 #define OPEN_RETRY_INTERVAL SECOND
 #define MALLOC_ARENAS 4
+/* Left to itself, the C library soon puts assemblies in its heaps, where they leave holes. */
+#define MALLOC_MAPS_FROM (512 << 10)
+#define MALLOC_KEEPS (2 << 20)
 
 struct worker {
 	sd_event *event;
@@ -410,6 +413,8 @@ int worker_run(void)
 	prctl(PR_SET_NAME, "inlinewatchd");
 	crash_report_install();
 	mallopt(M_ARENA_MAX, MALLOC_ARENAS);
+	mallopt(M_MMAP_THRESHOLD, MALLOC_MAPS_FROM);
+	mallopt(M_TRIM_THRESHOLD, MALLOC_KEEPS);
 	/* A limit on file size is then a failed write, like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (start(&worker, &error) < 0) {
