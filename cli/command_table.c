@@ -11,6 +11,7 @@ extern const struct command diff_command;
 extern const struct command baseline_command;
 extern const struct command check_command;
 extern const struct command findings_command;
+extern const struct command report_command;
 extern const struct command run_command;
 extern const struct command analyze_command;
 extern const struct command record_command;
@@ -153,6 +154,7 @@ const struct command *const command_table[] = {
 	&baseline_command,
 	&check_command,
 	&findings_command,
+	&report_command,
 	&(const struct command){
 		.name = "top",
 		.summary = "List the hottest methods, with their refused calls",

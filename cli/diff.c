@@ -1,7 +1,7 @@
-#include "analysis/baseline/baseline.h"
+#include "cli/diff.h"
+
 #include "analysis/site_rules.h"
 #include "api/routes/changes_text.h"
-#include "cli/command.h"
 #include "cli/review/of_changes.h"
 #include "cli/review/review.h"
 
@@ -177,6 +177,19 @@ static int fetch_changes(struct client *client, const struct arguments *argument
 
 	return status == EXIT_OK ? mark_accepted(client, &gate->accepted, *reply, undecided)
 				 : status;
+}
+
+int diff_fetch(struct invocation *invocation, struct baseline *baseline, json_t **reply)
+{
+	CLEANUP(gate_free) struct gate gate = { 0 };
+	AUTO_JSON json_t *undecided = json_object();
+	int status = read_gate(invocation, &gate);
+
+	if (status == EXIT_OK)
+		status = read_baseline(invocation, baseline);
+	if (status != EXIT_OK)
+		return status;
+	return fetch_changes(&invocation->client, &invocation->arguments, &gate, reply, undecided);
 }
 
 /* The changes of the gate's kinds that are not accepted. */

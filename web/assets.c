@@ -3,7 +3,7 @@
 #include "common/embed.h"
 #include "common/text.h"
 
-/* Every file that index.html loads: a name for its bytes, and its file name. */
+/* Every file that index.html or a report loads: a name for its bytes, and its file name. */
 #define FOR_EACH_ASSET(ASSET)                                                                      \
 	ASSET(advice_js, "advice.js")                                                              \
 	ASSET(api_js, "api.js")                                                                    \
@@ -20,6 +20,7 @@
 	ASSET(method_panes_js, "method_panes.js")                                                  \
 	ASSET(page_css, "page.css")                                                                \
 	ASSET(parts_js, "parts.js")                                                                \
+	ASSET(report_js, "report.js")                                                              \
 	ASSET(rows_js, "rows.js")                                                                  \
 	ASSET(search_js, "search.js")                                                              \
 	ASSET(settings_js, "settings.js")                                                          \

@@ -42,3 +42,16 @@ def test_a_finally_that_only_the_new_runtime_inlines_is_the_runtimes_doing(lab):
         [change] = daemon.items("/v1/changes", **names)
         assert (change["kind"], change["callee"], change["cause"]) == (
             kind, "Tidy.Area()", "runtime changed")
+
+
+@pytest.mark.slow
+def test_an_upgrade_folds_drift_away_unless_it_is_asked_for(lab):
+    daemon = lab.daemon()
+    dll = dotnet.build("guessed", runtime=9).dll
+    for runtime, shape in ((9, "square"), (10, "circle")):
+        record_hot(lab, daemon, dotnet.Program(dll, runtime), shape)
+    assert [change["kind"] for change in daemon.items("/v1/changes")] == ["drift"]
+    for name in ("text", "markdown"):
+        folded = daemon.cli("diff", "--format", name, "--fail-on", "regression").stdout
+        assert "Drift is not listed (1)" in folded and "Circle.Area()" not in folded
+        assert "Circle.Area()" in daemon.cli("diff", "--format", name, "--kind", "drift").stdout

@@ -1,4 +1,6 @@
-"""What a reviewer gets: the formats of code hosts, accepting rules, and an upgrade's summary."""
+"""What a reviewer gets: the formats of code hosts, an upgrade's summary, and the HTML report."""
+import base64
+import gzip
 import json
 import re
 import shutil
@@ -11,8 +13,8 @@ import pytest
 from harness import deploys, dotnet, reviewed
 from harness.child import run
 from harness.daemon import inlinewatch
-from harness.paths import cached
-from harness.reviewed import CALL_LINE, CALLEE_LINE, FILE, HOSTILE, analyze
+from harness.paths import ROOT, cached
+from harness.reviewed import CALL_LINE, CALLEE_LINE, FILE, HOSTILE, SECRET, analyze
 
 FORMATS = ("sarif", "markdown", "github", "gitlab")
 # Microsoft's own build of Sarif.Multitool, which carries its runtime.
@@ -23,6 +25,19 @@ MULTITOOL_VERSION = "5.7.0"
 @pytest.fixture(scope="module")
 def shop(module_lab):
     return reviewed.Shop(module_lab.folder)
+
+
+needs_browser = pytest.mark.skipif(
+    not (shutil.which("node") and (ROOT / "node_modules" / "playwright-core").exists()),
+    reason="needs Node.js and `npm ci`, which scripts/test runs")
+
+
+def browse(scenario, db, file, *options):
+    """Writes a report and takes tests/page/report.js through it. Returns the data that it holds."""
+    inlinewatch("report", "--db", db, "--output", file, *options)
+    run(["node", ROOT / "tests" / "page" / "report.js", scenario, file])
+    packed = re.search(r'<script id="data"[^>]*>([^<]*)', file.read_text())[1]
+    return gzip.decompress(base64.b64decode(packed)).decode()
 
 
 def sarif_results(text):
@@ -135,6 +150,16 @@ def test_every_kind_of_change_is_accepted_by_its_rule_alone(tmp_path):
     assert "To accept: inlined " in text and "To accept: refused " in text
 
 
+@pytest.mark.slow
+def test_many_callers_take_one_rule(tmp_path):
+    callers = "".join(f"public static int G{n}(int x) => F(x) + {n};" for n in range(6))
+    for body in ("=> x;", "{ try { return 9 / x; } catch { return 0; } }"):
+        source = f"public static class Six {{ static int F(int x) {body} {callers} }}"
+        db = analyze(dotnet.build("Six", {"Six.cs": source}, library=True), tmp_path / "six.db")
+    accept_all(db, tmp_path / "accepted.rules")
+    assert (tmp_path / "accepted.rules").read_text() == "refused * -> Six.F(int)"
+
+
 def test_findings_as_a_gate(shop, tmp_path):
     for rules, status in (("any", 1), ("handler", 1), ("IW003, iw004", 1), ("out_of_budget", 0),
                           ("handlers", 2)):
@@ -199,6 +224,7 @@ def test_many_results_keep_within_each_limit(tmp_path):
 
 
 @pytest.mark.slow
+@needs_browser
 def test_an_upgrade_reads_as_a_summary(tmp_path):
     db = tmp_path / "upgrade.db"
     for runtime, version in ((8, "1.2.0"), (dotnet.CURRENT, "2.0.0-rc.1")):
@@ -209,19 +235,20 @@ def test_an_upgrade_reads_as_a_summary(tmp_path):
         {"package": "Lib", "version_before": "1.2.0", "version_after": "2.0.0-rc.1"}]
     assert {"assembly": "Lib", "regressions": 1, "new_refusals": 0, "improvements": 0,
             "drift": 0} in reply["totals"]
-    drift = sum(change["kind"] == "drift" for change in reply["items"])
-    assert 0 < drift == sum(total["drift"] for total in reply["totals"])
 
     text = inlinewatch("diff", "--db", db).stdout
     assert "The runtime changed from 8." in text
     assert "The package Lib changed from 1.2.0 to 2.0.0-rc.1." in text
-    assert f"Drift is not listed ({drift})" in text and "\ndrift: " not in text
-    assert inlinewatch("diff", "--db", db, "--kind", "drift").stdout.count("\ndrift: ") == drift
 
     markdown = inlinewatch("diff", "--db", db, "--format", "markdown").stdout
     assert "| Lib | 1.2.0 | 2.0.0-rc.1 |" in markdown and "table" in Rendered(markdown).tags
     # The package was built with /_/ too, but its files are not in this repository.
-    assert "IW104" not in markdown and "src/" not in markdown
+    assert "src/" not in markdown and "- At: `app/App.cs:3`" in markdown
+    browse("upgrade", db, tmp_path / "report.html")
+
+    # The upgrade from format 1 leaves the column like this.
+    run(["sqlite3", db, "UPDATE module SET version = NULL WHERE version = '1.2.0'"])
+    assert "Lib changed from unknown to 2.0.0-rc.1." in inlinewatch("diff", "--db", db).stdout
 
 
 @pytest.mark.slow
@@ -245,3 +272,21 @@ def test_the_multitool_finds_sarif_valid(shop, tmp_path):
               if result.get("level") == "error"]
     assert {place_of(error["locations"][0])[0].rpartition("/")[2] for error in errors} == {
         f"{len(logs) - 1}.sarif"}, errors
+
+
+@needs_browser
+def test_the_report_opens_alone_and_keeps_markup_as_text(shop, tmp_path):
+    data = browse("whole", shop.db, tmp_path / "report.html")
+    assert SECRET in data and "/_/" not in data
+    shop.run("report", status=2)
+    shop.run("report", "--output", tmp_path / "none" / "report.html", status=3)
+
+
+@pytest.mark.slow
+@needs_browser
+def test_a_report_without_source_or_without_an_old_build(shop, tmp_path):
+    file = tmp_path / "report.html"
+    data = browse("baselineWithoutSource", shop.db, file, "--baseline", shop.baseline,
+                  "--no-source")
+    assert SECRET not in data and "c % 5" not in data
+    browse("firstBuild", analyze(reviewed.library("NEW"), tmp_path / "one.db"), file)

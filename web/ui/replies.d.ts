@@ -283,12 +283,30 @@ export interface Change extends Advised {
 	target_after: string | null;
 	placement: string;
 	suspected_kind: string | null;
+	callee_file: string | null;
+	callee_line: number | null;
+	file: string | null;
+	line: number | null;
+	accept_rules: string[];
+}
+
+export interface AssemblyTotal {
+	assembly: string | null;
+	regressions: number;
+	new_refusals: number;
+	improvements: number;
+	drift: number;
 }
 
 export interface Comparison extends List<Change> {
 	service: string;
 	from: string;
 	to: string;
+	from_label: string | null;
+	to_label: string | null;
+	packages: {package: string, version_before: string | null, version_after: string | null}[];
+	totals: AssemblyTotal[];
+	kinds: string | null;
 	runtime_before: string | null;
 	runtime_after: string | null;
 	sites_before: number;

@@ -14,7 +14,8 @@ import { noSourceNotice } from "./view_method.js";
 /** @typedef {import("./replies").Build} Build */
 /** @typedef {import("./replies").Change} Change */
 /** @typedef {import("./replies").Deploy} Deploy */
-/** @typedef {{from: Build, to: Build}} Pair */
+/** @typedef {Pick<Build, "id" | "label" | "service">} NamedBuild */
+/** @typedef {{from: NamedBuild, to: NamedBuild}} Pair */
 
 const CHANGES_READ = 500;
 const EVIDENCE_SHOWN = 200;
@@ -68,6 +69,14 @@ function changeTable(visit, changes, chosen) {
 				div("detail", causeOf(change)),
 			],
 		},
+		{
+			title: "Where", className: "minor whole",
+			cell: ({ file, line, callee_file: calleeFile, callee_line: calleeLine }) => [
+				file && div("", span("faint", "call "), fileAndLine({ file, line })),
+				calleeFile && div("", span("faint", "callee "),
+					fileAndLine({ file: calleeFile, line: calleeLine })),
+			],
+		},
 		{ title: "Reason", className: "minor", cell: (c) => c.reason_after ?? c.reason_before },
 		{ title: "IL", className: "number minor", cell: sizeChange },
 		{ title: "Sites", className: "number", cell: (change) => number(change.sites) },
@@ -85,8 +94,10 @@ async function sideBySide(visit, role, { id, name }, { from, to }) {
 	/** @type {import("./replies").Source[]} */
 	const [before, after] = await Promise.all([from, to].map((build) =>
 		visit.get(`v1/methods/${id}/source`, { build: build.id })));
-	const { left, right } = alignLines(before.lines, after.lines);
-	/** @type {(when: string, build: Build, source: typeof before, diff: typeof left) => HTMLElement} */
+	// Without the old text, nothing says which lines are new.
+	const isUnknown = before.no_source && before.il_size !== null;
+	const { left, right } = alignLines(isUnknown ? after.lines : before.lines, after.lines);
+	/** @type {(when: string, build: NamedBuild, source: typeof before, diff: typeof left) => Node} */
 	const side = (when, build, source, diff) => {
 		const missing = source.il_size === null ? empty("Not in this build.") : noSourceNotice(source);
 		return div(when.toLowerCase(), element("h3", {}, `${when}: ${buildName(build)}`),
@@ -124,14 +135,44 @@ async function changeDetail(visit, chosen, pair) {
 	const shown = evidence.length > EVIDENCE_SHOWN
 		&& span("faint", `the first ${EVIDENCE_SHOWN} of ${number(evidence.length)}`);
 	const advice = chosen.advice !== null && card("What to do", null, div("advice", adviceOf(chosen, build)));
-	return [advice, ...sources, card("Where it changed", shown, sites)];
+	const rules = !chosen.accepted && chosen.accept_rules.length > 0
+		&& card("To accept it", span("faint", "add this to the file of accepted changes"),
+			div("advice", chosen.accept_rules.map((rule) => div("", element("code", {}, rule)))));
+	return [advice, ...sources, card("Where it changed", shown, sites), rules];
+}
+
+/** @param {import("./replies").Comparison} comparison */
+function upgradeSummary({ packages, totals, runtime_before: before, runtime_after: after }) {
+	if (packages.length === 0 && before === after) {
+		return [];
+	}
+	/** @type {[string, Exclude<keyof import("./replies").AssemblyTotal, "assembly">][]} */
+	const kinds = [
+		["Regressions", "regressions"], ["New refusals", "new_refusals"],
+		["Improvements", "improvements"], ["Drift", "drift"],
+	];
+	const runtime = before === after
+		? [] : [{ package: ".NET", version_before: before, version_after: after }];
+	const versions = table("Versions", [
+		{ title: "Package", cell: (row) => row.package },
+		{ title: "Before", cell: (row) => row.version_before ?? "unknown" },
+		{ title: "After", cell: (row) => row.version_after ?? "unknown" },
+	], [...runtime, ...packages]);
+	const byAssembly = table("Changes by assembly", [
+		{ title: "Callee's assembly", cell: (row) => row.assembly ?? "unknown" },
+		...kinds.map(([title, key]) => ({
+			title, className: "number", cell: (/** @type {typeof totals[0]} */ row) => number(row[key]),
+		})),
+	], totals);
+	return [div("split", card("Upgraded", null, versions),
+		totals.length > 0 && card("By assembly", null, byAssembly))];
 }
 
 /**
  * @param {Visit} visit
  * @param {Pair} pair
  */
-async function comparisonContent(visit, pair) {
+export async function comparisonContent(visit, pair) {
 	/** @type {import("./replies").Comparison} */
 	const comparison = await visit.get("v1/changes", {
 		service: pair.to.service, from: pair.from.id, to: pair.to.id, scope: visit.parameters.scope,
@@ -145,6 +186,7 @@ async function comparisonContent(visit, pair) {
 			before !== after && `the runtime changed from ${before} to ${after}`),
 		comparison.warning && notice(comparison.warning),
 		comparison.gap_detail && notice(comparison.gap_detail),
+		...upgradeSummary(comparison),
 		card((comparison.next ? "The first " : "") + counted(items.length, "change"), null,
 			chosen ? changeTable(visit, items, chosen)
 				: empty(`No compared call changed its verdict. ${comparison.coverage.summary}`)),

@@ -61,6 +61,27 @@ export async function fileView(visit) {
 }
 
 /**
+ * @param {import("./replies").ListedFile[]} files
+ * @param {string | null} build
+ */
+export function fileTable(files, build) {
+	if (files.length === 0) {
+		return empty("No file is known. Source positions need portable PDBs.");
+	}
+	return table("Source files", [
+		{
+			title: "File",
+			cell: ({ id, file, has_source: hasSource }) => [
+				element("a", { href: link(`file/${id}`, { build }) }, fileName(file)),
+				!hasSource && span("faint", " (no text)"),
+			],
+		},
+		{ title: "Assembly", cell: ({ assembly }) => assembly },
+		{ title: "Path", className: "minor", cell: ({ file }) => span("faint", file) },
+	], files.toSorted((a, b) => a.file.localeCompare(b.file)));
+}
+
+/**
  * @param {Visit} visit
  * @returns {Promise<View>}
  */
@@ -77,26 +98,13 @@ export async function filesView(visit) {
 	const { items } = await visit.get("v1/files", { build, scope: "own", limit: 10000 });
 	/** @type {{items: import("./replies").Coverage[]}} */
 	const coverage = await visit.get("v1/coverage", { build });
-	items.sort((a, b) => a.file.localeCompare(b.file));
-	const list = table("Source files", [
-		{
-			title: "File",
-			cell: ({ id, file, has_source: hasSource }) => [
-				element("a", { href: link(`file/${id}`, { build }) }, fileName(file)),
-				!hasSource && span("faint", " (no text)"),
-			],
-		},
-		{ title: "Assembly", cell: ({ assembly }) => assembly },
-		{ title: "Path", className: "minor", cell: ({ file }) => span("faint", file) },
-	], items);
 	return {
 		title: "Files",
 		content: [
 			heading("Files", picker("Service", services.map(({ name }) => [name, name]), service.name,
 				(name) => visit.go({ service: name }))),
-			card("Own code in the latest build", null, items.length > 0
-				? list : empty("No file is known. Source positions need portable PDBs."),
-			coverage.items.map(coverageNotice)),
+			card("Own code in the latest build", null, fileTable(items, build),
+				coverage.items.map(coverageNotice)),
 		],
 	};
 }

@@ -74,17 +74,17 @@ function select(findings, { rule, filter = "", sort, order }) {
 		.sort((a, b) => compare(value(a), value(b)) * (order === "desc" ? -1 : 1));
 }
 
-class FindingList {
+export class FindingList {
 	node = div("");
 	count = span("faint");
 
 	/**
 	 * @param {Visit} visit
-	 * @param {Finding[]} findings
+	 * @param {import("./replies").Finding[]} findings The costliest first.
 	 */
 	constructor(visit, findings) {
 		this.visit = visit;
-		this.findings = findings;
+		this.findings = findings.map((finding, index) => ({ ...finding, rank: index + 1 }));
 		this.show();
 	}
 
@@ -115,6 +115,13 @@ class FindingList {
 		};
 	}
 
+	filterField() {
+		const { filter } = this.visit.parameters;
+		const input = element("input", { type: "search", value: filter, placeholder: "name or reason" });
+		input.addEventListener("input", () => this.change({ filter: input.value }));
+		return element("label", { class: "picker" }, "Filter", input);
+	}
+
 	show(limit = PAGE_ROWS) {
 		const rows = select(this.findings, this.visit.parameters);
 		const more = element("button", { type: "button", click: () => this.show(limit + PAGE_ROWS) },
@@ -137,18 +144,16 @@ class FindingList {
  * @returns {Promise<import("./visit.js").View>}
  */
 export async function findingsView(visit) {
-	const { service, scope, rule, filter } = visit.parameters;
+	const { service, scope, rule } = visit.parameters;
 	/** @type {[{items: import("./replies").Service[]}, {items: Finding[]}, {items: Coverage[]}]} */
 	const [services, { items }, coverage] = await Promise.all([
 		visit.get("v1/services", { limit: 1000 }),
 		visit.get("v1/findings", { service, scope, limit: FINDINGS_READ }),
 		visit.get("v1/coverage", { service }),
 	]);
-	const list = new FindingList(visit, items.map((item, index) => ({ ...item, rank: index + 1 })));
+	const list = new FindingList(visit, items);
 	/** @type {(names: string[]) => [string, string][]} */
 	const anyOf = (names) => ["", ...new Set(names)].map((name) => [name, name || "any"]);
-	const input = element("input", { type: "search", value: filter, placeholder: "name or reason" });
-	input.addEventListener("input", () => list.change({ filter: input.value }));
 	return {
 		title: "Findings",
 		content: [
@@ -158,7 +163,7 @@ export async function findingsView(visit) {
 				scopePicker(visit),
 				picker("Rule", anyOf(items.map((item) => item.rule)), rule,
 					(name) => list.change({ rule: name })),
-				element("label", { class: "picker" }, "Filter", input)),
+				list.filterField()),
 			card("In the latest builds", list.count, list.node, coverage.items.map(coverageNotice)),
 		],
 	};
