@@ -13,6 +13,7 @@ extern const struct command check_command;
 extern const struct command findings_command;
 extern const struct command report_command;
 extern const struct command run_command;
+extern const struct command try_command;
 extern const struct command analyze_command;
 extern const struct command record_command;
 extern const struct command import_command;
@@ -167,6 +168,7 @@ const struct command *const command_table[] = {
 		.route = "reasons",
 	},
 	&run_command,
+	&try_command,
 	&analyze_command,
 	&record_command,
 	&import_command,

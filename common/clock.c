@@ -1,6 +1,7 @@
 #include "common/clock.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 #define END_OF_YEAR_9999 (253402300800 * SECOND - 1)
 
@@ -10,6 +11,15 @@ int64_t clock_read(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return now.tv_sec * SECOND + now.tv_nsec / 1000;
+}
+
+int64_t clock_cpu_of_children(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND + usage.ru_utime.tv_usec +
+	       usage.ru_stime.tv_usec;
 }
 
 int64_t clock_now(void)

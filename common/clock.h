@@ -21,3 +21,5 @@ int64_t clock_monotonic(void);
 struct timespec clock_deadline(int64_t timeout);
 /* UTC with milliseconds. Times outside the years 1970 to 9999 print as the nearer end. */
 void clock_format(int64_t time, char text[RFC3339_SIZE]);
+/* The CPU time of the children that we have waited for, and of those that they waited for. */
+int64_t clock_cpu_of_children(void);

@@ -7,6 +7,8 @@
 #include "collector/recorder/recorder.h"
 #include "store/write/skipped.h"
 
+#define DEFAULT_SAMPLE_HZ 499 /* a prime, so as not to keep step with the program's timers */
+
 /* For a command's options: those that capture_open reads. */
 /* clang-format off */
 #define CAPTURE_COMMAND_OPTIONS \

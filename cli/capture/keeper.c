@@ -82,6 +82,8 @@ static void set_environment(const struct launch_command *command, const char *po
 
 	for (size_t i = 0; command->environment && i < command->environment->count; i++)
 		putenv(command->environment->items[i]);
+	if (!port_path)
+		return;
 	others = getenv(PORTS_VARIABLE);
 	if (others && *others)
 		ports = xasprintf("%s;%s,suspend", others, port_path);
@@ -114,31 +116,35 @@ static _Noreturn void become_command(const struct launch_command *command, const
 	set_environment(command, port_path);
 	signal(SIGPIPE, SIG_DFL);
 	sigprocmask(SIG_SETMASK, signal_mask, NULL);
-	if (place_descriptors(command) == 0)
+	if (command->has_own_group)
+		setpgid(0, 0);
+	if (place_descriptors(command) == 0 &&
+	    (!command->prepare || command->prepare(command->context) == 0))
 		execvp(command->words[0], command->words);
 	cause = errno;
 	io_write_all(report, span_of(&cause, sizeof(cause)));
 	_exit(EXIT_CANNOT_RUN);
 }
 
-static struct keeper_message start_command(const struct launch_command *command,
-					   const char *port_path, const sigset_t *signal_mask)
+pid_t launch_command_start(const struct launch_command *command, const char *port_path,
+			   const sigset_t *signal_mask, int *start_errno)
 {
-	struct keeper_message started = { 0 };
 	int failure_pipe[2];
 
-	if (pipe2(failure_pipe, O_CLOEXEC) < 0)
-		return (struct keeper_message){ .start_errno = errno };
-	started.command = fork();
-	if (started.command == 0)
+	if (pipe2(failure_pipe, O_CLOEXEC) < 0) {
+		*start_errno = errno;
+		return -1;
+	}
+
+	pid_t child = fork();
+	if (child == 0)
 		become_command(command, port_path, signal_mask, failure_pipe[1]);
-	if (started.command < 0)
-		started.start_errno = errno;
+	*start_errno = child < 0 ? errno : 0;
 	close(failure_pipe[1]);
-	if (read(failure_pipe[0], &started.start_errno, sizeof(started.start_errno)) < 0)
-		started.start_errno = errno;
+	if (read(failure_pipe[0], start_errno, sizeof(*start_errno)) < 0)
+		*start_errno = errno;
 	close(failure_pipe[0]);
-	return started;
+	return child;
 }
 
 /* The keeper may outlive us, and must hold open neither our output nor the database's lock. */
@@ -209,7 +215,9 @@ static _Noreturn void become_keeper(const struct keeper *keeper, struct keeping 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_NAME, "inlinewatch-run");
 
-	struct keeper_message started = start_command(command, keeper->port_path, signal_mask);
+	struct keeper_message started = { 0 };
+	started.command =
+		launch_command_start(command, keeper->port_path, signal_mask, &started.start_errno);
 	close_all_but(keeping->control, keeping->listener);
 	send(keeping->control, &started, sizeof(started), MSG_NOSIGNAL);
 	keeping->command = MAX(started.command, 0);

@@ -20,7 +20,18 @@ struct launch_command {
 	const struct text_list *environment;	     /* NAME=VALUE, added to ours; may be NULL */
 	const struct launch_descriptor *descriptors; /* besides those that it inherits */
 	size_t n_descriptors;
+	bool has_own_group;
+	/* Optional. The new process calls it before it becomes the command. -1 with errno set. */
+	int (*prepare)(const void *context);
+	const void *context;
 };
+
+/*
+ * Starts it as our own child, with the diagnostic port at `port_path` unless that is NULL. Returns
+ * as fork does. `start_errno` gets why it could not be run, or 0.
+ */
+pid_t launch_command_start(const struct launch_command *command, const char *port_path,
+			   const sigset_t *signal_mask, int *start_errno);
 
 struct keeper {
 	pid_t pid;

@@ -8,8 +8,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#define DEFAULT_SAMPLE_HZ 499 /* a prime, so as not to keep step with the program's timers */
-
 struct run {
 	struct text_list environment;
 	struct capture *capture;

@@ -1,0 +1,273 @@
+#include "cli/try/attribute.h"
+
+#include "common/text.h"
+#include "dotnet/source/source_tokens.h"
+
+#include <sys/param.h>
+
+#define SERVICES "System.Runtime.CompilerServices"
+#define LINES_BEFORE 200
+#define BLANKS " \t"
+
+/* The tokens end where the statement starts, so every bracket around it is still open. */
+struct placing {
+	const struct source_text *source;
+	const struct attribute_request *request;
+	struct source_tokens tokens;
+	struct edits *edits;
+	struct arena *arena;
+};
+
+/* The tokens of a declaration, up to the { or => of its body. */
+struct header {
+	size_t start;
+	size_t first_word; /* after the attributes */
+	size_t end;
+	size_t depth;
+};
+
+static struct header header_before(const struct source_tokens *tokens, size_t end, size_t depth)
+{
+	struct header header = { .start = end, .depth = depth };
+
+	while (header.start > 0 && tokens->items[header.start - 1].depth >= depth &&
+	       !(tokens->items[header.start - 1].depth == depth &&
+		 source_token_among(tokens, header.start - 1, "; }")))
+		header.start--;
+	header.first_word = header.start;
+	while (header.first_word < end && source_token_is(tokens, header.first_word, "["))
+		header.first_word = MIN(tokens->items[header.first_word].partner + 1, end);
+	header.end = header.first_word;
+	while (header.end < end && !(tokens->items[header.end].depth == depth &&
+				     source_token_is(tokens, header.end, "=>")))
+		header.end++;
+	return header;
+}
+
+static bool has_word(const struct source_tokens *tokens, struct header header, const char *words)
+{
+	for (size_t i = header.first_word; i < header.end; i++) {
+		if (tokens->items[i].depth == header.depth && source_token_among(tokens, i, words))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the name at that index has parameters after it, and then the body. */
+static bool is_declared_at(const struct source_tokens *tokens, struct header header, size_t at)
+{
+	size_t next = at + 1;
+
+	if (source_token_is(tokens, next, "<")) {
+		while (next < header.end && !source_token_is(tokens, next, "("))
+			next++;
+	}
+	if (next >= header.end || !source_token_is(tokens, next, "("))
+		return false;
+	next = tokens->items[next].partner + 1;
+	return next == header.end || source_token_among(tokens, next, "where :");
+}
+
+static bool declares(const struct source_tokens *tokens, struct header header, const char *name)
+{
+	if (has_word(tokens, header, "= return case await throw"))
+		return false;
+	for (size_t i = header.first_word; i < header.end; i++) {
+		if (i > header.first_word &&
+		    source_token_among(tokens, i - 1, "class struct record"))
+			return false;
+		if (tokens->items[i].depth == header.depth && source_token_is(tokens, i, name) &&
+		    is_declared_at(tokens, header, i))
+			return true;
+	}
+	return false;
+}
+
+/* The name less the interface that it implements explicitly. */
+static const char *bare_name(const struct attribute_request *request)
+{
+	const char *dot = strrchr(request->name, '.');
+
+	if (text_equal(request->name, ".ctor"))
+		return request->type;
+	return dot ? dot + 1 : request->name;
+}
+
+static bool is_header_of(const struct source_tokens *tokens, struct header header, const char *name)
+{
+	if (header.end == header.first_word || !source_token_among(tokens, header.end, "{ =>"))
+		return false;
+	if (declares(tokens, header, name))
+		return true;
+	if (text_starts_with(name, "op_"))
+		return has_word(tokens, header, "operator");
+	if (text_starts_with(name, "get_"))
+		return source_token_is(tokens, header.end - 1, "get");
+	return text_starts_with(name, "set_") &&
+	       source_token_among(tokens, header.end - 1, "set init");
+}
+
+/* As in `int Count => count;` and `int this[int i] => items[i];`. */
+static bool is_bare_getter(const struct source_tokens *tokens, struct header header,
+			   const char *name)
+{
+	if (!text_starts_with(name, "get_") || header.end <= header.first_word + 1 ||
+	    !source_token_is(tokens, header.end, "=>") || has_word(tokens, header, "="))
+		return false;
+	return source_token_is(tokens, header.end - 1, name + strlen("get_")) ||
+	       (source_token_is(tokens, header.end - 1, "]") && has_word(tokens, header, "this"));
+}
+
+static size_t offset_of(const struct placing *placing, struct position position)
+{
+	return line_offset_of_column(source_text_line(placing->source, position.line),
+				     position.column);
+}
+
+static void edit_token(struct placing *placing, size_t index, size_t removed, const char *text)
+{
+	struct position start = placing->tokens.items[index].extent.start;
+
+	LIST_ADD(placing->arena, *placing->edits,
+		 (struct edit){ start.line, offset_of(placing, start), removed, text });
+}
+
+static const char *option_name_of(bool forbids)
+{
+	return forbids ? "NoInlining" : "AggressiveInlining";
+}
+
+/* A directive that is indented, or follows an #if, may not hold for the whole file. */
+static const char *qualifier(const struct source_text *source)
+{
+	for (size_t i = 0; i < source->line_count && !text_starts_with(source->lines[i], "#if");
+	     i++) {
+		if (text_starts_with(source->lines[i], "using " SERVICES ";"))
+			return "";
+	}
+	return SERVICES ".";
+}
+
+static const char *attribute_text(const struct placing *placing)
+{
+	const char *prefix = qualifier(placing->source);
+
+	return arena_printf(placing->arena, "[%sMethodImpl(%sMethodImplOptions.%s)]", prefix,
+			    prefix, option_name_of(placing->request->forbids));
+}
+
+/* A method may have only one such attribute. `name` is the index of the one that it has. */
+static int change_attribute(struct placing *placing, size_t name, struct error *error)
+{
+	const struct source_tokens *tokens = &placing->tokens;
+	const char *wanted = option_name_of(placing->request->forbids);
+	const char *opposite = option_name_of(!placing->request->forbids);
+
+	if (!source_token_is(tokens, name + 1, "(") ||
+	    !source_token_among(tokens, name + 2, "MethodImplOptions System"))
+		return error_set(error, -ENOTSUP,
+				 "its MethodImpl attribute does not spell out its options");
+	for (size_t i = name + 2; i < tokens->items[name + 1].partner; i++) {
+		if (source_token_is(tokens, i, wanted))
+			return 0;
+		if (source_token_is(tokens, i, opposite)) {
+			edit_token(placing, i, strlen(opposite), wanted);
+			return 0;
+		}
+	}
+	edit_token(placing, name + 2, 0,
+		   arena_printf(placing->arena, "%sMethodImplOptions.%s | ",
+				qualifier(placing->source), wanted));
+	return 0;
+}
+
+static int add_before(struct placing *placing, struct header header, struct error *error)
+{
+	const struct source_token *items = placing->tokens.items;
+	struct position start = items[header.first_word].extent.start;
+	const char *line = source_text_line(placing->source, start.line);
+	size_t indent = strspn(line, BLANKS);
+
+	for (int64_t i = items[header.start].extent.start.line;
+	     i < items[header.end].extent.start.line; i++) {
+		const char *other = source_text_line(placing->source, i);
+
+		if (text_starts_with(other + strspn(other, BLANKS), "#e"))
+			return error_set(error, -ENOTSUP, "its declaration depends on an #if");
+	}
+	for (size_t i = header.start; i < header.first_word; i++) {
+		if (source_token_among(&placing->tokens, i, "MethodImpl MethodImplAttribute"))
+			return change_attribute(placing, i, error);
+	}
+	if (indent == offset_of(placing, start))
+		edit_token(placing, header.first_word, 0,
+			   arena_printf(placing->arena, "%s\n%.*s", attribute_text(placing),
+					(int)indent, line));
+	else
+		edit_token(placing, header.first_word, 0,
+			   arena_printf(placing->arena, "%s ", attribute_text(placing)));
+	return 0;
+}
+
+/* A property cannot bear the attribute, so it gets an accessor that can. */
+static int add_getter(struct placing *placing, struct header header, struct error *error)
+{
+	struct position end = placing->request->statement.end;
+	const char *line = source_text_line(placing->source, end.line);
+	size_t offset = offset_of(placing, end);
+
+	offset += strspn(line + offset, BLANKS);
+	if (line[offset] != ';')
+		return error_set(error, -ENOTSUP, "the end of its expression was not found");
+	edit_token(placing, header.end, 0,
+		   arena_printf(placing->arena, "{ %s get ", attribute_text(placing)));
+	LIST_ADD(placing->arena, *placing->edits, (struct edit){ end.line, offset + 1, 0, " }" });
+	return 0;
+}
+
+static bool is_open(const struct source_tokens *tokens, size_t index)
+{
+	return source_token_among(tokens, index, "( [ {") &&
+	       tokens->items[index].partner >= tokens->count;
+}
+
+/* Goes outward from the statement, through each bracket around it. */
+static int place(struct placing *placing, struct error *error)
+{
+	const struct source_tokens *tokens = &placing->tokens;
+	const char *name = bare_name(placing->request);
+	size_t depth = 0;
+
+	for (size_t i = 0; i < tokens->count; i++)
+		depth += is_open(tokens, i);
+	for (size_t end = tokens->count; end > 0; end--) {
+		if (end < tokens->count && !is_open(tokens, end))
+			continue;
+
+		struct header header = header_before(tokens, end, depth--);
+		if (is_header_of(tokens, header, name))
+			return add_before(placing, header, error);
+		if (is_bare_getter(tokens, header, name))
+			return add_getter(placing, header, error);
+	}
+	return error_set(error, -ENOTSUP, "no declaration that could bear the attribute was found");
+}
+
+int attribute_add(const struct source_text *source, const struct attribute_request *request,
+		  struct edits *edits, struct arena *arena, struct error *error)
+{
+	struct placing placing = { source, request, .edits = edits, .arena = arena };
+	struct extent before = { { 1, 1 }, request->statement.start };
+
+	if (!source_tokenize(source, before, &placing.tokens)) {
+		source_tokens_free(&placing.tokens);
+		before.start.line = MAX(before.end.line - LINES_BEFORE, 1);
+		source_tokenize(source, before, &placing.tokens);
+	}
+
+	int result = placing.tokens.count < SOURCE_TOKENS_MAX
+			     ? place(&placing, error)
+			     : error_set(error, -ENOTSUP, "its source is too dense to read");
+	source_tokens_free(&placing.tokens);
+	return result;
+}
