@@ -1,9 +1,11 @@
 """Runs the recipes for CI, in docs/ and examples/, as they are written."""
+import json
 import os
 import re
 import shutil
 
 import pytest
+import yaml
 
 from harness import dotnet, manual, solutions
 from harness.child import run
@@ -88,6 +90,34 @@ def test_the_recipe_for_a_pull_request(pull_request):
                and example.page == "pull-requests.md"]
     assert {line for line in shown.splitlines() if "runtime" not in line} <= set(
         (pull_request.folder / "inlining.baseline").read_text().splitlines())
+
+
+@pytest.mark.slow
+def test_github_actions(pull_request):
+    workflow = yaml.safe_load((EXAMPLES / "github-actions.yml").read_text())
+    _install, *steps = [step["run"] for step in workflow["jobs"]["inlining"]["steps"]
+                        if "run" in step]
+    summary = pull_request.folder / "summary.md"
+    output = run_job(pull_request, "\n".join(steps), status=1, GITHUB_STEP_SUMMARY=summary,
+                     GITHUB_WORKSPACE=pull_request.folder,
+                     RUNNER_TEMP=pull_request.temporary).stdout
+    assert re.search(r"^::error file=Lib/Lib\.cs,line=\d+.*Pricer\.Round", output, re.MULTILINE)
+    assert "catch handler" in summary.read_text()
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_workflow_passes_actionlint():
+    assert run(["actionlint", EXAMPLES / "github-actions.yml"]).stdout == ""
+
+
+@pytest.mark.slow
+def test_gitlab_ci(pull_request):
+    job = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["inlining"]
+    run_job(pull_request, "\n".join(job["script"]), status=1, CI_PROJECT_DIR=pull_request.folder)
+    [issue] = json.loads((pull_request.folder / job["artifacts"]["reports"]["codequality"])
+                         .read_text())
+    assert issue["location"]["path"] == "Lib/Lib.cs" and "Pricer.Round" in issue["description"]
+    assert "<html" in (pull_request.folder / job["artifacts"]["paths"][0]).read_text()
 
 
 @pytest.mark.slow
