@@ -157,6 +157,8 @@ static const char *headline_of(struct review *review, const json_t *reply)
 		buffer_printf(&text, " (%zu accepted)", accepted);
 	if (text.size > 0)
 		return review_text(review, "%s", text.data);
+	if (member_text(reply, "kinds", NULL))
+		return "No changes of the kinds asked for";
 	return review->warnings.count > 0 ? "No changes in what could be compared" : "No changes";
 }
 
@@ -199,6 +201,8 @@ static void add_summary(struct review *review, const json_t *reply, size_t folde
 
 	review_add_text(review, &review->warnings, member_text(reply, "warning", NULL));
 	review_add_text(review, &review->warnings, member_text(reply, "gap_detail", NULL));
+	if (member_text(reply, "next", NULL))
+		review_add_text(review, &review->warnings, "--limit has cut the list short.");
 	review->headline = headline_of(review, reply);
 	LIST_ADD(&review->arena, review->facts,
 		 review_text(review,

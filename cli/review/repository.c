@@ -50,9 +50,11 @@ static const char *normalized(struct arena *arena, const char *path)
 	char *rest = copy;
 
 	for (const char *part; (part = strsep(&rest, "/\\"));) {
-		if (text_equal(part, "..") && clean.size == 0)
+		bool climbs = text_equal(part, "..");
+
+		if (climbs && (!clean.data || clean.size == 0))
 			return NULL;
-		if (text_equal(part, ".."))
+		if (climbs)
 			buffer_truncate(&clean, (size_t)(strrchr(clean.data, '/') - clean.data));
 		else if (*part && !text_equal(part, "."))
 			buffer_printf(&clean, "/%s", part);

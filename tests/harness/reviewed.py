@@ -46,10 +46,10 @@ def hostile_library(folder, *defines, **options):
 def app_with_package(folder, version, runtime):
     """App calls the package Lib, whose second version is no longer inlined."""
     body = "{ try { return 9 / x; } catch { return 0; } }" if version > "2" else "=> x + 1;"
-    package = dotnet.build("Lib", {"Lib.cs": f"""
+    source = f"""
         [assembly: System.Reflection.AssemblyInformationalVersion("{version}+0a1b2c")]
-        public static class Lib {{ public static int Step(int x) {body} }}"""},
-        library=True, runtime=8, mapped="/_/src")
+        public static class Lib {{ public static int Step(int x) {body} }}"""
+    package = dotnet.build("Lib", {"Lib.cs": source}, library=True, runtime=8, mapped="/_/src")
     app = dotnet.build("App", {"App.cs": """
         using System.Linq;
         System.Console.WriteLine(Lib.Step(args.Length));
