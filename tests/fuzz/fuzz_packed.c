@@ -1,9 +1,10 @@
 /*
  * One input is a tree's row, as a damaged database could hold it: a byte for the number of nodes, a
  * byte for the size of the layout, the layout, and the nodes. Those serve as tail calls,
- * sites and compilations too.
+ * sites, compilations and a site's history too.
  */
 #include "store/compilation_blocks.h"
+#include "store/site_history.h"
 #include "store/site_rows.h"
 #include "store/tree_rows.h"
 
@@ -27,6 +28,17 @@ static void pack_again(const struct tree_record *tree)
 	}
 }
 
+static void pack_history_again(struct arena *arena, struct span input)
+{
+	struct state_changes changes = state_changes_unpack(arena, input);
+	AUTO_BUFFER struct buffer packed = { 0 };
+
+	LIST_FOREACH (change, changes)
+		assert(state_in_build(changes, change->build).verdict <= VERDICT_GUARDED);
+	state_changes_pack(changes, &packed);
+	assert(state_changes_unpack(arena, buffer_span(&packed)).count == changes.count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -46,6 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct open_block block = { .rows = tree.nodes };
 
 	pack_again(&record);
+	pack_history_again(&arena, input);
 	for (size_t i = 0; i < tree.nodes.count; i++) {
 		caller_site(&sites, i);
 		open_block_row(&block, i);
