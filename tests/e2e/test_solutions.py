@@ -48,6 +48,15 @@ def test_a_gate_does_not_pass_over_a_debug_build(tmp_path, db):
 
 
 @pytest.mark.slow
+def test_a_debug_build_that_was_run_is_named_too(tmp_path):
+    db = tmp_path / "run.db"
+    for name, optimize in (("old", True), ("new", False)):
+        app = solutions.published(tmp_path / name, optimize=optimize)
+        inlinewatch("run", "--db", db, "--", *app.command(), env=dotnet.UNTIERED)
+    assert "Not comparable: Lib is a Debug build" in gate(db, status=3).stdout
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("damage, cause", [
     (lambda library: library.unlink(), "No such file"),
     (lambda library: library.write_text("version https://git-lfs"), "not a .NET assembly"),
