@@ -76,9 +76,14 @@ static void start_sampling(struct capture *capture, struct captured_process *pro
 
 static void set_own(struct capture *capture, const struct text_list *own)
 {
-	recorder_configure(
-		capture->recorder,
-		&(struct recorder_options){ .own = own, .unlimited = true, .is_command = true });
+	const struct recorder_options options = {
+		.own = own,
+		.unlimited = true,
+		.is_command = true,
+		.has_one_process = capture->options.has_one_process,
+	};
+
+	recorder_configure(capture->recorder, &options);
 }
 
 static void start_recording(struct captured_process *process, const struct process_facts *facts,

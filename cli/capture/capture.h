@@ -25,6 +25,7 @@ struct capture_options {
 	const char *service;		  /* instead of the first assembly's name; may be NULL */
 	const struct text_list *folders;  /* as for local_files_of_user */
 	unsigned sample_hz;		  /* of launched processes; 0 is none */
+	bool has_one_process;
 };
 
 struct capture;

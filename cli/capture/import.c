@@ -265,7 +265,9 @@ static int run_import(struct invocation *invocation)
 	AUTO_JSON json_t *stats = invocation_option(invocation, "stats") ? json_array() : NULL;
 	struct import import = {
 		.paths = &invocation->operands,
-		.options = { .invocation = invocation, .folders = &folders },
+		.options = { .invocation = invocation,
+			     .folders = &folders,
+			     .has_one_process = invocation->operands.count == 1 },
 		.wants_store = invocation->client.db || !stats,
 		.stats = stats,
 	};

@@ -6,8 +6,10 @@
 
 /* For the copies of assemblies and what placing derives from them, as far as that is possible. */
 #define CODE_MEMORY_GOAL ((size_t)38 << 20)
+/* Somebody waits for a command, and it soon gives its memory back. */
+#define COMMAND_MEMORY_GOAL ((size_t)128 << 20)
 /* With less than these, placing would keep working out the same things. */
-#define PLACERS_MEMORY_MIN ((size_t)8 << 20)
+#define PLACERS_MEMORY_MIN ((size_t)6 << 20)
 #define PLACERS_SHARE_DIVISOR 3
 #define STALE_AFTER (500 * MILLISECOND)
 
@@ -46,9 +48,9 @@ static struct recording *choose_to_trim(const struct recorder *recorder, size_t 
 }
 
 /* What is worth keeping grows with the code, and not with the length of the trace. */
-static size_t placers_budget(size_t assemblies)
+static size_t placers_budget(size_t goal, size_t assemblies)
 {
-	size_t room = CODE_MEMORY_GOAL - MIN(assemblies, CODE_MEMORY_GOAL);
+	size_t room = goal - MIN(assemblies, goal);
 	size_t least = MAX(assemblies / PLACERS_SHARE_DIVISOR, PLACERS_MEMORY_MIN);
 
 	return MAX(MIN(room, assemblies), least);
@@ -57,14 +59,15 @@ static size_t placers_budget(size_t assemblies)
 static void recorder_limit_memory(struct recorder *recorder)
 {
 	struct assembly_cache *cache = recorder->assemblies;
+	size_t goal = recorder->options.is_command ? COMMAND_MEMORY_GOAL : CODE_MEMORY_GOAL;
 
 	for (;;) {
 		size_t derived = 0;
 		struct recording *chosen = choose_to_trim(recorder, &derived);
 
-		if (derived + assembly_cache_memory(cache) > CODE_MEMORY_GOAL)
+		if (derived + assembly_cache_memory(cache) > goal)
 			assembly_cache_drop_unused(cache, clock_monotonic() - STALE_AFTER);
-		if (derived <= placers_budget(assembly_cache_memory(cache)))
+		if (derived <= placers_budget(goal, assembly_cache_memory(cache)))
 			return;
 		recording_trim(chosen);
 		/* Recording moves from thread to thread, and each allocates from its own heap. */

@@ -20,6 +20,7 @@ struct recorder_options {
 	bool drop_source;	     /* keep_source = no */
 	bool unlimited;		     /* lifts the limits on what one process may store */
 	bool is_command; /* no daemon will tidy up after it, so it marks what it has not finished */
+	bool has_one_process;	    /* so nothing is remembered for the next */
 	struct retention retention; /* zeroed: keep everything */
 };
 

@@ -81,7 +81,8 @@ static void remember(struct recording *recording, const struct placed_compilatio
 {
 	const struct recaller recaller = recaller_of(recording);
 
-	if (outline->tree.id && !is_over_limit(recording))
+	if (outline->tree.id && !recording->recorder->options.has_one_process &&
+	    !is_over_limit(recording))
 		recall_keep(&recaller, compilation, outline);
 }
 
@@ -138,8 +139,9 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 /* Whatever is out of the ordinary is left to placing. The sampler needs the decisions too. */
 static bool may_repeat(struct recording *recording)
 {
-	return !recording->sampler && recording->entry->compilations_to_skip == 0 &&
-	       open_entry(recording) && !is_over_limit(recording) && has_room(recording) &&
+	return !recording->recorder->options.has_one_process && !recording->sampler &&
+	       recording->entry->compilations_to_skip == 0 && open_entry(recording) &&
+	       !is_over_limit(recording) && has_room(recording) &&
 	       !recording_import_has_failed(recording);
 }
 

@@ -5,7 +5,7 @@
 #include "store/write/internal.h"
 #include "store/write/listings.h"
 
-#define NAME_CACHE_MAX 16384
+#define NAME_CACHE_MAX 4096
 #define PAGE_BODIES 64
 #define BODY_PAGES_MAX 2048
 

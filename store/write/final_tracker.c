@@ -28,9 +28,42 @@ static struct id_slot *method_of(struct final_tracker *final, uint64_t handle, i
 	return id_table_ensure(&final->methods, hash_fast(key, sizeof(key)) | 1);
 }
 
-static int64_t *users_of(struct final_tracker *final, int64_t code)
+/* Trees that are made together have neighbouring ids, so one slot holds a bit for each of many. */
+#define CODES_PER_SLOT 63
+
+static int64_t *used_bits(struct final_tracker *final, int64_t code)
 {
-	return &id_table_ensure(&final->users, (uint64_t)code)->first;
+	return &id_table_ensure(&final->used, (uint64_t)code / CODES_PER_SLOT + 1)->first;
+}
+
+static int64_t bit_of(int64_t code)
+{
+	return (int64_t)1 << ((uint64_t)code % CODES_PER_SLOT);
+}
+
+/* True for its first user. */
+static bool add_user(struct final_tracker *final, int64_t code)
+{
+	int64_t *bits = used_bits(final, code);
+	bool is_first = !(*bits & bit_of(code));
+
+	*bits |= bit_of(code);
+	if (!is_first)
+		id_table_ensure(&final->further_users, (uint64_t)code)->first++;
+	return is_first;
+}
+
+/* True for its last user. */
+static bool remove_user(struct final_tracker *final, int64_t code)
+{
+	int64_t *further = &id_table_ensure(&final->further_users, (uint64_t)code)->first;
+
+	if (*further > 0) {
+		(*further)--;
+		return false;
+	}
+	*used_bits(final, code) &= ~bit_of(code);
+	return true;
 }
 
 #define ROW_KEY " build = ?1 AND tree = ?2 AND mode = ?3 AND osr = ?4"
@@ -76,7 +109,7 @@ void final_tracker_load(struct final_tracker *final)
 	while (sql_next(row)) {
 		int64_t code = code_of(sql_integer(row, 1), sql_integer(row, 2) == TIER_OSR);
 
-		(*users_of(final, code))++;
+		add_user(final, code);
 		if (!is_osr(code))
 			continue;
 
@@ -90,7 +123,8 @@ void final_tracker_load(struct final_tracker *final)
 void final_tracker_free(struct final_tracker *final)
 {
 	id_table_free(&final->methods);
-	id_table_free(&final->users);
+	id_table_free(&final->used);
+	id_table_free(&final->further_users);
 	site_counts_free(&final->sites);
 }
 
@@ -106,7 +140,7 @@ bool final_tracker_admits(struct final_tracker *final, const struct final_candid
 static void retire(struct final_tracker *final, int64_t compilation, int64_t code)
 {
 	store_retire_compilation(final->store, compilation);
-	if (--*users_of(final, code) == 0)
+	if (remove_user(final, code))
 		leave_build(final, code, final->mode);
 }
 
@@ -119,7 +153,7 @@ bool final_tracker_add(struct final_tracker *final, const struct final_candidate
 	if (store_transaction_spoiled(final->store))
 		return false;
 
-	bool is_new = (*users_of(final, code))++ == 0 && join_build(final, code);
+	bool is_new = add_user(final, code) && join_build(final, code);
 
 	if (is_new)
 		site_counts_add(&final->sites, record);
@@ -135,19 +169,25 @@ bool final_tracker_add(struct final_tracker *final, const struct final_candidate
 	return is_new;
 }
 
+static void move_to_mode(struct final_tracker *final, int64_t code, enum process_mode before)
+{
+	if (join_build(final, code))
+		site_counts_add_stored(&final->sites, tree_of(code));
+	leave_build(final, code, before);
+}
+
 void final_tracker_set_mode(struct final_tracker *final, enum process_mode mode)
 {
 	enum process_mode before = final->mode;
 
 	final->mode = mode;
-	for (size_t i = 0; mode != before && i < final->users.capacity; i++) {
-		const struct id_slot *users = &final->users.slots[i];
-		int64_t code = (int64_t)users->key;
+	for (size_t i = 0; mode != before && i < final->used.capacity; i++) {
+		const struct id_slot *slot = &final->used.slots[i];
+		int64_t first_code = ((int64_t)slot->key - 1) * CODES_PER_SLOT;
 
-		if (users->first == 0)
-			continue;
-		if (join_build(final, code))
-			site_counts_add_stored(&final->sites, tree_of(code));
-		leave_build(final, code, before);
+		for (int bit = 0; bit < CODES_PER_SLOT; bit++) {
+			if (slot->first & bit_of(bit))
+				move_to_mode(final, first_code + bit, before);
+		}
 	}
 }

@@ -10,8 +10,9 @@ struct final_tracker {
 	struct process_ids ids;
 	enum process_mode mode;
 
-	struct id_table methods; /* to the compilation, and its code */
-	struct id_table users;	 /* from a code to how many final compilations have it */
+	struct id_table methods;       /* to the compilation, and its code */
+	struct id_table used;	       /* the codes that final compilations have, as bits */
+	struct id_table further_users; /* from a code to how many have it besides the first */
 	struct site_counts sites;
 };
 

@@ -69,7 +69,7 @@ int prepare_database(sqlite3 *connection, const char *path, const struct migrati
 	static const char settings[] = "PRAGMA journal_mode = WAL;"
 				       "PRAGMA synchronous = NORMAL;"
 				       "PRAGMA journal_size_limit = 25165824;"
-				       "PRAGMA cache_size = -8192;"
+				       "PRAGMA cache_size = -5120;"
 				       "PRAGMA secure_delete = FAST;"
 				       "PRAGMA temp_store = MEMORY";
 	int version = 0;
