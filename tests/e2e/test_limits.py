@@ -62,8 +62,10 @@ def used_bytes(db):
 
 @pytest.mark.slow
 def test_every_kind_of_dynamic_code_is_counted_beyond_its_share(lab):
-    daemon = lab.daemon()
-    program = Endless(lab, daemon)
+    # A late attach would be a likelier cause for a missing verdict.
+    port = lab.folder / "port"
+    daemon = lab.daemon("--diagnostic-port", port)
+    program = Endless(lab, daemon, {"DOTNET_DiagnosticPorts": port})
     program.make("method", SHARE + 500)
     for kind in ("caller", "expression", "regex", "emit", "bytes", "reload"):
         program.make(kind, 50)
@@ -79,7 +81,7 @@ def test_every_kind_of_dynamic_code_is_counted_beyond_its_share(lab):
     counted = 500 + 6 * 50 - (1 + RELOADS) + 50
     assert counted <= row["counted_compilations"] < counted + 400
     assert row["counted_decisions"] >= 500
-    assert (row["lost_events"], row["gaps"]) == (0, [])
+    assert row["coverage"] == "full"
 
     assert [site["verdict"] for site in daemon.items("/v1/callsites", caller="Program.Late")] == [
         "inlined"]
