@@ -145,6 +145,7 @@ ELSEWHERE = {
     ("pull-requests.md", "format 1", 5): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
     ("accuracy.md", "scripts/test --all", 1):
         "test_placing_accuracy.py::test_large_programs",
+    ("deploys.md", "refused since", 2): "test_since.py::test_a_change_outlives_its_builds",
     ("operations.md", "sudo systemd-sysusers", 4):
         "test_systemd.py::test_privileges_under_the_unit",
     ("operations.md", "[Service]", 2): "test_systemd.py::test_life_of_the_service",
