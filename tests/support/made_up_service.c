@@ -154,7 +154,9 @@ struct process_ids run_made_up_service(struct store *store, const struct made_up
 						.owner = run->service,
 						.pid = 1,
 						.started = run->started };
-	const struct module_record module = { span_of_text(hash), "Shop", .flags = MODULE_OWN };
+	const struct module_record module = { .hash = span_of_text(hash),
+					      .assembly = "Shop",
+					      .flags = MODULE_OWN };
 	const struct process_status status = { .state = PROCESS_EXITED,
 					       .seen = run->ended,
 					       .saw_start = true,
