@@ -1,12 +1,14 @@
 /* `inlinewatch findings`, as a list and as a gate. */
 #include "analysis/findings/rules.h"
 #include "api/routes/coverage.h"
+#include "api/routes/findings_text.h"
 #include "cli/command.h"
 #include "cli/review/review.h"
 
 #include <strings.h>
 
 #define EVERY_RULE UINT64_MAX
+#define SITES_RELATED 20
 #define RULE_HELP                                                                                  \
 	"Each result says what stands in the way, and which line to edit. `inlinewatch why "       \
 	"METHOD` explains every call in a method."
@@ -44,11 +46,62 @@ static int read_failing_rules(struct invocation *invocation, uint64_t *failing)
 	return EXIT_OK;
 }
 
-static bool fails(const json_t *finding, uint64_t failing)
+static bool is_failing(const char *name, uint64_t failing)
 {
-	const struct finding_rule *rule = rule_named(member_text(finding, "rule", ""));
+	const struct finding_rule *rule = rule_named(name ?: "");
 
 	return rule ? failing & UINT64_C(1) << rule->number : failing == EVERY_RULE;
+}
+
+/* Its cooler call sites may be of other rules than its own. */
+static bool fails(const json_t *finding, uint64_t failing)
+{
+	JSON_FOREACH (name, json_object_get(finding, "rules")) {
+		if (is_failing(json_string_value(name), failing))
+			return true;
+	}
+	return is_failing(member_text(finding, "rule", NULL), failing);
+}
+
+static void add_other_sites(struct review *review, struct review_result *result,
+			    const json_t *finding)
+{
+	long long count = member_integer(finding, "site_count", 0);
+
+	if (count > 1)
+		LIST_ADD(&review->arena, result->details,
+			 review_text(review, "One edit serves %lld call sites.", count));
+	JSON_FOREACH (site, json_object_get(finding, "sites")) {
+		struct related_place other = { "Another call", review_call_place(review, site) };
+
+		if (site_index > 0 && site_index <= SITES_RELATED && other.place.path)
+			LIST_ADD(&review->arena, result->related, other);
+	}
+}
+
+/* By the edit, since another call site may be the hottest in the next run. */
+static void add_identity(struct buffer *identity, const json_t *finding,
+			 const struct finding_rule *rule)
+{
+	const char *edited = member_text(finding, "edit_method", NULL);
+	const char *callee = member_text(finding, "callee", NULL);
+
+	if (rule && rule->unit == FINDING_PER_ROOT)
+		buffer_add_text(identity, edited ?: member_text(finding, "root", ""));
+	else if (callee)
+		buffer_printf(identity, "%s %s", edited ?: "", callee);
+	else
+		buffer_add_text(identity, member_text(finding, "assembly", "unknown"));
+}
+
+static void add_grounds(struct review *review, const json_t *reply)
+{
+	AUTO_BUFFER struct buffer cold = { 0 };
+
+	JSON_FOREACH (sampling, json_object_get(reply, "sampling"))
+		review_add_text(review, &review->facts, member_text(sampling, "summary", NULL));
+	if (add_cold_note(&cold, reply))
+		review_add_text(review, &review->facts, buffer_text(&cold));
 }
 
 static void add_finding(struct review *review, const json_t *finding, uint64_t failing)
@@ -56,7 +109,6 @@ static void add_finding(struct review *review, const json_t *finding, uint64_t f
 	const struct finding_rule *rule = rule_named(member_text(finding, "rule", ""));
 	const char *summary = rule ? rule->summary : "A call is not inlined.";
 	const char *assembly = member_text(finding, "assembly", "unknown");
-	double share = json_number_value(json_object_get(finding, "cpu_share"));
 	struct review_result result = {
 		.rule = { review_text(review, FINDING_CODE, rule ? rule->number + 1 : 0),
 			  rule ? finding_rule_names[rule->number] : "finding", summary,
@@ -67,16 +119,14 @@ static void add_finding(struct review *review, const json_t *finding, uint64_t f
 		.stand_in = review_text(review, "%s.dll", assembly),
 	};
 	AUTO_BUFFER struct buffer identity = { 0 };
+	AUTO_BUFFER struct buffer cost = { 0 };
 
-	if (share > 0)
+	if (add_finding_cost(&cost, finding))
 		LIST_ADD(&review->arena, result.details,
-			 review_text(review, "It takes %.1f%% of the CPU.", 100 * share));
+			 review_text(review, "By the samples, %s.", buffer_text(&cost)));
 	review_add_advice(review, &result, finding);
-	if (rule && rule->unit == FINDING_PER_ROOT)
-		buffer_add_text(&identity, member_text(finding, "root", ""));
-	else
-		buffer_printf(&identity, "%s %s %s", assembly, member_text(finding, "caller", ""),
-			      member_text(finding, "callee", ""));
+	add_other_sites(review, &result, finding);
+	add_identity(&identity, finding, rule);
 	review_add(review, result, buffer_text(&identity));
 }
 
@@ -101,6 +151,7 @@ static int review_findings(struct invocation *invocation, uint64_t failing)
 		return status;
 	if (review.warnings.count == 0)
 		review_add_text(&review, &review.warnings, member_text(reply, "warning", NULL));
+	add_grounds(&review, reply);
 	JSON_FOREACH (finding, json_object_get(reply, "items"))
 		add_finding(&review, finding, failing);
 
@@ -139,6 +190,7 @@ static int run_gate(struct invocation *invocation, uint64_t failing)
 		arguments_set(&arguments, filters[i],
 			      arguments_get(&invocation->arguments, filters[i]));
 	arguments_set(&arguments, "limit", "all");
+	arguments_set(&arguments, "cold", "true");
 
 	int status = client_fetch(&invocation->client, "findings", NULL, &arguments, &reply);
 	if (status != EXIT_OK)

@@ -131,3 +131,15 @@ CREATE TABLE limit_hit (
 	last INTEGER NOT NULL,
 	PRIMARY KEY (kind, service, owner)
 ) STRICT, WITHOUT ROWID;
+
+-- Samples of format 1 count in none of the following columns, so they show as unknown.
+ALTER TABLE build ADD COLUMN timed_samples INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE build ADD COLUMN cpu_nanoseconds INTEGER NOT NULL DEFAULT 0;
+-- In the JIT, the host and code at tier 0; and in any other code that was seen to be compiled.
+ALTER TABLE build ADD COLUMN startup_samples INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE build ADD COLUMN warm_samples INTEGER NOT NULL DEFAULT 0;
+-- Only in bucket 0: where in the callee the samples fell, and those in the caller next to the call.
+ALTER TABLE cpu_site ADD COLUMN in_body INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cpu_site ADD COLUMN at_entry INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cpu_site ADD COLUMN at_exit INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cpu_site ADD COLUMN around INTEGER NOT NULL DEFAULT 0;

@@ -10,7 +10,6 @@ struct finder {
 	struct findings *result;
 	struct locator locator;
 	struct map findings;	  /* by struct unit_key */
-	struct map finding_sites; /* by finding and site: those that are in its list */
 	struct map inlined_sites; /* in any tree */
 };
 
@@ -31,16 +30,6 @@ static struct finding *finding_of(struct finder *finder, struct unit_key key)
 	return map_ensure(&finder->findings, &key, sizeof(key), sizeof(struct finding), NULL);
 }
 
-static void add_site(struct finder *finder, struct finding *finding, struct site_key site)
-{
-	const int64_t key[] = { (intptr_t)finding, site.caller, site.target, site.nth };
-	bool is_new;
-
-	map_ensure(&finder->finding_sites, key, sizeof(key), 1, &is_new);
-	if (is_new)
-		LIST_ADD(&finder->result->base.arena, finding->sites, site);
-}
-
 /* NoOptimization is as deliberate as NoInlining. */
 static bool is_best_left(const struct prescription *prescription)
 {
@@ -48,6 +37,36 @@ static bool is_best_left(const struct prescription *prescription)
 	       prescription->withheld == WITHHELD_RECURSIVE ||
 	       prescription->obstacle == OBSTACLE_DYNAMIC_METHOD ||
 	       prescription->obstacle == OBSTACLE_NO_OPTIMIZATION;
+}
+
+enum edit_kind {
+	EDIT_OF_CALLEE,
+	EDIT_OF_CALL,
+	EDIT_OF_CALLER,
+	EDIT_OF_ROOT,
+	EDIT_OF_SETTING,
+	EDIT_OF_MODULE
+};
+
+/* Calls without an edit are joined by what is at fault: the root if it is full, else the callee. */
+static struct edit_key edit_of(const struct refused_call *call, const struct finding_rule *rule,
+			       const struct prescription *prescription)
+{
+	const struct tree_node *node = call->node;
+	const struct site_key *site = &node->call->site;
+	enum edit_target target = prescription->target;
+
+	if (prescription->body && (target == EDIT_CHAIN || target == EDIT_CALLER))
+		return (struct edit_key){ EDIT_OF_CALLER,
+					  { prescription->body->method, prescription->remedy } };
+	if (rule->unit == FINDING_PER_ROOT && !(prescription->body && target == EDIT_CALLEE))
+		return (struct edit_key){ EDIT_OF_ROOT, { call->tree->root->method } };
+	if (target == EDIT_CALL)
+		return (struct edit_key){ EDIT_OF_CALL, { site->caller, site->target, site->nth } };
+	if (target == EDIT_SETTINGS && prescription->remedy != REMEDY_NONE)
+		return (struct edit_key){ EDIT_OF_SETTING,
+					  { prescription->remedy, node->caller->module } };
+	return (struct edit_key){ EDIT_OF_CALLEE, { node->callee->method } };
 }
 
 /* Makes this refusal the one that the finding shows. NULL if it must not be shown. */
@@ -67,6 +86,7 @@ static struct finding *start_finding(struct finder *finder, const struct refused
 	struct finding *finding = finding_of(finder, key);
 	finding->rule = rule;
 	finding->module = node->caller->module;
+	finding->edit = edit_of(call, rule, &prescription);
 	finding->looks_followed = prescription.looks_followed;
 	finding->tree = call->tree->id;
 	finding->root = *call->tree->root;
@@ -77,6 +97,13 @@ static struct finding *start_finding(struct finder *finder, const struct refused
 	finding->reason = node->reason;
 	finding->node_flags = node->flags;
 	return finding;
+}
+
+static bool is_entry_point(struct reader *reader, const struct stored_body *root)
+{
+	const struct stored_method *method = stored_method(reader, root->method);
+
+	return text_is_among(method->name, "Main <Main>$") && !*method->part;
 }
 
 /* The finding is by the first rule that any of its refusals meets. */
@@ -95,9 +122,12 @@ static void apply_rules(struct finder *finder, const struct refused_call *call, 
 		finding = start_finding(finder, call, key, rule);
 	if (!finding)
 		return;
-	add_site(finder, finding, call->node->call->site);
 	finding->refusals++;
 	finding->in_loop |= in_loop;
+	if (in_loop || !is_entry_point(finder->reader, call->tree->root)) {
+		finding->may_repeat = true;
+		finding->is_promoted |= call->tree->mode == MODE_TIERED;
+	}
 }
 
 static unsigned reason_flags_of(const struct refusal *refusal)
@@ -142,7 +172,7 @@ static void examine_refusal(struct finder *finder, const struct stored_tree *tre
 						  node->callee->id, node->flags);
 	const struct refused_call call = { tree, node, reason_resolve(&refusal),
 					   reason_flags_of(&refusal), finder->own };
-	const struct unit_key root = { FINDING_PER_ROOT, .root_or_module = tree->root->method };
+	const struct unit_key root = { FINDING_PER_ROOT, tree->root->method, node->call->site };
 	const struct unit_key site = { FINDING_PER_SITE, .site = node->call->site };
 
 	if (is_noise(&call))
@@ -194,7 +224,9 @@ static void examine_module(struct finder *finder, int64_t id)
 	const struct unit_key key = { FINDING_PER_MODULE, .root_or_module = id };
 
 	if (rule)
-		*finding_of(finder, key) = (struct finding){ rule, .module = id };
+		*finding_of(finder, key) =
+			(struct finding){ rule, .module = id, .edit = { EDIT_OF_MODULE, { id } },
+					  .may_repeat = true };
 }
 
 static bool needs_samples(const struct finder *finder, const struct finding *finding)
@@ -224,7 +256,6 @@ static void find_all(struct reader *reader, const struct analysis_job *job,
 	}
 	locator_free(&finder.locator);
 	map_free(&finder.findings);
-	map_free(&finder.finding_sites);
 	map_free(&finder.inlined_sites);
 }
 

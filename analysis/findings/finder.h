@@ -4,15 +4,25 @@
 #include "analysis/cache.h"
 #include "analysis/findings/rules.h"
 
+/* Findings with equal keys are lifted by one edit. It has no padding. */
+struct edit_key {
+	int64_t kind;
+	int64_t ids[3];
+};
+
+/* What a rule found about one call site or module. Ranking joins those of one edit. */
 struct finding {
 	const struct finding_rule *rule;
 	int64_t module; /* the caller's; a finding about a module has nothing below */
 
+	struct edit_key edit;
+
 	bool needs_samples;
 	bool looks_followed; /* the code already has the shape that the remedy gives */
 	bool in_loop;
-	int64_t refusals;		       /* in distinct trees */
-	struct LIST_OF(struct site_key) sites; /* several only for FINDING_PER_ROOT */
+	bool may_repeat;  /* it is in a loop, or under another root than the entry point */
+	bool is_promoted; /* the runtime optimised such code because it ran often */
+	int64_t refusals; /* in distinct trees */
 
 	/* The first refusal that met the rule. */
 	int64_t tree;

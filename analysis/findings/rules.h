@@ -23,13 +23,13 @@ struct finding_subject {
 	const char *reason; /* the real one */
 	struct refusal refusal;
 	int64_t tree;
-	size_t site_count;
+	size_t site_count; /* that the rule found under this root, for the same edit */
 };
 
 /* What each finding of a rule is about. There is at most one for each such thing. */
 enum finding_unit {
 	FINDING_PER_SITE,
-	FINDING_PER_ROOT,
+	FINDING_PER_ROOT, /* a site under one root */
 	FINDING_PER_MODULE,
 };
 

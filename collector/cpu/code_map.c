@@ -3,8 +3,17 @@
 #include "common/hash.h"
 
 #include <search.h>
+#include <sys/param.h>
 
 #define TAIL_CALLS_TO_ONE_MAX 256
+#define RETURNS_TO_ONE_MAX 256
+
+/* Bytes of native code that count as a method's entry and exit; in a small method, fewer do. */
+#define ENTRY_BYTES 24
+#define EXIT_BYTES 12
+/* Around a return address: the call with its last arguments, and the instruction after it. */
+#define BYTES_BEFORE_RETURN 12
+#define BYTES_AFTER_RETURN 3
 
 struct remaining_call {
 	struct site_key key;
@@ -19,11 +28,21 @@ struct target {
 	uint64_t name;
 };
 
+/* A return address that a sample has shown. */
+struct known_return {
+	uint64_t address;
+	struct target from;
+};
+
 struct code {
 	uint64_t start;
 	uint64_t end;
 	struct target target;
 	bool is_thunk;
+	bool is_warming;
+	struct known_return *returns;
+	size_t return_count;
+	size_t return_capacity;
 	size_t site_count;
 	struct remaining_call sites[];
 };
@@ -72,6 +91,7 @@ static struct code *copy_code(const struct observed_code *observed)
 		.end = observed->address + observed->size,
 		.target = { observed->method, hash_member_name(observed->method_name) },
 		.is_thunk = observed->is_thunk,
+		.is_warming = observed->is_warming,
 		.site_count = observed->site_count,
 	};
 	for (size_t i = 0; i < observed->site_count; i++) {
@@ -85,6 +105,14 @@ static struct code *copy_code(const struct observed_code *observed)
 		};
 	}
 	return code;
+}
+
+static void free_code(void *item)
+{
+	struct code *code = item;
+
+	free(code->returns);
+	free(code);
 }
 
 static void add_tail_call(struct code_map *map, const struct code *code,
@@ -113,8 +141,8 @@ void code_map_add(struct code_map *map, const struct observed_code *observed)
 		return;
 	for (struct code *old; (old = find_overlap(map, observed->address, end));) {
 		tdelete(old, &map->root, compare_code);
-		map->entries -= 1 + old->site_count;
-		free(old);
+		map->entries -= 1 + old->site_count + old->return_count;
+		free_code(old);
 	}
 	if (map->entries + 1 + observed->site_count > CODE_MAP_ENTRIES_MAX)
 		return;
@@ -133,12 +161,12 @@ void code_map_free(struct code_map *map)
 {
 	arena_free(&map->arena);
 	map_free(&map->tail_calls);
-	tdestroy(map->root, free);
+	tdestroy(map->root, free_code);
 	*map = (struct code_map){ 0 };
 }
 
 /* A call may be a method's last instruction, so its return address may lie just past the end. */
-static const struct code *find_caller(const struct code_map *map, uint64_t return_address)
+static struct code *find_caller(const struct code_map *map, uint64_t return_address)
 {
 	return return_address ? find_overlap(map, return_address - 1, return_address) : NULL;
 }
@@ -171,9 +199,9 @@ static bool calls_by_name(const struct code *caller, const struct target *target
 
 /* Adds the tail calls to `callee` of the methods that `caller` names; with no caller, of all. */
 static bool add_tail_calls(const struct code_map *map, struct attribution *attribution,
-			   const struct code *caller, const struct code *callee)
+			   const struct code *caller, const struct target *callee)
 {
-	const uint64_t keys[] = { (uint64_t)callee->target.method, callee->target.name };
+	const uint64_t keys[] = { (uint64_t)callee->method, callee->name };
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
@@ -192,14 +220,14 @@ static bool add_tail_calls(const struct code_map *map, struct attribution *attri
 }
 
 static bool add_calls_by_name(const struct code_map *map, struct attribution *attribution,
-			      const struct code *caller, const struct code *callee)
+			      const struct code *caller, const struct target *callee)
 {
 	bool found = false;
 
 	if (!caller)
 		return false;
 	for (size_t i = 0; i < caller->site_count; i++) {
-		if (names(&caller->sites[i], &callee->target)) {
+		if (names(&caller->sites[i], callee)) {
 			add_site(attribution, &caller->sites[i].key);
 			found = true;
 		}
@@ -212,7 +240,7 @@ static bool add_calls_by_name(const struct code_map *map, struct attribution *at
  * also be any method that jumps to the callee, as `x => Callee(x)` does.
  */
 static void add_calls(const struct code_map *map, struct attribution *attribution,
-		      const struct code *caller, const struct code *callee)
+		      const struct code *caller, const struct target *callee)
 {
 	if (!caller || add_calls_by_name(map, attribution, caller, callee))
 		return;
@@ -224,17 +252,22 @@ static void add_calls(const struct code_map *map, struct attribution *attributio
 		add_tail_calls(map, attribution, NULL, callee);
 }
 
-static void find_sites(const struct code_map *map, const struct sample *sample,
-		       const struct code *callee, struct attribution *attribution)
+/* Returns the return address that led to the sites, or 0 if it is in doubt. */
+static uint64_t find_sites(const struct code_map *map, const struct sample *sample,
+			   const struct code *code, struct attribution *attribution)
 {
-	const struct code *framed_caller = find_caller(map, sample->frame_return);
+	const struct target *callee = &code->target;
+	uint64_t framed_return = sample->frame_return;
+	const struct code *framed_caller = find_caller(map, framed_return);
 	const struct code *top = find_caller(map, sample->unframed[0]);
 
-	if (framed_caller && framed_caller->is_thunk)
-		framed_caller = find_caller(map, sample->outer_return);
-	if (top && top != callee && !top->is_thunk) {
+	if (framed_caller && framed_caller->is_thunk) {
+		framed_return = sample->outer_return;
+		framed_caller = find_caller(map, framed_return);
+	}
+	if (top && top != code && !top->is_thunk) {
 		add_calls(map, attribution, top, callee);
-		return;
+		return sample->unframed[0];
 	}
 	/*
 	 * A deeper word is the return address of a method that only pushed registers, or was left
@@ -242,15 +275,41 @@ static void find_sites(const struct code_map *map, const struct sample *sample,
 	 */
 	for (size_t i = 1; i < SAMPLE_STACK_WORDS; i++) {
 		if (add_calls_by_name(map, attribution, find_caller(map, sample->unframed[i]),
-				      callee)) {
-			add_calls_by_name(map, attribution, framed_caller, callee);
-			return;
-		}
+				      callee))
+			return add_calls_by_name(map, attribution, framed_caller, callee)
+				       ? 0
+				       : sample->unframed[i];
 	}
 	add_calls(map, attribution, framed_caller, callee);
+	return framed_return;
 }
 
-bool code_map_attribute(const struct code_map *map, const struct sample *sample,
+static void learn_return(struct code_map *map, uint64_t address, const struct target *from)
+{
+	struct code *caller = find_caller(map, address);
+
+	if (!caller || caller->return_count >= RETURNS_TO_ONE_MAX ||
+	    map->entries >= CODE_MAP_ENTRIES_MAX)
+		return;
+	for (size_t i = 0; i < caller->return_count; i++) {
+		if (caller->returns[i].address == address)
+			return;
+	}
+	ARRAY_APPEND(caller->returns, caller->return_count, caller->return_capacity,
+		     (struct known_return){ address, *from });
+	map->entries++;
+}
+
+static enum sample_position position_in(const struct code *code, uint64_t address)
+{
+	uint64_t size = code->end - code->start;
+
+	if (address - code->start <= MIN(ENTRY_BYTES, size / 4))
+		return SAMPLE_AT_ENTRY;
+	return code->end - address <= MIN(EXIT_BYTES, size / 8) ? SAMPLE_AT_EXIT : SAMPLE_IN_BODY;
+}
+
+bool code_map_attribute(struct code_map *map, const struct sample *sample,
 			struct attribution *attribution)
 {
 	const struct code *code = find_overlap(map, sample->address, sample->address + 1);
@@ -259,6 +318,27 @@ bool code_map_attribute(const struct code_map *map, const struct sample *sample,
 		return false;
 	attribution->method = code->target.method;
 	attribution->site_count = 0;
-	find_sites(map, sample, code, attribution);
+	attribution->position = position_in(code, sample->address);
+	attribution->is_warming = code->is_warming;
+
+	uint64_t return_address = find_sites(map, sample, code, attribution);
+	if (attribution->site_count > 0)
+		learn_return(map, return_address, &code->target);
 	return true;
+}
+
+bool code_map_find_nearby(const struct code_map *map, const struct sample *sample,
+			  struct attribution *attribution)
+{
+	const struct code *code = find_overlap(map, sample->address, sample->address + 1);
+
+	attribution->site_count = 0;
+	for (size_t i = 0; code && i < code->return_count && attribution->site_count == 0; i++) {
+		const struct known_return *known = &code->returns[i];
+
+		if (sample->address + BYTES_BEFORE_RETURN >= known->address &&
+		    sample->address <= known->address + BYTES_AFTER_RETURN)
+			add_calls(map, attribution, code, &known->from);
+	}
+	return attribution->site_count > 0;
 }

@@ -5,6 +5,8 @@
  * only the calling compilation, and the call is the one among its refusals that can reach the
  * sampled method. A method that ends in a tail call is gone from the stack by then, so those calls
  * are also kept by their callee.
+ *
+ * Where the calls lie is learned from the return addresses of the samples in their callees.
  */
 #pragma once
 
@@ -12,7 +14,7 @@
 #include "collector/cpu/sample.h"
 #include "common/list.h"
 #include "common/map.h"
-#include "store/verdict.h"
+#include "store/write/cpu_totals.h"
 
 #define CODE_MAP_ENTRIES_MAX 2000000 /* compilations and their calls, together */
 #define FITTING_SITES_MAX 64
@@ -29,11 +31,16 @@ struct attribution {
 	int64_t method;
 	struct site_key sites[FITTING_SITES_MAX]; /* each call that fits; none if unknown */
 	size_t site_count;
+	enum sample_position position;
+	bool is_warming;
 };
 
 /* Replaces whatever lay at those addresses: the runtime reuses the memory of unloaded code. */
 void code_map_add(struct code_map *map, const struct observed_code *observed);
 /* False if the sample is in no code that we saw compiled. */
-bool code_map_attribute(const struct code_map *map, const struct sample *sample,
+bool code_map_attribute(struct code_map *map, const struct sample *sample,
 			struct attribution *attribution);
+/* The calls that the sampled code was about to make, or had just returned from. */
+bool code_map_find_nearby(const struct code_map *map, const struct sample *sample,
+			  struct attribution *attribution);
 void code_map_free(struct code_map *map);

@@ -26,5 +26,6 @@ struct observed_code {
 		*method_name; /* the bare name; Shop.IShape.Area for an explicit implementation */
 	const struct observed_site *sites;
 	size_t site_count;
-	bool is_thunk; /* it stands between an async method and a caller that does not await */
+	bool is_thunk;	 /* it stands between an async method and a caller that does not await */
+	bool is_warming; /* at tier 0, until it has been called often enough */
 };

@@ -62,7 +62,7 @@ static void parse_unframed(struct span record, struct sample *sample)
 bool sample_parse(struct span record, struct sample *sample)
 {
 	*sample = (struct sample){ 0 };
-	if (!parse_call_chain(&record, sample))
+	if (!read_word(&record, &sample->nanoseconds) || !parse_call_chain(&record, sample))
 		return false;
 	parse_unframed(record, sample);
 	return true;

@@ -5,7 +5,9 @@
 
 #include <linux/perf_event.h>
 
-#define SAMPLE_TYPE (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+#define SAMPLE_TYPE                                                                                \
+	(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |                      \
+	 PERF_SAMPLE_STACK_USER)
 #define SAMPLE_FRAMES 3
 #define SAMPLE_STACK_WORDS 8
 #define SAMPLE_RECORD_MAX ((size_t)160)
@@ -25,6 +27,7 @@ struct sample {
 	uint64_t outer_return; /* of the frame after that */
 	/* Where such a method has its return address, nearest first: the stack below that frame. */
 	uint64_t unframed[SAMPLE_STACK_WORDS];
+	uint64_t nanoseconds; /* of CPU time that the sample stands for */
 };
 
 struct sample_list {

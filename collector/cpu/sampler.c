@@ -96,9 +96,15 @@ static void count_sample(struct sampler *sampler, const struct sample *sample)
 {
 	struct attribution attribution;
 
+	sampler->totals.nanoseconds += (int64_t)sample->nanoseconds;
 	if (code_map_attribute(&sampler->code, sample, &attribution)) {
-		cpu_totals_add_compiled(&sampler->totals, attribution.method, attribution.sites,
+		cpu_totals_add_compiled(&sampler->totals, attribution.method,
+					attribution.is_warming);
+		cpu_totals_add_at_sites(&sampler->totals, attribution.position, attribution.sites,
 					attribution.site_count);
+		if (code_map_find_nearby(&sampler->code, sample, &attribution))
+			cpu_totals_add_at_sites(&sampler->totals, SAMPLE_AROUND_CALL,
+						attribution.sites, attribution.site_count);
 		return;
 	}
 	const struct code_region *region = code_regions_find(&sampler->regions, sample->address);

@@ -63,6 +63,8 @@ void observations_add(struct observations *observations, struct method_rows *met
 		.address = compilation->address,
 		.size = compilation->native_size,
 		.is_thunk = compilation->is_thunk,
+		.is_warming = compilation->tier == JIT_TIER_0 ||
+			      compilation->tier == JIT_TIER_0_INSTRUMENTED,
 		.method = method_rows_identity(methods, compilation->root),
 		.method_name = bare_name(arena, compilation->root),
 		.sites = sites,

@@ -7,13 +7,39 @@ struct site_samples site_samples(struct reader *reader, int64_t build, const str
 {
 	AUTO_SQL struct sql *row = reader_query(
 		reader,
-		"SELECT samples, shared_by FROM cpu_site"
+		"SELECT samples, shared_by, in_body, at_entry, at_exit, around FROM cpu_site"
 		" WHERE build = ?1 AND bucket = 0 AND caller = ?2 AND target = ?3 AND nth = ?4",
 		build, site->caller, site->target, site->nth);
 	struct site_samples found = { 0 };
 
-	sql_read(row, &found.samples, &found.shared_by);
+	sql_read(row, &found.samples, &found.shared_by, &found.in_body, &found.at_entry,
+		 &found.at_exit, &found.around);
 	return found;
+}
+
+struct cpu_time build_cpu_time(struct reader *reader, int64_t build)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT timed_samples, cpu_nanoseconds, startup_samples, warm_samples FROM build"
+		" WHERE id = ?1",
+		build);
+	struct cpu_time time = { 0 };
+
+	sql_read(row, &time.samples, &time.nanoseconds, &time.startup_samples, &time.warm_samples);
+	return time;
+}
+
+int64_t method_samples(struct reader *reader, int64_t build, int64_t method)
+{
+	AUTO_SQL struct sql *row = reader_query(
+		reader,
+		"SELECT samples FROM cpu_method WHERE build = ?1 AND bucket = 0 AND method = ?2",
+		build, method);
+	int64_t samples = 0;
+
+	sql_read(row, &samples);
+	return samples;
 }
 
 #define IN_PERIOD " WHERE build = ?1 AND bucket BETWEEN ?2 AND ?3"
@@ -57,7 +83,7 @@ static void read_sites(struct reader *reader, struct period period, struct profi
 		"SELECT caller, target, nth, sum(samples), max(shared_by) FROM cpu_site" IN_PERIOD
 		" GROUP BY caller, target, nth",
 		period.build, period.first, period.last);
-	struct sampled_site row;
+	struct sampled_site row = { 0 };
 
 	while (sql_read(rows, &row.site.caller, &row.site.target, &row.site.nth,
 			&row.samples.samples, &row.samples.shared_by))

@@ -7,7 +7,24 @@
 struct site_samples {
 	int64_t samples;   /* in the callee's own code, when called from the site */
 	int64_t shared_by; /* that many sites fit, and each shows them; 0 without samples */
+	/* Where in the callee they fell. Samples of format 1 are in none of the three. */
+	int64_t in_body;
+	int64_t at_entry;
+	int64_t at_exit;
+	int64_t around; /* further samples, in the caller and next to the call */
 };
+
+/* Of a build's samples. Those of format 1 count in none of these. */
+struct cpu_time {
+	int64_t samples;
+	int64_t nanoseconds;
+	int64_t startup_samples; /* in the JIT, the host and code at tier 0 */
+	int64_t warm_samples;	 /* in any other code that was seen to be compiled */
+};
+
+struct cpu_time build_cpu_time(struct reader *reader, int64_t build);
+/* In the method's own code, over the build's whole life. */
+int64_t method_samples(struct reader *reader, int64_t build, int64_t method);
 
 /* Over the build's whole life. */
 struct site_samples site_samples(struct reader *reader, int64_t build, const struct site_key *site);

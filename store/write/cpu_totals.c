@@ -4,22 +4,36 @@
 
 #include <sys/param.h>
 
+/* The JIT, and what runs before the runtime does. */
+#define STARTUP_MODULES                                                                            \
+	"libclrjit.so libhostfxr.so libhostpolicy.so ld-linux-x86-64.so.2 ld-linux-aarch64.so.1"
+
 struct site_total {
-	int64_t samples;
+	int64_t samples; /* in the callee */
 	int64_t shared_by;
+	int64_t by_position[SAMPLE_POSITION_COUNT];
 };
 
-void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method,
-			     const struct site_key *sites, size_t site_count)
+void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method, bool is_warming)
 {
 	int64_t *samples = map_ensure_id(&totals->methods, method, sizeof(*samples), NULL);
 
 	totals->samples++;
+	totals->startup_samples += is_warming;
+	totals->warm_samples += !is_warming;
 	(*samples)++;
+}
+
+void cpu_totals_add_at_sites(struct cpu_totals *totals, enum sample_position position,
+			     const struct site_key *sites, size_t site_count)
+{
 	for (const struct site_key *key = sites; key < sites + site_count; key++) {
 		struct site_total *site =
 			map_ensure(&totals->sites, key, sizeof(*key), sizeof(*site), NULL);
 
+		site->by_position[position]++;
+		if (position == SAMPLE_AROUND_CALL)
+			continue;
 		site->samples++;
 		site->shared_by = MAX(site->shared_by, (int64_t)site_count);
 	}
@@ -31,6 +45,7 @@ void cpu_totals_add_other(struct cpu_totals *totals, const char *module)
 		map_ensure_text(&totals->modules, module ? module : "", sizeof(*samples), NULL);
 
 	totals->samples++;
+	totals->startup_samples += module && text_is_among(module, STARTUP_MODULES);
 	(*samples)++;
 }
 
@@ -41,30 +56,48 @@ static const char *kind_of_module(const char *module)
 	return text_ends_with(module, ".dll") ? "precompiled" : "native";
 }
 
+/* Positions are kept for the build's whole life alone. */
+static void write_site(const struct site_total *site, struct store *store, int64_t build,
+		       int64_t bucket)
+{
+	const struct site_key *key = (const struct site_key *)map_key(site).data;
+
+	if (site->samples > 0)
+		store_run(
+			store,
+			"INSERT INTO cpu_site (build, bucket, caller, target, nth, samples, shared_by)"
+			" VALUES (?1, 0, ?3, ?4, ?5, ?6, ?7), (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+			" ON CONFLICT DO UPDATE"
+			" SET samples = samples + ?6, shared_by = max(shared_by, ?7)",
+			build, bucket, key->caller, key->target, key->nth, site->samples,
+			site->shared_by);
+	store_run(store,
+		  "UPDATE cpu_site SET in_body = in_body + ?, at_entry = at_entry + ?,"
+		  " at_exit = at_exit + ?, around = around + ?"
+		  " WHERE build = ? AND bucket = 0 AND caller = ? AND target = ? AND nth = ?",
+		  site->by_position[SAMPLE_IN_BODY], site->by_position[SAMPLE_AT_ENTRY],
+		  site->by_position[SAMPLE_AT_EXIT], site->by_position[SAMPLE_AROUND_CALL], build,
+		  key->caller, key->target, key->nth);
+}
+
 /* Each insert adds to two rows: the present bucket, ?2, and the build's total, bucket 0. */
 void cpu_totals_write(const struct cpu_totals *totals, struct store *store, int64_t build)
 {
 	int64_t bucket = clock_now() / SECOND / CPU_BUCKET_SECONDS * CPU_BUCKET_SECONDS;
 
 	store_run(store,
-		  "UPDATE build SET samples = samples + ?, revision = revision + 1 WHERE id = ?",
-		  totals->samples, build);
+		  "UPDATE build SET samples = samples + ?1, timed_samples = timed_samples + ?1,"
+		  " cpu_nanoseconds = cpu_nanoseconds + ?2, startup_samples = startup_samples + ?3,"
+		  " warm_samples = warm_samples + ?4, revision = revision + 1 WHERE id = ?5",
+		  totals->samples, totals->nanoseconds, totals->startup_samples,
+		  totals->warm_samples, build);
 	MAP_FOREACH (int64_t, samples, &totals->methods)
 		store_run(store,
 			  "INSERT INTO cpu_method VALUES (?1, 0, ?3, ?4), (?1, ?2, ?3, ?4)"
 			  " ON CONFLICT DO UPDATE SET samples = samples + ?4",
 			  build, bucket, *(const int64_t *)map_key(samples).data, *samples);
-	MAP_FOREACH (struct site_total, site, &totals->sites) {
-		const struct site_key *key = (const struct site_key *)map_key(site).data;
-
-		store_run(store,
-			  "INSERT INTO cpu_site"
-			  " VALUES (?1, 0, ?3, ?4, ?5, ?6, ?7), (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
-			  " ON CONFLICT DO UPDATE"
-			  " SET samples = samples + ?6, shared_by = max(shared_by, ?7)",
-			  build, bucket, key->caller, key->target, key->nth, site->samples,
-			  site->shared_by);
-	}
+	MAP_FOREACH (struct site_total, site, &totals->sites)
+		write_site(site, store, build, bucket);
 	MAP_FOREACH (int64_t, samples, &totals->modules) {
 		const char *module = (const char *)map_key(samples).data;
 
@@ -80,5 +113,5 @@ void cpu_totals_free(struct cpu_totals *totals)
 	map_free(&totals->methods);
 	map_free(&totals->sites);
 	map_free(&totals->modules);
-	totals->samples = 0;
+	*totals = (struct cpu_totals){ 0 };
 }

@@ -4,16 +4,30 @@
 #include "store/verdict.h"
 #include "store/write/transaction.h"
 
+/* Where a sample fell, as seen from a call. */
+enum sample_position {
+	SAMPLE_IN_BODY, /* of the callee, like the next two */
+	SAMPLE_AT_ENTRY,
+	SAMPLE_AT_EXIT,
+	SAMPLE_AROUND_CALL, /* in the caller */
+	SAMPLE_POSITION_COUNT,
+};
+
 /* A zeroed one is empty. */
 struct cpu_totals {
 	int64_t samples;
+	int64_t nanoseconds;
+	int64_t startup_samples;
+	int64_t warm_samples;
 	struct map methods;
 	struct map sites;
 	struct map modules;
 };
 
-/* A sample in a method, which any of those calls may have led to. */
-void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method,
+/* A sample in a method. `is_warming` is for code at tier 0. */
+void cpu_totals_add_compiled(struct cpu_totals *totals, int64_t method, bool is_warming);
+/* Charges such a sample to each call that it may belong to. */
+void cpu_totals_add_at_sites(struct cpu_totals *totals, enum sample_position position,
 			     const struct site_key *sites, size_t site_count);
 /* A sample in code that we did not see compiled. `module` is its file's name, or NULL. */
 void cpu_totals_add_other(struct cpu_totals *totals, const char *module);

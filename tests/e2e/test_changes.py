@@ -354,7 +354,8 @@ def test_shared_samples_make_a_hot_refusal_of_the_call_in_a_loop(lab, second_cal
     db = edited_copy(watcher.db, lab.folder, """
         UPDATE build SET samples = 100;
         DELETE FROM cpu_site;
-        INSERT INTO cpu_site SELECT build, 0, caller, target, nth, 90, 2 FROM build_site
+        INSERT INTO cpu_site (build, bucket, caller, target, nth, samples, shared_by)
+        SELECT build, 0, caller, target, nth, 90, 2 FROM build_site
         WHERE target IN (SELECT id FROM method WHERE name = 'Big')""")
     result = inlinewatch("findings", "--db", db, "--rule", "hot_refusal", "--format", "json")
-    assert sorted(row["line"] for row in json.loads(result.stdout)["items"]) == lines
+    assert sorted(site["line"] for site in json.loads(result.stdout)["items"][0]["sites"]) == lines

@@ -34,8 +34,8 @@ def db(module_lab):
 
 def test_every_rule_and_no_noise(db):
     reply = findings(db)
-    found = {(row["rule"], short(row["caller"]), short(row["callee"])) for row in reply["items"]
-             if short(row["root"]) != "Budget"}
+    found = {(site["rule"], short(site["caller"]), short(site["callee"])) for row in reply["items"]
+             for site in row["sites"] if short(row["root"]) != "Budget"}
     assert found == {
         ("aggressive_refused", "Aggressive", "Insists"),
         ("handler", "Handler", "Catches"),
@@ -46,9 +46,7 @@ def test_every_rule_and_no_noise(db):
     }
     assert reply["ranked_by"] == "estimate"
     assert reply["items"][0]["rule"] in ("aggressive_refused", "out_of_budget")
-    # One callee's many sites do not crowd out the other findings.
-    subjects = [(row["rule"], row["callee"]) for row in reply["items"]]
-    assert set(subjects[:len(set(subjects))]) == set(subjects)
+    assert [row["site_count"] for row in reply["items"] if short(row["callee"]) == "Catches"] == [2]
     assert reply["items"][-1]["cpu_share"] is None
     for row in reply["items"]:
         assert short(row["callee"]) in SOURCE.splitlines()[row["line"] - 1]

@@ -312,7 +312,8 @@ def test_removed_history_and_a_replaced_database_are_reported(single, hosts, lab
 def test_cpu_shares_rank_the_changes_of_a_host_and_of_the_fleet(single, hosts, lab):
     copy_history(
         hosts[0], lab, "UPDATE build SET samples = 200 WHERE label = 'v2'",
-        "INSERT INTO cpu_site SELECT s.build, 0, caller, target, nth, 50, 1 FROM build_site s "
+        "INSERT INTO cpu_site (build, bucket, caller, target, nth, samples, shared_by)"
+        "SELECT s.build, 0, caller, target, nth, 50, 1 FROM build_site s "
         "JOIN method m ON m.id = target JOIN build b ON b.id = s.build "
         "WHERE m.name = 'Grows' AND b.label = 'v2'")
     ship_once(lab, single.url, "--scope", "own")

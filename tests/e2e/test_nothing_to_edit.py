@@ -30,8 +30,8 @@ def calls(db, method, callee):
 
 def edits(db):
     """By finding, the caller and the method to edit, without their parameters."""
-    return {tuple(re.sub(r"\(.*?\)", "", row[name]) for name in ("caller", "edit_method"))
-            for row in ask(db, "findings")["items"]}
+    return {tuple(re.sub(r"\(.*?\)", "", name) for name in (site["caller"], row["edit_method"]))
+            for row in ask(db, "findings")["items"] for site in row["sites"]}
 
 
 @pytest.fixture(scope="module")

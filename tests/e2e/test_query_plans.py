@@ -91,7 +91,8 @@ def copy_database(source, destination):
             contextlib.closing(sqlite3.connect(destination)) as writing:
         reading.backup(writing)
         writing.executescript("""
-            INSERT INTO cpu_site SELECT build, 0, caller, target, nth, 1, 1 FROM build_site
+            INSERT INTO cpu_site (build, bucket, caller, target, nth, samples, shared_by)
+            SELECT build, 0, caller, target, nth, 1, 1 FROM build_site
             WHERE refused;
             INSERT INTO cpu_method SELECT build, 0, target, count(*) FROM cpu_site GROUP BY 1, 3;
             UPDATE build SET samples = (SELECT count(*) FROM cpu_site WHERE build = build.id)""")

@@ -146,7 +146,8 @@ def test_a_method_and_its_thunk_are_refused_apart(lab):
                for call in ask(lab.db, "why", "Callees.Waits")["methods"][0]["callers"]}
     assert [reasons[root] for root in ("Plain", "Again", "NotAwaited", "NotAwaitedAgain")] == [
         "has await", "has await", "has exception handling", "has exception handling"]
-    callers = {member(row["caller"]) for row in ask(lab.db, "findings")["items"]}
+    callers = {member(site["caller"]) for row in ask(lab.db, "findings")["items"]
+               for site in row["sites"]}
     assert "Plain" in callers and not {"NotAwaited", "NotAwaitedAgain"} & callers
 
     (call,) = [call for call in ask(lab.db, "why", "Callees.Leaf")["methods"][0]["callers"]

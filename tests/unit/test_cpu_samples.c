@@ -153,21 +153,47 @@ static void reused_addresses_name_the_newer_code(void **state)
 	assert_int_equal(attribute(state, (struct sample){ .address = newer.address }).method, 99);
 }
 
+static void samples_are_told_apart_by_where_they_fall(void **state)
+{
+	static const struct {
+		uint64_t offset;
+		enum sample_position position;
+	} cases[] = { { 0, SAMPLE_AT_ENTRY },
+		      { CODE_SIZE / 2, SAMPLE_IN_BODY },
+		      { CODE_SIZE - 1, SAMPLE_AT_EXIT } };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct sample sample = { .address = (uint64_t)LEAF * 0x1000 + cases[i].offset };
+
+		assert_int_equal(attribute(state, sample).position, cases[i].position);
+	}
+}
+
+static void a_call_is_located_by_its_callees_samples(void **state)
+{
+	const struct sample after_call = { .address = INSIDE(MIDDLE) };
+	const struct sample elsewhere = { .address = INSIDE(MIDDLE) + 0x40 };
+	struct attribution nearby;
+
+	assert_false(code_map_find_nearby(*state, &after_call, &nearby));
+	attribute(state,
+		  (struct sample){ .address = INSIDE(LEAF), .frame_return = INSIDE(MIDDLE) });
+	assert_false(code_map_find_nearby(*state, &elsewhere, &nearby));
+	assert_true(code_map_find_nearby(*state, &after_call, &nearby));
+	assert_int_equal(nearby.sites[0].target, LEAF);
+
+	add_code(*state, MIDDLE, "Middle", NULL, 0);
+	assert_false(code_map_find_nearby(*state, &after_call, &nearby));
+}
+
 /* The layout of PERF_RECORD_SAMPLE in perf_event_open(2). */
 static void record_cut_anywhere_is_safe(void **state)
 {
 	static const uint64_t words[] = {
-		3,
-		PERF_CONTEXT_USER,
-		0x111,
-		0x222,
-		PERF_SAMPLE_REGS_ABI_64,
-		0x7010,
-		0x7000,
-		24,
-		0x333,
-		0x444,
-		0x555,
+		2000000, 3,	 PERF_CONTEXT_USER,
+		0x111,	 0x222,	 PERF_SAMPLE_REGS_ABI_64,
+		0x7010,	 0x7000, 24,
+		0x333,	 0x444,	 0x555,
 		24,
 	};
 	struct sample sample;
@@ -176,8 +202,9 @@ static void record_cut_anywhere_is_safe(void **state)
 	for (size_t size = 0; size <= sizeof(words); size++) {
 		AUTO_FREE void *cut = xmemdup(words, size);
 
-		assert_int_equal(sample_parse(span_of(cut, size), &sample), size >= 32);
+		assert_int_equal(sample_parse(span_of(cut, size), &sample), size >= 40);
 	}
+	assert_int_equal(sample.nanoseconds, 2000000);
 	assert_int_equal(sample.address, 0x111);
 	assert_int_equal(sample.frame_return, 0x222);
 #if defined(__x86_64__)
@@ -214,6 +241,8 @@ int main(void)
 		WITH_CODE(indirect_calls_fit_by_name_then_by_delegate),
 		WITH_CODE(tail_call_is_found_through_the_method_that_jumped),
 		WITH_CODE(reused_addresses_name_the_newer_code),
+		WITH_CODE(samples_are_told_apart_by_where_they_fall),
+		WITH_CODE(a_call_is_located_by_its_callees_samples),
 		cmocka_unit_test(record_cut_anywhere_is_safe),
 		cmocka_unit_test(maps_name_executable_regions),
 	};

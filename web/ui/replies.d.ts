@@ -332,7 +332,32 @@ export interface ChangeDetail extends Change {
 	}[];
 }
 
+export interface FindingSite {
+	rule: string;
+	caller: string | null;
+	caller_id: string | null;
+	callee: string | null;
+	file: string | null;
+	line: number | null;
+	cpu_share: number | null;
+	cpu_samples: number | null;
+	cpu_shared_by: number | null;
+}
+
+export interface Findings extends List<Finding> {
+	total: number;
+	cold_omitted: number;
+	sampling: {summary: string, startup_dominates: boolean}[];
+}
+
 export interface Finding extends Advised {
+	call_share: number | null;
+	call_seconds: number | null;
+	total_cpu_share: number | null;
+	total_cpu_samples: number | null;
+	rules: string[];
+	site_count: number;
+	sites: FindingSite[];
 	rule: string;
 	service: string;
 	build: string;

@@ -7,7 +7,7 @@ import { startSettings } from "./settings.js";
 import { hideTooltip, startTooltips } from "./tooltip.js";
 import { comparisonContent } from "./view_changes.js";
 import { fileTable, fileView } from "./view_files.js";
-import { FindingList } from "./view_findings.js";
+import { FindingList, rankingNotices } from "./view_findings.js";
 import { Visit, link } from "./visit.js";
 
 /** @typedef {import("./visit.js").View} View */
@@ -15,7 +15,7 @@ import { Visit, link } from "./visit.js";
 /**
  * @typedef {object} Report
  * @property {import("./replies").Comparison} comparison
- * @property {{items: import("./replies").Finding[], total: number}} findings
+ * @property {import("./replies").Findings} findings
  * @property {{items: import("./replies").ListedFile[]}} files
  * @property {Record<string, unknown>} replies By path and query.
  */
@@ -114,7 +114,8 @@ async function findingsPage(visit) {
 		content: [
 			heading("Findings", buildFacts(), list.filterField()),
 			total > items.length && notice(`Only the first ${number(items.length)} are listed.`),
-			card("Worth fixing", list.count, list.node, coverageNotice(comparison.coverage)),
+			card("Worth fixing", list.count, list.node, rankingNotices(report.findings),
+				coverageNotice(comparison.coverage)),
 		],
 	};
 }

@@ -1,8 +1,8 @@
 // Findings, to sort and to filter.
 import { adviceOf } from "./advice.js";
 import { div, element, setChildren, span } from "./dom.js";
-import { bytes, counted, cpuShare, fileAndLine, number } from "./format.js";
-import { card, coverageNotice, empty, heading, methodLink, picker, scopePicker, table }
+import { bytes, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
+import { card, coverageNotice, empty, heading, methodLink, notice, picker, scopePicker, table }
 	from "./parts.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
@@ -15,6 +15,7 @@ import { card, coverageNotice, empty, heading, methodLink, picker, scopePicker, 
 
 const FINDINGS_READ = 10000;
 const PAGE_ROWS = 200;
+const SITES_SHOWN = 5;
 
 /** @param {import("./replies").Finding} finding */
 export function findingSubject({ caller, caller_id: callerId, callee, callee_id: calleeId, build }) {
@@ -22,6 +23,31 @@ export function findingSubject({ caller, caller_id: callerId, callee, callee_id:
 		callee && methodLink(callee, calleeId, build),
 		callee && caller && span("faint", " in "),
 		caller && methodLink(caller, callerId, build),
+	];
+}
+
+/**
+ * The row itself names a sole site.
+ * @param {Finding} finding
+ */
+function siteList({ sites, site_count: count, callee, build }) {
+	const rows = sites.slice(0, SITES_SHOWN).map((site) => div("detail",
+		site.callee === callee ? "Called in " : `${site.callee} is called in `,
+		methodLink(site.caller ?? "?", site.caller_id, build),
+		site.file !== null && ` at ${fileAndLine(site)}`,
+		site.cpu_samples ? `, ${cpuShare(site)} of CPU` : null));
+	return count > 1 && div("sites", rows,
+		count > SITES_SHOWN && div("detail", `and at ${number(count - SITES_SHOWN)} more`));
+}
+
+/**
+ * What the order rests on, and what is left out.
+ * @param {import("./replies").Findings} reply
+ */
+export function rankingNotices({ sampling, cold_omitted: cold }) {
+	return [
+		cold > 0 && empty(`Code that ran once or hardly at all has ${counted(cold, "more finding")}.`),
+		...sampling.map((row) => (row.startup_dominates ? notice : empty)(row.summary)),
 	];
 }
 
@@ -36,7 +62,7 @@ const COLUMNS = [
 		key: "call", title: "Call", value: (f) => f.callee ?? f.caller ?? "",
 		cell: (f) => [
 			div("", findingSubject(f)), div("reason", f.reason ?? f.message),
-			...adviceOf(f, f.build),
+			...adviceOf(f, f.build), siteList(f),
 		],
 	},
 	{
@@ -49,8 +75,16 @@ const COLUMNS = [
 		value: (f) => f.callee_il_size ?? -1, cell: (f) => bytes(f.callee_il_size),
 	},
 	{
-		key: "cpu", title: "CPU", className: "number", largestFirst: true,
-		value: (f) => f.cpu_share ?? -1, cell: cpuShare,
+		key: "cpu", title: "Callee's CPU", className: "number minor", largestFirst: true,
+		value: (f) => f.total_cpu_share ?? -1,
+		cell: ({ total_cpu_share: share, total_cpu_samples: samples }) =>
+			[div("", percent(share)), samples !== null && div("detail", counted(samples, "sample"))],
+	},
+	{
+		key: "cost", title: "Cost of calling", className: "number", largestFirst: true,
+		value: (f) => f.call_seconds ?? f.call_share ?? -1,
+		cell: ({ call_share: share, call_seconds: seconds }) =>
+			[div("", percent(share)), seconds !== null && div("detail", `${seconds.toFixed(3)}\u00a0s`)],
 	},
 ];
 
@@ -67,9 +101,10 @@ function select(findings, { rule, filter = "", sort, order }) {
 		(typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b));
 	return findings
 		.filter((finding) => {
-			const { caller, callee, file, reason, message } = finding;
-			const text = [finding.rule, caller, callee, file, reason, message].join(" ").toLowerCase();
-			return (!rule || finding.rule === rule) && words.every((word) => text.includes(word));
+			const { rules, sites, reason, message } = finding;
+			const names = sites.flatMap(({ caller, callee, file }) => [caller, callee, file]);
+			const text = [...rules, ...names, reason, message].join(" ").toLowerCase();
+			return (!rule || rules.includes(rule)) && words.every((word) => text.includes(word));
 		})
 		.sort((a, b) => compare(value(a), value(b)) * (order === "desc" ? -1 : 1));
 }
@@ -144,14 +179,14 @@ export class FindingList {
  * @returns {Promise<import("./visit.js").View>}
  */
 export async function findingsView(visit) {
-	const { service, scope, rule } = visit.parameters;
-	/** @type {[{items: import("./replies").Service[]}, {items: Finding[]}, {items: Coverage[]}]} */
-	const [services, { items }, coverage] = await Promise.all([
+	const { service, scope, rule, cold } = visit.parameters;
+	/** @type {[{items: import("./replies").Service[]}, import("./replies").Findings, {items: Coverage[]}]} */
+	const [services, reply, coverage] = await Promise.all([
 		visit.get("v1/services", { limit: 1000 }),
-		visit.get("v1/findings", { service, scope, limit: FINDINGS_READ }),
+		visit.get("v1/findings", { service, scope, cold, limit: FINDINGS_READ }),
 		visit.get("v1/coverage", { service }),
 	]);
-	const list = new FindingList(visit, items);
+	const list = new FindingList(visit, reply.items);
 	/** @type {(names: string[]) => [string, string][]} */
 	const anyOf = (names) => ["", ...new Set(names)].map((name) => [name, name || "any"]);
 	return {
@@ -161,10 +196,13 @@ export async function findingsView(visit) {
 				picker("Service", anyOf(services.items.map(({ name }) => name)), service,
 					(name) => visit.go({ service: name, rule: undefined })),
 				scopePicker(visit),
-				picker("Rule", anyOf(items.map((item) => item.rule)), rule,
+				picker("Rule", anyOf(reply.items.flatMap((item) => item.rules)), rule,
 					(name) => list.change({ rule: name })),
+				picker("Cold", [["", "left out"], ["true", "listed"]], cold,
+					(choice) => visit.go({ cold: choice })),
 				list.filterField()),
-			card("In the latest builds", list.count, list.node, coverage.items.map(coverageNotice)),
+			card("In the latest builds", list.count, list.node, rankingNotices(reply),
+				coverage.items.map(coverageNotice)),
 		],
 	};
 }

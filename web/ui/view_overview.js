@@ -2,7 +2,7 @@
 import { LostError } from "./api.js";
 import { decisionChart } from "./chart.js";
 import { div, element, setChildren, span } from "./dom.js";
-import { ago, buildName, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
+import { ago, buildName, counted, fileAndLine, number, percent } from "./format.js";
 import { badge, card, coverageNotice, empty, heading, methodName, notice, picker, table }
 	from "./parts.js";
 import { withTooltip } from "./tooltip.js";
@@ -151,7 +151,7 @@ function findingCard({ findings, coverage }) {
 		div("", findingSubject(finding)),
 		div("spread detail",
 			span("", finding.reason ?? finding.message, finding.file && `, ${fileAndLine(finding)}`),
-			finding.cpu_share ? `${cpuShare(finding)} of CPU` : null)));
+			finding.call_share ? `calling costs ${percent(finding.call_share)}` : null)));
 	return card("Top findings", element("a", { href: link("findings") }, "All findings"),
 		rows.length > 0 ? element("ul", { class: "list" }, rows)
 			: [empty("None in the code that could be judged."), ...coverage.map(coverageNotice)]);

@@ -1,0 +1,52 @@
+#include "analysis/findings/sampling.h"
+
+#include "common/buffer.h"
+#include "store/read/builds.h"
+#include "store/read/profile.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The runtime's loader is not counted, since it cannot be told from the collector. */
+#define DOMINANT_STARTUP_SHARE 0.25
+#define FEW_SAMPLES 100
+
+static const char *summarise(struct reader *reader, const struct sampling *sampling)
+{
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	buffer_printf(&text, "%s is ranked by %" PRId64 " CPU sample%s",
+		      service_name(reader, sampling->service), sampling->samples,
+		      sampling->samples == 1 ? "" : "s");
+	if (isnan(sampling->seconds))
+		buffer_add_text(
+			&text,
+			". An older release took some, so their CPU time and where in a method they fell are unknown.");
+	else
+		buffer_printf(&text, ", which stand for %.2f s.", sampling->seconds);
+	if (sampling->startup_dominates)
+		buffer_printf(
+			&text,
+			" Start-up dominates: %.0f%% fell in the JIT, the host and code that was not yet optimised. A longer run would rank better.",
+			100 * sampling->startup_share);
+	else if (sampling->samples < FEW_SAMPLES)
+		buffer_add_text(&text, " That is few, so the order is rough.");
+	return arena_strdup(reader_arena(reader), buffer_text(&text));
+}
+
+struct sampling describe_sampling(struct reader *reader, int64_t build)
+{
+	const struct stored_build *stored = stored_build(reader, build);
+	const struct cpu_time time = build_cpu_time(reader, build);
+	struct sampling sampling = { stored->service, build, stored->samples, .seconds = NAN,
+				     .startup_share = NAN };
+
+	if (time.samples == stored->samples) {
+		sampling.seconds = (double)time.nanoseconds / 1e9;
+		sampling.startup_share = (double)time.startup_samples / (double)time.samples;
+		sampling.startup_dominates = time.startup_samples > time.warm_samples &&
+					     sampling.startup_share >= DOMINANT_STARTUP_SHARE;
+	}
+	sampling.summary = summarise(reader, &sampling);
+	return sampling;
+}
