@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 
 from bench import (attach, footprint, gate, history, idle, latency, migration, queries, service,
-                   storm, traces)
+                   storm, traces, trials)
 from harness import dotnet
 from harness.lab import Lab
 
 PARTS = {module.__name__.removeprefix("bench."): module.measure
          for module in (traces, storm, footprint, queries, history, migration, service, attach,
                         latency, idle, gate)}
+# This one takes about 45 minutes, so it runs only when it is named.
+ALL_PARTS = {**PARTS, "try": trials.measure}
 
 
 def machine():
@@ -22,12 +24,12 @@ def machine():
 
 
 def main(chosen):
-    if not set(chosen) <= set(PARTS):
-        sys.exit(f"choose among: {' '.join(PARTS)}")
+    if not set(chosen) <= set(ALL_PARTS):
+        sys.exit(f"choose among: {' '.join(ALL_PARTS)}")
     print(f"{machine()}\n\n| Measure | Target | Measured | Met |\n|---|---|---|---|")
     for name in chosen or PARTS:
         with contextlib.closing(Lab()) as lab:
-            for row in PARTS[name](lab):
+            for row in ALL_PARTS[name](lab):
                 print(row, flush=True)
 
 
