@@ -74,6 +74,11 @@ TESTS = $(unit_tests)
 endif
 EXTRA_PROGRAMS = $(test_tools) $(fuzz_targets)
 $(fuzz_targets): AM_LDFLAGS += -fsanitize=fuzzer
+# The library has nothing of cli/.
+tests_unit_test_try_SOURCES = tests/unit/test_try.c cli/try/design.c cli/try/metric.c \
+	cli/try/statistics.c
+tests_fuzz_fuzz_try_SOURCES = tests/fuzz/fuzz_try.c cli/try/attribute.c cli/try/metric.c \
+	cli/try/unified_diff.c
 
 unit-tests: $(unit_tests)
 test-tools: $(test_tools)

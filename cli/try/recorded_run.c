@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #define POLL_INTERVAL (20 * MILLISECOND)
+#define TIME_TO_END (5 * SECOND)
 #define FINDINGS_READ "200"
 /* The JIT's own thread takes a short program well above one core. */
 #define PARALLEL_CORES 1.75
@@ -108,10 +109,32 @@ static void look_for_exclusive_use(const struct recorded_run *run)
 	}
 }
 
+/* Nothing is known yet of how long the first run takes, so the budget is its limit. */
+static int64_t time_limit(const struct recorded_run *run)
+{
+	const struct trial *trial = run->trial;
+
+	if (trial->run_time > 0)
+		return side_time_limit(trial);
+	return trial->pairs_wanted > 0 ? INT64_MAX : trial->deadline - clock_monotonic();
+}
+
+static void end_if_overdue(struct recorded_run *run, struct launch *launch, int64_t limit)
+{
+	if (run->time <= limit)
+		return;
+	if (!run->result.timed_out)
+		launch_signal(launch, SIGTERM);
+	else if (run->time - limit > TIME_TO_END)
+		launch_signal(launch, SIGKILL);
+	run->result.timed_out = true;
+}
+
 static void serve(struct recorded_run *run, struct launch *launch)
 {
 	struct trial *trial = run->trial;
 	int64_t start = clock_monotonic();
+	int64_t limit = time_limit(run);
 	int64_t next_look = 0;
 
 	while (launch_is_running(launch)) {
@@ -124,10 +147,7 @@ static void serve(struct recorded_run *run, struct launch *launch)
 			look_for_exclusive_use(run);
 			next_look = run->time + POLL_INTERVAL;
 		}
-		if (!run->survey && run->time > side_time_limit(trial)) {
-			run->result.timed_out = true;
-			launch_signal(launch, SIGKILL);
-		}
+		end_if_overdue(run, launch, limit);
 	}
 }
 
@@ -214,6 +234,10 @@ static int check_baseline(const struct recorded_run *run, struct error *error)
 	int status = run->result.wait_status;
 	double cost;
 
+	if (run->result.timed_out)
+		return error_set(
+			error, -ECHILD,
+			"was stopped, as it outlasted the budget. It must end by itself; if it does, raise --budget");
 	if (status != 0)
 		side_describe_end(&run->side, status, error);
 	if (WIFSIGNALED(status) || (status != 0 && run->processes.count == 0))

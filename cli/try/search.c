@@ -13,6 +13,7 @@
 #define BLOCK_ROWS_MIN 4
 /* A method that gains less than this is not worth an attribute. */
 #define USEFUL_GAIN 0.005
+#define DECISIVE_CONFIDENCE 0.99
 
 struct search {
 	struct trial *trial;
@@ -99,6 +100,13 @@ static size_t count_useful(const struct search *search, double errors)
 	return count;
 }
 
+static bool is_decided(const struct search *search)
+{
+	double errors = student_bound(DECISIVE_CONFIDENCE, search->effects.freedom);
+
+	return count_useful(search, -errors) == search->active_count;
+}
+
 /* After each block, those that are unlikely to help leave, and the blocks get smaller. */
 static int race(struct search *search, struct error *error)
 {
@@ -116,6 +124,8 @@ static int race(struct search *search, struct error *error)
 		qsort_r(search->active, search->active_count, sizeof(*search->active),
 			compare_effects, &search->effects);
 		search->active_count = MAX(count_useful(search, 1), 1);
+		if (is_decided(search))
+			break;
 		if (pairs_left(search) >= BLOCK_ROWS_MIN)
 			search->active_count =
 				MIN(search->active_count, columns_within(pairs_left(search)));

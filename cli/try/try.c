@@ -15,7 +15,7 @@
 #define AUTO_BUDGET (3 * MINUTE)
 #define BUDGET_MAX (7 * DAY)
 #define RUNS_MAX 100000
-#define EXCLUSIONS_VARIABLE "DOTNET_ReadyToRun_ExcludeList"
+#define EXCLUSIONS_VARIABLE "DOTNET_ReadyToRunExcludeList"
 
 static int check_experiment(const struct invocation *invocation)
 {

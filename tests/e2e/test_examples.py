@@ -143,6 +143,9 @@ ELSEWHERE = {
     ("pull-requests.md", "main.db", 2): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
     ("pull-requests.md", "ci.db", 2): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
     ("pull-requests.md", "format 1", 5): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
+    ("try.md", "inlinewatch try --auto", 3): "test_try.py::test_the_worked_example",
+    ("try.md", "95% INTERVAL", 2): "test_try.py::test_the_worked_example",
+    ("try.md", "git apply", 2): "test_try.py::test_the_worked_example",
     ("accuracy.md", "scripts/test --all", 1):
         "test_placing_accuracy.py::test_large_programs",
     ("deploys.md", "refused since", 2): "test_since.py::test_a_change_outlives_its_builds",

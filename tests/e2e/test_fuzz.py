@@ -92,6 +92,9 @@ SEEDS = {
     # A block with one listing (ldsfld, ret) and that field's name; and a list of two calls.
     "stored_code": literal(bytes.fromhex("0f 01 0d 06 7e01000004 2a 010000000000 81808020 7800"),
                            bytes.fromhex("02 01 0106 09 0708")),
+    "try": literal("F\nclass C {\n [MethodImpl(MethodImplOptions.NoInlining)]\n"
+                   " int F<T>(T x) where T : new() { try { $return 1; } } }",
+                   "get_X\r\nclass C { int X => $a + b; }", "t=1,234.5e3\n"),
 }
 
 
