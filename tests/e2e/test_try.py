@@ -1,4 +1,4 @@
-"""`inlinewatch try`. Most programs here print a cost that their own flags fix, so no test is timed."""
+"""`inlinewatch try`. Most programs here print a cost that their flags fix, to avoid timing."""
 import json
 import os
 import re
@@ -237,7 +237,7 @@ def test_no_patch_without_a_gain_or_source(lab, program):
 
 
 def published(**properties):
-    sources = {"Tried.cs": (ROOT / "tests/programs/Tried/Tried.cs").read_text(), "Scale.cs": LIBRARY}
+    sources = {"Tried.cs": (ROOT / "tests/programs/Tried/Tried.cs").read_text(), "Lib.cs": LIBRARY}
     return dotnet.publish("Tried", sources, {"UseCurrentRuntimeIdentifier": "true",
                                              "SelfContained": "false", **properties})
 
@@ -263,10 +263,11 @@ def test_a_bundle_cannot_be_patched(lab):
 def test_the_worked_example(lab):
     """Its gain is a matter of timing, so the verdict is not asserted; only what follows from it."""
     folder = lab.folder / "examples" / "Varints"
-    shutil.copytree(ROOT / "examples" / "Varints", folder, ignore=shutil.ignore_patterns("bin", "obj"))
+    shutil.copytree(ROOT / "examples/Varints", folder, ignore=shutil.ignore_patterns("bin", "obj"))
     run(["git", "init", "-q"], cwd=lab.folder)
     search, apply = manual.shell_blocks("try.md")
-    env = {**dotnet.BUILD_TOOL, "PATH": f"{INLINEWATCH.parent}:{os.environ['PATH']}"}
+    env = {**dotnet.BUILD_TOOL, "DOTNET_EnableDiagnostics": 1,
+           "PATH": f"{INLINEWATCH.parent}:{os.environ['PATH']}"}
     output = run(["sh", "-ec", search.replace("--auto", "--auto --budget 1s --runs 6")], env,
                  cwd=lab.folder, seconds=600).stdout
     assert "inline Reader.ReadVarint()" in output

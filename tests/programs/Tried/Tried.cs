@@ -20,19 +20,19 @@ static class Tried
 
     // Their messages make these too large to inline.
     static int Helps(int x) =>
-        x >= 0 ? 0 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
+        x >= 0 ? 999_999 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
 
     static int HelpsToo(int x) =>
-        x >= 0 ? 0 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
+        x >= 0 ? 999_999 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
 
     static int Harms(int x) =>
-        x >= 0 ? 0 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
+        x >= 0 ? 999_999 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
 
     static int Idle(int x) =>
-        x >= 0 ? 0 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
+        x >= 0 ? 999_999 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
 
     static int Breaks(int x) =>
-        x >= 0 ? 0 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
+        x >= 0 ? 999_999 / (x + 1) : throw new Exception($"{x} a {x} b {x} c {x} d {x} e {x} f {x}");
 
     static int Work(int rounds)
     {
