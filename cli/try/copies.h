@@ -24,7 +24,7 @@ int copies_include(struct changes changes, struct error *error);
 /* Fills zeroed `copies`, in a new folder below `parent`. Free them even if this fails. */
 int copies_make(struct copies *copies, const char *parent, const struct assemblies *assemblies,
 		struct changes changes, const struct text_list *words, struct error *error);
-/* For the process that is about to become the command. -1 with errno set. */
-int copies_enter(const void *copies);
+/* For the process that is about to become the command of these copies. -1 with errno set. */
+int copies_enter(const void *context);
 /* Removes the folder too. */
 void copies_free(struct copies *copies);
