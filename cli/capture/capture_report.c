@@ -125,10 +125,24 @@ static int print_as_text(struct client *client, const struct map *builds)
 	return EXIT_OK;
 }
 
+static void append_findings(json_t *all, const json_t *reply)
+{
+	static const char *const lists[] = { "items", "coverage", "sampling" };
+	static const char *const counts[] = { "total", "cold_omitted" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		json_array_extend(json_object_get(all, lists[i]), json_object_get(reply, lists[i]));
+	for (size_t i = 0; i < ARRAY_LENGTH(counts); i++)
+		json_object_set_new(all, counts[i],
+				    json_integer(member_integer(all, counts[i], 0) +
+						 member_integer(reply, counts[i], 0)));
+}
+
 /* One list, so that the output is one document. */
 static int print_as_data(struct client *client, const struct map *builds)
 {
-	AUTO_JSON json_t *all = json_pack("{s:[], s:n, s:[]}", "items", "next", "coverage");
+	AUTO_JSON json_t *all =
+		json_pack("{s:[], s:n, s:[], s:[]}", "items", "next", "coverage", "sampling");
 
 	MAP_FOREACH (struct build_total, total, builds) {
 		AUTO_JSON json_t *reply = NULL;
@@ -136,9 +150,7 @@ static int print_as_data(struct client *client, const struct map *builds)
 
 		if (status != EXIT_OK)
 			return status;
-		json_array_extend(json_object_get(all, "items"), json_object_get(reply, "items"));
-		json_array_extend(json_object_get(all, "coverage"),
-				  json_object_get(reply, "coverage"));
+		append_findings(all, reply);
 		json_object_update_missing(all, reply);
 	}
 	return client_print_reply(client, "findings", all);
