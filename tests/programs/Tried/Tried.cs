@@ -60,7 +60,7 @@ static class Tried
             Thread.Sleep(60_000);
         }
         bool isRecorded = Environment.GetEnvironmentVariable("DOTNET_DiagnosticPorts") != null;
-        Work(Asks("sampled") && isRecorded ? 10_000_000 : 10);
+        Work(Asks("sampled") && isRecorded ? 40_000_000 : 10);
         if (Environment.GetEnvironmentVariable("BURN") != null)
             Work(30_000_000);
         if (IsForced("Breaks"))
