@@ -9,6 +9,7 @@ PACKAGES = (("SharpZipLib", "1.4.2"), ("AngleSharp", "1.10.5"), ("HtmlAgilityPac
 # The assembly that each workload exercises, for --own.
 ASSEMBLIES = {
     "inflater": "ICSharpCode.SharpZipLib",
+    "inflater-binary": "ICSharpCode.SharpZipLib",
     "deflater": "ICSharpCode.SharpZipLib",
     "anglesharp": "AngleSharp",
     "agilitypack": "HtmlAgilityPack",

@@ -1,5 +1,5 @@
 // Workloads on real libraries. `Libraries NAME [SCALE]` runs one, for a second or two at scale 1.
-// Inputs come from a seeded generator, and the last line is a checksum of the results.
+// Inputs are the same in each run, and the last line is a checksum of the results.
 using System;
 using System.Collections.Generic;
 using System.Globalization;
@@ -21,6 +21,8 @@ static class Inputs
     public static string Words(int count) => Repeat(count, _ => Word(), " ");
     public static int Number() => random.Next(100000);
     public static byte[] Prose(int words) => Encoding.ASCII.GetBytes(Words(words));
+    // Prose packs into matches. Machine code has more single bytes, and so more symbols to decode.
+    public static byte[] Binary(int size) => File.ReadAllBytes(typeof(object).Assembly.Location)[..size];
 
     public static string Repeat(int count, Func<int, string> part, string separator = "") =>
         string.Join(separator, Enumerable.Range(0, count).Select(part));
@@ -33,11 +35,11 @@ static class Inputs
 // Each prepares its input, and returns the step to repeat.
 static class Workloads
 {
-    public static Func<long> Inflater()
+    public static Func<long> Inflater(byte[] data)
     {
         var packed = new MemoryStream();
         using (var deflate = new DeflateStream(packed, CompressionLevel.Optimal, leaveOpen: true))
-            deflate.Write(Inputs.Prose(150000));
+            deflate.Write(data);
         byte[] input = packed.ToArray(), output = new byte[1 << 16];
         return () =>
         {
@@ -144,7 +146,8 @@ static class Program
 {
     static readonly Dictionary<string, (Func<Func<long>> Prepare, int Steps)> workloads = new()
     {
-        ["inflater"] = (Workloads.Inflater, 200),
+        ["inflater"] = (() => Workloads.Inflater(Inputs.Prose(150000)), 200),
+        ["inflater-binary"] = (() => Workloads.Inflater(Inputs.Binary(1 << 20)), 150),
         ["deflater"] = (Workloads.Deflater, 300),
         ["anglesharp"] = (Workloads.AngleSharp, 200),
         ["agilitypack"] = (Workloads.AgilityPack, 200),
