@@ -157,11 +157,12 @@ void block_delete(struct sql_connection *sql, const struct compilation_block *bl
 	run_on_keys(sql, "DELETE FROM compilation_index WHERE key = ? AND block = ?", block, 0);
 	sql_run_script(sql,
 		       "DELETE FROM compilation_block WHERE id = ?1;"
+		       "DELETE FROM deciding_id WHERE id BETWEEN ?1 AND ?2;"
 		       "DELETE FROM osr_handle WHERE compilation BETWEEN ?1 AND ?2",
 		       SQL_VALUES(block->rows[0].id, block->rows[block->count - 1].id));
 }
 
-char *compilation_view_sql(void)
+static char *view_columns_sql(const char *row)
 {
 	static const struct packed_view_column columns[] = {
 		{ BLOCK_TIME, "k.time + ", " AS time" },
@@ -172,12 +173,26 @@ char *compilation_view_sql(void)
 		{ BLOCK_NATIVE_SIZE, "nullif(", ", 0) AS native_size" },
 		{ BLOCK_DURATION, "nullif(", ", 0) - 1 AS duration_us" },
 	};
-	AUTO_FREE char *unpacked =
-		packed_columns_sql("k.layout", "k.rows", "n.key", columns, ARRAY_LENGTH(columns));
+
+	return packed_columns_sql("k.layout", "k.rows", row, columns, ARRAY_LENGTH(columns));
+}
+
+char *compilation_views_sql(void)
+{
+	AUTO_FREE char *by_position = view_columns_sql("n.key");
+	AUTO_FREE char *by_id = view_columns_sql("d.id - k.id");
 	AUTO_FREE char *rows = packed_rows_sql("k.count");
 
+	/*
+	 * The range leads from a block to its ids, and the subquery from an id to its block. Unless
+	 * it is told that the range is narrow, SQLite reads all ids to find those of one service.
+	 */
 	return xasprintf(
 		"CREATE VIEW compilation AS SELECT k.id + n.key AS id, k.process AS process%s"
-		"\nFROM compilation_block k JOIN %s n",
-		unpacked, rows);
+		"\nFROM compilation_block k JOIN %s n;"
+		"CREATE VIEW deciding_compilation AS SELECT d.id AS id, k.process AS process%s"
+		"\nFROM deciding_id d JOIN compilation_block k"
+		" ON likelihood(d.id >= +k.id, 0.02) AND likelihood(d.id < k.id + k.count, 0.02)"
+		" AND k.id = (SELECT max(id) FROM compilation_block WHERE id <= d.id)",
+		by_position, rows, by_id);
 }

@@ -68,5 +68,8 @@ bool block_append(struct compilation_block *block, const struct compilation_row 
 void block_save(struct sql_connection *sql, struct compilation_block *block);
 void block_delete(struct sql_connection *sql, const struct compilation_block *block);
 
-/* The statement that creates the view `compilation`, for the caller to free. */
-char *compilation_view_sql(void) NEVER_NULL;
+/*
+ * The statements that create the views `compilation` and `deciding_compilation`, for the caller to
+ * free. The second has only those in `deciding_id`, and can be read from any id in either order.
+ */
+char *compilation_views_sql(void) NEVER_NULL;

@@ -82,6 +82,10 @@ CREATE TABLE compilation_index (
 	PRIMARY KEY (key, block)
 ) STRICT, WITHOUT ROWID;
 
+-- The compilations that have decisions. Plain SQL cannot see that blocks hold ids in order, so
+-- without these, a query on `decisions` could neither seek to a compilation nor sort by it.
+CREATE TABLE deciding_id (id INTEGER PRIMARY KEY) STRICT;
+
 -- The runtime's method id of OSR code that is final: later code may replace it.
 CREATE TABLE osr_handle (
 	compilation INTEGER PRIMARY KEY,

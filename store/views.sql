@@ -37,11 +37,14 @@ SELECT c.id || '_' || n.ordinal AS id,
 	n.flags & 8 <> 0 AS own,
 	c.flags & 1 = 0 AS complete,
 	c.flags & 2 <> 0 AS final
-FROM compilation c
+FROM deciding_compilation c
 JOIN process p ON p.id = c.process
 JOIN build b ON b.id = p.build
 JOIN service s ON s.id = b.service
 CROSS JOIN tree t ON t.id = c.tree
+-- It has one row. Without a loop of no known order before the nodes' virtual table, SQLite sorts
+-- the whole view for ORDER BY compilation, ordinal, and not each compilation by itself.
+CROSS JOIN byte_values
 CROSS JOIN node n ON n.tree = t.id;
 
 -- The last two columns repeat site_real_reason in analysis/refusal.c and

@@ -136,6 +136,9 @@ void pack_compilations(struct sql_connection *sql, int64_t after, int64_t last)
 	}
 	block_save(sql, &block);
 	sql_run_script(sql,
+		       "INSERT INTO deciding_id SELECT c.id FROM compilation c"
+		       " CROSS JOIN tree t ON t.id = c.tree"
+		       " WHERE c.id <= ?1 AND t.inlined + t.refused > 0;"
 		       "INSERT INTO osr_handle SELECT id, handle FROM compilation"
 		       " WHERE id <= ?1 AND handle NOT NULL;"
 		       "DELETE FROM compilation WHERE id <= ?1",
@@ -147,7 +150,7 @@ void replace_unpacked_tables(struct sql_connection *sql, int64_t after, int64_t 
 	AUTO_FREE char *node = node_view_sql();
 	AUTO_FREE char *tree_member = tree_member_view_sql();
 	AUTO_FREE char *build_site = build_site_view_sql();
-	AUTO_FREE char *compilation = compilation_view_sql();
+	AUTO_FREE char *compilation = compilation_views_sql();
 	AUTO_FREE char *script =
 		xasprintf("DROP TABLE old_tree; DROP TABLE node; DROP TABLE tail_call;"
 			  "DROP TABLE build_site; DROP TABLE compilation; %s; %s; %s; %s",

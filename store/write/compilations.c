@@ -181,6 +181,8 @@ static bool add_compilation(struct compilation_writer *writer,
 	};
 	int64_t id = store_queue_compilation(writer->store, row);
 
+	if (compilation->tree.node_count > 0)
+		store_run(writer->store, "INSERT INTO deciding_id VALUES (?)", id);
 	count_compilation(writer, compilation, id);
 	return final && final_tracker_add(&writer->final, &candidate, id);
 }

@@ -78,6 +78,7 @@ RUN = {
     ("dashboards.md", "after=$cursor"): follower(ROW),
     ("database.md", "count(*) FROM decisions"): shell(r"^has exception handling\|[1-9]"),
     ("database.md", "FROM callsites"): sql(r"Cart\.cs\|\d+\|Shop\.Tax\.On.*has exception handling"),
+    ("database.md", "ORDER BY compilation DESC"): sql(r"^\d{4}-\d\d-\d\dT[\d:.]+Z\|.+\|"),
     ("database.md", "max_age"): settings("max_age = 90d", f"max_size = {2 * 1024 ** 3}"),
     ("database.md", "VACUUM INTO"): shell(
         REGRESSION, after="inlinewatch diff --db inlinewatch/*.db"),

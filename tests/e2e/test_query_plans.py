@@ -220,6 +220,35 @@ def test_a_scan_is_noticed_under_any_name(histories, statement, is_scan):
     assert bool(large_scans(database, {statement: program})) == is_scan
 
 
+def instructions_of(database, statement):
+    hundreds = []
+    with contextlib.closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
+        connection.execute("SELECT 1 FROM service").fetchall()
+        connection.set_progress_handler(lambda: hundreds.append(1), 100)
+        assert connection.execute(statement).fetchall()
+    return 100 * len(hundreds)
+
+
+@pytest.mark.parametrize("query", [
+    "* FROM decisions ORDER BY compilation DESC LIMIT 20",
+    "* FROM decisions ORDER BY compilation DESC, ordinal DESC LIMIT 20",
+    "* FROM decisions WHERE compilation > 0 ORDER BY compilation, ordinal LIMIT 20",
+    "* FROM decisions WHERE service = '{service}' ORDER BY compilation DESC LIMIT 20",
+    "max(compilation) FROM decisions",
+    "count(*) FROM decisions WHERE compilation >= {compilation}",
+    "count(*) FROM decisions WHERE compilation = {compilation}",
+    "count(*) FROM decisions WHERE service = '{service}'",
+    "count(*) FROM decisions WHERE build = '{build}'",
+    "count(*) FROM decisions WHERE pid = {pid}",
+    "count(*) FROM callsites WHERE service = '{service}'",
+])
+def test_polling_a_view_reads_only_the_rows_asked_for(histories, query):
+    short, long = (instructions_of(history.database, "SELECT " + query.format(**history.values))
+                   for history in histories)
+    # The first and last trees may differ in size.
+    assert long < 2 * short + (10 if "LIMIT" in query else 1) * SMALL_GROWTH_INSTRUCTIONS
+
+
 def every_row(database, route, *options):
     printed = inlinewatch(route, "--db", database, "--limit", "all", "--format", "ndjson", *options)
     return [json.loads(line) for line in printed.stdout.splitlines()]
