@@ -18,7 +18,8 @@ struct compilation_rows {
 /* What storing the same compilation once more takes, in place of its methods and decisions. */
 struct compilation_outline {
 	struct known_tree tree;
-	uint32_t il_size; /* of the root's body */
+	uint64_t generic_key; /* see dynamic_code.h */
+	uint32_t il_size;     /* of the root's body */
 	uint32_t inlined;
 	uint32_t refused;
 	uint32_t unplaced;

@@ -91,16 +91,45 @@ static uint64_t key_of(const struct placed_compilation *compilation)
 	return hash_fast(parts, sizeof(parts));
 }
 
+static bool has_reached(const struct dynamic_code *code, uint64_t key, uint64_t most)
+{
+	const uint64_t *count = map_find_id(&code->repeats, key);
+
+	return count ? *count >= most : map_count(&code->repeats) >= COUNTED_METHODS_MAX;
+}
+
+static void count_repeat(struct dynamic_code *code, uint64_t key)
+{
+	uint64_t *count = map_ensure_id(&code->repeats, key, sizeof(*count), NULL);
+
+	++*count;
+}
+
 static bool is_repeated_beyond(struct dynamic_code *code,
 			       const struct placed_compilation *compilation, uint64_t most)
 {
 	uint64_t key = key_of(compilation);
 
-	if (map_count(&code->repeats) >= COUNTED_METHODS_MAX && !map_find_id(&code->repeats, key))
+	if (has_reached(code, key, most))
 		return true;
+	count_repeat(code, key);
+	return false;
+}
 
-	uint64_t *count = map_ensure_id(&code->repeats, key, sizeof(*count), NULL);
-	return ++*count > most;
+uint64_t dynamic_code_generic_key(const struct placed_compilation *compilation)
+{
+	return compilation->instantiation && !compilation->is_stub ? key_of(compilation) : 0;
+}
+
+bool dynamic_code_is_surplus(const struct dynamic_code *code, uint64_t generic_key)
+{
+	return generic_key && has_reached(code, generic_key, INSTANTIATIONS_MAX);
+}
+
+void dynamic_code_count(struct dynamic_code *code, uint64_t generic_key)
+{
+	if (generic_key)
+		count_repeat(code, generic_key);
 }
 
 bool dynamic_code_includes(struct dynamic_code *code, const struct placed_compilation *compilation)

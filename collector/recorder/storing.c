@@ -92,8 +92,10 @@ static void write_compilation(struct recording *recording,
 {
 	recording->methods.is_writing = true;
 
-	const struct compilation_outline outline =
+	struct compilation_outline outline =
 		compilation_rows_add(&recording->compilations, compilation, time);
+
+	outline.generic_key = dynamic_code_generic_key(compilation);
 	if (is_dynamic)
 		store_use_dynamic_share(recording->recorder->store, &recording->entry->ids,
 					(int64_t)compilation->decision_count, outline.is_new);
@@ -157,16 +159,18 @@ bool recording_store_repeat(void *context, const struct placed_compilation *comp
 	/* Finding may wait for a file, and meanwhile the transaction may be rolled back. */
 	const struct recaller recaller = recaller_of(recording);
 	if (!recall_find(&recaller, compilation, &outline) || !may_repeat(recording) ||
-	    recaller.scope.generation != store_generation(recording->recorder->store))
+	    recaller.scope.generation != store_generation(recording->recorder->store) ||
+	    dynamic_code_is_surplus(&recording->dynamic, outline.generic_key))
 		return false;
 
 	int64_t time = compilation_rows_time(&recording->compilations, compilation);
 	process_entry_see(recording->entry, time);
 
-	bool is_stored =
-		compilation_rows_repeat(&recording->compilations, compilation, &outline, time);
-	recording->repeats += is_stored;
-	return is_stored;
+	if (!compilation_rows_repeat(&recording->compilations, compilation, &outline, time))
+		return false;
+	dynamic_code_count(&recording->dynamic, outline.generic_key);
+	recording->repeats++;
+	return true;
 }
 
 bool recording_scan_step(struct recording *recording)

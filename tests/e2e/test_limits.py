@@ -104,6 +104,19 @@ def test_short_processes_use_up_one_share_between_them(lab):
     assert stored[:2] == [4000, 4000] and 1800 < stored[2] <= 2000 and stored[3] == 0
 
 
+@pytest.mark.slow
+def test_instantiations_count_although_they_repeat_those_of_an_earlier_process(lab):
+    daemon = lab.daemon()
+    first = Endless(lab, daemon)
+    first.make("instantiation", INSTANTIATIONS)
+    first.finish()
+    second = Endless(lab, daemon)
+    second.make("instantiation", INSTANTIATIONS)
+    second.make("method", SHARE)
+    second.make("instantiation", 50)
+    assert stored_roots(daemon, second.finish()["pid"], r"^Step<") == INSTANTIATIONS
+
+
 def test_a_little_dynamic_code_is_stored_whole_and_charged_by_its_pages(lab):
     daemon = lab.daemon()
     before = used_bytes(lab.db)
