@@ -82,9 +82,13 @@ static enum start_doubt doubt_start(const struct site_timeline *timeline,
 		return START_INFERRED;
 
 	struct run_conditions before = run_conditions(timeline->reader, stretch->earlier.build);
-	if (before.modes != run_conditions(timeline->reader, stretch->first.build).modes)
+	struct run_conditions after = run_conditions(timeline->reader, stretch->first.build);
+
+	if (before.modes != after.modes)
 		return START_AFTER_OTHER_MODE;
 	if (before.had_gaps && could_grow_into(stretch->earlier_verdict, stretch->verdict))
+		return START_AFTER_GAP;
+	if (after.had_gaps && could_grow_into(stretch->verdict, stretch->earlier_verdict))
 		return START_AFTER_GAP;
 	return START_IS_KNOWN;
 }

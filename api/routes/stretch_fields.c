@@ -65,7 +65,7 @@ static void add_caveats(struct buffer *text, const json_t *stretch)
 		[START_AFTER_SILENCE] = "The build before it has no verdict on the call.",
 		[START_INFERRED] = "A verdict at that point may belong to a like call.",
 		[START_AFTER_OTHER_MODE] = "The build before it ran in another mode.",
-		[START_AFTER_GAP] = "The build before it was not recorded whole.",
+		[START_AFTER_GAP] = "That build or the one before it was not recorded whole.",
 		[START_RENUMBERED] =
 			"Before it, the caller had another number of calls to this method.",
 	};
