@@ -135,6 +135,18 @@ install_dotnet_sdk() {
 	return 1
 }
 
+# Debian has no package of it.
+install_actionlint() {
+	local folder=${sdk_folder%/*}/actionlint
+	command -v actionlint >/dev/null && return
+	if [[ -x $folder/bin/actionlint ]] || { command -v micromamba >/dev/null &&
+		quietly micromamba create -y -p "$folder" -c conda-forge actionlint; }; then
+		export PATH=$PATH:$folder/bin
+	else
+		say "cannot fetch actionlint with micromamba, so its test will be skipped"
+	fi
+}
+
 # configure_build NAME [OPTION...] prepares build/NAME, unless it has these options already.
 configure_build() {
 	local folder=$top/build/$1
