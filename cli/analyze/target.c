@@ -116,18 +116,23 @@ int analyze_target_open(const char *path, const char *packages, struct analyze_t
 	return result < 0 ? result : open_assembly(target, error);
 }
 
+bool analyze_target_refers_to(const struct analyze_target *target, const char *names)
+{
+	const struct metadata *md = &target->assembly->metadata;
+	struct token_range references = metadata_all(md, TABLE_ASSEMBLY_REF);
+
+	for (uint32_t reference = references.first; reference < references.end; reference++) {
+		if (text_is_among(metadata_string(md, reference, COL_ASSEMBLY_REF_NAME), names))
+			return true;
+	}
+	return false;
+}
+
 bool analyze_target_has_tests(const struct analyze_target *target)
 {
 	static const char frameworks[] =
 		"xunit.core xunit.v3.core nunit.framework TUnit.Core MSTest.TestFramework "
 		"Microsoft.VisualStudio.TestPlatform.TestFramework Expecto";
-	const struct metadata *md = &target->assembly->metadata;
-	struct token_range references = metadata_all(md, TABLE_ASSEMBLY_REF);
 
-	for (uint32_t reference = references.first; reference < references.end; reference++) {
-		if (text_is_among(metadata_string(md, reference, COL_ASSEMBLY_REF_NAME),
-				  frameworks))
-			return true;
-	}
-	return false;
+	return analyze_target_refers_to(target, frameworks);
 }

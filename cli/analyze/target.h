@@ -20,5 +20,7 @@ void analyze_target_clear(struct analyze_target *target);
 /* The file beside the assembly with another ending, such as ".deps.json". The caller frees it. */
 char *analyze_target_sibling(const struct analyze_target *target, const char *ending);
 
+/* Whether it refers to one of these assemblies, which spaces separate. */
+bool analyze_target_refers_to(const struct analyze_target *target, const char *names);
 /* Whether it refers to a framework for unit tests. */
 bool analyze_target_has_tests(const struct analyze_target *target);

@@ -1,5 +1,6 @@
 #include "cli/capture/benchmarks.h"
 
+#include "cli/analyze/target.h"
 #include "common/io.h"
 #include "common/utf.h"
 #include "dotnet/assembly/deps.h"
@@ -28,8 +29,12 @@ bool may_host_benchmarks(const char *program)
 {
 	AUTO_FREE char *folder = path_folder(program);
 	AUTO_FREE char *library = xasprintf("%s/BenchmarkDotNet.dll", folder);
+	CLEANUP(analyze_target_clear) struct analyze_target target = { 0 };
+	struct error error;
 
-	return access(library, F_OK) == 0;
+	return access(library, F_OK) == 0 &&
+	       analyze_target_open(program, NULL, &target, &error) == 0 &&
+	       analyze_target_refers_to(&target, "BenchmarkDotNet BenchmarkDotNet.Annotations");
 }
 
 char *benchmark_service(const struct benchmark *benchmark, const char *prefix, struct map *known)

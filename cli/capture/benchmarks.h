@@ -13,7 +13,7 @@ struct benchmark {
 };
 
 struct benchmark benchmark_of_process(const struct process_view *view);
-/* Whether the program has BenchmarkDotNet beside it. Only its children show that it is the host. */
+/* Whether the program itself uses BenchmarkDotNet. Only its children show that it is the host. */
 bool may_host_benchmarks(const char *program);
 
 /*
