@@ -103,8 +103,9 @@ static int read_baseline(struct invocation *invocation, struct baseline *baselin
 		return command_usage_error(invocation,
 					   "a baseline has own code only, not --scope all");
 	if (!invocation->client.db)
-		return command_usage_error(invocation,
-					   "--baseline needs --db, since a daemon takes no files");
+		return command_usage_error(
+			invocation, "--baseline does not work through a daemon; give --db with the "
+				    "daemon's database, which can be read while it runs");
 
 	int result = baseline_read(path, baseline, &error);
 	if (result < 0) {

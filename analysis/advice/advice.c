@@ -85,12 +85,25 @@ static const char *advice_text(struct reader *reader, const struct prescription 
 	return arena_strdup(reader_arena(reader), buffer_text(&text));
 }
 
+static bool is_harmless(const struct prescription *prescription)
+{
+	if (prescription->remedy != REMEDY_NONE)
+		return false;
+	if (prescription->withheld)
+		return prescription->withheld == WITHHELD_THROWING ||
+		       prescription->withheld == WITHHELD_RECURSIVE;
+	return prescription->obstacle == OBSTACLE_AS_GIVEN &&
+	       (entry_of(prescription)->flags & (REASON_HARMLESS | REASON_CACHED)) ==
+		       REASON_HARMLESS;
+}
+
 struct advice advise(struct locator *locator, struct reader *reader,
 		     const struct refused_site *site, const struct prescription *prescription)
 {
 	const struct stored_body *body = prescription->body;
 	struct advice advice = { .text = advice_text(reader, prescription),
-				 .remedy = remedy_names[prescription->remedy] };
+				 .remedy = remedy_names[prescription->remedy],
+				 .is_harmless = is_harmless(prescription) };
 
 	if (!body)
 		return advice;

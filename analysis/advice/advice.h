@@ -10,6 +10,7 @@ struct advice {
 	int64_t method;
 	int64_t file;
 	struct position position;
+	bool is_harmless; /* the text says that there is nothing to do */
 };
 
 /* Whether a change to the user's code or build could lift the refusal, and would be worth it. */

@@ -4,6 +4,7 @@
 #include "analysis/changes/exposure.h"
 #include "analysis/coverage/diagnosis.h"
 #include "analysis/coverage/skipped.h"
+#include "store/read/decisions.h"
 #include "store/read/recording.h"
 
 static struct no_data gap_hiding(struct reader *reader, int64_t build, int64_t body)
@@ -78,6 +79,31 @@ static struct blind_spot hiding_all(struct reader *reader, enum side side, struc
 	};
 }
 
+/* A method that neither build has compiled does not count: no edit could make the gate pass. */
+static struct no_data find_skipped_root(struct reader *reader, int64_t build,
+					const struct exposure *exposure)
+{
+	LIST_FOREACH (root, exposure->roots) {
+		if (root->is_unseen[BEFORE] || !root->bodies[AFTER])
+			continue;
+
+		struct no_data skipped =
+			why_method_skipped(reader, build, stored_body(reader, root->bodies[AFTER]));
+		if (skipped.cause)
+			return skipped;
+	}
+	return (struct no_data){ 0 };
+}
+
+static bool may_lack_methods(struct reader *reader, int64_t build, bool fresh)
+{
+	if (build_recording(reader, build)->analyzed == 0)
+		return false;
+
+	const struct own_coverage *coverage = own_coverage(reader, build, fresh);
+	return coverage->judged_methods < coverage->methods;
+}
+
 struct blind_spot find_blind_spot(struct reader *reader, const int64_t builds[2], bool own,
 				  bool fresh)
 {
@@ -88,13 +114,15 @@ struct blind_spot find_blind_spot(struct reader *reader, const int64_t builds[2]
 	spot = hiding_all(reader, AFTER, why_skipped(reader, builds[AFTER]));
 	if (!spot.kinds)
 		spot = hiding_all(reader, BEFORE, why_skipped(reader, builds[BEFORE]));
-	if (spot.kinds || (!has_gaps(reader, builds[BEFORE]) && !has_gaps(reader, builds[AFTER])))
+	if (spot.kinds || (!has_gaps(reader, builds[BEFORE]) && !has_gaps(reader, builds[AFTER]) &&
+			   !may_lack_methods(reader, builds[AFTER], fresh)))
 		return spot;
 
 	const struct exposure *exposure = exposure_get(reader, builds, own, fresh);
 
 	if (!exposure)
 		return spot;
+	spot = hiding_all(reader, AFTER, find_skipped_root(reader, builds[AFTER], exposure));
 	LIST_FOREACH (root, exposure->roots)
 		look_at(reader, builds, root, &spot);
 	analysis_release(&exposure->base);
@@ -124,12 +152,53 @@ static struct no_data find_lost_assembly(struct reader *reader, const struct bas
 	return (struct no_data){ 0 };
 }
 
+static bool baseline_inlines_in(struct baseline_names *names, const struct baseline *baseline,
+				const struct stored_body *caller)
+{
+	struct stored_calls calls = body_calls(names->reader, caller);
+
+	LIST_FOREACH (call, calls) {
+		const struct baseline_site key = baseline_site_key(names, caller, call);
+		const struct baseline_site *site = baseline_find(baseline, &key);
+
+		for (size_t i = 0; site && i < site->verdicts.count; i++) {
+			if (site->verdicts.items[i].inlined)
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct no_data find_skipped_caller(struct reader *reader, const struct baseline *baseline,
+					  int64_t build)
+{
+	struct baseline_names names = { reader, .arena = reader_arena(reader) };
+	struct no_data found = { 0 };
+
+	if (baseline->mode != MODE_ANALYZE || !may_lack_methods(reader, build, true))
+		return found;
+
+	struct calling_bodies callers = own_calling_bodies(reader, build);
+	for (size_t i = 0; i < callers.count && !found.cause; i++) {
+		const struct stored_body *caller = stored_body(reader, callers.items[i].body);
+		struct no_data skipped = why_method_skipped(reader, build, caller);
+
+		if (skipped.cause && baseline_inlines_in(&names, baseline, caller))
+			found = skipped;
+	}
+	map_free(&names.by_method);
+	return found;
+}
+
 /* A baseline does not tell which methods were edited, so any gap in own code counts. */
 struct blind_spot find_baseline_blind_spot(struct reader *reader, const struct baseline *baseline,
 					   int64_t build)
 {
 	struct no_data gap = own_coverage(reader, build, true)->gap;
 
-	return hiding_all(reader, AFTER,
-			  gap.cause ? gap : find_lost_assembly(reader, baseline, build));
+	if (!gap.cause)
+		gap = find_lost_assembly(reader, baseline, build);
+	if (!gap.cause)
+		gap = find_skipped_caller(reader, baseline, build);
+	return hiding_all(reader, AFTER, gap);
 }

@@ -147,6 +147,7 @@ static struct blame blame_flip(struct comparer *comparer, const struct meeting *
 				  inlined->node.caller == refused->node.caller &&
 				  inlined->root == refused->root,
 		.same_guess = refused->method == inlined->method,
+		.sizes_may_be_old = comparer->pair.baseline != NULL,
 		.other_runtime = same_runtime ? NULL : comparer->runtimes[side],
 		.in_framework.callee = body_is_in_framework(comparer->reader, inlined->node.callee),
 		.in_framework.caller = body_is_in_framework(comparer->reader, inlined->node.caller),

@@ -34,6 +34,7 @@ static const struct {
 	[CAUSE_NEW_CALLEE] = { "callee is not in the old build's final code", NULL },
 	[CAUSE_RUNTIME_ASYNC] = { "callee has runtime async in only one build", NULL },
 	[CAUSE_RUNTIME] = { "runtime changed", NULL },
+	[CAUSE_CALLEE] = { "callee changed", NULL },
 };
 
 const char *change_cause_text(enum change_kind kind, enum change_cause cause)
@@ -189,6 +190,16 @@ static bool only_runtime_forbids(const struct flip *flip)
 	       !obstacle_on(flip->other_runtime, &flip->inlined);
 }
 
+/* The callee may have shrunk since its line was written, and now have grown by less. */
+static bool old_size_may_hide_growth(const struct flip *flip)
+{
+	int64_t inlined = flip->inlined.callee_il_size;
+	int64_t refused = flip->refused.callee_il_size;
+
+	return flip->sizes_may_be_old && !flip->profiled && is_about_cost(flip->reason) &&
+	       refused > 0 && refused < inlined;
+}
+
 static struct blame blame_code(const struct flip *flip)
 {
 	struct blame blame = { .explained = true };
@@ -211,7 +222,10 @@ static struct blame blame_code(const struct flip *flip)
 		blame.certain = is_fixed_reason(flip);
 		return blame;
 	}
-	return find_cause_at_call(flip, &blame.cause) ? blame : drift(flip);
+	if (find_cause_at_call(flip, &blame.cause))
+		return blame;
+	blame.cause = CAUSE_CALLEE;
+	return old_size_may_hide_growth(flip) ? blame : drift(flip);
 }
 
 static bool callee_is_edited(const struct flip *flip)
@@ -231,6 +245,7 @@ static bool comes_with_runtime(const struct flip *flip, enum change_cause cause)
 	case CAUSE_LOCALLOC:
 	case CAUSE_AGGRESSIVE_INLINING:
 	case CAUSE_SIZE:
+	case CAUSE_CALLEE:
 		return flip->in_framework.callee;
 	case CAUSE_VIRTUAL:
 	case CAUSE_CALLER:

@@ -33,6 +33,7 @@ enum change_cause {
 	CAUSE_NEW_CALLEE, /* what a fleet, which has no IL, takes for a new call */
 	CAUSE_RUNTIME_ASYNC,
 	CAUSE_RUNTIME,
+	CAUSE_CALLEE,
 };
 
 /* The callee and the call, as they stand in one build. */
@@ -53,8 +54,9 @@ struct flip {
 	bool unanimous;	     /* each build gave one verdict only */
 	bool root_changed;
 	bool caller_changed;
-	bool code_identical; /* the same runtime, and the same assemblies for all three methods */
-	bool same_guess;     /* the build that refuses names the method that the other guessed */
+	bool code_identical;   /* the same runtime, and the same assemblies for all three methods */
+	bool same_guess;       /* the build that refuses names the method that the other guessed */
+	bool sizes_may_be_old; /* a baseline's, which outlast edits that leave the verdict */
 	const char *other_runtime; /* of the build that inlines; NULL if it is the same */
 	struct {
 		bool callee;

@@ -3,6 +3,7 @@
 #include "analysis/coverage/diagnosis.h"
 #include "common/buffer.h"
 #include "common/text.h"
+#include "store/read/decisions.h"
 
 #define ASSEMBLIES_NAMED_MAX 5
 
@@ -47,4 +48,21 @@ const char *own_debug_assembly(struct reader *reader, int64_t build)
 			return module->assembly;
 	}
 	return NULL;
+}
+
+struct no_data why_method_skipped(struct reader *reader, int64_t build,
+				  const struct stored_body *body)
+{
+	if (body_root_code(reader, build, body->id) != ROOT_HAS_NONE ||
+	    body_is_optimized(reader, build, body) ||
+	    diagnose_body(reader, build, body).cause != CAUSE_NOT_ANALYZED)
+		return (struct no_data){ 0 };
+	return (struct no_data){
+		no_data_causes[CAUSE_NOT_ANALYZED],
+		arena_printf(
+			reader_arena(reader),
+			"`inlinewatch analyze` did not compile %s, which the old build has "
+			"verdicts for. Its report says why it skipped a method, unless --only left that out.",
+			method_name(reader, body->method)),
+	};
 }

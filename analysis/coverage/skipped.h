@@ -1,4 +1,4 @@
-/* Own assemblies that have no verdicts at all, however whole the recording is. */
+/* Own assemblies and methods that have no verdicts at all, however whole the recording is. */
 #pragma once
 
 #include "analysis/coverage/coverage.h"
@@ -10,3 +10,6 @@ const char *skipping_cause(const struct unread_file *file);
 struct no_data why_skipped(struct reader *reader, int64_t build);
 /* The name of an own assembly that is a Debug build, or NULL. */
 const char *own_debug_assembly(struct reader *reader, int64_t build);
+/* Says so if `analyze` has neither compiled the method nor inlined it. Zeroed otherwise. */
+struct no_data why_method_skipped(struct reader *reader, int64_t build,
+				  const struct stored_body *body);

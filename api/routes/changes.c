@@ -141,7 +141,7 @@ static const struct parameter parameters[] = {
 	{ "suspected_kind", AS_CHOICE(suspected_kind, change_kind_names), \
 	  "If only its inferred placement makes the change drift, it would else be of this kind." }, \
 	{ "advice", AS_TEXT(advice.text), \
-	  "For a regression or a new refusal, this is what /v1/why advises on its first call site." }, \
+	  "For a regression or a new refusal, this is what /v1/why advises on its first call site, or on another if that one needs nothing." }, \
 	REMEDY_FIELDS(advice), \
 	{ "file", AS_NAME(call.file, file_path), \
 	  "The call is in this file. Of several calls, this is the first in own code." }, \
@@ -287,13 +287,30 @@ static struct cpu_share change_cpu_share(struct request *request, const struct r
 	return sites_cpu_share(request->reader, report->builds[AFTER].id, sites.items, sites.count);
 }
 
+/* One harmless call, such as on a path that throws, does not speak for the others. */
 static struct advice advise_on_change(struct reader *reader, struct report *report,
 				      const struct change *change)
 {
 	if (change->kind != CHANGE_REGRESSION && change->kind != CHANGE_NEW_REFUSAL)
 		return (struct advice){ 0 };
-	return advise_on_site(&report->locator, reader, report->builds[AFTER].id,
-			      &change->first->site);
+
+	int64_t build = report->builds[AFTER].id;
+	struct advice first = advise_on_site(&report->locator, reader, build, &change->first->site);
+
+	if (!first.is_harmless)
+		return first;
+	for (const struct evidence *call = change->last; call; call = call->earlier) {
+		if (!call->is_first_at_site)
+			continue;
+
+		struct advice other = advise_on_site(&report->locator, reader, build, &call->site);
+		if (other.text && !other.is_harmless)
+			return other;
+	}
+	first.text = arena_printf(reader_arena(reader),
+				  "%s A gate counts the change all the same, until it is accepted.",
+				  first.text);
+	return first;
 }
 
 static struct evidence located(struct reader *reader, struct report *report,

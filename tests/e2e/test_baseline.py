@@ -178,3 +178,76 @@ def test_a_baseline_gives_what_its_build_would(lab, old, new):
         check_like_stored_builds(db, lab.folder / f"{db.stem}.baseline", old, new)
     assert daemon.cli("baseline", "--build", old).stdout == (
         lab.folder / f"{daemon.db.stem}.baseline").read_text()
+
+
+def record_versions(folder, old, new, **options):
+    """Returns a database with both, and a baseline of the old one."""
+    db, file = folder / "both.db", folder / "old.baseline"
+    for label, text in (("old", old), ("new", new)):
+        program = dotnet.build("Edited", {"Edited.cs": text}, library=True,
+                               **options).copy_to(folder / label)
+        for reference in options.get("references", ()):
+            (program.folder / reference.name).unlink()
+        analyze(program, db, "--label", label)
+    inlinewatch("baseline", "--db", db, "--build", "old", "--output", file)
+    return db, file
+
+
+@pytest.mark.slow
+def test_a_newly_skipped_method_stops_the_gate_and_one_that_always_was_does_not(tmp_path):
+    source = """
+        public static class Sums {
+            static int Twice(int x) => 2 * x;
+            public static int Many(int x) => Twice(Twice(Twice(Twice(Twice(Twice(x))))));
+            public static long Always(int x) => Twice(x) + Pricer.Total(x);
+            public static long Newly(int x) => Twice(x) + 1;
+        }"""
+    db, file = record_versions(tmp_path, source, source.replace("+ 1", "+ Pricer.Total(x)"),
+                               references=[solutions.library().dll])
+    gate = ("diff", "--db", db, "--fail-on", "regression")
+    for old in (("--baseline", file), ("--from", "old")):
+        assert "did not compile Sums.Newly(int)" in inlinewatch(*gate, *old, status=3).stderr
+    inlinewatch("baseline", "--db", db, "--output", file)
+    inlinewatch(*gate, "--baseline", file)
+
+
+@pytest.mark.slow
+def test_an_old_size_on_a_kept_line_hides_no_regression(tmp_path):
+    source = """
+        public static class Sums {
+            static int Mix(int x) => x;
+            public static int Use(int x) => Mix(x);
+        }"""
+    grown = source.replace("=> x;", "=> " + " + ".join(f"x / {n}" for n in range(9, 40)) + ";")
+    db, file = record_versions(tmp_path, source, grown)
+    assert [row["cause"] for row in changes("--db", db, "--baseline", file)] == ["callee grew"]
+    file.write_text(file.read_text().replace("{il=2 ", "{il=300 "))
+    assert "callee changed" in inlinewatch("diff", "--db", db, "--baseline", file, "--fail-on",
+                                           "regression", status=1).stdout
+
+
+@pytest.mark.slow
+def test_a_call_that_leads_to_a_throw_does_not_speak_for_the_others(tmp_path):
+    source = """
+        using System.Runtime.CompilerServices;
+        public static class Sums {
+            /**/ static int Rare(int x) => x;
+            /**/ static int Common(int x) => x;
+            public static void A(int x) { if (x < 0) throw new Fault(Rare(x) + Common(x)); }
+            public static int B(int x) => Common(x);
+            public static void C(int x) { if (x < 0) throw new Fault(Common(x)); }
+        }
+        public class Fault(int code) : System.Exception { public int Code = code; }"""
+    db, _ = record_versions(tmp_path, source,
+                            source.replace("/**/", "[MethodImpl(MethodImplOptions.NoInlining)]"))
+    reply = json.loads(inlinewatch("diff", "--db", db, "--format", "json").stdout)
+    advice = {row["callee"]: row["advice"] for row in reply["items"]}
+    assert "Nothing to do" not in advice["Sums.Common(int)"]
+    assert advice["Sums.Rare(int)"].endswith("throws. A gate counts the change all the same, "
+                                             "until it is accepted.")
+
+
+def test_through_a_daemon_the_message_says_what_works(lab, shop):
+    shop.file.write_text(shop.text)
+    assert "does not work through a daemon; give --db" in lab.daemon().cli(
+        "diff", "--baseline", shop.file, status=2).stderr
