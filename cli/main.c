@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "common/io.h"
 #include "common/log.h"
 
 #include <fcntl.h>
@@ -31,6 +32,24 @@ static int count_leading_words(char *const *words)
 	return count;
 }
 
+static bool output_is_an_input(struct invocation *invocation)
+{
+	const char *output = invocation_option(invocation, "output");
+	AUTO_TEXT_LIST struct text_list inputs = { 0 };
+
+	if (!output || text_equal(output, "-"))
+		return false;
+	if (invocation->client.db)
+		text_list_add(&inputs, invocation->client.db);
+	invocation_option_values(invocation, "baseline", &inputs);
+	invocation_option_values(invocation, "accept", &inputs);
+	for (size_t i = 0; i < inputs.count; i++) {
+		if (io_is_same_file(inputs.items[i], output))
+			return true;
+	}
+	return false;
+}
+
 static int run_command(struct invocation *invocation, char *const *words)
 {
 	const struct command *command = invocation->command;
@@ -43,6 +62,9 @@ static int run_command(struct invocation *invocation, char *const *words)
 		print_command_help(command);
 		return EXIT_OK;
 	}
+	if (output_is_an_input(invocation))
+		return command_usage_error(
+			invocation, "--output would overwrite a file that the command reads");
 	if (command->run)
 		return command->run(invocation);
 	return client_print(&invocation->client, command->route, NULL, &invocation->arguments);

@@ -126,3 +126,14 @@ int io_make_temporary_folder(char **path, struct error *error)
 	*path = TAKE(folder);
 	return 0;
 }
+
+bool io_is_same_file(const char *input, const char *output)
+{
+	struct stat read;
+	struct stat written;
+
+	if (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &read) < 0 : stat(input, &read) < 0)
+		return false;
+	return stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
+	       read.st_dev == written.st_dev && read.st_ino == written.st_ino;
+}

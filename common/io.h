@@ -33,5 +33,7 @@ int io_read_file(int folder, const char *path, size_t limit, struct buffer *cont
 int io_file_in_memory(struct span content);
 /* Readers see the old content or the new, whole. A link is followed, and a device is written to. */
 int io_replace_file(const char *path, struct span content, mode_t mode, struct error *error);
+/* Whether writing `output` would destroy `input`, for which "-" is standard input. */
+bool io_is_same_file(const char *input, const char *output);
 /* A new one in $TMPDIR that only its owner may enter. The caller removes it, and frees its path. */
 int io_make_temporary_folder(char **path, struct error *error);

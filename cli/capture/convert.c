@@ -2,10 +2,10 @@
 #include "cli/capture/trace_file.h"
 #include "cli/command.h"
 #include "collector/timeline/timeline.h"
+#include "common/io.h"
 
 #include <inttypes.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define UNPAIRED_NAMES_SHOWN 20
@@ -99,17 +99,6 @@ static void report_doubts(const struct timeline *timeline)
 			     "EventSource that has them, or " RUNTIME_INLINING_SPEC);
 }
 
-static bool is_same_file(const char *input, const char *output)
-{
-	struct stat read;
-	struct stat written;
-
-	if (text_equal(input, "-") ? fstat(STDIN_FILENO, &read) < 0 : stat(input, &read) < 0)
-		return false;
-	return stat(output, &written) == 0 && S_ISREG(written.st_mode) &&
-	       read.st_dev == written.st_dev && read.st_ino == written.st_ino;
-}
-
 static int write_output(const struct output_format *format, const struct timeline *timeline,
 			const char *input, const char *path)
 {
@@ -143,7 +132,7 @@ static int run_convert(struct invocation *invocation)
 					   format_name);
 	if (text_equal(output, "-"))
 		output = NULL;
-	if (output && is_same_file(input, output))
+	if (output && io_is_same_file(input, output))
 		return command_usage_error(invocation, "%s is the trace itself", output);
 
 	status = read_timeline(input, &timeline);

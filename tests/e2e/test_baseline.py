@@ -251,3 +251,13 @@ def test_through_a_daemon_the_message_says_what_works(lab, shop):
     shop.file.write_text(shop.text)
     assert "does not work through a daemon; give --db" in lab.daemon().cli(
         "diff", "--baseline", shop.file, status=2).stderr
+
+
+def test_the_output_never_overwrites_an_input(shop):
+    shop.file.write_text(shop.text)
+    for file, *command in ((shop.old, "baseline"), (shop.old, "report"),
+                           (shop.file, "report", "--baseline", shop.file),
+                           (shop.file, "report", "--accept", shop.file)):
+        content = file.read_bytes()
+        result = inlinewatch(*command, "--db", shop.old, "--output", file, status=2)
+        assert "would overwrite" in result.stderr and file.read_bytes() == content
