@@ -202,10 +202,10 @@ static bool next_block(struct walk *walk)
 	const int passes_column = 6;
 	struct scan *scan = &walk->scan;
 	struct open_block *block = &walk->block;
+	int64_t last = block->id + (int64_t)block->rows.count - 1;
 
 	if (block->rows.count > 0)
-		scan_pass(scan, scan->descending ? block->id
-						 : block->id + (int64_t)block->rows.count - 1);
+		scan_pass(scan, scan->descending ? block->id : last);
 	if (walk->blocks_left == 0)
 		start_batch(walk);
 	if (!open_block_read(&scan->reader->sql, walk->batch, block))
