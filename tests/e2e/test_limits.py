@@ -106,15 +106,19 @@ def test_short_processes_use_up_one_share_between_them(lab):
 
 @pytest.mark.slow
 def test_instantiations_count_although_they_repeat_those_of_an_earlier_process(lab):
-    daemon = lab.daemon()
-    first = Endless(lab, daemon)
+    port = lab.folder / "port"
+    daemon = lab.daemon("--diagnostic-port", port, env={"INLINEWATCH_DEBUG": "1"})
+    first = Endless(lab, daemon, {"DOTNET_DiagnosticPorts": port})
     first.make("instantiation", INSTANTIATIONS)
     first.finish()
-    second = Endless(lab, daemon)
+    second = Endless(lab, daemon, {"DOTNET_DiagnosticPorts": port})
     second.make("instantiation", INSTANTIATIONS)
     second.make("method", SHARE)
     second.make("instantiation", 50)
     assert stored_roots(daemon, second.finish()["pid"], r"^Step<") == INSTANTIATIONS
+    daemon.stop()
+    repeats = re.findall(r"(\d+) compilations repeated known ones", daemon.output)
+    assert int(repeats[-1]) >= INSTANTIATIONS
 
 
 def test_a_little_dynamic_code_is_stored_whole_and_charged_by_its_pages(lab):
