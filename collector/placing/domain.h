@@ -56,6 +56,7 @@ struct domain {
 	struct map module_names;
 	struct map bindings; /* by the runtime's module id */
 	struct text_list folders;
+	bool ready_to_run_off;
 	bool stale; /* a module has come or gone that changes what some reference means */
 	/* Each module as it was first read, and as it was found unusable. */
 	struct module **readings;
@@ -80,6 +81,13 @@ struct domain {
 	size_t effort; /* spent on this compilation, in about the time of one comparison */
 	uint32_t mark; /* grows, for one-pass counting in methods */
 };
+
+/* Precompiled assemblies can carry a profile from their build. The module must have been read. */
+static inline bool module_may_have_profile(const struct domain *domain, const struct module *module)
+{
+	return module->public.assembly->ready_to_run && !module->ignores_native_code &&
+	       !domain->ready_to_run_off;
+}
 
 static inline struct module *module_of(struct code_module *module)
 {

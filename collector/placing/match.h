@@ -23,11 +23,7 @@ struct matcher {
 /* Whether the JIT may have guessed the targets of this method's virtual and delegate calls. */
 static inline bool matcher_has_profile(const struct matcher *matcher, const struct method *method)
 {
-	const struct module *module = method->type->module;
-
-	/* Precompiled assemblies can carry a profile from their build. */
-	return matcher->tiered ||
-	       (module->public.assembly->ready_to_run && !module->ignores_native_code);
+	return matcher->tiered || module_may_have_profile(matcher->domain, method->type->module);
 }
 
 /* The part of match_cost that is not decided at a glance. */

@@ -476,6 +476,11 @@ int placer_add_bundle(struct placer *placer, const char *path, struct error *err
 	return modules_add_bundle(&placer->domain, path, error);
 }
 
+void placer_note_ready_to_run_off(struct placer *placer)
+{
+	placer->domain.ready_to_run_off = true;
+}
+
 void placer_add_search_folder(struct placer *placer, const char *folder)
 {
 	AUTO_FREE char *path = xasprintf("%s%s", folder, text_ends_with(folder, "/") ? "" : "/");

@@ -51,6 +51,8 @@ int placer_add_bundle(struct placer *placer, const char *path, struct error *err
  * taken for the module of a compilation.
  */
 void placer_add_search_folder(struct placer *placer, const char *folder);
+/* For the modules whose load events, which would say so, came before the stream began. */
+void placer_note_ready_to_run_off(struct placer *placer);
 /* The known modules in order of appearance, then NULL. */
 struct code_module *placer_module_at(const struct placer *placer, size_t index);
 

@@ -23,7 +23,7 @@ struct basis {
 struct tree_module {
 	const char *name;
 	int64_t stored_as;
-	bool ignores_native_code;
+	bool may_have_profile;
 };
 
 /* The type of a method that was found by its name, as no IL named it. */
@@ -217,7 +217,7 @@ static struct remembered *remember(const struct recaller *recaller, const struct
 		remembered->modules[i] = (struct tree_module){
 			.name = keep_name(recall, module->name),
 			.stored_as = recaller->stored_as(recaller->context, &module->public),
-			.ignores_native_code = module->ignores_native_code,
+			.may_have_profile = module_may_have_profile(survey->domain, module),
 		};
 	}
 	return remembered;
@@ -317,8 +317,8 @@ static bool find_tree_modules(const struct recaller *recaller, const struct reme
 		const struct tree_module *wanted = &remembered->modules[i];
 		struct module *module = modules[i] = only_module(domain, wanted->name);
 
-		if (!module || module->ignores_native_code != wanted->ignores_native_code ||
-		    !module_read(domain, module) ||
+		if (!module || !module_read(domain, module) ||
+		    module_may_have_profile(domain, module) != wanted->may_have_profile ||
 		    recaller->stored_as(recaller->context, &module->public) != wanted->stored_as)
 			return false;
 	}

@@ -178,6 +178,8 @@ struct recording *recording_start(struct recorder *recorder, const struct proces
 		recording->entry->status.flags |= PROCESS_UNFINISHED;
 	recording->reader = nettrace_reader_new(&sink);
 	recording->placer = placer_new(recorder->assemblies, &hooks);
+	if (facts->jit.ready_to_run_off)
+		placer_note_ready_to_run_off(recording->placer);
 	connect_parts(recording, files);
 	ARRAY_APPEND(recorder->recordings, recorder->recording_count, recorder->recording_capacity,
 		     recording);

@@ -1,6 +1,7 @@
 """A compilation that repeats a known one is not placed again, and must come out as if it were."""
 import re
 import shutil
+import signal
 
 import pytest
 
@@ -47,6 +48,16 @@ public static class Plugin {
     }
 }
 """
+WAITING = """using System;
+Console.WriteLine("ready");
+Console.ReadLine();
+Calls.M0(args.Length);
+static class Calls {
+%s
+    public static int M200(int x) => x;
+}
+""" % "\n".join(f"[System.Runtime.CompilerServices.MethodImpl(8)] public static int M{n}(int x)"
+                f" => M{n + 1}(Math.Max(x, {n})) + 1;" for n in range(200))
 DEBUG = {"INLINEWATCH_DEBUG": "1"}
 REPEATS = r"(\d+) compilations repeated known ones"
 
@@ -124,3 +135,24 @@ def test_a_daemon_remembers_between_runs_until_a_plugin_is_replaced(lab):
     assert lines_of_plugin(read_decisions(lab.db)) == [3, 4, 3, 4, 3, 7, 5, 4]
     new, known, changed, _ = map(int, re.findall(REPEATS, daemon.output))
     assert known > changed >= new
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", [dotnet.UNTIERED, dotnet.JIT_STORM])
+def test_a_run_repeats_another_whichever_loads_were_seen(lab, mode):
+    program = dotnet.build("Waiting", {"Waiting.cs": WAITING})
+    port = lab.folder / "port"
+    daemon = lab.daemon("--diagnostic-port", port, env=DEBUG)
+    for env in ({"DOTNET_DiagnosticPorts": port}, {}):
+        if not env:
+            daemon.signal(signal.SIGSTOP)
+        child = lab.start(program, env={**mode, **env})
+        child.expect("^ready")
+        daemon.signal(signal.SIGCONT)
+        daemon.wait_for_process(child.pid)
+        child.send("go")
+        assert child.finish() == 0
+        daemon.wait_for_process(child.pid, "exited")
+    daemon.stop()
+
+    assert int(re.findall(REPEATS, daemon.output)[-1]) >= 199
