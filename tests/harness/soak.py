@@ -12,6 +12,7 @@ import time
 
 from harness import dotnet, faults
 from harness.churn import select
+from harness.paths import PROGRAMS
 from harness.poison import poisonous, vulnerable
 from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import order, slowed, start_watched, stopped, worker_of
@@ -29,11 +30,18 @@ def now():
     return time.time_ns() // 1000
 
 
+def sources():
+    methods = "".join(f"public static int Run{number}(int value)"
+                      " => Steps.Four(Steps.Four(Steps.Four(value)));\n" for number in range(500))
+    return {"Soak.cs": (PROGRAMS / "soak" / "Soak.cs").read_text(),
+            "Work.cs": f"static class Work<A, B, C, D, E, F> {{\n{methods}}}"}
+
+
 class Service:
     """One run of tests/programs/soak."""
 
     def __init__(self, lab, name, version, runtime):
-        built = dotnet.build("soak", runtime=6, defines=[version])
+        built = dotnet.build("soak", sources(), runtime=6, defines=[version])
         self.dll = built.copy_to(lab.folder / f"{name}{now()}").dll
         self.name = name
         self.full_name = f"{lab.service}-{name}"

@@ -1,6 +1,7 @@
 // A service that compiles numbered methods on two threads, and prints "NUMBER BEFORE AFTER" for
 // each, in microseconds since 1970. A line of input is a count to compile at once, or "drop".
-// Run it with tiering off. Number 42 is Work<D0, D0, D0, D0, D4, D2>.Run.
+// Run it with tiering off. Number 42 is Work<D0, D0, D0, D0, D4, D2>.Run42. The harness writes
+// those methods, as many instantiations of a single one would be dynamic code.
 using System;
 using System.Linq;
 using System.Runtime.InteropServices;
@@ -27,14 +28,10 @@ static class Steps
     public static int Four(int value) => One(One(One(One(value))));
 }
 
-static class Work<A, B, C, D, E, F>
-{
-    public static int Run(int value) => Steps.Four(Steps.Four(Steps.Four(value)));
-}
-
 static class Program
 {
     const int Nobody = 65534;
+    const int Methods = 500;
     static readonly object steady = new();
     static int compiled;
 
@@ -47,7 +44,7 @@ static class Program
     {
         int number = Interlocked.Increment(ref compiled);
         Type[] digits = number.ToString("D6").Select(digit => Type.GetType($"D{digit}")).ToArray();
-        var run = typeof(Work<,,,,,>).MakeGenericType(digits).GetMethod("Run");
+        var run = typeof(Work<,,,,,>).MakeGenericType(digits).GetMethod($"Run{number % Methods}");
         long before = Now();
         run.CreateDelegate<Func<int, int>>()(number);
         Console.WriteLine($"{number} {before} {Now()}");
