@@ -130,7 +130,7 @@ async function coloursAreRemembered(page) {
 	assert.deepEqual(await look(), ["rgb(213, 94, 0)", "dark"]);
 	const signs = await page.locator(".legend .call")
 		.evaluateAll((marks) => marks.map((mark) => getComputedStyle(mark, "::after").content));
-	assert.equal(new Set(signs).size, 6);
+	assert.deepEqual([signs.length, new Set(signs).size], [7, 7]);
 }
 
 async function everyViewFitsAndIsAccessible(page) {
