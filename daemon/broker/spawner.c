@@ -119,7 +119,7 @@ static int become_errand(const struct spawner *spawner, const struct errand_plan
 
 int errand_fork(struct spawner *spawner, const struct errand_plan *plan, struct errand **started)
 {
-	int ends[2];
+	int ends[2] = { -1, -1 };
 
 	int r = check_room(spawner, plan);
 	if (r == 0)
