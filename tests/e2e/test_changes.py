@@ -270,7 +270,7 @@ def test_check_does_not_pass_on_the_part_of_a_glob_that_it_can_read(lab):
     check = ("check", "-", "--db", db)
     inlinewatch(*check, input="inlined Library.UseOften -> Library.Twice")
     result = inlinewatch(*check, input="inlined Library.Use* -> Library.Twice", status=3)
-    assert "Library.UseNever(int) has no" in result.stdout
+    assert "Library.UseNever(int) has no" in " ".join(result.stdout.split())
 
 
 def test_check_knows_that_the_framework_names_no_own_method(daemon):
