@@ -175,8 +175,11 @@ class Host:
         order(self.any_service().child, str(self.chance.randint(100, 600)))
 
     def overflow(self):
-        with stopped(worker_of(self.daemon.pid), self.daemon.pid):
-            order(self.any_service().child, str(OVERFLOWING_COMPILATIONS))
+        # So much code from a file that was gone at the attach is beyond the share of dynamic code.
+        with_files = [service for service in self.running.values() if service.dll.exists()]
+        if with_files:
+            with stopped(worker_of(self.daemon.pid), self.daemon.pid):
+                order(self.chance.choice(with_files).child, str(OVERFLOWING_COMPILATIONS))
 
     def replace_service(self, end, start=None):
         old = self.any_service()
