@@ -27,6 +27,8 @@ static class P {
         var end = System.TimeSpan.FromMilliseconds(Configure(args[0]) + Rare(0));
         do for (int i = 0; i < 20; i++) Request(a);
         while (System.Environment.CpuUsage.UserTime < end);
+        // Samples get their library's name only if the process lives until they are drained.
+        if (args[0].Length == 1) System.Threading.Thread.Sleep(1500);
     }
 }"""
 MILLISECONDS = 700
