@@ -48,6 +48,13 @@ enum route_kind {
 	ROUTE_RAW,	/* writes request->body, of `content_type` */
 };
 
+/* What a kubelet asks. The server answers these itself, to anyone and without a query. */
+enum probe {
+	PROBE_NONE,
+	PROBE_LIVENESS,
+	PROBE_READINESS,
+};
+
 struct route {
 	const char *path;    /* "/v1/methods/{id}/il": {id} arrives as request->id */
 	const char *name;    /* its operationId: "method_il" */
@@ -60,6 +67,7 @@ struct route {
 	const struct field *extra_fields; /* what a list has beside items and next */
 	const char *content_type;
 	bool open_to_loopback; /* needs no authorisation there, so holds no method names */
+	enum probe probe;      /* a probe has no `run` */
 	/* Runs in one read transaction, on any thread. Returns 0, or what request_fail returned. */
 	int (*run)(struct request *request);
 	/*
