@@ -135,15 +135,16 @@ install_dotnet_sdk() {
 	return 1
 }
 
-# Debian has no package of it.
-install_actionlint() {
-	local folder=${sdk_folder%/*}/actionlint
-	command -v actionlint >/dev/null && return
-	if [[ -x $folder/bin/actionlint ]] || { command -v micromamba >/dev/null &&
-		quietly micromamba create -y -p "$folder" -c conda-forge actionlint; }; then
+# install_from_conda_forge PROGRAM PACKAGE..., for what Debian has no package of.
+install_from_conda_forge() {
+	local program=$1 folder=${sdk_folder%/*}/$1
+	shift
+	command -v "$program" >/dev/null && return
+	if [[ -x $folder/bin/$program ]] || { command -v micromamba >/dev/null &&
+		quietly micromamba create -y -p "$folder" -c conda-forge "$@"; }; then
 		export PATH=$PATH:$folder/bin
 	else
-		say "cannot fetch actionlint with micromamba, so its test will be skipped"
+		say "cannot fetch $program with micromamba, so its tests will be skipped"
 	fi
 }
 
