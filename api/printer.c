@@ -88,19 +88,23 @@ void print_paragraph(struct printer *printer, enum style style, int indent, cons
 	}
 }
 
+void print_paragraph_beside(struct printer *printer, enum style style, int indent, const char *text)
+{
+	size_t length = line_length(text, (size_t)(PARAGRAPH_COLUMNS - indent));
+
+	print_line(printer, style, "%.*s", (int)length, text);
+	print_paragraph(printer, style, indent, text + length + strspn(text + length, " "));
+}
+
 void print_definition(struct printer *printer, int width, const char *term, const char *meaning)
 {
-	int indent = 2 + width;
-	size_t beside = 0;
-
 	if (strlen(term) < (size_t)width) {
-		beside = line_length(meaning, (size_t)(PARAGRAPH_COLUMNS - indent));
-		print_line(printer, STYLE_DIM, "  %-*s%.*s", width, term, (int)beside, meaning);
+		print(printer, STYLE_DIM, "  %-*s", width, term);
+		print_paragraph_beside(printer, STYLE_DIM, 2 + width, meaning);
 	} else {
 		print_line(printer, STYLE_DIM, "  %s", term);
+		print_paragraph(printer, STYLE_DIM, 2 + width, meaning);
 	}
-	print_paragraph(printer, STYLE_DIM, indent,
-			meaning + beside + strspn(meaning + beside, " "));
 }
 
 enum style verdict_style(const char *verdict)

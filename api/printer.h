@@ -31,6 +31,9 @@ void print_term(struct printer *printer, enum style style, enum legend_term term
 void print_line_end(struct printer *printer);
 /* Wraps at spaces to 100 columns, with `indent` spaces before each line. */
 void print_paragraph(struct printer *printer, enum style style, int indent, const char *text);
+/* The same on a line that already has `indent` columns. */
+void print_paragraph_beside(struct printer *printer, enum style style, int indent,
+			    const char *text);
 /* A dimmed term, with its meaning in a column of its own: beside it, if it fits in `width`. */
 void print_definition(struct printer *printer, int width, const char *term, const char *meaning);
 /* An array of objects in aligned columns. */

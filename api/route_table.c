@@ -4,6 +4,7 @@
 #define ID_MARK "{id}"
 
 extern const struct route status_route;
+extern const struct route doctor_route;
 extern const struct route processes_route;
 extern const struct route services_route;
 extern const struct route builds_route;
@@ -55,6 +56,7 @@ static const struct route openapi_route = {
 /* clang-format off */
 const struct route *const route_table[] = {
 	&status_route,
+	&doctor_route,
 	&processes_route,
 	&services_route,
 	&builds_route,

@@ -125,6 +125,11 @@ bool client_reaches_daemon(struct client *client)
 	       remote_run(client->remote, &query, NULL, &answer, NULL) == 0;
 }
 
+bool client_lacks_local_daemon(struct client *client)
+{
+	return !client->db && url_names_this_host(client->url) && !client_reaches_daemon(client);
+}
+
 bool client_output_takes_color(void)
 {
 	return isatty(STDOUT_FILENO) && !environment_value("NO_COLOR") &&

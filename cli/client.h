@@ -43,6 +43,8 @@ int client_find_method(struct client *client, const char *name, const struct arg
 		       char **id);
 /* Whether a daemon answers at the URL. Prints nothing. */
 bool client_reaches_daemon(struct client *client);
+/* Whether the URL is on this host, and none does. This host tells nothing about another. */
+bool client_lacks_local_daemon(struct client *client);
 bool client_output_takes_color(void);
 /* Closes the database or the connection; the next query opens it again. */
 void client_close(struct client *client);

@@ -5,6 +5,7 @@
 	"METHOD is any dotted suffix (Total, Cart.Total), one overload ('Cart.Total(int)'), a\n"   \
 	"line of a stack trace, a source line (Cart.cs:7) or a glob ('Shop.*').\n"
 
+extern const struct command doctor_command;
 extern const struct command ps_command;
 extern const struct command tree_command;
 extern const struct command diff_command;
@@ -58,6 +59,7 @@ const struct command *const command_table[] = {
 		.summary = "Show the daemon's state, what is stored and what was lost",
 		.route = "status",
 	},
+	&doctor_command,
 	&ps_command,
 	&(const struct command){
 		.name = "services",

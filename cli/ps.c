@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/remote.h"
 #include "dotnet/jit/limits.h"
 #include "process/procfs.h"
 #include "process/survey.h"
@@ -80,8 +79,7 @@ static int list_processes(struct invocation *invocation)
 
 	if (invocation_option(invocation, "local"))
 		return print_survey(invocation);
-	/* This host's processes are no answer to a question about another. */
-	if (!client->db && url_names_this_host(client->url) && !client_reaches_daemon(client)) {
+	if (client_lacks_local_daemon(client)) {
 		command_note(
 			"no daemon answers at %s; these are the .NET processes that you can see",
 			client->url);

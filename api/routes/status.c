@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-#define LIMIT_HITS_AGE (7 * DAY)
-#define LIMIT_HITS_MAX 20
-
 struct feature {
 	const char *name;
 	bool enabled;
@@ -135,8 +132,7 @@ static int show_status(struct request *request)
 		.self = &status,
 		.version = PACKAGE_VERSION,
 		.stored = store_totals(request->reader),
-		.limits = limit_hits_since(request->reader, clock_now() - LIMIT_HITS_AGE,
-					   LIMIT_HITS_MAX),
+		.limits = recent_limit_hits(request->reader),
 		.uptime_seconds = NO_VALUE,
 		.lag_seconds = NAN,
 		.queued_bytes = NO_VALUE,

@@ -1,14 +1,18 @@
 #include "store/read/limits.h"
 
+#include "common/clock.h"
 #include "store/read/internal.h"
 
-struct limit_hits limit_hits_since(struct reader *reader, int64_t time, int64_t at_most)
+#define LIMIT_HITS_AGE (7 * DAY)
+#define LIMIT_HITS_MAX 20
+
+struct limit_hits recent_limit_hits(struct reader *reader)
 {
 	AUTO_SQL struct sql *rows = reader_query(
 		reader,
 		"SELECT kind, service, owner, hits, last FROM limit_hit WHERE service != ''"
 		" AND last >= ?1 AND kind BETWEEN 0 AND ?2 ORDER BY last DESC LIMIT ?3",
-		time, LIMIT_KINDS - 1, at_most);
+		clock_now() - LIMIT_HITS_AGE, LIMIT_KINDS - 1, LIMIT_HITS_MAX);
 	struct limit_hits hits = { 0 };
 	struct limit_hit hit;
 	unsigned kind;

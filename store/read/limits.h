@@ -15,7 +15,7 @@ struct limit_hit {
 
 struct limit_hits LIST_OF(struct limit_hit);
 
-/* The newest first. */
-struct limit_hits limit_hits_since(struct reader *reader, int64_t time, int64_t at_most);
+/* The latest 20 of the last week, the newest first. */
+struct limit_hits recent_limit_hits(struct reader *reader);
 /* Retention does not lower it. */
 int64_t limit_hits_ever(struct reader *reader, enum limit limit);

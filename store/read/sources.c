@@ -123,3 +123,21 @@ struct stored_files list_files(struct reader *reader, const struct filter *filte
 		LIST_ADD(reader_arena(reader), files, file);
 	return files;
 }
+
+struct texts missing_source_causes(struct reader *reader, int64_t module)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT DISTINCT no_text FROM file WHERE module = ?1 AND no_text IS NOT NULL",
+		module);
+	struct texts causes = { 0 };
+
+	for (const char *cause; sql_read(rows, &cause);)
+		LIST_ADD(reader_arena(reader), causes, cause);
+	return causes;
+}
+
+bool module_has_files(struct reader *reader, int64_t module)
+{
+	return reader_select(reader, "SELECT 1 FROM file WHERE module = ?1", module);
+}

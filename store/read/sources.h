@@ -21,6 +21,10 @@ struct stored_source read_source(struct reader *reader, int64_t file);
 /* 0 if no build in the scope has it. */
 int64_t newest_build_with_file(struct reader *reader, struct search_scope scope, int64_t file);
 
+/* Why files of the module have no text: each cause once. A file is stored with its first method. */
+struct texts missing_source_causes(struct reader *reader, int64_t module);
+bool module_has_files(struct reader *reader, int64_t module);
+
 struct stored_file {
 	int64_t id;
 	const char *path;
