@@ -36,6 +36,13 @@ static char *base_url(const char *text, bool *is_local)
 	return base;
 }
 
+char *url_base(const char *url)
+{
+	bool is_local;
+
+	return base_url(url, &is_local);
+}
+
 bool url_names_this_host(const char *url)
 {
 	bool is_local;

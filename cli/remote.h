@@ -7,6 +7,8 @@
 
 struct remote;
 
+/* With its scheme and without a final slash, for the caller to free. NULL if it is unusable. */
+char *url_base(const char *url);
 bool url_names_this_host(const char *url);
 /* `token` may be NULL. Nothing is sent yet. */
 int remote_open(const char *url, const char *token, struct remote **remote, struct error *error);

@@ -29,6 +29,11 @@ static void list(const char *folder, bool (*is_wanted)(const char *path), struct
 	text_list_add_all(paths, &found);
 }
 
+void folder_list_projects(const char *folder, struct text_list *paths)
+{
+	list(folder, path_is_project, paths);
+}
+
 static bool is_assembly(const char *path)
 {
 	return text_ends_with(path, ".dll");

@@ -1,8 +1,8 @@
 /* Markdown for a pull request's comment or a job's summary. */
+#include "cli/review/markdown_text.h"
 #include "cli/review/review.h"
 #include "common/text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -12,108 +12,10 @@
 
 static const char *const level_names[] = { "Error", "Warning", "Note" };
 
-/* A fence of at least `minimum` backticks that the text cannot close. */
-static size_t fence_length(const char *text, size_t minimum)
-{
-	while ((text = strchr(text, '`'))) {
-		size_t run = strspn(text, "`");
-
-		minimum = MAX(minimum, run + 1);
-		text += run;
-	}
-	return minimum;
-}
-
-static void add_fence(struct buffer *output, size_t length)
-{
-	while (length-- > 0)
-		buffer_add_char(output, '`');
-}
-
-static void add_code(struct buffer *output, const char *text, bool in_table)
-{
-	size_t fence = fence_length(text, 1);
-	const char *padding = fence > 1 ? " " : "";
-
-	add_fence(output, fence);
-	buffer_add_text(output, padding);
-	for (; *text; text++) {
-		if (in_table && *text == '|')
-			buffer_add_char(output, '\\');
-		buffer_add_char(output, *text);
-	}
-	buffer_add_text(output, padding);
-	add_fence(output, fence);
-}
-
-static bool is_plain_word(const char *word)
-{
-	size_t quoted = *word == '`' ? strspn(word + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
-
-	/* Advice puts keywords in backticks itself. */
-	if (text_equal(word, "->") || (quoted > 0 && text_equal(word + 1 + quoted, "`")))
-		return true;
-	if (strcasestr(word, "www.") || strcasestr(word, "GH-"))
-		return false;
-	for (const char *at = word; *at; at++) {
-		bool is_inside = at > word && isalnum((unsigned char)at[-1]) &&
-				 isalnum((unsigned char)at[1]);
-
-		if (!isalnum((unsigned char)*at) && !strchr(".,;()'\"%-?", *at) &&
-		    !(*at == ':' && !at[1]) && !(*at == '_' && is_inside))
-			return false;
-	}
-	return true;
-}
-
-/* A word with spaces inside its brackets, such as Map<K, V>.Add(K, V), is one name. */
-static size_t word_length(const char *text)
-{
-	size_t first_space = strcspn(text, " ");
-	int depth = 0;
-
-	for (size_t i = 0; text[i]; i++) {
-		if (text[i] == ' ' && depth <= 0)
-			return i;
-		depth += (i > 0 && strchr("(<", text[i])) - (strchr(")>", text[i]) != NULL);
-	}
-	return depth > 0 ? first_space : strlen(text);
-}
-
-static bool is_method_name(const char *word)
-{
-	return *word && strchr(word + 1, '(');
-}
-
-/*
- * Names, and words that could be markup, become code. Backslashes would not do: code hosts find
- * mentions, references and addresses after Markdown has been rendered.
- */
-static void add_prose(struct buffer *output, const char *text, bool in_table)
-{
-	while (*text) {
-		size_t length = word_length(text);
-		AUTO_BUFFER struct buffer word = { 0 };
-
-		if (length > 1 && strchr(".,;:", text[length - 1]))
-			length--;
-		buffer_add(&word, text, length);
-		if (is_plain_word(buffer_text(&word)) && !is_method_name(buffer_text(&word)))
-			buffer_add_text(output, buffer_text(&word));
-		else
-			add_code(output, buffer_text(&word), in_table);
-		text += length;
-		if (*text && *text != ' ')
-			buffer_add_char(output, *text++);
-		for (; *text == ' '; text++)
-			buffer_add_char(output, ' ');
-	}
-}
-
 static void add_line(struct buffer *output, const char *prefix, const char *text)
 {
 	buffer_add_text(output, prefix);
-	add_prose(output, text, false);
+	markdown_add_prose(output, text, false);
 	buffer_add_char(output, '\n');
 }
 
@@ -130,7 +32,7 @@ static void add_table(struct buffer *output, const struct review_table *table)
 		}
 		LIST_FOREACH (cell, *row) {
 			buffer_add_text(output, "| ");
-			add_prose(output, *cell, true);
+			markdown_add_prose(output, *cell, true);
 			buffer_add_char(output, ' ');
 		}
 		buffer_add_text(output, "|\n");
@@ -149,7 +51,7 @@ static void add_place(struct buffer *output, const char *role, struct place plac
 	if (place.line > 0)
 		buffer_printf(&text, ":%" PRId64, place.line);
 	buffer_printf(output, "- %s: ", role);
-	add_code(output, text.data, false);
+	markdown_add_code(output, text.data, false);
 	buffer_add_char(output, '\n');
 }
 
@@ -160,13 +62,13 @@ static void add_accept_rules(struct buffer *output, struct texts rules)
 	if (rules.count == 0)
 		return;
 	LIST_FOREACH (rule, rules)
-		fence = fence_length(*rule, fence);
+		fence = markdown_fence_length(*rule, fence);
 	buffer_add_text(output, "\nTo accept it, add this to the file of `--accept`:\n\n");
-	add_fence(output, fence);
+	markdown_add_fence(output, fence);
 	buffer_add_text(output, "text\n");
 	LIST_FOREACH (rule, rules)
 		buffer_printf(output, "%s\n", *rule);
-	add_fence(output, fence);
+	markdown_add_fence(output, fence);
 	buffer_add_char(output, '\n');
 }
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #define STRING_NESTING_MAX 16
+#define FILE_TOKENS_MAX 1000000
 
 struct string_literal {
 	size_t quotes;	/* 1, or 3 and more for a raw string */
@@ -181,7 +182,7 @@ static size_t token_length(const char *text)
 	while (is_word_byte(text[length]))
 		length++;
 	for (size_t i = 0; length == 0 && i < ARRAY_LENGTH(operators); i++)
-		if (text_starts_with(text, operators[i]))
+		if (*text == *operators[i] && text_starts_with(text, operators[i]))
 			length = strlen(operators[i]);
 	return length > 0 ? length : 1;
 }
@@ -218,7 +219,7 @@ static void read_token(struct lexer *lexer)
 	ARRAY_APPEND(tokens->items, tokens->count, tokens->capacity, token);
 }
 
-bool source_tokenize(const struct source_text *text, struct extent extent,
+static bool tokenize(const struct source_text *text, struct extent extent, size_t limit,
 		     struct source_tokens *tokens)
 {
 	const char *line = source_text_line(text, extent.start.line);
@@ -231,7 +232,7 @@ bool source_tokenize(const struct source_text *text, struct extent extent,
 	};
 
 	tokens->certain = SIZE_MAX;
-	while (!at_end(&lexer) && tokens->count < SOURCE_TOKENS_MAX) {
+	while (!at_end(&lexer) && tokens->count < limit) {
 		if (!*lexer.rest || isspace((unsigned char)*lexer.rest))
 			advance(&lexer, 1);
 		else if (text_starts_with(lexer.rest, "//") || *lexer.rest == '#')
@@ -246,7 +247,19 @@ bool source_tokenize(const struct source_text *text, struct extent extent,
 	while (lexer.depth > 0)
 		close_bracket(&lexer);
 	tokens->certain = MIN(tokens->certain, tokens->count);
-	return tokens->count < SOURCE_TOKENS_MAX;
+	return tokens->count < limit;
+}
+
+bool source_tokenize(const struct source_text *text, struct extent extent,
+		     struct source_tokens *tokens)
+{
+	return tokenize(text, extent, SOURCE_TOKENS_MAX, tokens);
+}
+
+bool source_tokenize_file(const struct source_text *text, struct source_tokens *tokens)
+{
+	return tokenize(text, (struct extent){ { 1, 1 }, { INT64_MAX, 1 } }, FILE_TOKENS_MAX,
+			tokens);
 }
 
 void source_tokens_free(struct source_tokens *tokens)

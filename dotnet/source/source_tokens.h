@@ -35,6 +35,8 @@ struct source_tokens {
 /* Fills a zeroed list. False if the extent has more than SOURCE_TOKENS_MAX. */
 bool source_tokenize(const struct source_text *text, struct extent extent,
 		     struct source_tokens *tokens);
+/* The same for a whole file, of up to a million tokens. */
+bool source_tokenize_file(const struct source_text *text, struct source_tokens *tokens);
 void source_tokens_free(struct source_tokens *tokens);
 
 /* Whether there is a token at that index, with that text. */
