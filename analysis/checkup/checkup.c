@@ -15,15 +15,19 @@ const char *const health_topic_names[] = {
 	[TOPIC_SOURCES] = "sources",	   NULL,
 };
 
-const char *const health_names[] = { "ok", "limited", "problem", "unknown", NULL };
+const char *const health_names[] = { "problem", "limited", "unknown", "ok", NULL };
 
-/* The notes are kept in the order of their topics. */
+static bool comes_after(const struct health_note *a, const struct health_note *b)
+{
+	return (COMPARE(a->topic, b->topic) ?: COMPARE(a->health, b->health)) > 0;
+}
+
 static struct health_note *insert_note(struct checkup *checkup, struct health_note note)
 {
 	size_t place = checkup->notes.count;
 
 	LIST_ADD(checkup->arena, checkup->notes, note);
-	for (; place > 0 && checkup->notes.items[place - 1].topic > note.topic; place--)
+	for (; place > 0 && comes_after(&checkup->notes.items[place - 1], &note); place--)
 		checkup->notes.items[place] = checkup->notes.items[place - 1];
 	checkup->notes.items[place] = note;
 	return &checkup->notes.items[place];

@@ -15,11 +15,12 @@ enum health_topic {
 	TOPIC_SOURCES,
 };
 
+/* The worst first. */
 enum health {
-	HEALTH_OK,
-	HEALTH_LIMITED, /* answers are poorer than they could be */
 	HEALTH_PROBLEM, /* some code gets no verdicts at all */
+	HEALTH_LIMITED, /* answers are poorer than they could be */
 	HEALTH_UNKNOWN,
+	HEALTH_OK,
 };
 
 extern const char *const health_topic_names[];
@@ -34,7 +35,7 @@ struct health_note {
 
 struct checkup {
 	struct arena *arena;
-	struct LIST_OF(struct health_note) notes;
+	struct LIST_OF(struct health_note) notes; /* by topic, and then by health */
 };
 
 /* Subjects with the same detail share a note. `subject` may be NULL. Both texts are copied. */

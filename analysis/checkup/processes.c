@@ -28,7 +28,7 @@ static void check_process(struct checkup *checkup, const struct stored_process *
 			     "Cannot be recorded: %s.", detail);
 	else if (is_in_state(process, PROCESS_EXCLUDED))
 		checkup_note(checkup, TOPIC_PROCESSES, HEALTH_OK, subject,
-			     "Left out by the settings: %s.", detail);
+			     "Left out by the settings, as `inlinewatch ps` explains.");
 	else if (untested)
 		checkup_note(checkup, TOPIC_PROCESSES, HEALTH_LIMITED, subject, "%s", untested);
 	else if (is_in_state(process, PROCESS_ATTACHED))

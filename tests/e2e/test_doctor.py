@@ -39,7 +39,8 @@ def test_a_healthy_service_has_no_problem(lab):
     health = {note["topic"]: note["health"] for note in notes}
     assert [health[topic] for topic in ("daemon", "assemblies", "pdbs", "sources")] == ["ok"] * 4
     assert "sample_hz" in notes_on(daemon, "sampling")[0]["detail"]
-    assert notes_on(daemon, "processes")[0]["subjects"] == [f"{lab.service} (pid {child.pid})"]
+    assert [note["detail"] for note in notes_on(daemon, "processes")
+            if f"{lab.service} (pid {child.pid})" in note["subjects"]] == ["Being recorded."]
 
 
 def test_a_rate_that_is_set_does_not_count_as_sampling(lab):
@@ -63,12 +64,12 @@ def test_names_a_late_attach(lab):
     ({"mapped": "/built/elsewhere"}, "sources", "limited", "<EmbedAllSources>"),
 ])
 def test_names_what_a_build_lacks(lab, options, topic, health, remedy):
-    daemon = lab.daemon()
     child = start_watched(lab, dotnet.build("watched", **options))
+    daemon = lab.daemon("--pid", child.pid)
     daemon.wait_for_process(child.pid)
     order(child, "First")
     note = wait_for_note(daemon, topic, health)
-    assert note["subjects"] == ["watched"]
+    assert note["subjects"] == [f"watched.dll of {lab.service}"]
     assert remedy in note["detail"]
     child.finish()
     daemon.stop()
