@@ -95,24 +95,37 @@ static int report_refusal(const struct client *client, const struct route *route
 }
 
 /* A daemon's reply goes to `output` if that is not NULL; a database's is always in the answer. */
+static int send_query(struct client *client, const struct query *query, FILE *output,
+		      struct answer *answer, struct error *error)
+{
+	struct query local = *query;
+	int result = connect_client(client, error);
+
+	if (result < 0)
+		return result;
+	if (client->remote)
+		return remote_run(client->remote, query, output, answer, error);
+	local.environment = &client->environment;
+	query_run(client->reader, &local, answer);
+	return 0;
+}
+
+int client_run_quietly(struct client *client, const struct query *query, struct answer *answer,
+		       struct error *error)
+{
+	return send_query(client, query, NULL, answer, error);
+}
+
 static int run(struct client *client, const struct query *query, FILE *output,
 	       struct answer *answer)
 {
-	struct query local = *query;
 	struct error error;
-	int result = connect_client(client, &error);
+	int result = send_query(client, query, output, answer, &error);
 
-	local.environment = &client->environment;
-	if (result == -EINVAL && !is_local(client)) {
+	if (result < 0) {
 		command_note("%s", error.text);
-		return EXIT_USAGE;
+		return result == -EINVAL && !is_local(client) ? EXIT_USAGE : EXIT_ERROR;
 	}
-	if (result == 0 && client->reader)
-		query_run(client->reader, &local, answer);
-	else if (result == 0)
-		result = remote_run(client->remote, query, output, answer, &error);
-	if (result < 0)
-		return command_error("%s", error.text);
 	return answer->status == 200 ? EXIT_OK : report_refusal(client, query->route, answer);
 }
 

@@ -41,6 +41,9 @@ int client_write(const struct buffer *output);
  */
 int client_find_method(struct client *client, const char *name, const struct arguments *arguments,
 		       char **id);
+/* Prints nothing, and returns 0 or a negative errno. The answer's status may be an error's. */
+int client_run_quietly(struct client *client, const struct query *query, struct answer *answer,
+		       struct error *error);
 /* Whether a daemon answers at the URL. Prints nothing. */
 bool client_reaches_daemon(struct client *client);
 /* Whether the URL is on this host, and none does. This host tells nothing about another. */
