@@ -34,8 +34,7 @@ def test_a_healthy_service_has_no_problem(lab):
     child = start_watched(lab)
     assert_records(daemon, child)
     notes = daemon.get("/v1/doctor")["notes"]
-    assert [note["topic"] for note in notes if note["topic"] != "rights"] == [
-        topic for topic in TOPICS if topic != "rights"]
+    assert list(dict.fromkeys(note["topic"] for note in notes)) == TOPICS
     health = {note["topic"]: note["health"] for note in notes}
     assert [health[topic] for topic in ("daemon", "assemblies", "pdbs", "sources")] == ["ok"] * 4
     assert "sample_hz" in notes_on(daemon, "sampling")[0]["detail"]
