@@ -4,6 +4,7 @@
 #include "analysis/refusal.h"
 #include "common/map.h"
 #include "common/text.h"
+#include "store/read/builds.h"
 #include "store/read/decisions.h"
 
 const char *const gate_verdict_names[] = { "inlined",	    "refused",	"mixed", "unreported",
@@ -342,6 +343,10 @@ struct gate_calls gate_calls(struct reader *reader, int64_t build, const struct 
 		check_unplaced(&checker, decisions);
 	}
 	check_unplaced(&checker, final_decisions(reader, build, ROLE_CALLER, 0, ALL_DECISIONS));
+	LIST_FOREACH (call, checker.found)
+		call->origin = call->verdict == GATE_NOT_OPTIMIZED
+				       ? ORIGIN_NONE
+				       : stored_build(reader, build)->origin;
 	map_free(&checker.callee_names);
 	inliner_search_free(&checker.inliners);
 	return checker.found;

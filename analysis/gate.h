@@ -25,6 +25,7 @@ struct gate_call {
 	int64_t file;
 	int64_t line;
 	enum gate_verdict verdict;
+	enum verdict_origin origin;
 	int64_t inlined; /* NO_VALUE, like `refused`, if the caller's calls are not known */
 	int64_t refused;
 	enum placement_kind placement;

@@ -102,6 +102,7 @@ static void add_call(struct reader *reader, const struct hot_method *method,
 		.reason = site.tally.reason,
 		.real_reason = site_real_reason(reader, method->build, key, site.tally.reason),
 		.placement = site_placement(&site.tally),
+		.origin = stored_build(reader, method->build)->origin,
 		.cpu = cpu_share_of(profile_site(method->profile, key), method->profile->samples),
 	};
 

@@ -9,6 +9,7 @@ struct hot_call {
 	int64_t reason; /* 0 for the fallback of a guarded call */
 	const char *real_reason;
 	enum placement_kind placement;
+	enum verdict_origin origin;
 	struct cpu_share cpu;
 };
 

@@ -58,8 +58,9 @@ struct field {
 	const char *const *choices; /* every value that a text can have, if they are few */
 	struct row_member member;
 	const char *description;
-	bool in_table; /* a column of the text format; with none marked, all are */
-	bool optional; /* left out if null, except from the rows of a list */
+	bool in_table;	   /* a column of the text format; with none marked, all are */
+	const char *usual; /* such a column is left out if no row has another value than this */
+	bool optional;	   /* left out if null, except from the rows of a list */
 };
 
 /* clang-format off */

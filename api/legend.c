@@ -124,3 +124,40 @@ void print_doubt(struct printer *printer, const json_t *call)
 	if (text_equal(member_text(call, "placement", NULL), placement_names[PLACEMENT_INFERRED]))
 		print_term(printer, STYLE_YELLOW, LEGEND_INFERRED, " (inferred)");
 }
+
+/* A bit for each enum verdict_origin. */
+static unsigned origins_in(json_t *value)
+{
+	const char *origin = member_text(value, "origin", NULL);
+	unsigned origins = 0;
+	const char *name;
+	json_t *member;
+	size_t index;
+
+	for (size_t i = 0; origin && origin_names[i]; i++)
+		origins |= (unsigned)text_equal(origin, origin_names[i]) << i;
+	json_object_foreach(value, name, member)
+	{
+		/* These are the other builds that have a method. */
+		if (!text_equal(name, "builds"))
+			origins |= origins_in(member);
+	}
+	json_array_foreach(value, index, member) origins |= origins_in(member);
+	return origins;
+}
+
+void print_origin_note(struct printer *printer, const json_t *reply)
+{
+	unsigned origins = origins_in((json_t *)reply);
+
+	if (!(origins & 1U << ORIGIN_PREDICTED))
+		return;
+
+	AUTO_FREE char *note = xasprintf(
+		"%s verdicts are predicted: the JIT compiled the code without running it, and so "
+		"without profile data. Those of a running program can differ.",
+		origins & 1U << ORIGIN_OBSERVED ? "Some of these" : "These");
+
+	print_line_end(printer);
+	print_paragraph(printer, STYLE_YELLOW, 0, note);
+}

@@ -55,6 +55,9 @@ void legend_add(struct legend *legend, enum legend_term term);
 void legend_add_verdict(struct legend *legend, const char *verdict);
 void legend_add_reason(struct legend *legend, const char *reason);
 
+/* Says so if the reply has predicted verdicts, at whatever depth. */
+void print_origin_note(struct printer *printer, const json_t *reply);
+
 bool legend_is_empty(const struct legend *legend);
 void print_legend(struct printer *printer);
 /* Prints " (inferred)" if that is the placement of the call or decision. */

@@ -76,6 +76,9 @@ void query_render(const struct route *route, const json_t *reply, enum format fo
 		struct printer printer = { .output = output, .color = color };
 
 		print_reply(route, reply, &printer);
+		/* A table has a column for that. */
+		if (route->print_text)
+			print_origin_note(&printer, reply);
 		if (legend_is_empty(&printer.legend))
 			return;
 		print_line_end(&printer);

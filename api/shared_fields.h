@@ -50,6 +50,17 @@
 	"This is exact if the verdict is surely about this call, and inferred if it may be about " \
 	"a like call or about a part of OSR code that never runs. It is unplaced for a decision " \
 	"that fits no call, and null without a verdict.", __VA_ARGS__ }
+#define ORIGIN_MEANINGS \
+	"It is observed if the JIT reported it in a program that ran, precompiled if a " \
+	"ReadyToRun image lists it, and predicted if the code was compiled without being run."
+#define ORIGIN_FIELD(m, ...) { "origin", AS_CHOICE(m, origin_names), \
+	"This says where the verdict comes from, and is null without one. " ORIGIN_MEANINGS, \
+	.usual = "observed", __VA_ARGS__ }
+/* Of a build's id. */
+#define BUILD_ORIGIN_FIELD(m, ...) { "origin", .choices = origin_names, \
+	AS_NAME(m, build_origin_name), \
+	"This says where each verdict of the build comes from. " ORIGIN_MEANINGS, \
+	.usual = "observed", __VA_ARGS__ }
 
 /* Of a struct cpu_share. */
 #define CPU_SHARE_FIELDS(m) \

@@ -63,6 +63,17 @@ static size_t measure_column(const struct field *field, const json_t *rows)
 	return widest;
 }
 
+static bool says_only_the_usual(const struct field *field, const json_t *rows)
+{
+	if (!field->usual)
+		return false;
+	JSON_FOREACH (row, rows) {
+		if (strcmp(member_text(row, field->name, field->usual), field->usual) != 0)
+			return false;
+	}
+	return true;
+}
+
 static size_t choose_columns(const struct field *fields, const json_t *rows,
 			     struct column columns[COLUMNS_MAX])
 {
@@ -72,7 +83,7 @@ static size_t choose_columns(const struct field *fields, const json_t *rows,
 	for (const struct field *field = fields; field->name; field++)
 		some_marked |= field->in_table;
 	for (const struct field *field = fields; field->name && count < COLUMNS_MAX; field++) {
-		if (field->in_table || !some_marked)
+		if ((field->in_table || !some_marked) && !says_only_the_usual(field, rows))
 			columns[count++] = (struct column){ field, measure_column(field, rows) };
 	}
 	return count;

@@ -177,6 +177,7 @@ static json_t *result_row(const char *path, const struct site_rule *rule, const 
 	json_object_set_new(row, "caller", value_text(rule->caller));
 	json_object_set_new(row, "callee", value_text(rule->callee));
 	json_object_set_new(row, "details", details);
+	json_object_set_new(row, "origin", value_text(member_text(reply, "origin", NULL)));
 	return row;
 }
 
@@ -282,6 +283,7 @@ static const struct route report = {
 			{ "caller", .type = FIELD_TEXT },
 			{ "callee", .type = FIELD_TEXT },
 			{ "details", .type = FIELD_TEXTS },
+			{ "origin", .type = FIELD_TEXT },
 			{ 0 },
 		},
 	.print_text = print_results,

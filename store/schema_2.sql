@@ -38,6 +38,7 @@ CREATE TABLE kept_build (
 	service INTEGER NOT NULL,
 	hash TEXT NOT NULL,
 	label TEXT,
+	origin INTEGER NOT NULL,
 	modes INTEGER NOT NULL, -- a bit for each mode in which it ran
 	had_gaps INTEGER NOT NULL,
 	compilations INTEGER NOT NULL, -- it has to be kept anew if the build has had more since
@@ -64,6 +65,12 @@ CREATE TABLE build_label (
 	PRIMARY KEY (build, label)
 ) STRICT, WITHOUT ROWID;
 INSERT INTO build_label SELECT id, label, last_started FROM build WHERE label IS NOT NULL;
+
+-- An enum verdict_origin: 0 is observed, and 2 predicted. Format 1 may have run and analysed one
+-- build, which then counts as predicted.
+ALTER TABLE build ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+UPDATE build SET origin = 2 WHERE id IN (SELECT build FROM process WHERE mode = 'analyze')
+OR EXISTS (SELECT 1 FROM build_tree WHERE build = build.id AND mode = 2);
 
 -- An earlier build had the same module ids, so this one's hash takes in its assemblies' contents.
 ALTER TABLE build ADD COLUMN rewritten INTEGER NOT NULL DEFAULT 0;

@@ -5,6 +5,7 @@
 
 const char *const verdict_names[] = { "inlined", "refused", "mixed", "guarded", NULL };
 const char *const placement_names[] = { "exact", "inferred", "unplaced", NULL };
+const char *const origin_names[] = { "observed", "precompiled", "predicted", NULL };
 
 int64_t most_telling_reason(int64_t earlier, int64_t later)
 {
@@ -65,4 +66,9 @@ enum placement_kind site_placement(const struct site_tally *tally)
 	if (verdict == VERDICT_NONE)
 		return PLACEMENT_NONE;
 	return site_verdict(&exact) == verdict ? PLACEMENT_EXACT : PLACEMENT_INFERRED;
+}
+
+enum verdict_origin origin_of_mode(enum process_mode mode)
+{
+	return mode == MODE_ANALYZE ? ORIGIN_PREDICTED : ORIGIN_OBSERVED;
 }

@@ -35,6 +35,17 @@ enum placement_kind {
 /* Indexed by enum placement_kind, with NULL after the last. */
 extern const char *const placement_names[];
 
+/* Where a verdict comes from. All of a build's decisions have one origin. */
+enum verdict_origin {
+	ORIGIN_NONE = NO_VALUE, /* there is no verdict */
+	ORIGIN_OBSERVED,	/* the JIT reported it in a program that ran */
+	ORIGIN_PRECOMPILED,	/* a ReadyToRun image lists it. No build has this origin */
+	ORIGIN_PREDICTED,	/* the JIT reported it when `analyze` forced a compilation */
+};
+
+/* Indexed by enum verdict_origin, with NULL after the last. */
+extern const char *const origin_names[];
+
 /* Starts zeroed. */
 struct site_tally {
 	int64_t inlined; /* guarded ones included */
@@ -61,3 +72,4 @@ enum placement_kind decision_placement(int64_t il_offset, unsigned flags);
 enum placement_kind site_placement(const struct site_tally *tally);
 /* The earlier reason, unless it is 0 or only says that the verdict was cached. */
 int64_t most_telling_reason(int64_t earlier, int64_t later);
+enum verdict_origin origin_of_mode(enum process_mode mode);

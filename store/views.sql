@@ -36,7 +36,8 @@ SELECT c.id || '_' || n.ordinal AS id,
 	n.flags & 4 <> 0 AS guarded,
 	n.flags & 8 <> 0 AS own,
 	c.flags & 1 = 0 AS complete,
-	c.flags & 2 <> 0 AS final
+	c.flags & 2 <> 0 AS final,
+	iif(b.origin = 0, 'observed', 'predicted') AS origin
 FROM deciding_compilation c
 JOIN process p ON p.id = c.process
 JOIN build b ON b.id = p.build
@@ -47,7 +48,7 @@ CROSS JOIN tree t ON t.id = c.tree
 CROSS JOIN byte_values
 CROSS JOIN node n ON n.tree = t.id;
 
--- The last two columns repeat site_real_reason in analysis/refusal.c and
+-- real_reason and placement repeat site_real_reason in analysis/refusal.c and
 -- site_placement in verdict.c, and a test holds them to that.
 CREATE VIEW callsites AS
 SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
@@ -100,7 +101,8 @@ SELECT site.caller || '_' || site.target || '_' || site.nth AS id,
 	CASE WHEN (site.inlined > 0 AND site.inlined = site.inferred_inlined)
 		OR (site.refused > 0 AND site.refused = site.inferred_refused)
 		OR (site.refused = 0 AND site.guarded > 0 AND site.guarded = site.inferred_guarded)
-		THEN 'inferred' ELSE 'exact' END AS placement
+		THEN 'inferred' ELSE 'exact' END AS placement,
+	iif(b.origin = 0, 'observed', 'predicted') AS origin
 FROM build_site site
 JOIN build b ON b.id = site.build
 JOIN service s ON s.id = b.service

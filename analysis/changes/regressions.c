@@ -37,7 +37,7 @@ struct regressions latest_regressions(struct reader *reader, int64_t service,
 	struct regressions found = { 0 };
 	bool suspects = false;
 
-	if (builds[BEFORE])
+	if (builds[BEFORE] && stored_build(reader, builds[AFTER])->origin == ORIGIN_OBSERVED)
 		comparison = comparison_get(reader, builds[BEFORE], builds[AFTER], true, false);
 	if (!comparison || !overlap_is_warm(&comparison->overlap, WARM_SHARE))
 		return (struct regressions){ .count = NO_VALUE };

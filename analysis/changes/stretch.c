@@ -112,6 +112,7 @@ static struct stretch describe(const struct site_timeline *timeline, const struc
 	struct stretch stretch = {
 		.service = timeline->service,
 		.verdict = first.state.verdict,
+		.origin = timeline->origin,
 		.reason = reason_at(timeline, first),
 		.placement = is_exact ? PLACEMENT_EXACT : PLACEMENT_INFERRED,
 		.first = deploys[first.place],
@@ -131,8 +132,9 @@ static struct stretch describe(const struct site_timeline *timeline, const struc
 const struct stretch *stretch_until_build(struct reader *reader, int64_t build,
 					  const struct site_key *site)
 {
+	const struct stored_build *stored = stored_build(reader, build);
 	const struct site_timeline timeline =
-		site_timeline(reader, stored_build(reader, build)->service, site);
+		site_timeline(reader, stored->service, stored->origin, site);
 	int64_t place = (int64_t)timeline.deploys.count - 1;
 
 	while (place >= 0 && timeline.deploys.items[place].build != build)
@@ -178,9 +180,13 @@ struct stretches site_stretches(struct reader *reader, int64_t service, const st
 	struct stretches stretches = { 0 };
 
 	LIST_FOREACH (id, services) {
-		const struct site_timeline timeline = site_timeline(reader, *id, site);
+		const struct site_timeline observed =
+			site_timeline(reader, *id, ORIGIN_OBSERVED, site);
+		const struct site_timeline predicted =
+			site_timeline(reader, *id, ORIGIN_PREDICTED, site);
 
-		add_stretches(&timeline, &stretches);
+		add_stretches(&observed, &stretches);
+		add_stretches(&predicted, &stretches);
 	}
 	LIST_SORT(stretches, compare_stretches);
 	return stretches;

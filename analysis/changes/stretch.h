@@ -21,6 +21,7 @@ extern const char *const start_doubts[];
 struct stretch {
 	int64_t service;
 	enum verdict verdict;
+	enum verdict_origin origin;
 	const char *reason; /* the real one, in the first build */
 	enum placement_kind placement;
 	struct past_deploy first; /* these two have the verdict */

@@ -2,6 +2,7 @@
 
 #include "analysis/coverage/coverage.h"
 #include "common/text.h"
+#include "store/read/builds.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -100,6 +101,7 @@ static void add_silence(struct reader *reader, int64_t build, int64_t body,
 			const struct stored_call *stored, struct explained_call *call)
 {
 	call->placement = PLACEMENT_EXACT;
+	call->origin = stored_build(reader, build)->origin;
 	if (call_is_before_osr_code(reader, build, stored_body(reader, body), stored)) {
 		call->verdict = "tier0";
 		call->advice.text =
@@ -144,6 +146,8 @@ static struct explained_call describe_group(struct explainer *explainer, int64_t
 		.il_offset = jit_added ? NO_VALUE : group->first.il_offset,
 		.jit_added = jit_added,
 		.verdict = verdict == VERDICT_NONE ? NULL : verdict_names[verdict],
+		.origin =
+			verdict == VERDICT_NONE ? ORIGIN_NONE : stored_build(reader, build)->origin,
 		.placement = group->first.il_offset == NO_VALUE ? PLACEMENT_UNPLACED
 								: site_placement(&group->tally),
 		.tally = group->tally,

@@ -45,6 +45,7 @@ struct explained_call {
 	struct extent extent;
 	const char *mark;    /* one of call_marks: whose extent that is */
 	const char *verdict; /* one of call_verdicts; NULL without optimised code */
+	enum verdict_origin origin;
 	enum placement_kind placement;
 	struct site_tally tally;
 	struct texts targets; /* the other methods that were inlined here */

@@ -92,6 +92,7 @@ static void add_instruction(struct explainer *explainer, const struct il_instruc
 		.opcode = code->info->name,
 		.line = point ? point->line : 0,
 		.verdict = call ? call->verdict : NULL,
+		.origin = call ? call->origin : ORIGIN_NONE,
 	};
 
 	if (il_has_token(code))

@@ -3,6 +3,7 @@
 
 #include "common/list.h"
 #include "store/listing.h"
+#include "store/verdict.h"
 
 enum addition {
 	ADDED_NOTHING = -1,
@@ -26,6 +27,7 @@ struct listed_instruction {
 	int64_t line;
 	const char *statement; /* on its first instruction, the start of its source */
 	const char *verdict;   /* of a call */
+	enum verdict_origin origin;
 	enum addition added;
 };
 

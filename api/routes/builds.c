@@ -83,6 +83,7 @@ static const struct field build_fields[] = {
 	  "Its one process had files that could not be read, so it may be the same as another "
 	  "build. It is no deploy.",
 	  .in_table = true },
+	BUILD_ORIGIN_FIELD(build.id, .in_table = true),
 	{ 0 },
 };
 #undef ROW

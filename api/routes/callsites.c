@@ -50,6 +50,7 @@ static const struct field fields[] = {
 	REAL_REASON_FIELD(real_reason, .in_table = true),
 	PLACEMENT_FIELD(placement, .in_table = true),
 	OWN_POSITION_FIELDS(own),
+	BUILD_ORIGIN_FIELD(build.id, .in_table = true),
 	{ 0 },
 };
 #undef ROW

@@ -56,6 +56,7 @@ struct change_row {
 	struct evidence call;
 	const char *callee_assembly;
 	struct texts accept_rules;
+	enum verdict_origin origin;
 };
 
 static const char *const verdicts[] = { "inlined", "refused", "mixed", NULL };
@@ -150,7 +151,8 @@ static const struct parameter parameters[] = {
 	OWN_POSITION_FIELDS(call.own), \
 	{ "callee_assembly", AS_TEXT(callee_assembly), "The callee is in this assembly." }, \
 	{ "accept_rules", AS_TEXTS(accept_rules), \
-	  "In a file of accepted changes, these lines would accept it. Drift needs none." }
+	  "In a file of accepted changes, these lines would accept it. Drift needs none." }, \
+	ORIGIN_FIELD(origin)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
@@ -184,9 +186,19 @@ static const struct field summary_fields[] = {
 	{ "totals", AS_OBJECTS(totals, assembly_total_fields),
 	  "This counts the changes of every kind and page, by the callee's assembly." },
 	{ "kinds", AS_TEXT(kinds), "This repeats the parameter kind, if it was given." },
+	{ "origin_before", AS_CHOICE(builds[BEFORE].origin, origin_names),
+	  "This says where each verdict of the old build comes from. " ORIGIN_MEANINGS },
+	{ "origin_after", AS_CHOICE(builds[AFTER].origin, origin_names),
+	  "This says the same of the new build. Verdicts of two origins are never compared." },
 	{ 0 },
 };
 #undef ROW
+
+static const char *name_origin_of_mode(struct reader *reader, int64_t mode)
+{
+	(void)reader;
+	return origin_names[origin_of_mode((enum process_mode)mode)];
+}
 
 #define ROW struct evidence
 static const struct field evidence_fields[] = {
@@ -217,6 +229,8 @@ static const struct field evidence_fields[] = {
 	{ "placement", AS_CHOICE(placement, placement_names),
 	  "It is inferred if either verdict may belong to another call.", .in_table = true },
 	OWN_POSITION_FIELDS(own),
+	{ "origin", .choices = origin_names, AS_NAME(mode, name_origin_of_mode),
+	  "This says where both verdicts come from. " ORIGIN_MEANINGS },
 	{ 0 },
 };
 #undef ROW
@@ -350,6 +364,7 @@ static struct change_row change_row(struct request *request, struct report *repo
 				*change_leading_call(request->reader, change)),
 		.callee_assembly = stored_method(request->reader, change->first->callee)->assembly,
 		.accept_rules = rules_accepting(request->reader, change),
+		.origin = origin_of_mode(change->first->mode),
 	};
 }
 

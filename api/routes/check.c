@@ -85,6 +85,7 @@ static const struct field call_fields[] = {
 	{ "gap", AS_CHOICE(gap.cause, no_data_causes),
 	  "If a gap in the recording could hide another verdict on the call, this names its kind." },
 	{ "gap_detail", AS_TEXT(gap.detail), "This describes that gap, and says what to do." },
+	ORIGIN_FIELD(origin, .in_table = true),
 	{ 0 },
 };
 #undef ROW
@@ -98,6 +99,7 @@ static const struct field subject_fields[] = {
 	{ "unknown_callers", AS_TEXT(unknown_callers.detail),
 	  "If the caller's name may match methods of which nothing was recorded, this says why.",
 	  .optional = true },
+	BUILD_ORIGIN_FIELD(build),
 	{ 0 },
 };
 #undef ROW

@@ -50,7 +50,8 @@ struct stored_build baseline_as_build(const struct baseline *baseline)
 {
 	return (struct stored_build){ .hash = BASELINE_BUILD,
 				      .label = baseline->path,
-				      .runtime = baseline->runtime };
+				      .runtime = baseline->runtime,
+				      .origin = origin_of_mode(baseline->mode) };
 }
 
 /* A build that is named outright says which service "latest" and "previous" are of. */

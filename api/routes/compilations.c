@@ -21,6 +21,7 @@ struct decision_row {
 	struct extent own;
 	bool inlined;
 	enum placement_kind placement;
+	enum verdict_origin origin;
 	struct stored_compilation compilation; /* in the list */
 	const char *real_reason;
 	struct decision_rows children; /* in a tree */
@@ -127,6 +128,7 @@ static const struct field decision_fields[] = {
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	REAL_REASON_FIELD(real_reason),
 	OWN_POSITION_FIELDS(own),
+	ORIGIN_FIELD(origin, .in_table = true),
 	{ 0 },
 };
 
@@ -138,6 +140,7 @@ static const struct field node_fields[] = {
 	  "These decisions are on calls in the callee." },
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	OWN_POSITION_FIELDS(own),
+	ORIGIN_FIELD(origin),
 	{ 0 },
 };
 #undef ROW
@@ -156,7 +159,11 @@ static const struct field tail_call_fields[] = {
 #undef ROW
 
 #define ROW struct compilation_row
-static const struct field compilation_fields[] = { COMPILATION_FIELDS, { 0 } };
+static const struct field compilation_fields[] = {
+	COMPILATION_FIELDS,
+	BUILD_ORIGIN_FIELD(compilation.build, .in_table = true),
+	{ 0 },
+};
 
 static const struct field tree_fields[] = {
 	COMPILATION_FIELDS,
@@ -165,6 +172,7 @@ static const struct field tree_fields[] = {
 	{ "unplaced", AS_OBJECTS(unplaced, node_fields), "These decisions have no known parent." },
 	{ "tail_calls", AS_OBJECTS(compilation.tail_calls, tail_call_fields),
 	  "These are the JIT's decisions on turning a method's last call into a jump." },
+	BUILD_ORIGIN_FIELD(compilation.build),
 	{ 0 },
 };
 #undef ROW
@@ -251,6 +259,7 @@ static struct decision_row describe_decision(struct explainer *explainer, int64_
 				   &decision->call),
 		.inlined = !decision->reason,
 		.placement = decision_placement(decision->il_offset, decision->flags),
+		.origin = stored_build(reader, build)->origin,
 		.real_reason = real_reason(reader, build, decision->reason, decision->callee.id,
 					   decision->flags),
 	};

@@ -74,6 +74,7 @@ const struct field explained_call_fields[] = {
 	  "This says since which deploy an own call has had its verdict, up to the last deploy of "
 	  "this build. Only /v1/why and /v1/methods/{id} give it.",
 	  .optional = true },
+	ORIGIN_FIELD(origin),
 	{ 0 },
 };
 #undef ROW
@@ -91,6 +92,8 @@ static void print_build(struct printer *printer, const json_t *method)
 		print(printer, STYLE_DIM, " (%s)", label);
 	if (runtime)
 		print(printer, STYLE_DIM, ", .NET %s", runtime);
+	if (member_text(method, "origin", NULL) && !member_text(method, "no_data", NULL))
+		print(printer, STYLE_DIM, ", %s", member_text(method, "origin", ""));
 	print_line_end(printer);
 }
 

@@ -85,6 +85,7 @@ static const struct field verdict_fields[] = {
 	  "These bits tell `inlinewatch fleet` the callee's attributes and handlers." },
 	{ "call_flags", AS_INTEGER(call.flags), "These bits tell it what kind of call this is." },
 	{ "inferred", AS_FLAG(flags, NODE_INFERRED), "The decision may belong to another call." },
+	BUILD_ORIGIN_FIELD(compilation.build),
 	{ 0 },
 };
 #undef ROW

@@ -89,6 +89,7 @@ static const struct field finding_fields[] = {
 	{ "site_count", AS_INTEGER(site_count), "The edit serves this many call sites." },
 	{ "sites", AS_OBJECTS(sites, site_fields),
 	  "These are the hottest 100 of them, the hottest first." },
+	BUILD_ORIGIN_FIELD(build),
 	{ 0 },
 };
 #undef ROW

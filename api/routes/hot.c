@@ -22,6 +22,7 @@ static const struct field call_fields[] = {
 	CPU_FIELDS(cpu),
 	REAL_REASON_FIELD(real_reason),
 	PLACEMENT_FIELD(placement),
+	ORIGIN_FIELD(origin),
 	{ 0 },
 };
 #undef ROW

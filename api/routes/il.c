@@ -40,6 +40,7 @@ static const struct field instruction_fields[] = {
 	  "The C# compiler added it for this construct. It is null for code that you wrote." },
 	{ "verdict", AS_TEXT(verdict),
 	  "A call has this verdict. The item of calls at the same offset has the details." },
+	ORIGIN_FIELD(origin),
 	{ 0 },
 };
 #undef ROW
@@ -56,6 +57,7 @@ static const struct field il_fields[] = {
 	{ "instructions", AS_OBJECTS(code.instructions, instruction_fields),
 	  "The instructions are listed by offset." },
 	{ "calls", AS_OBJECTS(calls, explained_call_fields), "Every call is listed, by offset." },
+	BUILD_ORIGIN_FIELD(subject.build.id),
 	{ 0 },
 };
 #undef ROW

@@ -34,7 +34,12 @@ static const struct field body_fields[] = {
 #undef ROW
 
 #define ROW struct explained_source
-static const struct field source_fields[] = { SUBJECT_FIELDS, TEXT_FIELDS, { 0 } };
+static const struct field source_fields[] = {
+	SUBJECT_FIELDS,
+	TEXT_FIELDS,
+	BUILD_ORIGIN_FIELD(subject.build.id),
+	{ 0 },
+};
 
 static const struct field file_fields[] = {
 	{ "id", AS_ID(subject.body.file),

@@ -38,6 +38,7 @@ const struct field stretch_fields[] = {
 	{ "earlier_build", AS_ID(earlier.hash), "This is the id of the last build that gave it." },
 	{ "earlier_label", AS_TEXT(earlier.label),
 	  "That earlier build gives itself this version." },
+	ORIGIN_FIELD(origin),
 	{ 0 },
 };
 #undef ROW

@@ -1,6 +1,7 @@
 #include "api/routes/tree_text.h"
 
 #include "common/text.h"
+#include "store/verdict.h"
 
 #include <inttypes.h>
 
@@ -30,9 +31,10 @@ static void print_heading(struct printer *printer, const json_t *compilation)
 	print_size(printer, compilation, "il_size", "IL");
 	print_size(printer, compilation, "native_size", "native");
 	print_line_end(printer);
-	print_line(printer, STYLE_DIM, "%s%s, %s, %s pid %" PRId64 ", build %s, compilation %s",
+	print_line(printer, STYLE_DIM, "%s%s, %s, %s, %s pid %" PRId64 ", build %s, compilation %s",
 		   member_text(compilation, "tier", "unknown"),
 		   member_is_true(compilation, "final") ? " (final code)" : "",
+		   member_text(compilation, "origin", origin_names[ORIGIN_OBSERVED]),
 		   member_text(compilation, "time", "?"), member_text(compilation, "service", "?"),
 		   member_integer(compilation, "pid", 0), member_text(compilation, "build", "?"),
 		   member_text(compilation, "id", "?"));

@@ -18,6 +18,7 @@ static const struct field version_fields[] = {
 	SERVICE_FIELD(build.service),
 	{ "label", AS_TEXT(build.label), "The build gives itself this version." },
 	{ "il_size", AS_INTEGER(il_size), "In that build, the method's IL has this many bytes." },
+	BUILD_ORIGIN_FIELD(build.id),
 	{ 0 },
 };
 #undef ROW
@@ -50,6 +51,7 @@ static const struct field method_fields[] = {
 	  "If the runtime is newer than any that inlinewatch was tested with, this says so." },
 	{ "no_tree", AS_TEXT(no_tree),
 	  "If the method has no final code of its own, this says why." },
+	BUILD_ORIGIN_FIELD(subject.build.id),
 	{ 0 },
 };
 #undef ROW

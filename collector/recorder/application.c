@@ -372,3 +372,13 @@ const char *application_content_hash(const struct application *application, cons
 	}
 	return finish_build_hash(application, &hasher);
 }
+
+const char *application_twin_hash(const struct application *application,
+				  const struct build_record *build)
+{
+	struct hasher hasher = hash_begin();
+
+	hash_add_text(&hasher, build->content_hash);
+	hash_add_text(&hasher, origin_names[build->origin]);
+	return finish_build_hash(application, &hasher);
+}

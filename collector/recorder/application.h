@@ -50,3 +50,6 @@ const char *application_build_hash(const struct application *application,
 				   const struct process_record *process, bool is_identified);
 /* Unlike `build_hash`, it changes when an assembly is rewritten. */
 const char *application_content_hash(const struct application *application, const char *build_hash);
+/* Unlike `content_hash`, it differs between a run and an analysis of the same code. */
+const char *application_twin_hash(const struct application *application,
+				  const struct build_record *build);

@@ -286,6 +286,8 @@ static void describe_build(struct origin *origin)
 	entry->build.hash =
 		application_build_hash(application, &entry->record, !entry->build.is_unidentified);
 	entry->build.content_hash = application_content_hash(application, entry->build.hash);
+	entry->build.origin = entry->analyzed ? ORIGIN_PREDICTED : ORIGIN_OBSERVED;
+	entry->build.twin_hash = application_twin_hash(application, &entry->build);
 }
 
 void origin_plan_scan(struct origin *origin, struct method_scan *scan)

@@ -17,15 +17,15 @@ const struct stored_build *stored_build(struct reader *reader, int64_t id)
 		AUTO_SQL struct sql *row = reader_query(
 			reader,
 			"SELECT id, service, hash, label, runtime, first_seen, last_seen, last_started,"
-			" compilations, inlined, refused, samples, revision, unidentified FROM build"
-			" WHERE id = ?1",
+			" compilations, inlined, refused, samples, revision, unidentified, origin"
+			" FROM build WHERE id = ?1",
 			id);
 
 		sql_read(row, &build->id, &build->service, &build->hash, &build->label,
 			 &build->runtime, &build->first_seen, &build->last_seen,
 			 &build->last_started, &build->compilations, &build->inlined,
 			 &build->refused, &build->samples, &build->revision,
-			 &build->is_unidentified);
+			 &build->is_unidentified, &build->origin);
 	}
 	return build;
 }
@@ -33,6 +33,13 @@ const struct stored_build *stored_build(struct reader *reader, int64_t id)
 const char *build_hash(struct reader *reader, int64_t build)
 {
 	return stored_build(reader, build)->hash;
+}
+
+const char *build_origin_name(struct reader *reader, int64_t build)
+{
+	const struct stored_build *stored = stored_build(reader, build);
+
+	return stored->id ? origin_names[stored->origin] : NULL;
 }
 
 int64_t build_with_hash(struct reader *reader, const char *hash)
@@ -76,11 +83,17 @@ const char *service_name(struct reader *reader, int64_t service)
 
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age)
 {
-	return reader_select(
-		reader,
+	static const char statement[] =
 		"SELECT b.id FROM service s CROSS JOIN build b ON b.service = s.id WHERE ?1 IN (0, s.id)"
-		" AND (?2 = 0 OR NOT unidentified) ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2",
-		service, age);
+		" AND (?2 = 0 OR NOT unidentified) AND ?3 IN (-1, origin)"
+		" ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2";
+	int64_t any = reader_select(reader, statement, service, age, ORIGIN_NONE);
+
+	if (age == 0 || !any)
+		return any;
+
+	enum verdict_origin origin = stored_build(reader, recent_build(reader, service, 0))->origin;
+	return reader_select(reader, statement, service, age, origin) ?: any;
 }
 
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build)
@@ -180,6 +193,22 @@ static int find_recent_build(struct reader *reader, const char *parameter, int64
 		"  ON later.build = o.id AND later.label = l.label"                                         \
 		"  WHERE o.service = b.service AND later.last_started > l.last_started)))")
 
+/* Code that was both run and analysed is two builds with one label, which means the first. */
+static struct ids prefer_observed(struct reader *reader, struct ids builds)
+{
+	struct ids observed = { 0 };
+
+	LIST_FOREACH (id, builds) {
+		const struct stored_build *build = stored_build(reader, *id);
+
+		if (build->service != stored_build(reader, builds.items[0])->service)
+			return builds;
+		if (build->origin == ORIGIN_OBSERVED)
+			LIST_ADD(reader_arena(reader), observed, *id);
+	}
+	return observed.count > 0 ? observed : builds;
+}
+
 int find_build(struct reader *reader, const char *parameter, const char *name, int64_t service,
 	       int64_t *build)
 {
@@ -198,7 +227,7 @@ int find_build(struct reader *reader, const char *parameter, const char *name, i
 		return find_recent_build(reader, parameter, text_equal(name, "previous"), service,
 					 build);
 	for (size_t i = 0; i < ARRAY_LENGTH(searches) && matches.count == 0; i++)
-		matches = search(reader, searches[i], service, name);
+		matches = prefer_observed(reader, search(reader, searches[i], service, name));
 	if (matches.count > 1)
 		return reader_fail(reader, FAILURE_AMBIGUOUS,
 				   "%s: \"%.200s\" names several builds; newest first: %s",

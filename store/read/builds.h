@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/read/reader.h"
+#include "store/verdict.h"
 
 struct stored_build {
 	int64_t id;
@@ -18,11 +19,14 @@ struct stored_build {
 	int64_t samples;
 	int64_t revision; /* grows with each write to the build */
 	bool is_unidentified;
+	enum verdict_origin origin;
 };
 
 /* All zeroes if there is no such build. */
 const struct stored_build *stored_build(struct reader *reader, int64_t id) NEVER_NULL;
 const char *build_hash(struct reader *reader, int64_t build);
+/* One of origin_names, or NULL if there is no such build. */
+const char *build_origin_name(struct reader *reader, int64_t build);
 /* 0 if there is none. */
 int64_t build_with_hash(struct reader *reader, const char *hash);
 /* Every label that it has had, the oldest first. */
@@ -33,7 +37,10 @@ int64_t count_processes_of(struct reader *reader, int64_t build);
 /* The name, or name@owner where names clash. NULL for an unknown id. */
 const char *service_name(struct reader *reader, int64_t service);
 
-/* The build of the last deploy (age 0), or the one before (age 1); 0 if none. Service 0 is any. */
+/*
+ * The build of the last deploy (age 0), or the one before (age 1), which is of the same origin if
+ * any is. 0 if there is none. Service 0 is any.
+ */
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age);
 /* `build` unless that is 0; else the latest build of `service`, or of each service if that is 0. */
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build);

@@ -61,7 +61,23 @@ struct counters service_compilations(struct reader *reader, int64_t service)
 		"SELECT tier, count, duration_us FROM service_compilations WHERE service = ?1");
 }
 
-static const char *compose_sums(struct reader *reader, enum grouping by)
+/* A condition on `process`. Predicted decisions count only where no build is observed. */
+static const char *keep_to_one_origin(struct reader *reader, const struct filter *filter)
+{
+	bool has_both = reader_select(
+		reader,
+		"SELECT count(DISTINCT origin) > 1 FROM service s CROSS JOIN build b ON b.service = s.id"
+		" WHERE ?1 IN (0, s.id) AND ?2 IN (0, b.id)",
+		filter->service, filter->build);
+
+	if (!has_both || filter->pid)
+		return "1";
+	return "(SELECT b.origin = 0 FROM process p CROSS JOIN build b ON b.id = p.build"
+	       " WHERE p.id = process)";
+}
+
+static const char *compose_sums(struct reader *reader, const struct filter *filter,
+				enum grouping by)
 {
 	static const char *const keys[] = {
 		[BY_SERVICE] = "(SELECT service FROM process WHERE id = process)",
@@ -76,9 +92,10 @@ static const char *compose_sums(struct reader *reader, enum grouping by)
 		"SELECT * FROM (SELECT %s AS key, sum(iif(reason = 0, amount, 0)) AS inlined,"
 		"  sum(amount) AS total FROM (SELECT *, iif(:own, own, count) AS amount"
 		"  FROM decision_count WHERE bucket BETWEEN :first AND :last AND " PROCESS_PASSES
-		")%s)"
+		"  AND %s)%s)"
 		" WHERE total > 0 AND key NOT NULL ORDER BY key ASC",
-		keys[by], by == BY_NOTHING ? "" : " GROUP BY key");
+		keys[by], keep_to_one_origin(reader, filter),
+		by == BY_NOTHING ? "" : " GROUP BY key");
 }
 
 static bool find_period(const struct scan *seconds, int64_t step, int64_t *start)
@@ -95,7 +112,7 @@ static bool find_period(const struct scan *seconds, int64_t step, int64_t *start
 struct period_counts count_decisions(struct reader *reader, const struct filter *filter,
 				     const struct page *page, int64_t step, enum grouping by)
 {
-	const char *statement = compose_sums(reader, by);
+	const char *statement = compose_sums(reader, filter, by);
 	struct scan seconds = scan_from(reader, filter, page);
 	struct period_counts counts = { 0 };
 	struct period_count row;
@@ -123,15 +140,17 @@ struct period_counts count_decisions(struct reader *reader, const struct filter 
 
 struct reason_counts count_reasons(struct reader *reader, const struct filter *filter)
 {
-	AUTO_SQL struct sql *rows = reader_query(
-		reader,
+	const char *statement = arena_printf(
+		reader_arena(reader),
 		"SELECT r.text, c.total FROM (SELECT reason, sum(iif(?6, own, count)) AS total"
 		"  FROM decision_count WHERE bucket > ?4 AND bucket <= ?5 AND reason <> 0"
 		"  AND (?1 + ?2 + ?3 = 0 OR process IN (SELECT id FROM process"
 		"   WHERE ?1 IN (0, service) AND ?2 IN (0, build) AND ?3 IN (0, pid)))"
-		"  GROUP BY reason) c CROSS JOIN reason r ON r.id = c.reason"
+		"  AND %s GROUP BY reason) c CROSS JOIN reason r ON r.id = c.reason"
 		" WHERE c.total > 0 ORDER BY c.total DESC, r.text",
-		filter->service, filter->build, filter->pid,
+		keep_to_one_origin(reader, filter));
+	AUTO_SQL struct sql *rows = reader_query(
+		reader, statement, filter->service, filter->build, filter->pid,
 		filter->since / SECOND - BUCKET_SECONDS, (filter->until - 1) / SECOND, filter->own);
 	struct reason_counts counts = { 0 };
 	struct reason_count row;

@@ -4,25 +4,33 @@
 #include "store/read/internal.h"
 #include "store/site_rows.h"
 
-static struct past_deploys past_deploys(struct reader *reader, int64_t service)
+static struct past_deploys past_deploys(struct reader *reader, int64_t service,
+					enum verdict_origin origin)
 {
 	static const char statement[] =
 		"SELECT d.time, d.build, coalesce(b.hash, k.hash), coalesce(b.label, k.label),"
 		" d.rollback, d.after_unknown, b.id IS NULL,"
-		" k.kept_through IS NULL AND k.compilations = coalesce(b.compilations, k.compilations)"
-		" FROM deploy d LEFT JOIN build b ON b.id = d.build"
+		" k.kept_through IS NULL AND k.compilations = coalesce(b.compilations, k.compilations),"
+		" coalesce(b.origin, k.origin, ?2) = ?2 FROM deploy d LEFT JOIN build b ON b.id = d.build"
 		" LEFT JOIN kept_build k ON k.id = d.build WHERE d.service = ?1 ORDER BY d.time";
+	const int64_t key[] = { service, origin };
 	bool added;
-	struct past_deploys *deploys =
-		map_ensure_id(&reader->caches[CACHED_DEPLOYS], service, sizeof(*deploys), &added);
+	struct past_deploys *deploys = map_ensure(&reader->caches[CACHED_DEPLOYS], key, sizeof(key),
+						  sizeof(*deploys), &added);
 
 	if (added) {
-		AUTO_SQL struct sql *rows = reader_query(reader, statement, service);
+		AUTO_SQL struct sql *rows = reader_query(reader, statement, service, origin);
 		struct past_deploy row;
+		bool has_origin;
+		bool follows_hole = false;
 
 		while (sql_read(rows, &row.time, &row.build, &row.hash, &row.label, &row.rollback,
-				&row.after_unknown, &row.is_removed, &row.is_kept))
-			LIST_ADD(reader_arena(reader), *deploys, row);
+				&row.after_unknown, &row.is_removed, &row.is_kept, &has_origin)) {
+			row.after_unknown |= follows_hole;
+			follows_hole = row.after_unknown && !has_origin;
+			if (has_origin)
+				LIST_ADD(reader_arena(reader), *deploys, row);
+		}
 	}
 	return *deploys;
 }
@@ -30,10 +38,10 @@ static struct past_deploys past_deploys(struct reader *reader, int64_t service)
 #define OF_SITE " caller = ?2 AND target = ?3 AND nth = ?4"
 
 struct site_timeline site_timeline(struct reader *reader, int64_t service,
-				   const struct site_key *site)
+				   enum verdict_origin origin, const struct site_key *site)
 {
-	struct site_timeline timeline = { reader, service, *site,
-					  .deploys = past_deploys(reader, service) };
+	struct site_timeline timeline = { reader, service, origin, *site,
+					  .deploys = past_deploys(reader, service, origin) };
 	AUTO_SQL struct sql *row = reader_query(
 		reader, "SELECT changes FROM site_history WHERE service = ?1 AND" OF_SITE, service,
 		site->caller, site->target, site->nth);

@@ -23,13 +23,14 @@ struct past_deploys LIST_OF(struct past_deploy);
 struct site_timeline {
 	struct reader *reader;
 	int64_t service;
+	enum verdict_origin origin; /* it has only the deploys of such builds */
 	struct site_key site;
 	struct past_deploys deploys;
 	struct state_changes kept;
 };
 
 struct site_timeline site_timeline(struct reader *reader, int64_t service,
-				   const struct site_key *site);
+				   enum verdict_origin origin, const struct site_key *site);
 /* It has no verdict unless the site is own. Where the build is not kept, the reason may be cached.
  */
 struct site_state site_state_at(const struct site_timeline *timeline, size_t index);

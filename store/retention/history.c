@@ -158,7 +158,7 @@ static void begin_keeping(struct keeping *keeping)
 	if (!store_select(store, "SELECT 1 FROM kept_build WHERE id = ?", keeping->build))
 		keeping->added_bytes += BUILD_BYTES;
 	store_run(store,
-		  "REPLACE INTO kept_build SELECT id, service, hash, label, " BUILD_MODES
+		  "REPLACE INTO kept_build SELECT id, service, hash, label, origin, " BUILD_MODES
 		  ", " BUILD_HAD_GAPS ", compilations, 0 FROM build b"
 		  " WHERE id = ? AND NOT EXISTS (" IS_BEING_KEPT ")",
 		  keeping->build);

@@ -1,6 +1,7 @@
 /*
  * A tool that rewrites an assembly keeps its module id, so those ids can fit several builds. The
  * first of them to be stored has the hash of the ids, and the others have that of their contents.
+ * Code that is both run and analysed is two builds, so that no tally mixes their verdicts.
  */
 #include "store/write/builds.h"
 
@@ -75,9 +76,10 @@ static bool has_other_contents(struct store *store, int64_t id, const struct bui
 
 static int64_t find_by_hash(struct store *store, const struct build_record *build)
 {
-	int64_t same =
-		store_select(store, "SELECT id FROM build WHERE hash = ?", build->content_hash);
-	int64_t first = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
+	static const char statement[] = "SELECT id FROM build WHERE hash IN (?, ?) AND origin = ?";
+	int64_t same = store_select(store, statement, build->content_hash, build->twin_hash,
+				    build->origin);
+	int64_t first = store_select(store, statement, build->hash, build->hash, build->origin);
 
 	if (same || !first)
 		return same;
@@ -126,8 +128,9 @@ int64_t store_find_build(struct store *store, int64_t service, const struct proc
 	AUTO_SQL struct sql *candidates = store_query(
 		store,
 		"SELECT id FROM build b WHERE service = ? AND runtime IS ? AND NOT unidentified"
-		" AND coalesce(denied, ?) NOT NULL ORDER BY " LATEST_FIRST " LIMIT ?",
-		service, process->runtime, build->denied, COMPARED_BUILDS_MAX);
+		" AND origin = ? AND coalesce(denied, ?) NOT NULL ORDER BY " LATEST_FIRST
+		" LIMIT ?",
+		service, process->runtime, build->origin, build->denied, COMPARED_BUILDS_MAX);
 
 	while (sql_read(candidates, &id)) {
 		if (differs_only_in_rights(store, id, build))
@@ -140,16 +143,20 @@ static int64_t insert_build(struct store *store, int64_t service,
 			    const struct process_record *process, const struct build_record *build,
 			    int64_t time)
 {
-	bool is_taken = store_select(store, "SELECT id FROM build WHERE hash = ?", build->hash);
+	bool is_rewritten =
+		store_select(store, "SELECT id FROM build WHERE hash = ? AND origin = ?",
+			     build->hash, build->origin);
+	const char *hash = is_rewritten ? build->content_hash : build->hash;
+	bool has_twin = store_select(store, "SELECT id FROM build WHERE hash = ?", hash);
 
 	return store_insert(
 		store,
 		"INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
-		" last_started, rewritten, denied, unidentified)"
-		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?)",
-		service, is_taken ? build->content_hash : build->hash, build->label,
-		process->runtime, time, process->started, is_taken, build->denied,
-		build->is_unidentified);
+		" last_started, rewritten, denied, unidentified, origin)"
+		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?, ?)",
+		service, has_twin ? build->twin_hash : hash, build->label, process->runtime, time,
+		process->started, is_rewritten, build->denied, build->is_unidentified,
+		build->origin);
 }
 
 static void add_assemblies(struct store *store, int64_t id, const struct build_record *build)

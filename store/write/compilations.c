@@ -210,6 +210,12 @@ struct added_compilation compilation_writer_add(struct compilation_writer *write
 	return added;
 }
 
+/* A service's counters are for monitoring, so they leave out what is only predicted. */
+static bool counts_for_service(const struct compilation_writer *writer)
+{
+	return origin_of_mode(writer->final.mode) == ORIGIN_OBSERVED;
+}
+
 static void flush_compilation_count(struct compilation_writer *writer,
 				    const struct compilation_count *counter)
 {
@@ -220,6 +226,8 @@ static void flush_compilation_count(struct compilation_writer *writer,
 		  " last_compilation = excluded.last_compilation",
 		  counter->key.bucket, writer->ids.process, counter->key.tier, counter->count,
 		  counter->duration, counter->first, counter->last);
+	if (!counts_for_service(writer))
+		return;
 	store_run(writer->store,
 		  "INSERT INTO service_compilations VALUES (?, ?, ?, ?)"
 		  " ON CONFLICT DO UPDATE SET count = count + excluded.count,"
@@ -235,6 +243,8 @@ static void flush_decision_count(struct compilation_writer *writer,
 		  " SET count = count + excluded.count, own = own + excluded.own",
 		  counter->key.bucket, writer->ids.process, counter->key.tier, counter->key.reason,
 		  counter->count, counter->own);
+	if (!counts_for_service(writer))
+		return;
 	store_run(writer->store,
 		  "INSERT INTO service_decisions VALUES (?, ?, ?)"
 		  " ON CONFLICT DO UPDATE SET count = count + excluded.count",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/list.h"
+#include "store/verdict.h"
 #include "store/write/transaction.h"
 
 #define MODULE_ID_SIZE 16
@@ -29,6 +30,8 @@ struct build_record {
 	/* "/A/B/": files that the process may not read and has not loaded; or NULL. */
 	const char *denied;
 	bool is_unidentified; /* files that it runs could not be read, so `hash` is its alone */
+	enum verdict_origin origin;
+	const char *twin_hash; /* its id if a build of another origin has one of the two above */
 };
 
 struct process_record {
