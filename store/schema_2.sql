@@ -150,3 +150,18 @@ ALTER TABLE cpu_site ADD COLUMN in_body INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cpu_site ADD COLUMN at_entry INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cpu_site ADD COLUMN at_exit INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cpu_site ADD COLUMN around INTEGER NOT NULL DEFAULT 0;
+
+-- Where the assemblies lie that a build's code is in or calls, so that they can be read again.
+CREATE TABLE build_file (
+	id INTEGER PRIMARY KEY,
+	build INTEGER NOT NULL,
+	content BLOB NOT NULL, -- the hash of its metadata and IL
+	assembly TEXT NOT NULL,
+	path TEXT NOT NULL, -- as the process saw it
+	entry TEXT, -- its name within a bundle
+	size INTEGER NOT NULL,
+	flags INTEGER NOT NULL,
+	precompiled BLOB, -- for own code; see store/precompiled_row.c
+	UNIQUE (build, content)
+) STRICT;
+ALTER TABLE module ADD COLUMN content BLOB;
