@@ -252,20 +252,73 @@ static void add_calls(const struct code_map *map, struct attribution *attributio
 		add_tail_calls(map, attribution, NULL, callee);
 }
 
+void code_map_add_fitting(const struct code_map *map, uint64_t caller, int64_t method,
+			  const char *name, bool by_name, struct attribution *attribution)
+{
+	const struct code *code = find_overlap(map, caller, caller + 1);
+	const struct target callee = { method, hash_member_name(name) };
+
+	if (by_name)
+		add_calls_by_name(map, attribution, code, &callee);
+	else
+		add_calls(map, attribution, code, &callee);
+}
+
+/* The return address of the nearest frame, past a thunk. */
+static uint64_t find_framed_return(const struct code_map *map, const struct sample *sample)
+{
+	const struct code *caller = find_caller(map, sample->frame_return);
+
+	return caller && caller->is_thunk ? sample->outer_return : sample->frame_return;
+}
+
+/* The other code that a word of the stack returns to, or NULL. */
+static const struct code *find_unframed(const struct code_map *map, const struct code *code,
+					uint64_t word)
+{
+	const struct code *caller = find_caller(map, word);
+
+	return caller && caller != code && !caller->is_thunk ? caller : NULL;
+}
+
+/* Code at tier 0 makes every call, so its calls say nothing of a refusal. */
+static int64_t optimised_root(const struct code *code)
+{
+	return code && !code->is_warming ? code->target.method : 0;
+}
+
+/* Returns the likeliest return address. */
+static uint64_t find_call(const struct code_map *map, const struct sample *sample,
+			  const struct code *code, struct call_key *call)
+{
+	uint64_t framed_return = find_framed_return(map, sample);
+
+	*call = (struct call_key){ code->target.method,
+				   .caller = optimised_root(find_caller(map, framed_return)) };
+	for (size_t i = 0; i < SAMPLE_STACK_WORDS; i++) {
+		const struct code *caller = find_unframed(map, code, sample->unframed[i]);
+
+		if (!caller)
+			continue;
+		if (i == 0)
+			call->caller = optimised_root(caller);
+		else
+			call->stack_caller = optimised_root(caller);
+		return sample->unframed[i];
+	}
+	return framed_return;
+}
+
 /* Returns the return address that led to the sites, or 0 if it is in doubt. */
 static uint64_t find_sites(const struct code_map *map, const struct sample *sample,
 			   const struct code *code, struct attribution *attribution)
 {
 	const struct target *callee = &code->target;
-	uint64_t framed_return = sample->frame_return;
+	uint64_t framed_return = find_framed_return(map, sample);
 	const struct code *framed_caller = find_caller(map, framed_return);
-	const struct code *top = find_caller(map, sample->unframed[0]);
+	const struct code *top = find_unframed(map, code, sample->unframed[0]);
 
-	if (framed_caller && framed_caller->is_thunk) {
-		framed_return = sample->outer_return;
-		framed_caller = find_caller(map, framed_return);
-	}
-	if (top && top != code && !top->is_thunk) {
+	if (top) {
 		add_calls(map, attribution, top, callee);
 		return sample->unframed[0];
 	}
@@ -322,8 +375,13 @@ bool code_map_attribute(struct code_map *map, const struct sample *sample,
 	attribution->is_warming = code->is_warming;
 
 	uint64_t return_address = find_sites(map, sample, code, attribution);
+	uint64_t likely_return = find_call(map, sample, code, &attribution->call);
+	const struct code *likely_caller = find_caller(map, likely_return);
+
 	if (attribution->site_count > 0)
 		learn_return(map, return_address, &code->target);
+	else if (optimised_root(likely_caller) && likely_caller->site_count == 0)
+		learn_return(map, likely_return, &code->target);
 	return true;
 }
 
@@ -333,12 +391,16 @@ bool code_map_find_nearby(const struct code_map *map, const struct sample *sampl
 	const struct code *code = find_overlap(map, sample->address, sample->address + 1);
 
 	attribution->site_count = 0;
+	attribution->call = (struct call_key){ 0 };
 	for (size_t i = 0; code && i < code->return_count && attribution->site_count == 0; i++) {
 		const struct known_return *known = &code->returns[i];
 
-		if (sample->address + BYTES_BEFORE_RETURN >= known->address &&
-		    sample->address <= known->address + BYTES_AFTER_RETURN)
-			add_calls(map, attribution, code, &known->from);
+		if (sample->address + BYTES_BEFORE_RETURN < known->address ||
+		    sample->address > known->address + BYTES_AFTER_RETURN)
+			continue;
+		attribution->call =
+			(struct call_key){ known->from.method, .caller = code->target.method };
+		add_calls(map, attribution, code, &known->from);
 	}
-	return attribution->site_count > 0;
+	return attribution->call.caller != 0;
 }

@@ -31,6 +31,7 @@ struct attribution {
 	int64_t method;
 	struct site_key sites[FITTING_SITES_MAX]; /* each call that fits; none if unknown */
 	size_t site_count;
+	struct call_key call; /* what can be said without the caller's decisions */
 	enum sample_position position;
 	bool is_warming;
 };
@@ -43,4 +44,10 @@ bool code_map_attribute(struct code_map *map, const struct sample *sample,
 /* The calls that the sampled code was about to make, or had just returned from. */
 bool code_map_find_nearby(const struct code_map *map, const struct sample *sample,
 			  struct attribution *attribution);
+/*
+ * The calls in the code at `caller` that can reach a method, given by its id and bare name. Adds
+ * them to the attribution's sites. Delegate calls fit too unless `by_name` is set.
+ */
+void code_map_add_fitting(const struct code_map *map, uint64_t caller, int64_t method,
+			  const char *name, bool by_name, struct attribution *attribution);
 void code_map_free(struct code_map *map);

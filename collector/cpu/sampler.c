@@ -92,6 +92,13 @@ void sampler_drain(struct sampler *sampler)
 	}
 }
 
+static void charge_calls(struct cpu_totals *totals, enum sample_position position,
+			 const struct attribution *attribution)
+{
+	cpu_totals_add_at_sites(totals, position, 1, attribution->sites, attribution->site_count);
+	cpu_totals_add_at_call(totals, position, &attribution->call);
+}
+
 static void count_sample(struct sampler *sampler, const struct sample *sample)
 {
 	struct attribution attribution;
@@ -100,11 +107,9 @@ static void count_sample(struct sampler *sampler, const struct sample *sample)
 	if (code_map_attribute(&sampler->code, sample, &attribution)) {
 		cpu_totals_add_compiled(&sampler->totals, attribution.method,
 					attribution.is_warming);
-		cpu_totals_add_at_sites(&sampler->totals, attribution.position, attribution.sites,
-					attribution.site_count);
+		charge_calls(&sampler->totals, attribution.position, &attribution);
 		if (code_map_find_nearby(&sampler->code, sample, &attribution))
-			cpu_totals_add_at_sites(&sampler->totals, SAMPLE_AROUND_CALL,
-						attribution.sites, attribution.site_count);
+			charge_calls(&sampler->totals, SAMPLE_AROUND_CALL, &attribution);
 		return;
 	}
 	const struct code_region *region = code_regions_find(&sampler->regions, sample->address);

@@ -42,6 +42,38 @@ int64_t method_samples(struct reader *reader, int64_t build, int64_t method)
 	return samples;
 }
 
+struct sampled_methods read_sampled_methods(struct reader *reader, int64_t build, int64_t limit)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT method, samples FROM cpu_method WHERE build = ?1 AND bucket = 0"
+		" ORDER BY samples DESC LIMIT ?2",
+		build, limit);
+	struct sampled_methods methods = { 0 };
+	struct sampled_method row = { 0 };
+
+	while (sql_read(rows, &row.method, &row.samples))
+		LIST_ADD(reader_arena(reader), methods, row);
+	return methods;
+}
+
+struct sampled_calls read_sampled_calls(struct reader *reader, int64_t build, int64_t limit)
+{
+	AUTO_SQL struct sql *rows = reader_query(
+		reader,
+		"SELECT callee, caller, stack_caller, in_body, at_entry, at_exit, around"
+		" FROM cpu_call WHERE build = ?1"
+		" ORDER BY in_body + at_entry + at_exit + around DESC LIMIT ?2",
+		build, limit);
+	struct sampled_calls calls = { 0 };
+	struct sampled_call row = { 0 };
+
+	while (sql_read(rows, &row.callee, &row.caller, &row.stack_caller, &row.samples.in_body,
+			&row.samples.at_entry, &row.samples.at_exit, &row.samples.around))
+		LIST_ADD(reader_arena(reader), calls, row);
+	return calls;
+}
+
 #define IN_PERIOD " WHERE build = ?1 AND bucket BETWEEN ?2 AND ?3"
 
 /* The buckets to read, both included. Bucket 0 holds the build's whole life. */

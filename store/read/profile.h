@@ -35,6 +35,11 @@ struct sampled_method {
 	bool own;
 };
 
+struct sampled_methods LIST_OF(struct sampled_method);
+
+/* Over the build's whole life: the `limit` hottest. It does not set `own`. */
+struct sampled_methods read_sampled_methods(struct reader *reader, int64_t build, int64_t limit);
+
 struct sampled_site {
 	struct site_key site;
 	struct site_samples samples;
@@ -49,10 +54,23 @@ struct sampled_other {
 
 struct profile {
 	int64_t samples; /* of the methods and the others together */
-	struct LIST_OF(struct sampled_method) methods;
+	struct sampled_methods methods;
 	struct LIST_OF(struct sampled_site) sites;
 	struct LIST_OF(struct sampled_other) others;
 };
+
+/* The samples in a method that optimised code called, by that code's root. */
+struct sampled_call {
+	int64_t callee;
+	int64_t caller; /* these two are as in struct call_key */
+	int64_t stack_caller;
+	struct site_samples samples;
+};
+
+struct sampled_calls LIST_OF(struct sampled_call);
+
+/* Over the build's whole life: the `limit` hottest. */
+struct sampled_calls read_sampled_calls(struct reader *reader, int64_t build, int64_t limit);
 
 /* All those in the filter's period, which is rounded out to whole hours. */
 struct profile read_profile(struct reader *reader, int64_t build, const struct filter *filter);
