@@ -83,22 +83,29 @@ static void add_caveats(struct buffer *text, const json_t *stretch)
 			      silent, member_integer(stretch, "deploys", 0));
 }
 
-void print_since(struct printer *printer, const json_t *since, int indent)
+void add_since(struct buffer *text, const json_t *since)
 {
 	const char *earlier = member_text(since, "earlier_verdict", NULL);
+
+	buffer_add_text(text, "It has been ");
+	add_start(text, since, "since");
+	if (earlier) {
+		buffer_printf(text, ", and was %s in ", earlier);
+		add_build(text, since, "earlier_build", "earlier_label");
+	}
+	buffer_add_char(text, '.');
+	add_caveats(text, since);
+}
+
+void print_since(struct printer *printer, const json_t *since, int indent)
+{
 	bool has_lasted = member_integer(since, "deploys", 0) > 1;
 	AUTO_BUFFER struct buffer text = { 0 };
 
-	if (!earlier && !(has_lasted && member_text(since, "real_reason", NULL)))
+	if (!member_text(since, "earlier_verdict", NULL) &&
+	    !(has_lasted && member_text(since, "real_reason", NULL)))
 		return;
-	buffer_add_text(&text, "It has been ");
-	add_start(&text, since, "since");
-	if (earlier) {
-		buffer_printf(&text, ", and was %s in ", earlier);
-		add_build(&text, since, "earlier_build", "earlier_label");
-	}
-	buffer_add_char(&text, '.');
-	add_caveats(&text, since);
+	add_since(&text, since);
 	print_paragraph(printer, STYLE_PLAIN, indent, buffer_text(&text));
 }
 
