@@ -18,6 +18,7 @@ extern const struct route source_route;
 extern const struct route il_route;
 extern const struct route files_route;
 extern const struct route file_route;
+extern const struct route find_file_route;
 extern const struct route compilations_route;
 extern const struct route compilation_route;
 extern const struct route decisions_route;
@@ -70,6 +71,7 @@ const struct route *const route_table[] = {
 	&il_route,
 	&files_route,
 	&file_route,
+	&find_file_route,
 	&compilations_route,
 	&compilation_route,
 	&decisions_route,

@@ -1,13 +1,12 @@
 /* Every command of inlinewatch. Those that only print a route are defined here. */
 #include "cli/command.h"
-
-#define METHOD_FORMS                                                                               \
-	"METHOD is any dotted suffix (Total, Cart.Total), one overload ('Cart.Total(int)'), a\n"   \
-	"line of a stack trace, a source line (Cart.cs:7) or a glob ('Shop.*').\n"
+#include "cli/method_forms.h"
 
 extern const struct command doctor_command;
 extern const struct command ps_command;
+extern const struct command why_command;
 extern const struct command tree_command;
+extern const struct command source_command;
 extern const struct command diff_command;
 extern const struct command baseline_command;
 extern const struct command check_command;
@@ -76,17 +75,7 @@ const struct command *const command_table[] = {
 		.summary = "List when each build took over from another",
 		.route = "deploys",
 	},
-	&(const struct command){
-		.name = "why",
-		.summary =
-			"Explain each call in a method, and where the method was inlined or refused",
-		.description = METHOD_FORMS,
-		.operands = "METHOD",
-		.min_operands = 1,
-		.max_operands = 1,
-		.route = "why",
-		.operand_parameter = "q",
-	},
+	&why_command,
 	&tree_command,
 	&(const struct command){
 		.name = "coverage",
@@ -101,18 +90,7 @@ const struct command *const command_table[] = {
 		.operand_parameter = "q",
 		.max_operands = 1,
 	},
-	&(const struct command){
-		.name = "source",
-		.summary = "Print a method's source with the verdict of each call",
-		.description = METHOD_FORMS
-		"\nCarets (^) point at a call. A tilde (~) starts the statement "
-		"of a call that could not\nbe told apart within it.\n",
-		.operands = "METHOD",
-		.min_operands = 1,
-		.max_operands = 1,
-		.route = "source",
-		.operand_parameter = "q",
-	},
+	&source_command,
 	&(const struct command){
 		.name = "il",
 		.summary = "Print a method's IL with the verdict of each call",

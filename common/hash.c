@@ -58,7 +58,7 @@ void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE])
 	hash_finish(&hasher, digest, SHA256_SIZE);
 }
 
-static void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
+void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE])
 {
 	struct sha1_ctx state;
 

@@ -20,6 +20,7 @@ void hash_add_text(struct hasher *hasher, const char *text);
 void hash_finish(struct hasher *hasher, void *digest, size_t size);
 
 void hash_sha256(struct span bytes, uint8_t digest[SHA256_SIZE]);
+void hash_sha1(struct span bytes, uint8_t digest[SHA1_SIZE]);
 /* Whether the bytes have this SHA-256, or this SHA-1, which older PDBs use. */
 bool hash_matches(struct span bytes, struct span checksum);
 

@@ -26,8 +26,8 @@ const struct stored_source *locator_source(struct locator *locator, struct reade
 }
 
 /* F# gets no marks: its compiler inlines, so a statement's calls may be written anywhere. */
-static void search_statement(const char *path, const struct source_text *text,
-			     const struct written_statement *statement)
+void locate_in_statement(const char *path, const struct source_text *text,
+			 const struct written_statement *statement)
 {
 	const char *extension = strrchr(path ?: "", '.') ?: "";
 
@@ -46,9 +46,9 @@ static void search_body(struct locator *locator, struct reader *reader,
 	LIST_FOREACH (statement, statements) {
 		if (reader_stopped(reader))
 			return;
-		search_statement(file_path(reader, statement->file),
-				 &locator_source(locator, reader, statement->file)->text,
-				 &statement->written);
+		locate_in_statement(file_path(reader, statement->file),
+				    &locator_source(locator, reader, statement->file)->text,
+				    &statement->written);
 		LIST_FOREACH (step, statement->written.steps) {
 			const int64_t key[] = { body->id, step->code.offset };
 

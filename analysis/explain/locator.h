@@ -19,3 +19,6 @@ const struct stored_source *locator_source(struct locator *locator, struct reade
 /* The own characters of one of the body's calls, in its call_file(). Its line is 0 if unknown. */
 struct extent locate_call(struct locator *locator, struct reader *reader,
 			  const struct stored_body *body, const struct stored_call *call);
+/* Sets `found` in the statement's steps, by the language that the file's path implies. */
+void locate_in_statement(const char *path, const struct source_text *text,
+			 const struct written_statement *statement);

@@ -93,17 +93,24 @@ static int64_t find_end(const struct source_text *text, struct line_range range)
 	return last;
 }
 
+int64_t method_declaration_line(const struct source_text *text, int64_t first_statement,
+				const char *printed_name)
+{
+	AUTO_FREE char *name = declared_name(printed_name);
+
+	return find_declaration(text, first_statement, name);
+}
+
 struct line_range method_lines(const struct source_text *text, struct line_range statements,
 			       const char *printed_name)
 {
-	AUTO_FREE char *name = declared_name(printed_name);
 	struct line_range range = statements;
 
 	if (text->line_count == 0 || range.first < 1)
 		return statements;
 	if (range.last > (int64_t)text->line_count)
 		range.last = (int64_t)text->line_count;
-	range.first = find_declaration(text, range.first, name);
+	range.first = method_declaration_line(text, range.first, printed_name);
 	range.last = find_end(text, range);
 	return range;
 }

@@ -1,12 +1,11 @@
 #include "analysis/explain/source.h"
 
-#include "analysis/explain/method_lines.h"
 #include "common/text.h"
 
 #include "dotnet/names/method_name.h"
 #include <sys/param.h>
 
-static void add_text(struct reader *reader, const struct stored_source *file,
+void source_add_text(struct reader *reader, const struct stored_source *file,
 		     struct line_range range, struct explained_source *source)
 {
 	source->link = file->link;
@@ -16,8 +15,7 @@ static void add_text(struct reader *reader, const struct stored_source *file,
 		LIST_ADD(reader_arena(reader), source->lines, source_text_line(&file->text, line));
 }
 
-/* A call in another file, as a constructor has for a partial class's fields, is left out. */
-static void add_calls(struct explainer *explainer, int64_t body, struct explained_source *source)
+void source_add_calls(struct explainer *explainer, int64_t body, struct explained_source *source)
 {
 	struct explained_calls calls = explain_calls(explainer, source->subject.build.id, body);
 
@@ -92,7 +90,7 @@ static void add_inner_calls(struct explainer *explainer, struct ids related,
 	}
 	LIST_SORT(inner, compare_places);
 	LIST_FOREACH (body, inner)
-		add_calls(explainer, body->id, source);
+		source_add_calls(explainer, body->id, source);
 }
 
 struct explained_source explain_source(struct reader *reader, const struct subject *subject)
@@ -105,32 +103,16 @@ struct explained_source explain_source(struct reader *reader, const struct subje
 
 	const struct stored_source *file =
 		locator_source(&explainer.locator, reader, source.subject.body.file);
-	struct line_range range =
-		method_lines(&file->text, lines_of_statements(reader, related, &source.subject),
-			     method_name(reader, subject->method.id) ?: "");
+	struct line_range statements = lines_of_statements(reader, related, &source.subject);
+	struct line_range range = method_lines(&file->text, statements,
+					       method_name(reader, subject->method.id) ?: "");
 
-	add_text(reader, file, range, &source);
+	source.statements = statements;
+	source_add_text(reader, file, range, &source);
 	if (source.subject.body.file == 0)
 		source.no_source =
 			subject->module.no_lines ?: "no source position is known for this method";
-	add_calls(&explainer, subject->body.id, &source);
+	source_add_calls(&explainer, subject->body.id, &source);
 	add_inner_calls(&explainer, related, range, &source);
-	return source;
-}
-
-struct explained_source explain_file(struct reader *reader, int64_t build, int64_t file)
-{
-	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
-	struct explained_source source = { .subject = { .build = *stored_build(reader, build),
-							.body.file = file } };
-	const struct stored_source *stored = locator_source(&explainer.locator, reader, file);
-	struct ids bodies = bodies_in_file(reader, file);
-
-	add_text(reader, stored, (struct line_range){ 1, (int64_t)stored->text.line_count },
-		 &source);
-	LIST_FOREACH (body, bodies) {
-		LIST_ADD(reader_arena(reader), source.bodies, *stored_body(reader, *body));
-		add_calls(&explainer, *body, &source);
-	}
 	return source;
 }

@@ -12,7 +12,7 @@
 #define UNPLACED_MAX 500
 #define BUILDS_MAX 100
 
-static struct texts list_attributes(struct reader *reader, unsigned flags)
+struct texts list_attributes(struct reader *reader, unsigned flags)
 {
 	static const struct {
 		unsigned flag;

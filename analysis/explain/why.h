@@ -34,3 +34,5 @@ struct explained_method explain_method(struct explainer *explainer, const struct
 /* Each method that the name matches, then those generated from it. Fails if there are too many. */
 int explain_name(struct reader *reader, const struct method_argument *name,
 		 struct explained_methods *methods);
+/* The attributes that a body's flags stand for, such as NoInlining. */
+struct texts list_attributes(struct reader *reader, unsigned flags);

@@ -295,8 +295,7 @@ static bool is_path_separator(char character)
 	return character == '/' || character == '\\';
 }
 
-/* Whether one path ends with the other: either may be relative to a folder that we do not know. */
-static enum likeness compare_paths(const char *typed, const char *stored)
+enum likeness compare_paths(const char *typed, const char *stored)
 {
 	size_t left = strlen(typed);
 	size_t right = strlen(stored);

@@ -39,6 +39,8 @@ bool slice_is(struct slice slice, const char *text);
 bool slice_cut_prefix(struct slice *slice, const char *text);
 bool slice_cut_suffix(struct slice *slice, const char *text);
 enum likeness slice_compare(struct slice a, struct slice b);
+/* Whether one path ends with the other: either may be relative to a folder that we do not know. */
+enum likeness compare_paths(const char *typed, const char *stored);
 /* Helper, of the file-local type Helper@Cart. */
 struct slice slice_without_origin(struct slice name);
 

@@ -109,20 +109,22 @@ static char *read_text(struct module_rows *rows, const struct module_row *row, u
 
 /* Adds the file if it is missing, and its text if that is. */
 static int64_t store_with_text(struct module_rows *rows, struct module_row *row, uint32_t document,
-			       const char *path)
+			       const struct pdb_document *facts)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 	AUTO_FREE char *no_text = read_text(rows, row, document, &text);
 	AUTO_FREE char *link = pdb_source_link(row->symbols.pdb, document);
 	const struct file_record record = {
 		.module = module_rows_get(rows, row->module)->id,
-		.path = path,
+		.path = facts->path,
 		.link = link,
+		.checksum = facts->checksum_kind == CHECKSUM_UNKNOWN ? (struct span){ 0 }
+								     : facts->checksum,
 	};
 	bool is_new = false;
 	int64_t file = store_file(rows->store, &record, &is_new);
 
-	if (!is_new && !store_find_file_without_text(rows->store, record.module, path))
+	if (!is_new && !store_find_file_without_text(rows->store, record.module, record.path))
 		return file;
 	if (no_text)
 		store_file_no_text(rows->store, file, no_text);
@@ -145,7 +147,7 @@ int64_t module_rows_file(struct module_rows *rows, struct module_row *row, uint3
 	int64_t id =
 		store_find_file(rows->store, module_rows_get(rows, row->module)->id, facts.path);
 	if (!id)
-		id = store_with_text(rows, row, document, facts.path);
+		id = store_with_text(rows, row, document, &facts);
 	*(int64_t *)map_ensure_id(&row->documents, document, sizeof(id), NULL) = id;
 	return id;
 }
@@ -159,7 +161,7 @@ bool module_rows_retry_file(struct module_rows *rows, struct module_row *row, ui
 		return false;
 	if (store_find_file_without_text(rows->store, module_rows_get(rows, row->module)->id,
 					 facts.path))
-		store_with_text(rows, row, document, facts.path);
+		store_with_text(rows, row, document, &facts);
 	return true;
 }
 

@@ -1,6 +1,9 @@
 #include "dotnet/assembly/il.h"
 
+#include "common/memory.h"
+
 #include <errno.h>
+#include <string.h>
 
 #define FORMAT_MASK 0x3
 #define FORMAT_TINY 0x2
@@ -304,4 +307,16 @@ bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret)
 		ret->integer = (int64_t)raw;
 	}
 	return true;
+}
+
+bool il_opcode_named(const char *name, struct il_instruction *ret)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(opcodes); i++) {
+		if (!opcodes[i].name || strcmp(opcodes[i].name, name) != 0)
+			continue;
+		ret->opcode = (enum il_opcode)i;
+		ret->info = &opcodes[i];
+		return true;
+	}
+	return false;
 }

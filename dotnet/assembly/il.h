@@ -111,6 +111,8 @@ struct il_handler il_body_handler(const struct il_body *body, uint32_t index);
  *
  *	for (uint32_t at = 0; il_decode(code, at, &instruction); at = instruction.next) */
 bool il_decode(struct span code, uint32_t offset, struct il_instruction *ret);
+/* Sets only the opcode and its info. False for an unknown name. */
+bool il_opcode_named(const char *name, struct il_instruction *ret);
 uint32_t il_switch_target(const struct il_instruction *instruction, uint32_t index);
 
 static inline bool il_has_token(const struct il_instruction *instruction)

@@ -1,5 +1,6 @@
 /* The steps from format 1 to 2. Until the last is done, the views of views.sql do not exist. */
 #include "common/embed.h"
+#include "store/file_index.h"
 #include "store/migration/code.h"
 #include "store/migration/pack_trees.h"
 #include "store/migration/step.h"
@@ -34,6 +35,8 @@ static const char mark_unknown_deploys[] =
 static const struct migration_step steps[] = {
 	{ "adding tables", .sql = schema_2_sql },
 	{ "adding the versions of modules", .sql = "ALTER TABLE module ADD COLUMN version TEXT" },
+	{ "adding the checksums of files", .sql = "ALTER TABLE file ADD COLUMN checksum BLOB" },
+	{ "indexing files", .sql = CREATE_FILE_INDEXES },
 	{ "finding deploys", .table = "service", .run = deploys_fill },
 	{ "finding holes among deploys", .table = "deploy", .sql = mark_unknown_deploys },
 	{ "counting inferred decisions", .table = "tree", .sql = count_inferred },

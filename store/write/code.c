@@ -98,8 +98,10 @@ int64_t store_file(struct store *store, const struct file_record *file, bool *is
 	*is_new = id == 0;
 	if (id)
 		return id;
-	return store_insert(store, "INSERT INTO file (module, path, link) VALUES (?, ?, ?)",
-			    file->module, file->path, file->link);
+	return store_insert(
+		store,
+		"INSERT INTO file (module, path, link, checksum) VALUES (?, ?, ?, nullif(?, x''))",
+		file->module, file->path, file->link, file->checksum);
 }
 
 int64_t store_find_file_without_text(struct store *store, int64_t module, const char *path)

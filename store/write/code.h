@@ -19,6 +19,7 @@ struct file_record {
 	int64_t module;
 	const char *path;
 	const char *link;
+	struct span checksum; /* empty if the PDB has none that we know */
 };
 
 struct body_record {

@@ -303,6 +303,7 @@ def example_requests(daemon):
         "source": {"q": "Cart.Total"},
         "il": {"q": "Cart.Retry"},
         "file": {"id": daemon.items("/v1/files", build="v2")[0]["id"]},
+        "find_file": {"path_": daemon.items("/v1/files", build="v2")[0]["file"], "build": "v2"},
         "change": {"id": daemon.items("/v1/changes", service=daemon.service)[0]["id"]},
         "check": {"caller": "Cart.Total", "callee": "Money.*"},
     }

@@ -48,6 +48,7 @@ VALUES = {
     "caller": ["{caller}"], "caller_id": ["{caller_id}"], "callee": [ROUND],
     "callee_id": ["{callee_id}"], "compilation": ["{compilation}"], "callsite": ["{callsite}"],
     "cursor": ["{compilation}"], "real_reason": ["{real_reason}"],
+    "path": ["{file}"], "checksum": ["{checksum}"],
     # These only shape the reply, or are in REQUESTS.
     "format": [], "limit": [], "rows": [], "wait": [], "after": [], "one": [],
 }
@@ -115,6 +116,7 @@ def histories(module_lab):
             verdicts.record(lab, daemon, version, {"INLINEWATCH_SERVICE": service})
         values = daemon.get("/v1/decisions", callee=ROUND, order="desc", limit=1)["items"][0]
         values["file_id"] = daemon.get(f"/v1/methods/{values['caller_id']}")["file_id"]
+        values["checksum"] = daemon.get(f"/v1/files/{values['file_id']}")["checksum"]
         values["change"] = daemon.items("/v1/changes", service=service)[0]["id"]
         return History(copy_database(lab.db, lab.folder / f"{name}.db"), values,
                        daemon.get("/openapi.json")["paths"])
@@ -146,6 +148,8 @@ def requests_of(route, description):
     needed = {each["name"]: values_of(each)[0] for each in parameters if each.get("required")}
     if route in OF_ONE_SERVICE:
         needed["service"] = "{service}"
+    if route == "/v1/file":
+        needed["checksum"] = "{checksum}"
     choices = [{each["name"]: value} for each in parameters for value in values_of(each)]
     for choice in ({}, *choices):
         yield " ".join([path, *(f"{name}={value}" for name, value in (needed | choice).items())])

@@ -57,7 +57,7 @@ static void add_code(struct fixture_process *process, const char *hash)
 	uint32_t flags = 0;
 	bool is_new = false;
 	int64_t module = store_module(store, process->ids.build, &record, &flags);
-	int64_t file = store_file(store, &(struct file_record){ module, "a.cs", NULL }, &is_new);
+	int64_t file = store_file(store, &(struct file_record){ module, .path = "a.cs" }, &is_new);
 	struct call_record calls[FIXTURE_CALLS];
 
 	store_file_text(store, file, span_of_text(hash));
