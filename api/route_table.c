@@ -38,6 +38,8 @@ extern const struct route export_verdicts_route;
 extern const struct route export_cpu_route;
 extern const struct route metrics_route;
 extern const struct route health_route;
+extern const struct route liveness_route;
+extern const struct route readiness_route;
 
 static int show_openapi(struct request *request)
 {
@@ -91,6 +93,8 @@ const struct route *const route_table[] = {
 	&export_cpu_route,
 	&metrics_route,
 	&health_route,
+	&liveness_route,
+	&readiness_route,
 	&openapi_route,
 	NULL,
 };

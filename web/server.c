@@ -103,12 +103,33 @@ static enum MHD_Result collect_argument(void *arguments, enum MHD_ValueKind kind
 	return MHD_YES;
 }
 
+/* Anyone may ask, so it takes no reader from those who are let in, and gives no cause. */
+static enum MHD_Result serve_probe(struct exchange *exchange)
+{
+	const struct web_options *options = &exchange->server->options;
+	struct error cause;
+
+	if (MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
+		return respond_with_error(exchange, MHD_HTTP_BAD_REQUEST, "bad_request",
+					  "a probe takes no parameters");
+	if (exchange->route->probe == PROBE_READINESS &&
+	    !options->has_database(options->context, &cause))
+		return respond_with_error(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "unavailable",
+					  "not ready");
+	exchange->answer.status = MHD_HTTP_OK;
+	exchange->answer.content_type = exchange->route->content_type;
+	buffer_add_text(&exchange->answer.body, "ok\n");
+	return respond_with_answer(exchange);
+}
+
 static enum MHD_Result serve(struct exchange *exchange, const char *path)
 {
 	struct error message;
 	struct asset asset;
 
 	exchange->route = route_at(path, &exchange->id);
+	if (exchange->route && exchange->route->probe != PROBE_NONE)
+		return serve_probe(exchange);
 	if (!is_allowed(exchange, &message)) {
 		if (exchange->settings.token)
 			return respond_with_error(exchange, MHD_HTTP_UNAUTHORIZED, "unauthorized",

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness import faults
 from harness.child import run
 from harness.paths import INLINEWATCHD
 from harness.waiting import DEADLINE_SECONDS, wait_for
@@ -106,6 +107,29 @@ def test_without_trust_only_the_token_gets_in(lab):
     assert "INLINEWATCH_TOKEN" in daemon.cli("status", status=3).stderr
 
 
+def test_probes_need_no_token_and_open_nothing_else(lab):
+    daemon = serve(lab, "trust_loopback = no", token=True)
+    for path in ("/livez", "/readyz"):
+        assert daemon.request(path).text == "ok\n"
+        assert daemon.request(path, verbose=1).status == 400
+        assert daemon.request(f"{path}/../v1/status").status == 401
+    assert daemon.request("/healthz").status == 401
+
+
+@needs_root
+def test_a_daemon_without_its_database_is_alive_and_not_ready(lab):
+    with faults.small_disk(lab.db.parent) as folder:
+        with faults.full_disk(folder):
+            daemon = serve(lab, "trust_loopback = no", token=True)
+            assert "the disk is full" in daemon.request("/healthz", BEARER).text
+            assert daemon.request("/livez").status == 200
+            reply = daemon.request("/readyz")
+            assert (reply.status, reply.json()) == (
+                503, {"error": {"code": "unavailable", "message": "not ready"}})
+        wait_for(lambda: daemon.request("/readyz").status == 200, "readiness")
+        assert daemon.stop() == 0
+
+
 def test_the_named_origin_may_read(lab):
     origin = {"Origin": "https://grafana.test"}
     daemon = serve(lab, "cors_origin = https://grafana.test")
@@ -140,6 +164,8 @@ def test_beyond_loopback_needs_the_token(lab):
         url = f"http://192.0.2.1:{daemon.port}{path}"
         assert curl(url, "-H", "Host: localhost", **inside)[0] == 401
         assert curl(url, "--oauth2-bearer", TOKEN, **inside)[0] == 200
+    for path in ("/livez", "/readyz"):
+        assert curl(f"http://192.0.2.1:{daemon.port}{path}", **inside) == (200, "ok\n")
     for host in ("127.0.0.1", "[::1]"):
         assert curl(f"http://{host}:{daemon.port}/v1/status", **inside)[0] == 200
 

@@ -35,6 +35,13 @@ def cgroup_root():
     return next((Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"), None)
 
 
+def remove_cgroup(cgroup):
+    wait_for(lambda: "populated 0" in (cgroup / "cgroup.events").read_text(),
+             "the container's processes to end")
+    for folder, _, _ in os.walk(cgroup, topdown=False):
+        os.rmdir(folder)
+
+
 needs_container = pytest.mark.skipif(
     os.getuid() != 0 or not cgroup_root()
     or not all(map(shutil.which, ("debootstrap", "systemd-nspawn"))),
@@ -92,10 +99,7 @@ class Container:
 
     def __exit__(self, *exception):
         self._nspawn.kill()
-        wait_for(lambda: "populated 0" in (self._cgroup / "cgroup.events").read_text(),
-                 "the container's processes to end")
-        for folder, _, _ in os.walk(self._cgroup, topdown=False):
-            os.rmdir(folder)
+        remove_cgroup(self._cgroup)
 
     def _find_init(self):
         assert self._nspawn.process.poll() is None, self._nspawn.output
