@@ -29,7 +29,6 @@ struct module {
 	uint32_t loads;		    /* reported, and not yet unloaded */
 	bool unusable;
 	bool is_core_library;
-	bool ignores_native_code; /* the runtime said that it uses no precompiled code of it */
 	bool was_read;
 	uint8_t hash[ASSEMBLY_HASH_SIZE]; /* if it was read */
 	uint64_t bit;			  /* each of the first 64 to be read has its own; else 0 */
@@ -85,8 +84,8 @@ struct domain {
 /* Precompiled assemblies can carry a profile from their build. The module must have been read. */
 static inline bool module_may_have_profile(const struct domain *domain, const struct module *module)
 {
-	return module->public.assembly->ready_to_run && !module->ignores_native_code &&
-	       !domain->ready_to_run_off;
+	return module->public.assembly->ready_to_run &&
+	       module->public.native_use != NATIVE_IGNORED && !domain->ready_to_run_off;
 }
 
 static inline struct module *module_of(struct code_module *module)

@@ -312,7 +312,8 @@ void modules_note_load(struct domain *domain, const struct module_event *event)
 		return;
 	binding->module = module;
 	module->loads++;
-	module->ignores_native_code = !(event->flags & MODULE_EVENT_READY_TO_RUN);
+	module->public.native_use =
+		event->flags & MODULE_EVENT_READY_TO_RUN ? NATIVE_USED : NATIVE_IGNORED;
 	memcpy(module->pdb_id, event->pdb_id, GUID_SIZE);
 	if (module->public.assembly && !is_what_was_loaded(module, module->public.assembly))
 		module_reject(domain, module, "the file is not the one that the process loaded");

@@ -9,6 +9,13 @@ struct assembly;
 /* The type that events give to a method made at run time. */
 #define DYNAMIC_TYPE "dynamicClass"
 
+/* What the runtime said of a module's precompiled code when it loaded that. */
+enum native_use {
+	NATIVE_USE_UNKNOWN,
+	NATIVE_USED,
+	NATIVE_IGNORED,
+};
+
 /* An assembly that one process uses. It lives as long as its placer. */
 struct code_module {
 	const char *path;  /* the process's own; for a bundled assembly, the bundle's */
@@ -16,6 +23,7 @@ struct code_module {
 	/* Shared between processes. Set whenever one of its methods is handed out, until
 	 * placer_trim; at other times ask placer_read_module. */
 	struct assembly *assembly;
+	enum native_use native_use;
 	uint64_t user; /* the caller's; starts as 0 */
 };
 

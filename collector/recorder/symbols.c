@@ -5,21 +5,6 @@
 #include "dotnet/assembly/bundle.h"
 #include "dotnet/assembly/paths.h"
 
-static int read_from_bundle(const struct image *executable, const char *name, struct image *image,
-			    uint8_t **inflated, struct error *error)
-{
-	CLEANUP(bundle_freep) struct bundle *bundle = NULL;
-	int result = bundle_open(executable, &bundle, error);
-
-	if (result < 0)
-		return result;
-
-	const struct bundle_file *file = bundle_find(bundle, name);
-	if (!file)
-		return error_set(error, -ENOENT, "the bundle has no %s", name);
-	return bundle_file_image(executable, file, image, inflated, error);
-}
-
 static char *pdb_file_name(const struct code_module *module)
 {
 	const char *recorded = module->assembly->pdb.path;
@@ -36,13 +21,12 @@ static int read_pdb(struct symbols *symbols, const struct code_module *module, s
 	AUTO_FREE char *name = pdb_file_name(module);
 	AUTO_FREE uint8_t *inflated = NULL;
 	bool embedded = symbols->place == SYMBOLS_EMBEDDED;
-	struct image file;
-	int result = image_of_file(symbols->fd, &file, error);
-	struct image image = file;
+	bool is_bundled = module->entry && symbols->place != SYMBOLS_BESIDE;
+	const char *entry = embedded ? module->entry : name;
+	struct image image;
+	int result =
+		image_of_entry(symbols->fd, is_bundled ? entry : NULL, &image, &inflated, error);
 
-	if (result == 0 && module->entry && symbols->place != SYMBOLS_BESIDE)
-		result = read_from_bundle(&file, embedded ? module->entry : name, &image, &inflated,
-					  error);
 	if (result < 0)
 		return result;
 	if (embedded)

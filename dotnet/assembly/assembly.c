@@ -111,6 +111,7 @@ int assembly_open(const struct image *image, struct assembly **ret, struct error
 	if (!assembly->types)
 		return error_set(error, -EFBIG, "the assembly has over %u MiB of type names",
 				 TYPE_NAME_BYTES_MAX >> 20);
+	assembly->file_size = image->size;
 	assembly->ready_to_run = pe.ready_to_run;
 	assembly->debug = is_debug_build(md);
 	if (metadata_has(md, TABLE_METHOD_DEF, pe.entry_point))

@@ -41,6 +41,7 @@ struct assembly {
 	/* SHA-256 of the metadata, the IL, the flags below and the PDB reference. */
 	uint8_t hash[ASSEMBLY_HASH_SIZE];
 	struct pdb_reference pdb;
+	uint64_t file_size; /* unlike the hash, it depends on the precompiled code */
 	bool ready_to_run;
 	bool debug;	      /* [Debuggable] turns the JIT's optimiser off */
 	uint32_t entry_point; /* MethodDef, or 0 */

@@ -184,3 +184,23 @@ int bundle_file_image(const struct image *executable, const struct bundle_file *
 	ret->size = file->size;
 	return 0;
 }
+
+int image_of_entry(int fd, const char *entry, struct image *ret, uint8_t **ret_inflated,
+		   struct error *error)
+{
+	CLEANUP(bundle_freep) struct bundle *bundle = NULL;
+	int r = image_of_file(fd, ret, error);
+
+	if (r < 0 || !entry)
+		return r;
+
+	const struct image executable = *ret;
+	r = bundle_open(&executable, &bundle, error);
+	if (r < 0)
+		return r;
+
+	const struct bundle_file *file = bundle_find(bundle, entry);
+	if (!file)
+		return error_set(error, -ENOENT, "the bundle has no %s", entry);
+	return bundle_file_image(&executable, file, ret, ret_inflated, error);
+}

@@ -63,8 +63,8 @@ static int locate_range(const struct pe *pe, uint32_t rva, size_t size, uint64_t
 	return 0;
 }
 
-static int read_range(const struct image *image, const struct pe *pe, uint32_t rva, size_t size,
-		      void *out, const char *what, struct error *error)
+int pe_read_range(const struct image *image, const struct pe *pe, uint32_t rva, size_t size,
+		  void *out, const char *what, struct error *error)
 {
 	uint64_t offset;
 	int r = locate_range(pe, rva, size, &offset, what, error);
@@ -144,7 +144,7 @@ static bool has_native_code(const struct image *image, const struct pe *pe,
 	char signature[4];
 
 	return native.size > 0 &&
-	       read_range(image, pe, native.rva, sizeof(signature), signature, "", NULL) == 0 &&
+	       pe_read_range(image, pe, native.rva, sizeof(signature), signature, "", NULL) == 0 &&
 	       memcmp(signature, "RTR", sizeof(signature)) == 0;
 }
 
@@ -154,7 +154,7 @@ static int read_cli_header(const struct image *image, uint32_t rva, struct pe *p
 {
 	uint8_t bytes[CLI_HEADER_SIZE] = { 0 };
 	struct span header = span_of(bytes, sizeof(bytes));
-	int r = read_range(image, pe, rva, sizeof(bytes), bytes, "CLI header", error);
+	int r = pe_read_range(image, pe, rva, sizeof(bytes), bytes, "CLI header", error);
 	if (r < 0)
 		return r;
 
@@ -164,7 +164,8 @@ static int read_cli_header(const struct image *image, uint32_t rva, struct pe *p
 				 ASSEMBLY_METADATA_MAX >> 20);
 	pe->metadata_size = metadata.size;
 	pe->entry_point = field32(header, 20);
-	pe->ready_to_run = has_native_code(image, pe, directory_at(header, 64));
+	pe->native_header = directory_at(header, 64);
+	pe->ready_to_run = has_native_code(image, pe, pe->native_header);
 	return locate_range(pe, metadata.rva, metadata.size, &pe->metadata_offset, "metadata",
 			    error);
 }

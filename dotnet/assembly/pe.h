@@ -24,6 +24,7 @@ struct pe {
 	uint32_t metadata_size;
 	uint32_t entry_point;
 	bool ready_to_run;
+	struct pe_directory native_header; /* if it is ready to run */
 };
 
 /* -ENOEXEC if the file is not PE, or has no CLI header. */
@@ -31,6 +32,10 @@ int pe_read(const struct image *image, struct pe *ret, struct error *error);
 
 /* An address's place in the file, and how many bytes of its section follow. */
 bool pe_locate(const struct pe *pe, uint32_t rva, uint64_t *ret_offset, uint32_t *ret_available);
+
+/* As image_read, by address. */
+int pe_read_range(const struct image *image, const struct pe *pe, uint32_t rva, size_t size,
+		  void *out, const char *what, struct error *error);
 
 /* Fills a zeroed reference. The caller frees `path`, also on failure. */
 int pe_read_pdb_reference(const struct image *image, const struct pe *pe,
