@@ -4,6 +4,7 @@
 #include "common/map.h"
 #include "store/read/builds.h"
 #include "store/read/decisions.h"
+#include "store/read/listed_methods.h"
 #include "store/read/profile.h"
 
 #include <sys/param.h>
@@ -161,6 +162,9 @@ static struct hot_calls calls_left_in(struct reader *reader, const struct hot_me
 
 void find_hot_calls(struct reader *reader, struct hot_method *method)
 {
+	enum tier tier = tier_at_attach(reader, method->build, method->method);
+
+	method->tier_at_attach = tier == TIER_UNKNOWN ? NULL : listed_tier_names[tier];
 	method->called_from = calls_to(reader, method);
 	method->refused_calls = calls_left_in(reader, method);
 }

@@ -24,6 +24,7 @@ struct hot_method {
 	/* The hottest ten of each, once find_hot_calls has run. */
 	struct hot_calls called_from;
 	struct hot_calls refused_calls;
+	const char *tier_at_attach; /* likewise; or NULL */
 };
 
 /* Code that was not seen to be compiled. */

@@ -47,6 +47,8 @@ static void apply_options(struct config *config, const struct daemon_options *op
 	override_list(&config->exclude, &options->exclude);
 	if (options->sample_hz >= 0)
 		config->sample_hz = options->sample_hz;
+	if (options->rundown)
+		config_read_setting(options->rundown, &config->rundown, NULL);
 	/* Serving an old backup must not prune it. */
 	if (options->no_attach) {
 		config->max_age = 0;

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/span.h"
 #include "common/text.h"
+#include "daemon/config_value.h"
 
 #include <sys/types.h>
 
@@ -16,6 +17,7 @@ struct config {
 	struct text_list exclude;
 	char *diagnostic_port;
 	int64_t sample_hz;
+	enum setting rundown;
 	struct text_list own;
 	struct text_list source_roots;
 
@@ -45,6 +47,7 @@ struct daemon_options {
 	const char *listen;
 	const char *diagnostic_port;
 	int64_t sample_hz; /* negative if not given */
+	const char *rundown;
 	struct text_list include;
 	struct text_list exclude;
 	pid_t *pids;

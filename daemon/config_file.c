@@ -22,6 +22,7 @@ enum value_type {
 	VALUE_LIST,
 	VALUE_PATH_LIST,
 	VALUE_SWITCH,
+	VALUE_SETTING,
 	VALUE_RATE,
 	VALUE_AGE,
 	VALUE_SIZE,
@@ -44,6 +45,7 @@ static const struct key keys[] = {
 	KEY("watch", exclude, VALUE_LIST),
 	KEY("watch", diagnostic_port, VALUE_PATH),
 	KEY("watch", sample_hz, VALUE_RATE),
+	KEY("watch", rundown, VALUE_SETTING),
 	KEY("watch", own, VALUE_LIST),
 	KEY("watch", source_roots, VALUE_PATH_LIST),
 	KEY("store", db, VALUE_PATH),
@@ -78,6 +80,7 @@ static bool is_text(const struct key *key)
 void config_init(struct config *config)
 {
 	*config = (struct config){
+		.rundown = SETTING_AUTO,
 		.max_age = RETENTION_DEFAULT_AGE,
 		.max_size = RETENTION_DEFAULT_SIZE,
 		.keep_source = true,
@@ -202,6 +205,8 @@ static int set_value(const struct parser *parser, const struct key *key, char *v
 		return add_items(parser, key, value, field, error);
 	case VALUE_SWITCH:
 		return config_read_switch(value, field, error);
+	case VALUE_SETTING:
+		return config_read_setting(value, field, error);
 	case VALUE_RATE:
 		return config_read_rate(value, field, error);
 	case VALUE_AGE:
@@ -352,6 +357,8 @@ static void print_value(const struct key *key, const void *field)
 			print_text(" ", *(char *const *)field);
 	} else if (key->type == VALUE_SWITCH) {
 		printf(" %s", *(const bool *)field ? "yes" : "no");
+	} else if (key->type == VALUE_SETTING) {
+		printf(" %s", setting_names[*(const enum setting *)field]);
 	} else if (key->type == VALUE_AGE) {
 		int64_t age = *(const int64_t *)field;
 

@@ -132,6 +132,25 @@ int config_read_switch(const char *value, bool *on, struct error *error)
 	return 0;
 }
 
+const char *const setting_names[] = {
+	[SETTING_NO] = "no",
+	[SETTING_AUTO] = "auto",
+	[SETTING_YES] = "yes",
+};
+
+int config_read_setting(const char *value, enum setting *setting, struct error *error)
+{
+	bool on;
+
+	if (text_is_among(value, setting_names[SETTING_AUTO]))
+		*setting = SETTING_AUTO;
+	else if (config_read_switch(value, &on, NULL) == 0)
+		*setting = on ? SETTING_YES : SETTING_NO;
+	else
+		return error_set(error, -EINVAL, "\"%s\" is not auto, yes or no", value);
+	return 0;
+}
+
 int config_read_rate(const char *value, int64_t *hertz, struct error *error)
 {
 	uint64_t number = 0;

@@ -18,7 +18,16 @@ void config_split_list(const char *value, struct text_list *items);
 /* Replaces a first folder that is ~, $NAME or ${NAME}. The caller frees the result. */
 int config_expand_path(const char *path, char **expanded, struct error *error);
 
+enum setting {
+	SETTING_NO,
+	SETTING_AUTO,
+	SETTING_YES,
+};
+
+extern const char *const setting_names[];
+
 int config_read_switch(const char *value, bool *on, struct error *error);
+int config_read_setting(const char *value, enum setting *setting, struct error *error);
 int config_read_rate(const char *value, int64_t *hertz, struct error *error);
 /* Both give 0 for "no limit". */
 int config_read_age(const char *value, int64_t *microseconds, struct error *error);

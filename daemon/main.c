@@ -24,6 +24,7 @@ static const char usage[] =
 	"  --no-attach               watch nothing, and only serve the database\n"
 	"  --diagnostic-port SOCKET  accept programs started with DOTNET_DiagnosticPorts\n"
 	"  --sample-hz N             take N CPU samples a second (default 0; try 19)\n"
+	"  --rundown auto|yes|no     name code from before the attach, which pauses the JIT\n"
 	"  --check-config            check the settings, print them and exit\n"
 	"  --quiet                   with --check-config: print only mistakes\n"
 	"  --help, --version\n"
@@ -68,6 +69,14 @@ static int set_rate(struct daemon_options *options, const char *value, struct er
 	return config_read_rate(value, &options->sample_hz, error);
 }
 
+static int set_rundown(struct daemon_options *options, const char *value, struct error *error)
+{
+	enum setting setting;
+
+	options->rundown = value;
+	return config_read_setting(value, &setting, error);
+}
+
 static int set_option(struct daemon_options *options, const struct known_option *option,
 		      const char *value, struct error *error)
 {
@@ -102,6 +111,7 @@ static int parse_options(int argc, char **argv, struct daemon_options *options, 
 		{ "no-attach", .flag = &options->no_attach },
 		{ "diagnostic-port", .text = &options->diagnostic_port },
 		{ "sample-hz", .read = set_rate },
+		{ "rundown", .read = set_rundown },
 		{ "check-config", .flag = &options->check_config },
 		{ "quiet", .flag = &options->quiet },
 	};

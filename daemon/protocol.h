@@ -23,6 +23,7 @@ enum message_type {
 	MESSAGE_SAMPLE_RING, /* id: target; value: the size to map; a perf event */
 	MESSAGE_SAMPLING_STOPPED, /* id: target */
 	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */
+	MESSAGE_RUNDOWN,	  /* id: target; a file in memory, with a whole trace */
 	MESSAGE_QUIT,
 
 	/* From the worker to the broker, which checks them in broker/requests.c. */

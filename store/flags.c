@@ -4,17 +4,13 @@
 
 #include <stddef.h>
 
-const char *const tier_names[] = {
-	[TIER_UNKNOWN] = "unknown",
-	[TIER_MINOPTS] = "minopts",
-	[TIER_OPTIMIZED] = "optimized",
-	[TIER_0] = "tier0",
-	[TIER_1] = "tier1",
-	[TIER_OSR] = "osr",
-	[TIER_0_INSTRUMENTED] = "tier0-instrumented",
-	[TIER_1_INSTRUMENTED] = "tier1-instrumented",
-	NULL,
-};
+#define TIER_NAMES                                                                                 \
+	[TIER_UNKNOWN] = "unknown", [TIER_MINOPTS] = "minopts", [TIER_OPTIMIZED] = "optimized",    \
+	[TIER_0] = "tier0", [TIER_1] = "tier1", [TIER_OSR] = "osr",                                \
+	[TIER_0_INSTRUMENTED] = "tier0-instrumented", [TIER_1_INSTRUMENTED] = "tier1-instrumented"
+
+const char *const tier_names[] = { TIER_NAMES, NULL };
+const char *const listed_tier_names[] = { TIER_NAMES, [TIER_PRECOMPILED] = "precompiled", NULL };
 
 const char *const mode_names[] = {
 	[MODE_TIERED] = "tiered",
@@ -63,6 +59,11 @@ const char *const limit_texts[] = {
 		       "its compilations are lost; raise max_size",
 	NULL,
 };
+
+bool tier_is_optimized(enum tier tier)
+{
+	return tier == TIER_OPTIMIZED || tier == TIER_1 || tier == TIER_OSR;
+}
 
 const char *tier_name(int64_t tier)
 {

@@ -1,6 +1,7 @@
 /* The codes and bit sets in schema.sql. They are stored, so their values never change. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Stands for null in a number for which 0 is a value. */
@@ -25,6 +26,7 @@ enum tier {
 	TIER_OSR,
 	TIER_0_INSTRUMENTED,
 	TIER_1_INSTRUMENTED,
+	TIER_PRECOMPILED, /* of no compilation: only a rundown lists such code */
 };
 
 enum process_mode {
@@ -77,6 +79,7 @@ enum limit {
 
 /* Indexed by the five enums above, with NULL after the last. */
 extern const char *const tier_names[];
+extern const char *const listed_tier_names[]; /* with TIER_PRECOMPILED */
 extern const char *const mode_names[];
 extern const char *const state_names[];
 extern const char *const gap_causes[];
@@ -84,6 +87,8 @@ extern const char *const limit_names[];
 extern const char *const limit_texts[];
 
 const char *tier_name(int64_t tier);
+/* Whether the code that a rundown lists at this tier has verdicts that will stand. */
+bool tier_is_optimized(enum tier tier);
 /* The start, in seconds, of the BUCKET_SECONDS that hold a time. */
 int64_t bucket_of(int64_t microseconds);
 

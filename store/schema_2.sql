@@ -165,3 +165,12 @@ CREATE TABLE build_file (
 	UNIQUE (build, content)
 ) STRICT;
 ALTER TABLE module ADD COLUMN content BLOB;
+
+-- What rundowns say of code that was there when we attached. These are no compilations.
+CREATE TABLE listed_method (
+	build INTEGER NOT NULL,
+	method INTEGER NOT NULL,
+	body INTEGER NOT NULL,
+	tiers INTEGER NOT NULL, -- a bit for each enum tier, from all of the build's processes
+	PRIMARY KEY (build, method)
+) STRICT, WITHOUT ROWID;

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "dotnet/assembly/paths.h"
 #include "store/read/decisions.h"
+#include "store/read/listed_methods.h"
 
 /* The runtime counts no calls until this long after it compiled a method at tier 0. */
 #define TIERING_DELAY (100 * MILLISECOND)
@@ -186,9 +187,24 @@ static bool is_never_optimized(struct reader *reader, const struct stored_body *
 	return true;
 }
 
+/* A rundown changes the words alone: the gap stays, as it gives no verdict. */
+static enum tier listed_tier(struct reader *reader, int64_t build, const struct stored_body *body,
+			     const struct diagnosis *diagnosis)
+{
+	if (!diagnosis->gap || diagnosis->gap->kind != GAP_LATE)
+		return TIER_UNKNOWN;
+
+	enum tier tier = tier_at_attach(reader, build, body->method);
+	bool has_been_overtaken = diagnosis->progress != SEEN_NEVER && !tier_is_optimized(tier);
+
+	return has_been_overtaken ? TIER_UNKNOWN : tier;
+}
+
 static bool is_precompiled(const struct build_recording *recording,
 			   const struct diagnosis *diagnosis)
 {
+	if (diagnosis->at_attach == TIER_PRECOMPILED)
+		return true;
 	return diagnosis->is_ready_to_run && diagnosis->progress == SEEN_NEVER &&
 	       recording->may_run_precompiled > 0;
 }
@@ -199,6 +215,8 @@ static bool gap_is_the_cause(const struct build_recording *recording,
 {
 	enum cause cause = cause_of_gap(diagnosis->gap);
 
+	if (diagnosis->at_attach != TIER_UNKNOWN)
+		return diagnosis->at_attach != TIER_PRECOMPILED;
 	if (diagnosis->progress == SEEN_IN_PART)
 		return true;
 	if (diagnosis->progress != SEEN_NEVER)
@@ -252,6 +270,7 @@ struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struc
 	if (is_never_optimized(reader, body, &diagnosis))
 		return diagnosis;
 	find_hiding_gaps(recording, body, sightings, &diagnosis);
+	diagnosis.at_attach = listed_tier(reader, build, body, &diagnosis);
 	if (diagnosis.gap && gap_is_the_cause(recording, &diagnosis))
 		diagnosis.cause = cause_of_gap(diagnosis.gap);
 	else if (diagnosis.progress == SEEN_IN_PART)

@@ -105,6 +105,26 @@ static const struct {
 				  "whatever was inlined into it." },
 };
 
+#define OPTIMIZED_BEFORE "It was optimised before we attached, so its verdicts were not seen."
+#define INSTRUMENTED_THEN                                                                          \
+	"It was still gathering a profile when we attached, so its verdicts may yet come."
+
+static const char *const at_attach_words[] = {
+	[TIER_MINOPTS] =
+		"It was compiled before we attached, without optimisation, so it inlines nothing.",
+	[TIER_OPTIMIZED] = OPTIMIZED_BEFORE,
+	[TIER_0] = "It was still at tier 0 when we attached, so its verdicts may yet come: the JIT "
+		   "optimises a method after about 30 calls.",
+	[TIER_1] = OPTIMIZED_BEFORE,
+	[TIER_OSR] =
+		"Its loops were optimised (OSR) before we attached, so their verdicts were not seen.",
+	[TIER_0_INSTRUMENTED] = INSTRUMENTED_THEN,
+	[TIER_1_INSTRUMENTED] = INSTRUMENTED_THEN,
+	[TIER_PRECOMPILED] =
+		"It ran precompiled (ReadyToRun) code when we attached, and the JIT had not "
+		"compiled it.",
+};
+
 const char *cause_phrase(enum cause cause)
 {
 	return cause_words[cause].phrase;
@@ -250,12 +270,34 @@ static const char *what_was_seen(const struct diagnosis *diagnosis)
 	return cause_words[diagnosis->cause].of_method;
 }
 
+/* The late attach hid none of its own verdicts, so a restart is not the remedy. */
+static void add_cold_at_attach(struct buffer *text, const struct build_recording *recording,
+			       const struct diagnosis *diagnosis)
+{
+	if (diagnosis->at_attach != TIER_MINOPTS) {
+		add_sentence(text, "A caller that was optimised earlier may have inlined it.");
+		add_sentence(text, remedy_for_cold_code(recording, diagnosis));
+	}
+	if (diagnosis->other_gap) {
+		add_story(text, diagnosis->other_gap);
+		add_sentence(text, remedy_for_gap(recording, diagnosis->other_gap));
+	}
+}
+
 struct no_data describe_method(struct reader *reader, int64_t build,
 			       const struct diagnosis *diagnosis)
 {
 	const struct build_recording *recording = build_recording(reader, build);
 	AUTO_BUFFER struct buffer text = { 0 };
 
+	if (diagnosis->at_attach != TIER_UNKNOWN) {
+		add_sentence(&text, at_attach_words[diagnosis->at_attach]);
+		if (tier_is_optimized(diagnosis->at_attach))
+			add_gaps(&text, recording, diagnosis);
+		else
+			add_cold_at_attach(&text, recording, diagnosis);
+		return finish(reader, diagnosis->cause, &text);
+	}
 	if (rests_on_gap(diagnosis)) {
 		add_sentence(&text, what_was_seen(diagnosis));
 		add_gaps(&text, recording, diagnosis);

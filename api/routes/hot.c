@@ -42,6 +42,9 @@ static const struct field method_fields[] = {
 	  "These are the ten hottest calls to the method that were not inlined." },
 	{ "refused_calls", AS_OBJECTS(refused_calls, call_fields),
 	  "These are the ten hottest calls that are left in the method's final code." },
+	{ "tier_at_attach", AS_CHOICE(tier_at_attach, listed_tier_names),
+	  "This is how far the method had got when we attached, by the runtime's rundown. The decisions in "
+	  "that code were not seen. It is null if it was not listed, or has been seen to get final code." },
 	{ 0 },
 };
 #undef ROW
@@ -54,7 +57,7 @@ static const struct field other_fields[] = {
 	BUILD_FIELD(build),
 	{ "kind", AS_CHOICE(kind, other_kinds),
 	  "This says what kind of code it is. Unknown code is a stub of the runtime, or was compiled by the "
-	  "JIT before recording began." },
+	  "JIT before recording began and not named by a rundown." },
 	{ "module", AS_TEXT(module), "This is the name of the file that holds the code." },
 	{ "cpu_share", AS_NUMBER(cpu.share),
 	  "This is the share of the build's CPU samples, from 0 to 1, that fell in that code." },
@@ -171,11 +174,15 @@ static void print_methods(struct printer *printer, const json_t *methods)
 
 	JSON_FOREACH (method, methods) {
 		const char *name = member_text(method, "name", "?");
+		const char *tier = member_text(method, "tier_at_attach", NULL);
 
 		print_share(printer, method);
 		if (name_services)
 			print(printer, STYLE_DIM, "%s: ", member_text(method, "service", "?"));
-		print_line(printer, STYLE_PLAIN, "%s", name);
+		print(printer, STYLE_PLAIN, "%s", name);
+		if (tier)
+			print(printer, STYLE_DIM, "  (%s before we attached)", tier);
+		print_line_end(printer);
 		print_calls(printer, json_object_get(method, "called_from"), "from", "caller",
 			    NULL);
 		print_calls(printer, json_object_get(method, "refused_calls"), "calls", "callee",
@@ -201,7 +208,7 @@ static void print_others(struct printer *printer, const json_t *others)
 		else
 			print_line(
 				printer, STYLE_DIM,
-				"the runtime's own stubs, and code compiled before recording began");
+				"stubs, and earlier code that no rundown named: see rundown in inlinewatch.conf(5)");
 	}
 }
 

@@ -235,11 +235,14 @@ static bool read_duration(const char *text, int64_t *duration)
 static int read_session(const struct invocation *invocation, struct record *record)
 {
 	const char *buffer_mb = invocation_option(invocation, "buffer-mb");
+	bool lists_methods = invocation_option(invocation, "rundown") != NULL;
 	AUTO_TEXT_LIST struct text_list specs = { 0 };
 	struct ipc_session *session = &record->session;
 	uint64_t size = DEFAULT_BUFFER_MB;
 	struct error error;
 
+	if (lists_methods && invocation_option(invocation, "no-rundown"))
+		return command_usage_error(invocation, "give either --rundown or --no-rundown");
 	if (buffer_mb && (!text_to_u64(buffer_mb, IPC_BUFFER_MB_MAX, &size) || size == 0))
 		return command_usage_error(invocation, "--buffer-mb takes 1 to %u, not '%s'",
 					   IPC_BUFFER_MB_MAX, buffer_mb);
@@ -255,7 +258,9 @@ static int read_session(const struct invocation *invocation, struct record *reco
 	session->providers = record->providers.items;
 	session->n_providers = record->providers.count;
 	session->stacks = invocation_option(invocation, "stacks") != NULL;
-	session->rundown = session->stacks ? IPC_RUNDOWN_FULL : IPC_RUNDOWN_MODULES;
+	session->rundown = lists_methods ? IPC_RUNDOWN_METHODS : IPC_RUNDOWN_MODULES;
+	if (session->stacks)
+		session->rundown = IPC_RUNDOWN_FULL;
 	if (invocation_option(invocation, "no-rundown"))
 		session->rundown = IPC_RUNDOWN_NONE;
 	return EXIT_OK;
@@ -316,6 +321,7 @@ static const struct command_option options[] = {
 	  0, true },
 	{ "duration", "TIME", "Stop after this long, such as 30s or 5m", 0, false },
 	{ "stacks", NULL, "Record each event's call stack, and the names to read it by", 0, false },
+	{ "rundown", NULL, "List the compiled methods at the end too; pauses the JIT", 0, false },
 	{ "no-rundown", NULL, "Do not list the loaded modules at the end", 0, false },
 	{ "buffer-mb", "N", "The most that the process may buffer (default 256)", 0, false },
 	{ "sdk-tools", NULL, "Do not pass over the SDK's own processes", 0, false },

@@ -40,6 +40,7 @@ struct code {
 	struct target target;
 	bool is_thunk;
 	bool is_warming;
+	bool is_precompiled;
 	struct known_return *returns;
 	size_t return_count;
 	size_t return_capacity;
@@ -92,6 +93,7 @@ static struct code *copy_code(const struct observed_code *observed)
 		.target = { observed->method, hash_member_name(observed->method_name) },
 		.is_thunk = observed->is_thunk,
 		.is_warming = observed->is_warming,
+		.is_precompiled = observed->is_precompiled,
 		.site_count = observed->site_count,
 	};
 	for (size_t i = 0; i < observed->site_count; i++) {
@@ -138,6 +140,8 @@ void code_map_add(struct code_map *map, const struct observed_code *observed)
 	uint64_t end = observed->address + observed->size;
 
 	if (observed->address == 0 || end <= observed->address)
+		return;
+	if (observed->is_listed && find_overlap(map, observed->address, end))
 		return;
 	for (struct code *old; (old = find_overlap(map, observed->address, end));) {
 		tdelete(old, &map->root, compare_code);
@@ -281,10 +285,10 @@ static const struct code *find_unframed(const struct code_map *map, const struct
 	return caller && caller != code && !caller->is_thunk ? caller : NULL;
 }
 
-/* Code at tier 0 makes every call, so its calls say nothing of a refusal. */
+/* The calls of precompiled code, or of code at tier 0, say nothing of the JIT's refusals. */
 static int64_t optimised_root(const struct code *code)
 {
-	return code && !code->is_warming ? code->target.method : 0;
+	return code && !code->is_warming && !code->is_precompiled ? code->target.method : 0;
 }
 
 /* Returns the likeliest return address. */

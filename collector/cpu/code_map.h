@@ -36,9 +36,12 @@ struct attribution {
 	bool is_warming;
 };
 
-/* Replaces whatever lay at those addresses: the runtime reuses the memory of unloaded code. */
+/*
+ * Replaces whatever lay at those addresses: the runtime reuses the memory of unloaded code. Listed
+ * code only fills holes, as what was seen compiled has its calls and may be newer.
+ */
 void code_map_add(struct code_map *map, const struct observed_code *observed);
-/* False if the sample is in no code that we saw compiled. */
+/* False if the sample is in no code that is known. */
 bool code_map_attribute(struct code_map *map, const struct sample *sample,
 			struct attribution *attribution);
 /* The calls that the sampled code was about to make, or had just returned from. */

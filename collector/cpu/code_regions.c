@@ -54,6 +54,17 @@ const struct code_region *code_regions_find(const struct code_regions *regions, 
 		       compare_with_region);
 }
 
+uint64_t code_regions_jit_bytes(const struct code_regions *regions)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < regions->count; i++) {
+		if (!regions->items[i].module)
+			bytes += regions->items[i].end - regions->items[i].start;
+	}
+	return bytes;
+}
+
 void code_regions_free(struct code_regions *regions)
 {
 	free(regions->items);

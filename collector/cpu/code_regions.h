@@ -22,4 +22,6 @@ struct code_regions {
 /* Replaces the list with what the text of /proc/PID/maps gives, and overwrites that text. */
 void code_regions_parse(struct code_regions *regions, char *maps);
 const struct code_region *code_regions_find(const struct code_regions *regions, uint64_t address);
+/* The size of the JIT's own memory, which holds its code and the runtime's stubs. */
+uint64_t code_regions_jit_bytes(const struct code_regions *regions);
 void code_regions_free(struct code_regions *regions);

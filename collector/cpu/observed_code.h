@@ -28,4 +28,6 @@ struct observed_code {
 	size_t site_count;
 	bool is_thunk;	 /* it stands between an async method and a caller that does not await */
 	bool is_warming; /* at tier 0, until it has been called often enough */
+	bool is_listed;	 /* by a rundown, so its calls are not known */
+	bool is_precompiled;
 };

@@ -507,6 +507,22 @@ struct code_method *placer_method(struct placer *placer, struct code_module *mod
 	return method ? &method->public : NULL;
 }
 
+struct code_method *placer_listed_method(struct placer *placer, const struct method_event *event,
+					 bool *is_thunk)
+{
+	struct domain *domain = &placer->domain;
+	struct placement placement = { 0 };
+
+	domain_refresh(domain);
+	arena_reset(&domain->scratch);
+	domain->effort = 0;
+
+	const struct root_query query = { reported_method(domain, event->name.whole),
+					  event->module_id, event->token, 0 };
+	*is_thunk = set_root(domain, &query, &placement);
+	return &placement.root->public;
+}
+
 struct method_facts placer_method_facts(struct placer *placer, struct code_method *method)
 {
 	return body_of(&placer->domain, method_of(method))->facts;

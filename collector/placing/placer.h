@@ -84,6 +84,10 @@ struct assembly *placer_read_module(struct placer *placer, struct code_module *m
 struct code_method *placer_method(struct placer *placer, struct code_module *module,
 				  uint32_t token);
 
+/* The method whose code a rundown lists. `is_thunk` is as in a placed_compilation. */
+struct code_method *placer_listed_method(struct placer *placer, const struct method_event *event,
+					 bool *is_thunk) NEVER_NULL;
+
 struct method_facts {
 	bool has_il; /* false if it is abstract, native, unresolved or damaged */
 	uint32_t il_size;

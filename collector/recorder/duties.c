@@ -27,7 +27,7 @@ static int64_t tick_samples(struct recorder *recorder)
 			continue;
 		if (drains)
 			sampler_drain(recording->sampler);
-		if (settles)
+		if (settles && !rundown_is_awaited(&recording->rundown))
 			recording_settle_samples(recording);
 		next = recorder->next_drain;
 	}
@@ -42,11 +42,12 @@ static int64_t tick_scans(struct recorder *recorder)
 		size_t index = ++recorder->next_to_scan % recorder->recording_count;
 		struct recording *recording = recorder->recordings[index];
 
-		while (recording_scan_step(recording)) {
+		while (recording_rundown_step(recording) || recording_scan_step(recording)) {
 			if (clock_monotonic() >= deadline)
 				return 0;
 		}
-		if (!recording->is_aside && !method_scan_is_done(&recording->scan))
+		if (!recording->is_aside &&
+		    (recording->rundown.reader || !method_scan_is_done(&recording->scan)))
 			return deadline + RETRY_INTERVAL;
 	}
 	return INT64_MAX;

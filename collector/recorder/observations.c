@@ -53,6 +53,11 @@ static struct observed_site site_of(struct arena *arena, struct method_rows *met
 	};
 }
 
+static bool is_warming(enum tier tier)
+{
+	return tier == TIER_0 || tier == TIER_0_INSTRUMENTED;
+}
+
 void observations_add(struct observations *observations, struct method_rows *methods,
 		      const struct placed_compilation *compilation)
 {
@@ -63,8 +68,7 @@ void observations_add(struct observations *observations, struct method_rows *met
 		.address = compilation->address,
 		.size = compilation->native_size,
 		.is_thunk = compilation->is_thunk,
-		.is_warming = compilation->tier == JIT_TIER_0 ||
-			      compilation->tier == JIT_TIER_0_INSTRUMENTED,
+		.is_warming = is_warming((enum tier)compilation->tier),
 		.method = method_rows_identity(methods, compilation->root),
 		.method_name = bare_name(arena, compilation->root),
 		.sites = sites,
@@ -76,6 +80,17 @@ void observations_add(struct observations *observations, struct method_rows *met
 				site_of(arena, methods, compilation, &compilation->decisions[i]);
 	}
 	LIST_ADD(arena, observations->codes, code);
+}
+
+void observations_add_listed(struct observations *observations, struct method_rows *methods,
+			     struct code_method *method, struct observed_code code, enum tier tier)
+{
+	code.method = method_rows_identity(methods, method);
+	code.method_name = bare_name(&observations->arena, method);
+	code.is_warming = is_warming(tier);
+	code.is_listed = true;
+	code.is_precompiled = tier == TIER_PRECOMPILED;
+	LIST_ADD(&observations->arena, observations->codes, code);
 }
 
 void observations_clear(struct observations *observations)

@@ -13,4 +13,7 @@ struct observations {
 
 void observations_add(struct observations *observations, struct method_rows *methods,
 		      const struct placed_compilation *compilation);
+/* For code of a rundown, of which `code` has the address, the size and whether it is a thunk. */
+void observations_add_listed(struct observations *observations, struct method_rows *methods,
+			     struct code_method *method, struct observed_code code, enum tier tier);
 void observations_clear(struct observations *observations);

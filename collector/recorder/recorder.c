@@ -78,6 +78,7 @@ static void recording_rolled_back(struct recording *recording)
 {
 	if (recording->entry->batch.touched)
 		method_scan_restart(&recording->scan);
+	recording->rundown.must_repeat = recording->rundown.is_checked;
 	process_entry_rolled_back(recording->entry);
 	recording->compilations.new_reasons = recording->compilations.committed_reasons;
 	observations_clear(&recording->observations);

@@ -93,11 +93,17 @@ void recording_resume(struct recording *recording);
 
 /*
  * Counts the CPU samples in one ring of perf_events_open; the descriptor stays the caller's. Only
- * code that is stored after the first ring can be named.
+ * code that is compiled or listed after the first ring can be named.
  */
 int recording_add_ring(struct recording *recording, int fd, size_t ring_size, struct error *error);
 /* Stores the samples that are left, and drops the rings. recording_finish does so too. */
 void recording_stop_sampling(struct recording *recording);
+
+/*
+ * Takes a file that holds a whole trace with a rundown of the same process. recorder_tick reads it,
+ * piece by piece.
+ */
+void recording_add_rundown(struct recording *recording, int file);
 
 enum recording_end {
 	RECORDING_EXITED,   /* the process, or the file, has ended */

@@ -18,6 +18,7 @@ static void take_survey(struct recording *recording)
 	bool is_whole = nettrace_reader_ended(recording->preview);
 
 	recording->entry->status.flags |= trace_survey_flags(survey, is_whole);
+	recording->rundown.is_whole = rundown_is_whole_in(recording->preview);
 	recording->compilations.has_no_decisions =
 		is_whole && !trace_survey_has(survey, RUNTIME_EVENT_INLINING);
 }
@@ -99,9 +100,14 @@ static int see_event(void *context, const struct nettrace_event *raw)
 	enum runtime_event_kind kind = runtime_event_kind(raw->type);
 	struct runtime_event event;
 
-	if (kind == RUNTIME_EVENT_OTHER || kind == RUNTIME_EVENT_METHOD_RUNDOWN ||
+	if (kind == RUNTIME_EVENT_OTHER ||
 	    (kind == RUNTIME_EVENT_MODULE_RUNDOWN && recording->preview))
 		return 0;
+	if (kind == RUNTIME_EVENT_METHOD_RUNDOWN) {
+		if (runtime_event_decode(raw, &event))
+			recording_store_listed(recording, &event.method);
+		return 0;
+	}
 	if (!runtime_event_decode(raw, &event))
 		return lose_events(recording, raw->thread, 1, raw->ticks);
 	if (kind == RUNTIME_EVENT_INLINING)
@@ -285,6 +291,7 @@ static void recording_free(struct recording *recording)
 	recording_trim(recording);
 	dynamic_code_free(&recording->dynamic);
 	method_scan_free(&recording->scan);
+	rundown_close(&recording->rundown);
 	module_rows_free(&recording->modules);
 	placer_free(recording->placer);
 	if (!recording->recorder->first_exit)
@@ -317,6 +324,8 @@ void recording_finish(struct recording *recording, enum recording_end end, const
 {
 	WORKING_FOR(recording->entry->record.pid);
 
+	while (recording_rundown_step(recording))
+		recorder_commit_if_due(recording->recorder);
 	recording_stop_sampling(recording);
 	if (recording->begun) {
 		if (!recording_import_has_failed(recording))

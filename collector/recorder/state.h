@@ -9,6 +9,7 @@
 #include "collector/recorder/observations.h"
 #include "collector/recorder/origin.h"
 #include "collector/recorder/recorder.h"
+#include "collector/recorder/rundown.h"
 
 #define HEARTBEAT_INTERVAL (10 * MINUTE)
 
@@ -47,6 +48,7 @@ struct recording {
 	struct compilation_rows compilations;
 	struct dynamic_code dynamic;
 	struct method_scan scan;
+	struct rundown rundown;
 	struct sampler *sampler; /* or NULL */
 	struct observations observations;
 
@@ -81,6 +83,8 @@ bool recording_import_has_failed(const struct recording *recording);
 /* The placer's hooks; `context` is the recording. */
 bool recording_store_repeat(void *context, const struct placed_compilation *compilation);
 void recording_store_compilation(void *context, const struct placed_compilation *compilation);
+/* A method of a rundown. */
+void recording_store_listed(struct recording *recording, const struct method_event *event);
 /* False if there is no step left, or it cannot be stored. */
 bool recording_scan_step(struct recording *recording);
 

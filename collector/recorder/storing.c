@@ -2,6 +2,7 @@
 #include "collector/recorder/state.h"
 #include "collector/recorder/working_for.h"
 #include "store/retention/retention.h"
+#include "store/write/listed_methods.h"
 #include "store/write/meter.h"
 
 /* For an entry that has just been opened. */
@@ -171,6 +172,62 @@ bool recording_store_repeat(void *context, const struct placed_compilation *comp
 	dynamic_code_count(&recording->dynamic, outline.generic_key);
 	recording->repeats++;
 	return true;
+}
+
+static enum tier listed_tier(const struct method_event *event)
+{
+	bool is_jitted = event->flags & (METHOD_EVENT_JITTED | METHOD_EVENT_DYNAMIC);
+
+	return is_jitted ? (enum tier)event->tier : TIER_PRECOMPILED;
+}
+
+/* A list that lacks events may show a method's first code, and not its optimised code. */
+static enum tier tier_to_store(const struct recording *recording, enum tier tier)
+{
+	bool is_known = tier_is_optimized(tier) || recording->rundown.is_whole;
+
+	return is_known && !recording->entry->status.saw_start ? tier : TIER_UNKNOWN;
+}
+
+static bool may_store_listed(struct recording *recording)
+{
+	if (!open_entry(recording)) {
+		recording->rundown.must_repeat = true;
+		return false;
+	}
+	return !is_over_limit(recording) && has_room(recording) &&
+	       !recording_import_has_failed(recording);
+}
+
+void recording_store_listed(struct recording *recording, const struct method_event *event)
+{
+	struct method_rows *methods = &recording->methods;
+	enum tier tier = listed_tier(event);
+	bool is_thunk;
+
+	if (event->flags & METHOD_EVENT_JIT_HELPER ||
+	    (!recording->sampler && tier_to_store(recording, tier) == TIER_UNKNOWN) ||
+	    !may_store_listed(recording))
+		return;
+
+	struct code_method *method = placer_listed_method(recording->placer, event, &is_thunk);
+	if (method->origin != METHOD_DEFINED &&
+	    ++recording->rundown.unread_methods > RUNDOWN_UNREAD_METHODS_MAX)
+		return;
+	method_rows_fetch(methods, method, false);
+	if (!may_store_listed(recording))
+		return;
+
+	methods->is_writing = true;
+	store_listed_method(recording->recorder->store, recording->entry->ids.build,
+			    method_rows_body(methods, method, false),
+			    tier_to_store(recording, tier));
+	if (recording->sampler)
+		observations_add_listed(
+			&recording->observations, methods, method,
+			(struct observed_code){ event->address, event->size, .is_thunk = is_thunk },
+			tier);
+	methods->is_writing = false;
 }
 
 bool recording_scan_step(struct recording *recording)

@@ -135,8 +135,7 @@ static void reload(struct broker *broker)
 	other = old;
 
 	supervisor_send_settings(broker->lent.supervisor);
-	if (broker->config->sample_hz != old.sample_hz)
-		sessions_restart_sampling(&broker->sessions);
+	sessions_reconfigure(&broker->sessions, &old);
 	inquiry_clear(&broker->lent.inquiry);
 	targets_reconsider(&broker->targets);
 	if (broker->lent.discovery)
@@ -305,7 +304,7 @@ int broker_run(const struct daemon_options *options, struct config *config)
 	struct broker broker = {
 		.lent.selection = { options, config },
 		.targets = { .facilities = &broker.lent, .sessions = &broker.sessions },
-		.sessions.facilities = &broker.lent,
+		.sessions = { .facilities = &broker.lent, .rundowns.facilities = &broker.lent },
 		.options = options,
 		.config = config,
 	};

@@ -85,6 +85,12 @@ static void stop_sampling(struct session *session)
 	perf_events_close(TAKE(session->samples));
 }
 
+static void consider_rundown(struct session *session)
+{
+	rundowns_consider(&session->all->rundowns, session->owner.id, &session->view,
+			  session->samples != NULL);
+}
+
 void session_release(struct session *session)
 {
 	timer_stop(&session->timer);
@@ -170,14 +176,16 @@ int session_open(struct sessions *sessions, const struct session_owner *owner,
 		return 0;
 	}
 
+	bool from_start = attached->value && port_is_holding(facilities->port, session->view.pid);
 	message_add_fd(&begin, message_take_fd(attached, ATTACHED_FIRST_MAPS));
-	buffer_add_char(&begin.payload,
-			attached->value && port_is_holding(facilities->port, session->view.pid));
+	buffer_add_char(&begin.payload, from_start);
 	process_facts_encode(owner->facts, &session->facts);
 	buffer_add(&begin.payload, session->facts.data, session->facts.size);
 	supervisor_send(facilities->supervisor, &begin);
 	session->worker_has_it = true;
 	start_sampling(session);
+	if (!from_start)
+		consider_rundown(session);
 	return 0;
 }
 
@@ -188,6 +196,7 @@ static void end_stream(struct session *session, bool exited, const char *cause)
 	struct facilities *facilities = session->facilities;
 
 	errand_cancel(&session->stopper);
+	rundowns_withdraw(&session->all->rundowns, session->owner.id);
 	stream_guard_stop(&session->guard);
 	shutdown(session->stream, SHUT_RDWR);
 	close_fd(&session->stream);
@@ -273,6 +282,7 @@ void session_stop(struct session *session, const char *cause)
 	if (session->stop_cause)
 		return;
 	session->stop_cause = cause;
+	rundowns_withdraw(&session->all->rundowns, session->owner.id);
 	timer_start(&session->timer, session->facilities->event, 0, start_stopper, session);
 }
 
@@ -327,17 +337,31 @@ void sessions_lose_worker(struct sessions *sessions)
 	}
 }
 
-void sessions_restart_sampling(struct sessions *sessions)
+static void restart_sampling(struct session *session)
 {
-	MAP_FOREACH (struct session, session, &sessions->by_id) {
-		struct message stopped = { .type = MESSAGE_SAMPLING_STOPPED,
-					   .id = session->owner.id };
+	struct message stopped = { .type = MESSAGE_SAMPLING_STOPPED, .id = session->owner.id };
 
+	stop_sampling(session);
+	supervisor_send(session->facilities->supervisor, &stopped);
+	start_sampling(session);
+}
+
+void sessions_reconfigure(struct sessions *sessions, const struct config *old)
+{
+	const struct config *config = sessions->facilities->selection.config;
+	bool has_new_rate = config->sample_hz != old->sample_hz;
+
+	MAP_FOREACH (struct session, session, &sessions->by_id) {
 		if (session->stream < 0 || !session->worker_has_it)
 			continue;
-		stop_sampling(session);
-		supervisor_send(sessions->facilities->supervisor, &stopped);
-		start_sampling(session);
+		if (has_new_rate)
+			restart_sampling(session);
+		if (config->rundown == SETTING_NO)
+			rundowns_withdraw(&sessions->rundowns, session->owner.id);
+		/* A new sampler knows no code. */
+		if (!session->stop_cause &&
+		    ((has_new_rate && session->samples) || config->rundown > old->rundown))
+			consider_rundown(session);
 	}
 }
 
@@ -349,4 +373,5 @@ void sessions_free(struct sessions *sessions)
 		message_free(lost);
 	map_free(&sessions->lost);
 	free(sessions->sampling_problem);
+	rundowns_free(&sessions->rundowns);
 }

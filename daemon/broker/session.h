@@ -5,13 +5,15 @@
 #pragma once
 
 #include "daemon/broker/facilities.h"
+#include "daemon/broker/rundowns.h"
 #include "daemon/errand/errands.h"
 
 struct session;
 
-/* Zero it, and set `facilities`. The rest is private. */
+/* Zero it, and set `facilities`, also in `rundowns`. The rest is private. */
 struct sessions {
 	struct facilities *facilities;
+	struct rundowns rundowns;
 	struct map by_id;
 	uint64_t last_id;
 	size_t sampling_descriptors;
@@ -51,6 +53,7 @@ void session_release(struct session *session);
 void sessions_lose_worker(struct sessions *sessions);
 /* Tells a new worker of the streams that the last one may have stored nothing of. */
 void sessions_report_lost(struct sessions *sessions);
-void sessions_restart_sampling(struct sessions *sessions);
+/* Applies sample_hz and rundown, where they differ from the old settings. */
+void sessions_reconfigure(struct sessions *sessions, const struct config *old);
 /* Close them first. */
 void sessions_free(struct sessions *sessions);

@@ -38,6 +38,12 @@ _Noreturn void errand_attach(struct process_view *view, const struct selection *
 _Noreturn void errand_detach(struct process_view *view, int stream, uint64_t runtime_session,
 			     bool must_drain, int broker);
 
+/*
+ * Has the runtime list its code, into `file`, and answers with 0 or the cause. Unless it
+ * `is_demanded`, it does not if that could pause the process for long.
+ */
+_Noreturn void errand_rundown(struct process_view *view, bool is_demanded, int file, int broker);
+
 /* Answers with a connection, if the file is the socket that the process made as root. */
 _Noreturn void errand_connect(const struct process_view *view, int socket_file, int asker);
 

@@ -183,7 +183,7 @@ static void add_ring(struct recorded *recorded, const struct message *message)
 		log_warning("no CPU samples: %s", error.text);
 }
 
-static void handle(struct record_thread *thread, const struct message *message)
+static void handle(struct record_thread *thread, struct message *message)
 {
 	struct recorded *recorded = map_find_id(&thread->recorded, message->id);
 	struct span payload = buffer_span(&message->payload);
@@ -207,6 +207,8 @@ static void handle(struct record_thread *thread, const struct message *message)
 		add_ring(recorded, message);
 	else if (recorded && message->type == MESSAGE_SAMPLING_STOPPED)
 		recording_stop_sampling(recorded->recording);
+	else if (recorded && message->type == MESSAGE_RUNDOWN && message->fd_count == 1)
+		recording_add_rundown(recorded->recording, message_take_fd(message, 0));
 }
 
 /* The C library keeps what a burst has freed. */

@@ -9,6 +9,7 @@
 #define SESSION_STREAMING 0
 #define LEVEL_MAX 5
 #define RUNDOWN_KEYWORDS_MODULES 0x108
+#define RUNDOWN_KEYWORDS_METHODS 0x138
 #define RUNDOWN_KEYWORDS_FULL 0x80020139
 
 /* A command's set, then its id. */
@@ -88,6 +89,7 @@ static void add_session(struct buffer *out, enum ipc_collect_version version,
 	static const uint64_t rundown_keywords[] = {
 		[IPC_RUNDOWN_NONE] = 0,
 		[IPC_RUNDOWN_MODULES] = RUNDOWN_KEYWORDS_MODULES,
+		[IPC_RUNDOWN_METHODS] = RUNDOWN_KEYWORDS_METHODS,
 		[IPC_RUNDOWN_FULL] = RUNDOWN_KEYWORDS_FULL,
 	};
 
@@ -160,6 +162,19 @@ struct ipc_session ipc_inlining_session(uint32_t buffer_mb)
 	return (struct ipc_session){
 		.buffer_mb = buffer_mb,
 		.providers = &ipc_inlining_provider,
+		.n_providers = 1,
+	};
+}
+
+struct ipc_session ipc_rundown_session(uint32_t buffer_mb)
+{
+	/* A session needs a provider, and no runtime has this one. */
+	static const struct ipc_provider silent = { .name = "Inlinewatch-Rundown" };
+
+	return (struct ipc_session){
+		.buffer_mb = buffer_mb,
+		.rundown = IPC_RUNDOWN_METHODS,
+		.providers = &silent,
 		.n_providers = 1,
 	};
 }

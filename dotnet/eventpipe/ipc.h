@@ -36,6 +36,7 @@ enum ipc_collect_version {
 enum ipc_rundown {
 	IPC_RUNDOWN_NONE,
 	IPC_RUNDOWN_MODULES, /* before .NET 9 this is a full rundown, which blocks the JIT */
+	IPC_RUNDOWN_METHODS, /* with the modules; without the maps from IL to native code */
 	IPC_RUNDOWN_FULL,
 };
 
@@ -60,6 +61,8 @@ struct ipc_session {
 extern const struct ipc_provider ipc_inlining_provider;
 /* For watching: that provider, no rundown, no stacks. */
 struct ipc_session ipc_inlining_session(uint32_t buffer_mb);
+/* No events: it is there to be stopped, for its list of methods. */
+struct ipc_session ipc_rundown_session(uint32_t buffer_mb);
 
 /* Each appends one request to `out`. */
 

@@ -149,7 +149,9 @@ static void continue_build(struct store *store, int64_t build)
 		DELETE_SOME("rare_site", "build", "kind, caller"),
 		DELETE_SOME("cpu_site", "build", "bucket, caller, target, nth"),
 		DELETE_SOME("cpu_method", "build", "bucket, method"),
+		DELETE_SOME("cpu_call", "build", "callee, caller, stack_caller"),
 		DELETE_SOME("cpu_other", "build", "bucket, kind, module"),
+		DELETE_SOME("listed_method", "build", "method"),
 		DELETE_SOME("build_assembly", "build", "name"),
 		DELETE_SOME("build_problem", "build", "path"),
 	};

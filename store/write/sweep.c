@@ -51,6 +51,7 @@ static void mark_targets(struct sweep *sweep, struct sql_connection *connection,
 /* mark and marked take the sweep, the number of an enum mark_set, and an id. */
 static const struct phase phases[] = {
 	{ MARK("id", "tree", "id", ""), 1000, mark_tree },
+	{ MARK("count(mark(?3, 0, body))", "listed_method", "build", ""), .keys = 1 },
 	{ DELETE("body", "module IS NULL AND NOT marked(?3, 0, id)"
 			 " AND NOT EXISTS (SELECT 1 FROM tree WHERE root = body.id)"
 			 " AND NOT EXISTS (SELECT 1 FROM tree_index WHERE key = body.id)"),

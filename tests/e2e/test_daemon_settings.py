@@ -26,7 +26,7 @@ listen = 127.0.0.1:9000
 EXPECTED = {"include": "shop, billing-*", "exclude": "*-batch", "sample_hz": "19",
             "source_roots": "/srv/src", "db": "/var/lib/x/history.db", "max_age": "30d",
             "max_size": "1610612736", "keep_source": "no", "listen": "127.0.0.1:9000",
-            "trust_loopback": "yes"}
+            "trust_loopback": "yes", "rundown": "auto"}
 
 
 def check(lab, content, *options, status=0, env=None):

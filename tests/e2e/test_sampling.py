@@ -106,12 +106,12 @@ def test_code_that_was_not_compiled_before_our_eyes_is_counted(lab):
     assert "native" in {kind for module, kind in kinds.items() if module and ".so" in module}
 
 
-def test_code_compiled_before_attach_is_unknown(lab):
+def test_code_compiled_before_attach_is_unknown_without_a_rundown(lab):
     child = lab.start(dotnet.build("split"), "split", env=dotnet.UNTIERED)
     child.expect("ready")
     child.send()
     wait_for(lambda: cpu_seconds(child.pid) > 1, "the program to be busy")
-    hot = hot_after(lab.daemon(*FAST), 200)
+    hot = hot_after(lab.daemon(*FAST, "--rundown", "no"), 200)
 
     assert hot["other"][0]["kind"] == "unknown"
     assert hot["other"][0]["cpu_share"] > 0.9

@@ -1,0 +1,24 @@
+/* Has one process at a time make its rundown: several at once would lengthen each other's pause. */
+#pragma once
+
+#include "daemon/broker/facilities.h"
+#include "process/view.h"
+
+/* Zero it, and set `facilities`. The rest is private. */
+struct rundowns {
+	struct facilities *facilities;
+	struct map waiting; /* by target, in order; the first is the errand's */
+	struct errand *errand;
+	int file; /* which that errand fills */
+	struct timer next;
+};
+
+/*
+ * Queues a rundown for the worker, if the settings ask for one and the process is old enough to
+ * need it. Borrows the view until rundowns_withdraw.
+ */
+void rundowns_consider(struct rundowns *rundowns, uint64_t target, struct process_view *view,
+		       bool is_sampled);
+void rundowns_withdraw(struct rundowns *rundowns, uint64_t target);
+/* Withdraw every target first. */
+void rundowns_free(struct rundowns *rundowns);
