@@ -23,39 +23,6 @@ static int load_file(const char *named, struct config *config, struct error *err
 	return config_parse(config, buffer_span(&content), path, error);
 }
 
-static void override_text(char **setting, const char *option)
-{
-	if (!option)
-		return;
-	free(*setting);
-	*setting = xstrdup(option);
-}
-
-static void override_list(struct text_list *setting, const struct text_list *option)
-{
-	if (option->count > 0)
-		text_list_free(setting);
-	text_list_add_all(setting, option);
-}
-
-static void apply_options(struct config *config, const struct daemon_options *options)
-{
-	override_text(&config->db, options->db);
-	override_text(&config->listen, options->listen);
-	override_text(&config->diagnostic_port, options->diagnostic_port);
-	override_list(&config->include, &options->include);
-	override_list(&config->exclude, &options->exclude);
-	if (options->sample_hz >= 0)
-		config->sample_hz = options->sample_hz;
-	if (options->rundown)
-		config_read_setting(options->rundown, &config->rundown, NULL);
-	/* Serving an old backup must not prune it. */
-	if (options->no_attach) {
-		config->max_age = 0;
-		config->max_size = 0;
-	}
-}
-
 static int load_token(struct config *config, struct error *error)
 {
 	AUTO_BUFFER struct buffer content = { 0 };
@@ -124,7 +91,14 @@ int config_load(const struct daemon_options *options, struct config *loaded, str
 	int r = load_file(options->config, &config, error);
 	if (r < 0)
 		return r;
-	apply_options(&config, options);
+	r = config_apply_options(&config, options, error);
+	if (r < 0)
+		return r;
+	/* Serving an old backup must not prune it. */
+	if (options->no_attach) {
+		config.max_age = 0;
+		config.max_size = 0;
+	}
 	r = complete(&config, error);
 	if (r < 0)
 		return r;

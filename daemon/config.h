@@ -40,16 +40,17 @@ struct config {
 	struct text_list warnings; /* about doubtful spellings, with their lines */
 };
 
+struct setting_option {
+	size_t key; /* as config_key_name counts */
+	const char *value;
+};
+
 /* The command line. Texts are borrowed from argv. */
 struct daemon_options {
 	const char *config;
-	const char *db;
-	const char *listen;
-	const char *diagnostic_port;
-	int64_t sample_hz; /* negative if not given */
-	const char *rundown;
-	struct text_list include;
-	struct text_list exclude;
+	struct setting_option *settings;
+	size_t setting_count;
+	size_t setting_capacity;
 	pid_t *pids;
 	size_t pid_count;
 	size_t pid_capacity;
@@ -65,6 +66,12 @@ void config_free(struct config *config);
 
 /* Reads INI text over what `config` has. `path` names it in errors, and anchors relative paths. */
 int config_parse(struct config *config, struct span content, const char *path, struct error *error);
+
+/* The name of each key in turn, and then NULL. Every key is also an option. */
+const char *config_key_name(size_t key);
+/* An option's value is one item, taken as it is. Those of a list replace the file's. */
+int config_apply_options(struct config *config, const struct daemon_options *options,
+			 struct error *error);
 
 /*
  * The defaults, the file, then the options, and the files that these name. Sets it on success, and

@@ -77,6 +77,11 @@ static bool is_text(const struct key *key)
 	return key->type == VALUE_ORIGIN || key->type == VALUE_ADDRESS || key->type == VALUE_PATH;
 }
 
+static void *field_of(struct config *config, const struct key *key)
+{
+	return (char *)config + key->offset;
+}
+
 void config_init(struct config *config)
 {
 	*config = (struct config){
@@ -91,7 +96,7 @@ void config_init(struct config *config)
 void config_free(struct config *config)
 {
 	for (const struct key *key = keys; key < keys + ARRAY_LENGTH(keys); key++) {
-		void *field = (char *)config + key->offset;
+		void *field = field_of(config, key);
 
 		if (is_list(key))
 			text_list_free(field);
@@ -174,35 +179,23 @@ static int add_items(const struct parser *parser, const struct key *key, char *v
 	return 0;
 }
 
-static int set_value(const struct parser *parser, const struct key *key, char *value,
-		     struct error *error)
+/* Sets a key, or adds one item to a list. */
+static int set_plain_value(struct config *config, const struct key *key, const char *value,
+			   struct error *error)
 {
-	void *field = (char *)parser->config + key->offset;
-	AUTO_FREE char *comment = NULL;
-
-	if (config_strip_comment(value, &comment, error) < 0)
-		return -EINVAL;
-	if (!is_list(key))
-		value = config_unquote(value);
-	if (!*value)
-		return 0;
-	if (is_text(key))
-		free(TAKE(*(char **)field));
+	void *field = field_of(config, key);
 
 	switch (key->type) {
 	case VALUE_ORIGIN:
-		*(char **)field = xstrdup(value);
-		warn(parser, key, value, doubt_about_origin(value));
-		return 0;
 	case VALUE_ADDRESS:
-		*(char **)field = xstrdup(value);
-		return web_check_address(value, true, error);
 	case VALUE_PATH:
-		return read_path(parser, key, value, field, error);
+		free(*(char **)field);
+		*(char **)field = xstrdup(value);
+		return key->type == VALUE_ADDRESS ? web_check_address(value, true, error) : 0;
 	case VALUE_LIST:
 	case VALUE_PATH_LIST:
-		warn(parser, key, comment, doubt_about_list_comment(comment));
-		return add_items(parser, key, value, field, error);
+		text_list_add(field, value);
+		return 0;
 	case VALUE_SWITCH:
 		return config_read_switch(value, field, error);
 	case VALUE_SETTING:
@@ -210,12 +203,59 @@ static int set_value(const struct parser *parser, const struct key *key, char *v
 	case VALUE_RATE:
 		return config_read_rate(value, field, error);
 	case VALUE_AGE:
-		warn(parser, key, value, doubt_about_age(value));
 		return config_read_age(value, field, error);
 	case VALUE_SIZE:
 		return config_read_size(value, field, error);
 	}
 	return -EINVAL;
+}
+
+static int set_value(const struct parser *parser, const struct key *key, char *value,
+		     struct error *error)
+{
+	AUTO_FREE char *comment = NULL;
+	AUTO_FREE char *path = NULL;
+
+	if (config_strip_comment(value, &comment, error) < 0)
+		return -EINVAL;
+	if (!is_list(key))
+		value = config_unquote(value);
+	if (!*value)
+		return 0;
+	if (is_list(key)) {
+		warn(parser, key, comment, doubt_about_list_comment(comment));
+		return add_items(parser, key, value, field_of(parser->config, key), error);
+	}
+	if (key->type == VALUE_ORIGIN)
+		warn(parser, key, value, doubt_about_origin(value));
+	if (key->type == VALUE_AGE)
+		warn(parser, key, value, doubt_about_age(value));
+	if (key->type == VALUE_PATH && read_path(parser, key, value, &path, error) < 0)
+		return -EINVAL;
+	return set_plain_value(parser->config, key, path ?: value, error);
+}
+
+const char *config_key_name(size_t key)
+{
+	return key < ARRAY_LENGTH(keys) ? keys[key].name : NULL;
+}
+
+int config_apply_options(struct config *config, const struct daemon_options *options,
+			 struct error *error)
+{
+	bool is_given[ARRAY_LENGTH(keys)] = { false };
+
+	for (size_t i = 0; i < options->setting_count; i++) {
+		const struct setting_option *option = &options->settings[i];
+		const struct key *key = &keys[option->key];
+
+		if (is_list(key) && !is_given[option->key])
+			text_list_free(field_of(config, key));
+		is_given[option->key] = true;
+		if (set_plain_value(config, key, option->value, error) < 0)
+			return -EINVAL;
+	}
+	return 0;
 }
 
 static int refuse_key(const struct parser *parser, const char *name, struct error *error)

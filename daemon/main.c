@@ -1,14 +1,15 @@
 /* inlinewatchd: the command line. */
 #include "common/log.h"
 #include "daemon/broker/broker.h"
-#include "daemon/config_value.h"
 #include "daemon/protocol.h"
 #include "daemon/worker/worker.h"
-#include "web/server.h"
 
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
+
+/* getopt returns an option's index, which must stay below the characters ':' and '?'. */
+#define OPTIONS_MAX 48
 
 static const char usage[] =
 	"Usage: inlinewatchd [OPTION]...\n"
@@ -18,6 +19,7 @@ static const char usage[] =
 	"  --db FILE                 the database (default in $STATE_DIRECTORY, else in\n"
 	"                            $XDG_STATE_HOME/inlinewatch)\n"
 	"  --listen HOST:PORT        the HTTP address (default " CONFIG_DEFAULT_LISTEN ")\n"
+	"  --token-file FILE         the token that lets other hosts in\n"
 	"  --pid PID                 watch this process; may be repeated\n"
 	"  --include GLOB            watch the services that match; may be repeated\n"
 	"  --exclude GLOB            never watch the services that match; may be repeated\n"
@@ -30,21 +32,21 @@ static const char usage[] =
 	"  --help, --version\n"
 	"\n"
 	"With neither --pid nor --include, it watches every .NET process that it may.\n"
+	"Every other key of the settings is an option too, as in --max-size 1GiB.\n"
 	"See inlinewatchd(8) and inlinewatch.conf(5).\n";
 
-/* One of the last four is set. */
+/* At most one of the three pointers is set. With none, it stands for `key` of the settings. */
 struct known_option {
 	const char *name;
 	bool *flag;
 	const char **text;
-	struct text_list *list;
 	int (*read)(struct daemon_options *options, const char *value, struct error *error);
+	size_t key;
 };
 
 static void options_free(struct daemon_options *options)
 {
-	text_list_free(&options->include);
-	text_list_free(&options->exclude);
+	free(options->settings);
 	free(options->pids);
 }
 
@@ -58,66 +60,71 @@ static int add_pid(struct daemon_options *options, const char *value, struct err
 	return 0;
 }
 
-static int set_listen(struct daemon_options *options, const char *value, struct error *error)
+/* Tries the value, so that a wrong one is wrong usage. */
+static int add_setting(struct daemon_options *options, size_t key, const char *value,
+		       struct error *error)
 {
-	options->listen = value;
-	return web_check_address(value, true, error);
-}
+	struct setting_option setting = { key, value };
+	const struct daemon_options alone = { .settings = &setting, .setting_count = 1 };
+	AUTO_CONFIG struct config tried = { 0 };
 
-static int set_rate(struct daemon_options *options, const char *value, struct error *error)
-{
-	return config_read_rate(value, &options->sample_hz, error);
-}
-
-static int set_rundown(struct daemon_options *options, const char *value, struct error *error)
-{
-	enum setting setting;
-
-	options->rundown = value;
-	return config_read_setting(value, &setting, error);
+	ARRAY_APPEND(options->settings, options->setting_count, options->setting_capacity, setting);
+	return config_apply_options(&tried, &alone, error);
 }
 
 static int set_option(struct daemon_options *options, const struct known_option *option,
 		      const char *value, struct error *error)
 {
+	int r = 0;
+
 	if (value && !*value)
 		return error_set(error, -EINVAL, "--%s needs a value", option->name);
 	if (option->flag)
 		*option->flag = true;
-	if (option->text)
+	else if (option->text)
 		*option->text = value;
-	if (option->list)
-		text_list_add(option->list, value);
-	if (option->read && option->read(options, value, error) < 0) {
+	else if (option->read)
+		r = option->read(options, value, error);
+	else
+		r = add_setting(options, option->key, value, error);
+	if (r < 0)
 		error_prefix(error, "--%s", option->name);
-		return -EINVAL;
+	return r;
+}
+
+/* Puts an option for each key after those that `known` has. `names` owns their names. */
+static void add_keys(struct known_option known[OPTIONS_MAX], struct text_list *names)
+{
+	size_t count = 0;
+
+	while (known[count].name)
+		count++;
+	for (size_t key = 0; config_key_name(key) && count < OPTIONS_MAX; key++) {
+		text_list_add(names, config_key_name(key));
+		for (char *at = names->items[key]; (at = strchr(at, '_'));)
+			*at = '-';
+		known[count++] = (struct known_option){ names->items[key], .key = key };
 	}
-	return 0;
 }
 
 static int parse_options(int argc, char **argv, struct daemon_options *options, struct error *error)
 {
 	bool wants_help = false;
 	bool wants_version = false;
-	const struct known_option known[] = {
+	struct known_option known[OPTIONS_MAX] = {
 		{ "help", .flag = &wants_help },
 		{ "version", .flag = &wants_version },
 		{ "config", .text = &options->config },
-		{ "db", .text = &options->db },
-		{ "listen", .read = set_listen },
 		{ "pid", .read = add_pid },
-		{ "include", .list = &options->include },
-		{ "exclude", .list = &options->exclude },
 		{ "no-attach", .flag = &options->no_attach },
-		{ "diagnostic-port", .text = &options->diagnostic_port },
-		{ "sample-hz", .read = set_rate },
-		{ "rundown", .read = set_rundown },
 		{ "check-config", .flag = &options->check_config },
 		{ "quiet", .flag = &options->quiet },
 	};
-	struct option for_getopt[ARRAY_LENGTH(known) + 1] = { 0 };
+	struct option for_getopt[OPTIONS_MAX + 1] = { 0 };
+	AUTO_TEXT_LIST struct text_list names = { 0 };
 
-	for (size_t i = 0; i < ARRAY_LENGTH(known); i++)
+	add_keys(known, &names);
+	for (size_t i = 0; i < OPTIONS_MAX && known[i].name; i++)
 		for_getopt[i] = (struct option){ known[i].name, !known[i].flag, NULL, (int)i };
 	for (int code; (code = getopt_long(argc, argv, "+:h", for_getopt, NULL)) != -1;) {
 		if (code == '?')
@@ -138,7 +145,7 @@ static int parse_options(int argc, char **argv, struct daemon_options *options, 
 
 int main(int argc, char **argv)
 {
-	CLEANUP(options_free) struct daemon_options options = { .sample_hz = -1 };
+	CLEANUP(options_free) struct daemon_options options = { 0 };
 	AUTO_CONFIG struct config config = { 0 };
 	struct error error;
 

@@ -26,7 +26,7 @@ static int parse_address(const char *text, bool has_token, union socket_address 
 	if (!has_token && !address_is_loopback(address))
 		return error_set(error, -EPERM,
 				 "refusing to listen on %s without a token: it is not a loopback "
-				 "address; set token_file in [http]",
+				 "address; give --token-file, or set token_file in [http]",
 				 text);
 	return 0;
 }

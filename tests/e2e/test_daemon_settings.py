@@ -169,6 +169,25 @@ def test_options_override_the_file(lab):
     assert changed == {**EXPECTED, "include": '"a b"', "db": "/d", "sample_hz": "0"}
 
 
+def test_every_key_is_an_option(lab):
+    (lab.folder / "token").write_text("sesame-sesame-sesame")
+    (lab.folder / "rules").write_text("")
+    values = {"include": "a", "exclude": "b", "diagnostic_port": "/port", "sample_hz": "7",
+              "own": "Shop.*", "source_roots": "src", "db": "/d", "max_age": "3d",
+              "max_size": "5000000000", "keep_source": "yes", "listen": "0.0.0.0:1",
+              "token_file": f"{lab.folder}/token", "trust_loopback": "no",
+              "cors_origin": "https://a.test", "accept_file": f"{lab.folder}/rules",
+              "rundown": "no"}
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in values.items()]
+    assert settings(lab, PLAIN, *options).items() >= values.items()
+
+
+def test_a_repeated_option_adds_to_a_list_and_replaces_anything_else(lab):
+    changed = settings(lab, PLAIN, "--source-roots", "/a,b", "--max-age", "1d",
+                       "--source-roots", "/c", "--max-age", "2d")
+    assert (changed["source_roots"], changed["max_age"]) == ("/a,b, /c", "2d")
+
+
 def test_shipped_file_states_the_defaults(lab):
     shipped = (ROOT / "systemd" / "inlinewatch.conf").read_text()
     env = {"STATE_DIRECTORY": "/var/lib/inlinewatch"}
@@ -181,6 +200,7 @@ def test_shipped_file_states_the_defaults(lab):
     (["--bogus"], "unknown option --bogus"), (["--pid", "0"], "not a process id"),
     (["--db"], "--db needs a value"), (["--include", ""], "--include needs a value"),
     (["--sample-hz", "fast"], "--sample-hz"), (["--listen", "8185"], "--listen"),
+    (["--max-size", "big"], "--max-size"), (["--keep-source", "maybe"], "--keep-source"),
     (["extra"], "unexpected argument")])
 def test_wrong_usage(options, message):
     assert message in run([INLINEWATCHD, "--check-config", *options], status=2).stderr
