@@ -1,6 +1,7 @@
 #include "api/legend.h"
 
 #include "api/printer.h"
+#include "common/map.h"
 #include "common/text.h"
 #include "dotnet/jit/reasons.h"
 #include "store/verdict.h"
@@ -125,8 +126,8 @@ void print_doubt(struct printer *printer, const json_t *call)
 		print_term(printer, STYLE_YELLOW, LEGEND_INFERRED, " (inferred)");
 }
 
-/* A bit for each enum verdict_origin. */
-static unsigned origins_in(json_t *value)
+/* A bit for each enum verdict_origin. `trust` gets each such sentence as a key. */
+static unsigned origins_in(json_t *value, struct map *trust)
 {
 	const char *origin = member_text(value, "origin", NULL);
 	unsigned origins = 0;
@@ -134,21 +135,24 @@ static unsigned origins_in(json_t *value)
 	json_t *member;
 	size_t index;
 
+	if (member_text(value, "trust", NULL))
+		map_ensure_text(trust, member_text(value, "trust", ""), 1, NULL);
 	for (size_t i = 0; origin && origin_names[i]; i++)
 		origins |= (unsigned)text_equal(origin, origin_names[i]) << i;
 	json_object_foreach(value, name, member)
 	{
 		/* These are the other builds that have a method. */
 		if (!text_equal(name, "builds"))
-			origins |= origins_in(member);
+			origins |= origins_in(member, trust);
 	}
-	json_array_foreach(value, index, member) origins |= origins_in(member);
+	json_array_foreach(value, index, member) origins |= origins_in(member, trust);
 	return origins;
 }
 
 void print_origin_note(struct printer *printer, const json_t *reply)
 {
-	unsigned origins = origins_in((json_t *)reply);
+	AUTO_MAP struct map trust = { 0 };
+	unsigned origins = origins_in((json_t *)reply, &trust);
 
 	if (!(origins & 1U << ORIGIN_PREDICTED))
 		return;
@@ -160,4 +164,6 @@ void print_origin_note(struct printer *printer, const json_t *reply)
 
 	print_line_end(printer);
 	print_paragraph(printer, STYLE_YELLOW, 0, note);
+	MAP_FOREACH (char, sentence, &trust)
+		print_paragraph(printer, STYLE_PLAIN, 2, (const char *)map_key(sentence).data);
 }

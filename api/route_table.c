@@ -31,6 +31,7 @@ extern const struct route check_route;
 extern const struct route coverage_route;
 extern const struct route findings_route;
 extern const struct route hot_route;
+extern const struct route basis_route;
 extern const struct route reasons_route;
 extern const struct route timeseries_route;
 extern const struct route export_builds_route;
@@ -86,6 +87,7 @@ const struct route *const route_table[] = {
 	&coverage_route,
 	&findings_route,
 	&hot_route,
+	&basis_route,
 	&reasons_route,
 	&timeseries_route,
 	&export_builds_route,

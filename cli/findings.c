@@ -224,7 +224,7 @@ const struct command findings_command = {
 	.description =
 		"As a gate it exits 1 on a finding of a rule named, and 3 if nothing was judged\n"
 		"or a gap in the recording could hide a finding.",
-	.takes = TAKES_REVIEW_OPTIONS,
+	.takes = TAKES_REVIEW_OPTIONS | TAKES_PREDICT,
 	.route = "findings",
 	.options =
 		(const struct command_option[]){

@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "cli/predict/predict.h"
 #include "common/io.h"
 #include "common/log.h"
 
@@ -50,6 +51,12 @@ static bool output_is_an_input(struct invocation *invocation)
 	return false;
 }
 
+static int print_route(struct invocation *invocation)
+{
+	return client_print(&invocation->client, invocation->command->route, NULL,
+			    &invocation->arguments);
+}
+
 static int run_command(struct invocation *invocation, char *const *words)
 {
 	const struct command *command = invocation->command;
@@ -65,9 +72,7 @@ static int run_command(struct invocation *invocation, char *const *words)
 	if (output_is_an_input(invocation))
 		return command_usage_error(
 			invocation, "--output would overwrite a file that the command reads");
-	if (command->run)
-		return command->run(invocation);
-	return client_print(&invocation->client, command->route, NULL, &invocation->arguments);
+	return predict_if_asked(invocation, command->run ?: print_route);
 }
 
 static int print_help(const char *topic)

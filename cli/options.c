@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "api/parameters.h"
+#include "cli/predict/predict.h"
 #include "cli/review/review.h"
 #include "common/system.h"
 
@@ -84,6 +85,12 @@ static void add_parameter(struct option_table *table, const struct parameter *pa
 	add_option(table, (struct known_option){ form, OPTION_PARAMETER, parameter });
 }
 
+static void add_own_options(struct option_table *table, const struct command_option *options)
+{
+	for (const struct command_option *own = options; own && own->name; own++)
+		add_option(table, (struct known_option){ *own, OPTION_OWN, NULL });
+}
+
 void option_table_fill(struct option_table *table, const struct command *command)
 {
 	const struct parameter *parameters[ROUTE_PARAMETERS_MAX];
@@ -91,8 +98,9 @@ void option_table_fill(struct option_table *table, const struct command *command
 	size_t count = route ? route_parameters(route, parameters) : 0;
 	unsigned takes = command->takes | (route ? TAKES_QUERY_OPTIONS : 0);
 
-	for (const struct command_option *own = command->options; own && own->name; own++)
-		add_option(table, (struct known_option){ *own, OPTION_OWN, NULL });
+	add_own_options(table, command->options);
+	if (takes & TAKES_PREDICT)
+		add_own_options(table, predict_options);
 	for (size_t i = 0; i < count; i++) {
 		bool is_operand = command->min_operands > 0 &&
 				  text_equal(parameters[i]->name, command->operand_parameter);

@@ -131,7 +131,7 @@ const struct command tree_command = {
 	.operands = "METHOD",
 	.min_operands = 1,
 	.max_operands = 1,
-	.takes = TAKES_QUERY_OPTIONS,
+	.takes = TAKES_QUERY_OPTIONS | TAKES_PREDICT,
 	.options = options,
 	.run = print_trees,
 };

@@ -1,6 +1,7 @@
 #include "analysis/explain/calls.h"
 
 #include "analysis/coverage/coverage.h"
+#include "analysis/trust.h"
 #include "common/text.h"
 #include "store/read/builds.h"
 
@@ -79,6 +80,7 @@ static void add_refusal(struct explainer *explainer, const struct refused_site *
 			" decisions; the verdict depends on the root or on the target. %s",
 			tally->inlined, tally->inlined + tally->refused, call->advice.text);
 	call->real_reason = reason_resolve(refusal);
+	call->trust = trust_in_decision(reader, site->build, refusal);
 	call->actionable = is_actionable(&prescription);
 	if (refusal->of_unnamed_guess)
 		call->callee_il_size = NO_VALUE;
@@ -102,6 +104,7 @@ static void add_silence(struct reader *reader, int64_t build, int64_t body,
 {
 	call->placement = PLACEMENT_EXACT;
 	call->origin = stored_build(reader, build)->origin;
+	call->trust = trust_in_silence(reader, build);
 	if (call_is_before_osr_code(reader, build, stored_body(reader, body), stored)) {
 		call->verdict = "tier0";
 		call->advice.text =
@@ -158,6 +161,8 @@ static struct explained_call describe_group(struct explainer *explainer, int64_t
 	};
 
 	add_position(explainer, caller, stored, &call);
+	if (verdict != VERDICT_NONE)
+		call.trust = trust_in_decision(reader, build, &(struct refusal){ 0 });
 	/* Without samples, only a call that is known to remain in the code has a share of 0. */
 	if (call.cpu.shared_by == 0 && (call.tally.refused == 0 || stored == &unplaced))
 		call.cpu = cpu_share_of((struct site_samples){ 0 }, 0);

@@ -46,6 +46,7 @@ struct explained_call {
 	const char *mark;    /* one of call_marks: whose extent that is */
 	const char *verdict; /* one of call_verdicts; NULL without optimised code */
 	enum verdict_origin origin;
+	const char *trust; /* of a prediction */
 	enum placement_kind placement;
 	struct site_tally tally;
 	struct texts targets; /* the other methods that were inlined here */

@@ -1,7 +1,9 @@
 #include "analysis/findings/finder.h"
 
+#include "analysis/trust.h"
 #include "common/map.h"
 #include "common/text.h"
+#include "store/read/builds.h"
 
 struct finder {
 	struct reader *reader;
@@ -229,11 +231,23 @@ static void examine_module(struct finder *finder, int64_t id)
 					  .may_repeat = true };
 }
 
+/* With --predict, the samples of the running code can show whether such a call is really made. */
+static bool awaits_proof(const struct finder *finder, const struct finding *finding)
+{
+	if (finding->rule->unit == FINDING_PER_MODULE ||
+	    stored_build(finder->reader, finder->build)->samples == 0)
+		return false;
+
+	const struct refusal refusal = refusal_of(finder->reader, finder->build, finding->reason,
+						  finding->callee.id, finding->node_flags);
+	return is_doubtful_prediction(finder->reader, finder->build, &refusal);
+}
+
 static bool needs_samples(const struct finder *finder, const struct finding *finding)
 {
 	const struct site_key *site = &finding->call.site;
 
-	if (finding->looks_followed)
+	if (finding->looks_followed || awaits_proof(finder, finding))
 		return true;
 	if (finding->rule->samples == SAMPLES_IF_INLINED_ELSEWHERE)
 		return map_find(&finder->inlined_sites, site, sizeof(*site));

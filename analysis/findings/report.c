@@ -1,5 +1,6 @@
 #include "analysis/findings/report.h"
 
+#include "analysis/trust.h"
 #include "store/read/builds.h"
 #include "store/read/decisions.h"
 
@@ -102,6 +103,9 @@ struct finding_report report_finding(struct locator *locator, struct reader *rea
 		.cost = edit->cost,
 		.is_cold = edit->is_cold,
 	};
+	if (finding->rule->unit != FINDING_PER_MODULE)
+		report.trust = trust_in_finding(reader, edit->build, &subject.refusal,
+						report.site.cpu.samples > 0);
 	add_sites(locator, reader, edit, &report);
 	return report;
 }

@@ -27,6 +27,7 @@ struct finding_report {
 	const char *real_reason; /* the call site's, as in every list */
 	const char *message;
 	struct advice advice;
+	const char *trust; /* of a prediction */
 
 	/* Of all its sites. */
 	struct edit_cost cost;

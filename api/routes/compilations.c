@@ -1,6 +1,6 @@
 /* The history: the lists of compilations and of decisions, and one compilation with its tree. */
 #include "analysis/explain/calls.h"
-#include "analysis/refusal.h"
+#include "analysis/trust.h"
 #include "api/method_parameters.h"
 #include "api/parameters.h"
 #include "api/routes/tree_text.h"
@@ -22,6 +22,7 @@ struct decision_row {
 	bool inlined;
 	enum placement_kind placement;
 	enum verdict_origin origin;
+	const char *trust;
 	struct stored_compilation compilation; /* in the list */
 	const char *real_reason;
 	struct decision_rows children; /* in a tree */
@@ -129,6 +130,7 @@ static const struct field decision_fields[] = {
 	REAL_REASON_FIELD(real_reason),
 	OWN_POSITION_FIELDS(own),
 	ORIGIN_FIELD(origin, .in_table = true),
+	TRUST_FIELD(trust),
 	{ 0 },
 };
 
@@ -141,6 +143,7 @@ static const struct field node_fields[] = {
 	JIT_ADDED_FIELD(AS_FLAG(decision.flags, NODE_ADDED)),
 	OWN_POSITION_FIELDS(own),
 	ORIGIN_FIELD(origin),
+	TRUST_FIELD(trust),
 	{ 0 },
 };
 #undef ROW
@@ -253,6 +256,8 @@ static struct decision_row describe_decision(struct explainer *explainer, int64_
 					     const struct stored_decision *decision)
 {
 	struct reader *reader = explainer->reader;
+	const struct refusal refusal =
+		refusal_of(reader, build, decision->reason, decision->callee.id, decision->flags);
 	struct decision_row row = {
 		.decision = *decision,
 		.own = locate_call(&explainer->locator, reader, decision->caller_body,
@@ -260,8 +265,8 @@ static struct decision_row describe_decision(struct explainer *explainer, int64_
 		.inlined = !decision->reason,
 		.placement = decision_placement(decision->il_offset, decision->flags),
 		.origin = stored_build(reader, build)->origin,
-		.real_reason = real_reason(reader, build, decision->reason, decision->callee.id,
-					   decision->flags),
+		.trust = trust_in_decision(reader, build, &refusal),
+		.real_reason = reason_resolve(&refusal),
 	};
 
 	if (row.own.start.line > 0)

@@ -75,6 +75,7 @@ const struct field explained_call_fields[] = {
 	  "this build. Only /v1/why and /v1/methods/{id} give it.",
 	  .optional = true },
 	ORIGIN_FIELD(origin),
+	TRUST_FIELD(trust),
 	{ 0 },
 };
 #undef ROW

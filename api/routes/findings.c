@@ -90,6 +90,7 @@ static const struct field finding_fields[] = {
 	{ "sites", AS_OBJECTS(sites, site_fields),
 	  "These are the hottest 100 of them, the hottest first." },
 	BUILD_ORIGIN_FIELD(build),
+	TRUST_FIELD(trust),
 	{ 0 },
 };
 #undef ROW

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #define HELPER_FILE "inlinewatch-helper.dll"
@@ -175,15 +176,17 @@ static int run_helper(const struct helper_job *job, const char *config, struct a
 	AUTO_CLOSE int replies = ends[0];
 	AUTO_CLOSE int helpers_end = ends[1];
 	/* What a module initialiser prints must stay out of the report. */
+	int output = job->confinement ? job->confinement->output : STDERR_FILENO;
 	const struct launch_descriptor descriptors[] = {
-		{ nothing, STDIN_FILENO },
-		{ STDERR_FILENO, STDOUT_FILENO },
-		{ job_file, JOB_DESCRIPTOR },
+		{ nothing, STDIN_FILENO },	   { output, STDOUT_FILENO },
+		{ output, STDERR_FILENO },	   { job_file, JOB_DESCRIPTOR },
 		{ helpers_end, REPLY_DESCRIPTOR },
 	};
 	const struct launch_options options = {
 		.command = { (char *const *)command, job->environment, descriptors,
-			     ARRAY_LENGTH(descriptors) },
+			     ARRAY_LENGTH(descriptors),
+			     .prepare = job->confinement ? confinement_enter : NULL,
+			     .context = job->confinement },
 		.handler = capture_handler(job->capture),
 	};
 	struct launch *launch;
@@ -302,6 +305,9 @@ int helper_compile(const struct helper_job *job, struct analyze_plan *plan, stru
 
 	AUTO_FREE char *config = xasprintf("%s/helper.runtimeconfig.json", folder);
 	result = analyze_runtime_write(job->runtime, config, error);
+	/* A confined helper may be another user. The file holds only versions. */
+	chmod(config, 0644);
+	chmod(folder, 0711);
 	while (result >= 0 && analyze_plan_count(plan, METHOD_PENDING) > 0)
 		result = attempt_once(job, config, plan, error);
 	unlink(config);

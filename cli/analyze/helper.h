@@ -1,6 +1,7 @@
 /* Runs cli/helper over a plan, and again after each method that crashes or hangs it. */
 #pragma once
 
+#include "cli/analyze/confinement.h"
 #include "cli/analyze/plan.h"
 #include "cli/analyze/runtime.h"
 #include "cli/capture/capture.h"
@@ -16,7 +17,8 @@ struct helper_job {
 	const struct text_list *environment;
 	int64_t patience; /* with one method */
 	struct capture *capture;
-	const char *db; /* the capture's */
+	const char *db;			       /* the capture's */
+	const struct confinement *confinement; /* may be NULL */
 };
 
 /* The helper's assembly, for the caller to free. */

@@ -63,7 +63,7 @@ static bool is_better(const char *version, const char *best, int wanted)
 	return strverscmp(version, best) > 0;
 }
 
-static char *best_version(const char *root, const char *folder, int wanted)
+char *dotnet_best_version(const char *root, const char *folder, int wanted)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", root, folder);
 	DIR *versions = opendir(path);
@@ -87,10 +87,27 @@ char *dotnet_find_sdk(void)
 
 	list_roots(&roots);
 	for (size_t i = 0; i < roots.count; i++) {
-		AUTO_FREE char *version = best_version(roots.items[i], "sdk", DOTNET_ANY_MAJOR);
+		AUTO_FREE char *version =
+			dotnet_best_version(roots.items[i], "sdk", DOTNET_ANY_MAJOR);
 
 		if (version)
 			return xasprintf("%s/dotnet", roots.items[i]);
+	}
+	return NULL;
+}
+
+char *dotnet_find_installation(const char *version, bool with_aspnet)
+{
+	AUTO_TEXT_LIST struct text_list roots = { 0 };
+
+	list_roots(&roots);
+	for (size_t i = 0; i < roots.count; i++) {
+		const char *root = roots.items[i];
+		AUTO_FREE char *core = xasprintf("%s/shared/" DOTNET_CORE "/%s", root, version);
+		AUTO_FREE char *aspnet = xasprintf("%s/shared/" DOTNET_ASPNET "/%s", root, version);
+
+		if (access(core, R_OK) == 0 && (!with_aspnet || access(aspnet, R_OK) == 0))
+			return xstrdup(root);
 	}
 	return NULL;
 }
@@ -103,7 +120,7 @@ struct dotnet_runtime dotnet_find_runtime(int wanted)
 	list_roots(&roots);
 	for (size_t i = 0; i < roots.count; i++) {
 		AUTO_FREE char *version =
-			best_version(roots.items[i], "shared/" DOTNET_CORE, wanted);
+			dotnet_best_version(roots.items[i], "shared/" DOTNET_CORE, wanted);
 
 		if (!version || dotnet_major(version) == runtime.major ||
 		    !is_better(version, runtime.version, wanted))
@@ -116,7 +133,7 @@ struct dotnet_runtime dotnet_find_runtime(int wanted)
 		};
 
 		AUTO_FREE char *aspnet =
-			best_version(roots.items[i], "shared/" DOTNET_ASPNET, runtime.major);
+			dotnet_best_version(roots.items[i], "shared/" DOTNET_ASPNET, runtime.major);
 		if (aspnet && dotnet_major(aspnet) == runtime.major)
 			runtime.aspnet = TAKE(aspnet);
 	}

@@ -92,6 +92,8 @@ static void start_recording(struct captured_process *process, const struct proce
 	struct capture *capture = process->capture;
 
 	process->files = local_files_of_user(live_pid, capture->options.folders);
+	if (capture->options.source_roots)
+		process->files.source_roots = capture->options.source_roots;
 	process->recording = recording_start(capture->recorder, facts, &process->files.source);
 	if (live_pid && capture->options.sample_hz > 0)
 		start_sampling(capture, process);
@@ -309,6 +311,18 @@ int capture_note_analyzed(struct capture *capture, const char *build,
 	int result = capture_flush(capture, error);
 
 	return result < 0 ? result : store_skipped(capture->store, build, assemblies, error);
+}
+
+int capture_add_samples(struct capture *capture, int64_t build, const struct cpu_totals *totals,
+			struct error *error)
+{
+	int result = capture_flush(capture, error);
+
+	if (result < 0)
+		return result;
+	store_begin(capture->store);
+	cpu_totals_write(totals, capture->store, build);
+	return store_commit(capture->store, error);
 }
 
 const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count)

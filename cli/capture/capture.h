@@ -5,6 +5,7 @@
 #include "cli/capture/trace_file.h"
 #include "cli/command.h"
 #include "collector/recorder/recorder.h"
+#include "store/write/cpu_totals.h"
 #include "store/write/skipped.h"
 
 #define DEFAULT_SAMPLE_HZ 499 /* a prime, so as not to keep step with the program's timers */
@@ -24,7 +25,8 @@ struct capture_options {
 	const struct text_list *own;	  /* the names of own assemblies, instead of --own */
 	const char *service;		  /* instead of the first assembly's name; may be NULL */
 	const struct text_list *folders;  /* as for local_files_of_user */
-	unsigned sample_hz;		  /* of launched processes; 0 is none */
+	const struct text_list *source_roots; /* instead of those, for source files; may be NULL */
+	unsigned sample_hz;		      /* of launched processes; 0 is none */
 	bool has_one_process;
 };
 
@@ -53,6 +55,10 @@ int capture_flush(struct capture *capture, struct error *error);
 /* Commits, and stores which assemblies `analyze` has skipped in the build of that id. */
 int capture_note_analyzed(struct capture *capture, const char *build,
 			  struct analyzed_assemblies assemblies, struct error *error);
+
+/* Commits, and adds CPU samples that were taken elsewhere to the build of that row id. */
+int capture_add_samples(struct capture *capture, int64_t build, const struct cpu_totals *totals,
+			struct error *error);
 
 /* One for each recording that has ended, oldest first. */
 const struct recording_summary *capture_summaries(const struct capture *capture, size_t *count);
