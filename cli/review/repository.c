@@ -16,6 +16,17 @@ static bool exists_in(const char *folder, const char *name)
 	return access(path, F_OK) == 0;
 }
 
+char *repository_find_top(const char *path)
+{
+	AUTO_FREE char *folder = realpath(path, NULL);
+
+	for (char *slash; folder && (slash = strrchr(folder, '/')); *slash = '\0') {
+		if (exists_in(folder, ".git"))
+			return TAKE(folder);
+	}
+	return NULL;
+}
+
 int repository_open(struct repository *repository, const char *root)
 {
 	AUTO_FREE char *folder = realpath(root ?: ".", NULL);
@@ -25,13 +36,9 @@ int repository_open(struct repository *repository, const char *root)
 		return command_error("--repository: %s: %s", root ?: ".", strerror(errno));
 	if (stat(folder, &status) < 0 || !S_ISDIR(status.st_mode))
 		return command_error("--repository: %s is not a folder", folder);
-	repository->root = arena_strdup(&repository->arena, folder);
-	for (char *slash; !root && (slash = strrchr(folder, '/')); *slash = '\0') {
-		if (exists_in(folder, ".git")) {
-			repository->root = arena_strdup(&repository->arena, folder);
-			break;
-		}
-	}
+
+	AUTO_FREE char *top = root ? NULL : repository_find_top(folder);
+	repository->root = arena_strdup(&repository->arena, top ?: folder);
 	return EXIT_OK;
 }
 

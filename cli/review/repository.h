@@ -10,6 +10,10 @@ struct repository {
 	struct map paths;  /* of own code, by the PDB's path */
 };
 
+/* The nearest folder with .git, from that file or folder upward, for the caller to free; or NULL.
+ */
+char *repository_find_top(const char *path);
+
 /*
  * With NULL for `root`, it is the nearest folder with .git, from the current one upward; without
  * any, the current one. These two return an exit status.

@@ -181,24 +181,55 @@ static int change_attribute(struct placing *placing, size_t name, struct error *
 	return 0;
 }
 
+/* Whether the token is in a branch of an #if that ends before the statement. */
+static bool is_conditional(const struct placing *placing, size_t index)
+{
+	size_t depth = 0;
+
+	for (int64_t i = placing->tokens.items[index].extent.start.line;
+	     i < placing->request->statement.start.line; i++) {
+		const char *line = source_text_line(placing->source, i);
+		const char *directive = line + strspn(line, "#" BLANKS);
+
+		if (line[strspn(line, BLANKS)] != '#')
+			continue;
+		if (text_starts_with(directive, "if"))
+			depth++;
+		else if (depth > 0 && text_starts_with(directive, "endif"))
+			depth--;
+		else if (depth == 0 && (text_starts_with(directive, "el") ||
+					text_starts_with(directive, "endif")))
+			return true;
+	}
+	return false;
+}
+
+/* The index of its name, or else that of the header's first word. */
+static size_t find_attribute(const struct source_tokens *tokens, struct header header)
+{
+	size_t i = header.start;
+
+	while (i < header.first_word &&
+	       !source_token_among(tokens, i, "MethodImpl MethodImplAttribute"))
+		i++;
+	return i;
+}
+
 static int add_before(struct placing *placing, struct header header, struct error *error)
 {
-	const struct source_token *items = placing->tokens.items;
-	struct position start = items[header.first_word].extent.start;
+	struct position start = placing->tokens.items[header.first_word].extent.start;
 	const char *line = source_text_line(placing->source, start.line);
 	size_t indent = strspn(line, BLANKS);
+	size_t attribute = find_attribute(&placing->tokens, header);
 
-	for (int64_t i = items[header.start].extent.start.line;
-	     i < items[header.end].extent.start.line; i++) {
-		const char *other = source_text_line(placing->source, i);
-
-		if (text_starts_with(other + strspn(other, BLANKS), "#e"))
-			return error_set(error, -ENOTSUP, "its declaration depends on an #if");
-	}
-	for (size_t i = header.start; i < header.first_word; i++) {
-		if (source_token_among(&placing->tokens, i, "MethodImpl MethodImplAttribute"))
-			return change_attribute(placing, i, error);
-	}
+	if (is_conditional(placing, attribute))
+		return error_set(error, -ENOTSUP, "its declaration depends on an #if");
+	if (attribute < header.first_word)
+		return change_attribute(placing, attribute, error);
+	if (placing->request->has_options)
+		return error_set(
+			error, -ENOTSUP,
+			"it has a MethodImpl attribute under an alias, or on another part");
 	if (indent == offset_of(placing, start))
 		edit_token(placing, header.first_word, 0,
 			   arena_printf(placing->arena, "%s\n%.*s", attribute_text(placing),
@@ -216,6 +247,8 @@ static int add_getter(struct placing *placing, struct header header, struct erro
 	const char *line = source_text_line(placing->source, end.line);
 	size_t offset = offset_of(placing, end);
 
+	if (is_conditional(placing, header.end))
+		return error_set(error, -ENOTSUP, "its declaration depends on an #if");
 	offset += strspn(line + offset, BLANKS);
 	if (line[offset] != ';')
 		return error_set(error, -ENOTSUP, "the end of its expression was not found");

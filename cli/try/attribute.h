@@ -18,6 +18,7 @@ struct attribute_request {
 	const char *name;	 /* as in metadata: Total, get_Count, op_Addition, .ctor */
 	const char *type;	 /* its type's bare name */
 	struct extent statement; /* one that is in its body */
+	bool has_options;	 /* so the compiler saw such an attribute on it */
 	bool forbids;		 /* NoInlining, instead of AggressiveInlining */
 };
 

@@ -1,6 +1,7 @@
 #include "cli/try/patch.h"
 
 #include "cli/command.h"
+#include "cli/review/repository.h"
 #include "cli/try/unified_diff.h"
 #include "common/io.h"
 #include "dotnet/assembly/members.h"
@@ -9,6 +10,11 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
+/* Only the attribute sets these in a method with IL. */
+#define ATTRIBUTE_OPTIONS                                                                          \
+	(METHOD_IMPL_NO_INLINING | METHOD_IMPL_AGGRESSIVE_INLINING | METHOD_IMPL_SYNCHRONIZED |    \
+	 METHOD_IMPL_NO_OPTIMIZATION | METHOD_IMPL_AGGRESSIVE_OPTIMIZATION)
 
 struct source_file {
 	struct span content;
@@ -25,20 +31,6 @@ static void patch_free(struct patch *patch)
 {
 	map_free(&patch->files);
 	arena_free(&patch->arena);
-}
-
-/* The top of the git repository that holds the file or folder, for the caller to free; or NULL. */
-static char *find_repository(const char *path)
-{
-	AUTO_FREE char *folder = realpath(path, NULL);
-
-	for (char *slash; folder && (slash = strrchr(folder, '/')); *slash = '\0') {
-		AUTO_FREE char *marker = xasprintf("%s/.git", folder);
-
-		if (access(marker, F_OK) == 0)
-			return TAKE(folder);
-	}
-	return NULL;
 }
 
 /* NULL unless the file is the one that was compiled. */
@@ -78,7 +70,7 @@ static struct source_file *search_folder(struct patch *patch, const char *folder
 /* A build in CI names its files /_/src/Cart.cs, from the top of the repository. */
 static struct source_file *find_source(struct patch *patch, const struct pdb_document *document)
 {
-	AUTO_FREE char *repository = find_repository(".");
+	AUTO_FREE char *repository = repository_find_top(".");
 	struct source_file *file = open_source(patch, document->path, document);
 
 	if (!file)
@@ -120,6 +112,8 @@ static struct attribute_request request_of(const struct change *change, struct s
 		.name = name,
 		.type = arena_strndup(arena, type, strcspn(type, "`")),
 		.statement = { { point.line, point.column }, { point.end_line, point.end_column } },
+		.has_options =
+			metadata_number(md, token, COL_METHOD_IMPL_FLAGS) & ATTRIBUTE_OPTIONS,
 		.forbids = change->forbids,
 	};
 }
@@ -165,7 +159,7 @@ static bool holds_all(const struct patch *patch, const char *folder)
 static char *choose_base(const struct patch *patch)
 {
 	const char *first = (const char *)map_key(map_first(&patch->files)).data;
-	char *base = find_repository(first) ?: realpath(".", NULL);
+	char *base = repository_find_top(first) ?: realpath(".", NULL);
 
 	if (base && holds_all(patch, base))
 		return base;

@@ -141,6 +141,9 @@ int diff_add_file(struct buffer *diff, const char *path, struct span content, st
 		return error_set(error, -ENOTSUP, "%s has a tab or a line break in its name", path);
 	LIST_SORT(edits, compare_edits);
 	LIST_FOREACH (edit, edits) {
+		/* One file may be compiled into several assemblies. */
+		if (edit > edits.items && compare_edits(edit - 1, edit) == 0)
+			continue;
 		if (!is_plain || edit->line < 1 || (size_t)edit->line > lines.count ||
 		    !apply_edit(&lines.items[edit->line - 1], source_text_line(&source, edit->line),
 				edit, &arena))
