@@ -64,7 +64,7 @@ dist_completion_DATA = completion/inlinewatch
 
 # Tests. `make check` runs those that need no .NET; scripts/test runs them all.
 
-check_LIBRARIES = libtestsupport.a
+check_LIBRARIES = libtestsupport.a libcommands.a
 libtestsupport_a_SOURCES = $(test_support_files)
 LDADD = libtestsupport.a $(product_libraries) $(CMOCKA_LIBS)
 
@@ -74,11 +74,13 @@ TESTS = $(unit_tests)
 endif
 EXTRA_PROGRAMS = $(test_tools) $(fuzz_targets)
 $(fuzz_targets): AM_LDFLAGS += -fsanitize=fuzzer
-# The library has nothing of cli/.
-tests_unit_test_try_SOURCES = tests/unit/test_try.c cli/try/design.c cli/try/metric.c \
-	cli/try/statistics.c
-tests_fuzz_fuzz_try_SOURCES = tests/fuzz/fuzz_try.c cli/try/attribute.c cli/try/metric.c \
-	cli/try/unified_diff.c
+# The product's library has nothing of cli/.
+libcommands_a_SOURCES = $(cli_files)
+command_libraries = libcommands.a $(LDADD) $(CURL_LIBS)
+tests_unit_test_follow_LDADD = $(command_libraries)
+tests_unit_test_try_LDADD = $(command_libraries)
+tests_fuzz_fuzz_lsp_LDADD = $(command_libraries)
+tests_fuzz_fuzz_try_LDADD = $(command_libraries)
 
 unit-tests: $(unit_tests)
 test-tools: $(test_tools)

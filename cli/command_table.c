@@ -15,6 +15,7 @@ extern const struct command report_command;
 extern const struct command run_command;
 extern const struct command try_command;
 extern const struct command analyze_command;
+extern const struct command lsp_command;
 extern const struct command record_command;
 extern const struct command import_command;
 extern const struct command convert_command;
@@ -150,6 +151,7 @@ const struct command *const command_table[] = {
 	&run_command,
 	&try_command,
 	&analyze_command,
+	&lsp_command,
 	&record_command,
 	&import_command,
 	&convert_command,

@@ -115,11 +115,10 @@ static const char *linked_path(struct arena *arena, const char *link)
 	return path ? path + 1 : NULL;
 }
 
-/* For a build from another folder or machine, or with a PathMap of its own. */
-static const char *longest_existing_end(const struct repository *repository, const char *path)
+const char *repository_existing_end(const char *root, const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-		if (exists_in(repository->root, slash + 1))
+		if (exists_in(root, slash + 1))
 			return slash + 1;
 	}
 	return NULL;
@@ -137,7 +136,7 @@ static const char *resolve(struct repository *repository, const char *named, con
 		return path + strlen(MAPPED_ROOT);
 
 	const char *linked = linked_path(&repository->arena, link);
-	const char *existing = longest_existing_end(repository, path);
+	const char *existing = repository_existing_end(repository->root, path);
 
 	/* A submodule's link starts at the submodule, so the path on the disk is the longer one. */
 	if (linked && !(existing && text_ends_with(existing, linked)))

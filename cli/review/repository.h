@@ -13,6 +13,11 @@ struct repository {
 /* The nearest folder with .git, from that file or folder upward, for the caller to free; or NULL.
  */
 char *repository_find_top(const char *path);
+/*
+ * The longest end of the path that exists below `root`, or NULL. It is for a build from another
+ * folder or machine, or with a PathMap of its own.
+ */
+const char *repository_existing_end(const char *root, const char *path);
 
 /*
  * With NULL for `root`, it is the nearest folder with .git, from the current one upward; without

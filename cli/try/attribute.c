@@ -181,6 +181,75 @@ static int change_attribute(struct placing *placing, size_t name, struct error *
 	return 0;
 }
 
+/* The first token of the dotted name that ends at that index. */
+static size_t start_of_name(const struct source_tokens *tokens, size_t last)
+{
+	while (last >= 2 && source_token_among(tokens, last - 1, ". ::"))
+		last -= 2;
+	return last;
+}
+
+static int remove_between(struct placing *placing, struct position start, struct position end,
+			  struct error *error)
+{
+	const char *line = source_text_line(placing->source, start.line);
+	struct edit edit = { start.line, offset_of(placing, start), .text = "" };
+
+	if (start.line != end.line)
+		return error_set(error, -ENOTSUP, "its attribute takes several lines");
+	edit.removed = offset_of(placing, end) - edit.offset;
+	if (line[edit.offset] == '[')
+		edit.removed += strspn(line + edit.offset + edit.removed, BLANKS);
+	if (edit.offset == strspn(line, BLANKS) && !line[edit.offset + edit.removed])
+		edit = (struct edit){ start.line, 0, strlen(line) + 1, "" };
+	LIST_ADD(placing->arena, *placing->edits, edit);
+	return 0;
+}
+
+/* Removes an item of a list with one separator. -ENOENT if it has none beside it. */
+static int remove_item(struct placing *placing, size_t first, size_t last, const char *separator,
+		       struct error *error)
+{
+	const struct source_tokens *tokens = &placing->tokens;
+	const struct source_token *items = tokens->items;
+
+	if (source_token_is(tokens, last + 1, separator) && last + 2 < tokens->count)
+		return remove_between(placing, items[first].extent.start,
+				      items[last + 2].extent.start, error);
+	if (first >= 2 && source_token_is(tokens, first - 1, separator))
+		return remove_between(placing, items[first - 2].extent.end, items[last].extent.end,
+				      error);
+	return -ENOENT;
+}
+
+/* The attribute goes with its last option, and the brackets with their last attribute. */
+static int remove_option(struct placing *placing, size_t name, struct error *error)
+{
+	const struct source_tokens *tokens = &placing->tokens;
+	size_t end = source_token_is(tokens, name + 1, "(") ? tokens->items[name + 1].partner : 0;
+	size_t first = start_of_name(tokens, name);
+	size_t option = name;
+
+	while (option < end &&
+	       !source_token_is(tokens, option, option_name_of(placing->request->forbids)))
+		option++;
+	if (option >= end || end >= tokens->count)
+		return error_set(error, -ENOTSUP, "its attribute does not spell out that option");
+
+	int result = remove_item(placing, start_of_name(tokens, option), option, "|", error);
+	if (result != -ENOENT)
+		return result;
+	if (start_of_name(tokens, option) != name + 2 || option + 1 != end)
+		return error_set(error, -ENOTSUP, "its attribute has further arguments");
+	result = remove_item(placing, first, end, ",", error);
+	if (result != -ENOENT)
+		return result;
+	if (!source_token_is(tokens, first - 1, "[") || !source_token_is(tokens, end + 1, "]"))
+		return error_set(error, -ENOTSUP, "its attribute has a target");
+	return remove_between(placing, tokens->items[first - 1].extent.start,
+			      tokens->items[end + 1].extent.end, error);
+}
+
 /* Whether the token is in a branch of an #if that ends before the statement. */
 static bool is_conditional(const struct placing *placing, size_t index)
 {
@@ -224,9 +293,11 @@ static int add_before(struct placing *placing, struct header header, struct erro
 
 	if (is_conditional(placing, attribute))
 		return error_set(error, -ENOTSUP, "its declaration depends on an #if");
+	if (attribute < header.first_word && placing->request->removes)
+		return remove_option(placing, attribute, error);
 	if (attribute < header.first_word)
 		return change_attribute(placing, attribute, error);
-	if (placing->request->has_options)
+	if (placing->request->has_options || placing->request->removes)
 		return error_set(
 			error, -ENOTSUP,
 			"it has a MethodImpl attribute under an alias, or on another part");
@@ -280,7 +351,7 @@ static int place(struct placing *placing, struct error *error)
 		struct header header = header_before(tokens, end, depth--);
 		if (is_header_of(tokens, header, name))
 			return add_before(placing, header, error);
-		if (is_bare_getter(tokens, header, name))
+		if (!placing->request->removes && is_bare_getter(tokens, header, name))
 			return add_getter(placing, header, error);
 	}
 	return error_set(error, -ENOTSUP, "no declaration that could bear the attribute was found");

@@ -20,6 +20,8 @@ struct attribute_request {
 	struct extent statement; /* one that is in its body */
 	bool has_options;	 /* so the compiler saw such an attribute on it */
 	bool forbids;		 /* NoInlining, instead of AggressiveInlining */
+	bool removes; /* takes the option away. An edit that removes a whole line counts its end
+			 as 1. */
 };
 
 /* -ENOTSUP, with the cause, if there is any doubt about the place. */
