@@ -341,7 +341,7 @@ struct no_data why_no_verdict_on_call(struct reader *reader, int64_t build,
 			no_data_causes[CAUSE_NEVER_SEEN],
 			"The JIT has not been seen to compile or to inline it in this build."
 		};
-	return describe_method(reader, build, &diagnosis);
+	return describe_method(reader, build, body->method, &diagnosis);
 }
 
 struct no_data gap_hiding_root(struct reader *reader, int64_t build, const struct stored_body *body)

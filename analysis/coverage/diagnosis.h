@@ -56,12 +56,15 @@ const struct unread_file *unread_application_file(struct reader *reader, int64_t
 enum cause cause_of_gap(const struct recording_gap *gap);
 
 /* These three end with the remedy. The first is about one method, the second about several. */
-struct no_data describe_method(struct reader *reader, int64_t build,
+struct no_data describe_method(struct reader *reader, int64_t build, int64_t method,
 			       const struct diagnosis *diagnosis);
 struct no_data describe_code(struct reader *reader, int64_t build,
 			     const struct diagnosis *diagnosis);
 /* The gaps that could hide its final code. Zeroed if there are none. */
 struct no_data describe_gaps(struct reader *reader, int64_t build,
 			     const struct diagnosis *diagnosis);
+/* The same where no gate is asking, so that a prediction may serve. */
+struct no_data describe_hidden_code(struct reader *reader, int64_t build,
+				    const struct diagnosis *diagnosis);
 /* What follows a number of call sites: "at tier 0". */
 const char *cause_phrase(enum cause cause);

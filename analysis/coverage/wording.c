@@ -4,6 +4,7 @@
 #include "common/buffer.h"
 #include "common/clock.h"
 #include "dotnet/eventpipe/runtime_events.h"
+#include "store/read/builds.h"
 
 #include <inttypes.h>
 
@@ -12,6 +13,7 @@
 
 #define RECORD_WITH_KEYWORDS "Record it again with --providers " RUNTIME_INLINING_SPEC "."
 #define RESTART "Start it again, and give it the same work."
+#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-@"
 #define ANALYZE "`inlinewatch analyze` judges code without running it"
 
 /* Each story follows "Process 123" or "It". */
@@ -167,10 +169,48 @@ static void add_story(struct buffer *text, const struct recording_gap *gap)
 	add_sentence(text, gap_words[gap->kind].story);
 }
 
+/* The reader may paste it into a shell, and the watched program chose the name. */
+static void add_shell_word(struct buffer *text, const char *word)
+{
+	bool is_plain = *word && strspn(word, PLAIN_IN_SHELL) == strlen(word);
+
+	buffer_add_text(text, is_plain ? " " : " '");
+	for (const char *at = word; *at; at++) {
+		if (*at == '\'')
+			buffer_add_text(text, "'\\'");
+		buffer_add_char(text, *at);
+	}
+	buffer_add_text(text, is_plain ? "" : "'");
+}
+
+/* For one method, or with 0 for all. NULL unless a live process was attached late. */
+static const char *offer_prediction(struct reader *reader, int64_t build, int64_t method,
+				    const struct recording_gap *gap)
+{
+	if (!gap || gap->kind != GAP_LATE || (gap->flags & PROCESS_IMPORTED))
+		return NULL;
+
+	int64_t service = stored_build(reader, build)->service;
+	bool is_latest = recent_build(reader, service, 0) == build;
+	AUTO_BUFFER struct buffer text = { 0 };
+
+	buffer_add_text(&text, method ? "`inlinewatch why" : "`inlinewatch findings");
+	if (method)
+		add_shell_word(&text, method_name(reader, method) ?: "METHOD");
+	buffer_add_text(&text, is_latest ? " --service" : " --build");
+	add_shell_word(&text,
+		       (is_latest ? service_name(reader, service) : build_hash(reader, build))
+			       ?: "");
+	buffer_add_text(&text, " --predict` predicts the verdicts without a restart.");
+	return arena_strdup(reader_arena(reader), buffer_text(&text));
+}
+
+/* `offer` may be NULL. */
 static void add_gaps(struct buffer *text, const struct build_recording *recording,
-		     const struct diagnosis *diagnosis)
+		     const struct diagnosis *diagnosis, const char *offer)
 {
 	add_story(text, diagnosis->gap);
+	add_sentence(text, offer);
 	add_sentence(text, remedy_for_gap(recording, diagnosis->gap));
 	if (!diagnosis->other_gap)
 		return;
@@ -284,42 +324,55 @@ static void add_cold_at_attach(struct buffer *text, const struct build_recording
 	}
 }
 
-struct no_data describe_method(struct reader *reader, int64_t build,
+struct no_data describe_method(struct reader *reader, int64_t build, int64_t method,
 			       const struct diagnosis *diagnosis)
 {
 	const struct build_recording *recording = build_recording(reader, build);
+	const char *offer = offer_prediction(reader, build, method, diagnosis->gap);
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (diagnosis->at_attach != TIER_UNKNOWN) {
 		add_sentence(&text, at_attach_words[diagnosis->at_attach]);
 		if (tier_is_optimized(diagnosis->at_attach))
-			add_gaps(&text, recording, diagnosis);
+			add_gaps(&text, recording, diagnosis, offer);
 		else
 			add_cold_at_attach(&text, recording, diagnosis);
 		return finish(reader, diagnosis->cause, &text);
 	}
 	if (rests_on_gap(diagnosis)) {
 		add_sentence(&text, what_was_seen(diagnosis));
-		add_gaps(&text, recording, diagnosis);
+		add_gaps(&text, recording, diagnosis, offer);
 		return finish(reader, diagnosis->cause, &text);
 	}
 	add_cause(&text, recording, diagnosis, what_was_seen(diagnosis));
 	if (diagnosis->is_hidden) {
 		add_sentence(&text, "It may also have been optimised unseen.");
-		add_gaps(&text, recording, diagnosis);
+		add_gaps(&text, recording, diagnosis, offer);
 	}
 	return finish(reader, diagnosis->cause, &text);
 }
 
-struct no_data describe_gaps(struct reader *reader, int64_t build,
-			     const struct diagnosis *diagnosis)
+static struct no_data word_gaps(struct reader *reader, int64_t build,
+				const struct diagnosis *diagnosis, const char *offer)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (!diagnosis->is_hidden)
 		return (struct no_data){ 0 };
-	add_gaps(&text, build_recording(reader, build), diagnosis);
+	add_gaps(&text, build_recording(reader, build), diagnosis, offer);
 	return finish(reader, cause_of_gap(diagnosis->gap), &text);
+}
+
+struct no_data describe_gaps(struct reader *reader, int64_t build,
+			     const struct diagnosis *diagnosis)
+{
+	return word_gaps(reader, build, diagnosis, NULL);
+}
+
+struct no_data describe_hidden_code(struct reader *reader, int64_t build,
+				    const struct diagnosis *diagnosis)
+{
+	return word_gaps(reader, build, diagnosis, offer_prediction(reader, build, 0, diagnosis->gap));
 }
 
 struct no_data describe_code(struct reader *reader, int64_t build,
@@ -329,7 +382,8 @@ struct no_data describe_code(struct reader *reader, int64_t build,
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (rests_on_gap(diagnosis))
-		add_gaps(&text, recording, diagnosis);
+		add_gaps(&text, recording, diagnosis,
+			 offer_prediction(reader, build, 0, diagnosis->gap));
 	else
 		add_cause(&text, recording, diagnosis, cause_words[diagnosis->cause].of_code);
 	return finish(reader, diagnosis->cause, &text);
