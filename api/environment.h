@@ -1,6 +1,8 @@
 /* What queries know beyond the database. */
 #pragma once
 
+#include "process/rights.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,6 +23,9 @@ struct live_status {
 	uint64_t unstored_events;    /* for a full disk, a lock or a limit */
 	char recording_problem[256]; /* why nothing can be stored now; empty if all is well */
 	struct live_feature features[LIVE_FEATURES_MAX];
+	struct rights rights;
+	int64_t unseen_processes;	/* outside the daemon's PID namespace */
+	const char *visibility_problem; /* what to share so that it sees them; or NULL */
 };
 
 struct baseline;

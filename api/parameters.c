@@ -6,6 +6,7 @@
 #include "common/quantity.h"
 #include "common/text.h"
 #include "common/utf.h"
+#include "store/read/processes.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -271,12 +272,18 @@ static int resolve_service_and_build(struct request *request)
 int parameters_resolve_filter(struct request *request)
 {
 	struct filter *filter = &request->filter;
+	const struct process_names names = {
+		.pid = request_number(request, "pid", 0),
+		.namespace = request_text(request, "namespace"),
+		.pod = request_text(request, "pod"),
+		.node = request_text(request, "node"),
+	};
 
-	filter->pid = request_number(request, "pid", 0);
+	filter->processes = processes_named(request->reader, &names);
 	filter->since = request_number(request, "since", 0);
 	filter->until = request_number(request, "until", INT64_MAX);
 	filter->own = text_equal(request_text(request, "scope"), "own");
-	if (filter->pid == 0 && request_text(request, "pid"))
+	if (names.pid == 0 && request_text(request, "pid"))
 		return request_fail(request, FAILURE_BAD_PARAMETER, "pid: must be 1 or more");
 	if (filter->since > filter->until)
 		return request_fail(request, FAILURE_BAD_PARAMETER, "since: is later than until");

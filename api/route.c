@@ -30,8 +30,9 @@ static const struct {
 } common[] = {
 	{ FILTER_SERVICE,
 	  { "service", PARAMETER_TEXT,
-	    .description = "Only this service counts. If several users run a service of that "
-			   "name, write NAME@OWNER." } },
+	    .description =
+		    "Only this service counts. If several users run a service of that "
+		    "name, write NAME@OWNER. For one in Kubernetes, any parts of its name will do that no other has." } },
 	{ FILTER_BUILD,
 	  { "build", PARAMETER_TEXT,
 	    .description =
@@ -39,6 +40,15 @@ static const struct {
 	{ FILTER_PID,
 	  { "pid", PARAMETER_INTEGER, "Only the process with this id on the host counts.",
 	    .maximum = UINT32_MAX } },
+	{ FILTER_PID,
+	  { "namespace", PARAMETER_TEXT,
+	    .description = "Only the processes in this Kubernetes namespace count." } },
+	{ FILTER_PID,
+	  { "pod", PARAMETER_TEXT,
+	    .description = "Only the processes in the pod of this name count." } },
+	{ FILTER_PID,
+	  { "node", PARAMETER_TEXT,
+	    .description = "Only the processes on this Kubernetes node count." } },
 	{ FILTER_TIME,
 	  { "since", PARAMETER_TIME,
 	    .description = "Nothing before this time counts. Give it in RFC 3339, as a date, as "

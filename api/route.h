@@ -35,7 +35,7 @@ struct parameter {
 enum {
 	FILTER_SERVICE = 1 << 0,
 	FILTER_BUILD = 1 << 1,
-	FILTER_PID = 1 << 2,
+	FILTER_PID = 1 << 2,	   /* and namespace, pod and node */
 	FILTER_TIME = 1 << 3,	   /* since and until */
 	FILTER_SCOPE = 1 << 4,	   /* scope, by default all */
 	FILTER_SCOPE_OWN = 1 << 5, /* scope, by default own */

@@ -1,7 +1,9 @@
 #include "cli/command.h"
 #include "dotnet/jit/limits.h"
 #include "process/procfs.h"
+#include "process/rights.h"
 #include "process/survey.h"
+#include "process/workload.h"
 #include "store/read/processes.h"
 
 static const struct command_option options[] = {
@@ -22,6 +24,17 @@ static bool passes(const struct survey *survey, const char *name, const char *va
 	return !wanted || text_equal(wanted, value);
 }
 
+static bool is_wanted(const struct survey *survey, const struct process_facts *facts)
+{
+	const char *service = arguments_get(survey->filters, "service");
+	bool has_parts = service && facts->service && facts->namespace &&
+			 service_has_parts(facts->service, service);
+
+	return (has_parts || passes(survey, "service", facts->service)) &&
+	       passes(survey, "namespace", facts->namespace) && passes(survey, "pod", facts->pod) &&
+	       passes(survey, "node", facts->node);
+}
+
 static void add_process(void *context, pid_t pid)
 {
 	const struct survey *survey = context;
@@ -32,7 +45,7 @@ static void add_process(void *context, pid_t pid)
 	int result =
 		passes(survey, "pid", pid_text) ? survey_process(pid, &facts, &why_not) : -ESRCH;
 
-	if (result == -ESRCH || !passes(survey, "service", facts.service))
+	if (result == -ESRCH || !is_wanted(survey, &facts))
 		return;
 
 	const struct stored_process known = {
@@ -48,6 +61,12 @@ static void add_process(void *context, pid_t pid)
 		.lost_events = NO_VALUE,
 		.detail = jit_warn_if_untested(&arena, facts.runtime,
 					       result < 0 ? why_not.text : NULL),
+		.namespace = facts.namespace,
+		.pod = facts.pod,
+		.node = facts.node,
+		.uid = facts.access.uid,
+		.gid = facts.access.gid,
+		.missing_capabilities = capability_names(&arena, facts.access.missing_capabilities),
 	};
 	json_t *row = fields_object(NULL, route_named("processes")->fields, &known);
 	/* Unknown, which an empty list would deny. */
@@ -64,12 +83,25 @@ static int print_survey(struct invocation *invocation)
 	for (size_t i = 0; i < filters->count; i++) {
 		const char *name = filters->items[i].name;
 
-		if (!text_equal(name, "pid") && !text_equal(name, "service"))
+		if (!text_is_among(name, "pid service namespace pod node"))
 			return command_usage_error(invocation, "--%s needs a daemon or a database",
 						   name);
 	}
 	procfs_each_process(add_process, &survey);
 	return client_print_reply(&invocation->client, "processes", reply);
+}
+
+/* The list would otherwise pass for all that there is. */
+static int note_unseen_processes(struct client *client)
+{
+	const struct arguments none = { 0 };
+	AUTO_JSON json_t *status = NULL;
+	int result = client_fetch(client, "status", NULL, &none, &status);
+	const char *problem = member_text(status, "visibility_problem", NULL);
+
+	if (problem)
+		command_note("%s", problem);
+	return result;
 }
 
 static int list_processes(struct invocation *invocation)
@@ -92,7 +124,9 @@ static int list_processes(struct invocation *invocation)
 		arguments_add(arguments, "running", "true");
 	if (!arguments_get(arguments, "limit"))
 		arguments_add(arguments, "limit", "all");
-	return client_print(client, "processes", NULL, arguments);
+
+	int result = client_print(client, "processes", NULL, arguments);
+	return result == EXIT_OK && !client->db ? note_unseen_processes(client) : result;
 }
 
 const struct command ps_command = {

@@ -86,6 +86,15 @@ void close_other_fds(const int *keep, size_t count)
 	}
 }
 
+uint32_t effective_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	syscall(SYS_capget, &header, held);
+	return held[0].effective;
+}
+
 /* Keeps those of `kept` that are held. The kernel clears the ambient set with the inheritable. */
 static int limit_capabilities(uint32_t kept)
 {

@@ -36,6 +36,8 @@ void raise_descriptor_limit(void);
 /* Closes every descriptor above standard error that is not in `keep`. */
 void close_other_fds(const int *keep, size_t count);
 
+/* The first 32, each as the bit of its number. */
+uint32_t effective_capabilities(void);
 /* Clears the calling thread's capabilities, and keeps it from ever gaining privileges. */
 int drop_capabilities(void);
 /* For good, and with no capability that the credentials lack. -EPERM unless we may. */

@@ -26,8 +26,23 @@ void process_facts_encode(const struct process_facts *facts, struct buffer *payl
 	buffer_add_u32(payload, (facts->jit.tiering_off ? JIT_TIERING_OFF : 0) |
 					(facts->jit.ready_to_run_off ? JIT_READY_TO_RUN_OFF : 0) |
 					(facts->jit.default_tiers ? JIT_DEFAULT_TIERS : 0));
+	buffer_add_u32(payload, facts->access.is_known);
+	buffer_add_u32(payload, facts->access.uid);
+	buffer_add_u32(payload, facts->access.gid);
+	buffer_add_u32(payload, facts->access.missing_capabilities);
 	for (size_t i = 0; i < PROCESS_FACT_TEXTS; i++)
 		payload_add_text(payload, *process_fact_text(facts, i));
+}
+
+static bool decode_access(struct span *payload, struct process_access *access)
+{
+	uint32_t is_known;
+
+	if (!span_u32(payload, &is_known))
+		return false;
+	access->is_known = is_known;
+	return span_u32(payload, &access->uid) && span_u32(payload, &access->gid) &&
+	       span_u32(payload, &access->missing_capabilities);
 }
 
 bool process_facts_decode(struct span *payload, struct process_facts *facts)
@@ -36,7 +51,8 @@ bool process_facts_decode(struct span *payload, struct process_facts *facts)
 	uint64_t started;
 	uint32_t jit;
 
-	if (!span_u32(payload, &pid) || !span_u64(payload, &started) || !span_u32(payload, &jit))
+	if (!span_u32(payload, &pid) || !span_u64(payload, &started) || !span_u32(payload, &jit) ||
+	    !decode_access(payload, &facts->access))
 		return false;
 	facts->pid = (pid_t)pid;
 	facts->started = (int64_t)started;
@@ -51,16 +67,33 @@ bool process_facts_decode(struct span *payload, struct process_facts *facts)
 	return true;
 }
 
+static void keep_text(const char **told, const char **known)
+{
+	free((char *)*told);
+	*told = TAKE(*known);
+}
+
+static bool stays_in_namespace(const char *service, const char *namespace)
+{
+	return !service || !namespace ||
+	       (text_starts_with(service, namespace) && service[strlen(namespace)] == '/');
+}
+
 void process_facts_amend(struct span payload, struct process_facts *known)
 {
 	AUTO_PROCESS_FACTS struct process_facts told = { 0 };
 
 	if (!process_facts_decode(&payload, &told) || told.pid != known->pid ||
-	    !text_equal(told.identity, known->identity))
+	    !text_equal(told.identity, known->identity) ||
+	    !stays_in_namespace(told.service, known->namespace))
 		return;
 	told.started = known->started;
-	free((char *)told.owner);
-	told.owner = TAKE(known->owner);
+	known->access.missing_capabilities = told.access.missing_capabilities;
+	told.access = known->access;
+	keep_text(&told.owner, &known->owner);
+	keep_text(&told.namespace, &known->namespace);
+	keep_text(&told.pod, &known->pod);
+	keep_text(&told.node, &known->node);
 	process_facts_free(known);
 	*known = told;
 	told = (struct process_facts){ 0 };

@@ -14,7 +14,7 @@
 
 enum message_type {
 	/* From the broker to the worker. */
-	MESSAGE_START = 1,   /* id: when the daemon started; the settings, the HTTP listener */
+	MESSAGE_START = 1,   /* id: its start; value: missing capabilities; settings, listener */
 	MESSAGE_SETTINGS,    /* the settings */
 	MESSAGE_BEGIN,	     /* id: target; value: session; from start, facts; stream, first maps */
 	MESSAGE_END,	     /* id: target; value: whether it exited; detail. Its stream is shut */
@@ -24,6 +24,7 @@ enum message_type {
 	MESSAGE_SAMPLING_STOPPED, /* id: target */
 	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */
 	MESSAGE_RUNDOWN,	  /* id: target; a file in memory, with a whole trace */
+	MESSAGE_REACH,		  /* id: unseen processes; what to share, why pods are not named */
 	MESSAGE_QUIT,
 
 	/* From the worker to the broker, which checks them in broker/requests.c. */
@@ -61,7 +62,7 @@ void process_facts_encode(const struct process_facts *facts, struct buffer *payl
 bool process_facts_decode(struct span *payload, struct process_facts *facts);
 /*
  * Adds an errand's facts to those that the broker has found. The errand ran as the process's user,
- * so it has no say in which process this is, or whose.
+ * so it has no say in which process this is, whose, or in which pod.
  */
 void process_facts_amend(struct span payload, struct process_facts *known);
 

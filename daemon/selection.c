@@ -2,11 +2,17 @@
 
 #include <fnmatch.h>
 
-static const char *matching_glob(const struct text_list *globs, const char *service)
+static bool matches(const char *glob, const char *name)
+{
+	return text_equal(glob, name) || fnmatch(glob, name, 0) == 0;
+}
+
+/* In a pod, a service also answers to its last part, which is its name anywhere else. */
+static const char *matching_glob(const struct text_list *globs, const char *service, bool is_in_pod)
 {
 	for (size_t i = 0; i < globs->count; i++)
-		if (text_equal(globs->items[i], service) ||
-		    fnmatch(globs->items[i], service, 0) == 0)
+		if (matches(globs->items[i], service) ||
+		    (is_in_pod && matches(globs->items[i], path_file_name(service))))
 			return globs->items[i];
 	return NULL;
 }
@@ -27,12 +33,14 @@ bool selection_may_take(const struct selection *selection, pid_t pid)
 	       names_pid(selection, pid);
 }
 
-bool selection_takes(const struct selection *selection, pid_t pid, const char *service,
+bool selection_takes(const struct selection *selection, const struct process_facts *process,
 		     struct error *why_not)
 {
 	const struct config *config = selection->config;
-	const char *name = service ? service : "";
-	const char *excluded_by = matching_glob(&config->exclude, name);
+	const char *name = process->service ?: "";
+	bool is_in_pod = process->namespace != NULL;
+	pid_t pid = (pid_t)process->pid;
+	const char *excluded_by = matching_glob(&config->exclude, name, is_in_pod);
 
 	if (excluded_by) {
 		error_format(why_not,
@@ -40,7 +48,7 @@ bool selection_takes(const struct selection *selection, pid_t pid, const char *s
 			     excluded_by);
 		return false;
 	}
-	if (names_pid(selection, pid) || matching_glob(&config->include, name))
+	if (names_pid(selection, pid) || matching_glob(&config->include, name, is_in_pod))
 		return true;
 	if (config->include.count == 0 && selection_may_take(selection, pid))
 		return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/config.h"
+#include "process/facts.h"
 
 /* Borrows both. */
 struct selection {
@@ -12,5 +13,5 @@ struct selection {
 /* False if the process is left out whatever its service, and so need not even be looked at. */
 bool selection_may_take(const struct selection *selection, pid_t pid);
 /* If not, `why_not` says so, with the remedy. */
-bool selection_takes(const struct selection *selection, pid_t pid, const char *service,
+bool selection_takes(const struct selection *selection, const struct process_facts *process,
 		     struct error *why_not);

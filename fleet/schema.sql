@@ -42,7 +42,10 @@ CREATE TABLE IF NOT EXISTS inlinewatch.verdicts (
 	callee_il_size UInt32,
 	callee_flags UInt32,
 	call_flags UInt32,
-	inferred UInt8
+	inferred UInt8,
+	namespace String,
+	pod String,
+	node String
 ) ENGINE = ReplacingMergeTree(replaced)
 PARTITION BY toYYYYMM(time)
 ORDER BY (service, build, own, root, position, process, compilation);

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/un.h>
 
@@ -27,6 +28,29 @@ static char *socket_name(const struct process_view *view)
 {
 	return xasprintf(DIAGNOSTICS_SOCKET_PREFIX "%d-%" PRIu64 "-socket", view->status.inner_pid,
 			 view->start);
+}
+
+bool diagnostics_read_name(const char *name, struct socket_owner *owner)
+{
+	char *end;
+
+	if (!text_starts_with(name, DIAGNOSTICS_SOCKET_PREFIX))
+		return false;
+	long inner_pid = strtol(name + strlen(DIAGNOSTICS_SOCKET_PREFIX), &end, 10);
+	if (*end != '-' || inner_pid <= 0 || inner_pid > INT_MAX)
+		return false;
+	*owner = (struct socket_owner){ (pid_t)inner_pid, strtoull(end + 1, NULL, 10) };
+	return true;
+}
+
+bool diagnostics_is_owner(const struct socket_owner *owner, pid_t id)
+{
+	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
+	uint64_t start;
+
+	return procfs_read_start(id, &start) == 0 && start == owner->start &&
+	       procfs_read_status(id, &status) == 0 && status.process == id &&
+	       status.inner_pid == owner->inner_pid;
 }
 
 void diagnostics_locate(struct process_view *view)

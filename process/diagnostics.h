@@ -5,6 +5,15 @@
 
 #define DIAGNOSTICS_SOCKET_PREFIX "dotnet-diagnostic-"
 
+/* What a socket's name says of the process that made it. */
+struct socket_owner {
+	pid_t inner_pid; /* in its own PID namespace */
+	uint64_t start;
+};
+
+bool diagnostics_read_name(const char *name, struct socket_owner *owner);
+bool diagnostics_is_owner(const struct socket_owner *owner, pid_t id);
+
 /* Within the view's root, and for the caller to free. */
 char *diagnostics_folder(const struct process_view *view) NEVER_NULL;
 /* Sets the view's socket_path. */

@@ -3,8 +3,9 @@
 const char **process_fact_text(const struct process_facts *facts, size_t index)
 {
 	const char *const *texts[PROCESS_FACT_TEXTS] = {
-		&facts->identity, &facts->service, &facts->owner, &facts->label,
-		&facts->program,  &facts->runtime, &facts->unit,  &facts->container,
+		&facts->identity,  &facts->service, &facts->owner, &facts->label,
+		&facts->program,   &facts->runtime, &facts->unit,  &facts->container,
+		&facts->namespace, &facts->pod,	    &facts->node,
 	};
 
 	return (const char **)texts[index];

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "common/utf.h"
+#include "process/workload.h"
 
 #include <limits.h>
 #include <strings.h>
@@ -128,7 +129,7 @@ static void identify_unit(char *group, uid_t uid, struct process_facts *facts)
 			continue;
 		set_name(&facts->unit, part);
 		if (is_first && is_service && is_dynamic_user(uid) &&
-		    !text_starts_with(part, "user@") && !facts->container)
+		    !text_starts_with(part, "user@") && !facts->container && !facts->namespace)
 			set_name(&facts->owner, part);
 		if (!text_starts_with(part, "user@"))
 			return;
@@ -136,20 +137,32 @@ static void identify_unit(char *group, uid_t uid, struct process_facts *facts)
 	}
 }
 
+/* The path on the line that has `hierarchy`, for the caller to free; or NULL. */
+static char *group_in(const char *lines, const char *hierarchy)
+{
+	const char *line = strstr(lines, hierarchy);
+	const char *path = line ? strchr(line, '/') : NULL;
+
+	return path ? xstrndup(path, strcspn(path, "\n")) : NULL;
+}
+
+/* A host with both versions of cgroups may use either, and a container may be in only one. */
 void identify_cgroup(const char *cgroups, uid_t uid, struct process_facts *facts)
 {
 	AUTO_FREE char *lines = xasprintf("\n%s", cgroups);
-	char *group = strstr(lines, "\n0::/");
+	AUTO_FREE char *unified = group_in(lines, "\n0::/");
+	AUTO_FREE char *named = group_in(lines, ":name=systemd:/");
+	char *group = unified && !text_equal(unified, "/") ? unified : named;
 
-	/* A host with both versions of cgroups may use either. */
-	if (!group || text_starts_with(group, "\n0::/\n"))
-		group = strstr(lines, ":name=systemd:/");
-	if (!group)
-		return;
-	group += strcspn(group, "/");
-	group[strcspn(group, "\n")] = '\0';
-	identify_container(group, facts);
-	identify_unit(group, uid, facts);
+	if (group)
+		identify_container(group, facts);
+	if (!facts->container)
+		identify_container(lines, facts);
+	/* Any other group is that of the container's runtime, whose unit is not the process's. */
+	if (group && facts->container && !strstr(group, facts->container))
+		group = named && strstr(named, facts->container) ? named : NULL;
+	if (group)
+		identify_unit(group, uid, facts);
 }
 
 static bool is_switched_off(const struct process_view *view, const char *setting)
@@ -174,15 +187,32 @@ static bool has_default_tiers(const struct process_view *view)
 	return view->environment.size > 0;
 }
 
+static void identify_user(const struct process_view *view, struct process_facts *facts)
+{
+	const struct credentials *credentials = &view->status.credentials;
+
+	facts->access =
+		(struct process_access){ true, .uid = credentials->uid, .gid = credentials->gid };
+	free((char *)facts->owner);
+	if (*view->pod.namespace)
+		facts->owner = xasprintf(NAMESPACE_OWNER_PREFIX "%s", view->pod.namespace);
+	else
+		facts->owner = xasprintf("%u", credentials->uid);
+}
+
 void identify_owner(const struct process_view *view, struct process_facts *facts)
 {
 	AUTO_BUFFER struct buffer cgroups = { 0 };
 	uid_t uid = view->status.credentials.uid;
 
-	free((char *)facts->owner);
-	facts->owner = xasprintf("%u", uid);
+	identify_user(view, facts);
 	if (is_dynamic_user(uid) && procfs_read_cgroups(view->pid, &cgroups) == 0)
 		identify_cgroup(buffer_text(&cgroups), uid, facts);
+}
+
+static char *copy_if_known(const char *name)
+{
+	return *name ? xstrdup(name) : NULL;
 }
 
 void identify_briefly(const struct process_view *view, struct process_facts *facts)
@@ -191,7 +221,34 @@ void identify_briefly(const struct process_view *view, struct process_facts *fac
 	facts->pid = view->pid;
 	facts->started = procfs_start_time(view->start);
 	facts->identity = procfs_identity(view->pid, view->start);
-	facts->owner = xasprintf("%u", view->status.credentials.uid);
+	facts->namespace = copy_if_known(view->pod.namespace);
+	facts->pod = copy_if_known(view->pod.name);
+	facts->node = copy_if_known(view->pod.node);
+	identify_user(view, facts);
+}
+
+/* Until now, the service is named after the program. */
+static void identify_service(const struct process_view *view, struct process_facts *facts)
+{
+	const char *chosen_name = process_view_variable(view, "INLINEWATCH_SERVICE");
+
+	if (view->environment_is_denied) {
+		free((char *)TAKE(facts->service));
+		return;
+	}
+	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
+	set_name(&facts->service, chosen_name);
+	if (!facts->namespace)
+		return;
+
+	AUTO_FREE char *name = (char *)TAKE(facts->service);
+	const struct workload_hints hints = {
+		.container = view->container_name,
+		.program = name,
+		.completion_index = process_view_variable(view, "JOB_COMPLETION_INDEX"),
+		.chosen_name = chosen_name ? name : NULL,
+	};
+	facts->service = workload_service(&view->pod, &hints);
 }
 
 void identify_process(const struct process_view *view, struct process_facts *facts)
@@ -199,8 +256,9 @@ void identify_process(const struct process_view *view, struct process_facts *fac
 	identify_briefly(view, facts);
 	identify_cgroup(buffer_text(&view->cgroups), view->status.credentials.uid, facts);
 	identify_program(view, facts);
-	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
-	set_name(&facts->service, process_view_variable(view, "INLINEWATCH_SERVICE"));
+	identify_service(view, facts);
+	if (process_view_check_access(view, NULL) < 0)
+		facts->access.missing_capabilities = view->opener.missing;
 	set_name(&facts->label, process_view_variable(view, "INLINEWATCH_BUILD"));
 	facts->jit = (struct jit_settings){
 		.tiering_off = is_switched_off(view, "TieredCompilation"),

@@ -1,17 +1,21 @@
-/* Names a process: its service, program, unit, container and owner. */
+/* Names a process: its service, program, unit, container, pod and owner. */
 #pragma once
 
 #include "process/facts.h"
 #include "process/view.h"
 
-/* Sets every fact but the runtime's version. Texts are valid UTF-8 of bounded length. */
+/*
+ * Sets every fact but the runtime's version. Texts are valid UTF-8 of bounded length. The service
+ * is NULL if the environment, which may name it, cannot be read.
+ */
 void identify_process(const struct process_view *view, struct process_facts *facts);
 /* Finds, opens and identifies it. Close the view even if this fails. */
 int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,
 		 struct error *error);
 /* From a view that is not open: enough to list a process that cannot be inspected. */
 void identify_briefly(const struct process_view *view, struct process_facts *facts);
-/* Sets the owner as it is now, from what the process cannot forge. It never blocks. */
+/* Sets the user and the owner as they are now, from what the process cannot forge. It never blocks.
+ */
 void identify_owner(const struct process_view *view, struct process_facts *facts);
 
 /* The assembly that `dotnet` was told to run, as it was written; or NULL. */

@@ -369,6 +369,17 @@ bool port_is_holding(const struct port *port, pid_t pid)
 	return runtime && runtime->state == RUNTIME_HELD;
 }
 
+size_t port_count_unseen(const struct port *port)
+{
+	size_t count = 0;
+
+	if (!port)
+		return 0;
+	MAP_FOREACH (struct runtime, runtime, &port->runtimes)
+		count += runtime->caller.pid == 0;
+	return count;
+}
+
 void port_resume(struct port *port, pid_t pid, const uint8_t *cookie)
 {
 	struct runtime *runtime = find_runtime(port, pid, cookie);

@@ -45,6 +45,8 @@ int port_open(sd_event *event, int listener, const char *public_path,
 /* Resumes those that wait. */
 void port_close(struct port *port);
 bool port_is_holding(const struct port *port, pid_t pid);
+/* How many of its runtimes are outside our PID namespace. */
+size_t port_count_unseen(const struct port *port);
 void port_resume(struct port *port, pid_t pid, const uint8_t *cookie);
 /* That runtime's unused connection, for the caller to close; or -EAGAIN. */
 int port_take_connection(struct port *port, pid_t pid, const uint8_t *cookie);

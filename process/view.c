@@ -12,6 +12,7 @@
 #define ARGUMENTS_SIZE_MAX (8 << 20)
 /* Of the raw file, most of which is the runtime's anonymous memory. */
 #define RAW_MAPS_SIZE_MAX (64 << 20)
+#define MOUNT_TABLE_SIZE_MAX (16 << 20)
 
 /* The kernel prints paths from our root, or from the process's own if it lies outside ours. */
 static const char *within_root(const char *path, const char *root_path)
@@ -42,6 +43,7 @@ int process_view_find(struct process_view *view, pid_t pid)
 	if (procfs_read_start(pid, &view->start) < 0 || procfs_read_status(pid, &view->status) < 0)
 		return -ESRCH;
 	view->root_user = procfs_root_user(pid);
+	pod_locate(pid, &view->pod);
 	return 0;
 }
 
@@ -92,6 +94,37 @@ bool process_view_is_root(const struct process_view *view, uid_t uid)
 	return uid == 0 || uid == view->root_user;
 }
 
+static bool reaches_files(const struct process_view *view)
+{
+	return view->root >= 0 && view->mounts >= 0 && view->maps >= 0;
+}
+
+static void note_missing_rights(struct process_view *view, int folder)
+{
+	struct stat environment;
+	unsigned needed = 0;
+
+	view->opener = rights_of_self();
+	if (view->status.credentials.uid != view->opener.uid)
+		needed |= CAPABILITY(SETUID) | CAPABILITY(SETGID);
+	if (!reaches_files(view))
+		needed |= CAPABILITY(SYS_PTRACE);
+	/* Only its owner may read that file, which is root if the process is not dumpable. */
+	if (view->environment_is_denied && fstatat(folder, "environ", &environment, 0) == 0 &&
+	    environment.st_uid != view->opener.uid)
+		needed |= CAPABILITY(DAC_READ_SEARCH);
+	view->opener.missing &= needed;
+}
+
+static void read_container_name(struct process_view *view, int folder)
+{
+	AUTO_BUFFER struct buffer mounts = { 0 };
+
+	if (*view->pod.namespace &&
+	    io_read_file(folder, "mountinfo", MOUNT_TABLE_SIZE_MAX, &mounts) == 0)
+		pod_container_in_mounts(buffer_text(&mounts), view->container_name);
+}
+
 int process_view_open(struct process_view *view)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d", view->pid);
@@ -115,8 +148,11 @@ int process_view_open(struct process_view *view)
 	fstatat(folder, "exe", &executable, 0);
 	view->executable_device = executable.st_dev;
 	view->executable_inode = executable.st_ino;
-	io_read_file(folder, "environ", ARGUMENTS_SIZE_MAX, &view->environment);
+	int r = io_read_file(folder, "environ", ARGUMENTS_SIZE_MAX, &view->environment);
+	view->environment_is_denied = r == -EACCES || r == -EPERM;
 	io_read_file(folder, "cgroup", CGROUPS_SIZE_MAX, &view->cgroups);
+	read_container_name(view, folder);
+	note_missing_rights(view, folder);
 
 	/* Last: a process that still has arguments had its environment a moment ago. */
 	io_read_file(folder, "cmdline", ARGUMENTS_SIZE_MAX, &view->arguments);
@@ -201,18 +237,10 @@ int process_view_read_maps(const struct process_view *view, struct buffer *lines
 
 int process_view_check_access(const struct process_view *view, struct error *error)
 {
-	uid_t uid = view->status.credentials.uid;
+	const struct credentials *credentials = &view->status.credentials;
 
-	if (view->root >= 0 && view->mounts >= 0 && view->maps >= 0)
+	if (reaches_files(view) && !view->environment_is_denied)
 		return 0;
-	if (uid != geteuid())
-		return error_set(error, -EACCES,
-				 "permission denied: it belongs to another user (uid %u); watch it "
-				 "as that user, or with the inlinewatch system service",
-				 uid);
-	return error_set(
-		error, -EACCES,
-		"permission denied on /proc/%d: it holds capabilities, or a security module "
-		"forbids it; watch it with the inlinewatch system service",
-		view->pid);
+	rights_explain_denial(&view->opener, credentials->uid, credentials->gid, error);
+	return -EACCES;
 }

@@ -3,7 +3,9 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "process/pod.h"
 #include "process/procfs.h"
+#include "process/rights.h"
 
 /* Paths are as the process sees them. What we may not read is -1, NULL or empty. */
 struct process_view {
@@ -12,6 +14,7 @@ struct process_view {
 	uint64_t start; /* clock ticks */
 	struct procfs_status status;
 	uid_t root_user; /* of its user namespace */
+	struct pod pod;
 
 	/* From process_view_open: what reaches it and its files, even just after it has exited. */
 	int root;   /* O_PATH */
@@ -21,13 +24,16 @@ struct process_view {
 	char *socket_path; /* NULL until diagnostics_locate */
 	uint64_t executable_device;
 	uint64_t executable_inode;
+	struct rights opener; /* its `missing` are only those that this process calls for */
 
 	/* And what names it. */
 	char *executable;
 	char *folder;		   /* its working directory */
 	struct buffer arguments;   /* each ends with a NUL */
 	struct buffer environment; /* likewise */
+	bool environment_is_denied;
 	struct buffer cgroups;
+	char container_name[POD_LABEL_SIZE]; /* in its pod */
 };
 
 #define AUTO_PROCESS_VIEW CLEANUP(process_view_close)

@@ -81,6 +81,14 @@ ALTER TABLE build_assembly ADD COLUMN content BLOB;
 
 ALTER TABLE process ADD COLUMN flags INTEGER NOT NULL DEFAULT 0;
 UPDATE process SET flags = 1 WHERE identity GLOB 'trace:*';
+-- Where it runs in Kubernetes, and as whom. Null is unknown.
+ALTER TABLE process ADD COLUMN namespace TEXT;
+ALTER TABLE process ADD COLUMN pod TEXT;
+ALTER TABLE process ADD COLUMN node TEXT;
+ALTER TABLE process ADD COLUMN uid INTEGER;
+ALTER TABLE process ADD COLUMN gid INTEGER;
+-- What the daemon lacked for it, with the bits of process/rights.h.
+ALTER TABLE process ADD COLUMN missing_capabilities INTEGER NOT NULL DEFAULT 0;
 -- Retention has removed a process of the build that was not recorded whole.
 ALTER TABLE build ADD COLUMN had_gaps INTEGER NOT NULL DEFAULT 0;
 

@@ -37,7 +37,10 @@ SELECT c.id || '_' || n.ordinal AS id,
 	n.flags & 8 <> 0 AS own,
 	c.flags & 1 = 0 AS complete,
 	c.flags & 2 <> 0 AS final,
-	iif(b.origin = 0, 'observed', 'predicted') AS origin
+	iif(b.origin = 0, 'observed', 'predicted') AS origin,
+	p.namespace AS namespace,
+	p.pod AS pod,
+	p.node AS node
 FROM deciding_compilation c
 JOIN process p ON p.id = c.process
 JOIN build b ON b.id = p.build

@@ -5,6 +5,8 @@
 #include "api/routes/upgrade.h"
 #include "common/text.h"
 
+#define NODES_PRINTED_MAX 10
+
 struct overlap overlap_of_reply(const json_t *reply)
 {
 	return (struct overlap){
@@ -58,6 +60,21 @@ static void print_extent(struct printer *printer, const json_t *change)
 	if (json_number_value(share) > 0)
 		print(printer, STYLE_BOLD, "; %.1f%% of CPU", 100 * json_number_value(share));
 	print_line_end(printer);
+}
+
+/* Only a fleet's changes have them. */
+static void print_nodes(struct printer *printer, const json_t *change)
+{
+	const json_t *nodes = json_object_get(change, "nodes");
+	size_t count = json_array_size(nodes);
+
+	if (count == 0)
+		return;
+	print(printer, STYLE_PLAIN, "    on node%s", plural((int64_t)count));
+	for (size_t i = 0; i < count && i < NODES_PRINTED_MAX; i++)
+		print(printer, STYLE_PLAIN, "%s %s", i ? "," : "",
+		      json_string_value(json_array_get(nodes, i)) ?: "?");
+	print_line(printer, STYLE_PLAIN, "%s", count > NODES_PRINTED_MAX ? " and more" : "");
 }
 
 bool change_has_cause(const json_t *change, enum change_cause cause)
@@ -146,6 +163,7 @@ void print_change(struct printer *printer, const json_t *change)
 	print_line_end(printer);
 	print_cause(printer, change);
 	print_extent(printer, change);
+	print_nodes(printer, change);
 	print_call_place(printer, change);
 	print_advice(printer, change, 4, &given);
 	print_accept_rules(printer, change);

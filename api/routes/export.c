@@ -85,6 +85,10 @@ static const struct field verdict_fields[] = {
 	  "These bits tell `inlinewatch fleet` the callee's attributes and handlers." },
 	{ "call_flags", AS_INTEGER(call.flags), "These bits tell it what kind of call this is." },
 	{ "inferred", AS_FLAG(flags, NODE_INFERRED), "The decision may belong to another call." },
+	{ "namespace", AS_TEXT(compilation.namespace),
+	  "The process runs in this Kubernetes namespace." },
+	{ "pod", AS_TEXT(compilation.pod), "It runs in the pod of this name." },
+	{ "node", AS_TEXT(compilation.node), "It runs on this Kubernetes node." },
 	BUILD_ORIGIN_FIELD(compilation.build),
 	{ 0 },
 };

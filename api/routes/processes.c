@@ -33,7 +33,9 @@ static const struct field gap_fields[] = {
 static const struct field fields[] = {
 	{ "id", AS_ID(id), "This identifies the process. Unlike a pid, it is never reused." },
 	{ "pid", AS_INTEGER(pid), "The host knows the process by this id.", .in_table = true },
-	{ "service", AS_TEXT(service), "The process belongs to this service.", .in_table = true },
+	{ "service", AS_TEXT(service),
+	  "The process belongs to this service. It is null if its environment may not be read.",
+	  .in_table = true },
 	{ "build", AS_ID(build),
 	  "The process runs this build. It is null if the process was never recorded.",
 	  .in_table = true },
@@ -64,6 +66,13 @@ static const struct field fields[] = {
 	{ "counted_compilations", AS_INTEGER(counted_compilations),
 	  "This many compilations of dynamic code were beyond its share, and were only counted." },
 	{ "counted_decisions", AS_INTEGER(counted_decisions), "They held this many decisions." },
+	{ "namespace", AS_TEXT(namespace), "The process runs in this Kubernetes namespace." },
+	{ "pod", AS_TEXT(pod), "It runs in the pod of this name." },
+	{ "node", AS_TEXT(node), "It runs on this Kubernetes node." },
+	{ "uid", AS_INTEGER(uid), "It ran as this user when it was last inspected." },
+	{ "gid", AS_INTEGER(gid), "It ran with this group then." },
+	{ "missing_capabilities", AS_TEXTS(missing_capabilities),
+	  "The daemon lacks these capabilities, such as CAP_SYS_PTRACE, to watch the process." },
 	{ 0 },
 };
 #undef ROW
@@ -109,12 +118,35 @@ static void print_partial(struct printer *printer, const struct partial_processe
 	print_paragraph(printer, STYLE_PLAIN, 2, (const char *)map_key(partial).data);
 }
 
+static bool has_pods(const json_t *rows)
+{
+	JSON_FOREACH (row, rows) {
+		if (member_text(row, "pod", NULL))
+			return true;
+	}
+	return false;
+}
+
+/* Where there are pods, they get a column after the service, whose name has the namespace. */
+static void print_process_table(struct printer *printer, const json_t *rows)
+{
+	struct field columns[ARRAY_LENGTH(fields) + 1];
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+		columns[count++] = fields[i];
+		if (text_equal(fields[i].name, "service") && has_pods(rows))
+			columns[count++] = (struct field){ "pod", FIELD_TEXT, .in_table = true };
+	}
+	print_table(printer, columns, rows);
+}
+
 static void print_processes(struct printer *printer, const json_t *reply)
 {
 	const json_t *rows = json_object_get(reply, "items");
 	AUTO_MAP struct map by_explanation = { 0 };
 
-	print_table(printer, fields, rows);
+	print_process_table(printer, rows);
 	JSON_FOREACH (row, rows) {
 		const char *explanation = member_text(row, "coverage_detail", NULL);
 		struct partial_processes *partial;

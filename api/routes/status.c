@@ -12,6 +12,13 @@ struct feature {
 	const char *detail;
 };
 
+struct shown_rights {
+	int64_t uid;
+	int64_t gid;
+	struct LIST_OF(struct capability) missing;
+	const char *detail;
+};
+
 struct status {
 	const struct status *self; /* the nested objects take their values from here too */
 	const char *version;
@@ -25,6 +32,9 @@ struct status {
 	const char *recording_problem;
 	struct LIST_OF(struct feature) features;
 	struct limit_hits limits;
+	const struct shown_rights *rights;
+	int64_t unseen_processes;
+	const char *visibility_problem;
 };
 
 #define ROW struct feature
@@ -46,6 +56,25 @@ static const struct field limit_fields[] = {
 	  "history this many times." },
 	{ "last", AS_TIME(last), "It last did so then." },
 	{ "detail", AS_TEXT(detail), "This says what that means, and what to do." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct capability
+static const struct field capability_fields[] = {
+	{ "capability", AS_TEXT(name), "This names the capability, as in CAP_SETUID." },
+	{ "needed_for", AS_TEXT(needed_for), "The daemon needs it for this." },
+	{ 0 },
+};
+#undef ROW
+
+#define ROW struct shown_rights
+static const struct field rights_fields[] = {
+	{ "uid", AS_INTEGER(uid), "The daemon runs as this user." },
+	{ "gid", AS_INTEGER(gid), "It runs with this group." },
+	{ "missing", AS_OBJECTS(missing, capability_fields),
+	  "It lacks these of the capabilities that watching every user's processes takes." },
+	{ "detail", AS_TEXT(detail), "This says what that means. It is null if none is missing." },
 	{ 0 },
 };
 #undef ROW
@@ -103,9 +132,27 @@ static const struct field fields[] = {
 	{ "features", AS_OBJECTS(features, feature_fields), "These features are optional." },
 	{ "limits", AS_OBJECTS(limits, limit_fields),
 	  "These limits on what is stored were reached in the last week: the latest 20." },
+	{ "rights", AS_OBJECT(rights, rights_fields),
+	  "These are the daemon's rights. They are null without a daemon." },
+	{ "unseen_processes", AS_INTEGER(unseen_processes),
+	  "This many .NET processes are known to run outside the daemon's PID namespace." },
+	{ "visibility_problem", AS_TEXT(visibility_problem),
+	  "This says what to share so that the daemon sees such processes. It is null if all is well." },
 	{ 0 },
 };
 #undef ROW
+
+static const struct shown_rights *show_rights(struct arena *arena, const struct rights *rights)
+{
+	struct shown_rights *shown = arena_alloc(arena, sizeof(*shown));
+
+	*shown = (struct shown_rights){ rights->uid, rights->gid,
+					.detail = rights_describe(arena, rights) };
+	for (size_t i = 0; i < WATCHING_CAPABILITIES; i++)
+		if (rights->missing & watching_capabilities[i].bit)
+			LIST_ADD(arena, shown->missing, watching_capabilities[i]);
+	return shown;
+}
 
 static void add_live_status(struct arena *arena, const struct live_status *live,
 			    struct status *status)
@@ -117,6 +164,9 @@ static void add_live_status(struct arena *arena, const struct live_status *live,
 	status->dropped_bytes = (int64_t)live->dropped_bytes;
 	status->unstored_events = (int64_t)live->unstored_events;
 	status->recording_problem = live->recording_problem[0] ? live->recording_problem : NULL;
+	status->rights = show_rights(arena, &live->rights);
+	status->unseen_processes = live->unseen_processes;
+	status->visibility_problem = live->visibility_problem;
 	for (size_t i = 0; i < LIVE_FEATURES_MAX && live->features[i].name[0]; i++) {
 		const struct live_feature *each = &live->features[i];
 		struct feature feature = { each->name, each->enabled,
@@ -138,6 +188,7 @@ static int show_status(struct request *request)
 		.queued_bytes = NO_VALUE,
 		.dropped_bytes = NO_VALUE,
 		.unstored_events = NO_VALUE,
+		.unseen_processes = NO_VALUE,
 	};
 
 	if (request->environment->live)
@@ -188,6 +239,14 @@ static void print_limits(struct printer *printer, const json_t *limits)
 	}
 }
 
+static void print_if_said(struct printer *printer, const char *label, const char *text)
+{
+	if (!text)
+		return;
+	print(printer, STYLE_BOLD, "%-11s", label);
+	print_line(printer, STYLE_YELLOW, "%s", text);
+}
+
 static void print_status(struct printer *printer, const json_t *status)
 {
 	const char *started = member_text(status, "started", NULL);
@@ -202,6 +261,9 @@ static void print_status(struct printer *printer, const json_t *status)
 		print_line(printer, STYLE_PLAIN, "not asked: this is from the database alone");
 	if (problem)
 		print_line(printer, STYLE_RED, "%-11snot recording: %s", "Problem", problem);
+	print_if_said(printer, "Problem", member_text(status, "visibility_problem", NULL));
+	print_if_said(printer, "Rights",
+		      member_text(json_object_get(status, "rights"), "detail", NULL));
 	print(printer, STYLE_BOLD, "%-11s", "Database");
 	print_line(printer, STYLE_PLAIN, "%.1f MiB",
 		   (double)member_integer(status, "database_size", 0) / (1 << 20));

@@ -17,6 +17,8 @@ static const struct route unstable_report = {
 			{ "reason", FIELD_TEXT, .in_table = true },
 			{ "inlining_host", .type = FIELD_TEXT },
 			{ "refusing_host", FIELD_TEXT, .in_table = true },
+			{ "inlining_pod", .type = FIELD_TEXT },
+			{ "refusing_pod", .type = FIELD_TEXT },
 			{ 0 },
 		},
 };
@@ -37,6 +39,7 @@ static const struct route reasons_report = {
 static int fleet_unstable(struct fleet *fleet)
 {
 	AUTO_JSON json_t *reply = NULL;
+	const char *pod = fleet->knows_pods ? "pod" : "''";
 	const json_t *build;
 	json_t *rows;
 	int status = fleet_find_build(fleet, "build", "latest", &build);
@@ -47,18 +50,20 @@ static int fleet_unstable(struct fleet *fleet)
 		    fleet, &rows,
 		    "SELECT hosts_inlined, hosts_refused, the_root AS root, the_caller AS caller, "
 		    "the_target AS callee, the_file AS file, the_line AS line, the_reason AS reason, "
-		    "inlining_host, refusing_host FROM (SELECT "
+		    "inlining_host, refusing_host, inlining_pod, refusing_pod FROM (SELECT "
 		    "uniqIf(host, inlined) AS hosts_inlined, uniqIf(host, NOT inlined) AS hosts_refused, "
 		    "min(root) AS the_root, min(caller) AS the_caller, min(target) AS the_target, "
 		    "min(file) AS the_file, min(line) AS the_line, max(resolved_reason) AS the_reason, "
-		    "minIf(host, inlined) AS inlining_host, minIf(host, NOT inlined) AS refusing_host "
+		    "minIf(host, inlined) AS inlining_host, minIf(host, NOT inlined) AS refusing_host, "
+		    "argMinIf(%s, host, inlined) AS inlining_pod, "
+		    "argMinIf(%s, host, NOT inlined) AS refusing_pod "
 		    "FROM verdicts FINAL WHERE %s AND build = %s GROUP BY context "
 		    "HAVING hosts_inlined > 0 AND hosts_refused > 0 "
 		    "AND least(hosts_inlined, hosts_refused) < uniq(host)) "
 		    "ORDER BY least(hosts_inlined, hosts_refused) DESC, root, caller, line, callee "
 		    "LIMIT %zu",
-		    fleet_condition(fleet), fleet_text(fleet, member_text(build, "id", "")),
-		    fleet->limit + 1) != EXIT_OK)
+		    pod, pod, fleet_condition(fleet),
+		    fleet_text(fleet, member_text(build, "id", "")), fleet->limit + 1) != EXIT_OK)
 		return EXIT_ERROR;
 	reply = json_pack("{s:o, s:o, s:O, s:O}", "items", rows, "service",
 			  value_text(fleet->service), "build", json_object_get(build, "id"),
@@ -103,6 +108,19 @@ static const struct fleet_query {
 	{ "reasons", "all", false, fleet_reasons },
 };
 
+static int open_server(struct invocation *invocation, struct fleet *fleet)
+{
+	int status = clickhouse_open(invocation, &fleet->server);
+
+	if (status == EXIT_OK)
+		status = fleet_has_column(fleet, "verdicts", "node", &fleet->knows_pods);
+	if (status == EXIT_OK && !fleet->knows_pods && invocation_option(invocation, "pod"))
+		return command_error("--pod: the table verdicts at %s has no columns for pods; "
+				     "inlinewatch-ship(1) says how to add them",
+				     clickhouse_address(fleet->server));
+	return status;
+}
+
 static int run_query(struct invocation *invocation, const struct fleet_query *query)
 {
 	CLEANUP(fleet_free) struct fleet fleet = { .invocation = invocation };
@@ -114,6 +132,9 @@ static int run_query(struct invocation *invocation, const struct fleet_query *qu
 	if (query->compares && invocation_option(invocation, "build"))
 		return command_usage_error(invocation,
 					   "changes takes --from and --to, not --build");
+	if (query->compares && invocation_option(invocation, "pod"))
+		return command_usage_error(
+			invocation, "changes takes no --pod, as a rollout replaces the pods");
 	if (!query->compares &&
 	    (invocation_option(invocation, "from") || invocation_option(invocation, "to")))
 		return command_usage_error(invocation, "%s takes --build, not --from or --to",
@@ -127,7 +148,7 @@ static int run_query(struct invocation *invocation, const struct fleet_query *qu
 			invocation, "--limit takes all, or a number from 1 to %d", LIMIT_MAX);
 	fleet.own = text_equal(scope, "own");
 	fleet.limit = limit;
-	status = clickhouse_open(invocation, &fleet.server);
+	status = open_server(invocation, &fleet);
 	return status == EXIT_OK ? query->run(&fleet) : status;
 }
 
@@ -154,6 +175,10 @@ const struct command fleet_command = {
 		(const struct command_option[]){
 			CLICKHOUSE_OPTIONS,
 			{ "service", "NAME", .help = "The service, if there are several" },
+			{ "namespace", "NAME", .help = "Only this Kubernetes namespace" },
+			{ "pod", "NAME", .help = "Only this pod; not for changes" },
+			{ "node", "NAME",
+			  .help = "Only this node, or outside Kubernetes this host" },
 			{ "from", "BUILD",
 			  .help = "The old build: an id, a label, or previous (the default)" },
 			{ "to", "BUILD", .help = "The new build (latest)" },

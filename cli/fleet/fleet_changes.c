@@ -3,7 +3,7 @@
  * flipped; they are then blamed and grouped by the rules that `inlinewatch diff` uses.
  */
 #include "api/routes/changes_text.h"
-#include "cli/fleet/fleet_scope.h"
+#include "cli/fleet/fleet_nodes.h"
 #include "dotnet/assembly/paths.h"
 
 /* Among many processes a few always differ, so a verdict holds if nine in ten give it. */
@@ -19,6 +19,9 @@ struct rollout {
 	struct texts names;   /* by id - 1 */
 	struct map samples;   /* by site */
 	struct change_groups groups;
+	struct witnesses flips;	       /* by context */
+	struct witnesses new_refusals; /* by callee */
+	struct texts *nodes;	       /* by the index of the change */
 };
 
 struct fleet_change {
@@ -31,6 +34,7 @@ struct fleet_change {
 	double cpu_share;
 	const char *targets[2];
 	int suspected_kind;
+	struct texts nodes;
 };
 
 #define ROW struct fleet_change
@@ -58,6 +62,7 @@ static const struct field change_fields[] = {
 	{ "target_after", AS_TEXT(targets[AFTER]) },
 	{ "placement", AS_CHOICE(change.placement, placement_names) },
 	{ "suspected_kind", AS_CHOICE(suspected_kind, change_kind_names) },
+	{ "nodes", AS_TEXTS(nodes) },
 	{ 0 },
 };
 #undef ROW
@@ -243,6 +248,15 @@ static struct change *add_call(struct rollout *rollout, const json_t *call, enum
 	return change_groups_add(&rollout->groups, &change, &evidence);
 }
 
+static void add_witness(struct rollout *rollout, struct witnesses *witnesses,
+			const struct change *change, const char *key, bool inlined)
+{
+	struct witness witness = { change->index, .inlined = inlined };
+
+	if (text_to_u64(key, UINT64_MAX, &witness.key))
+		LIST_ADD(&rollout->fleet->arena, *witnesses, witness);
+}
+
 static void add_flip(struct rollout *rollout, const json_t *call)
 {
 	enum side inlining = member_integer(call, "worse", 0) ? BEFORE : AFTER;
@@ -275,15 +289,19 @@ static void add_flip(struct rollout *rollout, const json_t *call)
 	/* A call that is added or removed renumbers the others, and then they only seem to flip. */
 	if (!blame.certain && differs(rollout, call, "calls"))
 		return;
-	add_call(rollout, call, blame.explained ? kind : CHANGE_DRIFT, blame.cause, inlining);
+	const struct change *change = add_call(rollout, call, blame.explained ? kind : CHANGE_DRIFT,
+					       blame.cause, inlining);
+	add_witness(rollout, &rollout->flips, change, member_text(call, "context_key", ""),
+		    inlining == AFTER);
 }
 
 static int find_flips(struct rollout *rollout)
 {
 	AUTO_JSON json_t *calls = NULL;
-	const char *columns =
-		arena_printf(&rollout->fleet->arena, "inlined_before * %d > total_before AS worse",
-			     DISSENT_ONE_IN);
+	const char *columns = arena_printf(
+		&rollout->fleet->arena,
+		"toString(context) AS context_key, inlined_before * %d > total_before AS worse",
+		DISSENT_ONE_IN);
 	const char *grouping =
 		arena_printf(&rollout->fleet->arena,
 			     "GROUP BY context HAVING total_before > 0 AND total_after > 0 "
@@ -318,8 +336,22 @@ static int find_new_refusals(struct rollout *rollout)
 		change = add_call(rollout, call, CHANGE_NEW_REFUSAL, CAUSE_NEW_CALLEE, BEFORE);
 		change->sites = member_integer(call, "site_count", 0);
 		change->roots = member_integer(call, "root_count", 0);
+		add_witness(rollout, &rollout->new_refusals, change,
+			    member_text(call, "callee_key_after", ""), false);
 	}
 	return EXIT_OK;
+}
+
+static int find_nodes(struct rollout *rollout)
+{
+	struct fleet *fleet = rollout->fleet;
+	const char *build = member_text(rollout->builds[AFTER], "id", "");
+
+	rollout->nodes = arena_alloc(&fleet->arena,
+				     (rollout->groups.changes.count + 1) * sizeof(*rollout->nodes));
+	if (fleet_find_nodes(fleet, build, "context", rollout->flips, rollout->nodes) != EXIT_OK)
+		return EXIT_ERROR;
+	return fleet_find_nodes(fleet, build, "callee_key", rollout->new_refusals, rollout->nodes);
 }
 
 static double cpu_share(const struct rollout *rollout, const struct change *change)
@@ -360,6 +392,7 @@ static json_t *ranked_rows(struct rollout *rollout)
 			.targets = { name_of(rollout, first->sides[BEFORE].guess),
 				     name_of(rollout, first->sides[AFTER].guess) },
 			.suspected_kind = change_suspected_kind(change),
+			.nodes = rollout->nodes[change->index],
 		};
 
 		json_array_append_new(rows, fields_object(NULL, change_fields, &row));
@@ -426,7 +459,7 @@ int fleet_changes(struct fleet *fleet)
 	if (rollout.builds[BEFORE] != rollout.builds[AFTER] &&
 	    (load_samples(&rollout) || find_flips(&rollout) || find_new_refusals(&rollout)))
 		return EXIT_ERROR;
-	if (summarize(&rollout, reply))
+	if (find_nodes(&rollout) || summarize(&rollout, reply))
 		return EXIT_ERROR;
 	json_object_set_new(reply, "items", ranked_rows(&rollout));
 	return fleet_print(fleet, &report, reply);

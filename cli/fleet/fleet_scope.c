@@ -2,6 +2,7 @@
 
 #include "cli/fleet/fleet_timeline.h"
 #include "common/hash.h"
+#include "process/workload.h"
 #include "store/read/builds.h"
 
 #define BUILD_PREFIX_MIN 6
@@ -49,11 +50,38 @@ const char *fleet_text(struct fleet *fleet, const char *text)
 	return arena_printf(&fleet->arena, "unhex('%s')", buffer_text(&digits));
 }
 
+const char *fleet_node(const struct fleet *fleet)
+{
+	return fleet->knows_pods ? "if(node != '', node, host)" : "host";
+}
+
+/* By the service's name, which every table has, in every version of the schema. */
+static const char *namespace_condition(struct fleet *fleet)
+{
+	const char *namespace = invocation_option(fleet->invocation, "namespace");
+
+	if (!namespace)
+		return "1";
+	return arena_printf(&fleet->arena, "position(service, %s) = 1",
+			    fleet_text(fleet, arena_printf(&fleet->arena, "%s/", namespace)));
+}
+
+static const char *and_equals(struct fleet *fleet, const char *expression, const char *value)
+{
+	if (!value)
+		return "";
+	return arena_printf(&fleet->arena, " AND %s = %s", expression, fleet_text(fleet, value));
+}
+
 const char *fleet_condition(struct fleet *fleet)
 {
-	return arena_printf(&fleet->arena, "replaced = 0%s%s%s", fleet->own ? " AND own = 1" : "",
-			    fleet->service ? " AND service = " : "",
-			    fleet->service ? fleet_text(fleet, fleet->service) : "");
+	const char *pod = invocation_option(fleet->invocation, "pod");
+	const char *node = invocation_option(fleet->invocation, "node");
+
+	return arena_printf(
+		&fleet->arena, "replaced = 0%s AND %s%s%s%s", fleet->own ? " AND own = 1" : "",
+		namespace_condition(fleet), and_equals(fleet, "service", fleet->service),
+		and_equals(fleet, "pod", pod), and_equals(fleet, fleet_node(fleet), node));
 }
 
 static const char *list_of(struct fleet *fleet, const json_t *rows, const char *member)
@@ -70,29 +98,49 @@ static const char *list_of(struct fleet *fleet, const json_t *rows, const char *
 	return arena_strdup(&fleet->arena, buffer_text(&list));
 }
 
-static int choose_service(struct fleet *fleet)
+/* The one with that very name, or else all that have it among their parts. */
+static json_t *services_named(const json_t *services, const char *wanted)
 {
-	const char *wanted = invocation_option(fleet->invocation, "service");
-	AUTO_JSON json_t *services = NULL;
+	json_t *matches = json_array();
 
-	if (fleet_select(fleet, &services, "SELECT DISTINCT service FROM builds ORDER BY service"))
-		return EXIT_ERROR;
-	if (json_array_size(services) == 0)
-		return command_error("nothing has been shipped to %s yet",
-				     clickhouse_address(fleet->server));
 	JSON_FOREACH (service, services) {
 		const char *name = member_text(service, "service", "");
 
-		if (wanted ? text_equal(name, wanted) : json_array_size(services) == 1) {
-			fleet->service = arena_strdup(&fleet->arena, name);
-			return EXIT_OK;
-		}
+		if (text_equal(name, wanted))
+			json_array_clear(matches);
+		if (!wanted || service_has_parts(name, wanted))
+			json_array_append(matches, service);
+		if (text_equal(name, wanted))
+			break;
 	}
-	if (wanted)
+	return matches;
+}
+
+static int choose_service(struct fleet *fleet)
+{
+	const char *wanted = invocation_option(fleet->invocation, "service");
+	const char *namespace = invocation_option(fleet->invocation, "namespace");
+	AUTO_JSON json_t *services = NULL;
+
+	if (fleet_select(fleet, &services,
+			 "SELECT DISTINCT service FROM builds WHERE %s ORDER BY service",
+			 namespace_condition(fleet)))
+		return EXIT_ERROR;
+	if (json_array_size(services) == 0)
+		return command_error("nothing has been shipped to %s yet%s%s",
+				     clickhouse_address(fleet->server),
+				     namespace ? " from the namespace " : "", namespace ?: "");
+
+	AUTO_JSON json_t *matches = services_named(services, wanted);
+	if (json_array_size(matches) == 0)
 		return command_error("no service is named \"%s\"; known: %s", wanted,
 				     list_of(fleet, services, "service"));
-	return command_usage_error(fleet->invocation, "give --service, one of: %s",
-				   list_of(fleet, services, "service"));
+	if (json_array_size(matches) > 1)
+		return command_usage_error(fleet->invocation, "give --service, one of: %s",
+					   list_of(fleet, matches, "service"));
+	fleet->service =
+		arena_strdup(&fleet->arena, member_text(json_array_get(matches, 0), "service", ""));
+	return EXIT_OK;
 }
 
 int fleet_find_service(struct fleet *fleet)

@@ -10,6 +10,7 @@ struct fleet {
 	const char *service;
 	json_t *builds; /* the service's, the latest first */
 	bool own;
+	bool knows_pods; /* the server has the columns namespace, pod and node */
 	size_t limit;
 };
 
@@ -30,7 +31,10 @@ int fleet_find_service(struct fleet *fleet);
 
 /* An expression whose value is `text`: in hexadecimal, as old servers take no query parameters. */
 const char *fleet_text(struct fleet *fleet, const char *text);
-/* The condition for the verdicts that count: of the service, if it is set, and in scope. */
+/* An expression for a verdict's node. Outside Kubernetes, that is its host. */
+const char *fleet_node(const struct fleet *fleet);
+/* The condition for the verdicts that count: of the service, if it is set, and as the options say.
+ */
 const char *fleet_condition(struct fleet *fleet);
 
 /* Prints {"items": ...} in the format asked for. `report` describes it, as a route would. */

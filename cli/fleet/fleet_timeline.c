@@ -93,43 +93,27 @@ static int read_turns(struct ranking *ranking)
 	return EXIT_OK;
 }
 
-static int read_labels(struct ranking *ranking)
-{
-	struct fleet *fleet = ranking->fleet;
-	AUTO_JSON json_t *rows = NULL;
-
-	if (fleet_select(
-		    fleet, &rows,
-		    "SELECT DISTINCT build, label FROM timelines FINAL ARRAY JOIN labels AS label "
-		    "WHERE service = %s",
-		    fleet_text(fleet, fleet->service)))
-		return EXIT_ERROR;
-	JSON_FOREACH (row, rows) {
-		struct ranked_build *build = build_of(ranking, row);
-
-		if (build)
-			json_array_append(json_object_get(build->row, "labels"),
-					  json_object_get(row, "label"));
-	}
-	return EXIT_OK;
-}
-
-/* Such as an unidentified build: its hosts have a timeline, and it is not on it. */
-static int mark_undeployed(struct ranking *ranking)
+/* A build is undeployed, as is an unidentified one, if its hosts' timelines have no turn of it. */
+static int read_labels_and_standing(struct ranking *ranking)
 {
 	struct fleet *fleet = ranking->fleet;
 	AUTO_JSON json_t *rows = NULL;
 
 	if (fleet_select(fleet, &rows,
-			 "SELECT build FROM timelines FINAL WHERE service = %s "
-			 "GROUP BY build HAVING max(length(starts)) = 0",
+			 "SELECT build, groupUniqArrayArray(labels) AS all_labels, "
+			 "max(length(starts)) AS turns FROM timelines FINAL WHERE service = %s "
+			 "GROUP BY build",
 			 fleet_text(fleet, fleet->service)))
 		return EXIT_ERROR;
 	JSON_FOREACH (row, rows) {
 		struct ranked_build *build = build_of(ranking, row);
 
-		if (build)
-			json_object_set_new(build->row, "undeployed", json_true());
+		if (!build)
+			continue;
+		json_array_extend(json_object_get(build->row, "labels"),
+				  json_object_get(row, "all_labels"));
+		json_object_set_new(build->row, "undeployed",
+				    json_boolean(member_integer(row, "turns", 0) == 0));
 	}
 	return EXIT_OK;
 }
@@ -189,8 +173,7 @@ int fleet_follow_timeline(struct fleet *fleet)
 		*(void **)map_ensure_text(&ranking.by_id, member_text(build->row, "id", ""),
 					  sizeof(void *), NULL) = build;
 	if (fleet_has_column(fleet, "timelines", "starts", &has_timelines) ||
-	    (has_timelines &&
-	     (read_turns(&ranking) || read_labels(&ranking) || mark_undeployed(&ranking))))
+	    (has_timelines && (read_turns(&ranking) || read_labels_and_standing(&ranking))))
 		return EXIT_ERROR;
 	rank(&ranking);
 	return EXIT_OK;

@@ -35,6 +35,10 @@ struct process_entry *process_entry_new(struct store *store, const struct proces
 		.program = process_entry_text(entry, facts->program),
 		.unit = process_entry_text(entry, facts->unit),
 		.container = process_entry_text(entry, facts->container),
+		.namespace = process_entry_text(entry, facts->namespace),
+		.pod = process_entry_text(entry, facts->pod),
+		.node = process_entry_text(entry, facts->node),
+		.access = facts->access,
 		.pid = facts->pid,
 		.started = facts->started,
 	};

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/log.h"
+#include "daemon/broker/reach.h"
 #include "daemon/broker/requests.h"
 #include "daemon/broker/target.h"
 #include "web/server.h"
@@ -20,6 +21,7 @@ struct broker {
 	struct facilities lent;
 	struct targets targets;
 	struct sessions sessions;
+	struct reach reach;
 	const struct daemon_options *options;
 	struct config *config;
 	char address[WEB_ADDRESS_SIZE];
@@ -91,6 +93,7 @@ static void stop(struct broker *broker)
 	broker->lent.stopping = true;
 	sd_notify(0, "STOPPING=1");
 	log_info("stopping");
+	reach_stop(&broker->reach);
 	discovery_free(TAKE(broker->lent.discovery));
 	targets_reconsider(&broker->targets);
 	broker->stop_deadline = clock_monotonic() + DETACH_TIME_LIMIT;
@@ -182,6 +185,7 @@ static void on_worker_ready(struct broker *broker)
 	sessions_report_lost(&broker->sessions);
 	if (broker->lent.stopping)
 		return;
+	reach_tell_worker(&broker->reach);
 	inquiry_resume(&broker->lent.inquiry);
 	targets_forget_reports(&broker->targets);
 	targets_reconsider(&broker->targets);
@@ -245,6 +249,7 @@ static void start_watching(struct broker *broker)
 
 	if (options->no_attach)
 		return;
+	reach_start(&broker->reach);
 	broker->lent.discovery = discovery_new(broker->lent.event, on_sighted, &broker->targets);
 	for (size_t i = 0; i < options->pid_count; i++)
 		if (!target_sighted(&broker->targets, options->pids[i], SIGHTING_NAMED))
@@ -294,6 +299,7 @@ static void broker_free(struct broker *broker)
 	port_close(broker->lent.port);
 	discovery_free(broker->lent.discovery);
 	supervisor_free(broker->lent.supervisor);
+	reach_stop(&broker->reach);
 	timer_stop(&broker->stop_timer);
 	sd_event_unref(broker->lent.event);
 }
@@ -305,6 +311,7 @@ int broker_run(const struct daemon_options *options, struct config *config)
 		.lent.selection = { options, config },
 		.targets = { .facilities = &broker.lent, .sessions = &broker.sessions },
 		.sessions = { .facilities = &broker.lent, .rundowns.facilities = &broker.lent },
+		.reach.facilities = &broker.lent,
 		.options = options,
 		.config = config,
 	};

@@ -8,7 +8,6 @@
 #include "process/procfs.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/inotify.h>
 
 #define TICK (50 * MILLISECOND)
@@ -113,34 +112,21 @@ static void on_tick(void *context)
 	timer_start(&discovery->timer, discovery->event, TICK, on_tick, discovery);
 }
 
-static bool owns_socket(pid_t id, pid_t inner_pid, uint64_t start)
-{
-	AUTO_PROCFS_STATUS struct procfs_status status = { 0 };
-	uint64_t actual_start;
-
-	return procfs_read_start(id, &actual_start) == 0 && actual_start == start &&
-	       procfs_read_status(id, &status) == 0 && status.process == id &&
-	       status.inner_pid == inner_pid;
-}
-
-/* The name has the pid in the process's own namespace, and its start time. */
 static void find_socket_owner(struct discovery *discovery, const char *name)
 {
-	char *end;
-	long inner_pid = strtol(name + strlen(DIAGNOSTICS_SOCKET_PREFIX), &end, 10);
+	struct socket_owner owner;
 
-	if (*end != '-' || inner_pid <= 0 || inner_pid > INT_MAX)
+	if (!diagnostics_read_name(name, &owner))
 		return;
-	uint64_t start = strtoull(end + 1, NULL, 10);
-	if (owns_socket((pid_t)inner_pid, (pid_t)inner_pid, start)) {
-		discovery->sighted(discovery->context, (pid_t)inner_pid, SIGHTING_SOCKET);
+	if (diagnostics_is_owner(&owner, owner.inner_pid)) {
+		discovery->sighted(discovery->context, owner.inner_pid, SIGHTING_SOCKET);
 		return;
 	}
 	if (discovery->searches++ >= SEARCHES_IN_TICK_MAX)
 		return;
 	pid_t last = read_last_id(discovery);
 	for (pid_t id = last; id > 0 && id > last - RECENT_IDS_SEARCHED; id--)
-		if (owns_socket(id, (pid_t)inner_pid, start))
+		if (diagnostics_is_owner(&owner, id))
 			discovery->sighted(discovery->context, id, SIGHTING_SOCKET);
 }
 

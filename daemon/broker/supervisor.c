@@ -221,7 +221,8 @@ static _Noreturn void exec_worker(int channel)
 static int fork_worker(struct supervisor *supervisor)
 {
 	AUTO_MESSAGE struct message start = { .type = MESSAGE_START,
-					      .id = (uint64_t)supervisor->daemon_started };
+					      .id = (uint64_t)supervisor->daemon_started,
+					      .value = rights_of_self().missing };
 	int ends[2] = { -1, -1 };
 	int r = settings_encode(supervisor->config, &start);
 

@@ -86,8 +86,7 @@ static void report(struct target *target, enum process_state state, const char *
 
 static bool is_selected(const struct target *target, struct error *why_not)
 {
-	return selection_takes(&target->facilities->selection, target->view.pid,
-			       target->facts.service, why_not);
+	return selection_takes(&target->facilities->selection, &target->facts, why_not);
 }
 
 static void target_free(struct target *target)

@@ -90,7 +90,9 @@ void errand_attach(struct process_view *view, const struct selection *selection,
 
 	identify_process(view, &contact.facts);
 	report_facts(&contact);
-	if (!selection_takes(selection, view->pid, contact.facts.service, &contact.error))
+	/* A service that cannot be named is not left out by the settings, but for lack of rights.
+	 */
+	if (contact.facts.service && !selection_takes(selection, &contact.facts, &contact.error))
 		give_up(&contact, ATTACH_EXCLUDED);
 	if (process_view_check_access(view, &contact.error) < 0)
 		give_up(&contact, ATTACH_IMPOSSIBLE);

@@ -30,9 +30,18 @@
 #define MALLOC_MAPS_FROM (512 << 10)
 #define MALLOC_KEEPS (2 << 20)
 
+/* What MESSAGE_REACH last said. */
+struct reach_report {
+	bool has_come;
+	int64_t unseen_processes;
+	char *visibility_problem;
+	char *no_pod_names;
+};
+
 struct worker {
 	sd_event *event;
 	int64_t daemon_started;
+	struct rights rights; /* the broker's */
 	char *database;
 	struct error no_landlock; /* empty if it is in force */
 	struct store *store;
@@ -53,6 +62,7 @@ struct worker {
 	pthread_mutex_t lock;
 	struct config config;
 	char *sampling_problem;
+	struct reach_report reach;
 	struct error no_store; /* empty once `store` and `recording` are set */
 };
 
@@ -73,8 +83,10 @@ static void describe_features(struct worker *worker, struct live_feature *featur
 	set_feature(features++, "diagnostic_port",
 		    config->diagnostic_port ? NULL : "diagnostic_port is not set");
 	set_feature(features++, "keep_source", config->keep_source ? NULL : "keep_source = no");
-	set_feature(features, "landlock",
+	set_feature(features++, "landlock",
 		    *worker->no_landlock.text ? worker->no_landlock.text : NULL);
+	if (worker->reach.has_come)
+		set_feature(features, "pod_names", worker->reach.no_pod_names);
 }
 
 static struct query_environment read_environment(void *context, struct arena *arena)
@@ -96,6 +108,9 @@ static struct query_environment read_environment(void *context, struct arena *ar
 
 	HOLD_LOCK(&worker->lock);
 	describe_features(worker, status->features);
+	status->rights = worker->rights;
+	status->unseen_processes = worker->reach.unseen_processes;
+	status->visibility_problem = arena_strdup(arena, worker->reach.visibility_problem);
 	return (struct query_environment){
 		.live = status,
 		.accepted_rules = arena_strdup(arena, worker->config.accepted_rules),
@@ -147,6 +162,17 @@ static void set_sampling_problem(struct worker *worker, struct span payload)
 	payload_read_text(&payload, &worker->sampling_problem);
 }
 
+static void set_reach(struct worker *worker, const struct message *message)
+{
+	struct span payload = buffer_span(&message->payload);
+
+	HOLD_LOCK(&worker->lock);
+	worker->reach.has_come = true;
+	worker->reach.unseen_processes = (int64_t)message->id;
+	payload_read_text(&payload, &worker->reach.visibility_problem);
+	payload_read_text(&payload, &worker->reach.no_pod_names);
+}
+
 static void on_message(void *context)
 {
 	struct worker *worker = context;
@@ -165,6 +191,9 @@ static void on_message(void *context)
 		break;
 	case MESSAGE_SAMPLING_PROBLEM:
 		set_sampling_problem(worker, buffer_span(&message.payload));
+		return;
+	case MESSAGE_REACH:
+		set_reach(worker, &message);
 		return;
 	case MESSAGE_BEGIN:
 		drain_begin(&worker->drain, &message);
@@ -354,6 +383,7 @@ static int receive_start(struct worker *worker, struct message *start, pid_t *br
 		return -EBADMSG;
 	*broker = peer.pid;
 	worker->daemon_started = (int64_t)start->id;
+	worker->rights = (struct rights){ geteuid(), getegid(), (unsigned)start->value };
 	worker->database = xstrdup(worker->config.db);
 	return 0;
 }
@@ -401,6 +431,8 @@ static void worker_free(struct worker *worker)
 	sd_event_unref(worker->event);
 	config_free(&worker->config);
 	free(worker->sampling_problem);
+	free(worker->reach.visibility_problem);
+	free(worker->reach.no_pod_names);
 	free(worker->database);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/buffer.h"
 #include "common/text.h"
+#include "process/facts.h"
 #include "store/read/internal.h"
 
 #define BUILD_PREFIX_MIN "6"
@@ -147,8 +148,17 @@ static struct ids services_named(struct reader *reader, const char *name)
 			      0, NULL);
 
 	/* Anyone can call a service "shop@0", so the form with an owner comes first. */
-	struct ids owned = search(reader, SERVICES_WHERE("name || '@' || owner = ?2"), 0, name);
-	return owned.count ? owned : search(reader, SERVICES_WHERE("name = ?2"), 0, name);
+	static const char *const statements[] = {
+		SERVICES_WHERE("name || '@' || owner = ?2"),
+		SERVICES_WHERE("name = ?2"),
+		SERVICES_WHERE("owner GLOB '" NAMESPACE_OWNER_PREFIX
+			       "*' AND " HAS_PARTS("name", "?2")),
+	};
+	struct ids matches = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(statements) && matches.count == 0; i++)
+		matches = search(reader, statements[i], 0, name);
+	return matches;
 }
 
 int find_service(struct reader *reader, const char *name, int64_t *service)

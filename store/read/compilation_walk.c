@@ -12,8 +12,8 @@
 #define TREES_PER_BLOCK 2
 
 #define FILTERED_PROCESSES                                                                         \
-	"SELECT id FROM process WHERE pid = :pid"                                                  \
-	" OR :pid = 0 AND service = :service AND :build IN (0, build)"
+	"SELECT id FROM process WHERE id IN " NAMED_PROCESSES                                      \
+	" OR :processes IS NULL AND service = :service AND :build IN (0, build)"
 
 /* Counts are kept by time, process, tier and reason, each with the range of ids that it covers. */
 static void find_processes_and_ids(struct walk *walk)
@@ -22,7 +22,7 @@ static void find_processes_and_ids(struct walk *walk)
 		"SELECT json_group_array(DISTINCT process), min(first_compilation),"
 		" max(last_compilation) FROM compilation_count c WHERE bucket BETWEEN :from AND :to"
 		" AND :tiers & (1 << tier)"
-		" AND (:service = 0 AND :pid = 0 OR +process IN (" FILTERED_PROCESSES "))"
+		" AND (:service = 0 AND :processes IS NULL OR +process IN (" FILTERED_PROCESSES "))"
 		" AND (:reason = 0 OR EXISTS (SELECT 1 FROM decision_count WHERE bucket = c.bucket"
 		"  AND process = c.process AND tier = c.tier AND reason = :reason))";
 	const struct filter *filter = walk->scan.filter;
@@ -32,7 +32,7 @@ static void find_processes_and_ids(struct walk *walk)
 
 	if (search->tiers == -1 && !search->reason && !filter->since &&
 	    filter->until == INT64_MAX) {
-		if (filter->service || filter->pid)
+		if (filter->service || filter->processes)
 			walk->processes.statement = FILTERED_PROCESSES;
 		return;
 	}

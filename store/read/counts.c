@@ -70,7 +70,7 @@ static const char *keep_to_one_origin(struct reader *reader, const struct filter
 		" WHERE ?1 IN (0, s.id) AND ?2 IN (0, b.id)",
 		filter->service, filter->build);
 
-	if (!has_both || filter->pid)
+	if (!has_both || filter->processes)
 		return "1";
 	return "(SELECT b.origin = 0 FROM process p CROSS JOIN build b ON b.id = p.build"
 	       " WHERE p.id = process)";
@@ -144,13 +144,14 @@ struct reason_counts count_reasons(struct reader *reader, const struct filter *f
 		reader_arena(reader),
 		"SELECT r.text, c.total FROM (SELECT reason, sum(iif(?6, own, count)) AS total"
 		"  FROM decision_count WHERE bucket > ?4 AND bucket <= ?5 AND reason <> 0"
-		"  AND (?1 + ?2 + ?3 = 0 OR process IN (SELECT id FROM process"
-		"   WHERE ?1 IN (0, service) AND ?2 IN (0, build) AND ?3 IN (0, pid)))"
+		"  AND (?1 + ?2 = 0 AND ?3 IS NULL OR process IN (SELECT id FROM process"
+		"   WHERE ?1 IN (0, service) AND ?2 IN (0, build)"
+		"   AND (?3 IS NULL OR id IN (SELECT value FROM json_each(?3)))))"
 		"  AND %s GROUP BY reason) c CROSS JOIN reason r ON r.id = c.reason"
 		" WHERE c.total > 0 ORDER BY c.total DESC, r.text",
 		keep_to_one_origin(reader, filter));
 	AUTO_SQL struct sql *rows = reader_query(
-		reader, statement, filter->service, filter->build, filter->pid,
+		reader, statement, filter->service, filter->build, filter->processes,
 		filter->since / SECOND - BUCKET_SECONDS, (filter->until - 1) / SECOND, filter->own);
 	struct reason_counts counts = { 0 };
 	struct reason_count row;

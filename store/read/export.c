@@ -50,7 +50,8 @@ static struct logged_compilation logged(struct reader *reader, const struct comp
 {
 	AUTO_SQL struct sql *process = reader_query(
 		reader,
-		"SELECT identity, pid, coalesce(mode, 'tiered'), build FROM process WHERE id = ?1",
+		"SELECT identity, pid, coalesce(mode, 'tiered'), build, namespace, pod, node"
+		" FROM process WHERE id = ?1",
 		row->process);
 	struct logged_compilation entry = {
 		.id = row->id,
@@ -61,7 +62,8 @@ static struct logged_compilation logged(struct reader *reader, const struct comp
 		.mode = mode_names[MODE_TIERED],
 	};
 
-	sql_read(process, &entry.process, &entry.pid, &entry.mode, &entry.build);
+	sql_read(process, &entry.process, &entry.pid, &entry.mode, &entry.build, &entry.namespace,
+		 &entry.pod, &entry.node);
 	return entry;
 }
 

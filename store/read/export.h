@@ -25,6 +25,9 @@ struct logged_compilation {
 	int64_t pid;
 	const char *mode;
 	int64_t build;
+	const char *namespace;
+	const char *pod;
+	const char *node;
 };
 
 struct logged_compilations LIST_OF(struct logged_compilation);

@@ -8,8 +8,8 @@
 struct filter {
 	int64_t service; /* row ids, or 0 for any; a build sets its service too */
 	int64_t build;
-	int64_t pid;   /* 0 for any */
-	int64_t since; /* since <= time < until; 0 and INT64_MAX when absent */
+	const char *processes; /* their row ids as a JSON array, or NULL for any */
+	int64_t since;	       /* since <= time < until; 0 and INT64_MAX when absent */
 	int64_t until;
 	bool own; /* only the application's own code */
 };

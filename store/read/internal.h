@@ -61,6 +61,9 @@ const char *reader_cached_text(struct reader *reader, enum row_cache cache, cons
 /* The first column of each remaining row. */
 struct ids reader_collect_ids(struct reader *reader, struct sql *rows);
 
+/* service_has_parts of process/workload.h, for SQL. */
+#define HAS_PARTS(service, parts) "instr('/' || " service " || '/', '/' || " parts " || '/')"
+
 /*
  * The one definition of final code: trees `t`, joined to each of their uses, `f`, as final code of
  * the build ?1. A tree counts once for each mode in which it is final. store/node_search.h gives

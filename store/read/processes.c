@@ -1,6 +1,7 @@
 #include "store/read/processes.h"
 
 #include "common/buffer.h"
+#include "process/rights.h"
 #include "store/read/builds.h"
 #include "store/read/scan.h"
 
@@ -30,6 +31,24 @@ static void read_counted(struct reader *reader, int64_t build, struct stored_pro
 	sql_read(row, &process->counted_compilations, &process->counted_decisions);
 }
 
+const char *processes_named(struct reader *reader, const struct process_names *names)
+{
+	if (!names->pid && !names->namespace && !names->pod && !names->node)
+		return NULL;
+
+	const char *statement = arena_printf(
+		reader_arena(reader),
+		"SELECT json_group_array(id) FROM process WHERE %s AND (?2 IS NULL OR namespace = ?2)"
+		" AND (?3 IS NULL OR pod = ?3) AND (?4 IS NULL OR node = ?4)",
+		names->pid ? "pid = ?1" : "?1 = 0");
+	AUTO_SQL struct sql *row = reader_query(reader, statement, names->pid, names->namespace,
+						names->pod, names->node);
+	const char *ids = "[]";
+
+	sql_read(row, &ids);
+	return ids;
+}
+
 static struct sql *select_processes(const struct scan *scan, const char *service, int64_t states)
 {
 	AUTO_BUFFER struct buffer text = { 0 };
@@ -37,15 +56,17 @@ static struct sql *select_processes(const struct scan *scan, const char *service
 	buffer_add_text(
 		&text, "SELECT id, pid, service, service_name, build, runtime, mode, program, unit,"
 		       " container, started, attached, coalesce(ended, -1), state, coverage,"
-		       " iif(attached IS NULL, -1, lost_events), detail FROM process"
+		       " iif(attached IS NULL, -1, lost_events), detail, namespace, pod, node,"
+		       " coalesce(uid, -1), coalesce(gid, -1), missing_capabilities FROM process"
 		       " WHERE id BETWEEN :first AND :last AND started < :until"
 		       " AND coalesce(ended, :since) >= :since"
 		       " AND (:name IS NULL OR service_name = :name OR service IN"
-		       "  (SELECT id FROM service WHERE :name IN (name, name || '@' || owner)))");
+		       "  (SELECT id FROM service WHERE :name IN (name, name || '@' || owner))"
+		       " OR namespace NOT NULL AND " HAS_PARTS("service_name", ":name") ")");
 	if (scan->filter->build)
 		buffer_add_text(&text, " AND build = :build");
-	if (scan->filter->pid)
-		buffer_add_text(&text, " AND pid = :pid");
+	if (scan->filter->processes)
+		buffer_add_text(&text, " AND id IN " NAMED_PROCESSES);
 	/* Nearly all have exited, so the index by state helps only to find the others. */
 	buffer_printf(&text, " AND %sstate IN (NULL", states & (1 << PROCESS_EXITED) ? "+" : "");
 	for (size_t i = 0; state_names[i]; i++) {
@@ -64,13 +85,16 @@ struct stored_processes find_processes(struct reader *reader, const struct filte
 	struct stored_processes processes = { 0 };
 	struct stored_process row;
 	int64_t service_id, build;
+	unsigned missing;
 
 	while (sql_read(rows, &row.id, &row.pid, &service_id, &row.service, &build, &row.runtime,
 			&row.mode, &row.program, &row.unit, &row.container, &row.started,
 			&row.attached, &row.ended, &row.state, &row.coverage, &row.lost_events,
-			&row.detail)) {
+			&row.detail, &row.namespace, &row.pod, &row.node, &row.uid, &row.gid,
+			&missing)) {
 		row.service = service_name(reader, service_id) ?: row.service;
 		row.build = build_hash(reader, build);
+		row.missing_capabilities = capability_names(reader_arena(reader), missing);
 		row.gaps = read_gaps(reader, row.id);
 		read_counted(reader, build, &row);
 		LIST_ADD(reader_arena(reader), processes, row);

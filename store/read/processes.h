@@ -35,9 +35,26 @@ struct stored_process {
 	const char *coverage_detail;  /* left for the caller to fill in */
 	int64_t counted_compilations; /* of dynamic code beyond its share */
 	int64_t counted_decisions;
+	const char *namespace;
+	const char *pod;
+	const char *node;
+	int64_t uid; /* NO_VALUE, like gid, if unknown */
+	int64_t gid;
+	struct texts missing_capabilities;
 };
 
 struct stored_processes LIST_OF(struct stored_process);
+
+/* What is 0 or NULL stands for any. */
+struct process_names {
+	int64_t pid;
+	const char *namespace;
+	const char *pod;
+	const char *node;
+};
+
+/* For a filter's `processes`: those that have all of these. */
+const char *processes_named(struct reader *reader, const struct process_names *names);
 
 /* `service` is a name, or NULL for any. `states` has a bit for each enum process_state. */
 struct stored_processes find_processes(struct reader *reader, const struct filter *filter,

@@ -27,25 +27,31 @@ bool was_on_earlier_page(const struct page *page, int64_t first_key, int64_t sec
  * The text may use the names below, and each ASC in it is reversed for a descending scan. Further
  * arguments are bound to its other names, in the order in which those first appear.
  */
-#define SCAN_NAMES ":service, :build, :pid, :since, :until, :own, :first, :last, :limit"
+#define SCAN_NAMES ":service, :build, :processes, :since, :until, :own, :first, :last, :limit"
 #define scan_query(scan, text, ...)                                                                \
 	scan_start((scan), (text),                                                                 \
-		   SQL_VALUES((scan)->filter->service, (scan)->filter->build, (scan)->filter->pid, \
-			      (scan)->filter->since, (scan)->filter->until, (scan)->filter->own,   \
-			      (scan)->first, (scan)->last, (scan)->limit, __VA_ARGS__))
+		   SQL_VALUES((scan)->filter->service, (scan)->filter->build,                      \
+			      (scan)->filter->processes, (scan)->filter->since,                    \
+			      (scan)->filter->until, (scan)->filter->own, (scan)->first,           \
+			      (scan)->last, (scan)->limit, __VA_ARGS__))
 struct sql *scan_start(const struct scan *scan, const char *text,
 		       struct sql_values values) NEVER_NULL;
+
+#define NAMED_PROCESSES "(SELECT value FROM json_each(:processes))"
 
 /* Whether the filter, times aside, allows the build `b`, or the id in `module` or `process`. */
 #define BUILD_PASSES                                                                               \
 	":service IN (0, b.service) AND :build IN (0, b.id)"                                       \
-	" AND (:pid = 0 OR +b.id IN (SELECT build FROM process WHERE pid = :pid))"
+	" AND (:processes IS NULL OR +b.id IN"                                                     \
+	" (SELECT build FROM process WHERE id IN " NAMED_PROCESSES "))"
 #define MODULE_PASSES                                                                              \
-	"(:service = 0 AND :pid = 0 OR +module IN (SELECT module FROM build_module"                \
+	"(:service = 0 AND :processes IS NULL OR +module IN (SELECT module FROM build_module"      \
 	" WHERE build IN (SELECT id FROM build b WHERE " BUILD_PASSES ")))"
 #define PROCESS_PASSES                                                                             \
-	"(:service = 0 AND :pid = 0 OR EXISTS (SELECT 1 FROM process p WHERE p.id = process"       \
-	" AND :service IN (0, p.service) AND :build IN (0, p.build) AND :pid IN (0, p.pid)))"
+	"(:service = 0 AND :processes IS NULL OR EXISTS"                                           \
+	" (SELECT 1 FROM process p WHERE p.id = process"                                           \
+	" AND :service IN (0, p.service) AND :build IN (0, p.build)"                               \
+	" AND (:processes IS NULL OR +p.id IN " NAMED_PROCESSES ")))"
 
 #define OWN_MODULES "(SELECT id AS module FROM module WHERE " IS_OWN " AND " MODULE_PASSES ")"
 /* The builds of a scan by build. */

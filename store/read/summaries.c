@@ -15,7 +15,8 @@ struct service_summaries summarize_services(struct reader *reader, const struct 
 		" sum(b.compilations), sum(b.inlined), sum(b.refused)"
 		" FROM service s CROSS JOIN build b ON b.service = s.id"
 		" WHERE s.id BETWEEN :first AND :last AND :service IN (0, s.id)"
-		" AND (:pid = 0 OR s.id IN (SELECT service FROM process WHERE pid = :pid))"
+		" AND (:processes IS NULL"
+		" OR s.id IN (SELECT service FROM process WHERE id IN " NAMED_PROCESSES "))"
 		" GROUP BY s.id HAVING max(b.last_seen) >= :since AND min(b.first_seen) < :until"
 		" ORDER BY s.id ASC LIMIT :limit";
 	struct scan scan = scan_after(reader, filter, page);
@@ -104,7 +105,7 @@ static struct sql *select_methods(const struct scan *scan, const struct method_s
 
 	if (methods)
 		among = " AND m.id IN (SELECT value FROM json_each(:methods))";
-	else if (scan->filter->own && (scan->filter->service || scan->filter->pid))
+	else if (scan->filter->own && (scan->filter->service || scan->filter->processes))
 		among = " AND m.id IN (SELECT method FROM body WHERE module IN " OWN_MODULES ")";
 	return scan_query(scan, arena_printf(arena, format, among),
 			  method_set_text(arena, methods));

@@ -38,6 +38,14 @@ struct process_ids store_process(struct store *store, const struct process_recor
 		  " WHERE id = ? AND build IS NULL",
 		  process->service, process->runtime, process->program, process->unit,
 		  process->container, ids.process);
+	if (process->access.is_known)
+		store_run(store,
+			  "UPDATE process SET uid = ?, gid = ?, missing_capabilities = ?,"
+			  " namespace = coalesce(?, namespace), pod = coalesce(?, pod),"
+			  " node = coalesce(?, node) WHERE id = ?",
+			  process->access.uid, process->access.gid,
+			  process->access.missing_capabilities, process->namespace, process->pod,
+			  process->node, ids.process);
 	return ids;
 }
 

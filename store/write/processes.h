@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/list.h"
+#include "process/facts.h"
 #include "store/verdict.h"
 #include "store/write/transaction.h"
 
@@ -42,6 +43,10 @@ struct process_record {
 	const char *program;
 	const char *unit;
 	const char *container;
+	const char *namespace;
+	const char *pod;
+	const char *node;
+	struct process_access access;
 	int64_t pid;
 	int64_t started;
 };

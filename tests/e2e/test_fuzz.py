@@ -79,6 +79,9 @@ SEEDS = {
     "nettrace": traces,
     "pdb": pdbs,
     "placing": assemblies,
+    "pods": literal("0::/kubepods/pod9b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e/" + "a" * 64 + "\n",
+                    "9 1 8:2 /9b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e/containers/app/5f /dev/end rw\n",
+                    "prod_shop-7d9f8b6c54-x2k9p_1", "dotnet-diagnostic-1-2-socket"),
     "providers": literal("Shop-Events:0x1F:5:key=\"a;b\",System.Runtime::Verbose"),
     "recorder": traces,
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).

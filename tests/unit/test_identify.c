@@ -58,6 +58,12 @@ static void test_cgroup(void **state)
 		{ "4:memory:/other\n1:name=systemd:/docker/" ID "\n0::/\n", 0, "none", ID, "none" },
 		{ "1:name=systemd:/\n0::/system.slice/a.service\n", 0, "a.service", "none",
 		  "none" },
+		{ "1:name=systemd:/docker/" ID "\n0::/system.slice/containerd.service\n", 0, "none",
+		  ID, "none" },
+		{ "1:name=systemd:/system.slice/docker-" ID
+		  ".scope\n0::/system.slice/containerd.service\n",
+		  DYNAMIC_UID, "docker-" ID ".scope", ID, "none" },
+		{ "4:memory:/docker/" ID "\n0::/\n", 0, "none", ID, "none" },
 		{ "0::/" ID "0\n", 0, "none", "none", "none" },
 		{ "", 0, "none", "none", "none" },
 	};
@@ -119,6 +125,30 @@ static void test_an_errand_has_no_say_in_the_owner(void **state)
 	assert_string_equal(known.owner, "1000");
 }
 
+static void test_an_errand_has_no_say_in_the_namespace(void **state)
+{
+	AUTO_PROCESS_FACTS struct process_facts known = { .identity = xstrdup("boot:7:9"),
+							  .namespace = xstrdup("dev") };
+	struct process_facts told = { .identity = "boot:7:9",
+				      .namespace = "prod",
+				      .pod = "shop-0" };
+	const char *const services[][2] = { { "prod/shop", "none" },
+					    { "develop/shop", "none" },
+					    { "dev/shop", "dev/shop" } };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(services); i++) {
+		AUTO_BUFFER struct buffer payload = { 0 };
+
+		told.service = services[i][0];
+		process_facts_encode(&told, &payload);
+		process_facts_amend(buffer_span(&payload), &known);
+		assert_string_equal(or_none(known.service), services[i][1]);
+		assert_string_equal(known.namespace, "dev");
+		assert_null(known.pod);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +157,7 @@ int main(void)
 		cmocka_unit_test(test_process_that_has_gone),
 		cmocka_unit_test(test_name_that_imitates_other_fields),
 		cmocka_unit_test(test_an_errand_has_no_say_in_the_owner),
+		cmocka_unit_test(test_an_errand_has_no_say_in_the_namespace),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,262 @@
+"""Real .NET processes in the surroundings that a kubelet gives them, on one node and on two."""
+import json
+
+import pytest
+
+from harness import clickhouse, deploys, dotnet
+from harness.churn import select
+from harness.daemon import inlinewatch
+from harness.kubelet import Node, needs_cgroups
+from harness.waiting import wait_for
+from harness.watching import NOBODY, assert_records, start_watched, watched
+
+UNNAMED = {"INLINEWATCH_SERVICE": None}
+OLD, NEW = "shop-7d9f8b6c54", "shop-5c4b9d87f"
+
+
+def feature(daemon, name):
+    def look():
+        return next((row for row in daemon.get("/v1/status")["features"] if row["name"] == name),
+                    None)
+    return wait_for(look, f"the feature {name}")
+
+
+def start_pod(node, namespace, pod, container="shop", env=None, wrapper=()):
+    command = node.container(namespace, pod, container, [*wrapper, *watched().command()])
+    child = start_watched(node.lab, command, env={**UNNAMED, **(env or {})})
+    return assert_records(node.daemon, child)
+
+
+@pytest.fixture(scope="module")
+def node(module_lab):
+    with Node(module_lab, "node-1") as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def prod(module_lab):
+    return f"{module_lab.service}-prod"
+
+
+@pytest.fixture(scope="module")
+def dev(module_lab):
+    return f"{module_lab.service}-dev"
+
+
+@pytest.fixture(scope="module")
+def pods(node, prod, dev):
+    as_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+    claims = {"INLINEWATCH_SERVICE": f"{prod}/shop/watched", "INLINEWATCH_NAMESPACE": prod,
+              "INLINEWATCH_POD": "shop-0", "HOSTNAME": "shop-0"}
+    return {
+        "first": start_pod(node, prod, f"{OLD}-x2k9p"),
+        "replica": start_pod(node, prod, f"{NEW}-qq7zt", wrapper=as_nobody),
+        "neighbour": start_pod(node, prod, f"{OLD}-x2k9p", "mailer"),
+        "namesake": start_pod(node, dev, f"{OLD}-x2k9p"),
+        "claimant": start_pod(node, dev, "other", env=claims),
+    }
+
+
+@needs_cgroups
+def test_a_workload_is_one_service_in_its_own_namespace(node, pods, prod, dev):
+    assert {role: (row["service"], row["namespace"], row["pod"]) for role, row in pods.items()} == {
+        "first": (f"{prod}/shop/watched", prod, f"{OLD}-x2k9p"),
+        "replica": (f"{prod}/shop/watched", prod, f"{NEW}-qq7zt"),
+        "neighbour": (f"{prod}/shop/mailer/watched", prod, f"{OLD}-x2k9p"),
+        "namesake": (f"{dev}/shop/watched", dev, f"{OLD}-x2k9p"),
+        "claimant": (f"{dev}/{prod}/shop/watched", dev, "other"),
+    }
+    assert {row["node"] for row in pods.values()} == {"node-1"}
+    assert (pods["first"]["uid"], pods["replica"]["uid"]) == (0, NOBODY)
+    assert pods["first"]["build"] == pods["replica"]["build"] != pods["namesake"]["build"]
+    assert len(node.daemon.items("/v1/services")) == 4
+    assert feature(node.daemon, "pod_names")["enabled"]
+
+
+@needs_cgroups
+@pytest.mark.parametrize("route", ["processes", "decisions", "compilations"])
+def test_filters(node, pods, prod, dev, route):
+    def roles(**filters):
+        pids = {row["pid"] for row in node.daemon.items(f"/v1/{route}", **filters)}
+        return {role for role, row in pods.items() if row["pid"] in pids}
+    assert roles(namespace=dev) == {"namesake", "claimant"}
+    assert roles(pod=f"{OLD}-x2k9p") == {"first", "neighbour", "namesake"}
+    assert roles(namespace=prod, pod=f"{OLD}-x2k9p") == {"first", "neighbour"}
+    assert roles(node="node-1") == set(pods)
+    assert roles(node="node-2") == roles(namespace=dev, pid=pods["first"]["pid"]) == set()
+    assert roles(service="mailer") == {"neighbour"}
+
+
+@needs_cgroups
+def test_filters_on_summaries(node, pods, prod, dev):
+    daemon = node.daemon
+    assert [row["name"] for row in daemon.items("/v1/services", pod="other")] == [
+        pods["claimant"]["service"]]
+    assert {row["id"] for row in daemon.items("/v1/builds", namespace=prod)} == {
+        pods["first"]["build"], pods["neighbour"]["build"]}
+    for route in ("callsites", "methods"):
+        assert daemon.items(f"/v1/{route}", namespace=dev)
+        assert not daemon.items(f"/v1/{route}", namespace="absent")
+
+
+@needs_cgroups
+def test_short_names_ps_and_sql(node, pods, prod, dev):
+    daemon = node.daemon
+    [service] = daemon.items("/v1/services", service=f"{prod}/shop/watched")
+    assert service["owner"] == f"namespace:{prod}"
+    refusal = daemon.request("/v1/services", service="shop")
+    assert refusal.status == 400 and f"{dev}/shop/watched" in refusal.text
+    assert "inlined" in daemon.cli("why", "Watched.Twice", "--service", f"{dev}/shop").stdout
+
+    heading, row = daemon.cli("ps", "--pod", "other").stdout.splitlines()[:2]
+    assert heading.split()[:3] == ["PID", "SERVICE", "POD"] and row.split()[2] == "other"
+    local = inlinewatch("ps", "--local", "--format", "json", "--pid", pods["neighbour"]["pid"],
+                        "--namespace", prod, "--service", "mailer",
+                        env={"INLINEWATCH_POD_LOGS": node.logs})
+    assert [row["pod"] for row in json.loads(local.stdout)["items"]] == [f"{OLD}-x2k9p"]
+    assert select(daemon.db, "SELECT DISTINCT namespace, node FROM decisions WHERE pod = 'other'"
+                  ) == [(dev, "node-1")]
+
+
+@needs_cgroups
+def test_a_pod_that_the_kubelet_does_not_name_is_unknown(lab):
+    with Node(lab, "node-1") as node:
+        child = start_watched(lab, node.container("prod", "shop-0", "shop", watched().command()))
+        daemon = lab.daemon(env={"INLINEWATCH_POD_LOGS": lab.folder / "absent",
+                                 "INLINEWATCH_NAMESPACE": "monitoring"})
+        row = daemon.wait_for_process(child.pid)
+        assert (row["service"], row["namespace"], row["pod"]) == (lab.service, None, None)
+        assert "mount the node's /var/log/pods" in feature(daemon, "pod_names")["detail"]
+        assert "pods are not named: cannot list" in daemon.output
+
+
+def test_a_sidecar_is_told_its_pod(lab):
+    place = {"INLINEWATCH_NAMESPACE": "prod", "INLINEWATCH_POD": "db-12", "INLINEWATCH_NODE": "n1"}
+    daemon = lab.daemon(env=place)
+    child = start_watched(lab, env={**UNNAMED, "OTEL_SERVICE_NAME": lab.service})
+    row = assert_records(daemon, child)
+    assert (row["service"], row["namespace"], row["pod"], row["node"]) == (
+        f"prod/db/{lab.service}", "prod", "db-12", "n1")
+
+
+@pytest.mark.parametrize("value", ["$(POD_NAMESPACE)", "prod/shop", "prod\n", "p" * 64])
+def test_a_setting_that_is_no_name_is_refused(lab, value):
+    daemon = lab.daemon(env={"INLINEWATCH_NAMESPACE": value, "INLINEWATCH_POD": "db-0"})
+    assert feature(daemon, "pod_names")["detail"].startswith("INLINEWATCH_NAMESPACE is")
+    assert "pods are not named" in daemon.output
+
+
+def start_version(node, namespace, pod, version):
+    command = node.container(namespace, pod, "shop", deploys.build(version).command())
+    child = deploys.start_attached(node.lab, node.daemon, command, {
+        **UNNAMED, **dotnet.UNTIERED, "INLINEWATCH_BUILD": f"v{version}"})
+    child.send("all")
+    return node, child
+
+
+def stop_pod(started):
+    node, child = started
+    assert child.finish() == 0, child.output
+    node.daemon.wait_for_process(child.pid, "exited")
+
+
+@pytest.fixture(scope="module")
+def rollout(module_lab, prod, dev):
+    """Three replicas are replaced one by one, and one old pod restarts meanwhile."""
+    with Node(module_lab, "node-a") as a, Node(module_lab, "node-b") as b:
+        stop_pod(start_version(b, dev, f"{NEW}-ddddd", 2))
+        old = [start_version(node, prod, f"{OLD}-{suffix}", 1)
+               for node, suffix in ((a, "bbbbb"), (a, "ccccc"), (b, "ddddd"))]
+        new = [start_version(a, prod, f"{NEW}-fffff", 2)]
+        stop_pod(old[0])
+        stop_pod(old[1])
+        restarted = start_version(a, prod, f"{OLD}-ccccc", 1)
+        new.append(start_version(b, prod, f"{NEW}-ggggg", 2))
+        stop_pod(restarted)
+        new.append(start_version(b, prod, f"{NEW}-hhhhh", 2))
+        stop_pod(old[2])
+        for started in new:
+            stop_pod(started)
+        yield a, b
+
+
+@pytest.mark.slow
+@needs_cgroups
+def test_a_rolling_update_is_one_deploy_on_each_node(rollout, prod):
+    for node in rollout:
+        timeline = node.daemon.items("/v1/deploys", service=f"{prod}/shop")
+        assert [(row["label"], row["rollback"]) for row in timeline] == [
+            ("v1", False), ("v2", False)]
+
+
+@pytest.fixture(params=["debian", "current"])
+def server(request, lab):
+    if not clickhouse.SERVER:
+        pytest.skip("needs clickhouse-server")
+    if request.param == "debian":
+        return clickhouse.start_cluster(lab, shards=1)[0]
+    return clickhouse.start_current_engine(lab)
+
+
+def ask(server, *arguments, status=0):
+    return inlinewatch(*arguments, "--clickhouse", server.url, env={"no_proxy": "*"}, status=status)
+
+
+def ship(lab, server, nodes, state):
+    for node in nodes:
+        ask(server, "ship", "--once", "--url", node.daemon.url, "--host", f"host-of-{node.name}",
+            "--state", lab.folder / f"{node.name}.{state}")
+
+
+def fleet(server, *arguments):
+    return json.loads(ask(server, "fleet", *arguments, "--format", "json").stdout)
+
+
+def nodes_by_edit(reply):
+    return [(row["kind"], row["callee"], row["nodes"])
+            for row in sorted(reply["items"], key=lambda row: (row["kind"], row["callee"]))
+            if row["kind"] != "drift"]
+
+
+def each_edit_on(*nodes):
+    return [(kind, callee, list(nodes)) for kind, callee, _ in sorted(deploys.EDITS)]
+
+
+@pytest.mark.slow
+@needs_cgroups
+def test_the_fleet_names_a_regression_once_with_its_nodes(lab, rollout, server, prod, dev):
+    ship(lab, server, rollout, "state")
+    reply = fleet(server, "changes", "--namespace", prod)
+    assert (reply["service"], reply["from_label"], reply["to_label"]) == (
+        f"{prod}/shop/deploy", "v1", "v2")
+    assert nodes_by_edit(reply) == each_edit_on("node-a", "node-b")
+    assert nodes_by_edit(fleet(server, "changes", "--service", f"{prod}/shop", "--node", "node-b")
+                         ) == each_edit_on("node-b")
+    assert "on nodes node-a, node-b\n" in ask(server, "fleet", "changes", "--service", prod).stdout
+    assert f"{dev}/shop/deploy" in ask(server, "fleet", "changes", "--service", "shop",
+                                       status=2).stderr
+    assert "no previous build" in ask(server, "fleet", "changes", "--namespace", dev,
+                                      status=3).stderr
+
+    assert server.rows("SELECT DISTINCT pod, node FROM inlinewatch.verdicts "
+                       f"WHERE namespace = '{dev}'") == [[f"{NEW}-ddddd", "node-b"]]
+    of_pod = fleet(server, "reasons", "--pod", f"{NEW}-ddddd")["items"]
+    assert of_pod and of_pod == fleet(server, "reasons", "--namespace", dev)["items"]
+
+
+@pytest.mark.slow
+@needs_cgroups
+def test_a_server_without_the_columns_serves_and_is_upgraded(lab, rollout, server, prod):
+    server.execute("ALTER TABLE inlinewatch.verdicts "
+                   "DROP COLUMN namespace, DROP COLUMN pod, DROP COLUMN node")
+    ship(lab, server, rollout, "before")
+    assert nodes_by_edit(fleet(server, "changes", "--namespace", prod)) == each_edit_on(
+        "host-of-node-a", "host-of-node-b")
+    assert fleet(server, "unstable", "--namespace", prod)["items"] == []
+    assert "no columns for pods" in ask(server, "fleet", "reasons", "--pod", "p", status=3).stderr
+
+    server.execute("ALTER TABLE inlinewatch.verdicts ADD COLUMN namespace String, "
+                   "ADD COLUMN pod String, ADD COLUMN node String")
+    ship(lab, server, rollout, "after")
+    assert nodes_by_edit(fleet(server, "changes", "--namespace", prod)) == each_edit_on(
+        "node-a", "node-b")
