@@ -235,11 +235,26 @@ static char *database_folder(const char *database)
 	return xstrdup(dirname(path));
 }
 
+static int prepare_folder(const char *folder, const char *database, struct error *error)
+{
+	struct error cause;
+	int r = make_folders(folder, &cause);
+
+	if (r == 0 && access(database, F_OK) < 0 && access(folder, W_OK) < 0)
+		r = error_errno(&cause, "cannot write to the folder %s", folder);
+	if (r < 0)
+		error_format(error,
+			     "%s; give --db a file in a writable folder, such as a mounted volume",
+			     cause.text);
+	return r;
+}
+
 static int enter_sandbox(struct worker *worker, pid_t broker, struct error *error)
 {
 	AUTO_FREE char *folder = database_folder(worker->database);
 
-	if (sandbox_drop_privileges(folder, error) < 0 || make_folders(folder, error) < 0)
+	if (sandbox_drop_privileges(folder, error) < 0 ||
+	    prepare_folder(folder, worker->database, error) < 0)
 		return -EPERM;
 	/* After the change of user, which would clear it. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != broker)

@@ -8,7 +8,7 @@ import pytest
 from harness.child import Child, run
 from harness.paths import INLINEWATCHD, ROOT
 from harness.waiting import wait_for
-from harness.watching import assert_records, configured_daemon, reload, start_watched
+from harness.watching import assert_records, configured_daemon, needs_root, reload, start_watched
 
 PLAIN = """[watch]
 include = shop, billing-*
@@ -226,6 +226,16 @@ def test_refuses_to_start_with_the_cause(lab):
                       "--listen", f"127.0.0.1:{port}"], status=3)
         assert cause in result.stderr and "listening" not in result.stderr
     assert foreign.read_text() == "not a database " * 100
+
+
+@needs_root
+@pytest.mark.parametrize("variable", ["HOME", "STATE_DIRECTORY"])
+def test_a_read_only_root_is_told_to_give_a_database(lab, variable):
+    script = 'mount -t tmpfs -o ro none "$0" && exec "$@"'
+    env = {"STATE_DIRECTORY": None, "XDG_STATE_HOME": None, variable: lab.temporary}
+    result = run(["unshare", "--mount", "sh", "-c", script, lab.temporary, INLINEWATCHD,
+                  "--config", "/dev/null", "--no-attach", "--listen", "127.0.0.1:0"], env, 3)
+    assert re.search(f"{lab.temporary}.*Read-only file system.*--db", result.stderr)
 
 
 def test_reload_drops_no_process_and_survives_a_bad_file(lab):
