@@ -1,6 +1,6 @@
 #include "api/fields.h"
 
-#include "common/buffer.h"
+#include "api/encode.h"
 #include "common/clock.h"
 #include "common/utf.h"
 
@@ -153,4 +153,63 @@ json_t *fields_object(struct reader *reader, const struct field *fields, const v
 			json_object_set_nocheck(object, field->name, value);
 	}
 	return object;
+}
+
+static bool write_brief_objects(struct buffer *output, struct reader *reader,
+				const struct field *field, const struct any_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		buffer_add_char(output, i == 0 ? '[' : ',');
+		fields_write_brief(output, reader, field->fields,
+				   list->items + i * field->member.item_size);
+	}
+	buffer_add_char(output, ']');
+	return list->count > 0;
+}
+
+/* False if the value is not worth sending. The common types skip the detour through jansson. */
+static bool write_brief_value(struct buffer *output, struct reader *reader,
+			      const struct field *field, const void *row)
+{
+	const char *text;
+
+	if (field_plain_text(reader, field, row, &text)) {
+		encode_json_text(output, text ?: "");
+		return text != NULL;
+	}
+	if (field->type == FIELD_INTEGER) {
+		encode_integer(output, integer_in(row, field));
+		return integer_in(row, field) >= 0;
+	}
+	if (field->type == FIELD_OBJECTS)
+		return write_brief_objects(output, reader, field, address_in(row, field));
+
+	AUTO_JSON json_t *value = field_value(reader, field, row);
+	if (json_is_null(value) || json_is_false(value) ||
+	    (json_is_array(value) && json_array_size(value) == 0))
+		return false;
+	encode_json(output, value);
+	return true;
+}
+
+void fields_write_brief(struct buffer *output, struct reader *reader, const struct field *fields,
+			const void *row)
+{
+	bool is_first = true;
+
+	buffer_add_char(output, '{');
+	for (const struct field *field = fields; field->name; field++) {
+		size_t start = output->size;
+
+		if (field->is_detail)
+			continue;
+		buffer_add_text(output, is_first ? "\"" : ",\"");
+		buffer_add_text(output, field->name);
+		buffer_add_text(output, "\":");
+		if (write_brief_value(output, reader, field, row))
+			is_first = false;
+		else
+			buffer_truncate(output, start);
+	}
+	buffer_add_char(output, '}');
 }

@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "common/buffer.h"
 #include "store/read/code.h"
 
 #include <jansson.h>
@@ -60,6 +61,7 @@ struct field {
 	const char *description;
 	bool in_table;	   /* a column of the text format; with none marked, all are */
 	const char *usual; /* such a column is left out if no row has another value than this */
+	bool is_detail;	   /* left out of a brief reply */
 	bool optional;	   /* left out if null, except from the rows of a list */
 };
 
@@ -104,6 +106,9 @@ bool field_plain_text(struct reader *reader, const struct field *field, const vo
 /* New values. */
 json_t *field_value(struct reader *reader, const struct field *field, const void *row);
 json_t *fields_object(struct reader *reader, const struct field *fields, const void *row);
+/* Appends a JSON object without its details, and without what is null, false or an empty list. */
+void fields_write_brief(struct buffer *output, struct reader *reader, const struct field *fields,
+			const void *row);
 
 /* Text that is not UTF-8 is repaired, and NULL gives null. */
 json_t *value_text(const char *text);

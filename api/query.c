@@ -149,8 +149,12 @@ static void run_route(struct request *request, const struct query *query, struct
 		return;
 	}
 	note_result(request, route->run(request));
-	if (route->kind == ROUTE_DOCUMENT && reader_failure(request->reader)->kind == FAILURE_NONE)
+	if (route->kind != ROUTE_DOCUMENT || reader_failure(request->reader)->kind != FAILURE_NONE)
+		return;
+	if (answer->body.size == 0)
 		query_render(route, request->document, form.format, false, &answer->body);
+	else if (form.format == FORMAT_TEXT)
+		turn_into_text(route, answer);
 }
 
 static void answer_with_failure(struct answer *answer, const struct read_failure *failure)

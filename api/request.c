@@ -36,3 +36,9 @@ void reply_describe(struct request *request, const void *document)
 
 	json_object_update_new(request->document, fields_object(request->reader, fields, document));
 }
+
+void reply_describe_briefly(struct request *request, const void *document)
+{
+	fields_write_brief(request->body, request->reader, request->route->fields, document);
+	buffer_add_char(request->body, '\n');
+}

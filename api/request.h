@@ -39,6 +39,8 @@ int request_row_id(struct request *request, const char *thing, int64_t *id);
 
 /* Writes a document, or what a list has beside its rows, from the struct of its fields. */
 void reply_describe(struct request *request, const void *document);
+/* Writes a document in the brief form of fields.h, which is several times as fast. */
+void reply_describe_briefly(struct request *request, const void *document);
 
 /* Whether a list can take another row. Ask only if there is one: false sets `next`. */
 bool reply_has_room(struct request *request);

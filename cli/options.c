@@ -18,7 +18,7 @@ static const struct {
 	{ TAKES_DB, { "db", "FILE", .help = "Use this database, and no daemon." } },
 	{ TAKES_REPOSITORY,
 	  { "repository", "FOLDER",
-	    .help = "Paths for reviewers start here; by default at the top of the Git checkout." } },
+	    .help = "The checkout of the source; by default the Git checkout around here." } },
 	{ TAKES_REVIEW_FORMAT,
 	  { "format", "FORMAT",
 	    .help = "text (the default), json, ndjson or csv; or for reviewers sarif, markdown, "

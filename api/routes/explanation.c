@@ -3,6 +3,7 @@
 #include "api/routes/advice_fields.h"
 #include "api/routes/stretch_fields.h"
 #include "common/text.h"
+#include "store/read/files.h"
 
 #include <inttypes.h>
 
@@ -33,12 +34,12 @@ int request_subject(struct request *request, struct subject *subject)
 #define ROW struct explained_call
 const struct field explained_call_fields[] = {
 	CALLSITE_FIELD(site),
-	CALLER_FIELD(site.caller),
+	CALLER_FIELD(site.caller, .is_detail = true),
 	CALLER_ID_FIELD(site.caller),
 	TARGET_FIELD(callee),
 	CALLEE_ID_FIELD(callee),
 	IL_OFFSET_FIELD(il_offset),
-	FILE_FIELD(file),
+	FILE_FIELD(file, .is_detail = true),
 	{ "line", AS_POSITIVE(extent.start.line),
 	  "The call or its statement starts on this line." },
 	{ "column", AS_POSITIVE(extent.start.column),
@@ -57,7 +58,7 @@ const struct field explained_call_fields[] = {
 	  "These overrides or delegate targets were inlined in the callee's place." },
 	CALLEE_SIZE_FIELD(callee_il_size),
 	{ "reason", AS_NAME(tally.reason, reason_text),
-	  "The runtime gave this reason for refusing, word for word." },
+	  "The runtime gave this reason for refusing, word for word.", .is_detail = true },
 	{ "real_reason", AS_TEXT(real_reason),
 	  "This is the same reason or, for a cached refusal, the one behind it if known." },
 	{ "cached", AS_BOOLEAN(cached),
@@ -74,13 +75,18 @@ const struct field explained_call_fields[] = {
 	  "This says since which deploy an own call has had its verdict, up to the last deploy of "
 	  "this build. Only /v1/why and /v1/methods/{id} give it.",
 	  .optional = true },
-	ORIGIN_FIELD(origin),
+	ORIGIN_FIELD(origin, .is_detail = true),
 	TRUST_FIELD(trust),
+	{ "file_id", AS_ID(file), "/v1/files/{id} gives the source file by this id.",
+	  .is_detail = true },
+	{ "file_checksum", AS_NAME(file, missing_text_checksum),
+	  "If the file is own code whose text is not stored, a copy of it has this checksum.",
+	  .is_detail = true, .optional = true },
 	{ 0 },
 };
 #undef ROW
 
-static void print_build(struct printer *printer, const json_t *method)
+void print_build(struct printer *printer, const json_t *method)
 {
 	const char *label = member_text(method, "label", NULL);
 	const char *runtime = member_text(method, "runtime", NULL);

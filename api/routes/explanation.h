@@ -43,6 +43,8 @@ extern const struct field explained_call_fields[];
 
 /* These take JSON, and bear missing members. */
 
+/* The line with its service, build and runtime. */
+void print_build(struct printer *printer, const json_t *method);
 /* A reply with SUBJECT_FIELDS: its name, place and build, and why anything is missing. */
 void print_subject(struct printer *printer, const json_t *method);
 /* One call on the rest of a line: "refused  Shop.Money.Round(decimal)  212 B  reason". */

@@ -13,9 +13,12 @@
 #define PATH_LENGTH_MAX 4096
 
 /* clang-format off */
-#define STATEMENTS_PARAMETER \
+#define FORM_PARAMETERS \
 	{ "statements", PARAMETER_BOOLEAN, \
-	  .description = "If the text is not stored, give what it takes to find the calls in a copy of it." }
+	  .description = "If the text is not stored, give what it takes to find the calls in a copy of it." }, \
+	{ "brief", PARAMETER_BOOLEAN, \
+	  .description = "Leave out what is null, false or an empty list, and each call's caller, " \
+			 "file, reason and origin. That is for editors, and is faster." }
 /* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define EXTENT_FIELDS(m) \
 	{ "line", AS_POSITIVE(m start.line), "The statement starts on this line." }, \
@@ -25,7 +28,7 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
-static const struct parameter file_parameters[] = { STATEMENTS_PARAMETER, { 0 } };
+static const struct parameter file_parameters[] = { FORM_PARAMETERS, { 0 } };
 
 static const struct parameter find_parameters[] = {
 	{ "path", PARAMETER_TEXT,
@@ -34,7 +37,7 @@ static const struct parameter find_parameters[] = {
 	{ "checksum", PARAMETER_TEXT,
 	  .description =
 		  "Give the file's SHA-256 or SHA-1 in hex, or several that it may have, with commas." },
-	STATEMENTS_PARAMETER,
+	FORM_PARAMETERS,
 	{ 0 },
 };
 
@@ -179,6 +182,17 @@ static const struct field listed_file_fields[] = {
 };
 #undef ROW
 
+/* They are listed while there is no text, but a brief call does not name its file. */
+static void drop_calls_elsewhere(struct explained_calls *calls, int64_t file)
+{
+	size_t kept = 0;
+
+	LIST_FOREACH (call, *calls)
+		if (call->file == 0 || call->file == file)
+			calls->items[kept++] = *call;
+	calls->count = kept;
+}
+
 static void describe_file(struct request *request, int64_t build, int64_t file,
 			  struct shown_file *shown)
 {
@@ -188,7 +202,12 @@ static void describe_file(struct request *request, int64_t build, int64_t file,
 	shown->running = build_is_running(reader, build);
 	if (request_number(request, "statements", false) && shown->whole.source.no_source)
 		shown->statements = blind_statements_of_file(reader, file);
-	reply_describe(request, shown);
+	if (!request_number(request, "brief", false)) {
+		reply_describe(request, shown);
+		return;
+	}
+	drop_calls_elsewhere(&shown->whole.source.calls, file);
+	reply_describe_briefly(request, shown);
 }
 
 static int show_file(struct request *request)
@@ -284,6 +303,7 @@ static void print_undecided(struct printer *printer, const json_t *methods)
 static void print_file(struct printer *printer, const json_t *reply)
 {
 	print_line(printer, STYLE_BOLD, "%s", member_text(reply, "file", "?"));
+	print_build(printer, reply);
 	if (text_equal(member_text(reply, "match", NULL), "name"))
 		print_line(printer, STYLE_YELLOW,
 			   "This is the recorded file of that name. It may not be the one that you "
