@@ -1,12 +1,13 @@
 """`inlinewatch try` on real libraries: its false verdicts, what it finds, and where that ranks.
 
 It is long, so these variables cut it into pieces: TRY_WORKLOADS names some, with commas;
-TRY_NOOPS counts the empty changes on each; TRY_BUDGET is that of --auto, and 0 skips it; and
-TRY_CHECK_BUDGET is that of every other experiment.
+TRY_NOOPS counts the empty changes on each, and TRY_NOOP_BUDGET is that of one; TRY_BUDGET is that
+of --auto, and 0 skips it; and TRY_CHECK_BUDGET is for measuring its recommendation again.
 """
 import json
 import os
 import sys
+from dataclasses import dataclass, field
 
 from bench import libraries
 from bench.measuring import Row
@@ -16,6 +17,7 @@ WORKLOADS = os.environ.get("TRY_WORKLOADS", "").replace(",", " ").split() or lib
 NOOPS = int(os.environ.get("TRY_NOOPS", 5))
 BUDGET = os.environ.get("TRY_BUDGET", "3m")
 CHECK_BUDGET = os.environ.get("TRY_CHECK_BUDGET", "20s")
+NOOP_BUDGET = os.environ.get("TRY_NOOP_BUDGET", "20s")
 LEAST_GAINS = {"inflater": 0.08, "inflater-binary": 0.08}
 TOP_RANKS = 5
 FALSE_VERDICTS_MAX = 1 / 20
@@ -44,18 +46,30 @@ def short(method):
     return ".".join(method.partition("(")[0].split(".")[-2:])
 
 
-def false_verdicts():
-    wrong = 0
-    for workload in WORKLOADS:
-        verdicts = [trial(workload, "--env", "NOTHING=1", "--budget", CHECK_BUDGET)["verdict"]
-                    for _ in range(NOOPS)]
-        count = sum(verdict in ("faster", "slower") for verdict in verdicts)
-        wrong += count
-        yield Row(f"A change that does nothing: {workload}", "Counted below",
-                  f"{count} of {NOOPS} false, {verdicts.count('inconclusive')} inconclusive", True)
-    tries = NOOPS * len(WORKLOADS)
-    yield Row("A change that does nothing is called faster or slower", "At most 1 in 20",
-              f"{wrong} of {tries}", wrong <= tries * FALSE_VERDICTS_MAX)
+@dataclass
+class Tally:
+    """For the rows that sum up all workloads."""
+    searches: int = 0
+    rechecks: list = field(default_factory=list)  # whether each recommendation held
+    ranks: list = field(default_factory=list)  # of each recommended method
+    empty_verdicts: list = field(default_factory=list)
+
+
+def count_false(verdicts):
+    return sum(verdict in ("faster", "slower") for verdict in verdicts)
+
+
+def is_top(rank):
+    return rank is not None and rank <= TOP_RANKS
+
+
+def empty_changes(workload, tally):
+    verdicts = [trial(workload, "--env", "NOTHING=1", "--budget", NOOP_BUDGET)["verdict"]
+                for _ in range(NOOPS)]
+    tally.empty_verdicts += verdicts
+    yield Row(f"A change that does nothing: {workload}", "Counted below",
+              f"{count_false(verdicts)} of {NOOPS} false, "
+              f"{verdicts.count('inconclusive')} inconclusive", True)
 
 
 def ranks(lab, workload, methods):
@@ -68,31 +82,50 @@ def ranks(lab, workload, methods):
                   if method in (row["edit_method"], row["callee"])), None) for method in methods]
 
 
-def search(lab, workload):
+def search(lab, workload, tally):
     best = trial(workload, "--auto", "--budget", BUDGET)
+    tally.searches += 1
     methods = best["methods"] if best and best["verdict"] == "faster" else []
     least = LEAST_GAINS.get(workload)
-    found = f"{', '.join(map(short, methods))}: {change_of(best)}" if methods else "Nothing"
+    found = f"{', '.join(map(short, best['methods']))}: {change_of(best)}" if best else "Nothing"
     yield Row(f"try --auto --budget {BUDGET}: {workload}",
-              f"At least {least:.0%}" if least else "None", found,
+              f"At least {least:.0%}" if least else "None",
+              found if methods or not best else f"Nothing; the best was {found}",
               not least or bool(methods) and best["change"] <= -least)
     if not methods:
         return
     fresh = trial(workload, "--budget", CHECK_BUDGET,
                   *(word for method in methods for word in ("--inline", method)))
-    yield Row(f"The same, measured afresh: {workload}", "Not slower", change_of(fresh),
-              fresh["change"] is not None and fresh["verdict"] != "slower")
+    holds = fresh["change"] is not None and fresh["verdict"] != "slower"
+    tally.rechecks.append(holds)
+    yield Row(f"The same, measured afresh: {workload}", "Not slower", change_of(fresh), holds)
     places = ranks(lab, workload, methods)
+    tally.ranks += places
     yield Row(f"Their ranks among the findings: {workload}", f"In the top {TOP_RANKS}",
-              ", ".join(str(place or "none") for place in places),
-              all(place and place <= TOP_RANKS for place in places))
+              ", ".join(str(place or "none") for place in places), all(map(is_top, places)))
+
+
+def totals(tally):
+    if tally.empty_verdicts:
+        wrong, tries = count_false(tally.empty_verdicts), len(tally.empty_verdicts)
+        yield Row("A change that does nothing is called faster or slower", "At most 1 in 20",
+                  f"{wrong} of {tries}", wrong <= tries * FALSE_VERDICTS_MAX)
+    if tally.searches:
+        yield Row("Recommendations that make a workload slower", "None",
+                  f"{tally.rechecks.count(False)} of {len(tally.rechecks)}, "
+                  f"in {tally.searches} workloads", all(tally.rechecks))
+        yield Row(f"Recommended methods among the top {TOP_RANKS} findings", "All",
+                  f"{sum(map(is_top, tally.ranks))} of {len(tally.ranks)}",
+                  bool(tally.ranks) and all(map(is_top, tally.ranks)))
 
 
 def measure(lab):
     if not set(WORKLOADS) <= set(libraries.ASSEMBLIES):
         sys.exit(f"TRY_WORKLOADS takes some of: {' '.join(libraries.ASSEMBLIES)}")
-    if BUDGET != "0":
-        for workload in WORKLOADS:
-            yield from search(lab, workload)
-    if NOOPS > 0:
-        yield from false_verdicts()
+    tally = Tally()
+    for workload in WORKLOADS:
+        if BUDGET != "0":
+            yield from search(lab, workload, tally)
+        if NOOPS > 0:
+            yield from empty_changes(workload, tally)
+    yield from totals(tally)
