@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/system.h"
+#include "process/descendants.h"
 #include "process/port.h"
 
 #include <fcntl.h>
@@ -218,6 +219,9 @@ static _Noreturn void become_keeper(const struct keeper *keeper, struct keeping 
 	struct keeper_message started = { 0 };
 	started.command =
 		launch_command_start(command, keeper->port_path, signal_mask, &started.start_errno);
+	/* It must outlive a SIGKILL to our whole group, to end those that have left that. */
+	if (command->is_disposable)
+		setpgid(0, 0);
 	close_all_but(keeping->control, keeping->listener);
 	send(keeping->control, &started, sizeof(started), MSG_NOSIGNAL);
 	keeping->command = MAX(started.command, 0);
@@ -227,8 +231,11 @@ static _Noreturn void become_keeper(const struct keeper *keeper, struct keeping 
 	if (r >= 0)
 		r = watch_start(&keeping->control_watch, keeping->event, keeping->control,
 				on_control, keeping);
-	while (r >= 0 && (keeping->has_children || keeping->control >= 0))
+	while (r >= 0 &&
+	       (keeping->control >= 0 || (keeping->has_children && !command->is_disposable)))
 		r = sd_event_run(keeping->event, UINT64_MAX);
+	if (command->is_disposable)
+		end_descendants();
 	remove_port(keeper);
 	_exit(0);
 }
@@ -269,7 +276,7 @@ static int fork_keeper(struct keeper *keeper, int listener, const struct launch_
 int keeper_start(struct keeper *keeper, const struct launch_command *command,
 		 const sigset_t *signal_mask, struct error *error)
 {
-	*keeper = (struct keeper){ .control = -1 };
+	*keeper = (struct keeper){ .control = -1, .is_disposable = command->is_disposable };
 
 	AUTO_CLOSE int listener = make_port(keeper, error);
 	int result =
@@ -300,7 +307,7 @@ void keeper_collect(struct keeper *keeper)
 void keeper_release(struct keeper *keeper)
 {
 	close_fd(&keeper->control);
-	if (keeper->is_running || keeper->has_descendants)
+	if (!keeper->is_disposable && (keeper->is_running || keeper->has_descendants))
 		return;
 	if (keeper->pid > 0)
 		TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));

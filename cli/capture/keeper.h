@@ -21,6 +21,8 @@ struct launch_command {
 	const struct launch_descriptor *descriptors; /* besides those that it inherits */
 	size_t n_descriptors;
 	bool has_own_group;
+	/* It is killed with its descendants once the keeper is released, or we die. */
+	bool is_disposable;
 	/* Optional. The new process calls it before it becomes the command. -1 with errno set. */
 	int (*prepare)(const void *context);
 	const void *context;
@@ -39,6 +41,7 @@ struct keeper {
 	int control; /* readable when the command has exited; then call keeper_collect */
 	bool is_running;
 	bool has_descendants;
+	bool is_disposable;
 	int wait_status;
 	char port_folder[64];
 	char port_path[108];

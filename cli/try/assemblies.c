@@ -84,6 +84,11 @@ const struct analyze_plan *assembly_methods(struct loaded_assembly *assembly)
 	return &assembly->methods;
 }
 
+bool assembly_is_debug_build(struct loaded_assembly *assembly)
+{
+	return assembly_methods(assembly)->count > 0 && assembly->target.assembly->debug;
+}
+
 static struct changes best_matches(struct assemblies *assemblies,
 				   const struct method_pattern *pattern, enum provenance provenance)
 {
@@ -168,6 +173,8 @@ static int check_unambiguous(struct changes matches, const char *name, struct er
 static int add_change(struct arena *arena, struct changes *changes, struct change change,
 		      struct error *error)
 {
+	if (assembly_is_debug_build(change.assembly))
+		return error_set(error, -ENOTSUP, DEBUG_ADVICE, change.assembly->name);
 	LIST_FOREACH (known, *changes) {
 		if (known->method == change.method && known->forbids != change.forbids)
 			return error_set(error, -EINVAL, "both --inline and --no-inline name %s",

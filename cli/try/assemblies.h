@@ -8,6 +8,8 @@
 #define BUNDLE_ADVICE                                                                              \
 	"it is a single-file bundle. Try the output of `dotnet build -c Release` instead"
 
+#define DEBUG_ADVICE "%s is a Debug build, in which nothing is inlined. Build it with -c Release"
+
 enum provenance {
 	FROM_OWN_CODE,
 	FROM_DEPENDENCY,
@@ -50,6 +52,8 @@ void assemblies_free(struct assemblies *assemblies);
 
 /* Empty if the file cannot be read. */
 const struct analyze_plan *assembly_methods(struct loaded_assembly *assembly);
+
+bool assembly_is_debug_build(struct loaded_assembly *assembly);
 
 /*
  * Adds a change for each method that `name` means, as `why` takes it. Fails if that is none, is

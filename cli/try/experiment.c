@@ -3,6 +3,7 @@
 #include "cli/try/pair.h"
 #include "cli/try/recorded_run.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 /* Even beyond the budget: fewer could show nothing. */
@@ -87,13 +88,29 @@ static size_t pairs_planned(const struct trial *trial, size_t done)
 	return trial->pairs_wanted ?: MIN(MAX(fitting, PAIRS_MIN), PAIRS_MAX);
 }
 
-static void conclude(struct experiment *experiment, const struct sample *sample)
+/* Equal numbers of few digits look like no noise at all, so their rounding counts as noise. */
+static void allow_for_rounding(struct trial *trial, struct experiment *experiment)
+{
+	if (trial->resolution <= NEGLIGIBLE_CHANGE)
+		return;
+	/* Each side is off by up to half a step, evenly. */
+	experiment->estimate.error = hypot(experiment->estimate.error, trial->resolution / sqrt(6));
+	experiment_add_note(
+		trial, experiment,
+		arena_printf(&trial->arena,
+			     "The metric moves in steps of %.0f%%, so print it with more digits.",
+			     100 * trial->resolution));
+}
+
+static void conclude(struct trial *trial, struct experiment *experiment,
+		     const struct sample *sample)
 {
 	bool may_differ = experiment->has_changed || experiment->variant.environment.count > 0;
 
 	experiment->stage = STAGE_CONFIRMED;
 	experiment->pairs = sample->count;
 	experiment->estimate = sample_estimate(sample);
+	allow_for_rounding(trial, experiment);
 	experiment->outcome = estimate_outcome(experiment->estimate, experiment->tests);
 	if (!may_differ && experiment->outcome != OUTCOME_NO_DIFFERENCE)
 		experiment->outcome = OUTCOME_INCONCLUSIVE;
@@ -125,6 +142,6 @@ int experiment_measure(struct trial *trial, struct experiment *experiment, struc
 			return result;
 		sample_add(&sample, ratio);
 	}
-	conclude(experiment, &sample);
+	conclude(trial, experiment, &sample);
 	return 0;
 }

@@ -3,10 +3,10 @@
 #include "common/buffer.h"
 #include "common/text.h"
 
-#include <ctype.h>
 #include <math.h>
+#include <sys/param.h>
 
-#define DIGITS "0123456789"
+#define QUOTED_MAX 100
 
 static int translate(const char *pattern, struct buffer *posix, struct error *error)
 {
@@ -48,86 +48,98 @@ int metric_compile(const char *pattern, regex_t *metric, struct error *error)
 	return error_set(error, -EINVAL, "%s", cause);
 }
 
-/*
- * .NET prints 1,234.5 or 1.234,5, as the culture has it. Taking 1,234 for thousands where it is a
- * fraction scales every run alike, and so leaves their ratios.
- */
-static const char *find_decimal_mark(const char *start, const char *end)
-{
-	const char *mark = end;
+/* Where a match has its number. */
+struct found {
+	const char *start; /* NULL if it has none */
+	const char *limit;
+	bool is_negative;
+	bool starts_match; /* so the expression says nothing of what comes before */
+};
 
-	while (mark > start && isdigit((unsigned char)mark[-1]))
-		mark--;
-	if (mark-- == start || memchr(start, *mark, (size_t)(mark - start)))
-		return NULL;
-
-	bool is_alone = start + strspn(start, DIGITS) == mark;
-	return *mark == ',' && is_alone && end - mark == sizeof("234") ? NULL : mark;
-}
-
-/* The first number in the text, or NAN. */
-static double first_number(const char *text)
-{
-	AUTO_BUFFER struct buffer plain = { 0 };
-	const char *start = text + strcspn(text, DIGITS);
-	const char *end = start + strspn(start, DIGITS);
-
-	if (!*start)
-		return NAN;
-	while ((*end == '.' || *end == ',') && isdigit((unsigned char)end[1]))
-		end += 1 + strspn(end + 1, DIGITS);
-
-	const char *mark = find_decimal_mark(start, end);
-	if (start == text + 1 && strchr("-.", *text))
-		buffer_add_char(&plain, *text);
-	for (const char *at = start; at < end; at++) {
-		if (at == mark || isdigit((unsigned char)*at))
-			buffer_add_char(&plain, at == mark ? '.' : *at);
-	}
-	if (tolower((unsigned char)*end) == 'e')
-		buffer_add_text(&plain, end);
-	return strtod(buffer_text(&plain), NULL);
-}
-
-static double number_in(const char *line, regmatch_t part)
+static struct found number_in(const char *text, regmatch_t part, regmatch_t whole)
 {
 	if (part.rm_so < 0)
-		return NAN;
+		return (struct found){ 0 };
 
-	AUTO_FREE char *text = xstrndup(line + part.rm_so, (size_t)(part.rm_eo - part.rm_so));
-	return first_number(text);
+	const char *from = text + part.rm_so;
+	const char *start = from + strcspn(from, DIGITS);
+	if (start >= text + part.rm_eo)
+		return (struct found){ 0 };
+	if (start == from + 1 && *from == '.')
+		start = from;
+	return (struct found){
+		.start = start,
+		/* `took (\d+)` means all of 1,234.5. */
+		.limit = part.rm_eo == whole.rm_eo ? start + strlen(start) : text + part.rm_eo,
+		.is_negative = start == from + 1 && *from == '-',
+		.starts_match = start == text + whole.rm_so,
+	};
 }
 
-/* Leaves `value` as it is unless a match has a number. */
-static void read_line(const regex_t *metric, const char *line, double *value)
+/* Of the line's last match that has one. */
+static struct found last_number(const regex_t *metric, const char *line)
 {
+	struct found last = { 0 };
 	regmatch_t parts[2];
 
 	for (int flags = 0; *line && regexec(metric, line, ARRAY_LENGTH(parts), parts, flags) == 0;
 	     flags = REG_NOTBOL) {
-		double number = number_in(line, parts[1]);
+		struct found found = number_in(line, parts[1], parts[0]);
+		struct reading reading;
 
-		if (isnan(number))
-			number = number_in(line, parts[0]);
-		if (!isnan(number))
-			*value = number;
-		line += parts[0].rm_eo > 0 ? parts[0].rm_eo : 1;
+		if (!found.start)
+			found = number_in(line, parts[0], parts[0]);
+		line += MAX(parts[0].rm_eo, 1);
+		if (!found.start)
+			continue;
+		last = found;
+
+		const char *end = reading_parse(found.start, found.limit, &reading);
+		line = MAX(line, end);
 	}
+	return last;
 }
 
-int metric_read(const regex_t *metric, struct span output, double *value, struct error *error)
+static int read_number(const char *line, struct found found, struct reading *reading,
+		       struct error *error)
 {
-	*value = NAN;
+	const char *end = reading_parse(found.start, found.limit, reading);
+	int length = (int)MIN(end - found.start, QUOTED_MAX);
+
+	if (found.starts_match && reading_is_entered_at(line, found.start))
+		return error_set(
+			error, -EINVAL,
+			"printed \"%.*s\", where --metric matches only the end of a number, %.*s",
+			QUOTED_MAX, line, length, found.start);
+	if (!isfinite(reading->value))
+		return error_set(error, -EINVAL,
+				 "printed %.*s for --metric, which is not one number", length,
+				 found.start);
+	if (found.is_negative || reading->value <= 0)
+		return error_set(
+			error, -ERANGE,
+			"printed %s%.*s for --metric, but only numbers above 0 have a ratio",
+			found.is_negative ? "-" : "", length, found.start);
+	return 0;
+}
+
+int metric_read(const regex_t *metric, struct span output, struct reading *reading,
+		struct error *error)
+{
+	AUTO_FREE char *last_line = NULL;
+	struct found last = { 0 };
+
 	for (struct span line; span_line(&output, &line);) {
 		AUTO_FREE char *text = xstrndup((const char *)line.data, line.size);
+		struct found found = last_number(metric, text);
 
-		read_line(metric, text, value);
+		if (found.start) {
+			free(last_line);
+			last_line = TAKE(text);
+			last = found;
+		}
 	}
-	if (isnan(*value))
+	if (!last_line)
 		return error_set(error, -ENOENT, "printed no number that --metric matches");
-	if (*value <= 0 || isinf(*value))
-		return error_set(error, -ERANGE,
-				 "printed %g for --metric, but only numbers above 0 have a ratio",
-				 *value);
-	return 0;
+	return read_number(last_line, last, reading, error);
 }

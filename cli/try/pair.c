@@ -82,12 +82,12 @@ static int run_in_turn(struct pair *pair, size_t first, int64_t limit, struct er
 	return 0;
 }
 
-static int measure(const struct trial *trial, const struct variant variants[2], double *ratio,
+static int measure(struct trial *trial, const struct variant variants[2], double *ratio,
 		   size_t *failed, struct error *error)
 {
 	CLEANUP(pair_close) struct pair pair = { 0 };
 	size_t first = choose_first();
-	double costs[2] = { 1, 1 };
+	struct reading costs[2] = { 0 };
 	int result = 0;
 
 	for (size_t i = 0; result >= 0 && i < 2; i++)
@@ -100,8 +100,14 @@ static int measure(const struct trial *trial, const struct variant variants[2], 
 		result = side_cost(&pair.sides[i], trial, pair.results[i], &costs[i], error);
 		*failed = i;
 	}
-	*ratio = log(costs[0] / costs[1]);
-	return result;
+	if (result < 0)
+		return result;
+	*ratio = log(reading_ratio(costs[0], costs[1]));
+	if (trial->higher_is_better)
+		*ratio = -*ratio;
+	for (size_t i = 0; i < 2; i++)
+		trial->resolution = fmin(trial->resolution, costs[i].step / costs[i].value);
+	return 0;
 }
 
 int pair_measure(struct trial *trial, const struct variant variants[2], double *ratio,

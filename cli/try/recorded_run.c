@@ -184,6 +184,8 @@ static int record(struct recorded_run *run, const struct variant *variant, struc
 	}
 	if (run->survey && ending.traced == 0)
 		launch_explain_silence(&options, &ending);
+	if (run->survey)
+		run->survey->runs_sdk = ending.skipped_tools > 0;
 	return capture_flush(run->capture, error);
 }
 
@@ -232,7 +234,7 @@ static int read_findings(struct trial *trial, struct survey *survey, struct erro
 static int check_baseline(const struct recorded_run *run, struct error *error)
 {
 	int status = run->result.wait_status;
-	double cost;
+	struct reading cost;
 
 	if (run->result.timed_out)
 		return error_set(
@@ -276,7 +278,7 @@ int record_variant(struct trial *trial, const struct variant *variant, struct ve
 		   struct error *error)
 {
 	CLEANUP(recorded_run_free) struct recorded_run run = { .trial = trial };
-	double cost;
+	struct reading cost;
 	int result = record(&run, variant, error);
 
 	if (result >= 0)

@@ -7,6 +7,7 @@
 struct survey {
 	bool wants_findings;
 	json_t *findings;      /* an array, in order within each build; for the caller to release */
+	bool runs_sdk;	       /* as `dotnet run` does */
 	const char *why_alone; /* "listens on a port"; NULL if two may run at once */
 };
 

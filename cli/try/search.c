@@ -107,18 +107,36 @@ static bool is_decided(const struct search *search)
 	return count_useful(search, -errors) == search->active_count;
 }
 
+/*
+ * A recorded run may be far slower than a timed one, above all if it had to build the program. So
+ * no candidate is left out for lack of time before a pair has been timed.
+ */
+static int learn_pace(struct search *search, struct error *error)
+{
+	struct trial *trial = search->trial;
+	const struct variant unchanged[2] = { 0 };
+	size_t failed;
+	double ratio;
+
+	if (search->candidates.count == 1 || clock_monotonic() >= search->deadline ||
+	    columns_within(pairs_left(search)) >= search->candidates.count)
+		return 0;
+	progress_show(&trial->progress, 0, 0, "Timing a first pair");
+	return pair_measure(trial, unchanged, &ratio, &failed, error);
+}
+
 /* After each block, those that are unlikely to help leave, and the blocks get smaller. */
 static int race(struct search *search, struct error *error)
 {
+	int result = learn_pace(search, error);
 	size_t fitting = columns_within(pairs_left(search));
 
 	search->active_count = MIN(search->candidates.count, MAX(fitting, 1));
 	for (size_t i = 0; i < search->active_count; i++)
 		search->active[i] = i;
-	while (search->active_count > 1 &&
+	while (result >= 0 && search->active_count > 1 &&
 	       pairs_left(search) >= design_rows(search->active_count)) {
-		int result = measure_block(search, error);
-
+		result = measure_block(search, error);
 		if (result < 0)
 			return result;
 		qsort_r(search->active, search->active_count, sizeof(*search->active),
@@ -130,7 +148,7 @@ static int race(struct search *search, struct error *error)
 			search->active_count =
 				MIN(search->active_count, columns_within(pairs_left(search)));
 	}
-	return 0;
+	return result;
 }
 
 /* A gain that the search saw may be the luck of one among many, so it is never called faster. */
@@ -141,7 +159,8 @@ static void report_candidate(struct search *search, size_t index)
 
 	candidate.pairs = search->effects.of[index].count;
 	if (candidate.pairs == 0) {
-		experiment_add_note(trial, &candidate, "The search did not reach it.");
+		experiment_add_note(trial, &candidate,
+				    "The search did not reach it; raise --budget.");
 	} else {
 		candidate.stage = STAGE_SEARCH;
 		candidate.estimate = effects_estimate(&search->effects, index);

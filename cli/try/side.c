@@ -60,6 +60,7 @@ int side_open(struct side *side, const struct trial *trial, const struct variant
 		.words = side->copies.words.items,
 		.environment = &side->environment,
 		.descriptors = side->descriptors,
+		.is_disposable = true,
 		.prepare = copies_enter,
 		.context = &side->copies,
 	};
@@ -116,22 +117,18 @@ void side_describe_end(const struct side *side, int wait_status, struct error *e
 	error_format(error, "%s", buffer_text(&text));
 }
 
-static int read_metric(const struct side *side, const struct trial *trial, double *cost,
+static int read_metric(const struct side *side, const struct trial *trial, struct reading *cost,
 		       struct error *error)
 {
 	AUTO_BUFFER struct buffer output = { 0 };
 
 	add_output(side, STDERR_FILENO, &output);
 	add_output(side, STDOUT_FILENO, &output);
-	if (metric_read(&trial->metric, buffer_span(&output), cost, error) < 0)
-		return -ECHILD;
-	if (trial->higher_is_better)
-		*cost = 1 / *cost;
-	return 0;
+	return metric_read(&trial->metric, buffer_span(&output), cost, error) < 0 ? -ECHILD : 0;
 }
 
 int side_cost(const struct side *side, const struct trial *trial, struct run_result result,
-	      double *cost, struct error *error)
+	      struct reading *cost, struct error *error)
 {
 	if (result.start_errno != 0)
 		return error_set(error, -ENOEXEC, "cannot run %s: %s", side->command.words[0],
@@ -145,6 +142,6 @@ int side_cost(const struct side *side, const struct trial *trial, struct run_res
 	}
 	if (trial->has_metric)
 		return read_metric(side, trial, cost, error);
-	*cost = (double)MAX(result.cpu_time, 1);
+	*cost = (struct reading){ .value = (double)MAX(result.cpu_time, 1) };
 	return 0;
 }

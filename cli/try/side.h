@@ -26,6 +26,6 @@ int64_t side_time_limit(const struct trial *trial);
  * "exited with status 1".
  */
 int side_cost(const struct side *side, const struct trial *trial, struct run_result result,
-	      double *cost, struct error *error);
+	      struct reading *cost, struct error *error);
 /* "exited with status 1", and the last words on its standard error. */
 void side_describe_end(const struct side *side, int wait_status, struct error *error);

@@ -8,7 +8,6 @@
 #define VERDICT_RISK 0.01
 /* The mere layout of code moves a program by less than this. */
 #define SMALLEST_CHANGE 0.01
-#define NEGLIGIBLE_CHANGE 0.02
 #define BISECTIONS 60
 
 const char *const outcome_names[] = { "faster", "slower", "no_difference", "inconclusive", NULL };

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#define NEGLIGIBLE_CHANGE 0.02
+
 /* A sum of the logarithms of ratios. A zeroed one is empty. */
 struct sample {
 	size_t count;

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/io.h"
 #include "common/system.h"
+#include "process/descendants.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -58,8 +59,7 @@ static struct run_result supervise(const struct launch_command *command, const s
 	kill(-child, SIGKILL);
 	kill(child, SIGKILL);
 	waitpid(child, &result.wait_status, 0);
-	while (waitpid(-child, NULL, 0) > 0 || waitpid(-1, NULL, WNOHANG) > 0)
-		continue;
+	end_descendants();
 	result.cpu_time = clock_cpu_of_children();
 	return result;
 }

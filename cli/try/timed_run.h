@@ -1,6 +1,6 @@
 /*
  * One run of a command with nothing attached to it. A supervisor process counts its CPU time, and
- * ends its process group when the command exits, when its time is up, or when we die.
+ * ends it with its descendants when the command exits, when its time is up, or when we die.
  */
 #pragma once
 

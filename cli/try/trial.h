@@ -59,6 +59,7 @@ struct trial {
 
 	int64_t pair_time; /* of all timed pairs together */
 	size_t pair_count;
+	double resolution; /* the smallest change that their numbers could show */
 	struct LIST_OF(struct experiment) experiments;
 
 	struct scratch scratch;

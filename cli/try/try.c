@@ -40,6 +40,11 @@ static int check_experiment(const struct invocation *invocation)
 	if (is_auto && is_named)
 		return command_usage_error(
 			invocation, "--auto does not go with --inline, --no-inline or --env");
+	if (invocation_option(invocation, "patch") && invocation_option(invocation, "env"))
+		return command_usage_error(
+			invocation,
+			"--patch does not go with --env, whose gain would be taken for the attributes'. "
+			"Export the variable instead, so that both sides have it");
 	if (!is_auto && !is_named)
 		return command_usage_error(invocation,
 					   "try needs --inline, --no-inline, --env or --auto");
@@ -116,6 +121,14 @@ static bool exclude_precompiled_code(struct trial *trial)
 	return true;
 }
 
+static void note_debug_builds(struct trial *trial)
+{
+	MAP_FOREACH (struct loaded_assembly, assembly, &trial->assemblies.by_path) {
+		if (assembly->provenance == FROM_OWN_CODE && assembly_is_debug_build(assembly))
+			trial_note(trial, DEBUG_ADVICE, assembly->name);
+	}
+}
+
 static int read_variant(struct trial *trial, struct variant *variant, struct error *error)
 {
 	const struct arguments *options = &trial->invocation->options;
@@ -139,8 +152,10 @@ static int try_named(struct trial *trial, struct error *error)
 	struct experiment experiment = experiment_of((struct variant){ 0 });
 	int result = read_variant(trial, &experiment.variant, error);
 
-	if (result >= 0)
-		result = experiment_check(trial, &experiment, error);
+	if (result < 0)
+		return result;
+	note_debug_builds(trial);
+	result = experiment_check(trial, &experiment, error);
 	if (result < 0)
 		return result;
 	/* Said at once, so that nobody need wait for the runs. */
@@ -154,8 +169,9 @@ static int try_named(struct trial *trial, struct error *error)
 
 static int try_findings(struct trial *trial, const json_t *findings, struct error *error)
 {
-	int result = search_findings(trial, findings, error);
+	note_debug_builds(trial);
 
+	int result = search_findings(trial, findings, error);
 	if (result < 0 || trial->experiments.count > 0 || !trial->assemblies.bundle)
 		return result;
 	return error_set(error, -ENOENT, "cannot patch %s: " BUNDLE_ADVICE,
@@ -174,6 +190,11 @@ static int run_experiments(struct trial *trial, struct error *error)
 		result = record_baseline(trial, &survey, error);
 	if (result >= 0) {
 		choose_mode(trial, &survey);
+		if (survey.runs_sdk && !trial->has_metric)
+			trial_note(
+				trial,
+				"the SDK's CPU time counts too, and makes every change look smaller. "
+				"Start the built program instead, as in `dotnet bin/Shop.dll`");
 		result = survey.wants_findings ? try_findings(trial, survey.findings, error)
 					       : try_named(trial, error);
 	}
@@ -215,7 +236,7 @@ static void trial_free(struct trial *trial)
 
 static int try_program(struct invocation *invocation)
 {
-	CLEANUP(trial_free) struct trial trial = { .invocation = invocation };
+	CLEANUP(trial_free) struct trial trial = { .invocation = invocation, .resolution = 1 };
 	const char *patch = invocation_option(invocation, "patch");
 	struct error error;
 	int status = check_experiment(invocation);

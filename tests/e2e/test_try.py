@@ -22,6 +22,7 @@ LIBRARY = """using System.Runtime.CompilerServices;
 public static class Library {
     [MethodImpl(MethodImplOptions.NoInlining)] public static int Scale(int x) => x * 13 + 1;
 }"""
+SOURCES = {"Tried.cs": (ROOT / "tests/programs/Tried/Tried.cs").read_text(), "Lib.cs": LIBRARY}
 DEPS = {"runtimeTarget": {"name": "net"},
         "targets": {"net": {"Tried/1": {"runtime": {"Tried.dll": {}}},
                             "Scales/1": {"runtime": {"Scales.dll": {}}}}},
@@ -127,6 +128,7 @@ def test_what_cannot_be_tried(lab, program, arguments, message):
     ((), "try needs --inline"), (("--auto", "--env", "A=1"), "does not go with"),
     (("--env", "A"), "NAME=VALUE"), (("--auto", "--budget", "soon"), "--budget takes"),
     (("--auto", "--mode", "both"), "together or in-turn"), (("--auto", "--runs", "0"), "--runs"),
+    (("--env", "A=1", "--patch", "fix.patch"), "--patch does not go with --env"),
     (("--auto", "--metric", "("), "--metric:"), (("--auto", "--higher-is-better"), "--metric")])
 def test_wrong_usage_starts_nothing(arguments, message):
     assert message in inlinewatch("try", *arguments, "--", "/missing", status=2).stderr
@@ -195,6 +197,54 @@ def test_being_killed_leaves_nothing(lab, program):
     assert state_of(program.folder) == before
 
 
+# It leaves a process of another session behind in each run, and notes its id.
+DETACHING = ("sh", "-c", 'setsid sleep 600 & echo $! >>detached; "$@"', "sh")
+
+
+def detached(lab):
+    listed = lab.folder / "detached"
+    return listed.read_text().split() if listed.exists() else []
+
+
+def survivors(lab):
+    return [pid for pid in detached(lab) if Path("/proc", pid).exists()]
+
+
+@needs_namespaces
+def test_no_run_leaves_a_process_behind(lab, program):
+    try_command(lab, "--inline", "Helps", *COST, "--", *DETACHING, *program.command(),
+                cwd=lab.folder)
+    assert len(detached(lab)) == 2 + 2 * 2 and not survivors(lab)
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_being_killed_ends_a_recorded_run(lab, kill):
+    tool = subprocess.Popen(
+        [INLINEWATCH, "try", "--auto", "--", *DETACHING, "sleep", "600"], cwd=lab.folder,
+        env={**os.environ, "TMPDIR": str(lab.temporary)}, start_new_session=True)
+    try:
+        wait_for(lambda: detached(lab), "the run to start")
+    finally:
+        kill(tool.pid, signal.SIGKILL)
+        tool.wait()
+    wait_for(lambda: not survivors(lab) and not leftovers(lab), "the run and its files to go")
+
+
+@pytest.mark.slow
+def test_a_rounded_metric_proves_no_sameness(lab, program):
+    item = only_item(lab, "--env", "A=1", "--metric", r"took (\d+) s", "--runs", 3, "--",
+                     "sh", "-c", '"$@"; echo took 4 s', "sh", *program.command())
+    assert item["verdict"] == "inconclusive" and "steps of 25%" in item["note"]
+
+
+@pytest.mark.slow
+def test_a_debug_build_is_named(lab):
+    command = dotnet.build("Tried", SOURCES, optimize=False).command()
+    for options, status in ((["--inline", "Helps"], 3), (["--auto"], 0)):
+        result = try_command(lab, *options, "--", *command, status=status)
+        assert "Tried is a Debug build" in result.stderr
+
+
 @pytest.mark.slow
 def test_auto_finds_the_set_that_helps(lab, program):
     best, *others = results(lab, "--auto", "--budget", "1h", *COST, "--",
@@ -221,9 +271,17 @@ def test_the_patch_builds_and_sets_the_same_flags(lab, start, line_end, end):
     patched = source.read_bytes().decode()
     assert patched.count("\n") == patched.count(line_end)
     output = run(dotnet.build("Declarations", {source.name: patched}).command()).stdout
-    assert len(item["methods"]) == 14 and "cost 86 " in output
+    assert len(item["methods"]) == 15 and "cost 85 " in output
     assert "Forbidden() AggressiveInlining\n" in output
     assert f"Optimized() {0x100 | 0x200}\n" in output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method, cause", [("Partial", "on another part"), ("Branched", "an #if")])
+def test_no_patch_that_would_not_work(lab, method, cause):
+    result = try_command(lab, "--inline", f"Unpatchable.{method}", *COST, "--patch", "fix.patch",
+                         "--", *dotnet.build("Declarations").command(), cwd=lab.folder)
+    assert cause in result.stderr and not (lab.folder / "fix.patch").exists()
 
 
 @pytest.mark.slow
@@ -236,9 +294,15 @@ def test_no_patch_without_a_gain_or_source(lab, program):
     assert not patch.exists()
 
 
+@pytest.mark.slow
+def test_the_time_of_the_sdk_is_pointed_out(lab, program):
+    result = try_command(lab, "--inline", "Breaks", "--",
+                         "sh", "-c", 'dotnet --version; "$@"', "sh", *program.command())
+    assert "the SDK's CPU time counts too" in result.stderr
+
+
 def published(**properties):
-    sources = {"Tried.cs": (ROOT / "tests/programs/Tried/Tried.cs").read_text(), "Lib.cs": LIBRARY}
-    return dotnet.publish("Tried", sources, {"UseCurrentRuntimeIdentifier": "true",
+    return dotnet.publish("Tried", SOURCES, {"UseCurrentRuntimeIdentifier": "true",
                                              "SelfContained": "false", **properties})
 
 

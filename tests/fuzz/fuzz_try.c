@@ -20,11 +20,11 @@ static struct extent find_mark(const struct source_text *source)
 static void read_as_output(struct span text)
 {
 	regex_t metric;
-	double value;
+	struct reading reading;
 
 	if (metric_compile("=(.*)", &metric, NULL) < 0)
 		abort();
-	if (metric_read(&metric, text, &value, NULL) == 0 && !(value > 0))
+	if (metric_read(&metric, text, &reading, NULL) == 0 && !(reading.value > 0))
 		abort();
 	regfree(&metric);
 }

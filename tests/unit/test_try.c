@@ -162,18 +162,18 @@ static void test_the_intervals_of_a_block_hold_together(void **state)
 	assert_in_range(misses, TRIES * 2 / 100, TRIES * 5 / 100);
 }
 
-/* -1 if it is refused. */
-static double metric_of(const char *pattern, const char *output)
+/* Its value is -1 if it is refused. */
+static struct reading metric_of(const char *pattern, const char *output)
 {
+	struct reading reading = { .value = -1 };
 	regex_t metric;
-	double value;
 
 	if (metric_compile(pattern, &metric, NULL) < 0)
-		return -1;
-
-	int result = metric_read(&metric, span_of_text(output), &value, NULL);
+		return reading;
+	if (metric_read(&metric, span_of_text(output), &reading, NULL) < 0)
+		reading.value = -1;
 	regfree(&metric);
-	return result < 0 ? -1 : value;
+	return reading;
 }
 
 static void test_metrics_as_programs_print_them(void **state)
@@ -183,16 +183,31 @@ static void test_metrics_as_programs_print_them(void **state)
 		const char *output;
 		double value;
 	} cases[] = {
-		{ "took (\\d+) ms", "run 7 took 90 ms\r\nrun 8 took 12 ms\r\n", 12 },
+		{ "took (\\d+) ms", "run 7 took 90 ms\r\nrun 8 took 12 ms\r\n", 0.012 },
 		{ "p99=([\\d.]+)", "p50=1.5 p99=2.25", 2.25 },
-		{ "[0-9.]+ ms$", "3 runs: 4.5 ms\n", 4.5 },
+		{ "[0-9.]+ ms$", "3 runs: 4.5 ms\n", 0.0045 },
 		{ "(mean|avg): \\S+", "avg: 17", 17 },
 		{ "t=(\\d+)", "t=1 t=2 t=3", 3 },
 		{ "t=(.*)", "t=1,234.5", 1234.5 },
 		{ "t=(.*)", "t=1.234,5", 1234.5 },
 		{ "t=(.*)", "t=1,234,567", 1234567 },
-		{ "t=(.*)", "t=1,234", 1234 },
-		{ "t=(.*)", "t=12,5 ms", 12.5 },
+		{ "t=(.*)", "t=12,34,567.5", 1234567.5 },
+		{ "t=(.*)", "t=1\u202f234,5", 1234.5 },
+		{ "t=(.*)", "t=1\u00a0234", 1234 },
+		{ "t=(.*)", "t=1\u2019234.5", 1234.5 },
+		{ "t=(.*)", "t=12,5 items", 12.5 },
+		{ "t=(.*)", "t=12, 13", 12 },
+		{ "t=(.*)", "t=1.2.3", -1 },
+		{ "Elapsed: (.*)", "Elapsed: 00:01:02.5000000", 62.5 },
+		{ "real\\s+(\\S+)", "real\t1m2.500s", 62.5 },
+		{ "Latency +([0-9.]+)", "Latency   850.00us  1.20ms", 0.00085 },
+		{ "Req/Sec +([0-9.]+)", "Req/Sec   12.5k", 12500 },
+		{ "took (\\d+)", "took 1,234.5 ticks", 1234.5 },
+		{ "\\d+", "12.5", 12.5 },
+		{ "(\\d+) ms", "took 12.53 ms", -1 },
+		{ "([0-9.]+) ms", "took 1,234.5 ms", -1 },
+		{ ",(\\d+)$", "parse,12,34", 34 },
+		{ "parse,(\\d+),", "parse,12,34", 12 },
 		{ "t=(.*)", "t=0.125", 0.125 },
 		{ "t=(.*)", "t=.5", 0.5 },
 		{ "t=(.*)", "t=1.5E-03", 0.0015 },
@@ -205,7 +220,32 @@ static void test_metrics_as_programs_print_them(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
-		assert_near(metric_of(cases[i].pattern, cases[i].output), cases[i].value, 1e-9);
+		assert_near(metric_of(cases[i].pattern, cases[i].output).value, cases[i].value,
+			    1e-9);
+}
+
+static void test_two_runs_may_print_in_different_forms(void **state)
+{
+	static const struct {
+		const char *above;
+		const char *below;
+		double ratio;
+	} cases[] = {
+		{ "1,200", "800", 1.5 },      { "1.200", "800", 1.5 },
+		{ "1,125", "0,75", 1.5 },     { "0,375", "0,25", 1.5 },
+		{ "1,200", "1,000", 1.2 },    { "1.200.000", "800.000", 1.5 },
+		{ "1200.000", "20.000", 60 }, { "1.2 s", "800 ms", 1.5 },
+		{ "1.5MB", "768KB", 2 },      { "00:01:30", "00:00:45", 2 },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct reading above = metric_of(".+", cases[i].above);
+		struct reading below = metric_of(".+", cases[i].below);
+
+		assert_near(reading_ratio(above, below), cases[i].ratio, 1e-9);
+		assert_near(reading_ratio(below, above), 1 / cases[i].ratio, 1e-9);
+	}
 }
 
 int main(void)
@@ -218,6 +258,7 @@ int main(void)
 		cmocka_unit_test(test_a_block_separates_the_changes),
 		cmocka_unit_test(test_the_intervals_of_a_block_hold_together),
 		cmocka_unit_test(test_metrics_as_programs_print_them),
+		cmocka_unit_test(test_two_runs_may_print_in_different_forms),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,7 +55,34 @@ class Shapes : IShape
     [MethodImpl(MethodImplOptions.NoInlining)]
     public int Forbidden() => side;
 
+#if !NEVER
+    [CLSCompliant(false)]
+#endif
+    public int Conditional()
+    {
+#if NEVER
+        side++;
+#endif
+        return side;
+    }
+
     [MethodImpl(MethodImplOptions.AggressiveOptimization)] public int Optimized() => side;
+}
+
+// A patch for any of these would not build, or would not reach the method.
+partial class Unpatchable
+{
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public partial int Partial();
+    public partial int Partial() => 1;
+
+#if !NEVER
+    public int Branched(int x) {
+#else
+    public int Branched(long x) {
+#endif
+        try { return checked((int)x * 2); } finally { Console.Write($"{x} {x} {x}"); }
+    }
 }
 
 static class Program
@@ -64,10 +91,12 @@ static class Program
     {
         var shapes = new Shapes(1);
         var all = (BindingFlags)(-1) & ~BindingFlags.FlattenHierarchy;
-        var forced = typeof(Shapes).GetMembers(all).OfType<MethodBase>()
+        var forced = typeof(Shapes).GetMembers(all).Concat(typeof(Unpatchable).GetMembers(all))
+            .OfType<MethodBase>()
             .Where(method => method.MethodImplementationFlags.HasFlag(MethodImplAttributes.AggressiveInlining))
             .Select(method => $"{method} {method.MethodImplementationFlags}").ToList();
         forced.ForEach(Console.WriteLine);
+        Console.WriteLine(new Unpatchable().Partial() + new Unpatchable().Branched(1));
         Console.WriteLine($"cost {100 - forced.Count} of {shapes.Forbidden()}");
     }
 }
