@@ -10,7 +10,7 @@ struct sampling {
 	/* Both are NAN if some of the samples are of format 1. */
 	double seconds;
 	double startup_share;
-	bool startup_dominates;
+	int startup_dominates; /* 1 or 0; -1 if that is not known */
 	const char *summary;
 };
 

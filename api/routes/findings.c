@@ -105,7 +105,7 @@ static const struct field sampling_fields[] = {
 	{ "startup_share", AS_NUMBER(startup_share),
 	  "This share of them fell in the JIT, the host and code at tier 0. It is null if release 1.0.0 took some of them." },
 	{ "startup_dominates", AS_BOOLEAN(startup_dominates),
-	  "This is true if that share is known to be at least a quarter, and more than that of all other compiled code." },
+	  "This is true if that share is at least a quarter, and more than that of all other compiled code. It is null if that depends on samples in unknown code, or on those of release 1.0.0." },
 	{ "summary", AS_TEXT(summary), "This says the same in words." },
 	{ 0 },
 };

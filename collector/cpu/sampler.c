@@ -72,7 +72,7 @@ static void reread_maps(struct sampler *sampler)
 		return;
 	sampler->maps_due = now + sampler->maps_interval;
 	if (sampler->maps_interval < MAPS_INTERVAL_MAX)
-		sampler->maps_interval += sampler->maps_interval / 2 + SAMPLER_DRAIN_INTERVAL / 4;
+		sampler->maps_interval += sampler->maps_interval / 2 + SAMPLER_FIRST_INTERVAL / 2;
 	if (sampler->files->read_maps(sampler->files, &maps, NULL) >= 0 && maps.size > 0)
 		code_regions_parse(&sampler->regions, maps.data);
 }

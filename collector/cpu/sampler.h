@@ -6,6 +6,8 @@
 #include "store/write/store.h"
 
 #define SAMPLER_DRAIN_INTERVAL (250 * MILLISECOND)
+/* At first, so that a short run's libraries are looked up before it has gone. */
+#define SAMPLER_FIRST_INTERVAL (4 * MILLISECOND)
 /* Samples arrive before the events that name their code, so each waits at least this long. */
 #define SAMPLER_SETTLE_INTERVAL (2 * SECOND)
 

@@ -16,8 +16,11 @@ static int64_t tick_samples(struct recorder *recorder)
 	bool settles = drains && now >= recorder->next_settle;
 	int64_t next = INT64_MAX;
 
-	if (drains)
-		recorder->next_drain = now + SAMPLER_DRAIN_INTERVAL;
+	if (drains) {
+		recorder->next_drain = now + recorder->drain_interval;
+		recorder->drain_interval =
+			MIN(recorder->drain_interval * 3 / 2, SAMPLER_DRAIN_INTERVAL);
+	}
 	if (settles)
 		recorder->next_settle = now + SAMPLER_SETTLE_INTERVAL;
 	for (size_t i = 0; i < recorder->recording_count; i++) {

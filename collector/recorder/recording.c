@@ -227,6 +227,8 @@ int recording_add_ring(struct recording *recording, int fd, size_t ring_size, st
 {
 	if (!recording->sampler)
 		recording->sampler = sampler_new(recording->origin.files);
+	recording->recorder->next_drain = 0;
+	recording->recorder->drain_interval = SAMPLER_FIRST_INTERVAL;
 	return sampler_add_ring(recording->sampler, fd, ring_size, error);
 }
 

@@ -29,6 +29,7 @@ struct recorder {
 
 	int64_t next_heartbeat;
 	int64_t next_drain;
+	int64_t drain_interval; /* short after a sampler has started */
 	int64_t next_settle;
 	int64_t first_exit; /* since the assemblies of exited processes were dropped; or 0 */
 	bool holds_memory;

@@ -21,12 +21,14 @@ struct cpu_time build_cpu_time(struct reader *reader, int64_t build)
 {
 	AUTO_SQL struct sql *row = reader_query(
 		reader,
-		"SELECT timed_samples, cpu_nanoseconds, startup_samples, warm_samples FROM build"
-		" WHERE id = ?1",
+		"SELECT timed_samples, cpu_nanoseconds, startup_samples, warm_samples,"
+		" (SELECT coalesce(sum(samples), 0) FROM cpu_other"
+		"  WHERE build = ?1 AND bucket = 0 AND kind = 'unknown') FROM build WHERE id = ?1",
 		build);
 	struct cpu_time time = { 0 };
 
-	sql_read(row, &time.samples, &time.nanoseconds, &time.startup_samples, &time.warm_samples);
+	sql_read(row, &time.samples, &time.nanoseconds, &time.startup_samples, &time.warm_samples,
+		 &time.unknown_samples);
 	return time;
 }
 

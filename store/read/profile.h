@@ -19,7 +19,8 @@ struct cpu_time {
 	int64_t samples;
 	int64_t nanoseconds;
 	int64_t startup_samples; /* in the JIT, the host and code at tier 0 */
-	int64_t warm_samples;	 /* in any other code that was seen to be compiled */
+	int64_t warm_samples;	 /* in any other code that has a name */
+	int64_t unknown_samples; /* in code that could be either */
 };
 
 struct cpu_time build_cpu_time(struct reader *reader, int64_t build);

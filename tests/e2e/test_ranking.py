@@ -1,5 +1,7 @@
 """Findings are edits, in the order of what their calls cost."""
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -27,8 +29,6 @@ static class P {
         var end = System.TimeSpan.FromMilliseconds(Configure(args[0]) + Rare(0));
         do for (int i = 0; i < 20; i++) Request(a);
         while (System.Environment.CpuUsage.UserTime < end);
-        // Samples get their library's name only if the process lives until they are drained.
-        if (args[0].Length == 1) System.Threading.Thread.Sleep(1500);
     }
 }"""
 MILLISECONDS = 700
@@ -93,7 +93,7 @@ def test_code_that_ran_once_is_left_out_and_counted(db):
 def test_samples_are_turned_into_seconds(db):
     [sampling] = findings(db)["sampling"]
     assert sampling["cpu_seconds"] == pytest.approx(sampling["samples"] / 999, rel=0.001)
-    assert not sampling["startup_dominates"]
+    assert sampling["startup_dominates"] is False
 
 
 @pytest.mark.slow
@@ -104,6 +104,22 @@ def test_services_are_compared_by_seconds(lab):
     tiny = [row for row in findings(lab.db)["items"] if row["callee"] == "P.Tiny(long)"]
     assert [row["assembly"] for row in tiny] == ["Busy", "Idle"]
     assert tiny[0]["call_seconds"] > 2 * tiny[1]["call_seconds"]
+
+
+def test_a_short_run_keeps_the_names_of_its_libraries(lab):
+    inlinewatch("run", "--db", lab.db, "--sample-hz", 999, "--", *dotnet.build("hello").command(),
+                env=lab.environment())
+    hot = json.loads(inlinewatch("top", "--db", lab.db, "--format", "json").stdout)
+    assert "libcoreclr.so" in {other["module"] for other in hot["other"]}
+
+
+def test_start_up_is_unknown_if_unnamed_samples_could_decide(lab, db):
+    with contextlib.closing(sqlite3.connect(db)) as source, \
+            contextlib.closing(sqlite3.connect(lab.db, isolation_level=None)) as copy:
+        source.backup(copy)
+        copy.execute("REPLACE INTO cpu_other SELECT id, 0, 'unknown', '', samples FROM build")
+        copy.execute("UPDATE build SET samples = 2 * samples, timed_samples = 2 * samples")
+    assert findings(lab.db)["sampling"][0]["startup_dominates"] is None
 
 
 def test_a_run_that_is_mostly_start_up_says_so(lab):
