@@ -87,7 +87,7 @@ extern const char *const limit_names[];
 extern const char *const limit_texts[];
 
 const char *tier_name(int64_t tier);
-/* Whether the code that a rundown lists at this tier has verdicts that will stand. */
+/* Whether code at this tier can be final. */
 bool tier_is_optimized(enum tier tier);
 /* The start, in seconds, of the BUCKET_SECONDS that hold a time. */
 int64_t bucket_of(int64_t microseconds);

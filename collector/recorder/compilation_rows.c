@@ -70,14 +70,9 @@ static struct tail_call_record tail_call_of(struct compilation_rows *rows,
 	};
 }
 
-static bool is_optimised(enum jit_tier tier)
-{
-	return tier == JIT_TIER_OPTIMIZED || tier == JIT_TIER_1 || tier == JIT_TIER_OSR;
-}
-
 static bool lists_root_calls(const struct placed_compilation *compilation)
 {
-	return compilation->decision_count > 0 || is_optimised(compilation->tier);
+	return compilation->decision_count > 0 || tier_is_optimized((enum tier)compilation->tier);
 }
 
 void compilation_rows_fetch(struct compilation_rows *rows,
@@ -218,7 +213,7 @@ static bool lacks_its_decisions(const struct compilation_rows *rows,
 				const struct compilation_outline *outline, enum jit_tier tier)
 {
 	return rows->has_no_decisions && !outline->is_stub && !outline->is_dynamic &&
-	       is_optimised(tier);
+	       tier_is_optimized((enum tier)tier);
 }
 
 /* `tree` is empty if the outline names one. */

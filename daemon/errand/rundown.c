@@ -45,7 +45,7 @@ static int check_pause(struct taking *taking)
 
 	if (pause < 0)
 		return error_set(error, -EBUSY,
-				 "it is not known how long a rundown would pause its JIT; "
+				 "a rundown is not known to be brief and safe in it; "
 				 "rundown = yes asks for one all the same");
 	if (pause > UNASKED_PAUSE_MAX)
 		return error_set(error, -EBUSY,

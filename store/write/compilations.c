@@ -135,10 +135,7 @@ static void count_compilation(struct compilation_writer *writer,
 
 static bool may_be_final(const struct compilation_record *compilation)
 {
-	enum tier tier = compilation->tier;
-
-	return compilation->complete &&
-	       (tier == TIER_1 || tier == TIER_OPTIMIZED || tier == TIER_OSR);
+	return compilation->complete && tier_is_optimized(compilation->tier);
 }
 
 static uint64_t fingerprint_of(const struct tree_record *tree)

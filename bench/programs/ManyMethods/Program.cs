@@ -61,12 +61,13 @@ static class Program
             new(() => compiling = LongestWait(() => Compile(spare.Dequeue()))),
             new(() => working = LongestWait(() => garbage = new byte[80_000])),
         };
+        long before = JitInfo.GetCompiledMethodCount();
         measuring = true;
         Array.ForEach(threads, thread => thread.Start());
         Console.ReadLine();
         measuring = false;
         Array.ForEach(threads, thread => thread.Join());
-        Console.WriteLine($"waited {compiling:F1} {working:F1}");
+        Console.WriteLine($"{JitInfo.GetCompiledMethodCount() - before} more; waited {compiling:F1} {working:F1}");
     }
 
     // The further arguments are folders of assemblies.

@@ -42,7 +42,7 @@ static class Program
         }
     }
 
-    // About 10 KB of native code each.
+    // About 20 KB of native code each.
     static Func<long, long> Emit()
     {
         var method = new DynamicMethod("Bulk", typeof(long), new[] { typeof(long) });
@@ -64,7 +64,7 @@ static class Program
     {
         var bulk = new Func<long, long>[arguments.Length > 0 ? int.Parse(arguments[0]) : 0];
         for (int i = 0; i < bulk.Length; i++)
-            bulk[i] = Emit();
+            result = (bulk[i] = Emit())(result);
         result = Work.Cold(Work.Hot(result));
         Repeat(Work.Promoted);
         Console.WriteLine("ready");
