@@ -17,6 +17,8 @@ PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
+AC_SEARCH_LIBS([uc_tolower], [unistring], [],
+	[AC_MSG_ERROR([libunistring is missing (Debian: libunistring-dev)])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])

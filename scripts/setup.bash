@@ -12,7 +12,7 @@ sdk_advice="Install the .NET $sdk_major SDK from https://dot.net/download, and p
 # Kept equal to Build-Depends in debian/control.
 build_packages=(gcc libc6-dev make autoconf automake pkg-config libsystemd-dev libsqlite3-dev
 	libmicrohttpd-dev libjansson-dev libxxhash-dev nettle-dev zlib1g-dev libzstd-dev uthash-dev
-	libcurl4-openssl-dev libseccomp-dev)
+	libcurl4-openssl-dev libseccomp-dev libunistring-dev)
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2

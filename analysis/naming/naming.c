@@ -3,6 +3,7 @@
 
 #include "analysis/naming/naming_types.h"
 #include "common/buffer.h"
+#include "common/letter_case.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -178,12 +179,6 @@ static int rank_by_name(const struct method_pattern *pattern, const struct candi
 	return rank;
 }
 
-static bool characters_match(char wanted, char found, bool fold_case)
-{
-	return wanted == found ||
-	       (fold_case && tolower((unsigned char)wanted) == tolower((unsigned char)found));
-}
-
 static const char *after_character(const char *text)
 {
 	do
@@ -199,15 +194,17 @@ static bool glob_matches(const char *glob, const char *text, bool fold_case)
 	const char *retry = NULL;
 
 	while (*text) {
+		size_t shared = fold_case ? letter_in_common(glob, text) : *glob == *text;
+
 		if (*glob == '*') {
 			after_star = ++glob;
 			retry = text;
 		} else if (*glob == '?') {
 			glob++;
 			text = after_character(text);
-		} else if (characters_match(*glob, *text, fold_case)) {
-			glob++;
-			text++;
+		} else if (shared > 0) {
+			glob += shared;
+			text += shared;
 		} else if (after_star) {
 			glob = after_star;
 			text = ++retry;
@@ -307,7 +304,7 @@ enum likeness compare_paths(const char *typed, const char *stored)
 
 		if (wanted == found || (is_path_separator(wanted) && is_path_separator(found)))
 			continue;
-		if (!characters_match(wanted, found, true))
+		if (tolower((unsigned char)wanted) != tolower((unsigned char)found))
 			return UNLIKE;
 		likeness = ALIKE_BUT_FOR_CASE;
 	}

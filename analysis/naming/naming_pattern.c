@@ -2,6 +2,7 @@
 #include "analysis/naming/naming_pattern.h"
 
 #include "common/buffer.h"
+#include "common/letter_case.h"
 #include "common/utf.h"
 #include "dotnet/names/stable.h"
 
@@ -48,11 +49,15 @@ struct slice pattern_longest_literal(const char *text)
 	struct slice best = { text, 0 };
 
 	while (*text) {
-		size_t length = strcspn(text, ".*?#" ANY_NAMESAKE);
+		size_t length =
+			length_before_foreign_case(text, strcspn(text, ".*?#" ANY_NAMESAKE));
 
 		if (length > best.length)
 			best = (struct slice){ text, length };
 		text += length + (text[length] != '\0');
+		/* The rest of a character that takes several bytes. */
+		while (((unsigned char)*text & 0xc0) == 0x80)
+			text++;
 	}
 	return best;
 }

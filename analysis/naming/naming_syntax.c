@@ -1,8 +1,9 @@
 #include "analysis/naming/naming_syntax.h"
 
+#include "common/letter_case.h"
+
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 /* A space is here because an unescaped + in a URL arrives as one. */
 #define SEPARATORS ".+/: "
@@ -61,7 +62,7 @@ enum likeness slice_compare(struct slice a, struct slice b)
 		return UNLIKE;
 	if (a.length == 0 || memcmp(a.start, b.start, a.length) == 0)
 		return ALIKE;
-	return strncasecmp(a.start, b.start, a.length) == 0 ? ALIKE_BUT_FOR_CASE : UNLIKE;
+	return letters_are_alike(a.start, b.start, a.length) ? ALIKE_BUT_FOR_CASE : UNLIKE;
 }
 
 struct slice slice_without_origin(struct slice name)
