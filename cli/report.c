@@ -7,6 +7,7 @@
 #include "common/io.h"
 
 #define CHANGES_MAX 500
+#define SITES_MAX 200 /* of each change */
 #define FINDINGS_MAX "10000"
 /* What a browser unpacks and parses in a few seconds. */
 #define REPLIES_SIZE_MAX ((size_t)128 << 20)
@@ -79,12 +80,14 @@ static int gather_change(struct gatherer *gatherer, const json_t *comparison, co
 {
 	json_t *detail = NULL;
 	int status = gather(gatherer, "change", member_text(change, "id", ""), NULL, &detail);
-	const json_t *first = json_array_get(json_object_get(detail, "evidence"), 0);
 
 	if (status == EXIT_OK)
 		status = gather_sides(gatherer, comparison, member_text(change, "callee_id", NULL));
-	if (status == EXIT_OK)
-		status = gather_sides(gatherer, comparison, member_text(first, "caller_id", NULL));
+	JSON_FOREACH (site, json_object_get(detail, "evidence")) {
+		if (status == EXIT_OK && site_index < SITES_MAX)
+			status = gather_sides(gatherer, comparison,
+					      member_text(site, "caller_id", NULL));
+	}
 	return status;
 }
 

@@ -8,8 +8,11 @@
 	ASSET(advice_js, "advice.js")                                                              \
 	ASSET(api_js, "api.js")                                                                    \
 	ASSET(calls_js, "calls.js")                                                                \
+	ASSET(change_detail_js, "change_detail.js")                                                \
 	ASSET(chart_js, "chart.js")                                                                \
 	ASSET(code_css, "code.css")                                                                \
+	ASSET(comparison_js, "comparison.js")                                                      \
+	ASSET(deploys_js, "deploys.js")                                                            \
 	ASSET(diff_js, "diff.js")                                                                  \
 	ASSET(dom_js, "dom.js")                                                                    \
 	ASSET(format_js, "format.js")                                                              \
@@ -20,11 +23,14 @@
 	ASSET(method_panes_js, "method_panes.js")                                                  \
 	ASSET(page_css, "page.css")                                                                \
 	ASSET(parts_js, "parts.js")                                                                \
+	ASSET(place_js, "place.js")                                                                \
 	ASSET(report_js, "report.js")                                                              \
 	ASSET(rows_js, "rows.js")                                                                  \
 	ASSET(search_js, "search.js")                                                              \
 	ASSET(settings_js, "settings.js")                                                          \
+	ASSET(slot_js, "slot.js")                                                                  \
 	ASSET(source_js, "source.js")                                                              \
+	ASSET(stage_js, "stage.js")                                                                \
 	ASSET(syntax_js, "syntax.js")                                                              \
 	ASSET(tooltip_js, "tooltip.js")                                                            \
 	ASSET(tree_js, "tree.js")                                                                  \

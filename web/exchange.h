@@ -50,5 +50,8 @@ void exchange_run_next_part(struct exchange *exchange);
 enum MHD_Result respond_with_answer(struct exchange *exchange);
 enum MHD_Result respond_with_error(struct exchange *exchange, unsigned status, const char *code,
 				   const char *message);
+/* In plain words, for a person at a browser. */
+enum MHD_Result respond_to_refused_reader(struct exchange *exchange, unsigned status,
+					  const char *cause);
 enum MHD_Result respond_with_asset(struct exchange *exchange, const struct asset *asset);
 enum MHD_Result respond_to_preflight(struct exchange *exchange);

@@ -41,6 +41,10 @@ static enum MHD_Result queue(struct exchange *exchange, unsigned status,
 	add_header(response, "Cross-Origin-Resource-Policy", "same-origin");
 	add_header(response, "Referrer-Policy", "no-referrer");
 	add_header(response, "X-Content-Type-Options", "nosniff");
+	/* The page cannot see what the browser sends for it, and offers commands that must do the
+	 * same. */
+	if (exchange->settings.token && exchange_header(exchange, "Authorization"))
+		add_header(response, "Inlinewatch-Access", "token");
 	if (access_shares_with(&exchange->settings, origin)) {
 		add_header(response, "Access-Control-Allow-Origin", origin);
 		add_header(response, "Access-Control-Expose-Headers",
@@ -255,6 +259,21 @@ enum MHD_Result respond_with_error(struct exchange *exchange, unsigned status, c
 				   const char *message)
 {
 	answer_fail(&exchange->answer, status, code, message, NULL);
+	return respond_with_failure(exchange);
+}
+
+enum MHD_Result respond_to_refused_reader(struct exchange *exchange, unsigned status,
+					  const char *cause)
+{
+	struct answer *answer = &exchange->answer;
+
+	answer->status = status;
+	answer->content_type = "text/plain; charset=utf-8";
+	buffer_add_text(&answer->body, "inlinewatch cannot show you its page.\n\n");
+	if (status == MHD_HTTP_UNAUTHORIZED)
+		buffer_add_text(&answer->body, "Reload it, and give the daemon's token as the "
+					       "password. Any user name will do.\n\n");
+	buffer_printf(&answer->body, "The cause: %s.\n", cause);
 	return respond_with_failure(exchange);
 }
 

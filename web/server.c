@@ -122,6 +122,17 @@ static enum MHD_Result serve_probe(struct exchange *exchange)
 	return respond_with_answer(exchange);
 }
 
+static enum MHD_Result refuse(struct exchange *exchange, const char *path, const char *cause)
+{
+	bool has_token = exchange->settings.token;
+	unsigned status = has_token ? MHD_HTTP_UNAUTHORIZED : MHD_HTTP_FORBIDDEN;
+
+	if (text_equal(path, "/") && strstr(exchange_header(exchange, "Accept") ?: "", "text/html"))
+		return respond_to_refused_reader(exchange, status, cause);
+	return respond_with_error(exchange, status, has_token ? "unauthorized" : "forbidden",
+				  cause);
+}
+
 static enum MHD_Result serve(struct exchange *exchange, const char *path)
 {
 	struct error message;
@@ -130,12 +141,8 @@ static enum MHD_Result serve(struct exchange *exchange, const char *path)
 	exchange->route = route_at(path, &exchange->id);
 	if (exchange->route && exchange->route->probe != PROBE_NONE)
 		return serve_probe(exchange);
-	if (!is_allowed(exchange, &message)) {
-		if (exchange->settings.token)
-			return respond_with_error(exchange, MHD_HTTP_UNAUTHORIZED, "unauthorized",
-						  message.text);
-		return respond_with_error(exchange, MHD_HTTP_FORBIDDEN, "forbidden", message.text);
-	}
+	if (!is_allowed(exchange, &message))
+		return refuse(exchange, path, message.text);
 	connections_note_working(&exchange->server->connections, exchange->socket);
 	if (exchange->has_nul)
 		return respond_with_error(exchange, MHD_HTTP_BAD_REQUEST, "bad_request",

@@ -156,11 +156,14 @@ static void add_callers(struct explainer *explainer, struct explained_method *me
 static void add_related(struct reader *reader, struct explained_method *method)
 {
 	struct ids bodies = related_bodies(reader, &method->subject.body);
+	int64_t state_machine = state_machine_of(reader, method->subject.method.id);
 
 	for (size_t i = 0; i < bodies.count && method->related.count < GENERATED_MAX; i++) {
 		const struct stored_body *body = stored_body(reader, bodies.items[i]);
 		const struct stored_method *other = stored_method(reader, body->method);
 
+		if (other->id == state_machine)
+			method->state_machine = state_machine;
 		if (!*other->part || body->line > 0 ||
 		    text_ends_with(other->part, STATE_MACHINE_PART) ||
 		    (method->subject.module.no_lines && fnmatch("*..c*tor(*", other->part, 0) != 0))

@@ -24,6 +24,7 @@ struct explained_method {
 	struct LIST_OF(struct method_version) versions;
 	const char *warning;
 	const char *no_tree; /* why it has no final code of its own */
+	int64_t state_machine;
 };
 
 struct explained_methods LIST_OF(struct explained_method);

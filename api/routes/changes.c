@@ -37,6 +37,12 @@ struct report {
 	const char *kinds;
 };
 
+struct evidence_row {
+	struct evidence call;
+	struct cpu_share cpu;
+	unsigned flags; /* CALL_* */
+};
+
 struct change_row {
 	struct change change;
 	struct cpu_share cpu;
@@ -52,7 +58,7 @@ struct change_row {
 	int64_t guesses[2];
 	int64_t time;
 	const char *builds[2];
-	struct LIST_OF(struct evidence) evidence;
+	struct LIST_OF(struct evidence_row) evidence;
 	struct evidence call;
 	const char *callee_assembly;
 	struct texts accept_rules;
@@ -152,7 +158,9 @@ static const struct parameter parameters[] = {
 	{ "callee_assembly", AS_TEXT(callee_assembly), "The callee is in this assembly." }, \
 	{ "accept_rules", AS_TEXTS(accept_rules), \
 	  "In a file of accepted changes, these lines would accept it. Drift needs none." }, \
-	ORIGIN_FIELD(origin)
+	ORIGIN_FIELD(origin), \
+	{ "callsite", AS_ID(call.site), "This is the call site at that file and line." }, \
+	{ "call_method_id", AS_ID(call.site.caller), "It is written in the method with this id." }
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
@@ -200,37 +208,39 @@ static const char *name_origin_of_mode(struct reader *reader, int64_t mode)
 	return origin_names[origin_of_mode((enum process_mode)mode)];
 }
 
-#define ROW struct evidence
+#define ROW struct evidence_row
 static const struct field evidence_fields[] = {
-	CALLSITE_FIELD(site),
-	CALLER_FIELD(site.caller, .in_table = true),
-	CALLER_ID_FIELD(site.caller),
-	{ "callee", AS_NAME(callee, method_name), "The JIT inlined or refused this method.",
+	CALLSITE_FIELD(call.site),
+	CALLER_FIELD(call.site.caller, .in_table = true),
+	CALLER_ID_FIELD(call.site.caller),
+	{ "callee", AS_NAME(call.callee, method_name), "The JIT inlined or refused this method.",
 	  .in_table = true },
-	IL_OFFSET_FIELD(il_offset),
-	FILE_FIELD(file),
-	LINE_FIELD(position.line, .in_table = true),
-	COLUMN_FIELD(position.column),
-	{ "root", AS_NAME(root, method_name), "The JIT was compiling this method.",
+	IL_OFFSET_FIELD(call.il_offset),
+	FILE_FIELD(call.file),
+	LINE_FIELD(call.position.line, .in_table = true),
+	COLUMN_FIELD(call.position.column),
+	{ "root", AS_NAME(call.root, method_name), "The JIT was compiling this method.",
 	  .in_table = true },
-	{ "root_id", AS_ID(root), "This is the id of that method, for /v1/methods/{id}." },
-	{ "mode", AS_CHOICE(mode, mode_names), "The processes compared ran in this mode." },
-	VERDICT_FIELDS(sides),
-	{ "inlined_before", AS_INTEGER(sides[BEFORE].inlined),
+	{ "root_id", AS_ID(call.root), "This is the id of that method, for /v1/methods/{id}." },
+	{ "mode", AS_CHOICE(call.mode, mode_names), "The processes compared ran in this mode." },
+	VERDICT_FIELDS(call.sides),
+	{ "inlined_before", AS_INTEGER(call.sides[BEFORE].inlined),
 	  "This many compilations in the old build inlined the call.", .in_table = true },
-	{ "refused_before", AS_INTEGER(sides[BEFORE].refused),
+	{ "refused_before", AS_INTEGER(call.sides[BEFORE].refused),
 	  "This many compilations in the old build refused it.", .in_table = true },
-	{ "inlined_after", AS_INTEGER(sides[AFTER].inlined),
+	{ "inlined_after", AS_INTEGER(call.sides[AFTER].inlined),
 	  "This many compilations in the new build inlined the call.", .in_table = true },
-	{ "refused_after", AS_INTEGER(sides[AFTER].refused),
+	{ "refused_after", AS_INTEGER(call.sides[AFTER].refused),
 	  "This many compilations in the new build refused it.", .in_table = true },
-	NESTED_FIELD(nested_inlines),
-	TARGET_FIELDS(sides[BEFORE].guess, sides[AFTER].guess),
-	{ "placement", AS_CHOICE(placement, placement_names),
+	NESTED_FIELD(call.nested_inlines),
+	TARGET_FIELDS(call.sides[BEFORE].guess, call.sides[AFTER].guess),
+	{ "placement", AS_CHOICE(call.placement, placement_names),
 	  "It is inferred if either verdict may belong to another call.", .in_table = true },
-	OWN_POSITION_FIELDS(own),
-	{ "origin", .choices = origin_names, AS_NAME(mode, name_origin_of_mode),
+	OWN_POSITION_FIELDS(call.own),
+	{ "origin", .choices = origin_names, AS_NAME(call.mode, name_origin_of_mode),
 	  "This says where both verdicts come from. " ORIGIN_MEANINGS },
+	CPU_FIELDS(cpu),
+	{ "in_loop", AS_FLAG(flags, CALL_IN_LOOP), "The call stands in a loop of its method." },
 	{ 0 },
 };
 #undef ROW
@@ -338,6 +348,19 @@ static struct evidence located(struct reader *reader, struct report *report,
 	return evidence;
 }
 
+static struct evidence_row evidence_row(struct reader *reader, struct report *report,
+					const struct evidence *evidence)
+{
+	const struct stored_call *call =
+		call_at(reader, stored_body(reader, evidence->caller_body), evidence->il_offset);
+
+	return (struct evidence_row){
+		.call = located(reader, report, *evidence),
+		.cpu = sites_cpu_share(reader, report->builds[AFTER].id, &evidence->site, 1),
+		.flags = call ? call->flags : 0,
+	};
+}
+
 static struct change_row change_row(struct request *request, struct report *report,
 				    const struct change *change)
 {
@@ -443,7 +466,7 @@ static int describe_change(struct request *request, struct report *report,
 
 	for (const struct evidence *call = row.change.last;
 	     call && row.evidence.count < EVIDENCE_MAX; call = call->earlier)
-		LIST_ADD(request->arena, row.evidence, located(request->reader, report, *call));
+		LIST_ADD(request->arena, row.evidence, evidence_row(request->reader, report, call));
 	reply_describe(request, &row);
 	return 0;
 }

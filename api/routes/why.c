@@ -52,6 +52,8 @@ static const struct field method_fields[] = {
 	{ "no_tree", AS_TEXT(no_tree),
 	  "If the method has no final code of its own, this says why." },
 	BUILD_ORIGIN_FIELD(subject.build.id),
+	{ "state_machine_id", AS_ID(state_machine),
+	  "In this build, the code of an async method or an iterator is in the method with this id." },
 	{ 0 },
 };
 #undef ROW

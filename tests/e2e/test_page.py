@@ -1,28 +1,17 @@
-"""The page in headless Chromium. The steps in the browser are in tests/page/scenarios.js."""
-import shutil
-
+"""The page in headless Chromium. The steps in the browser are in tests/page/views.js."""
 import pytest
 
 from harness import dotnet
-from harness.child import Child, run
+from harness.browser import browse, needs_browser, needs_firefox, start_browsing
 from harness.daemon import inlinewatch
 from harness.paths import PROGRAMS, ROOT
 from harness.waiting import wait_for
 
-SCENARIOS = ROOT / "tests" / "page" / "scenarios.js"
 CART = (PROGRAMS / "Explained" / "Cart.cs").read_text()
 CATCHING_CART = CART.replace("static int Twice(int x) => x * 2;", """static int Twice(int x)
     {
         try { return checked(x * 2); } catch (OverflowException) { return 0; }
     }""")
-
-needs_browser = pytest.mark.skipif(
-    not (shutil.which("node") and (ROOT / "node_modules" / "playwright-core").exists()),
-    reason="needs Node.js and `npm ci`, which scripts/test runs")
-
-
-def browse(scenario, daemon):
-    run(["node", SCENARIOS, scenario, daemon.url])
 
 
 def deploy(lab, daemon, source, label):
@@ -60,6 +49,15 @@ def test_the_binary_holds_every_file_of_the_page(daemon):
         "findingsSortAndFilter", "coloursAreRemembered", "everyViewFitsAndIsAccessible"))])
 def test_in_the_browser(daemon, scenario):
     browse(scenario, daemon)
+
+
+@needs_browser
+@needs_firefox
+@pytest.mark.slow
+@pytest.mark.parametrize("scenario", [
+    "searchToTooltip", "deployToRegression", "findingsSortAndFilter"])
+def test_in_firefox(daemon, scenario):
+    browse(scenario, daemon, "firefox")
 
 
 @needs_browser
@@ -136,7 +134,7 @@ def test_a_large_tree_and_a_large_file(lab):
 @pytest.mark.slow
 def test_the_page_follows_the_daemon_from_empty_to_lost_and_back(lab):
     daemon = lab.daemon()
-    browser = lab.adopt(Child(["node", SCENARIOS, "emptyThenLiveThenLost", daemon.url]))
+    browser = start_browsing(lab, "emptyThenLiveThenLost", daemon)
     browser.expect("^empty$")
     deploy(lab, daemon, CART, "1.0")
     browser.expect("^live$")

@@ -1,7 +1,6 @@
 // Advice on a refused call, with a link to the place that it asks to edit.
 import { div, span } from "./dom.js";
-import { fileAndLine } from "./format.js";
-import { methodLink } from "./parts.js";
+import { lineLink, methodLink } from "./parts.js";
 
 /**
  * @param {import("./replies").Advised} row
@@ -9,8 +8,8 @@ import { methodLink } from "./parts.js";
  */
 export function editPlace(row, build) {
 	const { edit_method: method, edit_method_id: id, edit_file: file, edit_line: line } = row;
-	return method !== null && div("detail edit", "Edit ", methodLink(method, id, build),
-		file !== null && ` at ${fileAndLine({ file, line })}`, " ", span("tag", row.remedy));
+	return method !== null && div("detail edit", "Edit ", methodLink(method, id, build, { line }),
+		file !== null && [" at ", lineLink({ file, line }, id, build)], " ", span("tag", row.remedy));
 }
 
 /**

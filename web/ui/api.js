@@ -4,9 +4,13 @@
 
 const TIMEOUT_MS = 30000;
 const GATEWAY_FAILURES = [502, 504];
+const REFUSALS = [401, 403];
 
-/** The daemon did not answer at all. */
-export class LostError extends Error {}
+/** The daemon did not answer, or did not let us in. */
+export class ConnectionError extends Error {}
+export class DeniedError extends ConnectionError {}
+
+let usesToken = false;
 
 /** @param {Parameters} parameters Empty ones are left out. */
 export function queryString(parameters) {
@@ -33,28 +37,32 @@ async function send(address, timeout) {
 	try {
 		const response = await fetch(address, { signal: AbortSignal.timeout(timeout) });
 		if (!GATEWAY_FAILURES.includes(response.status)) {
+			usesToken ||= response.headers.get("Inlinewatch-Access") === "token";
 			return { ok: response.ok, status: response.status, body: await response.text() };
 		}
 	} catch {
 		// A refused connection, a timeout and a reply cut short all mean the same to us.
 	}
-	throw new LostError("The daemon does not answer.");
+	throw new ConnectionError("The daemon does not answer.");
 }
 
 /**
  * @param {string} path
  * @param {Parameters} [parameters]
+ * @param {number} [timeout] In milliseconds.
  * @returns {Promise<any>}
  */
-export async function get(path, parameters = {}) {
-	const { ok, status, body } = await send(addressOf(path, parameters), TIMEOUT_MS);
+export async function get(path, parameters = {}, timeout = TIMEOUT_MS) {
+	const { ok, status, body } = await send(addressOf(path, parameters), timeout);
 	if (ok) {
 		return JSON.parse(body);
 	}
-	throw new Error(body.startsWith("{") ? JSON.parse(body).error?.message : `HTTP ${status}`);
+	const message = body.startsWith("{") ? JSON.parse(body).error?.message : `HTTP ${status}`;
+	throw REFUSALS.includes(status) ? new DeniedError(message) : new Error(message);
 }
 
-/** @param {number} timeout In milliseconds. */
-export async function isAlive(timeout) {
-	return send(addressOf("healthz", {}), timeout).then(() => true, () => false);
+/** @param {string} address */
+export function curlCommand(address) {
+	const header = usesToken ? '-H "Authorization: Bearer $INLINEWATCH_TOKEN" ' : "";
+	return `curl ${header}'${address.replaceAll("'", "%27")}'`;
 }

@@ -1,9 +1,11 @@
 // A call as a link to its callee, with its explanation as the tooltip.
 import { editPlace } from "./advice.js";
 import { div, element, span } from "./dom.js";
-import { bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
-import { badge, doubtClass, doubtLabel, doubtNote, facts, methodLink, methodName, table, verdictClass }
-	from "./parts.js";
+import { buildName, bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
+import {
+	badge, doubtClass, doubtLabel, doubtNote, facts, lineLink, methodLink, methodName, originLabel,
+	originNote, table, verdictClass,
+} from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
 
@@ -13,6 +15,11 @@ import { link } from "./visit.js";
 export function reasonOf(call) {
 	const reason = call.real_reason ?? "";
 	return call.cached && !reason.includes("cached") ? `${reason} (cached)` : reason;
+}
+
+/** @param {import("./replies").Stretch} since */
+export function sinceWords(since) {
+	return `${since.at_least ? "at least " : ""}since ${buildName({ id: since.build, label: since.label })}`;
 }
 
 /**
@@ -26,12 +33,14 @@ function describe(call, build) {
 		call.targets.length > 0
 			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
 		doubtNote(call),
+		originNote(call) && element("p", {}, originNote(call)),
 		call.advice && element("p", {}, call.advice),
 		editPlace(call, build),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,
 			call.cpu_share === null ? "no CPU samples" : `${cpuShare(call)} of CPU`,
 			call.il_offset !== null && ilLabel(call.il_offset),
+			call.since && `${call.since.verdict} ${sinceWords(call.since)}`,
 			call.mark === "statement" && "only its statement is known"),
 	];
 }
@@ -50,6 +59,7 @@ export function callLink(call, build, className, ...children) {
 	const doubt = doubtClass(call);
 	const anchor = element("a", { href, class: `${className} ${verdictClass(call.verdict)} ${doubt}` },
 		...children);
+	anchor.dataset.callsite = call.callsite ?? "";
 	anchor.ariaLabel = `${anchor.textContent}: ${call.verdict ?? "no data"}${doubt && `, ${doubt}`}`;
 	return withTooltip(anchor, () => describe(call, build));
 }
@@ -75,7 +85,8 @@ export function callTable(calls, other, build) {
 	/** @param {Call} call */
 	const placeOf = (call) => {
 		if (call.line !== null) {
-			return other === "caller" ? fileAndLine(call) : positionOf(call);
+			return lineLink(call, call.caller_id, build,
+				other === "caller" ? fileAndLine(call) : positionOf(call));
 		}
 		if (call.jit_added) {
 			return "added by the JIT";
@@ -88,13 +99,14 @@ export function callTable(calls, other, build) {
 			cell: (call) => {
 				const verdict = badge(call.verdict);
 				verdict.tabIndex = 0;
-				return [withTooltip(verdict, () => describe(call, build)), doubtLabel(call)];
+				withTooltip(verdict, () => describe(call, build));
+				return [verdict, doubtLabel(call), originLabel(call)];
 			},
 		},
 		{
 			title: other === "caller" ? "In" : "Callee",
 			cell: (call) => [
-				methodLink(call[other], call[`${other}_id`], build),
+				methodLink(call[other], call[`${other}_id`], build, other === "caller" ? call : {}),
 				call.real_reason && div("detail", reasonOf(call)),
 				editPlace(call, build),
 			],
@@ -102,4 +114,16 @@ export function callTable(calls, other, build) {
 		{ title: "At", className: "number", cell: (call) => span("faint", placeOf(call)) },
 		{ title: "IL", className: "number minor", cell: (call) => bytes(call.callee_il_size) },
 	], calls);
+}
+
+/**
+ * Marks a row, and the call in it, as what the address names.
+ * @param {Element | undefined} row
+ * @param {string | undefined} [callsite]
+ */
+export function singleOut(row, callsite) {
+	row?.classList.add("sought");
+	for (const anchor of row?.querySelectorAll("a") ?? []) {
+		anchor.classList.toggle("singled-out", Boolean(callsite) && anchor.dataset.callsite === callsite);
+	}
 }

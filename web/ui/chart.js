@@ -1,9 +1,9 @@
 // Decisions over time as stacked bars, with a line at each deploy.
+import { deployLink, deployName, runningLabel } from "./deploys.js";
 import { div, element, shape } from "./dom.js";
-import { buildName, compact, number } from "./format.js";
+import { compact, number } from "./format.js";
 import { badge } from "./parts.js";
 import { withTooltip } from "./tooltip.js";
-import { link } from "./visit.js";
 
 /** @typedef {import("./replies").Bucket} Bucket */
 /** @typedef {import("./replies").Deploy} Deploy */
@@ -72,21 +72,22 @@ function deployMarkers(deploys, { start, end }) {
 		.map((deploy) => ({ deploy, at: (Date.parse(deploy.time) - start) / (end - start) }))
 		.filter(({ at }) => at >= 0 && at <= 1)
 		.sort((a, b) => b.at - a.at)
-		.map(({ deploy: { service, build, label, previous_build: previous, rollback }, at }) => {
+		.map(({ deploy, at }) => {
+			const { service, label, rollback } = deploy;
 			const x = across(at);
-			const event = rollback ? "Rollback to" : "Deploy of";
-			const name = `${event} ${service} ${buildName({ id: build, label })}`;
+			const name = deployName(deploy);
+			const text = `${rollback ? "↩ " : ""}${label?.slice(0, 16) ?? service}`;
 			const hasRoom = labelled - at >= LABEL_ROOM;
 			labelled = hasRoom ? at : labelled;
 			const side = at < LABEL_ROOM ? { dx: -4 } : { dx: 4, "text-anchor": "end" };
 			const marker = shape("a", {
-				class: "deploy", href: link("changes", { from: previous ?? undefined, to: build }),
+				class: rollback ? "deploy rollback" : "deploy", href: deployLink(deploy),
 				"aria-label": name,
 			},
 			shape("line", { x1: x, x2: x, y1: 20, y2: BOTTOM }),
 			shape("circle", { cx: x, cy: 20, r: 4 }),
-			hasRoom && shape("text", { x, y: 10, ...side }, label?.slice(0, 16) ?? service));
-			return withTooltip(marker, () => [element("p", {}, name)]);
+			hasRoom && shape("text", { x, y: 10, ...side }, text));
+			return withTooltip(marker, () => [element("p", {}, name), runningLabel(deploy)]);
 		});
 }
 

@@ -60,6 +60,11 @@ export function ago(time) {
 	return hours < 48 ? `${hours} h ago` : `${Math.floor(hours / 24)} days ago`;
 }
 
+/** @param {string} time RFC 3339. */
+export function dateAndTime(time) {
+	return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
 /** @param {{id: string, label: string | null}} build */
 export function buildName(build) {
 	const id = build.id.slice(0, BUILD_ID_SHOWN);

@@ -1,12 +1,12 @@
 // A method's IL, with verdicts and what the compiler added.
-import { callLink, callTable, reasonOf } from "./calls.js";
+import { callLink, callTable, reasonOf, singleOut } from "./calls.js";
 import { div, span } from "./dom.js";
 import { ilLabel, splitName } from "./format.js";
 import { empty, scroller, verdictClass } from "./parts.js";
 import { Rows } from "./rows.js";
 
 /** @typedef {import("./replies").Listing} Listing */
-/** @typedef {{text: string, render: () => HTMLElement}} Line */
+/** @typedef {{text: string, callsite?: string | null, render: () => HTMLElement}} Line */
 
 const OPCODE_COLUMNS = 11;
 
@@ -51,11 +51,14 @@ function instructionLine({ offset, opcode, operand, added }, call, build) {
 		row.dataset.gutter = ilLabel(offset).slice("IL_".length);
 		return row;
 	};
-	return { text: code + (operand ?? ""), render };
+	return { text: code + (operand ?? ""), callsite: call?.callsite, render };
 }
 
-/** @param {Listing} listing */
-export function listingPane(listing) {
+/**
+ * @param {Listing} listing
+ * @param {string} [sought] A call site.
+ */
+export function listingPane(listing, sought) {
 	if (listing.no_il) {
 		return div("", empty(`No IL: ${listing.no_il}.`),
 			listing.calls.length > 0 && callTable(listing.calls, "callee", listing.build));
@@ -76,5 +79,8 @@ export function listingPane(listing) {
 		text: (index) => lines[index].text,
 		render: (index) => lines[index].render(),
 	});
+	if (sought) {
+		singleOut(rows.row(lines.findIndex(({ callsite }) => callsite === sought)), sought);
+	}
 	return scroller("code", "IL", rows.node);
 }

@@ -1,10 +1,10 @@
 // Shows the view that the address names, and keeps an eye on the daemon.
-import { LostError, isAlive } from "./api.js";
+import { ConnectionError, DeniedError, curlCommand, get } from "./api.js";
 import { byId, element, setChildren } from "./dom.js";
-import { notice } from "./parts.js";
 import { startSearch } from "./search.js";
 import { startSettings } from "./settings.js";
-import { hideTooltip, startTooltips } from "./tooltip.js";
+import { Stage } from "./stage.js";
+import { startTooltips } from "./tooltip.js";
 import { changesView } from "./view_changes.js";
 import { fileView, filesView } from "./view_files.js";
 import { findingsView } from "./view_findings.js";
@@ -17,6 +17,8 @@ import { Visit } from "./visit.js";
 
 const TICK_MS = 2000;
 const HEARTBEAT_TIMEOUT_MS = 8000;
+/** A view rests this many times as long as its refresh took, so that it is a light load. */
+const REST_FACTOR = 10;
 
 /** @type {Map<string, (visit: Visit) => Promise<View>>} */
 const VIEWS = new Map([
@@ -29,104 +31,89 @@ const VIEWS = new Map([
 	["search", resultsView],
 ]);
 
-/** @type {{visit?: Visit, view?: View, lost: boolean}} */
-const state = { lost: false };
+const stage = new Stage("inlinewatch");
 
-/** @param {boolean} lost */
-function setLost(lost) {
-	if (lost !== state.lost) {
-		state.lost = lost;
-		byId("connection").textContent = lost
-			? "The daemon does not answer. What you see may be out of date; the page keeps trying."
-			: "";
+/** @type {{view?: View, trouble?: Error, restsUntil: number}} */
+const state = { restsUntil: 0 };
+
+/** @param {Error} trouble */
+function bannerFor(trouble) {
+	if (trouble instanceof DeniedError) {
+		return [
+			"The daemon refuses this page now, perhaps as its token has changed. ",
+			"What you see is out of date. ",
+			element("button", { type: "button", click: () => location.reload() }, "Sign in again"),
+		];
 	}
+	return trouble instanceof ConnectionError
+		? "The daemon does not answer. What you see may be out of date; the page keeps trying."
+		: `What you see may be out of date, because it could not be refreshed: ${trouble.message}`;
+}
+
+/** @param {Error} [trouble] */
+function setTrouble(trouble) {
+	if (trouble?.message !== state.trouble?.message) {
+		setChildren(byId("connection"), trouble && bannerFor(trouble));
+	}
+	state.trouble = trouble;
 }
 
 /** @param {Visit} visit */
 function showRequests(visit) {
-	if (visit !== state.visit) {
-		return;
-	}
-	const commands = [...visit.requests].map((address) =>
-		element("code", {}, `curl '${address.replaceAll("'", "%27")}'`));
-	setChildren(byId("requests"), element("h2", {}, "The data behind this view"), commands);
-}
-
-/**
- * @param {Visit} visit
- * @returns {Promise<View>}
- */
-async function load(visit) {
-	try {
-		const view = VIEWS.get(visit.view);
-		if (!view) {
-			throw new Error("There is no view at this address.");
-		}
-		return await view(visit);
-	} catch (error) {
-		if (error instanceof LostError) {
-			setLost(true);
-		}
-		const message = error instanceof Error ? error.message : String(error);
-		const heading = element("h1", {}, "Nothing to show");
-		return { title: "Nothing to show", content: [heading, notice(message)] };
+	if (visit === stage.wanted) {
+		setChildren(byId("requests"), element("h2", {}, "The data behind this view"),
+			[...visit.requests].map((address) => element("code", {}, curlCommand(address))));
 	}
 }
 
 /** @param {Visit} visit */
-function markNavigation(visit) {
-	for (const link of document.querySelectorAll(".bar nav a")) {
-		link.ariaCurrent = link.getAttribute("href") === `#/${visit.view}` ? "page" : null;
+async function load(visit) {
+	const view = VIEWS.get(visit.view);
+	if (!view) {
+		throw new Error("There is no view at this address.");
 	}
+	return view(visit);
 }
 
 async function show() {
-	const main = byId("view");
-	const earlier = state.visit;
 	const visit = new Visit(location.hash, showRequests);
-	state.visit = visit;
 	state.view = undefined;
-	main.ariaBusy = "true";
+	const view = await stage.present(visit, load);
+	if (view) {
+		state.view = view;
+		state.restsUntil = 0;
+		showRequests(visit);
+		setTrouble(view.error instanceof ConnectionError ? view.error : undefined);
+	}
+}
 
-	const view = await load(visit);
-	if (visit !== state.visit) {
+async function refresh() {
+	const start = performance.now();
+	// Redrawing would take away the text that is being copied.
+	if (start < state.restsUntil || getSelection()?.type === "Range") {
 		return;
 	}
-	const focused = document.activeElement?.id;
-	state.view = view;
-	document.title = `${view.title} · inlinewatch`;
-	hideTooltip();
-	markNavigation(visit);
-	showRequests(visit);
-	setChildren(main, view.content);
-	main.ariaBusy = "false";
-	if (earlier && earlier.path !== visit.path) {
-		scrollTo(0, 0);
-		if (focused !== "search") {
-			main.focus({ preventScroll: true });
-		}
-	} else if (focused) {
-		document.getElementById(focused)?.focus();
+	try {
+		await state.view?.refresh?.();
+		setTrouble();
+	} finally {
+		state.restsUntil = start + REST_FACTOR * (performance.now() - start);
 	}
-	view.shown?.();
 }
 
 async function tick() {
-	if (document.hidden) {
+	// After a refusal, each request would make the browser ask for the password again.
+	if (document.hidden || state.trouble instanceof DeniedError) {
 		return;
 	}
-	const wasLost = state.lost;
-	setLost(!(await isAlive(HEARTBEAT_TIMEOUT_MS)));
-	if (!state.lost) {
-		await (wasLost ? show() : state.view?.refresh?.());
-	}
+	await get("v1/services", { limit: 1 }, HEARTBEAT_TIMEOUT_MS);
+	await (state.trouble instanceof ConnectionError ? show() : refresh());
 }
 
 async function keepTicking() {
 	for (;;) {
 		await new Promise((resolve) => setTimeout(resolve, TICK_MS));
-		// A refresh that fails leaves the view as it was, for the next tick to try again.
-		await tick().catch((error) => setLost(error instanceof LostError));
+		await tick().catch(setTrouble);
 	}
 }
 

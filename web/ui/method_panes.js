@@ -1,10 +1,10 @@
 // What the tabs beside a method's source show.
-import { callTable } from "./calls.js";
+import { callTable, sinceWords } from "./calls.js";
 import { div, element, setChildren, span } from "./dom.js";
 import { buildName, bytes, counted, ilLabel, number } from "./format.js";
 import { icicle } from "./icicle.js";
 import { listingPane } from "./listing.js";
-import { badge, doubtLabel, empty, methodName, notice, picker, table } from "./parts.js";
+import { badge, doubtLabel, empty, lineLink, methodName, notice, picker, table } from "./parts.js";
 import { treePane } from "./tree.js";
 import { link } from "./visit.js";
 
@@ -17,9 +17,13 @@ import { link } from "./visit.js";
 const COMPILATIONS_READ = 1000;
 const BUILDS_SHOWN = 8;
 
-/** @type {Pane} */
-export async function ilPane(visit, method) {
-	return [listingPane(await visit.get(`v1/methods/${method.id}/il`, { build: method.build }))];
+/**
+ * @param {Visit} visit
+ * @param {Method} method
+ * @param {string} [sought] A call site.
+ */
+export async function ilPane(visit, method, sought) {
+	return [listingPane(await visit.get(`v1/methods/${method.id}/il`, { build: method.build }), sought)];
 }
 
 /** @type {Pane} */
@@ -46,12 +50,15 @@ function variantName({ tier, root_instantiation: instantiation }) {
 	return instantiation ? `${tier} <${instantiation}>` : tier;
 }
 
-/** @param {import("./replies").Tree} tree */
-function treeContent(tree) {
+/**
+ * @param {Visit} visit
+ * @param {import("./replies").Tree} tree
+ */
+function treeContent(visit, tree) {
 	const decided = tree.decisions.length + tree.unplaced.length > 0;
 	return [
 		!tree.complete && notice("Some of this compilation's events were lost."),
-		...(decided ? [icicle(tree), ...treePane(tree)]
+		...(decided ? [icicle(tree), ...treePane(tree, visit.memory)]
 			: [empty(`The JIT considered no call for inlining in this ${tree.tier} code.`)]),
 	];
 }
@@ -66,7 +73,8 @@ export async function inlineTreePane(visit, method) {
 	}
 	// The newest of each tier and instantiation.
 	const variants = [...new Map(items.toReversed().map((item) => [variantName(item), item])).values()];
-	const chosen = items.find(({ id }) => id === visit.parameters.compilation)
+	const asked = visit.choice("compilation", items.map(({ id }) => id));
+	const chosen = items.find(({ id }) => id === asked)
 		?? variants.findLast(({ final }) => final) ?? variants[variants.length - 1];
 	const summary = span("faint");
 	const body = div("");
@@ -77,7 +85,7 @@ export async function inlineTreePane(visit, method) {
 		const tree = await visit.get(`v1/compilations/${id}`);
 		summary.textContent = `${number(tree.inlined_count)} inlined, ${number(tree.refused_count)} refused`
 			+ (tree.native_size ? `, ${bytes(tree.native_size)} of native code` : "");
-		setChildren(body, treeContent(tree));
+		setChildren(body, treeContent(visit, tree));
 	}
 
 	await show(chosen.id);
@@ -110,7 +118,7 @@ function sinceCell(since) {
 	const { earlier_verdict: earlier, earlier_build: id, deploys_without_verdict: silent } = since;
 	return [
 		badge(since.verdict), doubtLabel(since),
-		` ${since.at_least ? "at least " : ""}since ${buildName({ id: since.build, label: since.label })}`,
+		` ${sinceWords(since)}`,
 		div("detail", `${since.rollback ? "Rolled back to" : "Deployed"} on ${since.time.split("T")[0]}`),
 		id && div("detail", `It was ${earlier} in ${buildName({ id, label: since.earlier_label })}`),
 		silent > 0 && div("detail", `No verdict in ${number(silent)} of ${counted(since.deploys, "deploy")}`),
@@ -135,7 +143,7 @@ export async function historyPane(visit, method) {
 		Number(flipped.has(b.id)) - Number(flipped.has(a.id)) || (a.il_offset ?? 0) - (b.il_offset ?? 0));
 	/** @type {import("./parts.js").Column<Site>[]} */
 	const columns = builds.slice(-BUILDS_SHOWN).map(({ build, label }) => ({
-		title: element("a", { href: link(`method/${method.id}`, { build, tab: "history" }) },
+		title: element("a", { href: link(visit.path, { build, tab: "history" }) },
 			buildName({ id: build, label })),
 		cell: (site) => historyCell(cells.get(`${site.id} ${build}`)),
 	}));
@@ -146,7 +154,8 @@ export async function historyPane(visit, method) {
 	/** @param {Site} site */
 	const cell = (site) => [
 		methodName(site.callee),
-		div("detail", site.line === null ? ilLabel(site.il_offset ?? 0) : `line ${site.line}`),
+		div("detail", site.line === null ? ilLabel(site.il_offset ?? 0)
+			: lineLink({ ...site, callsite: site.id }, method.id, site.build, `line ${site.line}`)),
 	];
 	return [
 		table("Each call, build by build", [{ title: "Call", cell }, ...columns], sites),

@@ -1,6 +1,6 @@
 // The small pieces that several views are made of.
 import { div, element, span } from "./dom.js";
-import { splitName } from "./format.js";
+import { fileAndLine, splitName } from "./format.js";
 import { link } from "./visit.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -64,15 +64,58 @@ export function methodName(name, { namespace = false } = {}) {
 }
 
 /**
+ * A call or a line in a method.
+ * @typedef {{line?: number | null, call_line?: number | null, callsite?: string | null}} Spot
+ */
+
+/**
+ * @param {string} id
+ * @param {string | null | undefined} build
+ * @param {Spot} spot
+ */
+function methodAddress(id, build, { line, call_line: callLine, callsite }) {
+	return link(`method/${id}`, { build, line: callLine ?? line, call: callsite });
+}
+
+/**
  * @param {string | null} name
  * @param {string | null} id
  * @param {string | null} [build]
+ * @param {Spot} [spot] Where to land in it.
  */
-export function methodLink(name, id, build) {
+export function methodLink(name, id, build, spot = {}) {
 	if (name === null || id === null) {
 		return span("faint", "unknown");
 	}
-	return element("a", { href: link(`method/${id}`, { build }) }, methodName(name));
+	return element("a", { href: methodAddress(id, build, spot) }, methodName(name));
+}
+
+/**
+ * Cart.cs:7, as a link to that line.
+ * @param {Spot & {file: string | null, line: number | null}} spot
+ * @param {string | null} id Of the method that holds it.
+ * @param {string | null} build
+ * @param {string} [text]
+ */
+export function lineLink(spot, id, build, text = fileAndLine(spot)) {
+	return id === null || text === ""
+		? text : element("a", { class: "line", href: methodAddress(id, build, spot) }, text);
+}
+
+/** @type {Record<string, string | undefined>} */
+const ORIGIN_NOTES = {
+	predicted: "Predicted: a forced compilation gave this, and running code may differ.",
+	precompiled: "Precompiled: this is read from a ReadyToRun image, not from the JIT.",
+};
+
+/** @param {{origin?: string | null}} row What was observed needs no word. */
+export function originLabel({ origin }) {
+	return origin && ORIGIN_NOTES[origin] && span("added", origin);
+}
+
+/** @param {{origin?: string | null}} row */
+export function originNote({ origin }) {
+	return origin ? ORIGIN_NOTES[origin] : undefined;
 }
 
 /** @param {...(Child | Child[])} children */
@@ -86,14 +129,21 @@ export function empty(...children) {
 }
 
 /**
- * How much of a build's own code could be judged. It stands out if the recording is to blame.
+ * Whether the recording is to blame for what could not be judged.
+ * @param {import("./replies").Coverage} coverage
+ */
+export function isPoor(coverage) {
+	return coverage.gap_detail !== null || !coverage.all_known || coverage.judged_sites === 0;
+}
+
+/**
+ * How much of a build's own code could be judged.
  * @param {import("./replies").Coverage} coverage
  */
 export function coverageNotice(coverage) {
 	const { service, summary, detail, gap_detail: gap } = coverage;
-	const isPoor = gap || !coverage.all_known || coverage.judged_sites === 0;
 	const sentences = new Set([summary, detail, gap].filter(Boolean));
-	return (isPoor ? notice : empty)(`${service}: ${[...sentences].join(" ")}`);
+	return (isPoor(coverage) ? notice : empty)(`${service}: ${[...sentences].join(" ")}`);
 }
 
 /**
@@ -122,7 +172,8 @@ export function scroller(className, label, ...children) {
  * @typedef {object} Column
  * @property {Child} title
  * @property {(row: Row) => Child | Child[]} cell
- * @property {string} [className] "number" aligns right; "minor" is left out on a narrow screen.
+ * @property {string} [className] "number" aligns right; "minor" is left out on a narrow screen,
+ *   where a "narrow-only" part of another cell may stand in for it.
  * @property {"ascending" | "descending"} [sorted]
  */
 
@@ -157,7 +208,7 @@ export function picker(label, options, chosen, changed) {
 /** @param {import("./visit.js").Visit} visit */
 export function scopePicker(visit) {
 	return picker("Scope", [["", "own code"], ["all", "all code"]], visit.parameters.scope,
-		(scope) => visit.go({ scope, change: undefined }));
+		(scope) => visit.go({ scope, change: undefined, site: undefined }));
 }
 
 /**

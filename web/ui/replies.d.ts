@@ -31,6 +31,7 @@ export interface Build {
 	service: string;
 	label: string | null;
 	first_seen: string;
+	origin: string;
 }
 
 export interface Deploy {
@@ -39,11 +40,18 @@ export interface Deploy {
 	build: string;
 	label: string | null;
 	previous_build: string | null;
+	previous_label: string | null;
+	replaced: string | null;
+	running: number;
 	rollback: boolean;
 }
 
 export interface Process {
 	pid: number;
+	build: string | null;
+	namespace: string | null;
+	pod: string | null;
+	node: string | null;
 	service: string | null;
 	runtime: string | null;
 	started: string;
@@ -115,6 +123,7 @@ export interface Stretch {
 
 export interface Call extends Advised {
 	since?: Stretch;
+	origin: string | null;
 	callsite: string | null;
 	caller: string | null;
 	caller_id: string | null;
@@ -154,6 +163,8 @@ export interface Subject extends Named {
 }
 
 export interface Method extends Subject {
+	origin: string | null;
+	state_machine_id: string | null;
 	tier: string | null;
 	attributes: string[];
 	no_calls: string | null;
@@ -164,7 +175,7 @@ export interface Method extends Subject {
 	callers: Call[];
 	caller_count: number;
 	related: Named[];
-	builds: { id: string; service: string; label: string | null }[];
+	builds: { id: string; service: string; label: string | null; origin: string }[];
 }
 
 export interface Text {
@@ -231,6 +242,11 @@ export interface Compilation {
 }
 
 export interface Decision {
+	caller_id: string | null;
+	callsite: string | null;
+	file: string | null;
+	line: number | null;
+	call_line: number | null;
 	callee: string;
 	callee_id: string;
 	callee_il_size: number | null;
@@ -251,6 +267,7 @@ export interface Tree extends Compilation {
 }
 
 export interface Site {
+	file: string | null;
 	id: string;
 	build: string;
 	label: string | null;
@@ -288,6 +305,8 @@ export interface Change extends Advised {
 	file: string | null;
 	line: number | null;
 	accept_rules: string[];
+	callsite: string | null;
+	call_method_id: string | null;
 }
 
 export interface AssemblyTotal {
@@ -307,6 +326,7 @@ export interface Comparison extends List<Change> {
 	packages: {package: string, version_before: string | null, version_after: string | null}[];
 	totals: AssemblyTotal[];
 	kinds: string | null;
+	origin_after: string;
 	runtime_before: string | null;
 	runtime_after: string | null;
 	sites_before: number;
@@ -316,23 +336,26 @@ export interface Comparison extends List<Change> {
 	gap_detail: string | null;
 }
 
-export interface ChangeDetail extends Change {
-	from: string;
-	to: string;
-	evidence: {
-		caller: string;
-		caller_id: string;
-		root: string;
-		root_id: string;
-		file: string | null;
-		line: number | null;
-		verdict_before: Verdict | null;
-		verdict_after: Verdict | null;
-		placement: string;
-	}[];
+export interface Evidence {
+	callsite: string | null;
+	caller: string;
+	caller_id: string;
+	root: string;
+	root_id: string;
+	il_offset: number | null;
+	file: string | null;
+	line: number | null;
+	verdict_before: Verdict | null;
+	verdict_after: Verdict | null;
+	placement: string;
+	in_loop: boolean;
+	cpu_share: number | null;
+	cpu_samples: number | null;
+	cpu_shared_by: number | null;
 }
 
 export interface FindingSite {
+	callsite: string | null;
 	rule: string;
 	caller: string | null;
 	caller_id: string | null;
@@ -347,10 +370,16 @@ export interface FindingSite {
 export interface Findings extends List<Finding> {
 	total: number;
 	cold_omitted: number;
+	ranked_by: string;
+	warning: string | null;
+	coverage: Coverage[];
 	sampling: {summary: string, startup_dominates: boolean}[];
 }
 
 export interface Finding extends Advised {
+	code: string;
+	callsite: string | null;
+	origin: string;
 	call_share: number | null;
 	call_seconds: number | null;
 	total_cpu_share: number | null;

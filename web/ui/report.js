@@ -1,11 +1,12 @@
 // The file that `inlinewatch report` writes: the page's views, on replies that the file holds.
 import { queryString } from "./api.js";
-import { byId, div, element, setChildren, span } from "./dom.js";
+import { ComparisonPanel } from "./comparison.js";
+import { byId, div, element, span } from "./dom.js";
 import { buildName, counted, number } from "./format.js";
 import { card, coverageNotice, facts, heading, notice } from "./parts.js";
 import { startSettings } from "./settings.js";
-import { hideTooltip, startTooltips } from "./tooltip.js";
-import { comparisonContent } from "./view_changes.js";
+import { Stage } from "./stage.js";
+import { startTooltips } from "./tooltip.js";
 import { fileTable, fileView } from "./view_files.js";
 import { FindingList, rankingNotices } from "./view_findings.js";
 import { Visit, link } from "./visit.js";
@@ -43,7 +44,7 @@ function fileReply(id) {
 
 /** A method has no view of its own here, so its links lead to its line in its file. */
 const methodPlaces = new Map(report.files.items.flatMap(({ id }) => (fileReply(id)?.methods ?? [])
-	.map((method) => [method.id, link(`file/${id}`, { build: pair.to.id, line: method.line })])));
+	.map((method) => [method.id, { file: id, line: method.line }])));
 
 class RecordedVisit extends Visit {
 	/** @type {Visit["get"]} */
@@ -61,10 +62,10 @@ class RecordedVisit extends Visit {
 
 /** @param {HTMLAnchorElement} anchor */
 function redirect(anchor) {
-	const { view, id } = new Visit(anchor.getAttribute("href") ?? "", () => {});
+	const { view, id, parameters: { line, call } } = new Visit(anchor.getAttribute("href") ?? "", () => {});
 	const place = view === "method" && methodPlaces.get(id);
 	if (place) {
-		anchor.href = place;
+		anchor.href = link(`file/${place.file}`, { build: pair.to.id, line: line ?? place.line, call });
 	} else {
 		anchor.removeAttribute("href");
 		// A call keeps its tooltip, for the keyboard too.
@@ -96,10 +97,12 @@ async function changesPage(visit) {
 		- comparison.items.filter(({ kind }) => kind === "drift").length;
 	const folded = drift > 0 && comparison.kinds === null
 		&& span("faint", `Drift is not listed (${number(drift)}); --kind drift shows it.`);
+	const startsAtTop = !visit.parameters.change;
+	const panel = new ComparisonPanel(visit, pair);
+	await panel.refresh();
 	const content = hasOldBuild
-		? [...await comparisonContent(visit, pair), folded]
-		: [notice(comparison.warning ?? "These are the same build.")];
-	return { title: "Changes", content: [heading("Changes", buildFacts()), ...content] };
+		? [...panel.nodes, folded] : [notice(comparison.warning ?? "These are the same build.")];
+	return { title: "Changes", content: [heading("Changes", buildFacts()), ...content], startsAtTop };
 }
 
 /**
@@ -108,13 +111,14 @@ async function changesPage(visit) {
  */
 async function findingsPage(visit) {
 	const { items, total } = report.findings;
-	const list = new FindingList(visit, items);
+	const list = new FindingList(visit);
+	list.load(items);
 	return {
 		title: "Findings",
 		content: [
 			heading("Findings", buildFacts(), list.filterField()),
 			total > items.length && notice(`Only the first ${number(items.length)} are listed.`),
-			card("Worth fixing", list.count, list.node, rankingNotices(report.findings),
+			card("Worth fixing", list.count, list.slot.node, rankingNotices(report.findings),
 				coverageNotice(comparison.coverage)),
 		],
 	};
@@ -137,26 +141,14 @@ const VIEWS = new Map([
 	["changes", changesPage], ["findings", findingsPage], ["files", filesPage], ["file", fileView],
 ]);
 
+const stage = new Stage(`${comparison.service} · inlinewatch`);
+
 async function show() {
-	const first = hasOldBuild ? "#/changes" : "#/findings";
-	const visit = new RecordedVisit(location.hash || first, () => {});
-	const main = byId("view");
-	main.ariaBusy = "true";
-	/** @type {View} */
-	const view = await (VIEWS.get(visit.view) ?? changesPage)(visit).catch((error) => (
-		{ title: "Nothing to show", content: [heading("Nothing to show"), notice(error.message)] }));
-	document.title = `${view.title} · ${comparison.service} · inlinewatch`;
-	hideTooltip();
-	for (const anchor of document.querySelectorAll(".bar nav a")) {
-		anchor.ariaCurrent = anchor.getAttribute("href") === `#/${visit.view}` ? "page" : null;
+	if (!location.hash) {
+		history.replaceState(history.state, "", hasOldBuild ? "#/changes" : "#/findings");
 	}
-	const focused = document.activeElement?.id;
-	setChildren(main, view.content);
-	main.ariaBusy = "false";
-	if (focused) {
-		document.getElementById(focused)?.focus();
-	}
-	view.shown?.();
+	const visit = new RecordedVisit(location.hash, () => {});
+	await stage.present(visit, VIEWS.get(visit.view) ?? changesPage);
 }
 
 function addFrame() {

@@ -5,6 +5,9 @@ import { div } from "./dom.js";
 const CHUNK_ROWS = 100;
 const EAGER_CHUNKS = 3;
 
+/** @type {WeakMap<Element, Rows>} */
+const owners = new WeakMap();
+
 /**
  * @typedef {object} RowSource
  * @property {number} count
@@ -29,6 +32,28 @@ export class Rows {
 			this.observer.observe(chunk);
 		}
 		[...this.plain.keys()].slice(0, EAGER_CHUNKS).forEach((chunk) => this.fill(chunk));
+		owners.set(this.node, this);
+		this.fillToLink(this.node.firstElementChild, "nextElementSibling");
+		this.fillToLink(this.node.lastElementChild, "previousElementSibling");
+		this.node.addEventListener("focusin", ({ target }) => {
+			const chunk = /** @type {Element} */ (target).closest(".rows > *");
+			this.fillToLink(chunk?.nextElementSibling, "nextElementSibling");
+			this.fillToLink(chunk?.previousElementSibling, "previousElementSibling");
+		});
+	}
+
+	/**
+	 * Tab would pass over the links that plain text has yet to become.
+	 * @param {Element | null | undefined} first
+	 * @param {"nextElementSibling" | "previousElementSibling"} direction
+	 */
+	fillToLink(first, direction) {
+		for (let chunk = first; chunk; chunk = chunk[direction]) {
+			this.fill(chunk);
+			if (chunk.querySelector("a")) {
+				return;
+			}
+		}
 	}
 
 	/** @param {number} first */
@@ -60,4 +85,16 @@ export class Rows {
 		this.fill(chunk);
 		return chunk.children[index % CHUNK_ROWS];
 	}
+}
+
+/**
+ * Does at once what would else wait for the next frame.
+ * @param {Element} root
+ */
+export function fillRowsInSight(root) {
+	const inSight = [...root.querySelectorAll(".rows > .plain")].filter((chunk) => {
+		const { top, bottom } = chunk.getBoundingClientRect();
+		return bottom > 0 && top < innerHeight;
+	});
+	inSight.forEach((chunk) => owners.get(/** @type {Element} */ (chunk.parentElement))?.fill(chunk));
 }

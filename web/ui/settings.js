@@ -65,6 +65,13 @@ function colourField(verdict) {
 	return element("label", {}, input, badge(verdict));
 }
 
+function themeField() {
+	return picker("Theme", THEMES.map((theme) => [theme, theme]), settings.theme, (theme) => {
+		settings.theme = theme;
+		change();
+	});
+}
+
 export function startSettings() {
 	const dialog = /** @type {HTMLDialogElement} */ (byId("settings"));
 	const colours = div("colours");
@@ -77,17 +84,18 @@ export function startSettings() {
 			change();
 		},
 	}, title);
+	const theme = div("");
+	const load = () => {
+		recall();
+		apply();
+		setChildren(theme, themeField());
+		setChildren(colours, VERDICTS.map(colourField));
+	};
 
-	recall();
-	apply();
-	setChildren(colours, VERDICTS.map(colourField));
-	setChildren(dialog,
-		element("h2", {}, "Colours"),
-		picker("Theme", THEMES.map((theme) => [theme, theme]), settings.theme, (theme) => {
-			settings.theme = theme;
-			change();
-		}),
-		colours,
+	load();
+	// Another tab has changed them. This one would else write its old choices back.
+	addEventListener("storage", ({ key }) => key === STORAGE_KEY && load());
+	setChildren(dialog, element("h2", {}, "Colours"), theme, colours,
 		div("tools", preset("Green and red", STANDARD), preset("Colour-blind", COLOUR_BLIND),
 			element("button", { type: "button", class: "primary", click: () => dialog.close() },
 				"Done")));

@@ -1,14 +1,15 @@
 // Source text with each call marked by its verdict.
-import { callLink, reasonOf } from "./calls.js";
-import { div, span } from "./dom.js";
+import { callLink, reasonOf, singleOut } from "./calls.js";
+import { div, element, span } from "./dom.js";
 import { splitName } from "./format.js";
-import { scroller, verdictClass } from "./parts.js";
+import { notice, scroller, verdictClass } from "./parts.js";
 import { Rows } from "./rows.js";
 import { highlighter } from "./syntax.js";
 
 /** @typedef {import("./replies").Call} Call */
 /** @typedef {import("./replies").Text} Text */
 /** @typedef {import("./syntax.js").Token} Token */
+/** @typedef {{line?: string | number | null, call?: string}} Sought The call is a call site's id. */
 /** @typedef {{start: number, end: number, call: Call}} Mark Columns count from 0 here. */
 
 /**
@@ -136,12 +137,24 @@ function lineRenderer({ lines, calls, build, first_line: firstLine }) {
 }
 
 /**
+ * The line of the call, if the text has that call, or else the line given.
+ * @param {Text} text
+ * @param {Sought} sought
+ * @returns {number} Its index, or -1.
+ */
+function indexOfSought({ lines, calls, first_line: firstLine }, { line, call }) {
+	const number = calls.find(({ callsite }) => callsite === call)?.line ?? Number(line);
+	const index = number - (firstLine ?? 1);
+	return index in lines ? index : -1;
+}
+
+/**
  * @param {Text} text
  * @param {string} label
- * @param {{order?: (number | null)[], changed?: Set<number>}} [diff] The lines to show, by index,
- *   with null for a gap, and those to mark as changed.
+ * @param {{order?: (number | null)[], changed?: Set<number>, sought?: Sought}} [options] The lines
+ *   to show, by index, with null for a gap; those to mark as changed; and one to single out.
  */
-export function sourcePane(text, label, { order = [...text.lines.keys()], changed } = {}) {
+export function sourcePane(text, label, { order = [...text.lines.keys()], changed, sought = {} } = {}) {
 	const render = lineRenderer(text);
 	const rows = new Rows({
 		count: order.length,
@@ -156,5 +169,39 @@ export function sourcePane(text, label, { order = [...text.lines.keys()], change
 			return row;
 		},
 	});
-	return { node: scroller("code", label, rows.node), rows };
+	singleOut(rows.row(order.indexOf(indexOfSought(text, sought))), sought.call);
+	return scroller("code", label, rows.node);
+}
+
+/**
+ * A view's own source. The address names a line of it, and a click on another puts that there.
+ * @param {import("./visit.js").Visit} visit
+ * @param {Text} text
+ */
+export function addressedSource(visit, text) {
+	const { line, call } = visit.parameters;
+	const pane = sourcePane(text, "Source", { sought: { line, call } });
+	if ((line ?? call) && !pane.querySelector(".sought")) {
+		visit.complaints.add(`${line ? `Line ${line}` : "That call"} is not in this source.`);
+	}
+	pane.addEventListener("click", ({ target }) => {
+		const row = /** @type {Element} */ (target).closest(".row");
+		const callsite = /** @type {Element} */ (target).closest("a")?.dataset.callsite;
+		if (row) {
+			pane.querySelectorAll(".sought, .singled-out")
+				.forEach((node) => node.classList.remove("sought", "singled-out"));
+			singleOut(row, callsite);
+			visit.note({ line: row.getAttribute("data-gutter") ?? undefined, call: callsite });
+		}
+	});
+	return pane;
+}
+
+/**
+ * Why there is no text, with the Source Link if there is one.
+ * @param {Text} text
+ */
+export function noSourceNotice({ no_source: cause, link: address }) {
+	return notice(`No source: ${cause}. `, address && /^https?:\/\//.test(address)
+		&& element("a", { href: address, rel: "noreferrer" }, "Open its Source Link"));
 }

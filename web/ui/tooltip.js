@@ -1,5 +1,5 @@
 // One tooltip for the whole page, shown on hover and on focus, and dismissed by Escape.
-import { byId, setChildren } from "./dom.js";
+import { byId, div, setChildren } from "./dom.js";
 
 /** @typedef {() => import("./dom.js").Child[]} Describe */
 
@@ -10,6 +10,8 @@ const OVERHANG = 64;
 const descriptions = new WeakMap();
 /** @type {Element | null} */
 let described = null;
+/** A finger cannot hover, so its first tap on a link explains it, and only the second follows it. */
+let isFirstTap = false;
 
 /**
  * @template {Element} T
@@ -45,8 +47,13 @@ function place() {
 }
 
 /** @param {Event} event */
-function showFor({ target }) {
-	const node = target instanceof Element ? target.closest("[data-tooltip]") : null;
+function describedBy({ target }) {
+	return target instanceof Element ? target.closest("[data-tooltip]") : null;
+}
+
+/** @param {Event} event */
+function showFor(event) {
+	const node = describedBy(event);
 	if (node === described) {
 		return;
 	}
@@ -55,13 +62,34 @@ function showFor({ target }) {
 	if (describe) {
 		described = node;
 		node.setAttribute("aria-describedby", "tooltip");
-		setChildren(byId("tooltip"), describe());
+		setChildren(byId("tooltip"), describe(),
+			isFirstTap && node.hasAttribute("href") && div("detail", "Tap it again to go there."));
 		byId("tooltip").hidden = false;
 		place();
 	}
 }
 
+/** @param {PointerEvent} event */
+function notePress(event) {
+	const node = describedBy(event);
+	isFirstTap = event.pointerType === "touch" && node !== null && node !== described;
+	if (!node) {
+		hideTooltip();
+	}
+}
+
+/** @param {MouseEvent} event */
+function explainFirstTap(event) {
+	if (isFirstTap) {
+		event.preventDefault();
+		showFor(event);
+	}
+	isFirstTap = false;
+}
+
 export function startTooltips() {
+	document.addEventListener("pointerdown", notePress);
+	document.addEventListener("click", explainFirstTap, { capture: true });
 	// Not pointerover: that also fires when focusing scrolls other content under a resting pointer.
 	document.addEventListener("pointermove", showFor);
 	document.addEventListener("focusin", showFor);

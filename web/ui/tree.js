@@ -1,15 +1,17 @@
 // One compilation's decisions, as a tree that folds.
 import { div, element, setChildren, span } from "./dom.js";
-import { bytes, counted, shortName } from "./format.js";
-import { badge, doubtLabel, doubtNote, facts, methodName, scroller, verdictClass } from "./parts.js";
+import { bytes, counted, fileAndLine, shortName } from "./format.js";
+import { badge, doubtLabel, doubtNote, facts, lineLink, methodName, scroller, verdictClass }
+	from "./parts.js";
 import { Rows } from "./rows.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
 
 /** @typedef {import("./replies").Decision} Decision */
+/** @typedef {import("./visit.js").Visit["memory"]} Memory */
 /** @typedef {{decision: Decision, depth: number}} Line */
 
-const INDENT_PX = 16;
+const INDENT_PX = 14;
 const OPEN_AT_FIRST_MAX = 300;
 
 /** @param {Decision} decision */
@@ -37,7 +39,7 @@ export function describeDecision(decision) {
 			+ "after all, or OSR code starts after it."),
 		doubtNote(decision),
 		facts(decision.callee_il_size !== null && `${decision.callee_il_size} IL bytes`,
-			`placement ${decision.placement}`),
+			fileAndLine(decision), `placement ${decision.placement}`),
 	];
 }
 
@@ -55,14 +57,22 @@ function flatten(decisions, isOpen, depth = 0) {
 }
 
 class TreePane {
-	/** @param {import("./replies").Tree} tree */
-	constructor(tree) {
+	/**
+	 * @param {import("./replies").Tree} tree
+	 * @param {Memory} memory It keeps which rows are open.
+	 */
+	constructor(tree, memory) {
+		const key = `tree ${tree.id}`;
 		this.build = tree.build;
 		this.roots = [...tree.decisions, ...tree.unplaced];
 		this.all = flatten(this.roots, () => true).map(({ decision }) => decision);
+		const opensAll = this.all.length <= OPEN_AT_FIRST_MAX;
 		/** @type {Set<Decision>} */
-		this.open = new Set(this.all.length <= OPEN_AT_FIRST_MAX
-			? this.all.filter(({ inlined }) => inlined) : []);
+		this.open = new Set(memory[key]?.map((index) => this.all[index])
+			?? this.all.filter(({ inlined }) => inlined && opensAll));
+		this.remember = () => {
+			memory[key] = [...this.all.keys()].filter((index) => this.open.has(this.all[index]));
+		};
 		this.node = scroller("code tree", "Inline tree");
 		this.show();
 	}
@@ -75,6 +85,7 @@ class TreePane {
 			text: (index) => "  ".repeat(lines[index].depth) + shortName(lines[index].decision.callee),
 			render: (index) => this.row(lines[index], index),
 		});
+		this.remember();
 		setChildren(this.node, rows.node);
 		this.node.scrollTop = scrollTop;
 		return rows;
@@ -109,16 +120,19 @@ class TreePane {
 			href: link(`method/${decision.callee_id}`, { build: this.build }),
 			class: `call ${verdict}`, "aria-label": `${name}: ${wordFor(decision)}`,
 		}, name);
-		const row = div("row",
-			decision.children?.length ? this.toggle(decision, index) : span("twist"),
+		const twist = decision.children?.length ? this.toggle(decision, index) : span("twist");
+		const line = String(decision.call_line ?? decision.line ?? "");
+		twist.style.marginLeft = `min(${depth * INDENT_PX}px, 30%)`;
+		return div("row",
+			element("span", { class: "at", title: fileAndLine(decision) },
+				lineLink(decision, decision.caller_id, this.build, line)),
+			twist,
 			withTooltip(callee, () => describeDecision(decision)),
 			span("size", bytes(decision.callee_il_size)),
 			decision.placement === "unplaced" && span("added", "unplaced"),
 			doubtLabel(decision),
 			decision.jit_added && span("added", "added by the JIT"),
 			decision.reason && span(`remark ${verdict}`, decision.real_reason));
-		row.style.paddingLeft = `${depth * INDENT_PX}px`;
-		return row;
 	}
 
 	/** @param {Decision[]} decisions */
@@ -128,9 +142,12 @@ class TreePane {
 	}
 }
 
-/** @param {import("./replies").Tree} tree */
-export function treePane(tree) {
-	const pane = new TreePane(tree);
+/**
+ * @param {import("./replies").Tree} tree
+ * @param {Memory} memory
+ */
+export function treePane(tree, memory) {
+	const pane = new TreePane(tree, memory);
 	return [
 		div("pane-tools", span("faint", counted(pane.all.length, "decision")),
 			element("button", { type: "button", click: () => pane.openOnly(pane.all) }, "Expand all"),

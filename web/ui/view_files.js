@@ -1,16 +1,23 @@
 // The source files of a build, and one whole file with its calls marked.
 import { callTable } from "./calls.js";
+import { buildOption, findBuild, runningBuilds } from "./deploys.js";
 import { div, element, span } from "./dom.js";
 import { buildName, counted, fileName, shortName } from "./format.js";
 import {
 	VERDICTS, badge, card, coverageNotice, empty, facts, heading, legend, picker, scroller, table,
 } from "./parts.js";
-import { sourcePane } from "./source.js";
-import { noSourceNotice } from "./view_method.js";
+import { addressedSource, noSourceNotice } from "./source.js";
 import { link } from "./visit.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
 /** @typedef {import("./visit.js").View} View */
+/** @typedef {import("./replies").Build} Build */
+/** @typedef {import("./replies").Coverage} Coverage */
+/** @typedef {import("./replies").ListedFile} ListedFile */
+/**
+ * @template Row
+ * @typedef {import("./replies").List<Row>} List
+ */
 /** @typedef {import("./replies").SourceFile} SourceFile */
 
 const CALLS_LISTED_MAX = 1000;
@@ -36,13 +43,14 @@ function outline({ methods, build }) {
  * @returns {Promise<View>}
  */
 export async function fileView(visit) {
+	const { build, service } = visit.parameters;
 	/** @type {SourceFile} */
-	const file = await visit.get(`v1/files/${visit.id}`, { build: visit.parameters.build });
+	const file = await visit.get(`v1/files/${visit.id}`, { build, service });
+	visit.note({ build: file.build ?? undefined });
 	const title = fileName(file.file ?? "");
-	const pane = sourcePane(file, "Source");
 	const body = file.no_source
 		? [noSourceNotice(file), callTable(file.calls.slice(0, CALLS_LISTED_MAX), "callee", file.build)]
-		: pane.node;
+		: addressedSource(visit, file);
 	return {
 		title,
 		content: [
@@ -52,16 +60,11 @@ export async function fileView(visit) {
 			div("split with-outline", card("Source", legend(), body),
 				card("Methods", null, outline(file))),
 		],
-		shown: () => {
-			const row = pane.rows.row(Number(visit.parameters.line) - 1);
-			row?.classList.add("sought");
-			row?.scrollIntoView({ block: "center", inline: "start" });
-		},
 	};
 }
 
 /**
- * @param {import("./replies").ListedFile[]} files
+ * @param {ListedFile[]} files
  * @param {string | null} build
  */
 export function fileTable(files, build) {
@@ -88,23 +91,28 @@ export function fileTable(files, build) {
 export async function filesView(visit) {
 	/** @type {{items: import("./replies").Service[]}} */
 	const { items: all } = await visit.get("v1/services", { limit: 1000 });
-	const services = all.filter(({ latest_build: build }) => build);
-	const service = services.find(({ name }) => name === visit.parameters.service) ?? services.at(0);
-	if (!service) {
+	const services = all.filter(({ latest_build: build }) => build).map(({ name }) => name);
+	const { build: named, service: asked = named ? undefined : services.at(0) } = visit.parameters;
+	if (!named && !asked) {
 		return { title: "Files", content: [heading("Files"), empty("Nothing has been recorded yet.")] };
 	}
-	const build = service.latest_build;
-	/** @type {{items: import("./replies").ListedFile[]}} */
-	const { items } = await visit.get("v1/files", { build, scope: "own", limit: 10000 });
-	/** @type {{items: import("./replies").Coverage[]}} */
-	const coverage = await visit.get("v1/coverage", { build });
+	const { id: build, service } = await findBuild(visit, named ?? "latest", asked);
+	visit.note({ service, build });
+
+	/** @type {[List<ListedFile>, List<Coverage>, List<Build>, string[]]} */
+	const [files, coverage, builds, running] = await Promise.all([
+		visit.get("v1/files", { build, scope: "own", limit: 10000 }), visit.get("v1/coverage", { build }),
+		visit.get("v1/builds", { service, order: "desc", limit: 1000 }), runningBuilds(visit, service),
+	]);
 	return {
 		title: "Files",
 		content: [
-			heading("Files", picker("Service", services.map(({ name }) => [name, name]), service.name,
-				(name) => visit.go({ service: name }))),
-			card("Own code in the latest build", null, fileTable(items, build),
-				coverage.items.map(coverageNotice)),
+			heading("Files",
+				picker("Service", services.map((name) => [name, name]), service,
+					(name) => visit.go({ service: name, build: undefined })),
+				picker("Build", builds.items.map((each) => buildOption(each, running)), build,
+					(id) => visit.go({ build: id }))),
+			card("Own code", null, fileTable(files.items, build), coverage.items.map(coverageNotice)),
 		],
 	};
 }

@@ -1,12 +1,16 @@
 // Findings, to sort and to filter.
 import { adviceOf } from "./advice.js";
-import { div, element, setChildren, span } from "./dom.js";
-import { bytes, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
-import { card, coverageNotice, empty, heading, methodLink, notice, picker, scopePicker, table }
-	from "./parts.js";
+import { buildOption, findBuild, runningBuilds } from "./deploys.js";
+import { div, element, span } from "./dom.js";
+import { buildName, bytes, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
+import {
+	card, coverageNotice, empty, heading, lineLink, methodLink, notice, originLabel, picker, scopePicker,
+	table,
+} from "./parts.js";
+import { Slot } from "./slot.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
-/** @typedef {import("./replies").Coverage} Coverage */
+/** @typedef {import("./replies").Findings} Findings */
 /** @typedef {import("./replies").Finding & {rank: number}} Finding */
 /**
  * @typedef {import("./parts.js").Column<Finding>
@@ -18,12 +22,19 @@ const PAGE_ROWS = 200;
 const SITES_SHOWN = 5;
 
 /** @param {import("./replies").Finding} finding */
-export function findingSubject({ caller, caller_id: callerId, callee, callee_id: calleeId, build }) {
+export function findingSubject(finding) {
+	const { caller, callee, build } = finding;
 	return [
-		callee && methodLink(callee, calleeId, build),
+		callee && methodLink(callee, finding.callee_id, build),
 		callee && caller && span("faint", " in "),
-		caller && methodLink(caller, callerId, build),
+		caller && methodLink(caller, finding.caller_id, build, finding),
+		originLabel(finding),
 	];
+}
+
+/** @param {import("./replies").Finding} finding */
+export function findingPlace(finding) {
+	return [finding.service, finding.file && ", ", lineLink(finding, finding.caller_id, finding.build)];
 }
 
 /**
@@ -33,8 +44,8 @@ export function findingSubject({ caller, caller_id: callerId, callee, callee_id:
 function siteList({ sites, site_count: count, callee, build }) {
 	const rows = sites.slice(0, SITES_SHOWN).map((site) => div("detail",
 		site.callee === callee ? "Called in " : `${site.callee} is called in `,
-		methodLink(site.caller ?? "?", site.caller_id, build),
-		site.file !== null && ` at ${fileAndLine(site)}`,
+		methodLink(site.caller ?? "?", site.caller_id, build, site),
+		site.file !== null && [" at ", lineLink(site, site.caller_id, build)],
 		site.cpu_samples ? `, ${cpuShare(site)} of CPU` : null));
 	return count > 1 && div("sites", rows,
 		count > SITES_SHOWN && div("detail", `and at ${number(count - SITES_SHOWN)} more`));
@@ -42,10 +53,16 @@ function siteList({ sites, site_count: count, callee, build }) {
 
 /**
  * What the order rests on, and what is left out.
- * @param {import("./replies").Findings} reply
+ * @param {Findings} reply
  */
-export function rankingNotices({ sampling, cold_omitted: cold }) {
+export function rankingNotices({ items, ranked_by: rankedBy, warning, sampling, cold_omitted: cold }) {
+	const ranking = rankedBy === "estimate"
+		? "There are no CPU samples, so the order is an estimate from the rule, loops and the callee's size."
+		: "The order is by an estimate of the CPU time that making the calls takes. Each share is of its "
+			+ "own service's time, and services are compared by seconds.";
 	return [
+		warning && notice(warning),
+		items.length > 1 && empty(ranking),
 		cold > 0 && empty(`Code that ran once or hardly at all has ${counted(cold, "more finding")}.`),
 		...sampling.map((row) => (row.startup_dominates ? notice : empty)(row.summary)),
 	];
@@ -56,19 +73,19 @@ const COLUMNS = [
 	{ key: "rank", title: "#", className: "number", value: (f) => f.rank, cell: (f) => f.rank },
 	{
 		key: "rule", title: "Rule", className: "minor", value: (f) => f.rule,
-		cell: (f) => span("tag", f.rule),
+		cell: (f) => [span("tag", f.rule), div("detail", f.code)],
 	},
 	{
 		key: "call", title: "Call", value: (f) => f.callee ?? f.caller ?? "",
 		cell: (f) => [
 			div("", findingSubject(f)), div("reason", f.reason ?? f.message),
-			...adviceOf(f, f.build), siteList(f),
+			div("detail narrow-only", findingPlace(f)), ...adviceOf(f, f.build), siteList(f),
 		],
 	},
 	{
 		key: "place", title: "Where", className: "minor whole",
 		value: (f) => `${f.service} ${fileAndLine(f)}`,
-		cell: (f) => [div("", fileAndLine(f)), div("detail", f.service)],
+		cell: (f) => [div("", lineLink(f, f.caller_id, f.build)), div("detail", f.service)],
 	},
 	{
 		key: "size", title: "IL", className: "number minor", largestFirst: true,
@@ -89,6 +106,18 @@ const COLUMNS = [
 ];
 
 /**
+ * All the words that its row shows.
+ * @param {Finding} finding
+ */
+function textOf(finding) {
+	const { rules, code, service, sites, reason, message, advice, remedy, edit_method: edit } = finding;
+	const places = [finding, ...sites]
+		.flatMap((site) => [site.caller, site.callee, site.file, fileAndLine(site)]);
+	const editPlace = fileAndLine({ file: finding.edit_file, line: finding.edit_line });
+	return [...rules, code, service, ...places, reason, message, advice, remedy, edit, editPlace].join(" ");
+}
+
+/**
  * @param {Finding[]} findings
  * @param {Visit["parameters"]} parameters
  */
@@ -101,24 +130,26 @@ function select(findings, { rule, filter = "", sort, order }) {
 		(typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b));
 	return findings
 		.filter((finding) => {
-			const { rules, sites, reason, message } = finding;
-			const names = sites.flatMap(({ caller, callee, file }) => [caller, callee, file]);
-			const text = [...rules, ...names, reason, message].join(" ").toLowerCase();
-			return (!rule || rules.includes(rule)) && words.every((word) => text.includes(word));
+			const text = textOf(finding).toLowerCase();
+			return (!rule || finding.rules.includes(rule)) && words.every((word) => text.includes(word));
 		})
 		.sort((a, b) => compare(value(a), value(b)) * (order === "desc" ? -1 : 1));
 }
 
 export class FindingList {
-	node = div("");
+	slot = new Slot();
 	count = span("faint");
+	/** @type {Finding[]} */
+	findings = [];
 
-	/**
-	 * @param {Visit} visit
-	 * @param {import("./replies").Finding[]} findings The costliest first.
-	 */
-	constructor(visit, findings) {
+	/** @param {Visit} visit */
+	constructor(visit) {
 		this.visit = visit;
+		visit.choice("sort", COLUMNS.map(({ key }) => key));
+	}
+
+	/** @param {import("./replies").Finding[]} findings The costliest first. */
+	load(findings) {
 		this.findings = findings.map((finding, index) => ({ ...finding, rank: index + 1 }));
 		this.show();
 	}
@@ -140,7 +171,6 @@ export class FindingList {
 		const click = () => {
 			const descending = current ? order !== "desc" : column.largestFirst;
 			this.change({ sort: column.key, order: descending ? "desc" : undefined });
-			document.getElementById(id)?.focus();
 		};
 		const direction = order === "desc" ? "descending" : "ascending";
 		return {
@@ -152,24 +182,94 @@ export class FindingList {
 
 	filterField() {
 		const { filter } = this.visit.parameters;
-		const input = element("input", { type: "search", value: filter, placeholder: "name or reason" });
+		const input = element("input", { id: "filter", type: "search", value: filter });
 		input.addEventListener("input", () => this.change({ filter: input.value }));
 		return element("label", { class: "picker" }, "Filter", input);
 	}
 
-	show(limit = PAGE_ROWS) {
-		const rows = select(this.findings, this.visit.parameters);
-		const more = element("button", { type: "button", click: () => this.show(limit + PAGE_ROWS) },
-			"Show more");
+	show() {
+		const { parameters } = this.visit;
+		const limit = Number(parameters.rows) || PAGE_ROWS;
+		const rows = select(this.findings, parameters);
+		const shown = rows.slice(0, limit);
+		const click = () => this.change({ rows: String(limit + PAGE_ROWS) });
+		const more = element("button", { type: "button", click }, "Show more");
 		const none = this.findings.length > 0
 			? "No finding passes these filters."
 			: "No findings in the code that could be judged.";
 		this.count.textContent = rows.length === this.findings.length
 			? counted(rows.length, "finding")
 			: `${number(rows.length)} of ${number(this.findings.length)}`;
-		setChildren(this.node, rows.length === 0 ? empty(none) : [
-			table("Findings", COLUMNS.map((column) => this.sortable(column)), rows.slice(0, limit)),
+		this.slot.update([shown, none, parameters, rows.length], () => (rows.length === 0 ? empty(none) : [
+			table("Findings", COLUMNS.map((column) => this.sortable(column)), shown),
 			rows.length > limit && div("pane-tools", more),
+		]));
+	}
+}
+
+/**
+ * @param {(string | undefined)[]} names
+ * @returns {[string, string][]}
+ */
+function anyOf(names) {
+	return [...new Set(["", ...names.map((name) => name ?? "")])].map((name) => [name, name || "any"]);
+}
+
+class FindingsView {
+	tools = new Slot();
+	notes = new Slot();
+
+	/** @param {Visit} visit */
+	constructor(visit) {
+		this.visit = visit;
+		this.list = new FindingList(visit);
+		this.tools.node.className = "tools";
+		this.notes.node.className = "";
+	}
+
+	/** @returns {Promise<[string, string][]>} */
+	async buildOptions() {
+		const { service } = this.visit.parameters;
+		if (!service) {
+			return [];
+		}
+		/** @type {[{items: import("./replies").Build[]}, string[]]} */
+		const [{ items }, running] = await Promise.all([
+			this.visit.get("v1/builds", { service, order: "desc", limit: 1000 }),
+			runningBuilds(this.visit, service),
+		]);
+		return [["", "always the latest"], ...items.map((build) => buildOption(build, running))];
+	}
+
+	/** @param {{services: string[], builds: [string, string][], rules: string[]}} offered */
+	pickers({ services, builds, rules }) {
+		const { visit, list } = this;
+		const { service, build, rule, cold } = visit.parameters;
+		return [
+			picker("Service", anyOf([...services, service]), service,
+				(name) => visit.go({ service: name, build: undefined, rule: undefined })),
+			builds.length > 0 && picker("Build", builds, build, (id) => visit.go({ build: id })),
+			scopePicker(visit),
+			picker("Rule", anyOf([...rules, rule]), rule, (name) => list.change({ rule: name })),
+			picker("Cold", [["", "left out"], ["true", "listed"]], cold,
+				(choice) => visit.go({ cold: choice })),
+		];
+	}
+
+	async refresh() {
+		const { service, build, scope, cold } = this.visit.parameters;
+		/** @type {[{items: import("./replies").Service[]}, [string, string][], Findings]} */
+		const [services, builds, reply] = await Promise.all([
+			this.visit.get("v1/services", { limit: 1000 }), this.buildOptions(),
+			this.visit.get("v1/findings", { service, build, scope, cold, limit: FINDINGS_READ }),
+		]);
+		const rules = [...new Set(reply.items.flatMap((item) => item.rules))].sort();
+		this.tools.update({ services: services.items.map(({ name }) => name), builds, rules },
+			(offered) => this.pickers(offered));
+		this.list.load(reply.items);
+		this.notes.update({ ...reply, items: reply.items.length }, () => [
+			reply.total > FINDINGS_READ && notice(`Only the first ${number(FINDINGS_READ)} are listed.`),
+			...rankingNotices(reply), ...reply.coverage.map(coverageNotice),
 		]);
 	}
 }
@@ -179,30 +279,21 @@ export class FindingList {
  * @returns {Promise<import("./visit.js").View>}
  */
 export async function findingsView(visit) {
-	const { service, scope, rule, cold } = visit.parameters;
-	/** @type {[{items: import("./replies").Service[]}, import("./replies").Findings, {items: Coverage[]}]} */
-	const [services, reply, coverage] = await Promise.all([
-		visit.get("v1/services", { limit: 1000 }),
-		visit.get("v1/findings", { service, scope, cold, limit: FINDINGS_READ }),
-		visit.get("v1/coverage", { service }),
-	]);
-	const list = new FindingList(visit, reply.items);
-	/** @type {(names: string[]) => [string, string][]} */
-	const anyOf = (names) => ["", ...new Set(names)].map((name) => [name, name || "any"]);
+	const { service, build: named } = visit.parameters;
+	const build = named && await findBuild(visit, named, service);
+	if (build) {
+		visit.note({ service: build.service, build: build.id });
+	}
+	const view = new FindingsView(visit);
+	const { list } = view;
+	await view.refresh();
 	return {
 		title: "Findings",
 		content: [
-			heading("Findings",
-				picker("Service", anyOf(services.items.map(({ name }) => name)), service,
-					(name) => visit.go({ service: name, rule: undefined })),
-				scopePicker(visit),
-				picker("Rule", anyOf(reply.items.flatMap((item) => item.rules)), rule,
-					(name) => list.change({ rule: name })),
-				picker("Cold", [["", "left out"], ["true", "listed"]], cold,
-					(choice) => visit.go({ cold: choice })),
-				list.filterField()),
-			card("In the latest builds", list.count, list.node, rankingNotices(reply),
-				coverage.items.map(coverageNotice)),
+			heading("Findings", view.tools.node, list.filterField()),
+			card(build ? `In ${buildName(build)}` : "In the latest builds", list.count, list.slot.node,
+				view.notes.node),
 		],
+		refresh: () => view.refresh(),
 	};
 }

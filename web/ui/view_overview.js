@@ -1,17 +1,16 @@
 // The first view: what is watched, what the JIT is doing, and what needs attention.
-import { LostError } from "./api.js";
 import { decisionChart } from "./chart.js";
-import { div, element, setChildren, span } from "./dom.js";
-import { ago, buildName, counted, fileAndLine, number, percent } from "./format.js";
-import { badge, card, coverageNotice, empty, heading, methodName, notice, picker, table }
+import { kindBadge } from "./comparison.js";
+import { div, element, span } from "./dom.js";
+import { ago, buildName, counted, number, percent } from "./format.js";
+import { badge, card, coverageNotice, empty, heading, isPoor, methodName, notice, picker, table }
 	from "./parts.js";
+import { Slot } from "./slot.js";
 import { withTooltip } from "./tooltip.js";
-import { kindBadge } from "./view_changes.js";
-import { findingSubject } from "./view_findings.js";
+import { findingPlace, findingSubject, rankingNotices } from "./view_findings.js";
 import { link } from "./visit.js";
 
 /** @typedef {import("./visit.js").Visit} Visit */
-/** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("./replies").Deploy} Deploy */
 /** @typedef {import("./replies").Service} Service */
 /** @typedef {import("./replies").Process} Process */
@@ -22,6 +21,7 @@ const TOP_ROWS = 6;
 const PROCESSES_SHOWN = 12;
 const ENDED_SHOWN = 3;
 const SERVICES_COMPARED = 5;
+const ROWS_FOR_EACH_SERVICE = 2;
 
 /** Lengths are in seconds. */
 const RANGES = [
@@ -31,35 +31,6 @@ const RANGES = [
 	{ key: "7d", title: "7 days", length: 604800, step: 7200 },
 	{ key: "30d", title: "30 days", length: 2592000, step: 21600 },
 ];
-
-/** A part of the view that is redrawn only when its data changes, so that focus and hover last. */
-class Slot {
-	node = div("slot");
-	shown = "";
-
-	/**
-	 * @template Data
-	 * @param {Data} data
-	 * @param {(data: Data) => Child | Child[]} render
-	 */
-	update(data, render) {
-		// Ages such as "3 min ago" change with the minute.
-		const text = JSON.stringify([data, new Date().getMinutes()]);
-		if (text !== this.shown && !(document.activeElement instanceof HTMLSelectElement
-			&& this.node.contains(document.activeElement))) {
-			this.shown = text;
-			setChildren(this.node, render(data));
-		}
-	}
-
-	/** @param {Error} error One query's failure leaves the rest of the view standing. */
-	fail(error) {
-		if (error instanceof LostError) {
-			throw error;
-		}
-		this.update(error.message, notice);
-	}
-}
 
 /** @param {Status} status */
 function figures({ counts, processes, losses, recording_problem: problem }) {
@@ -86,14 +57,29 @@ function firstSteps() {
 		step("If it does not appear, ask why:", "inlinewatch ps")));
 }
 
-/** @param {Service[]} services */
-function serviceCard(services) {
+/**
+ * A canary, or the old build of a rolling update, runs beside the latest.
+ * @param {Service} service
+ * @param {Process[]} running
+ */
+function buildsInUse({ name, latest_build: latest, label }, running) {
+	const builds = running.flatMap(({ service, build }) => (service === name && build) || []);
+	return [...new Set([latest, ...builds])].map((id) => {
+		const count = builds.filter((build) => build === id).length;
+		return id && div("detail", buildName({ id, label: id === latest ? label : null }),
+			count > 0 ? `, ${number(count)} running` : ", not running");
+	});
+}
+
+/** @param {{services: Service[], running: Process[]}} host */
+function serviceCard({ services, running }) {
 	return services.length > 0 && card("Services", null, table("Services", [
 		{
 			title: "Service",
-			cell: ({ name, latest_build: id, label }) => [
-				element("a", { href: link("findings", { service: name }) }, element("b", {}, name)),
-				id && div("detail", buildName({ id, label })),
+			cell: (service) => [
+				element("a", { href: link("findings", { service: service.name }) },
+					element("b", {}, service.name)),
+				...buildsInUse(service, running),
 			],
 		},
 		{ title: ".NET", className: "minor", cell: ({ runtime }) => runtime },
@@ -113,15 +99,21 @@ function coverageBadge({ coverage }) {
 	return coverage && badge(coverage === "full" ? "inlined" : "mixed", coverage);
 }
 
-/** @param {Process[]} processes Running ones first. */
-function processCard(processes) {
+/** @param {Process} process */
+function podOf({ namespace, pod, node }) {
+	return pod && div("detail", `pod ${namespace ? `${namespace}/` : ""}${pod}`, node && ` on ${node}`);
+}
+
+/** @param {{processes: Process[]}} list Running ones first. */
+function processCard({ processes }) {
 	const more = processes.length > PROCESSES_SHOWN
 		&& span("faint", `${PROCESSES_SHOWN} of ${number(processes.length)}`);
 	return processes.length > 0 && card("Processes", more, table("Processes", [
 		{
 			title: "Process",
 			cell: (process) => [
-				process.service, span("faint", ` ${process.pid}`), div("detail", process.detail),
+				process.service, span("faint", ` ${process.pid}`), podOf(process),
+				div("detail", process.detail),
 				process.coverage_detail && div("detail", process.coverage_detail),
 			],
 		},
@@ -145,34 +137,62 @@ function reasonCard(all) {
 		? element("ul", { class: "list" }, rows) : empty("Nothing was refused in this time."));
 }
 
-/** @param {{findings: import("./replies").Finding[], coverage: import("./replies").Coverage[]}} top */
-function findingCard({ findings, coverage }) {
-	const rows = findings.map((finding) => element("li", {},
-		div("", findingSubject(finding)),
-		div("spread detail",
-			span("", finding.reason ?? finding.message, finding.file && `, ${fileAndLine(finding)}`),
-			finding.call_share ? `calling costs ${percent(finding.call_share)}` : null)));
-	return card("Top findings", element("a", { href: link("findings") }, "All findings"),
-		rows.length > 0 ? element("ul", { class: "list" }, rows)
-			: [empty("None in the code that could be judged."), ...coverage.map(coverageNotice)]);
+/** @param {import("./replies").Finding} finding */
+function costOf({ call_share: share, call_seconds: seconds, total_cpu_samples: samples }) {
+	const cost = seconds === null ? percent(share) : `${seconds.toFixed(3)}\u00a0s (${percent(share)})`;
+	return share ? `calling costs ${cost}, by ${counted(samples ?? 0, "sample")}` : null;
 }
 
-/** @param {{comparisons: Comparison[], omitted: number}} deploys */
+/** @param {import("./replies").Findings} reply */
+function findingCard(reply) {
+	const rows = reply.items.map((finding) => element("li", {},
+		div("", findingSubject(finding)),
+		div("detail", finding.reason ?? finding.message),
+		div("spread detail", span("", findingPlace(finding)), costOf(finding))));
+	const all = reply.total > rows.length ? `All ${number(reply.total)} findings` : "All findings";
+	const doubts = reply.coverage.filter((each) => rows.length === 0 || isPoor(each));
+	return card("Top findings", element("a", { href: link("findings") }, all),
+		rows.length > 0
+			? element("ul", { class: "list" }, rows) : empty("None in the code that could be judged."),
+		rankingNotices(reply), doubts.slice(0, TOP_ROWS).map(coverageNotice));
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {number} room
+ */
+function regressionRows({ items, totals, service, from, to }, room) {
+	const total = totals.reduce((sum, { regressions }) => sum + regressions, 0);
+	const rows = items.slice(0, room).map((change) => element("li", {},
+		div("spread", element("a", { href: link("changes", { service, from, to, change: change.id }) },
+			methodName(change.callee)), kindBadge(change)),
+		div("detail", change.cause), div("detail", `${service}, ${ago(change.time)}`)));
+	const rest = element("a", { href: link("changes", { service, from, to }) },
+		`These are ${rows.length} of ${counted(total, "regression")} in ${service}`);
+	return total > rows.length ? [...rows, element("li", { class: "detail" }, rest)] : rows;
+}
+
+/** @param {{comparisons: Comparison[], omitted: string[]}} deploys */
 function regressionCard({ comparisons, omitted }) {
-	const rows = comparisons.flatMap(({ items, service, from, to }) => items.map((change) =>
-		element("li", {},
-			div("spread", element("a", { href: link("changes", { from, to, change: change.id }) },
-				methodName(change.callee)), kindBadge(change)),
-			div("detail", change.cause), div("detail", `${service}, ${ago(change.time)}`))));
+	const affected = comparisons.filter(({ items }) => items.length > 0);
+	const room = Math.max(ROWS_FOR_EACH_SERVICE, Math.floor(TOP_ROWS / affected.length));
+	const rows = affected.flatMap((comparison) => regressionRows(comparison, room));
 	const warnings = comparisons.filter(({ warning, gap_detail: gap }) => warning ?? gap)
 		.map(({ service, warning, gap_detail: gap }) => empty(`${service}: ${gap ?? warning}`));
 	const judged = comparisons.map(({ service, coverage }) => empty(`${service}: ${coverage.summary}`));
 	const none = comparisons.length > 0
 		? "None in the latest deploys." : "They appear here after a service's second build.";
+	const others = omitted.flatMap((service) =>
+		[" ", element("a", { href: link("changes", { service }) }, service)]);
 	return card("Latest regressions", element("a", { href: link("changes") }, "All changes"),
-		rows.length > 0 && element("ul", { class: "list" }, rows.slice(0, TOP_ROWS)),
+		rows.length > 0 && element("ul", { class: "list" }, rows),
 		warnings, rows.length + warnings.length === 0 && div("", empty(none), judged),
-		omitted > 0 && empty(`Not compared here: ${counted(omitted, "service")} deployed earlier.`));
+		omitted.length > 0 && empty("Deployed earlier, and not compared here:", others));
+}
+
+/** Ages such as "3 min ago" change with it. */
+function minute() {
+	return new Date().getMinutes();
 }
 
 /**
@@ -188,13 +208,16 @@ function chooseRange(visit, deploys) {
 
 class Overview {
 	slots = {
-		figures: new Slot(), chart: new Slot(), services: new Slot(), processes: new Slot(),
-		regressions: new Slot(), findings: new Slot(), reasons: new Slot(),
+		figures: new Slot(), steps: new Slot(), range: new Slot(), chart: new Slot(), services: new Slot(),
+		processes: new Slot(), regressions: new Slot(), findings: new Slot(), reasons: new Slot(),
 	};
+	chartCard = card("Decisions", div("tools", badge("inlined"), badge("refused"), this.slots.range.node),
+		this.slots.chart.node);
 
 	/** @param {Visit} visit */
 	constructor(visit) {
 		this.visit = visit;
+		visit.choice("range", RANGES.map(({ key }) => key));
 	}
 
 	/**
@@ -213,7 +236,8 @@ class Overview {
 		]);
 		const recorded = ended.filter(({ coverage }) => coverage).slice(0, ENDED_SHOWN);
 		running.sort((a, b) => Number(a.state === "excluded") - Number(b.state === "excluded"));
-		this.slots.processes.update([...running, ...recorded], processCard);
+		this.slots.processes.update({ processes: [...running, ...recorded], minute: minute() }, processCard);
+		return running;
 	}
 
 	/** @param {Deploy[]} deploys */
@@ -225,11 +249,9 @@ class Overview {
 		]);
 		const end = Math.ceil(Date.now() / 1000 / step) * step * 1000;
 		const period = { start: end - length * 1000, end, step: step * 1000 };
-		this.slots.chart.update({ buckets, deploys, period }, () => card("Decisions",
-			div("tools", badge("inlined"), badge("refused"),
-				picker("Last", RANGES.map((range) => [range.key, range.title]), key,
-					(range) => this.visit.go({ range }))),
-			decisionChart(buckets, deploys, period)));
+		this.slots.range.update(key, () => picker("Last", RANGES.map((range) => [range.key, range.title]),
+			key, (range) => this.visit.go({ range })));
+		this.slots.chart.update({ buckets, deploys, period }, () => decisionChart(buckets, deploys, period));
 		this.slots.reasons.update(reasons, reasonCard);
 	}
 
@@ -238,32 +260,32 @@ class Overview {
 	 * @param {Deploy[]} deploys
 	 */
 	async refreshRegressions(services, deploys) {
-		const deployed = [...new Set(deploys.map(({ service }) => service))]
-			.filter((name) => services.some((service) => service.name === name && service.builds > 1));
-		const comparisons = await Promise.all(deployed.slice(0, SERVICES_COMPARED).map((service) =>
+		const replacing = deploys.filter(({ replaced, previous_build: previous }) => previous && !replaced);
+		const recent = [...new Set(replacing.map(({ service }) => service))].slice(0, SERVICES_COMPARED);
+		const comparisons = await Promise.all(recent.map((service) =>
 			this.visit.get("v1/changes", { service, kind: "regression", limit: TOP_ROWS })));
-		const omitted = deployed.length - comparisons.length;
-		this.slots.regressions.update({ comparisons, omitted }, regressionCard);
+		const omitted = services.filter(({ name, builds }) => builds > 1 && !recent.includes(name))
+			.map(({ name }) => name);
+		this.slots.regressions.update({ comparisons, omitted, minute: minute() }, regressionCard);
 	}
 
 	async refreshFindings() {
-		const findings = await this.list("v1/findings", { limit: TOP_ROWS });
-		const coverage = findings.length > 0 ? [] : await this.list("v1/coverage", { limit: TOP_ROWS });
-		this.slots.findings.update({ findings, coverage }, findingCard);
+		this.slots.findings.update(await this.visit.get("v1/findings", { limit: TOP_ROWS }), findingCard);
 	}
 
 	async refresh() {
-		/** @type {[Status, Service[], Deploy[], void]} */
-		const [status, services, deploys] = await Promise.all([
+		/** @type {[Status, Service[], Deploy[], Process[]]} */
+		const [status, services, deploys, running] = await Promise.all([
 			this.visit.get("v1/status"),
 			this.list("v1/services", { limit: 1000 }),
 			this.list("v1/deploys", { order: "desc", limit: 100 }),
 			this.refreshProcesses(),
 		]);
 		this.slots.figures.update(status, figures);
-		this.slots.services.update(services, serviceCard);
-		if (status.counts.decisions === 0) {
-			this.slots.chart.update(null, firstSteps);
+		this.slots.services.update({ services, running }, serviceCard);
+		this.slots.steps.update(status.counts.decisions === 0, (isEmpty) => isEmpty && firstSteps());
+		this.chartCard.hidden = status.counts.decisions === 0;
+		if (services.length === 0) {
 			return;
 		}
 		await Promise.all([
@@ -287,7 +309,8 @@ export async function overviewView(visit) {
 		content: [
 			heading("Overview"),
 			slots.figures.node,
-			slots.chart.node,
+			slots.steps.node,
+			overview.chartCard,
 			div("columns", slots.regressions.node, slots.findings.node, slots.reasons.node),
 			div("columns", slots.services.node, slots.processes.node),
 		],

@@ -10,6 +10,8 @@ import { addressOf, get, queryString } from "./api.js";
  * @property {Child[]} content
  * @property {() => void} [shown] Called once the content is in the document.
  * @property {() => Promise<void>} [refresh] Called every few seconds.
+ * @property {boolean} [startsAtTop] It marks a line that the address did not ask for.
+ * @property {unknown} [error] Why it has nothing to show.
  */
 
 /**
@@ -28,6 +30,7 @@ export class Visit {
 	constructor(hash, requestsChanged) {
 		const [path, query = ""] = hash.replace(/^#\/?/, "").split(/\?(.*)/s);
 		const [view, id = ""] = path.split("/");
+		this.hash = hash;
 		this.path = path;
 		this.view = view;
 		/** Safe in a path, whatever the address holds. */
@@ -37,6 +40,24 @@ export class Visit {
 		/** @type {Set<string>} */
 		this.requests = new Set();
 		this.requestsChanged = requestsChanged;
+		/** @type {Set<string>} What the address asks for in vain. */
+		this.complaints = new Set();
+		/** @type {Record<string, number[] | undefined>} Too much for the address, but kept for Back. */
+		this.memory = {};
+	}
+
+	/**
+	 * A parameter that has one of these values. Of any other, the reader is told.
+	 * @param {string} name
+	 * @param {string[]} values
+	 */
+	choice(name, values) {
+		const value = this.parameters[name];
+		if (value && !values.includes(value)) {
+			this.complaints.add(`There is no ${name} “${value}” here, so that is ignored.`);
+			this.parameters[name] = undefined;
+		}
+		return this.parameters[name];
 	}
 
 	/**
@@ -62,19 +83,25 @@ export class Visit {
 	}
 
 	/**
-	 * Shows this view again, with other parameters.
+	 * Shows this view again, with other parameters. A second change, made before that has loaded,
+	 * adds to the first.
 	 * @param {Record<string, string | undefined>} changes
 	 */
 	go(changes) {
-		location.hash = this.with(changes);
+		Object.assign(this.parameters, changes);
+		location.hash = this.with({});
 	}
 
 	/**
-	 * Puts what the view has changed by itself into the address.
+	 * Puts what the view has chosen by itself into the address, so that a copy of it means the same.
 	 * @param {Record<string, string | undefined>} changes
 	 */
 	note(changes) {
-		history.replaceState(null, "", this.with(changes));
-		Object.assign(this.parameters, changes);
+		// The reader may have gone on while this view was loading.
+		if (location.hash === this.hash) {
+			Object.assign(this.parameters, changes);
+			history.replaceState(history.state, "", this.with({}));
+			this.hash = location.hash;
+		}
 	}
 }
