@@ -61,7 +61,5 @@ const char *trust_in_finding(struct reader *reader, int64_t build, const struct 
 		return "Samples show the running code making a predicted virtual, interface or "
 		       "delegate call. It may still inline another target there, behind a guard, or "
 		       "have guessed this one and found it too large.";
-	return "Samples show the running code making a call that was predicted to be refused for "
-	       "size, profit or budget. So it is not inlined there, but the JIT's real reason may "
-	       "differ.";
+	return "Samples show the running code making a call that was predicted to be refused for size, profit or budget. With a profile, the real reason is mostly that the JIT finds the inline unprofitable, and not the callee's size.";
 }

@@ -42,6 +42,12 @@ bool selection_takes(const struct selection *selection, const struct process_fac
 	pid_t pid = (pid_t)process->pid;
 	const char *excluded_by = matching_glob(&config->exclude, name, is_in_pod);
 
+	if (text_equal(path_file_name(process->program ?: ""), HELPER_FILE)) {
+		error_format(why_not,
+			     "it is the helper of `inlinewatch analyze` or --predict, whose "
+			     "verdicts are not those of a running program");
+		return false;
+	}
 	if (excluded_by) {
 		error_format(why_not,
 			     "service \"%s\" matches exclude = %s; remove that to watch it", name,

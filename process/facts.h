@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* The program through which `analyze` and --predict force compilations. */
+#define HELPER_FILE "inlinewatch-helper.dll"
+
 /* What a process's environment says of its JIT. Each is false where that is not known. */
 struct jit_settings {
 	bool tiering_off;

@@ -44,8 +44,8 @@ static void note_gap(struct reader *reader, int64_t build, const struct diagnosi
 		     struct totals *totals)
 {
 	if (diagnosis->is_hidden && !totals->gap.cause)
-		totals->gap =
-			copy_no_data(&totals->base.arena, describe_hidden_code(reader, build, diagnosis));
+		totals->gap = copy_no_data(&totals->base.arena,
+					   describe_hidden_code(reader, build, diagnosis));
 }
 
 static int64_t count_calls_before_osr_code(struct reader *reader, int64_t build,

@@ -372,7 +372,8 @@ struct no_data describe_gaps(struct reader *reader, int64_t build,
 struct no_data describe_hidden_code(struct reader *reader, int64_t build,
 				    const struct diagnosis *diagnosis)
 {
-	return word_gaps(reader, build, diagnosis, offer_prediction(reader, build, 0, diagnosis->gap));
+	return word_gaps(reader, build, diagnosis,
+			 offer_prediction(reader, build, 0, diagnosis->gap));
 }
 
 struct no_data describe_code(struct reader *reader, int64_t build,

@@ -247,7 +247,7 @@ static bool needs_samples(const struct finder *finder, const struct finding *fin
 {
 	const struct site_key *site = &finding->call.site;
 
-	if (finding->looks_followed || awaits_proof(finder, finding))
+	if (finding->looks_followed || finding->awaits_proof)
 		return true;
 	if (finding->rule->samples == SAMPLES_IF_INLINED_ELSEWHERE)
 		return map_find(&finder->inlined_sites, site, sizeof(*site));
@@ -265,6 +265,7 @@ static void find_all(struct reader *reader, const struct analysis_job *job,
 		examine_module(&finder, *module);
 	visit_final_trees(reader, finder.build, finder.own, examine_tree, &finder);
 	MAP_FOREACH (struct finding, finding, &finder.findings) {
+		finding->awaits_proof = awaits_proof(&finder, finding);
 		finding->needs_samples = needs_samples(&finder, finding);
 		LIST_ADD(&analysis->arena, finder.result->found, *finding);
 	}

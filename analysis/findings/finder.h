@@ -18,6 +18,7 @@ struct finding {
 	struct edit_key edit;
 
 	bool needs_samples;
+	bool awaits_proof;   /* it is a doubtful prediction, so those must be its own */
 	bool looks_followed; /* the code already has the shape that the remedy gives */
 	bool in_loop;
 	bool may_repeat;  /* it is in a loop, or under another root than the entry point */

@@ -124,16 +124,33 @@ static int hotter_first(const void *left, const void *right)
 	       COMPARE(b->estimate, a->estimate) ?: COMPARE(a->order, b->order);
 }
 
+static bool is_hot(const struct ranker *ranker, double samples)
+{
+	return samples >= HOT_SAMPLES_MIN &&
+	       samples / (double)ranker->sampling.samples >= HOT_SHARE_MIN;
+}
+
+/* Samples that fit many calls prove none of them, so each call gets only its part. */
+static double apportioned_samples(const struct weighed_findings *findings)
+{
+	struct samples_sum sum = { 0 };
+
+	LIST_FOREACH (one, *findings)
+		samples_sum_add(&sum, (double)one->cpu.samples, one->cpu.shared_by);
+	return sum.apportioned;
+}
+
 /* It has no findings if all of them are too weak. */
 static struct ranked_edit join(const struct ranker *ranker,
 			       const struct weighed_findings *candidates)
 {
 	const struct cpu_share cpu = cost_of(ranker, candidates->items, candidates->count).cpu;
-	bool is_hot = cpu.samples >= HOT_SAMPLES_MIN && cpu.share >= HOT_SHARE_MIN;
+	bool is_proven = is_hot(ranker, apportioned_samples(candidates));
 	struct ranked_edit edit = { ranker->sampling.build, .is_cold = true };
 
 	LIST_FOREACH (weighed, *candidates) {
-		if (weighed->finding->needs_samples && !is_hot)
+		if ((weighed->finding->needs_samples && !is_hot(ranker, (double)cpu.samples)) ||
+		    (weighed->finding->awaits_proof && !is_proven))
 			continue;
 		LIST_ADD(reader_arena(ranker->reader), edit.findings, *weighed);
 		edit.is_cold = edit.is_cold && is_cold(ranker, weighed);

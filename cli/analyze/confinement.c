@@ -25,8 +25,6 @@ static void reduce_environment(void)
 			setenv(kept[i], values[i], 1);
 		free(values[i]);
 	}
-	/* Without a folder for the runtime's own socket, no daemon can attach and record it. */
-	setenv("TMPDIR", "/nonexistent", 1);
 }
 
 int confinement_enter(const void *context)

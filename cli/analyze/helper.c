@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#define HELPER_FILE "inlinewatch-helper.dll"
 #define JOB_DESCRIPTOR 3
 #define REPLY_DESCRIPTOR 4
 #define REPLY_SIZE_MAX 65536

@@ -103,16 +103,33 @@ static void add_fitting(const struct join *join, const struct code_map *map, con
 				     member_text(call, "member", ""), by_name, found);
 }
 
+static void add_by_name(const struct join *join, const struct code_map *map, const json_t *call,
+			struct attribution *found)
+{
+	add_fitting(join, map, call, "stack_caller", true, found);
+	add_fitting(join, map, call, "caller", true, found);
+}
+
+static bool has_one_caller(const struct attribution *found)
+{
+	for (size_t i = 1; i < found->site_count; i++) {
+		if (found->sites[i].caller != found->sites[0].caller)
+			return false;
+	}
+	return true;
+}
+
 static void find_sites(const struct join *join, const json_t *call, struct attribution *found)
 {
-	const struct code_map *maps[] = { &join->direct, &join->onward };
-
-	for (size_t i = 0; i < ARRAY_LENGTH(maps) && found->site_count == 0; i++) {
-		add_fitting(join, maps[i], call, "stack_caller", true, found);
-		add_fitting(join, maps[i], call, "caller", true, found);
-	}
+	add_by_name(join, &join->direct, call, found);
+	if (found->site_count > 0)
+		return;
+	add_by_name(join, &join->onward, call, found);
 	if (found->site_count == 0)
 		add_fitting(join, &join->direct, call, "caller", false, found);
+	/* A virtual call leads on into every override, and most of those may never run. */
+	else if (!has_one_caller(found))
+		found->site_count = 0;
 }
 
 /* The reply may come from anywhere, and the sums must not overflow. */
