@@ -98,6 +98,10 @@ def test_filters_on_summaries(node, pods, prod, dev):
         assert daemon.items(f"/v1/{route}", namespace=dev)
         assert not daemon.items(f"/v1/{route}", namespace="absent")
 
+    def refusals(**filters):
+        return sum(row["count"] for row in daemon.items("/v1/reasons", **filters))
+    assert refusals(namespace=dev) > refusals(namespace="absent") == 0
+
 
 @needs_cgroups
 def test_short_names_ps_and_sql(node, pods, prod, dev):

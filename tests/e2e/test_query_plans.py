@@ -49,6 +49,7 @@ VALUES = {
     "callee_id": ["{callee_id}"], "compilation": ["{compilation}"], "callsite": ["{callsite}"],
     "cursor": ["{compilation}"], "real_reason": ["{real_reason}"],
     "path": ["{file}"], "checksum": ["{checksum}"],
+    "namespace": ["prod"], "pod": ["shop-0"], "node": ["node-1"],
     # These only shape the reply, or are in REQUESTS.
     "format": [], "limit": [], "rows": [], "wait": [], "after": [], "one": [],
 }
