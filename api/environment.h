@@ -29,10 +29,14 @@ struct live_status {
 };
 
 struct baseline;
+struct error;
+struct file_place;
 
 struct query_environment {
 	const struct live_status *live;	 /* NULL when a database is read without a daemon */
 	const char *accepted_rules;	 /* the text of accept_file, or NULL */
 	int64_t time_limit;		 /* microseconds for one query; 0 for no limit */
 	const struct baseline *baseline; /* stands for the old build of a comparison; or NULL */
+	/* Opens a recorded assembly again, as analysis/explain/reread.h describes; or NULL. */
+	int (*open_assembly)(const struct file_place *place, struct error *error);
 };

@@ -6,6 +6,8 @@
 #include "common/clock.h"
 #include "common/system.h"
 #include "common/utf.h"
+#include "process/local_files.h"
+#include "store/read/build_files.h"
 
 #include <unistd.h>
 
@@ -94,6 +96,14 @@ static int report_refusal(const struct client *client, const struct route *route
 									     : EXIT_ERROR;
 }
 
+static int open_assembly(const struct file_place *place, struct error *error)
+{
+	const struct file_request request = { .kind = FILE_ASSEMBLY, .path = place->path };
+	struct local_files files = local_files_of_user(0, NULL);
+
+	return files.source.open(&files.source, &request, error);
+}
+
 /* A daemon's reply goes to `output` if that is not NULL; a database's is always in the answer. */
 static int send_query(struct client *client, const struct query *query, FILE *output,
 		      struct answer *answer, struct error *error)
@@ -105,6 +115,7 @@ static int send_query(struct client *client, const struct query *query, FILE *ou
 		return result;
 	if (client->remote)
 		return remote_run(client->remote, query, output, answer, error);
+	client->environment.open_assembly = open_assembly;
 	local.environment = &client->environment;
 	query_run(client->reader, &local, answer);
 	return 0;

@@ -34,6 +34,7 @@ enum message_type {
 	MESSAGE_STREAM_DROPPED, /* id: session; the cause */
 	MESSAGE_RELEASED,	/* id: session. Its files are no longer needed */
 	MESSAGE_SERVE_FILES,	/* id: session; a channel for an errand to answer on */
+	MESSAGE_SERVE_ASSEMBLY, /* id: a watched pid, or 0 for the host's framework; a channel */
 	MESSAGE_CHECK_GROUP,	/* id: uid; a channel for an errand to answer on */
 	MESSAGE_CRASHED,	/* while recording. id: the pid that it worked for, or 0 */
 

@@ -115,6 +115,13 @@ enum {
 };
 
 enum {
+	BUILD_FILE_READY_TO_RUN = 1 << 0,
+	/* The runtime of some process said so of its precompiled code. */
+	BUILD_FILE_NATIVE_USED = 1 << 1,
+	BUILD_FILE_NATIVE_IGNORED = 1 << 2,
+};
+
+enum {
 	BODY_OWN = 1 << 0,
 	BODY_CALLS_LISTED = 1 << 1,
 	BODY_NO_INLINING = 1 << 2,

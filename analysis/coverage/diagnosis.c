@@ -1,6 +1,7 @@
 /* Tells "the JIT has not decided" from "we did not see it decide". */
 #include "analysis/coverage/diagnosis.h"
 
+#include "analysis/coverage/native_use.h"
 #include "analysis/coverage/skipped.h"
 #include "common/clock.h"
 #include "common/text.h"
@@ -263,7 +264,7 @@ struct diagnosis diagnose_body(struct reader *reader, int64_t build, const struc
 	struct diagnosis diagnosis = {
 		.progress = furthest_progress(sightings),
 		.has_osr_code = body_root_code(reader, build, body->id) == ROOT_HAS_OSR,
-		.is_ready_to_run = stored_module(reader, body->module)->flags & MODULE_READY_TO_RUN,
+		.is_ready_to_run = may_run_precompiled(reader, build, body),
 		.unread = unread_file_of(reader, recording, body),
 	};
 

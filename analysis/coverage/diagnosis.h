@@ -38,7 +38,7 @@ struct diagnosis {
 	enum progress progress;
 	enum tier at_attach; /* by a rundown, if the gap is a late attach */
 	bool has_osr_code;
-	bool is_ready_to_run;		       /* its assembly is */
+	bool is_ready_to_run;		       /* it may have precompiled code that is used */
 	const struct recording_gap *gap;       /* the cause, or what puts it in doubt; or NULL */
 	const struct recording_gap *other_gap; /* one of another kind that could hide it too */
 	bool is_hidden;			       /* that gap could hide its final code */

@@ -8,11 +8,19 @@
 #include <sys/param.h>
 
 #define STATEMENT_SHOWN_MAX 160 /* bytes */
+#define NO_IL "the method has no IL"
+#define TOO_LARGE "the method is too large"
 
 const char *const handler_kinds[] = { "catch", "filter", "finally", "fault", NULL };
 
 static const char *name_token(struct reader *reader, const struct explained_il *il, uint32_t token)
 {
+	AUTO_BUFFER struct buffer name = { 0 };
+
+	if (il->metadata) {
+		token_name_print(il->metadata, token, il->subject.body.token, &name);
+		return arena_strdup(reader_arena(reader), buffer_text(&name));
+	}
 	return stored_token_name(reader, il->subject.body.module, token)
 		       ?: arena_printf(reader_arena(reader), "0x%08" PRIx32, token);
 }
@@ -129,23 +137,66 @@ static void add_handler(struct reader *reader, const struct il_handler *handler,
 	LIST_ADD(reader_arena(reader), il->handlers, listed);
 }
 
-static const char *why_no_listing(const struct stored_body *body, int failure)
+static void skip_token(uint32_t token, void *context)
 {
-	if (failure == -EBADMSG)
-		return "the stored listing is damaged";
-	if (body->module == 0)
-		return "its IL is in no file that could be read for this build";
-	if (body->il_size <= 0)
-		return "the method has no IL";
-	if (body->il_size > LISTING_CODE_MAX)
-		return "the method is too large";
-	if (!(body->flags & BODY_OWN))
-		return "listings are kept only for own code; see `own` in inlinewatch.conf(5)";
-	return "a listing is kept once the JIT has compiled or inlined the method";
+	(void)token;
+	(void)context;
 }
 
-struct explained_il explain_il(struct reader *reader, const struct subject *subject)
+/* These two return why there is no listing, or NULL. */
+static const char *list_from_file(struct rereader *rereader, struct explained_il *il)
 {
+	struct arena *arena = reader_arena(rereader->reader);
+	const struct build_file *stored = subject_file(rereader->reader, &il->subject);
+	AUTO_BUFFER struct buffer packed = { 0 };
+	struct il_body body;
+
+	if (!stored->id && !il->subject.body.module)
+		return "its IL is in no file that could be read for this build";
+	if (!stored->id)
+		return "the place of its assembly was not recorded; run the build again";
+
+	const struct reread_file *file = reread(rereader, stored);
+	if (file->problem)
+		return arena_printf(arena,
+				    "it is not stored, and its assembly cannot be read again: %s",
+				    file->problem);
+
+	uint32_t token = subject_token(file, &il->subject);
+	if (!token)
+		return "no one method of its assembly has that name";
+	if (!assembly_method_body(file->assembly, token, &body))
+		return NO_IL;
+	if (!listing_pack(file->assembly, NULL, token, &packed, skip_token, NULL))
+		return TOO_LARGE;
+	il->metadata = &file->assembly->metadata;
+	il->subject.body.token = token;
+	il->subject.body.il_size = (int64_t)body.code.size;
+	if (!listing_unpack(span_of(arena_memdup(arena, packed.data, packed.size), packed.size),
+			    arena, &il->code.listing))
+		return "its IL is damaged";
+	return NULL;
+}
+
+static const char *find_listing(struct rereader *rereader, struct explained_il *il)
+{
+	const struct stored_body *body = &il->subject.body;
+	int result = stored_listing(rereader->reader, body->id, &il->code.listing);
+
+	if (result == 0)
+		return NULL;
+	if (result == -EBADMSG)
+		return "the stored listing is damaged";
+	if (body->module && body->il_size <= 0)
+		return NO_IL;
+	if (body->il_size > LISTING_CODE_MAX)
+		return TOO_LARGE;
+	return list_from_file(rereader, il);
+}
+
+struct explained_il explain_il(struct rereader *rereader, const struct subject *subject)
+{
+	struct reader *reader = rereader->reader;
 	AUTO_EXPLAINER struct explainer explainer = { .reader = reader };
 	struct explained_il il = {
 		.subject = *subject,
@@ -153,12 +204,12 @@ struct explained_il explain_il(struct reader *reader, const struct subject *subj
 		.calls = explain_calls(&explainer, subject->build.id, subject->body.id),
 	};
 	const struct listing *listing = &il.code.listing;
-	int result = stored_listing(reader, subject->body.id, &il.code.listing);
+	const char *no_il = find_listing(rereader, &il);
 	enum addition *added =
 		arena_alloc(reader_arena(reader), listing->handler_count * sizeof(*added));
 	struct il_instruction code;
 
-	il.no_il = result < 0 ? why_no_listing(&subject->body, result) : NULL;
+	il.no_il = no_il;
 	il.max_stack = listing->code.size > 0 ? (int64_t)listing->max_stack : NO_VALUE;
 	for (uint32_t at = 0; il_decode(listing->code, at, &code); at = code.next)
 		add_instruction(&explainer, &code, &il);

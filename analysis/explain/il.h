@@ -3,7 +3,7 @@
 
 #include "analysis/explain/calls.h"
 #include "analysis/explain/il_additions.h"
-#include "analysis/explain/subject.h"
+#include "analysis/explain/reread.h"
 
 struct listed_handler {
 	const char *kind; /* one of handler_kinds */
@@ -26,6 +26,8 @@ struct explained_il {
 	struct LIST_OF(struct listed_handler) handlers;
 	struct listed_method code;
 	struct explained_calls calls;
+	const struct metadata *metadata; /* while a listing is made from its file */
 };
 
-struct explained_il explain_il(struct reader *reader, const struct subject *subject);
+/* A listing that is not stored is made from the assembly's file. */
+struct explained_il explain_il(struct rereader *rereader, const struct subject *subject);

@@ -31,6 +31,11 @@ int request_subject(struct request *request, struct subject *subject)
 	return result < 0 ? result : subject_find(request->reader, scope, method, subject);
 }
 
+struct rereader request_rereader(const struct request *request)
+{
+	return (struct rereader){ request->reader, request->environment->open_assembly, { 0 } };
+}
+
 #define ROW struct explained_call
 const struct field explained_call_fields[] = {
 	CALLSITE_FIELD(site),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/explain/calls.h"
+#include "analysis/explain/reread.h"
 #include "analysis/explain/subject.h"
 #include "api/method_parameters.h"
 #include "api/printer.h"
@@ -11,6 +12,8 @@
 extern const struct parameter subject_parameters[];
 /* The method of the path's {id}, or else the one that q names, or its state machine. */
 int request_subject(struct request *request, struct subject *subject);
+
+struct rereader request_rereader(const struct request *request);
 
 /* Of a struct explained_call. */
 extern const struct field explained_call_fields[];

@@ -64,12 +64,13 @@ static const struct field il_fields[] = {
 
 static int show_il(struct request *request)
 {
+	AUTO_REREADER struct rereader rereader = request_rereader(request);
 	struct subject subject;
 
 	if (request_subject(request, &subject) < 0)
 		return -EINVAL;
 
-	struct explained_il il = explain_il(request->reader, &subject);
+	struct explained_il il = explain_il(&rereader, &subject);
 	reply_describe(request, &il);
 	return 0;
 }

@@ -89,6 +89,8 @@ int64_t method_rows_identity(struct method_rows *rows, struct code_method *metho
 	const char *assembly =
 		method->origin == METHOD_DEFINED ? method->module->assembly->name : NULL;
 
+	if (assembly)
+		module_rows_note_file(rows->modules, method->module);
 	row->method = store_method(rows->store, assembly, &name);
 	arena_reset(&rows->scratch);
 	return row->method;

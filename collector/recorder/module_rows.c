@@ -1,5 +1,6 @@
 #include "collector/recorder/module_rows.h"
 
+#include "collector/recorder/file_row.h"
 #include "common/utf.h"
 #include "dotnet/assembly/members.h"
 
@@ -71,10 +72,14 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 		return row;
 	if (!row->identified)
 		identify(rows, row);
+	if (row->flags & MODULE_OWN)
+		file_row_store_precompiled(rows, row);
+	file_row_store(rows, row);
 
 	AUTO_FREE char *version = package_version(module->assembly);
 	const struct module_record record = {
 		.hash = span_of(row->hash, sizeof(row->hash)),
+		.content = span_of(module->assembly->hash, ASSEMBLY_HASH_SIZE),
 		.assembly = module->assembly->name,
 		.flags = row->flags & ~(uint32_t)MODULE_SCANNED,
 		.no_lines = row->no_lines,
@@ -85,6 +90,11 @@ struct module_row *module_rows_get(struct module_rows *rows, struct code_module 
 	row->id = store_module(rows->store, rows->ids->build, &record, &stored_flags);
 	row->flags = record.flags | stored_flags;
 	return row;
+}
+
+void module_rows_note_file(struct module_rows *rows, struct code_module *module)
+{
+	file_row_store(rows, row_of(rows, module));
 }
 
 int64_t module_rows_id(struct module_rows *rows, struct code_module *module)
@@ -169,6 +179,7 @@ void module_rows_forget_ids(struct module_rows *rows)
 {
 	MAP_FOREACH (struct module_row, row, &rows->rows) {
 		row->id = 0;
+		row->file.is_stored = false;
 		map_free(&row->documents);
 	}
 }

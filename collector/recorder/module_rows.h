@@ -16,6 +16,7 @@ struct module_rows {
 	const struct process_ids *ids;
 	struct text_list own;
 	bool drop_source;
+	bool runs_nothing_precompiled;
 
 	struct map rows; /* struct module_row, by the address of the code_module */
 	size_t pdb_count;
@@ -28,6 +29,13 @@ struct module_row {
 	uint32_t flags;
 	char *no_lines;
 	struct symbols symbols;
+	struct {		/* of file_row.c */
+		bool is_stored; /* until module_rows_forget_ids */
+		bool was_stored;
+		bool is_unreadable;
+		uint8_t content[SHA256_SIZE];
+		enum native_use use;
+	} file;
 
 	/* Until module_rows_trim. */
 	int64_t id;
@@ -42,6 +50,8 @@ struct module_row {
 struct method_namer *module_rows_namer(struct module_rows *rows, struct code_module *module);
 /* Stores the module, as one of the build's. */
 struct module_row *module_rows_get(struct module_rows *rows, struct code_module *module);
+/* Stores only where its file lies. */
+void module_rows_note_file(struct module_rows *rows, struct code_module *module);
 /* 0 until module_rows_get has stored it. */
 int64_t module_rows_id(struct module_rows *rows, struct code_module *module);
 /* Stores a document of the module's PDB, with its text if it is own code. */

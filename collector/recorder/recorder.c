@@ -1,6 +1,7 @@
 /* What all recordings share: the settings and the transaction. */
 #include "collector/recorder/recorder.h"
 
+#include "collector/recorder/file_row.h"
 #include "collector/recorder/state.h"
 #include "collector/recorder/working_for.h"
 #include "store/retention/retention.h"
@@ -53,6 +54,7 @@ void recording_write(struct recording *recording)
 		return;
 	process_entry_write(entry);
 	origin_write_problems(&recording->origin);
+	file_rows_update(&recording->modules);
 }
 
 /* Raises the lag to the age of its newest compilation. */

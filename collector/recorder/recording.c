@@ -29,6 +29,9 @@ static void recording_begin(struct recording *recording, const struct nettrace_h
 	origin_plan_scan(&recording->origin, &recording->scan);
 	if (recording->preview)
 		take_survey(recording);
+	recording->modules.runs_nothing_precompiled =
+		recording->entry->analyzed ||
+		recording->entry->status.flags & PROCESS_READY_TO_RUN_OFF;
 	recording->begun = true;
 	if (batch_begin(recording->recorder->batch))
 		recording_write(recording);
@@ -91,6 +94,8 @@ static void note_whole_until(struct recording *recording)
 static void see_load(struct recording *recording, const struct module_event *event)
 {
 	origin_see_module(&recording->origin, event);
+	/* For file_rows_update: code that runs precompiled gives no other cause to write. */
+	recording->entry->changed = true;
 	dynamic_code_see_load(&recording->dynamic, event);
 }
 

@@ -9,6 +9,9 @@
 #define GROUP_TIME_LIMIT (5 * SECOND)
 /* The share of errands that look-ups use, apart from any user's. */
 #define GROUP_ERRANDS ((uid_t)-1)
+/* The same for the files that queries read, so that those cannot use up a recording's. */
+#define QUERY_ERRANDS ((uid_t)-2)
+#define QUERY_ERRAND_LIFE (5 * SECOND)
 
 /* What holds when a request comes. A session counts only if it was handed to this worker. */
 enum condition {
@@ -22,6 +25,7 @@ enum condition {
 
 struct request {
 	struct facilities *facilities;
+	struct sessions *sessions;
 	const struct message *message;
 	struct session *session; /* the one that its id names, or NULL */
 };
@@ -78,6 +82,26 @@ static void serve_files(const struct request *request)
 		errand_serve_files(view, &facilities->selection.config->source_roots, worker);
 }
 
+static void serve_assembly(const struct request *request)
+{
+	struct session *session = sessions_find_pid(request->sessions, request->message->id);
+	struct process_view *view = session ? session_view(session) : NULL;
+	int worker = request->message->fds[0];
+	const struct errand_plan plan = {
+		.keep = { worker, view ? view->root : 0, view ? view->maps : 0 },
+		.user = QUERY_ERRANDS,
+		.time_limit = QUERY_ERRAND_LIFE,
+		.is_urgent = true,
+	};
+
+	if ((!view && request->message->id != 0) ||
+	    errand_fork(&request->facilities->spawner, &plan, NULL) <= 0)
+		return;
+	if (view)
+		errand_serve_files(view, NULL, worker);
+	errand_serve_framework(worker);
+}
+
 static void check_group(const struct request *request)
 {
 	int worker = request->message->fds[0];
@@ -103,6 +127,7 @@ static const struct {
 	{ MESSAGE_STREAM_DROPPED, NAMES_OPEN_SESSION, close_session },
 	{ MESSAGE_RELEASED, NAMES_CLOSED_SESSION, release_session },
 	{ MESSAGE_SERVE_FILES, NAMES_SESSION | BRINGS_CHANNEL, serve_files },
+	{ MESSAGE_SERVE_ASSEMBLY, IS_READY | BRINGS_CHANNEL, serve_assembly },
 	{ MESSAGE_CHECK_GROUP, BRINGS_CHANNEL, check_group },
 };
 
@@ -121,5 +146,5 @@ void request_serve(struct facilities *facilities, struct sessions *sessions,
 		if (allowed_requests[i].type == message->type &&
 		    (allowed_requests[i].needs & ~holds) == 0)
 			allowed_requests[i].serve(
-				&(struct request){ facilities, message, session });
+				&(struct request){ facilities, sessions, message, session });
 }

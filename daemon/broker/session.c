@@ -293,6 +293,16 @@ struct session *sessions_find_workers(const struct sessions *sessions, uint64_t 
 	return session && session->worker_has_it ? session : NULL;
 }
 
+struct session *sessions_find_pid(const struct sessions *sessions, uint64_t pid)
+{
+	MAP_FOREACH (struct session, session, &sessions->by_id) {
+		if ((uint64_t)session->view.pid == pid && session->worker_has_it &&
+		    session_is_open(session))
+			return session;
+	}
+	return NULL;
+}
+
 bool session_is_open(const struct session *session)
 {
 	return session->stream >= 0;

@@ -44,6 +44,8 @@ bool session_close_exited(struct session *session);
 
 /* NULL unless the present worker was given it. */
 struct session *sessions_find_workers(const struct sessions *sessions, uint64_t id);
+/* The same by its process, and only while it is open. */
+struct session *sessions_find_pid(const struct sessions *sessions, uint64_t pid);
 bool session_is_open(const struct session *session);
 /* With the credentials that the process has now, or was last seen with. */
 struct process_view *session_view(struct session *session);

@@ -54,5 +54,8 @@ _Noreturn void errand_connect(const struct process_view *view, int socket_file, 
 _Noreturn void errand_serve_files(struct process_view *view, const struct text_list *source_roots,
 				  int worker);
 
+/* Answers one request, for an assembly of a shared framework that any user of the host may read. */
+_Noreturn void errand_serve_framework(int worker);
+
 /* Answers with 0 if the user is in the group inlinewatch. */
 _Noreturn void errand_check_group(uid_t uid, int worker);

@@ -6,6 +6,8 @@
 
 #include "common/clock.h"
 #include "common/io.h"
+#include "common/system.h"
+#include "dotnet/assembly/paths.h"
 #include "process/local_files.h"
 
 #include <fcntl.h>
@@ -37,7 +39,7 @@ static bool is_executable_of(const struct process_view *view, int fd)
 {
 	struct stat status;
 
-	return fstat(fd, &status) == 0 && status.st_dev == view->executable_device &&
+	return view && fstat(fd, &status) == 0 && status.st_dev == view->executable_device &&
 	       status.st_ino == view->executable_inode;
 }
 
@@ -118,6 +120,20 @@ static int serve(struct local_files *files, const struct message *question, stru
 	return r < 0 ? r : io_file_in_memory(buffer_span(&content));
 }
 
+/* Takes the descriptor, or the errno in its place. */
+static int answer_with(int worker, int fd, const struct error *error)
+{
+	AUTO_MESSAGE struct message answer = { .type = MESSAGE_ANSWER };
+
+	if (fd >= 0) {
+		message_add_fd(&answer, fd);
+	} else {
+		answer.id = (uint64_t)-fd;
+		payload_add_text(&answer.payload, *error->text ? error->text : strerror(-fd));
+	}
+	return message_send(worker, &answer, 0);
+}
+
 void errand_serve_files(struct process_view *view, const struct text_list *source_roots, int worker)
 {
 	struct local_files files = local_files_in_view(view, source_roots);
@@ -130,20 +146,46 @@ void errand_serve_files(struct process_view *view, const struct text_list *sourc
 	    assume_credentials(&view->status.credentials) < 0)
 		_exit(EXIT_FAILURE);
 	while (clock_monotonic() < end && message_await(worker, &question, IDLE_LIMIT) == 0) {
-		AUTO_MESSAGE struct message answer = { .type = MESSAGE_ANSWER };
 		struct error error = { "" };
 		int fd = serve(&files, &question, &error);
 
 		if (status >= 0 && !procfs_has_credentials(status, &view->status.credentials))
 			break;
-		if (fd >= 0) {
-			message_add_fd(&answer, fd);
-		} else {
-			answer.id = (uint64_t)-fd;
-			payload_add_text(&answer.payload, *error.text ? error.text : strerror(-fd));
-		}
-		if (message_send(worker, &answer, 0) < 0)
+		if (answer_with(worker, fd, &error) < 0)
 			break;
 	}
+	_exit(EXIT_SUCCESS);
+}
+
+/* A process named the path, perhaps in a container. So a refusal does not tell what lies there. */
+static int open_in_framework(const char *path, struct error *error)
+{
+	struct local_files files = local_files_of_user(0, NULL);
+	AUTO_FREE char *real = path_is_in_shared_framework(path) ? realpath(path, NULL) : NULL;
+	const struct file_request request = { .kind = FILE_ASSEMBLY, .path = real };
+	struct stat status;
+	bool is_public = real && path_is_in_shared_framework(real) && stat(real, &status) == 0 &&
+			 status.st_mode & S_IROTH;
+	int fd = is_public ? open_file(&files, &request, NULL) : -ENOENT;
+
+	if (fd < 0)
+		return error_set(
+			error, -ENOENT,
+			"no watched process has it now, and it is in no shared framework of this host");
+	return fd;
+}
+
+void errand_serve_framework(int worker)
+{
+	struct message question = { 0 };
+	struct error error = { "" };
+	const char *path;
+
+	if (drop_capabilities() < 0 || message_await(worker, &question, IDLE_LIMIT) < 0)
+		_exit(EXIT_FAILURE);
+
+	struct span payload = buffer_span(&question.payload);
+	if (span_text(&payload, &path))
+		answer_with(worker, open_in_framework(path, &error), &error);
 	_exit(EXIT_SUCCESS);
 }

@@ -4,7 +4,10 @@
 #include "common/io.h"
 #include "common/system.h"
 #include "daemon/worker/worker.h"
+#include "process/file_source.h"
+#include "store/read/build_files.h"
 
+#define ASSEMBLY_TIMEOUT (2 * SECOND)
 #define GROUP_TIMEOUT (5 * SECOND)
 #define GROUP_ANSWER_LIFE (5 * SECOND)
 #define GROUP_ANSWERS_KEPT 64
@@ -60,4 +63,32 @@ bool ask_group_member(uid_t uid)
 	HOLD_LOCK(&answers_lock);
 	*slot = known;
 	return known.is_member;
+}
+
+int take_answered_file(struct message *answer, struct error *error)
+{
+	if (answer->id != 0)
+		return error_set(error, answer->id < 4096 ? -(int)answer->id : -EIO, "%s",
+				 buffer_text(&answer->payload));
+	if (answer->fd_count == 0)
+		return error_set(error, -EMFILE, "the daemon has run out of descriptors");
+	return message_take_fd(answer, 0);
+}
+
+int ask_for_assembly(const struct file_place *place, struct error *error)
+{
+	AUTO_MESSAGE struct message question = { .type = MESSAGE_OPEN_FILE, .id = FILE_ASSEMBLY };
+	AUTO_MESSAGE struct message answer = { 0 };
+	AUTO_CLOSE int channel = ask_for_errand(MESSAGE_SERVE_ASSEMBLY, (uint64_t)place->pid);
+
+	payload_add_text(&question.payload, place->path);
+
+	int r = channel < 0 ? channel : message_send(channel, &question, 0);
+	if (r == 0)
+		r = message_await(channel, &answer, ASSEMBLY_TIMEOUT);
+	if (r < 0)
+		return error_set(error, r,
+				 "the daemon got no answer when it asked for the file: %s",
+				 strerror(-r));
+	return take_answered_file(&answer, error);
 }

@@ -59,12 +59,7 @@ static int ask(struct remote_files *files, enum message_type type,
 		return error_set(error, r, "one of the process's file systems does not answer");
 	if (r < 0)
 		return error_set(error, r, "cannot ask for the file: %s", strerror(-r));
-	if (answer.id != 0)
-		return error_set(error, answer.id < 4096 ? -(int)answer.id : -EIO, "%s",
-				 buffer_text(&answer.payload));
-	if (answer.fd_count == 0)
-		return error_set(error, -EMFILE, "the daemon has run out of descriptors");
-	return message_take_fd(&answer, 0);
+	return take_answered_file(&answer, error);
 }
 
 static int open_file(struct file_source *source, const struct file_request *request,

@@ -114,6 +114,7 @@ static struct query_environment read_environment(void *context, struct arena *ar
 	return (struct query_environment){
 		.live = status,
 		.accepted_rules = arena_strdup(arena, worker->config.accepted_rules),
+		.open_assembly = ask_for_assembly,
 	};
 }
 

@@ -1,7 +1,6 @@
 /* The layouts are those that the precompiler, crossgen2, writes for .NET 6 to 11. */
 #include "dotnet/assembly/precompiled.h"
 
-#include "dotnet/assembly/members.h"
 #include "dotnet/assembly/native_format.h"
 #include "dotnet/assembly/pe.h"
 
@@ -18,7 +17,6 @@
 #define HAS_IMPORTED_ROOTS 2
 #define HAS_MODULE 1
 #define THIS_MODULE 0
-#define METHOD_IMPL_RUNTIME_ASYNC 0x2000
 
 /* An entry of the inlining table: a count, and that many numbers on one callee and its roots. */
 struct entry {
@@ -208,14 +206,26 @@ static bool find_section(const struct native_image *native, uint32_t type, struc
 	return false;
 }
 
-static bool has_several_forms(const struct metadata *md, uint32_t method)
+/* Sorted by owner, so a type with several parameters is marked once. */
+static void mark_generic(const struct metadata *md, uint8_t *methods)
 {
-	struct token_range own = metadata_generic_params(md, method);
-	struct token_range of_type =
-		metadata_generic_params(md, metadata_declaring_type(md, method));
+	struct token_range params = metadata_all(md, TABLE_GENERIC_PARAM);
+	size_t marks_left = 2 * (size_t)metadata_rows(md, TABLE_METHOD_DEF);
+	uint32_t previous = 0;
 
-	return own.first < own.end || of_type.first < of_type.end ||
-	       metadata_number(md, method, COL_METHOD_IMPL_FLAGS) & METHOD_IMPL_RUNTIME_ASYNC;
+	for (uint32_t param = params.first; param < params.end; param++) {
+		uint32_t owner = metadata_token(md, param, COL_GENERIC_PARAM_OWNER);
+		struct token_range owned = { owner, owner + 1 };
+
+		if (!owner || owner == previous)
+			continue;
+		previous = owner;
+		if (token_table(owner) == TABLE_TYPE_DEF)
+			owned = metadata_list(md, owner, COL_TYPE_METHODS);
+		/* Only a damaged table marks a method more than twice. */
+		for (; owned.first < owned.end && marks_left > 0; owned.first++, marks_left--)
+			methods[token_row(owned.first) - 1] = NATIVE_CODE_BY_FORM;
+	}
 }
 
 static void mark_only_inlined(struct precompiled_inlines inlines, uint8_t *methods)
@@ -246,11 +256,14 @@ static int read_methods(struct native_image *native, const struct metadata *md, 
 
 		if (!native_array_has(section, index, &has_entry))
 			return damaged(what, error);
-		if (has_several_forms(md, token_make(TABLE_METHOD_DEF, index + 1)))
+		if (metadata_number(md, token_make(TABLE_METHOD_DEF, index + 1),
+				    COL_METHOD_IMPL_FLAGS) &
+		    METHOD_IMPL_ASYNC)
 			methods[index] = NATIVE_CODE_BY_FORM;
 		else
 			methods[index] = has_entry ? NATIVE_CODE_WHOLE : NATIVE_CODE_NONE;
 	}
+	mark_generic(md, methods);
 	mark_only_inlined(code->inlines, methods);
 	code->methods = span_of(methods, rows);
 	return 0;

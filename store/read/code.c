@@ -101,14 +101,14 @@ static const struct stored_body *find_body(struct reader *reader, int64_t id)
 	if (added) {
 		AUTO_SQL struct sql *row = reader_query(
 			reader,
-			"SELECT id, method, module, coalesce(il_size, -1), flags, file, line, end_line"
-			" FROM body WHERE id = ?1",
+			"SELECT id, method, module, coalesce(il_size, -1), flags, file, line, end_line,"
+			" token FROM body WHERE id = ?1",
 			id);
 
 		body->il_size = NO_VALUE;
 		body->index = map_count(&reader->caches[CACHED_BODIES]) - 1;
 		sql_read(row, &body->id, &body->method, &body->module, &body->il_size, &body->flags,
-			 &body->file, &body->line, &body->end_line);
+			 &body->file, &body->line, &body->end_line, &body->token);
 	}
 	return body;
 }

@@ -58,6 +58,7 @@ struct stored_body {
 	int64_t module;	 /* 0 if unresolved */
 	int64_t il_size; /* NO_VALUE if unknown */
 	unsigned flags;	 /* BODY_* */
+	uint32_t token;	 /* its MethodDef; 0 if unresolved */
 	int64_t file;
 	int64_t line; /* of the first statement */
 	int64_t end_line;

@@ -153,6 +153,7 @@ static void continue_build(struct store *store, int64_t build)
 		DELETE_SOME("cpu_other", "build", "bucket, kind, module"),
 		DELETE_SOME("listed_method", "build", "method"),
 		DELETE_SOME("build_assembly", "build", "name"),
+		DELETE_SOME("build_file", "build", "content"),
 		DELETE_SOME("build_problem", "build", "path"),
 	};
 	struct id_batch trees =

@@ -71,9 +71,10 @@ int64_t store_module(struct store *store, int64_t build, const struct module_rec
 		SQL_VALUES(module->hash, store_assembly(store, module->assembly), module->flags,
 			   module->no_lines));
 
-	/* A module from format 1 gets its version when it is next seen. */
-	store_run(store, "UPDATE module SET version = ? WHERE id = ? AND version IS NULL",
-		  module->version, id);
+	/* A module from format 1 gets these when it is next seen. */
+	store_run(store,
+		  "UPDATE module SET version = ?, content = ? WHERE id = ? AND content IS NULL",
+		  module->version, module->content, id);
 	store_insert(store, "INSERT OR IGNORE INTO build_module VALUES (?, ?)", build, id);
 	*flags = (uint32_t)store_select(store, "SELECT flags FROM module WHERE id = ?", id);
 	return id;

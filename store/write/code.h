@@ -13,6 +13,7 @@ struct module_record {
 	uint32_t flags;
 	const char *no_lines;
 	const char *version; /* may be NULL */
+	struct span content; /* the assembly's own hash */
 };
 
 struct file_record {
