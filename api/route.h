@@ -67,7 +67,7 @@ struct route {
 	const struct field *extra_fields; /* what a list has beside items and next */
 	const char *content_type;
 	bool open_to_loopback; /* needs no authorisation there, so holds no method names */
-	enum probe probe;      /* a probe has no `run` */
+	enum probe probe;
 	/* Runs in one read transaction, on any thread. Returns 0, or what request_fail returned. */
 	int (*run)(struct request *request);
 	/*

@@ -1,5 +1,11 @@
-/* web/server.c answers these. */
-#include "api/route.h"
+#include "api/request.h"
+
+/* For a query on a database file. Over HTTP, web/server.c answers without one. */
+static int show_ok(struct request *request)
+{
+	buffer_add_text(request->body, "ok\n");
+	return 0;
+}
 
 const struct route liveness_route = {
 	.path = "/livez",
@@ -8,6 +14,7 @@ const struct route liveness_route = {
 	.kind = ROUTE_RAW,
 	.content_type = "text/plain; charset=utf-8",
 	.probe = PROBE_LIVENESS,
+	.run = show_ok,
 };
 
 const struct route readiness_route = {
@@ -17,4 +24,5 @@ const struct route readiness_route = {
 	.kind = ROUTE_RAW,
 	.content_type = "text/plain; charset=utf-8",
 	.probe = PROBE_READINESS,
+	.run = show_ok,
 };

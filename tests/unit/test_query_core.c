@@ -195,8 +195,6 @@ static void every_route_answers_on_an_empty_database(void **state)
 	assert_int_equal(store_open(NULL, &store, NULL), 0);
 	assert_int_equal(reader_open(NULL, &reader, NULL), 0);
 	for (const struct route *const *route = route_table; *route; route++) {
-		if ((*route)->probe != PROBE_NONE)
-			continue;
 		query_run(reader, &(struct query){ .route = *route, .id = "1" }, &answer);
 		if (answer.status >= 500)
 			fail_msg("%s: %s", (*route)->path, answer.body.data);
