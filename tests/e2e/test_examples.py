@@ -147,6 +147,13 @@ ELSEWHERE = {
     ("try.md", "inlinewatch try --auto", 3): "test_try.py::test_the_worked_example",
     ("try.md", "95% INTERVAL", 2): "test_try.py::test_the_worked_example",
     ("try.md", "git apply", 2): "test_try.py::test_the_worked_example",
+    **{("kubernetes.md", part, lines):
+       "test_kubernetes.py::test_from_the_containerfile_to_an_answer_on_a_real_node"
+       for part, lines in (("podman build", 2), ("helm install", 4), ("kubectl exec", 4))},
+    ("kubernetes.md", "scrape_configs", 13):
+        "test_kubernetes.py::test_prometheus_discovers_the_pod",
+    ("kubernetes.md", "shipping.clickhouse", 3):
+        "test_kubernetes.py::test_shipping_lets_the_fleet_name_a_regression",
     ("accuracy.md", "scripts/test --all", 1):
         "test_placing_accuracy.py::test_large_programs",
     ("deploys.md", "refused since", 2): "test_since.py::test_a_change_outlives_its_builds",
