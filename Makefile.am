@@ -95,11 +95,11 @@ bench: all
 CLEANFILES = $(unit_DATA) $(EXTRA_PROGRAMS)
 EXTRA_DIST = $(embedded_files) $(helper_files) $(unit_DATA:=.in) CONTRIBUTING.md LICENSE \
 	.ci .clang-format .clang-tidy .flake8 eslint.config.js package.json package-lock.json \
-	pytest.ini tsconfig.json
+	pytest.ini tsconfig.json Containerfile .dockerignore
 
 # Whole folders, less what a build inside the tree leaves in them.
 dist-hook:
 	tar -C $(srcdir) -c --exclude=__pycache__ --exclude=.deps --exclude=.dirstamp \
 		--exclude='*.o' --exclude='*.log' --exclude='*.trs' --anchored \
 		$(addprefix --exclude=,$(unit_tests) $(EXTRA_PROGRAMS)) \
-		--mode=u+w bench debian demo scripts tests | tar -C $(distdir) -x
+		--mode=u+w bench debian demo deploy scripts tests | tar -C $(distdir) -x

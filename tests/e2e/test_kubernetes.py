@@ -123,6 +123,10 @@ def wait_for_refusal(pod, *options):
     return wait_for(look, "the answer to why")
 
 
+def is_sampling(status):
+    return next(each["enabled"] for each in status["features"] if each["name"] == "cpu_sampling")
+
+
 def broker_of(cluster):
     """Its pid outside the machine."""
     def descendants(pid):
@@ -215,22 +219,23 @@ class TestEachRightIsNeeded:
 
     @pytest.mark.parametrize("may_sample", [True, False])
     def test_perfmon(self, cluster, may_sample):
-        upgrade(cluster, {"settings": {"sample_hz": 19}})
+        """podman's seccomp profile would refuse perf_event_open either way."""
+        upgrade(cluster, {"settings": {"sample_hz": 19},
+                          "podSecurityContext": {"seccompProfile": {"type": "Unconfined"}}})
         template = daemon_template(cluster)
         if not may_sample:
             without_capability(template, "PERFMON")
         with daemon_pod(cluster, template) as daemon:
             wait_for(lambda: processes(daemon), "the process")
-            feature, = (each for each in ask(daemon, "status")["features"]
-                        if each["name"] == "cpu_sampling")
-            assert feature["enabled"] == may_sample
+            assert is_sampling(ask(daemon, "status")) == may_sample
 
 
 @on_a_cluster
 def test_values_become_settings_and_an_upgrade_keeps_the_token(cluster):
     token = cluster.secret(NAME, NAME)["token"]
-    upgrade(cluster, {"listenHost": "[::]", "acceptedRules": "Cart.Total -> Tax.On\n", "settings": {
-        "include": ["prod/*", "a: b"], "max_size": 5000000000, "keep_source": False}})
+    upgrade(cluster, {
+        "listenHost": "[::]", "acceptedRules": "refused Cart.Total -> Tax.On\n",
+        "settings": {"include": ["prod/*", "a: b"], "max_size": 5000000000, "keep_source": False}})
     assert cluster.secret(NAME, NAME)["token"] == token and len(token) == 40
     template = daemon_template(cluster)
     with daemon_pod(cluster, template) as daemon:
@@ -288,8 +293,11 @@ def test_prometheus_discovers_the_pod(lab, cluster, template):
         server = machine.start("prometheus", f"--config.file={lab.folder}/prometheus.yml",
                                f"--storage.tsdb.path={lab.folder}/data",
                                "--web.listen-address=127.0.0.1:9090")
-        found, = wait_for(series, "a scrape")
-        server.kill()
+        try:
+            found, = wait_for(series, "a scrape", 180)
+        finally:
+            print(server.output)
+            server.kill()
     assert (found["metric"]["job"], found["metric"]["instance"]) == ("inlinewatch", NODE)
 
 
@@ -359,7 +367,7 @@ def test_from_the_containerfile_to_an_answer_on_a_real_node(lab):
         machine.podman("load", "-i", archive)
         machine.add_shop(shop.NEW)
         start_node(cluster, [IMAGE, f"{REGISTRY}/shop:{shop.NEW}"])
-        shell(example("helm install"))
+        shell(example("helm install") + " --set settings.sample_hz=19")
         cluster.kubectl("rollout", "status", "-n", NAME, f"daemonset/{NAME}")
 
         cluster.add_namespace("prod", "restricted")
@@ -373,3 +381,4 @@ def test_from_the_containerfile_to_an_answer_on_a_real_node(lab):
         machine.start("kubectl", "port-forward", "-n", NAME, f"daemonset/{NAME}",
                       "8185").expect("Forwarding")
         assert "total = discount.Apply(total);" in shell(f"{INLINEWATCH} source Cart.Total")
+        assert is_sampling(json.loads(shell(f"{INLINEWATCH} status --format=json")))
