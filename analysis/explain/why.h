@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/explain/calls.h"
+#include "analysis/explain/precompiled.h"
 #include "analysis/explain/subject.h"
 #include "analysis/naming/naming_find.h"
 
@@ -25,6 +26,7 @@ struct explained_method {
 	const char *warning;
 	const char *no_tree; /* why it has no final code of its own */
 	int64_t state_machine;
+	const struct explained_precompiled *precompiled; /* for the caller to set */
 };
 
 struct explained_methods LIST_OF(struct explained_method);

@@ -1,6 +1,7 @@
 /* /v1/why and /v1/methods/{id}: the calls in a method, and the calls to it. */
 #include "analysis/explain/why.h"
 #include "api/routes/explanation.h"
+#include "api/routes/precompiled_fields.h"
 
 #include <inttypes.h>
 
@@ -54,6 +55,9 @@ static const struct field method_fields[] = {
 	BUILD_ORIGIN_FIELD(subject.build.id),
 	{ "state_machine_id", AS_ID(state_machine),
 	  "In this build, the code of an async method or an iterator is in the method with this id." },
+	{ "precompiled", AS_OBJECT(precompiled, precompiled_fields),
+	  "If the build runs precompiled code of the method's assembly, this is what the image "
+	  "says of the method. For code that is not own, it is given only with no_data." },
 	{ 0 },
 };
 #undef ROW
@@ -73,6 +77,7 @@ static const struct field why_fields[] = {
 static int show_method(struct request *request)
 {
 	AUTO_EXPLAINER struct explainer explainer = { .reader = request->reader };
+	AUTO_REREADER struct rereader rereader = request_rereader(request);
 	struct subject subject;
 
 	if (request_subject(request, &subject) < 0)
@@ -80,6 +85,7 @@ static int show_method(struct request *request)
 
 	struct explained_method method =
 		explain_method(&explainer, &subject, request->filter.service);
+	method.precompiled = explain_precompiled(&rereader, &subject);
 	reply_describe(request, &method);
 	return 0;
 }
@@ -87,10 +93,13 @@ static int show_method(struct request *request)
 static int show_why(struct request *request)
 {
 	const struct method_argument name = request_method_argument(request, "q");
+	AUTO_REREADER struct rereader rereader = request_rereader(request);
 	struct why why = { 0 };
 
 	if (explain_name(request->reader, &name, &why.methods) < 0)
 		return -EINVAL;
+	LIST_FOREACH (method, why.methods)
+		method->precompiled = explain_precompiled(&rereader, &method->subject);
 	reply_describe(request, &why);
 	return 0;
 }
@@ -121,6 +130,7 @@ static void print_method(struct printer *printer, const json_t *reply)
 	AUTO_MAP struct map given = { 0 };
 
 	print_subject(printer, reply);
+	print_precompiled(printer, reply);
 	print_line_end(printer);
 	print_line(printer, STYLE_BOLD, "Calls in it");
 	if (json_array_size(calls) == 0)
