@@ -36,6 +36,6 @@ struct reread_file {
 const struct build_file *subject_file(struct reader *reader, const struct subject *subject);
 /* It is read only from where it was recorded, and only if its content is still the same. */
 const struct reread_file *reread(struct rereader *rereader,
-				 const struct build_file *file) NEVER_NULL;
+				 const struct build_file *stored) NEVER_NULL;
 /* The subject's MethodDef in its file, which has no problem; 0 if that cannot be told. */
 uint32_t subject_token(const struct reread_file *file, const struct subject *subject);
