@@ -10,6 +10,7 @@ PACKAGES = (("SharpZipLib", "1.4.2"), ("AngleSharp", "1.10.5"), ("HtmlAgilityPac
 ASSEMBLIES = {
     "inflater": "ICSharpCode.SharpZipLib",
     "inflater-binary": "ICSharpCode.SharpZipLib",
+    "inflater-base64": "ICSharpCode.SharpZipLib",
     "deflater": "ICSharpCode.SharpZipLib",
     "anglesharp": "AngleSharp",
     "agilitypack": "HtmlAgilityPack",

@@ -23,6 +23,9 @@ static class Inputs
     public static byte[] Prose(int words) => Encoding.ASCII.GetBytes(Words(words));
     // Prose packs into matches. Machine code has more single bytes, and so more symbols to decode.
     public static byte[] Binary(int size) => File.ReadAllBytes(typeof(object).Assembly.Location)[..size];
+    // Base64 of random bytes has next to no matches, so nearly every byte is a symbol.
+    public static byte[] Base64(int size) => random.GetItems<byte>(
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"u8, size);
 
     public static string Repeat(int count, Func<int, string> part, string separator = "") =>
         string.Join(separator, Enumerable.Range(0, count).Select(part));
@@ -148,6 +151,7 @@ static class Program
     {
         ["inflater"] = (() => Workloads.Inflater(Inputs.Prose(150000)), 200),
         ["inflater-binary"] = (() => Workloads.Inflater(Inputs.Binary(1 << 20)), 150),
+        ["inflater-base64"] = (() => Workloads.Inflater(Inputs.Base64(1 << 20)), 200),
         ["deflater"] = (Workloads.Deflater, 300),
         ["anglesharp"] = (Workloads.AngleSharp, 200),
         ["agilitypack"] = (Workloads.AgilityPack, 200),
