@@ -124,6 +124,10 @@ static void add_finding(struct review *review, const json_t *finding, uint64_t f
 	if (add_finding_cost(&cost, finding))
 		LIST_ADD(&review->arena, result.details,
 			 review_text(review, "By the samples, %s.", buffer_text(&cost)));
+	if (member_text(finding, "trust", NULL))
+		LIST_ADD(&review->arena, result.details,
+			 review_text(review, "This verdict is predicted. %s",
+				     member_text(finding, "trust", "")));
 	review_add_advice(review, &result, finding);
 	add_other_sites(review, &result, finding);
 	add_identity(&identity, finding, rule);

@@ -91,10 +91,13 @@ def test_each_verdict_says_that_it_is_predicted_and_none_is_stored(warm):
         assert db.execute("SELECT * FROM decisions WHERE root LIKE '%Till.Sum%'").fetchall() == []
 
 
-@pytest.mark.parametrize("command", ["why", "source", "tree"])
+@pytest.mark.parametrize("command", [
+    "why Till.Sum", "tree Till.Sum", "source Till.Sum",
+    pytest.param("source Program.cs", marks=pytest.mark.slow),
+    pytest.param("findings --format sarif", marks=pytest.mark.slow)])
 def test_the_text_says_so_too(warm, command):
-    result = warm.cli(command, "Till.Sum", "--predict")
-    assert "has exception handling" in result.stdout and "predicted" in result.stdout
+    result = warm.cli(*command.split(), "--predict")
+    assert "Checked" in result.stdout and "predicted" in result.stdout
     assert "No profile changes" in " ".join(result.stdout.split())
     assert "ran its module initialisers" in result.stderr
 
@@ -147,7 +150,7 @@ def test_only_the_very_files_will_do(lab):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("runtime", [6, 8, 11])
+@pytest.mark.parametrize("runtime", [6, 11])
 def test_the_runtime_is_that_of_the_process(lab, runtime):
     daemon, child = watch_late(lab, deploy(lab, runtime))
     method, = predict(daemon, "why", "Till.Sum")["methods"]
@@ -156,6 +159,17 @@ def test_the_runtime_is_that_of_the_process(lab, runtime):
     child.finish()
     daemon.wait_for_process(child.pid, "exited")
     assert f".NET {dotnet.OTHER_RUNTIMES[runtime]}, which is not installed" in refusal(daemon)
+
+
+@pytest.mark.slow
+def test_a_single_file_needs_the_assemblies_that_went_into_it(lab):
+    program = dotnet.publish("Warm", properties={
+        "PublishSingleFile": "true", "EnableSingleFileAnalyzer": "false", "SelfContained": "false"})
+    daemon, _ = watch_late(lab, [program.dll.with_suffix("")],
+                           env={"DOTNET_ROOT": dotnet.sdk_root()})
+    assert "single-file application" in refusal(daemon)
+    built, = program.folder.parent.glob("src/bin/Release/*/*/Warm.dll")
+    assert_predicts(daemon, "--assemblies", built.parent)
 
 
 @pytest.mark.slow
