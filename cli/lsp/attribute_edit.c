@@ -182,8 +182,10 @@ static bool is_aggressive(const json_t *method)
 static json_t *ask(struct server *server, const struct recorded_file *beside, const char *route,
 		   const char *id)
 {
-	const char *arguments[] = { "build", member_text(beside->reply, "build", ""),
-				    text_equal(route, "file") ? "statements" : NULL, "true", NULL };
+	const char *build = member_text(beside->reply, "build", "");
+	const char *of_method[] = { "build", build, NULL };
+	const char *of_file[] = { "build", build, WHOLE_FILE_ARGUMENTS, NULL };
+	const char *const *arguments = text_equal(route, "file") ? of_file : of_method;
 
 	return replies_get(&server->replies, (struct inquiry){ beside->db, route, id, arguments })
 		->body;

@@ -64,9 +64,10 @@ void document_take_checksums(struct document *document)
 static const struct reply *find_file(const struct document *document, struct replies *replies,
 				     const char *db, const struct preference *scope)
 {
-	const char *arguments[] = { "path",	  document->path, "checksum", document->checksums,
-				    "service",	  scope->service, "build",    scope->build,
-				    "statements", "true",	  NULL };
+	const char *arguments[] = {
+		"path",		document->path, "checksum",   document->checksums,  "service",
+		scope->service, "build",	scope->build, WHOLE_FILE_ARGUMENTS, NULL,
+	};
 
 	return replies_get(replies, (struct inquiry){ db, "find_file", NULL, arguments });
 }
@@ -77,7 +78,7 @@ static const struct reply *chosen_version(struct replies *replies, const struct 
 {
 	JSON_FOREACH (version, json_object_get(found->body, "versions")) {
 		const char *build = member_text(version, "build", "");
-		const char *arguments[] = { "build", build, "statements", "true", NULL };
+		const char *arguments[] = { "build", build, WHOLE_FILE_ARGUMENTS, NULL };
 		const struct inquiry inquiry = { NULL, "file", member_text(version, "id", "0"),
 						 arguments };
 

@@ -4,6 +4,8 @@
 #include "cli/lsp/editor_text.h"
 #include "cli/lsp/replies.h"
 
+#define WHOLE_FILE_ARGUMENTS "statements", "true", "brief", "true"
+
 /* A reply of /v1/file, made ready for following its lines. */
 struct recorded_file {
 	json_t *reply; /* NULL if there is none */

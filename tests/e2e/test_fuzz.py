@@ -2,6 +2,7 @@
 
 For a long run: FUZZ_SECONDS=600 scripts/test -k fuzz. An input that fails is kept in build/.
 """
+import json
 import os
 import re
 import struct
@@ -10,6 +11,7 @@ import pytest
 
 from harness import dotnet
 from harness.child import run
+from harness.lsp import EVERYTHING, framed
 from harness.paths import ROOT, SANITIZED_BUILD
 
 TARGETS = sorted(file.stem.removeprefix("fuzz_") for file in (ROOT / "tests/fuzz").glob("fuzz_*.c"))
@@ -52,6 +54,36 @@ def bundle_manifests(_lab):
     return [header + struct.pack("<QQQB", 200, 8, 0, 1) + b"\x07App.dll" + bytes(200)]
 
 
+def editor_sessions(_lab):
+    """One reply stands for a file, a method, findings and changes."""
+    lines = ["class C {", "[MethodImpl(MethodImplOptions.NoInlining)]", "int F() => F();", "}"]
+    call = {"callsite": "1", "caller_id": "1", "callee": "C.F()", "line": 3, "column": 12,
+            "end_line": 3, "end_column": 13, "mark": "call", "verdict": "refused",
+            "remedy": "allow_inlining", "since": {"verdict": "refused"}}
+    method = {"id": "1", "name": "C.F()", "line": 3, "end_line": 3}
+    reply = {**method, "file": "/C.cs", "file_id": "1", "own": True, "build": "b", "to": "b",
+             "lines": lines, "calls": [call], "methods": [method], "evidence": [{"callsite": "1"}],
+             "items": [{"sites": [{"callsite": "1"}]}], "versions": [{"build": "b"}]}
+    here = {"uri": "file:///C.cs"}
+    cursor = {"line": 2, "character": 11}
+    asked = {"textDocument": here, "range": EVERYTHING, "position": cursor}
+    messages = [
+        {"id": 1, "method": "initialize", "params": {}},
+        {"method": "textDocument/didOpen",
+         "params": {"textDocument": {**here, "text": "\n".join(lines)}}},
+        *({"id": 2, "method": f"textDocument/{name}", "params": asked}
+          for name in ("inlayHint", "hover", "codeLens", "codeAction")),
+        {"method": "textDocument/didChange", "params": {"textDocument": here, "contentChanges": [
+            {"range": {"start": cursor, "end": cursor}, "text": "\U0001f600\r\n"}]}},
+        *({"id": 3, "method": "workspace/executeCommand", "params": {
+            "command": f"inlinewatch.server.{name}",
+            "arguments": [{**here, "position": cursor, "scope": "method"}]}}
+          for name in ("analyze", "choose"))]
+    ending = b"\0" + json.dumps(reply).encode()
+    return [b"".join(map(framed, messages)) + ending,
+            "\n".join(map(json.dumps, messages)).encode() + ending]
+
+
 def literal(*seeds):
     return lambda _lab: [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
 
@@ -72,6 +104,7 @@ SEEDS = {
                   bytes.fromhex("1b30 0200 04000000 00000000 de01 dc 2a"
                                 "01100000 0200 0000 02 0200 01 00000000")),
     "ipc": ipc_messages,
+    "lsp": editor_sessions,
     "naming": literal("Cart.Total(Int32)\nShop.Cart\nTotal\n(int)\n",
                       "at Shop.List`1.<Map>b__0_1[T](T[] a, Int32& b) in /a.cs:line 7\n"
                       "Shop.List<T>\nMap\n<T>(T[], ref int)\n.lambda1()",

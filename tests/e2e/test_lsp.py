@@ -1,4 +1,5 @@
 """The language server, as an editor uses it, on a real database and a real daemon."""
+import json
 import random
 import re
 import shutil
@@ -26,9 +27,9 @@ def build(version, **options):
     return dotnet.build("Edited", defines=[f"V{version}"], mapped="/_/src/Edited", **options)
 
 
-def record(db, program, label, service="till"):
-    inlinewatch("run", "--db", db, "--service", service, "--label", label, "--",
-                *program.command(), env=dotnet.UNTIERED, input="Total\nLate\n")
+def record(db, program, label, lines="Total\nLate\n"):
+    inlinewatch("run", "--db", db, "--service", "till", "--label", label, "--",
+                *program.command(), env=dotnet.UNTIERED, input=lines)
 
 
 def outside_main(document):
@@ -174,6 +175,23 @@ def test_actions_edit_the_right_declaration(editor, till, checkout):
     assert add[1] not in till.actions(add[0])
 
 
+@pytest.mark.parametrize("before, after", [
+    ("[MethodImpl(O.AggressiveInlining | O.PreserveSig)]", "[MethodImpl(O.PreserveSig)]"),
+    ("[MethodImpl(O.PreserveSig | O.AggressiveInlining)]", "[MethodImpl(O.PreserveSig)]"),
+    ("[Pure, A.B.MethodImpl(O.AggressiveInlining)]", "[Pure]"),
+    ("[MethodImpl(O.AggressiveInlining), Pure]", "[Pure]"),
+    ("[MethodImpl(O.AggressiveInlining)] // Hot", "// Hot"),
+    ("[MethodImpl(256)]", None)])
+def test_removal_keeps_the_rest_of_an_attribute(till, before, after):
+    title = "Remove AggressiveInlining from Till.Caught, which is refused here all the same"
+    wait_for(lambda: title in till.actions("Caught(i)"))
+    till.replace("[MethodImpl(MethodImplOptions.AggressiveInlining)]", before)
+    if after:
+        assert edited_by(till, "Caught(i)", title, till.text)[1] == till.text.replace(before, after)
+    else:
+        assert title not in till.actions("Caught(i)")
+
+
 def test_the_try_command(editor, till):
     editor.configure(tryCommand="dotnet Edited.dll")
     actions = till.actions("Kept", only=["quickfix"])
@@ -261,6 +279,41 @@ def test_a_build_without_its_source_and_a_database_that_comes_later(lab, checkou
     till.replace("Caught(i)", "Caught(2)")
     till.save()
     wait_for(lambda: outside_main(till) == without("Caught"))
+
+
+@pytest.mark.slow
+def test_hot_calls_only(lab, checkout):
+    record(lab.db, build(2), "v2", "Spin\nLate\n")
+    if not json.loads(inlinewatch("builds", "--db", lab.db, "--format",
+                                  "json").stdout)["items"][0]["cpu_samples"]:
+        pytest.skip("the kernel lets nobody sample")
+    editor = lab.adopt(Editor("--db", lab.db)).initialize(hotOnly=True)
+    till = editor.open(checkout / "Till.cs")
+    hot = {word for word, _ in wait_for(lambda: outside_main(till))}
+    assert hot <= {"Round", "Kept", "Caught"}
+    assert re.search(r"takes (up to )?[1-9][\d.]*% of the CPU",
+                     till.hover(f"{hot.pop()}(i)")["contents"]["value"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder, name", [
+    ("Marks", "Samples.cs"), ("Marks", "Traps.cs"), ("Constructs", "Constructs.cs"),
+    ("BasicParts", "Parts.vb")])
+def test_no_verdict_is_lost_in_any_construct(lab, folder, name):
+    program = dotnet.build_basic(folder) if name.endswith(".vb") else dotnet.build(
+        folder, library=folder == "Marks")
+    inlinewatch("analyze", "--quiet", "--db", lab.db, program.dll)
+    calls = json.loads(inlinewatch("source", name, "--db", lab.db, "--format",
+                                   "json").stdout)["calls"]
+    expected = sorted((call["end_line"] + 1, call["end_column"] - 1) for call in calls
+                      if call["line"] and call["verdict"] in ("inlined", "refused", "mixed"))
+    document = lab.adopt(Editor("--db", lab.db)).initialize().open(PROGRAMS / folder / name)
+    wait_for(document.hints)
+    document.splice(0, 0, "\n\n")
+    hints = document.hints()
+    assert sorted((hint["position"]["line"], hint["position"]["character"])
+                  for hint in hints) == expected
+    assert all(hint["label"].endswith("(predicted)") for hint in hints)
 
 
 def test_choosing_a_build(editor, till):

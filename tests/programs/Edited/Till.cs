@@ -46,6 +46,6 @@ public static class Till
     static void Main()
     {
         for (string line; (line = Console.ReadLine()) != null;)
-            Console.WriteLine(line == "Late" ? Late(3) : Total(100));
+            Console.WriteLine(line == "Late" ? Late(3) : Total(line == "Spin" ? 100_000_000 : 100));
     }
 }
