@@ -12,6 +12,7 @@ struct basis {
 	struct stored_build build;
 	struct stored_assemblies assemblies;
 	struct cpu_time time;
+	bool lacks_names;
 	struct sampled_methods methods;
 	struct sampled_calls calls;
 };
@@ -79,6 +80,8 @@ static const struct field fields[] = {
 	  "This many of them fell in the JIT, the host and code at tier 0." },
 	{ "warm_samples", AS_INTEGER(time.warm_samples),
 	  "This many fell in other code that the JIT had compiled." },
+	{ "unnamed", AS_BOOLEAN(lacks_names),
+	  "This is true if the samples cannot rank, as the code from before the attach has no names." },
 	{ "methods", AS_OBJECTS(methods, method_fields), "These are the hottest 20,000 methods." },
 	{ "calls", AS_OBJECTS(calls, call_fields),
 	  "These are the hottest 20,000 pairs of a method and the optimised code that called it." },
@@ -113,6 +116,7 @@ static int show_basis(struct request *request)
 		.build = *stored_build(reader, build),
 		.assemblies = build_assemblies(reader, build),
 		.time = build_cpu_time(reader, build),
+		.lacks_names = samples_lack_names(reader, build),
 		.methods = read_sampled_methods(reader, build, ROWS_MAX),
 		.calls = read_sampled_calls(reader, build, ROWS_MAX),
 	};

@@ -107,6 +107,8 @@ static void report_work(const struct prediction *prediction)
 		     deployment->service, BUILD_ID_SHOWN,
 		     member_text(deployment->basis, "build", ""), analysis->runtime.version,
 		     prediction->stage.for_nobody ? "as the user nobody" : "with your rights");
+	if (why_no_samples(deployment->basis))
+		command_note("%s", why_no_samples(deployment->basis));
 	for (size_t i = 0; i < analysis->selection.count; i++) {
 		const struct own_assembly *own = analysis->selection.items[i];
 

@@ -171,12 +171,24 @@ static void add_samples(struct join *join, const json_t *basis)
 		add_call(join, call);
 }
 
+const char *why_no_samples(const json_t *basis)
+{
+	if (count_of(basis, "samples") == 0)
+		return "the build has no CPU samples yet. The daemon takes them once sample_hz is "
+		       "set; `inlinewatch doctor` says whether it can";
+	/* They would make all of it look cold. */
+	if (member_is_true(basis, "unnamed"))
+		return "the build's CPU samples are not used, as its code from before the attach has "
+		       "no names. See rundown in inlinewatch.conf(5)";
+	return NULL;
+}
+
 int join_samples(struct capture *capture, const char *build, const json_t *basis,
 		 struct error *error)
 {
 	CLEANUP(join_clear) struct join join = { 0 };
 
-	if (count_of(basis, "samples") == 0)
+	if (why_no_samples(basis))
 		return 0;
 
 	int result = reader_open(NULL, &join.reader, error);

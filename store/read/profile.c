@@ -32,6 +32,16 @@ struct cpu_time build_cpu_time(struct reader *reader, int64_t build)
 	return time;
 }
 
+bool samples_lack_names(struct reader *reader, int64_t build)
+{
+	return reader_select(
+		reader,
+		"SELECT 1 FROM build b CROSS JOIN cpu_other o ON o.build = b.id AND o.bucket = 0"
+		" AND o.kind = 'unknown' WHERE b.id = ?1 AND o.samples > b.warm_samples"
+		" AND NOT EXISTS (SELECT 1 FROM listed_method WHERE build = ?1)",
+		build);
+}
+
 int64_t method_samples(struct reader *reader, int64_t build, int64_t method)
 {
 	AUTO_SQL struct sql *row = reader_query(

@@ -24,6 +24,8 @@ struct cpu_time {
 };
 
 struct cpu_time build_cpu_time(struct reader *reader, int64_t build);
+/* Whether unknown code has more samples than optimised code, and no rundown has named it. */
+bool samples_lack_names(struct reader *reader, int64_t build);
 /* In the method's own code, over the build's whole life. */
 int64_t method_samples(struct reader *reader, int64_t build, int64_t method);
 

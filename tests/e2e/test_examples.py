@@ -137,6 +137,8 @@ ELSEWHERE = {
     ("README.md", "scripts/start --demo", 2):
         "test_packaging.py::test_the_start_script_runs_the_demo",
     ("README.md", "autoreconf -i", 3): "test_packaging.py::test_a_clone_installs",
+    ("README.md", "sample_hz", 4): "test_systemd.py::test_the_first_day",
+    ("README.md", "--predict", 2): "test_systemd.py::test_the_first_day",
     ("benchmarks.md", "inlinewatch run", 1):
         "test_benchmarks.py::test_each_benchmark_is_a_service_and_the_host_is_none",
     ("benchmarks.md", "inlinewatch services", 2):

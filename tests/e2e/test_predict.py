@@ -33,12 +33,11 @@ def deploy(lab, runtime=dotnet.CURRENT, **options):
     return dotnet.build("Warm", runtime=runtime, **options).copy_to(lab.folder / "app")
 
 
-def watch_late(lab, command, *options, **popen_options):
-    child = lab.start(command, **popen_options)
+def watch_late(lab, command, *options, env=None):
+    child = lab.start(command, env=env)
     child.expect("^warm")
     daemon = lab.daemon(*options)
-    wait_for(lambda: "Till.Sum" in daemon.request("/v1/methods", q="Till.Sum").text
-             and daemon.request("/v1/why", q="Till.Sum").status == 200, "the service's methods")
+    wait_for(lambda: daemon.request("/v1/why", q="Till.Sum").status == 200, "the service's methods")
     return daemon, child
 
 
@@ -102,11 +101,15 @@ def test_the_text_says_so_too(warm, command):
     assert "ran its module initialisers" in result.stderr
 
 
-def test_findings_are_ranked_by_the_samples_of_the_warm_code(warm):
-    features = {feature["name"]: feature for feature in warm.get("/v1/status")["features"]}
+def wait_for_samples(daemon):
+    features = {feature["name"]: feature for feature in daemon.get("/v1/status")["features"]}
     if not features["cpu_sampling"]["enabled"]:
         pytest.skip("the kernel lets nobody sample")
-    wait_for(lambda: warm.get("/v1/basis")["samples"] >= 400, "samples", seconds=120)
+    wait_for(lambda: daemon.get("/v1/basis")["samples"] >= 400, "samples", seconds=120)
+
+
+def test_findings_are_ranked_by_the_samples_of_the_warm_code(warm):
+    wait_for_samples(warm)
     reply = predict(warm, "findings")
     first = reply["items"][0]
     assert (reply["ranked_by"], first["origin"]) == ("cpu_share", "predicted")
@@ -115,6 +118,18 @@ def test_findings_are_ranked_by_the_samples_of_the_warm_code(warm):
     assert first["cpu_share"] > 0.2 and first["call_share"] > 0 and first["trust"]
     # The real code has inlined it behind a guard, so no sample shows that call being made.
     assert "Warm.IRate.Apply(long)" not in [finding["callee"] for finding in reply["items"]]
+
+
+@pytest.mark.slow
+def test_samples_without_names_hide_no_finding(lab):
+    daemon, _ = watch_late(lab, deploy(lab), "--sample-hz", 499, "--rundown", "no")
+    wait_for_samples(daemon)
+    result = daemon.cli("findings", "--predict", "--format", "json")
+    reply = json.loads(result.stdout)
+    assert "has no names. See rundown" in result.stderr and reply["ranked_by"] == "estimate"
+    trust = {finding["callee"]: finding["trust"] for finding in reply["items"]}
+    assert "is reliable" in trust["Warm.Prices.Checked(long)"]
+    assert "is unreliable" in trust["Warm.IRate.Apply(long)"]
 
 
 def test_wrong_usage(warm):

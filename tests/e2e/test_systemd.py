@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import dotnet
+from harness import dotnet, manual
 from harness.child import run
 from harness.container import Container, needs_container
-from harness.paths import INLINEWATCHD, ROOT
+from harness.paths import BUILD, INLINEWATCH, INLINEWATCHD, ROOT
 from harness.waiting import wait_for
 from harness.watching import watched
 
@@ -17,7 +17,7 @@ UNITS = ROOT / "systemd"
 DROP_INS = "/etc/systemd/system/inlinewatch.service.d"
 CONFIG = "/etc/inlinewatch/test.conf"
 SHOP = """[Service]
-ExecStart=/opt/dotnet/dotnet exec --roll-forward Major /opt/shop/watched.dll
+ExecStart=/opt/dotnet/dotnet exec --roll-forward Major /opt/shop/{dll}
 Environment=INLINEWATCH_SERVICE=%N {environment}
 DynamicUser=yes
 PrivateTmp=yes
@@ -46,12 +46,15 @@ class Host:
         self.container = container
         self.run = container.run
 
+    def add_program(self, program, folder):
+        self.container.write(f"{folder}/{program.name}", program.read_bytes(), 0o755)
+        for library in re.findall(r"=> (/\S+)", run(["ldd", program]).stdout):
+            if self.run("test", "-e", library, status=None).returncode:
+                self.container.write(library, Path(library).read_bytes())
+
     def install(self):
         write = self.container.write
-        write("/opt/inlinewatch/inlinewatchd", INLINEWATCHD.read_bytes(), 0o755)
-        for library in re.findall(r"=> (/\S+)", run(["ldd", INLINEWATCHD]).stdout):
-            if self.run("test", "-e", library, status=None).returncode:
-                write(library, Path(library).read_bytes())
+        self.add_program(INLINEWATCHD, "/opt/inlinewatch")
         write("/etc/systemd/system/inlinewatch.service",
               unit_text(f"/opt/inlinewatch/inlinewatchd --config {CONFIG}"))
         write(f"{DROP_INS}/quick.conf", "[Service]\nWatchdogSec=4\nLimitCORE=0\n")
@@ -60,9 +63,9 @@ class Host:
               (UNITS / "sysusers" / "inlinewatch.conf").read_text())
         self.run("systemd-sysusers")
 
-    def start_service(self, name, environment=""):
+    def start_service(self, name, environment="", dll="watched.dll"):
         self.container.write(f"/etc/systemd/system/{name}.service",
-                             SHOP.format(environment=environment))
+                             SHOP.format(environment=environment, dll=dll))
         self.run("mkfifo", f"/run/{name}.input")
         # A writer that stays, so that the program's input does not end.
         self.run("systemd-run", "sh", "-c", f"exec sleep infinity 3<>/run/{name}.input")
@@ -168,3 +171,48 @@ def test_privileges_under_the_unit(host):
     host.start_service("shop")
     host.assert_records("shop", "First")
     assert host.features()["cpu_sampling"]["enabled"]
+
+
+def readme_example(part):
+    example, = (example for example in manual.examples()
+                if example.page == "README.md" and part in example.text)
+    return example.text.replace("sudo ", "")
+
+
+@pytest.mark.slow
+@needs_container
+def test_the_first_day(lab):
+    """The README's way to a ranked, explained refusal, in a service that is never restarted."""
+    if not (BUILD / "helper").exists():
+        run([ROOT / "scripts" / "build-helper", BUILD / "helper"])
+    binds = [f"{dotnet.sdk_root()}:/opt/dotnet", f"{dotnet.build('Warm').folder}:/opt/shop",
+             f"{BUILD / 'helper'}:/usr/local/bin/helper"]
+    with Container(lab, binds=binds) as container:
+        host = Host(container)
+        host.start_service("shop", dll="Warm.dll")
+        wait_for(lambda: "warm" in host.journal("-u", "shop").split(), "a warm service")
+        service = host.run("systemctl", "show", "-p", "MainPID", "shop").stdout
+
+        host.install()
+        host.add_program(INLINEWATCH, "/usr/local/bin")
+        container.write("/etc/systemd/system/inlinewatch.service",
+                        unit_text("/opt/inlinewatch/inlinewatchd"))
+        container.write("/usr/local/share/inlinewatch/sampling.conf",
+                        (UNITS / "sampling.conf").read_text())
+        host.run("systemctl", "daemon-reload")
+        host.run("systemctl", "enable", "--now", "inlinewatch")
+        host.wait_for_process("shop")
+
+        host.run("sh", "-ec", readme_example("sample_hz"))
+        wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 40, "samples", seconds=120)
+        commands = readme_example("--predict").replace("Tax.On", "Prices.Checked")
+        output = " ".join(host.run("sh", "-ec", commands).stdout.split())
+        assert re.search(r"^\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) "
+                         r"cannot be inlined into Warm\.Till\.Sum\(IRate\) because of its catch block "
+                         r"\[calling costs about .* \[move_handler\] .* are predicted", output), output
+        assert re.search(r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling .* of CPU",
+                         output)
+
+        assert host.run("systemctl", "show", "-p", "MainPID", "shop").stdout == service
+        assert [item["name"] for item in host.get("/v1/services")["items"]] == ["shop"]
+        assert not host.get("/v1/decisions?root=Till.Sum")["items"]
