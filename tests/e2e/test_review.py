@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pytest
 
 from harness import deploys, dotnet, reviewed
+from harness.browser import needs_browser
 from harness.child import run
 from harness.daemon import inlinewatch
 from harness.paths import ROOT, cached
@@ -25,11 +26,6 @@ MULTITOOL_VERSION = "5.7.0"
 @pytest.fixture(scope="module")
 def shop(module_lab):
     return reviewed.Shop(module_lab.folder)
-
-
-needs_browser = pytest.mark.skipif(
-    not (shutil.which("node") and (ROOT / "node_modules" / "playwright-core").exists()),
-    reason="needs Node.js and `npm ci`, which scripts/test runs")
 
 
 def browse(scenario, db, file, *options):
