@@ -3,12 +3,13 @@
 #include "analysis/coverage/coverage.h"
 #include "common/text.h"
 #include "dotnet/jit/limits.h"
+#include "store/read/recording.h"
 
 #include <inttypes.h>
 
 static const char *subject_of(struct checkup *checkup, const struct stored_process *process)
 {
-	return arena_printf(checkup->arena, "%s (pid %" PRId64 ")", process->service ?: "?",
+	return arena_printf(checkup->arena, "%s (pid %" PRId64 ")", process->service ?: "a process",
 			    process->pid);
 }
 
@@ -47,6 +48,18 @@ void check_processes(struct checkup *checkup, struct stored_processes running)
 			     "No running .NET process is in sight.");
 }
 
+static const char *way_around_restart(struct reader *reader, const struct stored_process *process)
+{
+	struct recording_gaps gaps = process_gaps(reader, process->id);
+
+	LIST_FOREACH (gap, gaps) {
+		if (gap->kind == GAP_LATE)
+			return " Meanwhile, `inlinewatch findings --service NAME --predict` predicts "
+			       "the verdicts.";
+	}
+	return "";
+}
+
 void check_recordings(struct checkup *checkup, struct reader *reader,
 		      struct stored_processes running)
 {
@@ -57,7 +70,7 @@ void check_recordings(struct checkup *checkup, struct reader *reader,
 		const char *subject = subject_of(checkup, process);
 		const char *why = why_partial(reader, process->id);
 		if (why)
-			checkup_note(checkup, TOPIC_RECORDING, HEALTH_LIMITED, subject, "%s", why);
+			checkup_note(checkup, TOPIC_RECORDING, HEALTH_LIMITED, subject, "%s%s", why, way_around_restart(reader, process));
 		else
 			checkup_note(checkup, TOPIC_RECORDING, HEALTH_OK, subject,
 				     "Recorded from the start, with nothing lost.");

@@ -51,6 +51,21 @@ static void check_daemon(struct checkup *checkup, const struct live_status *live
 			     "Version " PACKAGE_VERSION " answers, and can write its database.");
 }
 
+static void check_reach(struct checkup *checkup, const struct live_status *live)
+{
+	const char *lack = rights_describe(checkup->arena, &live->rights);
+
+	if (live->visibility_problem)
+		checkup_note(checkup, TOPIC_PROCESSES, HEALTH_PROBLEM, NULL, "Some are out of sight: %s.",
+			     live->visibility_problem);
+	if (lack)
+		checkup_note(checkup, TOPIC_RIGHTS, HEALTH_LIMITED, NULL,
+			     "Some are missing: %s. The system service has them all.", lack);
+	else
+		checkup_note(checkup, TOPIC_RIGHTS, HEALTH_OK, NULL,
+			     "The daemon has the capabilities to watch every user's processes.");
+}
+
 static const struct live_feature *find_feature(const struct live_status *live, const char *name)
 {
 	for (size_t i = 0; live && i < LIVE_FEATURES_MAX; i++) {
@@ -131,6 +146,7 @@ static int show_checkup(struct request *request)
 					 &(struct page){ .limit = PROCESSES_MAX }, NULL,
 					 ~(1 << PROCESS_EXITED));
 		check_daemon(&checkup, live);
+		check_reach(&checkup, live);
 		check_processes(&checkup, running);
 		check_recordings(&checkup, request->reader, running);
 	}

@@ -9,7 +9,8 @@ from harness.daemon import inlinewatch
 from harness.paths import INLINEWATCH
 from harness.waiting import wait_for
 from harness.watching import (
-    assert_records, configured_daemon, needs_namespaces, order, start_watched, watched)
+    assert_records, configured_daemon, needs_namespaces, needs_root, order, start_watched,
+    watched)
 
 TOPICS = ["daemon", "rights", "sampling", "processes", "recording", "limits", "assemblies", "pdbs",
           "sources"]
@@ -47,13 +48,20 @@ def test_a_rate_that_is_set_does_not_count_as_sampling(lab):
     assert [note["health"] for note in notes_on(daemon, "sampling")] == ["unknown"]
 
 
+@needs_root
+def test_names_a_missing_capability(lab):
+    daemon = lab.daemon(wrapper=["setpriv", "--bounding-set", "-setuid"])
+    [note] = notes_on(daemon, "rights")
+    assert note["health"] == "limited" and "CAP_SETUID" in note["detail"]
+
+
 def test_names_a_late_attach(lab):
     child = start_watched(lab)
     daemon = lab.daemon("--pid", child.pid)
     assert_records(daemon, child)
     note = wait_for_note(daemon, "recording", "limited")
     assert note["subjects"] == [f"{lab.service} (pid {child.pid})"]
-    assert "already running when we attached" in note["detail"]
+    assert "already running when we attached" in note["detail"] and "--predict" in note["detail"]
     assert "limited  recording" in doctor(daemon, status=0)
 
 
