@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from bench import (attach, editor, first_day, footprint, gate, history, idle, latency, migration,
-                   prediction, queries, rundown, service, storm, traces, trials)
+                   prediction, queries, rereading, rundown, service, storm, traces, trials)
 from harness import dotnet
 from harness.lab import Lab
 
 PARTS = {module.__name__.removeprefix("bench."): module.measure
          for module in (traces, storm, footprint, queries, history, migration, service, attach,
-                        latency, idle, gate, editor, rundown, first_day, prediction)}
+                        latency, idle, gate, editor, rundown, first_day, prediction, rereading)}
 # This one takes about 50 minutes, so it runs only when it is named.
 ALL_PARTS = {**PARTS, "try": trials.measure}
 

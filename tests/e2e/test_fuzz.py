@@ -25,6 +25,12 @@ def assemblies(_lab):
     return [program.dll.read_bytes() for program in programs]
 
 
+def precompiled_images(_lab):
+    """A small image, and a table of inlines and a sparse array by themselves."""
+    return [(dotnet.framework_folder() / "System.Resources.Writer.dll").read_bytes(),
+            bytes.fromhex("000204 0002 08 38 00 0c 08"), bytes.fromhex("a00207 1e28004800 0202020200")]
+
+
 def pdbs(_lab):
     programs = (dotnet.build("Constructs"), dotnet.build("hello", options=["-embed"]))
     return [program.dll.with_suffix(".pdb").read_bytes() for program in programs]
@@ -115,6 +121,7 @@ SEEDS = {
     "pods": literal("0::/kubepods/pod9b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e/" + "a" * 64 + "\n",
                     "9 1 8:2 /9b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e/containers/app/5f /dev/end rw\n",
                     "prod_shop-7d9f8b6c54-x2k9p_1", "dotnet-diagnostic-1-2-socket"),
+    "precompiled": precompiled_images,
     "providers": literal("Shop-Events:0x1F:5:key=\"a;b\",System.Runtime::Verbose"),
     "recorder": traces,
     # ECMA-335 II.23.2.1: instance !!0 M<T>(List<int>, ref byte[]).
