@@ -53,7 +53,7 @@ class Node:
                  / f"kubepods-burstable-pod{uid.replace('-', '_')}.slice"
                  / f"cri-containerd-{secrets.token_hex(32)}.scope")
         group.mkdir(parents=True)
-        message = self.folder / "kubelet" / "pods" / uid / "containers" / name / secrets.token_hex(4)
+        message = self.folder / "kubelet" / "pods" / uid / "containers" / name / "5f0c2a91"
         message.parent.mkdir(parents=True, exist_ok=True)
         target = self.folder / "termination-log"
         for file in (message, target):
