@@ -38,11 +38,8 @@ def why(db, method):
     return found["no_data"], found["no_data_detail"]
 
 
-def await_listing(daemon):
-    def look():
-        reply = daemon.request("/v1/why", q="Work.Hot")
-        return OPTIMISED in reply.text
-    wait_for(look, "the rundown to be stored")
+def await_words(daemon, words):
+    wait_for(lambda: words in daemon.request("/v1/why", q="Work.Hot").text, repr(words))
 
 
 def hot_after(daemon, samples):
@@ -76,7 +73,7 @@ def test_earlier_code_is_named_with_its_tier_and_recording_goes_on(lab, runtime)
 def test_listed_code_is_no_compilation(lab):
     child = start_warm(lab)
     daemon = lab.daemon("--rundown", "yes")
-    await_listing(daemon)
+    await_words(daemon, OPTIMISED)
 
     assert not [row for row in daemon.items("/v1/compilations") if "Work." in row["root"]]
     assert daemon.items("/v1/callsites", caller="Work.Hot") == []
@@ -98,10 +95,10 @@ def test_a_large_process_is_spared_until_the_setting_asks(lab):
     child = start_warm(lab, 400, runtime=9)
     daemon, config = configured_daemon(lab, "", *FAST)
     daemon.expect(r"not named: a rundown could pause its JIT for up to \d+ ms; rundown = yes")
-    assert why(lab.db, "Work.Hot")[1].startswith(UNSURE)
+    await_words(daemon, UNSURE)
 
     reload(daemon, config, "[watch]\nrundown = yes\n")
-    await_listing(daemon)
+    await_words(daemon, OPTIMISED)
     assert child.finish() == 0
 
 
@@ -129,7 +126,7 @@ def test_a_stalled_worker_does_not_hold_up_a_rundown(lab):
     daemon.expect(LISTED)
     assert worker_of(daemon.pid) == worker
     os.kill(worker, signal.SIGCONT)
-    await_listing(daemon)
+    await_words(daemon, OPTIMISED)
 
 
 @pytest.mark.slow
