@@ -55,7 +55,7 @@ VALUES = {
 }
 # These take one service, or else analyse the latest build of each.
 OF_ONE_SERVICE = {"/v1/changes", "/v1/check", "/v1/findings", "/v1/hot", "/v1/export/cpu",
-                  "/v1/baseline"}
+                  "/v1/baseline", "/v1/basis"}
 IDS = {"methods": "{caller_id}", "files": "{file_id}", "compilations": "{compilation}",
        "callsites": "{callsite}", "changes": "{change}"}
 # Further requests, where two parameters or an unusual value lead to another plan.

@@ -204,7 +204,11 @@ def test_the_first_day(lab):
         host.wait_for_process("shop")
 
         host.run("sh", "-ec", readme_example("sample_hz"))
-        wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 40, "samples", seconds=120)
+        try:
+            wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 40, "samples", seconds=40)
+        finally:
+            print(host.journal("-u", "inlinewatch"), host.get("/v1/basis"),
+                  host.run("inlinewatch", "doctor", status=None).stdout)
         commands = readme_example("--predict").replace("Tax.On", "Prices.Checked")
         output = " ".join(host.run("sh", "-ec", commands).stdout.split())
         assert re.search(r"^\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) "
