@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #define NANOSECONDS 1000000000
@@ -45,12 +46,14 @@ static int list_threads(pid_t pid, struct threads *threads, struct error *error)
 	return 0;
 }
 
+/* access() would leave our capabilities aside, and ProtectProc= then hides others' threads. */
 static bool thread_is_listed(const struct threads *threads, pid_t id)
 {
+	struct stat status;
 	char name[16];
 
 	snprintf(name, sizeof(name), "%d", id);
-	return faccessat(dirfd(threads->folder), name, F_OK, 0) == 0;
+	return fstatat(dirfd(threads->folder), name, &status, 0) == 0;
 }
 
 static int open_event(const struct threads *threads, pid_t thread, int cpu, unsigned hz)

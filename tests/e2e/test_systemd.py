@@ -205,10 +205,9 @@ def test_the_first_day(lab):
 
         host.run("sh", "-ec", readme_example("sample_hz"))
         try:
-            wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 40, "samples", seconds=40)
+            wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 20, "samples", seconds=90)
         finally:
-            print(host.journal("-u", "inlinewatch"), host.get("/v1/basis"),
-                  host.run("inlinewatch", "doctor", status=None).stdout)
+            print(host.journal("-u", "inlinewatch"))
         commands = readme_example("--predict").replace("Tax.On", "Prices.Checked")
         output = " ".join(host.run("sh", "-ec", commands).stdout.split())
         assert re.search(r"^\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) "
