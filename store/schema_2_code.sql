@@ -25,17 +25,3 @@ CREATE TABLE listing_block (
 	packed BLOB NOT NULL,
 	UNIQUE (module, last_body)
 ) STRICT;
-
--- Samples by the optimised code that called their method, for the build's whole life. Unlike
--- cpu_site it needs no decisions, so predicted ones can be laid beside it. See struct call_key.
-CREATE TABLE cpu_call (
-	build INTEGER NOT NULL,
-	callee INTEGER NOT NULL,
-	caller INTEGER NOT NULL,
-	stack_caller INTEGER NOT NULL,
-	in_body INTEGER NOT NULL,
-	at_entry INTEGER NOT NULL,
-	at_exit INTEGER NOT NULL,
-	around INTEGER NOT NULL,
-	PRIMARY KEY (build, callee, caller, stack_caller)
-) STRICT, WITHOUT ROWID;
