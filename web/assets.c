@@ -24,6 +24,7 @@
 	ASSET(page_css, "page.css")                                                                \
 	ASSET(parts_js, "parts.js")                                                                \
 	ASSET(place_js, "place.js")                                                                \
+	ASSET(precompiled_js, "precompiled.js")                                                    \
 	ASSET(report_js, "report.js")                                                              \
 	ASSET(rows_js, "rows.js")                                                                  \
 	ASSET(search_js, "search.js")                                                              \

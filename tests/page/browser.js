@@ -28,7 +28,7 @@ function findProgram(variable, names) {
 
 function launch() {
 	if (process.env.PAGE_BROWSER === "firefox") {
-		// This channel drives an ordinary Firefox, through WebDriver BiDi.
+		// This channel drives an ordinary Firefox. Playwright 1.65 needs a newer one than Debian's 153.
 		const executablePath = findProgram("FIREFOX", ["firefox", "firefox-esr"]);
 		return firefox.launch({ channel: "moz-firefox", executablePath });
 	}
@@ -80,8 +80,8 @@ export function sourceLine(page, text) {
 	return page.getByRole("group", { name: "Source" }).locator(".row", { hasText: text });
 }
 
-export async function openView(page, path, title) {
-	await page.goto(`#/${path}`);
+export async function openView(page, address, title) {
+	await page.goto(`#/${address}`);
 	await waitForView(page, title);
 }
 

@@ -49,8 +49,7 @@ export async function eachDeployShowsItsOwnPair(page) {
 	await openView(page, "", "Overview");
 	await page.getByRole("link", { name: /^Rollback to \S+-books v1 / }).waitFor({ state: "attached" });
 	assert.match(await page.getByRole("group", { name: "Services" }).innerText(), /v4 \(\w+\), 1 running/);
-	await page.getByRole("link", { name: /^Deploy of \S+-books v3 / }).focus();
-	await page.keyboard.press("Enter");
+	await page.getByRole("link", { name: /^Deploy of \S+-books v3 / }).locator("circle").click();
 	await assertCompared(page, "v2", "v3");
 	assert.deepEqual((await page.locator("#pick-to option").allInnerTexts())
 		.filter((text) => text.includes("running")).map((text) => text.split(" ")[0]), ["v4"]);
@@ -79,7 +78,8 @@ export async function addressesAreAcceptedOrRefused(page) {
 	await cardWith(page, "In v3").waitFor();
 
 	for (const path of ["changes?to=v9", "changes?from=v9&to=v2", "changes?service=v9", "files?service=v9",
-		"findings?service=v9", "findings?build=v9", "search?q=Hot&build=v9", "?range=v9", "findings?sort=v9"]) {
+		"findings?service=v9", "findings?build=v9", "search?q=Hot&build=v9", "?range=v9",
+		"findings?sort=v9"]) {
 		await openView(page, "search?q=Price", "Price");
 		await page.goto(`#/${path}`);
 		await page.locator("main .notice", { hasText: "v9" }).waitFor();
@@ -154,7 +154,8 @@ export async function aChangeLandsOnItsHotCall(page) {
 	await cardWith(page, "Caller: Book.Hot").waitFor();
 	await assertAccessible(page);
 
-	const place = changes.getByRole("row", { name: "Price21" }).getByRole("link", { name: /^Book\.cs:/ }).first();
+	const place = changes.getByRole("row", { name: "Price21" })
+		.getByRole("link", { name: /^Book\.cs:/ }).first();
 	const line = (await place.innerText()).split(":")[1];
 	await place.click();
 	await waitForView(page, /Book\.(Hot|Cold)\(int\)/);

@@ -5,7 +5,8 @@ import { assertAccessible, assertInSight, openMethod, openView, sourceLine, wait
 const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true };
 
 export async function tabReachesEveryCall(page) {
-	const lineInFocus = () => page.evaluate(() => Number(document.activeElement.closest(".row")?.dataset.gutter));
+	const lineInFocus = () =>
+		page.evaluate(() => Number(document.activeElement.closest(".row")?.dataset.gutter));
 	const walk = async (key) => {
 		const lines = [];
 		for (let line = await lineInFocus(); line; line = await lineInFocus()) {
@@ -67,7 +68,7 @@ export async function treeRowsHaveLineAndReason(page) {
 	const row = page.getByRole("group", { name: "Inline tree" }).locator(".row", { hasText: "WithAVeryLong" });
 	await row.scrollIntoViewIfNeeded();
 	await assertInSight(row.locator(".remark"));
-	assert.ok(await row.locator(".remark").evaluate((node) => node.scrollWidth <= node.clientWidth + 1));
+	assert.ok(await row.locator(".remark").evaluate((node) => node.scrollWidth <= node.clientWidth));
 	await row.locator(".at a").click();
 	await assertInSight(sourceLine(page, "WithAVeryLong").locator(".singled-out"));
 }
@@ -75,7 +76,8 @@ export async function treeRowsHaveLineAndReason(page) {
 export async function searchTakesWhatPeopleType(page) {
 	await page.goto("");
 	for (const [typed, found] of [["Box<T>.Fet", "Box<T>.Fetch()"], ["Box<int>.Fet", "Box<T>.Fetch()"],
-		["GRÖ", "Größe(int)"], ["GRÖßE", "Größe(int)"], ["shop.cs", "Shop.cs"], ["Shop.cs:717", "Shop.Long(int)"]]) {
+		["GRÖ", "Größe(int)"], ["GRÖßE", "Größe(int)"], ["shop.cs", "Shop.cs"],
+		["Shop.cs:717", "Shop.Long(int)"]]) {
 		await page.getByRole("combobox", { name: "Find a method" }).fill(typed);
 		await page.getByRole("option", { name: found }).first().waitFor();
 		await page.keyboard.press("Escape");

@@ -69,9 +69,10 @@ export async function theChartGoesOnWhileItsPickerHasFocus(page) {
 }
 
 export async function aWarmServiceIsNotCalledClean(page) {
-	for (const [path, title, card] of [["", "Overview", "Top findings"], ["findings", "Findings", "latest"]]) {
+	const views = [["", "Overview", "Top findings"], ["findings", "Findings", "latest"]];
+	for (const [path, title, card] of views) {
 		await openView(page, path, title);
-		await cardWith(page, card).locator(".notice", { hasText: "already running when we attached" }).waitFor();
+		await cardWith(page, card).locator(".notice", { hasText: "already running" }).waitFor();
 		await assertAccessible(page);
 	}
 }
@@ -81,6 +82,14 @@ export async function predictionsSaySo(page) {
 	await page.locator(".notice", { hasText: "Predicted" }).waitFor();
 	await openView(page, "findings?cold=true", "Findings");
 	await page.getByRole("group", { name: "Findings" }).getByText("predicted").first().waitFor();
+}
+
+export async function precompiledCodeClaimsNoMoreThanItsImage(page) {
+	await openMethod(page, "Till.Total");
+	const text = await cardWith(page, "Precompiled code").innerText();
+	assert.match(text, /inlined\s+Till\.Gross.*unknown, not refused/s);
+	assert.doesNotMatch(text, /Audit/);
+	await assertAccessible(page);
 }
 
 /** The test changes the token when it reads "change". */

@@ -33,7 +33,7 @@ function describe(call, build) {
 		call.targets.length > 0
 			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
 		doubtNote(call),
-		originNote(call) && element("p", {}, originNote(call)),
+		originNote(call) && element("p", {}, originNote(call), " ", call.trust),
 		call.advice && element("p", {}, call.advice),
 		editPlace(call, build),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),

@@ -16,6 +16,8 @@ const DAY_MS = 86400000;
 const TIME_LABELS = [0.1, 0.3, 0.5, 0.7, 0.9];
 /** As a share of the width: a deploy nearer than this to a later one goes without its label. */
 const LABEL_ROOM = 0.14;
+/** A dot moves aside by this much from a later one, so that each can be clicked. */
+const DOT_ROOM = 0.012;
 
 /** @param {number} share */
 function across(share) {
@@ -68,13 +70,15 @@ function bar(bucket, { start, end, step }, most) {
  */
 function deployMarkers(deploys, { start, end }) {
 	let labelled = Infinity;
+	let dot = Infinity;
 	return deploys
 		.map((deploy) => ({ deploy, at: (Date.parse(deploy.time) - start) / (end - start) }))
 		.filter(({ at }) => at >= 0 && at <= 1)
 		.sort((a, b) => b.at - a.at)
 		.map(({ deploy, at }) => {
 			const { service, label, rollback } = deploy;
-			const x = across(at);
+			dot = Math.max(0, Math.min(at, dot - DOT_ROOM));
+			const x = across(dot);
 			const name = deployName(deploy);
 			const text = `${rollback ? "↩ " : ""}${label?.slice(0, 16) ?? service}`;
 			const hasRoom = labelled - at >= LABEL_ROOM;
@@ -84,7 +88,7 @@ function deployMarkers(deploys, { start, end }) {
 				class: rollback ? "deploy rollback" : "deploy", href: deployLink(deploy),
 				"aria-label": name,
 			},
-			shape("line", { x1: x, x2: x, y1: 20, y2: BOTTOM }),
+			shape("line", { x1: x, x2: across(at), y1: 20, y2: BOTTOM }),
 			shape("circle", { cx: x, cy: 20, r: 4 }),
 			hasRoom && shape("text", { x, y: 10, ...side }, text));
 			return withTooltip(marker, () => [element("p", {}, name), runningLabel(deploy)]);

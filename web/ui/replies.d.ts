@@ -123,6 +123,7 @@ export interface Stretch {
 
 export interface Call extends Advised {
 	since?: Stretch;
+	trust: string | null;
 	origin: string | null;
 	callsite: string | null;
 	caller: string | null;
@@ -162,7 +163,24 @@ export interface Subject extends Named {
 	calls: Call[];
 }
 
+export interface ImageMethod {
+	id: string | null;
+	name: string | null;
+	replaced?: boolean;
+}
+
+export interface Precompiled {
+	state: string;
+	detail: string;
+	callees: ImageMethod[];
+	callee_count: number | null;
+	foreign_callee_count: number;
+	roots: ImageMethod[];
+	root_count: number | null;
+}
+
 export interface Method extends Subject {
+	precompiled: Precompiled | null;
 	origin: string | null;
 	state_machine_id: string | null;
 	tier: string | null;
@@ -242,6 +260,7 @@ export interface Compilation {
 }
 
 export interface Decision {
+	trust: string | null;
 	caller_id: string | null;
 	callsite: string | null;
 	file: string | null;
@@ -373,11 +392,12 @@ export interface Findings extends List<Finding> {
 	ranked_by: string;
 	warning: string | null;
 	coverage: Coverage[];
-	sampling: {summary: string, startup_dominates: boolean}[];
+	sampling: {summary: string, startup_dominates: boolean | null}[];
 }
 
 export interface Finding extends Advised {
 	code: string;
+	trust: string | null;
 	callsite: string | null;
 	origin: string;
 	call_share: number | null;

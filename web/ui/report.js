@@ -118,7 +118,7 @@ async function findingsPage(visit) {
 		content: [
 			heading("Findings", buildFacts(), list.filterField()),
 			total > items.length && notice(`Only the first ${number(items.length)} are listed.`),
-			card("Worth fixing", list.count, list.slot.node, rankingNotices(report.findings),
+			card("Worth fixing", list.count, rankingNotices(report.findings), list.slot.node,
 				coverageNotice(comparison.coverage)),
 		],
 	};

@@ -38,6 +38,7 @@ export function describeDecision(decision) {
 		decision.discarded && element("p", {}, "It is not in the code: its caller was not inlined "
 			+ "after all, or OSR code starts after it."),
 		doubtNote(decision),
+		decision.trust && element("p", {}, decision.trust),
 		facts(decision.callee_il_size !== null && `${decision.callee_il_size} IL bytes`,
 			fileAndLine(decision), `placement ${decision.placement}`),
 	];

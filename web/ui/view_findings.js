@@ -4,8 +4,8 @@ import { buildOption, findBuild, runningBuilds } from "./deploys.js";
 import { div, element, span } from "./dom.js";
 import { buildName, bytes, counted, cpuShare, fileAndLine, number, percent } from "./format.js";
 import {
-	card, coverageNotice, empty, heading, lineLink, methodLink, notice, originLabel, picker, scopePicker,
-	table,
+	card, coverageNotice, empty, heading, isPoor, lineLink, methodLink, notice, originLabel, picker,
+	scopePicker, table,
 } from "./parts.js";
 import { Slot } from "./slot.js";
 
@@ -55,13 +55,15 @@ function siteList({ sites, site_count: count, callee, build }) {
  * What the order rests on, and what is left out.
  * @param {Findings} reply
  */
-export function rankingNotices({ items, ranked_by: rankedBy, warning, sampling, cold_omitted: cold }) {
+export function rankingNotices(reply) {
+	const { items, ranked_by: rankedBy, warning, coverage, sampling, cold_omitted: cold } = reply;
+	const isSaidBelow = coverage.some(({ detail, summary }) => [detail, summary].includes(warning));
 	const ranking = rankedBy === "estimate"
 		? "There are no CPU samples, so the order is an estimate from the rule, loops and the callee's size."
 		: "The order is by an estimate of the CPU time that making the calls takes. Each share is of its "
 			+ "own service's time, and services are compared by seconds.";
 	return [
-		warning && notice(warning),
+		warning && !isSaidBelow && notice(warning),
 		items.length > 1 && empty(ranking),
 		cold > 0 && empty(`Code that ran once or hardly at all has ${counted(cold, "more finding")}.`),
 		...sampling.map((row) => (row.startup_dominates ? notice : empty)(row.summary)),
@@ -79,7 +81,8 @@ const COLUMNS = [
 		key: "call", title: "Call", value: (f) => f.callee ?? f.caller ?? "",
 		cell: (f) => [
 			div("", findingSubject(f)), div("reason", f.reason ?? f.message),
-			div("detail narrow-only", findingPlace(f)), ...adviceOf(f, f.build), siteList(f),
+			div("detail narrow-only", findingPlace(f)), ...adviceOf(f, f.build),
+			f.trust && div("detail", f.trust), siteList(f),
 		],
 	},
 	{
@@ -218,13 +221,14 @@ function anyOf(names) {
 class FindingsView {
 	tools = new Slot();
 	notes = new Slot();
+	footnotes = new Slot();
 
 	/** @param {Visit} visit */
 	constructor(visit) {
 		this.visit = visit;
 		this.list = new FindingList(visit);
 		this.tools.node.className = "tools";
-		this.notes.node.className = "";
+		this.notes.node.className = this.footnotes.node.className = "";
 	}
 
 	/** @returns {Promise<[string, string][]>} */
@@ -269,8 +273,10 @@ class FindingsView {
 		this.list.load(reply.items);
 		this.notes.update({ ...reply, items: reply.items.length }, () => [
 			reply.total > FINDINGS_READ && notice(`Only the first ${number(FINDINGS_READ)} are listed.`),
-			...rankingNotices(reply), ...reply.coverage.map(coverageNotice),
+			...rankingNotices(reply), ...reply.coverage.filter(isPoor).map(coverageNotice),
 		]);
+		this.footnotes.update(reply.coverage.filter((each) => !isPoor(each)),
+			(rest) => rest.map(coverageNotice));
 	}
 }
 
@@ -291,8 +297,8 @@ export async function findingsView(visit) {
 		title: "Findings",
 		content: [
 			heading("Findings", view.tools.node, list.filterField()),
-			card(build ? `In ${buildName(build)}` : "In the latest builds", list.count, list.slot.node,
-				view.notes.node),
+			card(build ? `In ${buildName(build)}` : "In the latest builds", list.count, view.notes.node,
+				list.slot.node, view.footnotes.node),
 		],
 		refresh: () => view.refresh(),
 	};

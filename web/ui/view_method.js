@@ -4,6 +4,7 @@ import { div, element, setChildren } from "./dom.js";
 import { fileAndLine, number, shortName, splitName } from "./format.js";
 import { callersPane, callsPane, historyPane, ilPane, inlineTreePane } from "./method_panes.js";
 import { card, facts, heading, legend, methodName, notice, originNote, picker } from "./parts.js";
+import { precompiledCard } from "./precompiled.js";
 import { addressedSource, noSourceNotice } from "./source.js";
 import { link } from "./visit.js";
 
@@ -219,6 +220,7 @@ export async function methodView(visit) {
 			stateMachineNote(visit, method, code),
 			...noticesFor(code, source),
 			div("split", cards),
+			precompiledCard(code),
 		],
 	};
 }
