@@ -1,4 +1,5 @@
 """What it costs a running process to have its earlier code named."""
+import math
 import re
 import time
 from pathlib import Path
@@ -39,6 +40,18 @@ def waits_during(child, action):
     return [float(word) for word in child.output.split()[-2:]]
 
 
+def choice_by_default(lab, child):
+    """The longest pause that the daemon expects, and what it therefore does."""
+    daemon = lab.daemon("--pid", child.pid, "--sample-hz", 19)
+    outcome = daemon.expect(r"its earlier code is (.*)\n")[1]
+    daemon.kill()
+    if outcome == "listed":
+        return PAUSE_MAX_MS, "asked by default"
+    if bound := re.search(r"up to (\d+) ms", outcome):
+        return int(bound[1]), f"not asked by default, as it could take {bound[1]} ms"
+    return math.inf, "never asked by default"
+
+
 def measure_pause(lab, runtime, child):
     daemons = []
 
@@ -52,13 +65,11 @@ def measure_pause(lab, runtime, child):
         return waits
     compiling, working = zip(*(one_round() for _ in range(ROUNDS)))
     size = code_mib(child.pid)
-    unasked = lab.daemon("--pid", child.pid, "--sample-hz", 19)
-    bound = unasked.expect(r"its earlier code is (?:listed|not named: .*up to (\d+) ms)")[1]
-    unasked.kill()
+    bound, default = choice_by_default(lab, child)
     where = f"Rundown of {METHODS:,} methods on .NET {runtime}, {size:.0f} MiB of code"
-    yield Row(f"{where}: a thread that needs the JIT", "Within the daemon's own bound",
-              f"{spread(compiling, '{:.0f} ms')}; bound {bound or PAUSE_MAX_MS} ms",
-              max(compiling) <= int(bound or PAUSE_MAX_MS))
+    yield Row(f"{where}: a thread that needs the JIT",
+              f"Under {PAUSE_MAX_MS} ms if asked by default, else within the daemon's bound",
+              f"{spread(compiling, '{:.0f} ms')}; {default}", max(compiling) <= bound)
     yield Row(f"{where}: one that does not", f"Under {PAUSE_MAX_MS} ms",
               spread(working, "{:.0f} ms"), max(working) < PAUSE_MAX_MS)
 
@@ -79,6 +90,7 @@ def measure_service(lab, child, url):
     time.sleep(1)
     daemon = lab.daemon("--pid", child.pid, "--sample-hz", 99, db=lab.db.with_name("service.db"))
     watched = slowest_reply_ms(load)
+    wait_for(lambda: daemon.get("/v1/hot")["samples"], "samples")
     hot = daemon.get("/v1/hot")
     unknown = sum(other["cpu_share"] for other in hot["other"] if other["kind"] == "unknown")
     named = sum(method["cpu_share"] for method in daemon.items("/v1/hot"))

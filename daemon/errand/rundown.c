@@ -12,6 +12,7 @@
 #include "dotnet/jit/rundown_pause.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* Of the runtime's buffer, which grows as needed, and of our copy. */
 #define RUNDOWN_MB_MAX 256
@@ -38,6 +39,15 @@ static bool keep(void *context, struct span bytes)
 	return true;
 }
 
+/* The thread that holds the JIT's lock has to share the CPUs with all others that can run. */
+static double crowding(void)
+{
+	double load = 0;
+
+	getloadavg(&load, 1);
+	return MAX(load / (double)sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
 static int check_pause(struct taking *taking)
 {
 	struct error *error = &taking->contact.error;
@@ -47,6 +57,7 @@ static int check_pause(struct taking *taking)
 		return error_set(error, -EBUSY,
 				 "a rundown is not known to be brief and safe in it; "
 				 "rundown = yes asks for one all the same");
+	pause = (int64_t)((double)pause * crowding());
 	if (pause > UNASKED_PAUSE_MAX)
 		return error_set(error, -EBUSY,
 				 "a rundown could pause its JIT for up to %" PRId64

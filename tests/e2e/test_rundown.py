@@ -34,7 +34,8 @@ def obey(child, line):
 
 def why(db, method):
     """The cause and its words."""
-    found, = json.loads(inlinewatch("why", "--db", db, "--format", "json", method).stdout)["methods"]
+    reply = json.loads(inlinewatch("why", "--db", db, "--format", "json", method).stdout)
+    found, = reply["methods"]
     return found["no_data"], found["no_data_detail"]
 
 
@@ -136,7 +137,8 @@ def test_precompiled_code_is_named_too(lab):
     child.send()
     time.sleep(1.5)  # A younger process gets no rundown.
     hottest = hot_after(lab.daemon(*FAST), 100)["items"][0]
-    assert "IndexOf" in hottest["name"] and hottest["tier_at_attach"] in ("precompiled", "optimized")
+    assert "IndexOf" in hottest["name"]
+    assert hottest["tier_at_attach"] in ("precompiled", "optimized")
 
 
 def record_and_import(lab, child, *options):
