@@ -13,5 +13,6 @@ struct confinement {
 	int output; /* takes the place of standard output and error */
 };
 
-/* For the process that is about to become the helper. -1 with errno set. */
-int confinement_enter(const void *confinement);
+/* For the process that is about to become the helper, with a struct confinement. -1 with errno set.
+ */
+int confinement_enter(const void *context);

@@ -210,11 +210,11 @@ def test_the_first_day(lab):
             print(host.journal("-u", "inlinewatch"))
         commands = readme_example("--predict").replace("Tax.On", "Prices.Checked")
         output = " ".join(host.run("sh", "-ec", commands).stdout.split())
-        assert re.search(r"^\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) "
-                         r"cannot be inlined into Warm\.Till\.Sum\(IRate\) because of its catch block "
-                         r"\[calling costs about .* \[move_handler\] .* are predicted", output), output
-        assert re.search(r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling .* of CPU",
-                         output)
+        assert re.match(
+            r"\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) cannot be "
+            r"inlined into Warm\.Till\.Sum\(IRate\) because of its catch block "
+            r"\[calling costs about .* \[move_handler\] .* are predicted .* "
+            r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling \S+ of CPU", output)
 
         assert host.run("systemctl", "show", "-p", "MainPID", "shop").stdout == service
         assert [item["name"] for item in host.get("/v1/services")["items"]] == ["shop"]
