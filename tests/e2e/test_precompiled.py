@@ -11,7 +11,7 @@ import pytest
 from harness import dotnet
 from harness.child import run
 from harness.daemon import inlinewatch
-from harness.paths import TOOLS
+from harness.paths import PROGRAMS, TOOLS
 from harness.waiting import wait_for
 
 pytestmark = pytest.mark.slow
@@ -24,9 +24,9 @@ INLINES_IN_FRAMEWORK = {"10.0.12": 165_279}
 
 
 @functools.cache
-def plain():
-    rates = dotnet.build("Rates", {"Rates.cs": RATES}, library=True)
-    return dotnet.build("Precompiled", references=[rates.dll])
+def plain(runtime=dotnet.CURRENT):
+    rates = dotnet.build("Rates", {"Rates.cs": RATES}, runtime, library=True)
+    return dotnet.build("Precompiled", runtime=runtime, references=[rates.dll])
 
 
 def precompile(lab, *options):
@@ -161,8 +161,21 @@ def test_a_callee_of_another_assembly_is_not_taken_for_an_own_one(lab):
     assert names(why(lab, "Till.Total")["precompiled"]["callees"]) == ["Gross", "Net"]
 
 
-def test_a_framework_method_is_looked_up_in_its_file(lab):
-    record(lab, plain())
+def test_an_image_is_read_from_a_single_file(lab):
+    sources = {"Program.cs": (PROGRAMS / "Precompiled" / "Program.cs").read_text(),
+               "Rates.cs": RATES}
+    program = dotnet.publish("Precompiled", sources, {
+        "PublishReadyToRun": "true", "PublishSingleFile": "true", "SelfContained": "false",
+        "UseCurrentRuntimeIdentifier": "true"})
+    inlinewatch("run", "--db", lab.db, "--", program.dll.with_suffix(""), input="",
+                env=lab.environment({"DOTNET_ROOT": dotnet.sdk_root()}))
+    total = why(lab, "Till.Total")["precompiled"]
+    assert (total["state"], names(total["callees"])) == ("in_use", ["Gross", "Net"])
+
+
+@pytest.mark.parametrize("runtime", [6, dotnet.CURRENT, 11])
+def test_a_framework_method_is_looked_up_in_its_file(lab, runtime):
+    record(lab, plain(runtime))
     assert why(lab, "Till.Total")["precompiled"] is None
     # Its source is a loop over char.IsWhiteSpace.
     method = why(lab, "String.IsNullOrWhiteSpace")["precompiled"]
