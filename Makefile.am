@@ -79,6 +79,7 @@ libcommands_a_SOURCES = $(cli_files)
 command_libraries = libcommands.a $(LDADD) $(CURL_LIBS)
 tests_unit_test_follow_LDADD = $(command_libraries)
 tests_unit_test_try_LDADD = $(command_libraries)
+tests_fuzz_fuzz_local_source_LDADD = $(command_libraries)
 tests_fuzz_fuzz_lsp_LDADD = $(command_libraries)
 tests_fuzz_fuzz_try_LDADD = $(command_libraries)
 
@@ -90,9 +91,13 @@ bench: all
 	$(MAKE) test-tools
 	INLINEWATCH_TEST_BUILD='$(abs_builddir)' $(srcdir)/scripts/bench $(BENCH)
 
-.PHONY: unit-tests test-tools fuzzers bench
+# The extension for VS Code. It needs Node.js and npm, so it is no part of `all`.
+vsix:
+	$(srcdir)/scripts/build-vsix . $(PACKAGE_VERSION)
 
-CLEANFILES = $(unit_DATA) $(EXTRA_PROGRAMS)
+.PHONY: unit-tests test-tools fuzzers bench vsix
+
+CLEANFILES = $(unit_DATA) $(EXTRA_PROGRAMS) inlinewatch-$(PACKAGE_VERSION).vsix
 EXTRA_DIST = $(embedded_files) $(helper_files) $(unit_DATA:=.in) CONTRIBUTING.md LICENSE \
 	.ci .clang-format .clang-tidy .flake8 eslint.config.js package.json package-lock.json \
 	pytest.ini tsconfig.json Containerfile .dockerignore
@@ -100,6 +105,6 @@ EXTRA_DIST = $(embedded_files) $(helper_files) $(unit_DATA:=.in) CONTRIBUTING.md
 # Whole folders, less what a build inside the tree leaves in them.
 dist-hook:
 	tar -C $(srcdir) -c --exclude=__pycache__ --exclude=.deps --exclude=.dirstamp \
-		--exclude='*.o' --exclude='*.log' --exclude='*.trs' --anchored \
+		--exclude='*.o' --exclude='*.log' --exclude='*.trs' --exclude=node_modules --anchored \
 		$(addprefix --exclude=,$(unit_tests) $(EXTRA_PROGRAMS)) \
-		--mode=u+w bench debian demo deploy scripts tests | tar -C $(distdir) -x
+		--mode=u+w bench debian demo deploy editors scripts tests | tar -C $(distdir) -x

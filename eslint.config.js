@@ -25,5 +25,6 @@ export default [
 			}))],
 		},
 	},
+	{ files: ["editors/**"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
 	{ files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -57,7 +57,7 @@ static bool read_step(const json_t *json, struct step *step)
 			.member = member_text(call, "member", ""),
 			.type = member_text(call, "type", ""),
 			.result = member_text(call, "result", ""),
-			.parameter_count = (size_t)member_place(call, "parameters"),
+			.parameter_count = (size_t)member_place(call, "parameter_count"),
 			.is_delegate = member_is_true(call, "delegate"),
 		};
 	return il_opcode_named(member_text(json, "opcode", ""), &step->code);

@@ -172,11 +172,15 @@ build_release() {
 	make_in release all
 }
 
+install_node_packages_in() {
+	command -v npm >/dev/null || install_packages nodejs npm
+	[[ $top/$1/node_modules/.package-lock.json -nt $top/$1/package-lock.json ]] ||
+		(cd "$top/$1" && quietly npm ci --ignore-scripts)
+}
+
 # The page's linters and browser tests. The page itself needs none of this.
 install_node_packages() {
-	command -v npm >/dev/null || install_packages nodejs npm
-	[[ $top/node_modules/.package-lock.json -nt $top/package-lock.json ]] ||
-		(cd "$top" && quietly npm ci --ignore-scripts)
+	install_node_packages_in .
 }
 
 # The sanitisers and libFuzzer, where they are not in clang's own package.

@@ -74,7 +74,7 @@ static const struct field written_call_fields[] = {
 	{ "member", AS_TEXT(member), "The callee has this bare name, such as get_Count." },
 	{ "type", AS_TEXT(type), "Its type has this name, without namespace or type parameters." },
 	{ "result", AS_TEXT(result), "A conversion gives this type. Otherwise it is empty." },
-	{ "parameters", AS_INTEGER(parameter_count), "The callee has this many parameters." },
+	{ "parameter_count", AS_INTEGER(parameter_count), "The callee has this many parameters." },
 	{ "delegate", AS_BOOLEAN(is_delegate), "This is true for the Invoke of a delegate." },
 	{ 0 },
 };

@@ -1,5 +1,6 @@
 #include "cli/predict/deployment.h"
 
+#include "cli/source.h"
 #include "common/io.h"
 #include "common/system.h"
 #include "dotnet/assembly/paths.h"
@@ -61,15 +62,24 @@ static int scope_of_method(struct client *client, const char *method, struct arg
 	AUTO_ARGUMENTS struct arguments arguments = { 0 };
 	AUTO_JSON json_t *services = NULL;
 	AUTO_JSON json_t *reply = NULL;
+	bool is_file = false;
 	int status = client_fetch(client, "services", NULL, NULL, &services);
 
 	if (status != EXIT_OK || json_array_size(json_object_get(services, "items")) < 2)
 		return status;
 	arguments_set(&arguments, "q", method);
-	status = client_fetch(client, "why", NULL, &arguments, &reply);
+	status = source_names_file(client, &arguments, &is_file);
+	if (is_file) {
+		arguments_set(&arguments, "q", NULL);
+		arguments_set(&arguments, "path", method);
+	}
+	if (status == EXIT_OK)
+		status = client_fetch(client, is_file ? "find_file" : "why", NULL, &arguments,
+				      &reply);
 	if (status != EXIT_OK)
 		command_note("there are several services, so name one with --service");
-	arguments_set(scope, "service", member_text(first_of(reply, "methods"), "service", NULL));
+	arguments_set(scope, "service",
+		      member_text(is_file ? reply : first_of(reply, "methods"), "service", NULL));
 	return status;
 }
 

@@ -156,6 +156,11 @@ ELSEWHERE = {
         "test_kubernetes.py::test_prometheus_discovers_the_pod",
     ("kubernetes.md", "shipping.clickhouse", 3):
         "test_kubernetes.py::test_shipping_lets_the_fleet_name_a_regression",
+    ("editors.md", "vim.lsp.config", 9): "test_editors.py::test_neovim_with_the_documented_lines",
+    ("editors.md", "eglot-server-programs", 3):
+        "test_editors.py::test_emacs_with_the_documented_lines",
+    ("editors.md", "colorCustomizations", 4):
+        "test_editors.py::test_vs_code_paints_explains_and_follows_edits",
     ("accuracy.md", "scripts/test --all", 1):
         "test_placing_accuracy.py::test_large_programs",
     ("deploys.md", "refused since", 2): "test_since.py::test_a_change_outlives_its_builds",

@@ -111,6 +111,12 @@ SEEDS = {
                                 "01100000 0200 0000 02 0200 01 00000000")),
     "ipc": ipc_messages,
     "lsp": editor_sessions,
+    "local_source": literal(
+        '{"file":"A.cs","statements_line":1,"statements_end_line":1,"methods":[{"line":1}],'
+        '"calls":[{"callsite":"1","caller_id":"1","il_offset":1}],"statements":[{"caller_id":"1",'
+        '"line":1,"column":1,"end_line":1,"end_column":6,"nested":[{"line":1}],"steps":['
+        '{"opcode":"ldarg.0","operand":"x"},{"il_offset":1,"opcode":"call","call":'
+        '{"member":"F","parameter_count":1}}]}]}\nF(x);'),
     "naming": literal("Cart.Total(Int32)\nShop.Cart\nTotal\n(int)\n",
                       "at Shop.List`1.<Map>b__0_1[T](T[] a, Int32& b) in /a.cs:line 7\n"
                       "Shop.List<T>\nMap\n<T>(T[], ref int)\n.lambda1()",
