@@ -192,10 +192,16 @@ static bool is_never_optimized(struct reader *reader, const struct stored_body *
 static enum tier listed_tier(struct reader *reader, int64_t build, const struct stored_body *body,
 			     const struct diagnosis *diagnosis)
 {
-	if (!diagnosis->gap || diagnosis->gap->kind != GAP_LATE)
+	const struct recording_gap *gap = diagnosis->gap;
+
+	/* A short trace of a warm process often has no compilations. */
+	if (!gap || (gap->kind != GAP_LATE && gap->kind != GAP_NO_JIT_EVENTS))
 		return TIER_UNKNOWN;
 
 	enum tier tier = tier_at_attach(reader, build, body->method);
+	if (gap->kind != GAP_LATE && tier == TIER_PRECOMPILED)
+		return TIER_UNKNOWN;
+
 	bool has_been_overtaken = diagnosis->progress != SEEN_NEVER && !tier_is_optimized(tier);
 
 	return has_been_overtaken ? TIER_UNKNOWN : tier;

@@ -36,7 +36,7 @@ enum progress {
 struct diagnosis {
 	enum cause cause;
 	enum progress progress;
-	enum tier at_attach; /* by a rundown, if the gap is a late attach */
+	enum tier at_attach; /* by a rundown, if the gap is one that it sheds light on */
 	bool has_osr_code;
 	bool is_ready_to_run;		       /* it may have precompiled code that is used */
 	const struct recording_gap *gap;       /* the cause, or what puts it in doubt; or NULL */

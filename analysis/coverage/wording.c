@@ -324,6 +324,14 @@ static void add_cold_at_attach(struct buffer *text, const struct build_recording
 	}
 }
 
+/* A trace's rundown is at its end, and one without compilations cannot tell what came when. */
+static const char *what_was_listed(const struct diagnosis *diagnosis)
+{
+	if (diagnosis->gap->kind != GAP_LATE && tier_is_optimized(diagnosis->at_attach))
+		return "It was optimised before we attached, or unseen since.";
+	return at_attach_words[diagnosis->at_attach];
+}
+
 struct no_data describe_method(struct reader *reader, int64_t build, int64_t method,
 			       const struct diagnosis *diagnosis)
 {
@@ -332,8 +340,8 @@ struct no_data describe_method(struct reader *reader, int64_t build, int64_t met
 	AUTO_BUFFER struct buffer text = { 0 };
 
 	if (diagnosis->at_attach != TIER_UNKNOWN) {
-		add_sentence(&text, at_attach_words[diagnosis->at_attach]);
-		if (tier_is_optimized(diagnosis->at_attach))
+		add_sentence(&text, what_was_listed(diagnosis));
+		if (tier_is_optimized(diagnosis->at_attach) || diagnosis->gap->kind != GAP_LATE)
 			add_gaps(&text, recording, diagnosis, offer);
 		else
 			add_cold_at_attach(&text, recording, diagnosis);

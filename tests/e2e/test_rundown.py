@@ -157,6 +157,14 @@ def test_record_lists_the_methods_when_asked(lab, runtime):
 
 @pytest.mark.slow
 def test_a_list_that_lacks_events_does_not_call_a_method_cold(lab):
-    child = start_warm(lab, 0, env={"DOTNET_ReadyToRun": 0})
+    """.NET 6 fits about 1,000 methods into a MB, and the program has more."""
+    child = start_warm(lab, runtime=6, env={"DOTNET_ReadyToRun": 0})
     record_and_import(lab, child, "--rundown", "--buffer-mb", 1)
-    assert AT_TIER0 not in why(lab.db, "Work.Promoted")[1]
+    assert not any(AT_TIER0 in why(lab.db, f"Work.{name}")[1] for name in ("Promoted", "Cold"))
+
+
+@pytest.mark.slow
+def test_the_list_serves_a_trace_without_compilations(lab):
+    record_and_import(lab, start_warm(lab), "--rundown", "--providers", "Nobody")
+    cause, detail = why(lab.db, "Work.Hot")
+    assert cause == "missing_keyword" and detail.startswith(f"{OPTIMISED}, or unseen since.")
