@@ -203,6 +203,8 @@ def test_the_first_day(lab):
         host.run("systemctl", "enable", "--now", "inlinewatch")
         host.wait_for_process("shop")
 
+        # Left to itself, the daemon asks for no rundown while the machine is crowded.
+        container.write("/usr/local/etc/inlinewatch/inlinewatch.conf", "[watch]\nrundown = yes\n")
         host.run("sh", "-ec", readme_example("sample_hz"))
         try:
             wait_for(lambda: host.get("/v1/basis").get("samples", 0) >= 20, "samples", seconds=90)
@@ -213,8 +215,8 @@ def test_the_first_day(lab):
         assert re.match(
             r"\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) cannot be "
             r"inlined into Warm\.Till\.Sum\(IRate\) because of its catch block "
-            r"\[calling costs about .* \[move_handler\] .* are predicted .* "
-            r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling \S+ of CPU", output)
+            r"\[calling costs about .* \[move_handler\] .* are predicted: .* "
+            r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling \S+ of CPU", output), output
 
         assert host.run("systemctl", "show", "-p", "MainPID", "shop").stdout == service
         assert [item["name"] for item in host.get("/v1/services")["items"]] == ["shop"]
