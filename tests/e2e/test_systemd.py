@@ -216,7 +216,8 @@ def test_the_first_day(lab):
             r"\S+Program\.cs\(\d+,\d+\): warning IW004: Warm\.Prices\.Checked\(long\) cannot be "
             r"inlined into Warm\.Till\.Sum\(IRate\) because of its catch block "
             r"\[calling costs about .* \[move_handler\] .* are predicted: .* "
-            r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling \S+ of CPU", output), output
+            r"refused in Warm\.Till\.Sum\(IRate\) .* has exception handling \S+ of CPU",
+            output), output
 
         assert host.run("systemctl", "show", "-p", "MainPID", "shop").stdout == service
         assert [item["name"] for item in host.get("/v1/services")["items"]] == ["shop"]
