@@ -123,10 +123,6 @@ def wait_for_refusal(pod, *options):
     return wait_for(look, "the answer to why")
 
 
-def is_sampling(status):
-    return next(each["enabled"] for each in status["features"] if each["name"] == "cpu_sampling")
-
-
 def broker_of(cluster):
     """Its pid outside the machine."""
     def descendants(pid):
@@ -217,18 +213,6 @@ class TestEachRightIsNeeded:
             process, = wait_for(lambda: processes(daemon), "the process")
             assert (process["state"], process["namespace"]) == ("attached", None)
 
-    @pytest.mark.parametrize("may_sample", [True, False])
-    def test_perfmon(self, cluster, may_sample):
-        """podman's seccomp profile would refuse perf_event_open either way."""
-        upgrade(cluster, {"settings": {"sample_hz": 19},
-                          "podSecurityContext": {"seccompProfile": {"type": "Unconfined"}}})
-        template = daemon_template(cluster)
-        if not may_sample:
-            without_capability(template, "PERFMON")
-        with daemon_pod(cluster, template) as daemon:
-            wait_for(lambda: processes(daemon), "the process")
-            assert is_sampling(ask(daemon, "status")) == may_sample
-
 
 @on_a_cluster
 def test_values_become_settings_and_an_upgrade_keeps_the_token(cluster):
@@ -272,8 +256,10 @@ def test_the_monitor_finds_the_pods_and_the_token_of_ones_own():
 
 
 @on_a_cluster
-@pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")
 def test_prometheus_discovers_the_pod(lab, cluster, template):
+    prometheus = Path(shutil.which("kube-apiserver")).with_name("prometheus")
+    if not prometheus.exists():
+        pytest.skip("needs conda-forge's Prometheus, as Debian's has no discovery of pods")
     machine = cluster.machine
     (lab.folder / "inlinewatch.token").write_text(cluster.secret(NAME, NAME)["token"])
     config = yaml.safe_load(example("scrape_configs").replace("/etc/prometheus", str(lab.folder)))
@@ -290,13 +276,13 @@ def test_prometheus_discovers_the_pod(lab, cluster, template):
     with daemon_pod(cluster, template) as daemon:
         cluster.kubectl("patch", "-n", NAME, "pod", daemon.name, "--subresource=status", "-p",
                         json.dumps({"status": {"podIP": ADDRESS, "podIPs": [{"ip": ADDRESS}]}}))
-        server = machine.start("prometheus", f"--config.file={lab.folder}/prometheus.yml",
+        server = machine.start(prometheus, f"--config.file={lab.folder}/prometheus.yml",
                                f"--storage.tsdb.path={lab.folder}/data",
                                "--web.listen-address=127.0.0.1:9090")
         try:
+            server.expect("ready to receive")
             found, = wait_for(series, "a scrape", 180)
         finally:
-            print(server.output)
             server.kill()
     assert (found["metric"]["job"], found["metric"]["instance"]) == ("inlinewatch", NODE)
 
@@ -381,4 +367,14 @@ def test_from_the_containerfile_to_an_answer_on_a_real_node(lab):
         machine.start("kubectl", "port-forward", "-n", NAME, f"daemonset/{NAME}",
                       "8185").expect("Forwarding")
         assert "total = discount.Apply(total);" in shell(f"{INLINEWATCH} source Cart.Total")
-        assert is_sampling(json.loads(shell(f"{INLINEWATCH} status --format=json")))
+
+        def is_sampling():
+            reply = shell(f"kubectl exec -n {NAME} ds/{NAME} -- inlinewatch status", status=None)
+            return re.search(r"cpu_sampling (on|off)", reply) and "cpu_sampling on" in reply
+
+        assert is_sampling()
+        # Whatever the kernel allows, containerd's seccomp profile asks for this capability.
+        daemons = cluster.get(NAME, "daemonset", NAME)
+        without_capability(daemons["spec"]["template"], "PERFMON")
+        cluster.kubectl("replace", "-f", "-", input=json.dumps(daemons))
+        wait_for(lambda: is_sampling() is False, "sampling to be refused", 180)
