@@ -37,7 +37,7 @@ char *name_to_analyze(const struct document *document, int64_t line, const char 
 		return type ? full_name(type) : NULL;
 	if (!text_equal(scope, "method") || (owner && owner->kind <= DECLARES_TYPE))
 		return NULL;
-	if (!type || !*owner->name || text_equal(owner->name, "operator"))
+	if (!owner || !type || !*owner->name || text_equal(owner->name, "operator"))
 		return xasprintf("%s:%" PRId64, document->path, line);
 
 	AUTO_FREE char *type_name = full_name(type);

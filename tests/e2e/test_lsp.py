@@ -112,7 +112,8 @@ def test_hover(till, db):
                                       till.hover("Round(i)")["contents"]["value"]))[0]
     assert text.startswith("`Edited.Till.Round(int)`: refused, has exception handling")
     assert "NoInlining method" in text and re.search(r"has \d+ bytes of IL", text)
-    assert re.search(r"refused since build \w{12} \(v2\).* was inlined in build \w{12} \(v1\)", text)
+    assert re.search(r"refused since build \w{12} \(v2\).* was inlined in build \w{12} \(v1\)",
+                     text)
     assert re.search(r"in till, build \w{12} \(v2\) on \.NET", text)
     assert till.hover("count; i++") is None
 
@@ -161,7 +162,8 @@ def test_actions_edit_the_right_declaration(editor, till, checkout):
     add = ("Branchy(sum)", "Add AggressiveInlining to Prices.Branchy")
     declaration = "public static int Branchy"
     assert edited_by(till, *add, PRICES) == (
-        (checkout / "Prices.cs").as_uri(), PRICES.replace(declaration, f"{forced}\n    {declaration}"))
+        (checkout / "Prices.cs").as_uri(),
+        PRICES.replace(declaration, f"{forced}\n    {declaration}"))
     assert edited_by(till, "Count;", "Replace NoInlining with AggressiveInlining on "
                      "Prices.get_Count", PRICES)[1] == PRICES.replace("NoIn", "AggressiveIn", 1)
     assert edited_by(till, "Caught(i)", "Remove AggressiveInlining from Till.Caught, which is "
@@ -212,7 +214,8 @@ EDITS = {
     "a neighbour on the line": ("Round(i)", "Twice(i)", without("Round", "Kept")),
     "indentation": ("    sum += Caught", "\tsum += Caught", without()),
     "a block comment": ("sum += Caught(i);\n", "/*\nsum += Caught(i);\n*/\n", without("Caught")),
-    "a raw string": ("sum += Caught(i);\n", '_ = """\nsum += Caught(i);\n""";\n', without("Caught")),
+    "a raw string": ("sum += Caught(i);\n", '_ = """\nsum += Caught(i);\n""";\n',
+                     without("Caught")),
     "a copy of a line": ("sum += Caught(i);\n", "sum += Caught(i);\n" * 2, without("Caught")),
     "one of two like lines": (LATE_BODY, "", IN_TOTAL + IN_LATE[2:]),
     "a line between like lines": (LATE_BODY, LATE_BODY + "x++;\n", without()),
