@@ -312,8 +312,8 @@ def test_shipping_lets_the_fleet_name_a_regression(lab, cluster):
             wait_for(lambda: ask(daemon, "decisions", "--callee=Tax.On").get("items"), "the record")
         with shop_pod(cluster, shop.NEW):
             found = wait_for(changes, "the regression")
-    assert [(each["kind"], each["callee"]) for each in found] == [
-        ("regression", "Shop.Tax.On(Money, int)")]
+    assert [(each["kind"], each["callee"], each["nodes"]) for each in found] == [
+        ("regression", "Shop.Tax.On(Money, int)", [NODE])]
     assert machine.run("clickhouse-client", "--host=127.0.0.1", "--query",
                        "SELECT DISTINCT host FROM inlinewatch.verdicts").stdout == f"{NODE}\n"
 
