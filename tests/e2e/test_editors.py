@@ -69,7 +69,9 @@ def test_no_lock_file_names_a_registry():
 @pytest.mark.slow
 @needs("code-server")
 def test_vs_code_paints_explains_and_follows_edits(lab, daemon, workspace):
-    settings = {"inlinewatch.url": daemon.url, "inlinewatch.tryCommand": "dotnet Shop.dll"}
+    settings = {**json.loads(documented("json")), "inlinewatch.tryCommand": "dotnet Shop.dll"}
+    run(["sqlite3", "-readonly", daemon.db, f"VACUUM INTO '{settings['inlinewatch.database']}'"],
+        cwd=workspace)
     CodeServer(lab, settings).browse("vscode.js", workspace, "everyday")
 
 
@@ -90,7 +92,7 @@ def test_vs_code_runs_nothing_of_a_workspace_before_it_is_trusted(lab, daemon, w
 @pytest.mark.slow
 @needs("code-server")
 def test_vs_code_names_a_missing_program_and_then_analyzes(lab, workspace):
-    settings = {"inlinewatch.path": "/nowhere/inlinewatch", "inlinewatch.database": "none.db"}
+    settings = {"inlinewatch.path": "./inlinewatch", "inlinewatch.database": "none.db"}
     CodeServer(lab, settings).browse("vscode.js", workspace, "missingProgramThenAnalysis",
                                      INLINEWATCH)
 

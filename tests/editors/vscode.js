@@ -1,7 +1,7 @@
 // What tests/e2e/test_editors.py does in VS Code: node vscode.js SCENARIO
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { configure, eventually, goTo, line, offered, painted, runCommand, withCart } from "./workbench.js";
+import { existsSync, symlinkSync } from "node:fs";
+import { eventually, goTo, line, offered, painted, runCommand, withCart } from "./workbench.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -26,10 +26,22 @@ function notification(page, text) {
 	return page.locator(".notification-list-item", { hasText: text }).first();
 }
 
+/**
+ * VS Code drops the request if its light bulb asks meanwhile, as that does after the cursor has moved.
+ * @param {Page} page @param {string} command @param {string} expected One of the actions.
+ */
+function showActions(page, command, expected) {
+	const action = page.locator(".action-widget .monaco-list-row", { hasText: expected }).first();
+	return eventually(async () => {
+		await runCommand(page, command);
+		await action.waitFor({ timeout: 15000 });
+	});
+}
+
 /** @param {Page} page */
 async function seeVerdicts(page) {
 	await goTo(page, "On(price");
-	await expectPainted(page, TAXED, ["Add green", "Add green", "On red"]);
+	await expectPainted(page, TAXED, ["Add blue", "Add blue", "On red"]);
 	await line(page, TAXED).getByText("refused: has exception handling").waitFor();
 	await page.locator(".codelens-decoration:visible", { hasText: "9 inlined, 3 refused" }).waitFor();
 	await runCommand(page, "Show or Focus Hover");
@@ -40,8 +52,7 @@ async function seeVerdicts(page) {
 /** @param {Page} page */
 async function copyTheTrial(page) {
 	await goTo(page, "Count(total");
-	await runCommand(page, "Quick Fix...");
-	await page.locator(".action-widget .monaco-list-row", { hasText: "Copy the command" }).waitFor();
+	await showActions(page, "Quick Fix...", "Copy the command");
 	await page.keyboard.press("ArrowDown");
 	await page.keyboard.press("Enter");
 	await notification(page, "clipboard").waitFor();
@@ -55,16 +66,14 @@ async function chooseTheOldBuild(page) {
 	await status.filter({ hasText: "1.1" }).click();
 	await offered(page, "1.0").click();
 	await status.filter({ hasText: "1.0" }).waitFor();
-	await expectPainted(page, TAXED, ["Add green", "Add green", "On green"]);
+	await expectPainted(page, TAXED, ["Add blue", "Add blue", "On blue"]);
 	await runCommand(page, "inlinewatch: Choose Service and Build");
 	await offered(page, "Whichever").click();
-	await expectPainted(page, TAXED, ["Add green", "Add green", "On red"]);
+	await expectPainted(page, TAXED, ["Add blue", "Add blue", "On red"]);
 }
 
 /** @param {Page} page */
-async function changeTheSettings(page) {
-	configure({ "workbench.colorCustomizations": { "inlinewatch.inlinedBackground": "#0000ff40" } });
-	await expectPainted(page, TAXED, ["Add blue", "Add blue", "On red"]);
+async function hideInlinedCalls(page) {
 	await runCommand(page, "inlinewatch: Toggle Refusals Only");
 	await expectPainted(page, TAXED, ["On red"]);
 }
@@ -81,9 +90,9 @@ async function edit(page) {
 }
 
 const scenarios = {
-	/** @param {Page} page */
+	/** The user has made inlined calls blue. @param {Page} page */
 	async everyday(page) {
-		for (const step of [seeVerdicts, copyTheTrial, chooseTheOldBuild, changeTheSettings, edit]) {
+		for (const step of [seeVerdicts, copyTheTrial, chooseTheOldBuild, hideInlinedCalls, edit]) {
 			await step(page);
 		}
 	},
@@ -92,8 +101,7 @@ const scenarios = {
 	async trust(page) {
 		await goTo(page, "On(price");
 		await expectPainted(page, TAXED, ["Add green", "Add green", "On red"]);
-		await runCommand(page, "Source Action...");
-		await page.locator(".action-widget .monaco-list-row", { hasText: "Analyze" }).first().waitFor();
+		await showActions(page, "Source Action...", "Analyze");
 		await page.keyboard.press("Enter");
 		await notification(page, "trust the workspace first").waitFor();
 		assert.ok(!existsSync(PLANTED_RAN));
@@ -106,7 +114,8 @@ const scenarios = {
 	/** @param {Page} page */
 	async missingProgramThenAnalysis(page) {
 		await notification(page, /did not start.*ENOENT.*Install inlinewatch/).waitFor();
-		configure({ "inlinewatch.path": process.argv[3] });
+		symlinkSync(process.argv[3], `${process.env.EDITOR_WORKSPACE}/inlinewatch`);
+		await runCommand(page, "inlinewatch: Restart the Language Server");
 		await page.locator(".statusbar-item", { hasText: "No verdicts" }).waitFor();
 		await goTo(page, "On(price");
 		await runCommand(page, "inlinewatch: Analyze the Method at the Cursor");

@@ -1,8 +1,8 @@
 // VS Code in headless Chromium. tests/harness/editors.py names the server in the environment.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { withPage } from "../page/browser.js";
 
-const { EDITOR_URL, EDITOR_PASSWORD, EDITOR_WORKSPACE, EDITOR_SETTINGS } = process.env;
+const { EDITOR_URL, EDITOR_PASSWORD, EDITOR_WORKSPACE } = process.env;
 const DEADLINE_MS = 90000;
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -53,12 +53,6 @@ export async function goTo(page, text) {
 	const index = lines.findIndex((each) => each.includes(text));
 	await quickOpen(page, `:${index + 1}:${lines[index].indexOf(text) + 1}`);
 	await offered(page, `line ${index + 1}`).click();
-}
-
-/** @param {object} changes To the user's settings. */
-export function configure(changes) {
-	const settings = JSON.parse(readFileSync(EDITOR_SETTINGS, "utf8"));
-	writeFileSync(EDITOR_SETTINGS, JSON.stringify({ ...settings, ...changes }));
 }
 
 /**

@@ -36,8 +36,7 @@ class CodeServer:
     def __init__(self, lab, settings, trusts_all=True):
         home = lab.folder / "code-server"
         (home / "data" / "User").mkdir(parents=True, mode=0o700)
-        self.settings = home / "data" / "User" / "settings.json"
-        self.settings.write_text(json.dumps(
+        (home / "data" / "User" / "settings.json").write_text(json.dumps(
             {**QUIET, "inlinewatch.path": str(INLINEWATCH), **settings}))
         self._password = secrets.token_hex(16)
         program = Path(shutil.which("code-server"))
@@ -56,4 +55,4 @@ class CodeServer:
         """Runs a script of tests/editors/, which finds its surroundings in the environment."""
         run(["node", STEPS / script, *arguments], {
             "EDITOR_URL": self.url, "EDITOR_PASSWORD": self._password,
-            "EDITOR_WORKSPACE": workspace, "EDITOR_SETTINGS": self.settings}, seconds=600)
+            "EDITOR_WORKSPACE": workspace}, seconds=600)
