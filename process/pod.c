@@ -90,6 +90,7 @@ bool pod_read_log_name(const char *entry, const char *uid, struct pod *pod)
 	if (!copy_name(named.namespace, sizeof(named.namespace), entry, (size_t)(first - entry)) ||
 	    !copy_name(named.name, sizeof(named.name), first + 1, (size_t)(second - first - 1)))
 		return false;
+	named.is_static = strlen(uid) == HASH_UID_LENGTH;
 	*pod = named;
 	return true;
 }

@@ -16,6 +16,7 @@ struct pod {
 	char namespace[POD_LABEL_SIZE];
 	char name[POD_NAME_SIZE];
 	char node[POD_NAME_SIZE];
+	bool is_static; /* the kubelet runs it from a file, and no controller has named it */
 };
 
 /* By our own environment: for a sidecar from that alone, and on a node from the kubelet's logs. */

@@ -36,8 +36,11 @@ static void cut_controller_parts(char *name, const char *completion_index)
 
 	if (dash && text_equal(dash + 1, completion_index))
 		cut_part(name, DIGITS, 1, SIZE_MAX);
-	if (!cut_part(name, HASH_CHARACTERS, HASH_LENGTH_MIN, HASH_LENGTH_MAX))
-		cut_part(name, DIGITS, MINUTES_LENGTH, MINUTES_LENGTH);
+	if (cut_part(name, HASH_CHARACTERS, HASH_LENGTH_MIN, HASH_LENGTH_MAX) ||
+	    cut_part(name, DIGITS, MINUTES_LENGTH, MINUTES_LENGTH))
+		return;
+	/* A Job that has a generateName of its own, as KEDA makes one for each batch of work. */
+	cut_part(name, RANDOM_CHARACTERS, RANDOM_LENGTH, RANDOM_LENGTH);
 }
 
 /* A long name has lost the dash before its random part, and perhaps some of what came before. */
@@ -65,6 +68,17 @@ char *workload_name(const char *pod, const char *completion_index)
 	return name;
 }
 
+/* The kubelet adds its node's name, and nothing else. */
+static char *static_pod_name(const struct pod *pod)
+{
+	AUTO_FREE char *suffix = xasprintf("-%s", pod->node);
+	size_t length = strlen(pod->name);
+
+	if (text_ends_with(pod->name, suffix))
+		length -= strlen(suffix);
+	return xstrndup(pod->name, length);
+}
+
 bool service_has_parts(const char *service, const char *parts)
 {
 	AUTO_FREE char *whole = xasprintf("/%s/", service);
@@ -78,7 +92,9 @@ char *workload_service(const struct pod *pod, const struct workload_hints *hints
 	if (hints->chosen_name)
 		return xasprintf("%s/%s", pod->namespace, hints->chosen_name);
 
-	AUTO_FREE char *workload = workload_name(pod->name, hints->completion_index);
+	AUTO_FREE char *workload = pod->is_static
+					   ? static_pod_name(pod)
+					   : workload_name(pod->name, hints->completion_index);
 	const char *const parts[] = { workload, hints->container, hints->program };
 	AUTO_BUFFER struct buffer name = { 0 };
 	const char *previous = NULL;

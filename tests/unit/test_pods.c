@@ -109,6 +109,14 @@ static void test_workload_of_each_controller(void **state)
 		{ "render-2-8zb4n", "2", "render" },
 		{ "report-29034720-h5t2m", NULL, "report" },
 		{ "report-29034720-11-h5t2m", "11", "report" },
+		{ "resize-h5t2m-8zb4n", NULL, "resize" },
+		{ "resize-h5t2m-3-8zb4n", "3", "resize" },
+		{ "api-https-5d78c9869d-vl9xk", NULL, "api-https" },
+		{ "api-2024-5d78c9869d-vl9xk", NULL, "api-2024" },
+		{ "api-20240101-5d78c9869d-vl9xk", NULL, "api-20240101" },
+		/* A CronJob with the longest name allowed, of which five digits are left. */
+		{ "nightly-report-of-the-orders-that-were-never-shipped-29034h5t2m", NULL,
+		  "nightly-report-of-the-orders-that-were-never-shipped" },
 		{ "db-0", NULL, "db" },
 		{ "shard-3-12", NULL, "shard-3" },
 		{ "shop-admin", NULL, "shop-admin" },
@@ -192,6 +200,31 @@ static void test_service(void **state)
 	assert_false(service_has_parts("prod/shop/Shop", "prod/Shop"));
 }
 
+static void test_a_static_pod_is_one_service_on_all_nodes(void **state)
+{
+	const char *const cases[][4] = {
+		{ "agent-node-1", STATIC_UID, "node-1", "prod/agent/App" },
+		{ "agent-ip-10-0-1-23.ec2.internal", STATIC_UID, "ip-10-0-1-23.ec2.internal",
+		  "prod/agent/App" },
+		{ "agent-2-gke-pool-x2k9p", STATIC_UID, "gke-pool-x2k9p", "prod/agent-2/App" },
+		{ "agent-node-1", STATIC_UID, "", "prod/agent-node-1/App" },
+		/* A StatefulSet's pod, whose name happens to end in its node's. */
+		{ "shop-worker-1", UID, "worker-1", "prod/shop-worker/App" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		AUTO_FREE char *entry = xasprintf("prod_%s_%s", cases[i][0], cases[i][1]);
+		const struct workload_hints hints = { .program = "App" };
+		struct pod pod = { 0 };
+
+		snprintf(pod.node, sizeof(pod.node), "%s", cases[i][2]);
+		assert_true(pod_read_log_name(entry, cases[i][1], &pod));
+		AUTO_FREE char *service = workload_service(&pod, &hints);
+		assert_string_equal(service, cases[i][3]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -201,6 +234,7 @@ int main(void)
 		cmocka_unit_test(test_workload_of_each_controller),
 		cmocka_unit_test(test_a_deployment_of_any_length_keeps_its_name),
 		cmocka_unit_test(test_service),
+		cmocka_unit_test(test_a_static_pod_is_one_service_on_all_nodes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
