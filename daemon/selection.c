@@ -33,6 +33,24 @@ bool selection_may_take(const struct selection *selection, pid_t pid)
 	       names_pid(selection, pid);
 }
 
+bool selection_excludes(const struct selection *selection, const struct process_facts *process,
+			struct error *why)
+{
+	const char *name = process->service ?: "";
+	const char *glob =
+		matching_glob(&selection->config->exclude, name, process->namespace != NULL);
+
+	if (text_equal(path_file_name(process->program ?: ""), HELPER_FILE)) {
+		error_format(why, "it is the helper of `inlinewatch analyze` or --predict, whose "
+				  "verdicts are not those of a running program");
+		return true;
+	}
+	if (glob)
+		error_format(why, "service \"%s\" matches exclude = %s; remove that to watch it",
+			     name, glob);
+	return glob != NULL;
+}
+
 bool selection_takes(const struct selection *selection, const struct process_facts *process,
 		     struct error *why_not)
 {
@@ -40,20 +58,9 @@ bool selection_takes(const struct selection *selection, const struct process_fac
 	const char *name = process->service ?: "";
 	bool is_in_pod = process->namespace != NULL;
 	pid_t pid = (pid_t)process->pid;
-	const char *excluded_by = matching_glob(&config->exclude, name, is_in_pod);
 
-	if (text_equal(path_file_name(process->program ?: ""), HELPER_FILE)) {
-		error_format(why_not,
-			     "it is the helper of `inlinewatch analyze` or --predict, whose "
-			     "verdicts are not those of a running program");
+	if (selection_excludes(selection, process, why_not))
 		return false;
-	}
-	if (excluded_by) {
-		error_format(why_not,
-			     "service \"%s\" matches exclude = %s; remove that to watch it", name,
-			     excluded_by);
-		return false;
-	}
 	if (names_pid(selection, pid) || matching_glob(&config->include, name, is_in_pod))
 		return true;
 	if (config->include.count == 0 && selection_may_take(selection, pid))

@@ -232,10 +232,6 @@ static void identify_service(const struct process_view *view, struct process_fac
 {
 	const char *chosen_name = process_view_variable(view, "INLINEWATCH_SERVICE");
 
-	if (view->environment_is_denied) {
-		free((char *)TAKE(facts->service));
-		return;
-	}
 	set_name(&facts->service, process_view_variable(view, "OTEL_SERVICE_NAME"));
 	set_name(&facts->service, chosen_name);
 	if (!facts->namespace)
@@ -257,6 +253,8 @@ void identify_process(const struct process_view *view, struct process_facts *fac
 	identify_cgroup(buffer_text(&view->cgroups), view->status.credentials.uid, facts);
 	identify_program(view, facts);
 	identify_service(view, facts);
+	if (view->environment_is_denied)
+		free((char *)TAKE(facts->service));
 	if (process_view_check_access(view, NULL) < 0)
 		facts->access.missing_capabilities = view->opener.missing;
 	set_name(&facts->label, process_view_variable(view, "INLINEWATCH_BUILD"));
@@ -265,6 +263,16 @@ void identify_process(const struct process_view *view, struct process_facts *fac
 		.ready_to_run_off = is_switched_off(view, "ReadyToRun"),
 		.default_tiers = has_default_tiers(view),
 	};
+}
+
+char *identify_default_service(const struct process_view *view)
+{
+	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
+
+	identify_briefly(view, &facts);
+	identify_program(view, &facts);
+	identify_service(view, &facts);
+	return (char *)TAKE(facts.service);
 }
 
 int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,

@@ -9,13 +9,14 @@
  * is NULL if the environment, which may name it, cannot be read.
  */
 void identify_process(const struct process_view *view, struct process_facts *facts);
+/* For one whose service is NULL: what it would be if no variable named it. The caller frees it. */
+char *identify_default_service(const struct process_view *view);
 /* Finds, opens and identifies it. Close the view even if this fails. */
 int identify_pid(pid_t pid, struct process_view *view, struct process_facts *facts,
 		 struct error *error);
 /* From a view that is not open: enough to list a process that cannot be inspected. */
 void identify_briefly(const struct process_view *view, struct process_facts *facts);
-/* Sets the user and the owner as they are now, from what the process cannot forge. It never blocks.
- */
+/* Sets the present user and owner, from what the process cannot forge. It never blocks. */
 void identify_owner(const struct process_view *view, struct process_facts *facts);
 
 /* The assembly that `dotnet` was told to run, as it was written; or NULL. */

@@ -2,6 +2,7 @@
 #include "daemon/errand/errands.h"
 
 #include "common/io.h"
+#include "common/system.h"
 #include "daemon/errand/contact.h"
 #include "process/diagnostics.h"
 #include "process/identify.h"
@@ -72,6 +73,38 @@ static int report_success(struct contact *contact)
 	return message_send(contact->broker, &message, 0);
 }
 
+/* A user's own daemon is not meant to reach those of others, unlike a sidecar or root's. */
+static bool is_of_a_stranger(const struct contact *contact)
+{
+	const struct rights *daemon = &contact->view->opener;
+
+	return daemon->uid != 0 && (daemon->missing & CAPABILITY(SETUID)) &&
+	       !contact->facts.namespace;
+}
+
+/*
+ * A process whose environment is closed to us may name a service there that is included. So that
+ * its program is not included is no cause to keep quiet about the missing right.
+ */
+static bool is_left_out(struct contact *contact, const struct selection *selection)
+{
+	if (contact->facts.service)
+		return !selection_takes(selection, &contact->facts, &contact->error);
+
+	AUTO_FREE char *service = identify_default_service(contact->view);
+	struct process_facts presumed = contact->facts;
+
+	presumed.service = service;
+	if (selection_excludes(selection, &presumed, &contact->error))
+		return true;
+	if (!is_of_a_stranger(contact) || selection_takes(selection, &presumed, NULL))
+		return false;
+	process_view_check_access(contact->view, &contact->error);
+	error_prefix(&contact->error,
+		     "its program \"%s\" is not included, and could not be watched", service);
+	return true;
+}
+
 void errand_attach(struct process_view *view, const struct selection *selection, int inotify,
 		   int broker)
 {
@@ -90,9 +123,7 @@ void errand_attach(struct process_view *view, const struct selection *selection,
 
 	identify_process(view, &contact.facts);
 	report_facts(&contact);
-	/* A service that cannot be named is not left out by the settings, but for lack of rights.
-	 */
-	if (contact.facts.service && !selection_takes(selection, &contact.facts, &contact.error))
+	if (is_left_out(&contact, selection))
 		give_up(&contact, ATTACH_EXCLUDED);
 	if (process_view_check_access(view, &contact.error) < 0)
 		give_up(&contact, ATTACH_IMPOSSIBLE);

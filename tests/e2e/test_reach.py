@@ -59,11 +59,33 @@ def test_a_right_that_was_granted_is_missing_no_longer(lab, foreign):
     assert missing_in_status(daemon) == [] and "lacks" not in daemon.output
 
 
+def unprivileged_daemon(lab, *options, **daemon_options):
+    ids = {**AS_NOBODY, **daemon_options}
+    os.chown(lab.db.parent, ids["user"], ids["group"])
+    return lab.daemon(*options, program=shutil.copy(INLINEWATCHD, lab.folder), **ids)
+
+
+@needs_root
+def test_exclude_leaves_out_a_process_that_cannot_be_named(lab, foreign):
+    daemon = daemon_with(lab, [], "--pid", foreign.pid, "--exclude", "watched")
+    row = daemon.wait_for_process(foreign.pid, "excluded")
+    assert row["service"] is None and "matches exclude = watched" in row["detail"]
+
+
+@needs_root
+@pytest.mark.parametrize("env, state", [
+    ({}, "excluded"), ({"INLINEWATCH_NAMESPACE": "prod", "INLINEWATCH_POD": "a"}, "unreachable")])
+def test_include_keeps_a_users_own_daemon_quiet_about_other_users(lab, foreign, env, state):
+    """As in 1.0.0: the shipped alert fires for any process that is unreachable."""
+    daemon = unprivileged_daemon(lab, user=4242, group=4242, env=env)
+    row = daemon.wait_for_process(foreign.pid, state)
+    assert f"belongs to another user (uid {NOBODY})" in row["detail"]
+    assert (f"process {foreign.pid} " in daemon.output) == (state == "unreachable")
+
+
 @needs_root
 def test_a_sidecar_with_another_group(lab, foreign):
-    os.chown(lab.db.parent, NOBODY, NOBODY)
-    daemon = lab.daemon("--pid", foreign.pid, program=shutil.copy(INLINEWATCHD, lab.folder),
-                        **{**AS_NOBODY, "group": 4242})
+    daemon = unprivileged_daemon(lab, "--pid", foreign.pid, group=4242)
     row = daemon.wait_for_process(foreign.pid, "unreachable")
     assert f"runAsGroup: {NOBODY}" in row["detail"]
     assert row["missing_capabilities"] == ["CAP_SYS_PTRACE"]
