@@ -82,6 +82,8 @@ static int fleet_reasons(struct fleet *fleet)
 		status = fleet_find_build(fleet, "build", NULL, &build);
 	else if (invocation_option(fleet->invocation, "service"))
 		status = fleet_find_service(fleet);
+	if (status == EXIT_OK && !build)
+		status = fleet_check_place(fleet, NULL);
 	if (status != EXIT_OK)
 		return status;
 	if (fleet_select(fleet, &rows,

@@ -184,8 +184,8 @@ static void add_matches(const struct fleet *fleet, const char *name,
 	}
 }
 
-int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
-		     const json_t **build)
+static int choose_build(struct fleet *fleet, const char *option, const char *fallback,
+			const json_t **build)
 {
 	const char *name = invocation_option(fleet->invocation, option) ?: fallback;
 	AUTO_JSON json_t *matches = json_array();
@@ -212,6 +212,33 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
 		return command_error("--%s: no build has the id or label \"%s\"; known: %s", option,
 				     name, list_of(fleet, fleet->builds, "id"));
 	return EXIT_OK;
+}
+
+int fleet_check_place(struct fleet *fleet, const json_t *build)
+{
+	const char *option = invocation_option(fleet->invocation, "pod") ? "pod" : "node";
+	const char *place = invocation_option(fleet->invocation, option);
+	const char *id = member_text(build, "id", NULL);
+	AUTO_JSON json_t *rows = NULL;
+
+	if (!place)
+		return EXIT_OK;
+	if (fleet_select(fleet, &rows, "SELECT build FROM verdicts FINAL WHERE %s%s LIMIT 1",
+			 fleet_condition(fleet), and_equals(fleet, "build", id)))
+		return EXIT_ERROR;
+	if (json_array_size(rows) > 0)
+		return EXIT_OK;
+	return command_error("--%s: \"%s\" has shipped no such verdicts%s%s; check the name, or "
+			     "leave the option out",
+			     option, place, id ? " of the build " : "", id ?: "");
+}
+
+int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
+		     const json_t **build)
+{
+	int status = choose_build(fleet, option, fallback, build);
+
+	return status == EXIT_OK ? fleet_check_place(fleet, *build) : status;
 }
 
 /* ClickHouse's columns have no nulls: what is unknown there is an empty text. */

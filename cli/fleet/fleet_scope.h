@@ -26,6 +26,11 @@ int fleet_has_column(struct fleet *fleet, const char *table, const char *column,
  */
 int fleet_find_build(struct fleet *fleet, const char *option, const char *fallback,
 		     const json_t **build);
+/*
+ * Fails if --pod or --node leaves no verdict, of `build` unless that is NULL: nothing would seem to
+ * have changed, or every refusal would seem new. fleet_find_build has done this.
+ */
+int fleet_check_place(struct fleet *fleet, const json_t *build);
 /* Sets `service` and `builds`, unless that has been done. */
 int fleet_find_service(struct fleet *fleet);
 
@@ -33,8 +38,7 @@ int fleet_find_service(struct fleet *fleet);
 const char *fleet_text(struct fleet *fleet, const char *text);
 /* An expression for a verdict's node. Outside Kubernetes, that is its host. */
 const char *fleet_node(const struct fleet *fleet);
-/* The condition for the verdicts that count: of the service, if it is set, and as the options say.
- */
+/* The condition for the verdicts that count: of the service, if set, and as the options say. */
 const char *fleet_condition(struct fleet *fleet);
 
 /* Prints {"items": ...} in the format asked for. `report` describes it, as a route would. */

@@ -248,6 +248,28 @@ def test_the_fleet_names_a_regression_once_with_its_nodes(lab, rollout, server, 
     assert of_pod and of_pod == fleet(server, "reasons", "--namespace", dev)["items"]
 
 
+@pytest.fixture(scope="module")
+def newcomer(module_lab, rollout, prod):
+    """A node that gets its first pod after the rollout."""
+    with Node(module_lab, "node-c") as made:
+        stop_pod(start_version(made, prod, f"{NEW}-jjjjj", 2))
+        yield made
+
+
+@pytest.mark.slow
+@needs_cgroups
+def test_a_node_that_lacks_a_build_gives_no_answer(lab, rollout, newcomer, server, prod):
+    """Pods move between nodes in a rollout. With no old verdicts, every refusal would be new."""
+    ship(lab, server, [*rollout, newcomer], "state")
+    assert nodes_by_edit(fleet(server, "changes", "--namespace", prod)) == each_edit_on(
+        "node-a", "node-b", "node-c")
+    assert fleet(server, "reasons", "--node", "node-c")["items"]
+    for query, option, name in [("changes", "--node", "node-c"), ("changes", "--node", "typo"),
+                                ("unstable", "--pod", "typo"), ("reasons", "--node", "typo")]:
+        refusal = ask(server, "fleet", query, "--namespace", prod, option, name, status=3)
+        assert f'{option}: "{name}" has shipped no such verdicts' in refusal.stderr
+
+
 @pytest.mark.slow
 @needs_cgroups
 def test_a_server_without_the_columns_serves_and_is_upgraded(lab, rollout, server, prod):
