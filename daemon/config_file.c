@@ -111,11 +111,18 @@ void config_free(struct config *config)
 	*config = (struct config){ 0 };
 }
 
+static const char *doubt_about_value(const struct key *key, const char *value)
+{
+	if (key->type == VALUE_ORIGIN)
+		return doubt_about_origin(value);
+	return key->type == VALUE_AGE ? doubt_about_age(value) : NULL;
+}
+
 /* `doubt` may be NULL. */
 static void warn(const struct parser *parser, const struct key *key, const char *value,
 		 const char *doubt)
 {
-	if (!doubt || parser->config->warnings.count == WARNINGS_MAX)
+	if (!doubt || parser->config->warnings.count >= WARNINGS_MAX)
 		return;
 
 	AUTO_FREE char *warning = xasprintf("%s:%u: %s: \"%.100s\" %s", parser->path, parser->line,
@@ -226,10 +233,7 @@ static int set_value(const struct parser *parser, const struct key *key, char *v
 		warn(parser, key, comment, doubt_about_list_comment(comment));
 		return add_items(parser, key, value, field_of(parser->config, key), error);
 	}
-	if (key->type == VALUE_ORIGIN)
-		warn(parser, key, value, doubt_about_origin(value));
-	if (key->type == VALUE_AGE)
-		warn(parser, key, value, doubt_about_age(value));
+	warn(parser, key, value, doubt_about_value(key, value));
 	if (key->type == VALUE_PATH && read_path(parser, key, value, &path, error) < 0)
 		return -EINVAL;
 	return set_plain_value(parser->config, key, path ?: value, error);
@@ -238,6 +242,18 @@ static int set_value(const struct parser *parser, const struct key *key, char *v
 const char *config_key_name(size_t key)
 {
 	return key < ARRAY_LENGTH(keys) ? keys[key].name : NULL;
+}
+
+static void warn_about_option(struct config *config, const struct key *key, const char *value)
+{
+	const char *doubt = doubt_about_value(key, value);
+
+	if (!doubt)
+		return;
+
+	AUTO_FREE char *warning =
+		xasprintf("the option for %s: \"%.100s\" %s", key->name, value, doubt);
+	text_list_add(&config->warnings, warning);
 }
 
 int config_apply_options(struct config *config, const struct daemon_options *options,
@@ -252,6 +268,7 @@ int config_apply_options(struct config *config, const struct daemon_options *opt
 		if (is_list(key) && !is_given[option->key])
 			text_list_free(field_of(config, key));
 		is_given[option->key] = true;
+		warn_about_option(config, key, option->value);
 		if (set_plain_value(config, key, option->value, error) < 0)
 			return -EINVAL;
 	}

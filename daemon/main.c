@@ -10,6 +10,7 @@
 
 /* getopt returns an option's index, which must stay below the characters ':' and '?'. */
 #define OPTIONS_MAX 48
+#define ABBREVIATIONS 2
 
 static const char usage[] =
 	"Usage: inlinewatchd [OPTION]...\n"
@@ -107,6 +108,21 @@ static void add_keys(struct known_option known[OPTIONS_MAX], struct text_list *n
 	}
 }
 
+/* getopt takes a beginning that only one option has. In 1.0.0, these two were such beginnings. */
+static void add_abbreviations(const struct known_option *known, struct option *for_getopt)
+{
+	size_t count = 0;
+
+	while (for_getopt[count].name)
+		count++;
+	for (int i = 0; i < OPTIONS_MAX && known[i].name; i++) {
+		if (text_equal(known[i].name, "config"))
+			for_getopt[count++] = (struct option){ "co", required_argument, NULL, i };
+		if (text_equal(known[i].name, "sample-hz"))
+			for_getopt[count++] = (struct option){ "s", required_argument, NULL, i };
+	}
+}
+
 static int parse_options(int argc, char **argv, struct daemon_options *options, struct error *error)
 {
 	bool wants_help = false;
@@ -120,12 +136,13 @@ static int parse_options(int argc, char **argv, struct daemon_options *options, 
 		{ "check-config", .flag = &options->check_config },
 		{ "quiet", .flag = &options->quiet },
 	};
-	struct option for_getopt[OPTIONS_MAX + 1] = { 0 };
+	struct option for_getopt[OPTIONS_MAX + ABBREVIATIONS + 1] = { 0 };
 	AUTO_TEXT_LIST struct text_list names = { 0 };
 
 	add_keys(known, &names);
 	for (size_t i = 0; i < OPTIONS_MAX && known[i].name; i++)
 		for_getopt[i] = (struct option){ known[i].name, !known[i].flag, NULL, (int)i };
+	add_abbreviations(known, for_getopt);
 	for (int code; (code = getopt_long(argc, argv, "+:h", for_getopt, NULL)) != -1;) {
 		if (code == '?')
 			return error_set(error, -EINVAL, "unknown option %s", argv[optind - 1]);

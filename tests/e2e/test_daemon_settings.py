@@ -188,6 +188,30 @@ def test_a_repeated_option_adds_to_a_list_and_replaces_anything_else(lab):
     assert (changed["source_roots"], changed["max_age"]) == ("/a,b, /c", "2d")
 
 
+@pytest.mark.parametrize("option, warning", [
+    ("--max-age=6m", "write min or months"), ("--max-age=6months", None),
+    ("--cors-origin=example.com", "matches no page")])
+def test_a_doubtful_option_gets_the_warning_of_its_key(option, warning):
+    said = run([INLINEWATCHD, "--config", "/dev/null", "--check-config", option]).stderr
+    assert said.count(warning) == 1 if warning else said == ""
+
+
+def test_every_abbreviation_that_release_1_0_0_took_is_taken():
+    released = {"help": [], "version": [], "config": ["/dev/null"], "db": ["/d"],
+                "listen": ["127.0.0.1:1"], "pid": ["1"], "include": ["a"], "exclude": ["a"],
+                "no-attach": [], "diagnostic-port": ["/port"], "sample-hz": ["7"],
+                "check-config": [], "quiet": []}
+
+    def output(name, value):
+        options = ["--config=/dev/null", "--check-config", f"--{name}", *value]
+        return run([INLINEWATCHD, *options]).stdout
+
+    for name, value in released.items():
+        for beginning in (name[:length] for length in range(1, len(name))):
+            if sum(other.startswith(beginning) for other in released) == 1:
+                assert output(beginning, value) == output(name, value), beginning
+
+
 def test_shipped_file_states_the_defaults(lab):
     shipped = (ROOT / "systemd" / "inlinewatch.conf").read_text()
     env = {"STATE_DIRECTORY": "/var/lib/inlinewatch"}
