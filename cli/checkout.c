@@ -8,7 +8,9 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 /* Outside a repository the search starts in the current folder, which may be / or a home. */
 #define ENTRIES_LISTED_MAX 200000
@@ -26,12 +28,23 @@ void checkout_free(struct checkout *checkout)
 	repository_free(&checkout->repository);
 }
 
+/* Its files hold no source, there are very many, and reading some of them blocks or consumes. */
+static bool is_of_the_kernel(const char *path)
+{
+	struct statfs system;
+
+	if (statfs(path, &system) < 0)
+		return false;
+	return system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+	       system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC;
+}
+
 bool read_local_source(const char *path, struct buffer *content)
 {
 	struct stat status;
 
 	buffer_clear(content);
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_of_the_kernel(path) &&
 	       io_read_file(AT_FDCWD, path, PDB_SOURCE_MAX, content) == 0;
 }
 
@@ -87,7 +100,7 @@ static bool is_folder(DIR *parent, const struct dirent *entry)
 static size_t list_folder(struct checkout *checkout, const char *path, struct texts *folders)
 {
 	struct arena *arena = &checkout->repository.arena;
-	DIR *folder = opendir(path);
+	DIR *folder = is_of_the_kernel(path) ? NULL : opendir(path);
 	size_t count = 0;
 
 	if (!folder)

@@ -211,6 +211,15 @@ def test_missing_source_comes_from_the_checkout(image, lab, content):
         assert f"  13:{utf16_column('Apart')} " in why
 
 
+def test_the_kernels_files_are_never_read_as_source(image, lab):
+    """In the daemon's container, the search starts at / and so would meet the node's /proc."""
+    folder = checkout(lab, b"", name="Other.cs")
+    (folder.parent / "Pricing.cs").unlink()
+    (folder.parent / "Pricing.cs").symlink_to("/proc/self/status")
+    result = inlinewatch("source", "Pricing.cs", "--db", image, cwd=folder)
+    assert "No source:" in result.stdout and "because it differs" not in result.stderr
+
+
 def test_a_file_that_differs_is_never_shown(image, lab):
     folder = checkout(lab, PRICING.replace("x * 2", "x * 3").encode())
     for name in ("Pricing.cs", "Pricing.Quote", "../services/Shop/Pricing.cs"):
