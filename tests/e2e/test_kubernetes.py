@@ -234,9 +234,23 @@ def test_values_become_settings_and_an_upgrade_keeps_the_token(cluster):
 @needs_kubernetes
 @pytest.mark.parametrize("value", [
     "shiping.scope=own", "shipping.clickhouse=clickhouse:8123", "database.volume=nfs",
-    "shipping.clickhouse=http://user:secret@clickhouse", "settings.db=/x", "podLogsDir=logs"])
+    "shipping.clickhouse=http://user:secret@clickhouse", "settings.db=/x", "podLogsDir=logs",
+    r"settings.include=a\,b", "settings.max_age={1d,2d}"])
 def test_the_schema_refuses_a_mistake(value):
     assert "schema" in run(["helm", "template", CHART, "--set", value], status=1).stderr
+
+
+@pytest.mark.slow
+@needs_kubernetes
+def test_a_value_stays_text_in_the_arguments():
+    """To a kubelet, $(NAME) in an argument is a variable, and $$ is one dollar sign."""
+    text, escaped = '$(INLINEWATCH_TOKEN) $$ "a": b', '$$(INLINEWATCH_TOKEN) $$$$ "a": b'
+    values = {"settings": {"include": [text], "own": text}, "token": {"existingSecret": "own"},
+              "shipping": {"clickhouse": f"http://a/{text}", "database": text}}
+    rendered = run(["helm", "template", CHART, "-f", "-"], input=yaml.safe_dump(values)).stdout
+    daemon, shipper = yaml.safe_load(rendered)["spec"]["template"]["spec"]["containers"]
+    assert {f"--include={escaped}", f"--own={escaped}"} <= set(daemon["args"])
+    assert {f"--clickhouse=http://a/{escaped}", f"--database={escaped}"} <= set(shipper["args"])
 
 
 @pytest.mark.slow

@@ -35,11 +35,16 @@ image: {{ printf "%s:%s" .Values.image.repository $tag | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 {{- end -}}
 
+{{/* In an argument, the kubelet would replace $(NAME) with a variable, and $$ with $. */}}
+{{- define "inlinewatch.argument" -}}
+{{ replace "$" "$$" . | quote }}
+{{- end -}}
+
 {{/* A list becomes one option for each item. */}}
 {{- define "inlinewatch.settings" -}}
 {{- range $key, $value := .Values.settings }}
 {{- range (kindIs "slice" $value | ternary $value (list $value)) }}
-- {{ printf "--%s=%s" (replace "_" "-" $key) (include "inlinewatch.text" .) | quote }}
+- {{ printf "--%s=%s" (replace "_" "-" $key) (include "inlinewatch.text" .) | include "inlinewatch.argument" }}
 {{- end }}
 {{- end }}
 {{- end -}}

@@ -98,8 +98,8 @@ spec:
           {{- include "inlinewatch.image" . | nindent 10 }}
           command: [inlinewatch, ship]
           args:
-            - {{ print "--clickhouse=" $shipping.clickhouse | quote }}
-            - {{ print "--database=" $shipping.database | quote }}
+            - {{ print "--clickhouse=" $shipping.clickhouse | include "inlinewatch.argument" }}
+            - {{ print "--database=" $shipping.database | include "inlinewatch.argument" }}
             - --host=$(INLINEWATCH_NODE)
             - --scope={{ $shipping.scope }}
             - --interval={{ $shipping.intervalSeconds }}
