@@ -59,14 +59,19 @@ static int check_copy(const struct deployment *deployment, const char *path, con
 			 file);
 }
 
-/* The recorder checks that it is the assembly's, and says so if it is not. */
+/*
+ * The recorder checks that it is the assembly's, and says so if it is not. But the service's code
+ * can read the copy, so a link of that name must not bring in any other kind of file.
+ */
 static void stage_symbols(const struct stage *stage, struct deployment *deployment,
 			  const char *name)
 {
 	AUTO_FREE char *place = xasprintf(APPLICATION "%s.pdb", name);
 	AUTO_CLOSE int fd = deployment_open(deployment, path_file_name(place), NULL);
+	char magic[4];
 
-	if (fd >= 0)
+	if (fd >= 0 && io_read_at(fd, 0, magic, sizeof(magic)) == 0 &&
+	    memcmp(magic, "BSJB", sizeof(magic)) == 0)
 		stage_add(stage, fd, place, NULL);
 }
 

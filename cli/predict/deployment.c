@@ -8,6 +8,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <grp.h>
+#include <sys/fsuid.h>
 
 #define PROCESSES_CONSIDERED "100"
 
@@ -204,6 +206,30 @@ static const struct mapped_file *mapping_of(const struct deployment *deployment,
 	return map_find_text(&deployment->mapped.files, path);
 }
 
+/* The service's code can read every copy, and its user can put a link to any file among them. */
+int deployment_open_path(struct deployment *deployment, const char *path, struct error *error)
+{
+	const struct credentials *user = &deployment->view.status.credentials;
+	const struct file_request request = { .path = path };
+	struct file_source *files = &deployment->files.source;
+
+	if (geteuid() != 0 || !deployment->is_live || user->uid == 0)
+		return files->open(files, &request, error);
+
+	/* Root needs no groups, so it does not take its own back. */
+	setgroups(user->group_count, user->groups);
+	setfsgid(user->gid);
+	setfsuid(user->uid);
+
+	int fd = (uid_t)setfsuid(user->uid) == user->uid
+			 ? files->open(files, &request, error)
+			 : error_set(error, -EACCES, "cannot open %s as uid %u", path, user->uid);
+	setfsuid(0);
+	setfsgid(getegid());
+	setgroups(0, NULL);
+	return fd;
+}
+
 int deployment_open(struct deployment *deployment, const char *name, struct error *error)
 {
 	struct local_files ours = local_files_of_user(0, NULL);
@@ -221,8 +247,7 @@ int deployment_open(struct deployment *deployment, const char *name, struct erro
 		return open_replaced(deployment->view.pid, mapped->path, error);
 
 	AUTO_FREE char *path = xasprintf("%s/%s", deployment->folder, name);
-	return deployment->files.source.open(&deployment->files.source,
-					     &(struct file_request){ .path = path }, error);
+	return deployment_open_path(deployment, path, error);
 }
 
 bool deployment_may_have_loaded(const struct deployment *deployment, const char *name)

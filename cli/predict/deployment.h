@@ -29,6 +29,8 @@ int deployment_find(struct deployment *deployment, struct invocation *invocation
 		    const char *method);
 void deployment_clear(struct deployment *deployment);
 
+/* A path that the process knows. While it runs, root opens only what that process could. */
+int deployment_open_path(struct deployment *deployment, const char *path, struct error *error);
 /* A file in the application's folder. If the process has loaded it, the very one, where we may. */
 int deployment_open(struct deployment *deployment, const char *name, struct error *error);
 /* False only if the process is seen not to have. */

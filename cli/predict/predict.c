@@ -54,7 +54,7 @@ static int stage_files(struct prediction *prediction, struct error *error)
 					  error);
 	if (result == 0)
 		result = stage_runtime(stage, &prediction->deployment, &analysis->runtime, error);
-	return result;
+	return result ?: stage_admit_helper(stage, error);
 }
 
 /* A runtime that cannot start here says why. */

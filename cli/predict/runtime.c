@@ -14,8 +14,8 @@
 
 struct installation {
 	const struct stage *stage;
-	struct file_source *files;
-	const char *root;   /* for `files` */
+	struct deployment *deployment; /* whose process has it; NULL for one of this host */
+	const char *root;
 	const char *listed; /* the same folder, by a path of ours */
 };
 
@@ -24,8 +24,10 @@ static int copy_file(const struct installation *from, const char *folder, const 
 {
 	AUTO_FREE char *path = xasprintf("%s/%s/%s", from->root, folder, name);
 	AUTO_FREE char *place = xasprintf(RUNTIME "%s/%s", folder, name);
-	AUTO_CLOSE int fd =
-		from->files->open(from->files, &(struct file_request){ .path = path }, error);
+	struct local_files ours = local_files_of_user(0, NULL);
+	const struct file_request request = { .path = path };
+	AUTO_CLOSE int fd = from->deployment ? deployment_open_path(from->deployment, path, error)
+					     : ours.source.open(&ours.source, &request, error);
 
 	return fd < 0 ? fd : stage_add_code(from->stage, fd, place, error);
 }
@@ -109,12 +111,11 @@ static int copy_runtime(const struct stage *stage, struct deployment *deployment
 {
 	AUTO_FREE char *installed = dotnet_find_installation(runtime->version, runtime->aspnet);
 	AUTO_FREE char *root = root_of_process(deployment);
-	struct local_files ours = local_files_of_user(0, NULL);
 
 	if (installed)
 		return copy_installation(
-			&(struct installation){ stage, &ours.source, installed, installed },
-			runtime, error);
+			&(struct installation){ stage, NULL, installed, installed }, runtime,
+			error);
 	if (!root)
 		return error_set(error, -ENOENT,
 				 "it runs on .NET %s%s, which is not installed here. Install that "
@@ -123,9 +124,8 @@ static int copy_runtime(const struct stage *stage, struct deployment *deployment
 
 	AUTO_FREE char *top = path_of_fd(deployment->view.root);
 	AUTO_FREE char *listed = xasprintf("%s%s", top, root);
-	return copy_installation(
-		&(struct installation){ stage, &deployment->files.source, root, listed }, runtime,
-		error);
+	return copy_installation(&(struct installation){ stage, deployment, root, listed }, runtime,
+				 error);
 }
 
 int stage_runtime(const struct stage *stage, struct deployment *deployment,

@@ -26,10 +26,13 @@ int stage_open(struct stage *stage, struct error *error)
 	stage->for_nobody = geteuid() == 0;
 	if (stage->for_nobody)
 		choose_temporary_folder();
+	return scratch_open(&stage->scratch, error);
+}
 
-	int result = scratch_open(&stage->scratch, error);
-	if (result < 0 || !stage->for_nobody)
-		return result;
+int stage_admit_helper(const struct stage *stage, struct error *error)
+{
+	if (!stage->for_nobody)
+		return 0;
 	if (chown(stage->scratch.path, 0, NOBODY) < 0 || chmod(stage->scratch.path, 0750) < 0)
 		return error_errno(error, "cannot open %s to the user nobody", stage->scratch.path);
 	return 0;

@@ -15,6 +15,8 @@ struct stage {
 };
 
 int stage_open(struct stage *stage, struct error *error);
+/* Call it once all is checked: a copy that fails its check may be of a secret. */
+int stage_admit_helper(const struct stage *stage, struct error *error);
 void stage_close(struct stage *stage);
 
 /* Of a place within it, for the caller to free. */

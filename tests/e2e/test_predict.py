@@ -215,6 +215,25 @@ def test_root_loads_the_code_as_nobody_and_without_its_environment(lab):
 
 @pytest.mark.slow
 @needs_root
+def test_root_hands_the_code_no_file_that_the_service_could_not_read(lab):
+    program = deploy(lab, defines=["TELLTALE"])
+    daemon, child = watch_late(lab, ["setpriv", f"--reuid={STRANGER}", f"--regid={STRANGER}",
+                                     "--clear-groups", *program.command()])
+    assert "pdb=True." in refusal(daemon)
+
+    pdb, private = program.dll.with_suffix(".pdb"), lab.folder / "private"
+    private.mkdir(0o700)
+    pdb.symlink_to(pdb.rename(private / "file"))
+    assert "pdb=False." in refusal(daemon)
+
+    assert child.finish() == 0
+    daemon.wait_for_process(child.pid, "exited")
+    (private / "file").write_text("no symbols")
+    assert "pdb=False." in refusal(daemon)
+
+
+@pytest.mark.slow
+@needs_root
 def test_an_ordinary_user_loads_no_other_users_files(lab):
     program = deploy(lab)
     daemon, _ = watch_late(lab, program)

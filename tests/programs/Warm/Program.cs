@@ -69,6 +69,7 @@ static class Program
         Console.WriteLine(string.Join(" ", File.ReadLines("/proc/self/status")
             .Where(line => line.StartsWith("Uid") || line.StartsWith("CapEff") || line.StartsWith("NoNew"))));
         Console.WriteLine($"token={Environment.GetEnvironmentVariable("INLINEWATCH_TOKEN")}.");
+        Console.WriteLine($"pdb={File.Exists(Path.ChangeExtension(typeof(Program).Assembly.Location, "pdb"))}.");
         Environment.Exit(7);
     }
 #endif
