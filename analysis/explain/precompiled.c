@@ -108,6 +108,8 @@ static bool is_known_from_rundown(const struct inquiry *inquiry)
 {
 	int64_t build = inquiry->subject->build.id;
 
+	if (build_recording(inquiry->reader, build)->has_expired)
+		return false;
 	LIST_FOREACH (gap, build_recording(inquiry->reader, build)->gaps) {
 		if (gap->kind != GAP_LATE)
 			return false;

@@ -4,6 +4,9 @@
 #include "common/text.h"
 #include "dotnet/assembly/bundle.h"
 
+/* Of all the files of one request. A watched process decides what lies at their paths. */
+#define BYTES_MAX ((uint64_t)128 << 20)
+
 static void close_file(struct reread_file *file)
 {
 	method_namer_free(TAKE(file->namer));
@@ -26,18 +29,24 @@ const struct build_file *subject_file(struct reader *reader, const struct subjec
 	return file_of_assembly(reader, subject->build.id, subject->method.assembly);
 }
 
-static int read_at(const struct rereader *rereader, const struct file_place *place,
-		   struct span content, struct reread_file *file, struct error *error)
+static int read_at(struct rereader *rereader, const struct file_place *place, struct span content,
+		   struct reread_file *file, struct error *error)
 {
 	close_file(file);
 	if (!rereader->open)
 		return error_set(error, -ENOTSUP, "no file is read here");
+	if (reader_stopped(rereader->reader))
+		return error_set(error, -ETIMEDOUT, "the query has ended");
 	file->fd = rereader->open(place, error);
 	if (file->fd < 0)
 		return file->fd;
 
-	int result = image_of_entry(file->fd, place->entry, &file->image, &file->inflated, error);
-	result = result ?: assembly_open(&file->image, &file->assembly, error);
+	int result = image_of_entry(file->fd, place->entry, BYTES_MAX - rereader->bytes_read,
+				    &file->image, &file->inflated, error);
+	if (result < 0)
+		return result;
+	rereader->bytes_read += file->image.size;
+	result = assembly_open(&file->image, &file->assembly, error);
 	if (result == 0 && !span_equal(span_of(file->assembly->hash, ASSEMBLY_HASH_SIZE), content))
 		return error_set(error, -ESTALE, "it has changed since it was recorded");
 	return result;

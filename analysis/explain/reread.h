@@ -14,6 +14,7 @@ struct rereader {
 	struct reader *reader;
 	assembly_opener *open;
 	struct map files; /* of struct reread_file, by the id of the build_file */
+	uint64_t bytes_read;
 };
 
 #define AUTO_REREADER CLEANUP(rereader_free)

@@ -33,7 +33,8 @@ int request_subject(struct request *request, struct subject *subject)
 
 struct rereader request_rereader(const struct request *request)
 {
-	return (struct rereader){ request->reader, request->environment->open_assembly, { 0 } };
+	return (struct rereader){ .reader = request->reader,
+				  .open = request->environment->open_assembly };
 }
 
 #define ROW struct explained_call

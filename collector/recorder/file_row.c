@@ -66,7 +66,9 @@ static int pack_from_file(struct file_source *files, const struct code_module *m
 	AUTO_FREE uint8_t *inflated = NULL;
 	struct precompiled_code code;
 	struct image image;
-	int result = fd < 0 ? fd : image_of_entry(fd, module->entry, &image, &inflated, error);
+	int result =
+		fd < 0 ? fd
+		       : image_of_entry(fd, module->entry, UINT64_MAX, &image, &inflated, error);
 
 	result = result ?: check_identity(&image, module->assembly, error);
 	result = result ?: precompiled_read(&image, module->assembly, &arena, &code, error);

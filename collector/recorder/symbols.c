@@ -24,8 +24,8 @@ static int read_pdb(struct symbols *symbols, const struct code_module *module, s
 	bool is_bundled = module->entry && symbols->place != SYMBOLS_BESIDE;
 	const char *entry = embedded ? module->entry : name;
 	struct image image;
-	int result =
-		image_of_entry(symbols->fd, is_bundled ? entry : NULL, &image, &inflated, error);
+	int result = image_of_entry(symbols->fd, is_bundled ? entry : NULL, UINT64_MAX, &image,
+				    &inflated, error);
 
 	if (result < 0)
 		return result;

@@ -157,16 +157,28 @@ void errand_serve_files(struct process_view *view, const struct text_list *sourc
 	_exit(EXIT_SUCCESS);
 }
 
+/* Checks and opens through one descriptor, as a link may be changed in between. */
+static int open_public_in_framework(const char *path)
+{
+	struct local_files files = local_files_of_user(0, NULL);
+	AUTO_CLOSE int located = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	if (located < 0 || fstat(located, &status) < 0 || !(status.st_mode & S_IROTH))
+		return -ENOENT;
+
+	AUTO_FREE char *link = path_of_fd(located);
+	AUTO_FREE char *real = read_link(AT_FDCWD, link);
+	const struct file_request request = { .kind = FILE_ASSEMBLY, .path = link };
+
+	return real && path_is_in_shared_framework(real) ? open_file(&files, &request, NULL)
+							 : -ENOENT;
+}
+
 /* A process named the path, perhaps in a container. So a refusal does not tell what lies there. */
 static int open_in_framework(const char *path, struct error *error)
 {
-	struct local_files files = local_files_of_user(0, NULL);
-	AUTO_FREE char *real = path_is_in_shared_framework(path) ? realpath(path, NULL) : NULL;
-	const struct file_request request = { .kind = FILE_ASSEMBLY, .path = real };
-	struct stat status;
-	bool is_public = real && path_is_in_shared_framework(real) && stat(real, &status) == 0 &&
-			 status.st_mode & S_IROTH;
-	int fd = is_public ? open_file(&files, &request, NULL) : -ENOENT;
+	int fd = path_is_in_shared_framework(path) ? open_public_in_framework(path) : -ENOENT;
 
 	if (fd < 0)
 		return error_set(

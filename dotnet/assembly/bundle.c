@@ -185,14 +185,19 @@ int bundle_file_image(const struct image *executable, const struct bundle_file *
 	return 0;
 }
 
-int image_of_entry(int fd, const char *entry, struct image *ret, uint8_t **ret_inflated,
-		   struct error *error)
+static int check_size(uint64_t size, uint64_t size_max, struct error *error)
+{
+	return size > size_max ? error_set(error, -EFBIG, "it is too large") : 0;
+}
+
+int image_of_entry(int fd, const char *entry, uint64_t size_max, struct image *ret,
+		   uint8_t **ret_inflated, struct error *error)
 {
 	CLEANUP(bundle_freep) struct bundle *bundle = NULL;
 	int r = image_of_file(fd, ret, error);
 
 	if (r < 0 || !entry)
-		return r;
+		return r ?: check_size(ret->size, size_max, error);
 
 	const struct image executable = *ret;
 	r = bundle_open(&executable, &bundle, error);
@@ -202,5 +207,6 @@ int image_of_entry(int fd, const char *entry, struct image *ret, uint8_t **ret_i
 	const struct bundle_file *file = bundle_find(bundle, entry);
 	if (!file)
 		return error_set(error, -ENOENT, "the bundle has no %s", entry);
-	return bundle_file_image(&executable, file, ret, ret_inflated, error);
+	r = check_size(file->size, size_max, error);
+	return r ?: bundle_file_image(&executable, file, ret, ret_inflated, error);
 }

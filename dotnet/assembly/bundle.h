@@ -41,5 +41,5 @@ const struct bundle_file *bundle_find(const struct bundle *bundle, const char *p
 int bundle_file_image(const struct image *executable, const struct bundle_file *file,
 		      struct image *ret, uint8_t **ret_inflated, struct error *error);
 /* The same by its name in the open executable. With a NULL `entry`, it is the whole file. */
-int image_of_entry(int fd, const char *entry, struct image *ret, uint8_t **ret_inflated,
-		   struct error *error);
+int image_of_entry(int fd, const char *entry, uint64_t size_max, struct image *ret,
+		   uint8_t **ret_inflated, struct error *error);

@@ -46,14 +46,15 @@ const struct build_file *file_of_assembly(struct reader *reader, int64_t build,
 	return file;
 }
 
+/* The build's own processes come first, so that a stranger's copy cannot stand in their way. */
 struct file_places live_places_of(struct reader *reader, const struct build_file *file)
 {
 	AUTO_SQL struct sql *rows =
 		reader_query(reader,
 			     "SELECT f.path, f.entry, p.pid FROM process p CROSS JOIN build_file f"
 			     " ON f.build = p.build AND f.content = ?1 WHERE p.state = 'attached'"
-			     " ORDER BY p.id DESC LIMIT 2",
-			     file->content);
+			     " ORDER BY f.id <> ?2, p.id DESC LIMIT 2",
+			     file->content, file->id);
 	struct file_places places = { 0 };
 	struct file_place place;
 

@@ -1,8 +1,12 @@
 """The IL of code that is not own is read from its assembly, if that is still the same."""
 import json
+import os
+
+import pytest
 
 from harness import dotnet
 from harness.daemon import inlinewatch
+from harness.watching import needs_namespaces, only_child_of
 
 LIBRARY = "public static class Rates { public static int Scale(int count) => count * %d; }"
 PROGRAM = """
@@ -50,6 +54,8 @@ def test_a_command_reads_the_file_while_it_is_unchanged(lab):
     path = app.folder / "Rates.dll"
     path.write_bytes(library(38).dll.read_bytes())
     assert f"{path}: it has changed since it was recorded" in il("Rates.Scale")["no_il"]
+    os.truncate(path, 200 << 20)
+    assert f"{path}: it is too large" in il("Rates.Scale")["no_il"]
     path.unlink()
     assert f"{path}: No such file" in il("Rates.Scale")["no_il"]
 
@@ -71,3 +77,25 @@ def test_the_daemon_reads_through_a_running_process_or_else_only_the_framework(l
     daemon.wait_for_process(child.pid, "exited")
     assert_framework_is_listed(il)
     assert "no watched process has it now" in il("Rates.Scale")["no_il"]
+
+
+@pytest.mark.slow
+@needs_namespaces
+def test_a_file_in_a_container_is_read_there(lab):
+    config, inside = lab.folder / "inlinewatch.conf", lab.folder / "inside"
+    config.write_text("[watch]\nown = Caller\n")
+    inside.mkdir()
+    daemon = lab.daemon("--config", config)
+    child = lab.start([
+        "unshare", "-mpf", "--kill-child", "--mount-proc", "sh", "-ec",
+        'mount -t tmpfs none "$1"; cp "$2"/* "$1"; shift 2; exec "$@"', "sh", inside,
+        program(lab).folder, *dotnet.Program(inside / "Caller.dll").command()], env=dotnet.UNTIERED)
+    child.expect("ready")
+    pid = only_child_of(child.pid)
+    daemon.wait_for_items("/v1/methods", q="Rates.Scale")
+    assert_is_scale(daemon.get("/v1/il", q="Rates.Scale"))
+
+    path = f"/proc/{pid}/root{inside}/Rates.dll"
+    os.unlink(path)
+    os.mkfifo(path)
+    assert "is not a regular file" in daemon.get("/v1/il", q="Rates.Scale")["no_il"]
