@@ -314,6 +314,7 @@ static int check_rules(struct invocation *invocation, const struct site_rules *r
 		arguments_set(&arguments, "build", member_text(reply, "build", NULL));
 
 		json_t *row = result_row(invocation->operands.items[0], rule, reply, counts);
+		review_set_origin(review, member_text(reply, "origin", NULL));
 		if (review->client &&
 		    !text_equal(member_text(row, "result", ""), result_names[RESULT_OK]))
 			add_to_review(review, rule, row, json_object_get(reply, "items"));

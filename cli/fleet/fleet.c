@@ -44,6 +44,8 @@ static int fleet_unstable(struct fleet *fleet)
 	json_t *rows;
 	int status = fleet_find_build(fleet, "build", "latest", &build);
 
+	if (status == EXIT_OK)
+		status = fleet_keep_to_one_origin(fleet, build, NULL);
 	if (status != EXIT_OK)
 		return status;
 	if (fleet_select(
@@ -84,6 +86,8 @@ static int fleet_reasons(struct fleet *fleet)
 		status = fleet_find_service(fleet);
 	if (status == EXIT_OK && !build)
 		status = fleet_check_place(fleet, NULL);
+	if (status == EXIT_OK)
+		status = fleet_keep_to_one_origin(fleet, build, NULL);
 	if (status != EXIT_OK)
 		return status;
 	if (fleet_select(fleet, &rows,

@@ -448,6 +448,9 @@ int fleet_changes(struct fleet *fleet)
 		status = fleet_find_build(fleet, "to", "latest", &rollout.builds[AFTER]);
 	if (status == EXIT_OK)
 		status = fleet_has_column(fleet, "verdicts", "inferred", &rollout.knows_placement);
+	if (status == EXIT_OK)
+		status = fleet_keep_to_one_origin(fleet, rollout.builds[BEFORE],
+						  rollout.builds[AFTER]);
 	if (status != EXIT_OK)
 		return status;
 	newer = fleet_text(fleet, member_text(rollout.builds[AFTER], "id", ""));

@@ -7,6 +7,7 @@
 
 #define BUILD_PREFIX_MIN 6
 #define CANDIDATES_MAX 20
+#define IS_PREDICTED "(mode = 'analyze')"
 
 void fleet_free(struct fleet *fleet)
 {
@@ -79,9 +80,32 @@ const char *fleet_condition(struct fleet *fleet)
 	const char *node = invocation_option(fleet->invocation, "node");
 
 	return arena_printf(
-		&fleet->arena, "replaced = 0%s AND %s%s%s%s", fleet->own ? " AND own = 1" : "",
-		namespace_condition(fleet), and_equals(fleet, "service", fleet->service),
-		and_equals(fleet, "pod", pod), and_equals(fleet, fleet_node(fleet), node));
+		&fleet->arena, "replaced = 0%s%s AND %s%s%s%s", fleet->own ? " AND own = 1" : "",
+		fleet->skips_predicted ? " AND NOT " IS_PREDICTED : "", namespace_condition(fleet),
+		and_equals(fleet, "service", fleet->service), and_equals(fleet, "pod", pod),
+		and_equals(fleet, fleet_node(fleet), node));
+}
+
+int fleet_keep_to_one_origin(struct fleet *fleet, const json_t *build, const json_t *other)
+{
+	const char *builds =
+		!build ? "1"
+		       : arena_printf(&fleet->arena, "build IN (%s, %s)",
+				      fleet_text(fleet, member_text(build, "id", "")),
+				      fleet_text(fleet, member_text(other ?: build, "id", "")));
+	AUTO_JSON json_t *rows = NULL;
+	int status = fleet_select(fleet, &rows,
+				  "SELECT DISTINCT toUInt64" IS_PREDICTED
+				  " AS predicted FROM verdicts WHERE %s AND %s",
+				  fleet_condition(fleet), builds);
+
+	fleet->skips_predicted = json_array_size(rows) > 1;
+	if (fleet->skips_predicted)
+		command_note("the verdicts that `analyze` predicted are left out");
+	else if (member_integer(json_array_get(rows, 0), "predicted", 0))
+		command_note(
+			"these verdicts are predicted: `analyze` compiled the code without running it");
+	return status;
 }
 
 static const char *list_of(struct fleet *fleet, const json_t *rows, const char *member)

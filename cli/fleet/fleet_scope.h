@@ -11,6 +11,7 @@ struct fleet {
 	json_t *builds; /* the service's, the latest first */
 	bool own;
 	bool knows_pods; /* the server has the columns namespace, pod and node */
+	bool skips_predicted;
 	size_t limit;
 };
 
@@ -31,6 +32,11 @@ int fleet_find_build(struct fleet *fleet, const char *option, const char *fallba
  * have changed, or every refusal would seem new. fleet_find_build has done this.
  */
 int fleet_check_place(struct fleet *fleet, const json_t *build);
+/*
+ * Call it before a query of verdicts, with its builds or NULL for all. Predicted verdicts then
+ * count only if none is observed.
+ */
+int fleet_keep_to_one_origin(struct fleet *fleet, const json_t *build, const json_t *other);
 /* Sets `service` and `builds`, unless that has been done. */
 int fleet_find_service(struct fleet *fleet);
 

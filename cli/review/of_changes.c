@@ -232,6 +232,7 @@ int review_changes(struct client *client, const json_t *reply, unsigned failing_
 					      member_text(reply, "to", NULL));
 	if (status != EXIT_OK)
 		return status;
+	review_set_origin(&review, member_text(reply, "origin_after", NULL));
 	JSON_FOREACH (change, json_object_get(reply, "items")) {
 		if (is_unasked_drift(reply, change))
 			folded++;

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "common/hash.h"
 #include "common/utf.h"
+#include "store/verdict.h"
 
 #include <inttypes.h>
 #include <strings.h>
@@ -135,8 +136,21 @@ static const char *fingerprint(struct review *review, const char *rule, const ch
 	return arena_strdup(&review->arena, hex.data);
 }
 
+void review_set_origin(struct review *review, const char *origin)
+{
+	if (review->is_predicted || !text_equal(origin, origin_names[ORIGIN_PREDICTED]))
+		return;
+	review->is_predicted = true;
+	review_add_text(
+		review, &review->facts,
+		"The verdicts are predicted: the code was compiled without being run, and so without profile data.");
+}
+
 void review_add(struct review *review, struct review_result result, const char *identity)
 {
+	if (review->is_predicted)
+		review_add_text(review, &result.details,
+				"This result rests on predicted verdicts.");
 	result.fingerprint = fingerprint(review, result.rule.id, identity);
 	LIST_ADD(&review->arena, review->results, result);
 }

@@ -61,6 +61,7 @@ struct review {
 	struct LIST_OF(struct review_table) tables;
 	struct LIST_OF(struct review_result) results; /* the most important first */
 	struct map fingerprints;
+	bool is_predicted;
 };
 
 #define AUTO_REVIEW CLEANUP(review_free)
@@ -83,6 +84,8 @@ struct place review_call_place(struct review *review, const json_t *row);
 void review_add_advice(struct review *review, struct review_result *result, const json_t *row);
 /* Adds a build's coverage, as a fact or as a warning. */
 void review_add_coverage(struct review *review, const json_t *coverage);
+/* Call it before adding results. If they are predicted, the summary and each of them say so. */
+void review_set_origin(struct review *review, const char *origin);
 /* `identity` tells the result from the rule's others, by names alone. */
 void review_add(struct review *review, struct review_result result, const char *identity);
 

@@ -294,6 +294,21 @@ def test_credentials_and_tls(single, hosts, lab):
                                       status=2).stderr
 
 
+def test_predicted_verdicts_count_only_where_none_is_observed(single, hosts, lab):
+    def reasons():
+        return inlinewatch("fleet", "reasons", "--clickhouse", single.url, "--database", "single",
+                           "--format", "json", env=NO_PROXY)
+
+    copy_history(hosts[0], lab, "UPDATE process SET mode = 'analyze'")
+    ship_once(lab, single.url, "--host", "analysing")
+    assert items(reasons()) and "these verdicts are predicted" in reasons().stderr
+    (lab.folder / "ship.json").unlink()
+    copy_history(hosts[0], lab, "UPDATE process SET identity = identity || ' again'")
+    ship_once(lab, single.url, "--host", "running")
+    mixed = reasons()
+    assert "left out" in mixed.stderr and {row["hosts"] for row in items(mixed)} == {1}
+
+
 def test_removed_history_and_a_replaced_database_are_reported(single, hosts, lab):
     [(count,)] = select(hosts[0].lab.db, "SELECT count FROM compilation_block WHERE id = 1")
     copy_history(hosts[0], lab, "DELETE FROM compilation_block WHERE id = 1")
