@@ -69,6 +69,8 @@ INSERT INTO build_label SELECT id, label, last_started FROM build WHERE label IS
 -- An enum verdict_origin: 0 is observed, and 2 predicted. Format 1 may have run and analysed one
 -- build, which then counts as predicted.
 ALTER TABLE build ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+-- The hash of the build that has the same code and the other origin, if that was stored first.
+ALTER TABLE build ADD COLUMN twin_of TEXT;
 UPDATE build SET origin = 2 WHERE id IN (SELECT build FROM process WHERE mode = 'analyze')
 OR EXISTS (SELECT 1 FROM build_tree WHERE build = build.id AND mode = 2);
 

@@ -54,8 +54,28 @@ struct stored_build baseline_as_build(const struct baseline *baseline)
 				      .origin = origin_of_mode(baseline->mode) };
 }
 
+/* An id means one build. Any other name means code, which may have been both run and analysed. */
+static void match_origin(struct request *request, enum side side, struct compared_builds *found)
+{
+	struct stored_build *build = &found->builds[side];
+	const char *name = request_text(request, keys[side]);
+	const char *label = build->label;
+	bool is_label = label && label_has_name(label, name);
+
+	if (!build->id || (!is_relative(name) && !is_label))
+		return;
+
+	int64_t twin = twin_with_origin(request->reader, build->id,
+					found->builds[other_side(side)].origin);
+	if (twin == build->id)
+		return;
+	*build = *stored_build(request->reader, twin);
+	if (is_label)
+		build->label = label;
+}
+
 /* A build that is named outright says which service "latest" and "previous" are of. */
-int find_compared_builds(struct request *request, struct compared_builds *found)
+static int find_both(struct request *request, struct compared_builds *found)
 {
 	enum side first = is_relative(request_text(request, "from")) ? AFTER : BEFORE;
 	enum side second = other_side(first);
@@ -72,4 +92,13 @@ int find_compared_builds(struct request *request, struct compared_builds *found)
 	if (is_relative(request_text(request, keys[second])))
 		service = found->builds[first].service;
 	return find_named(request, second, service, found);
+}
+
+int find_compared_builds(struct request *request, struct compared_builds *found)
+{
+	if (find_both(request, found) < 0)
+		return -EINVAL;
+	match_origin(request, AFTER, found);
+	match_origin(request, BEFORE, found);
+	return 0;
 }

@@ -82,19 +82,37 @@ const char *service_name(struct reader *reader, int64_t service)
 		service);
 }
 
+/* 0 if it has none. */
+static int64_t twin_of(struct reader *reader, int64_t build)
+{
+	return reader_select(reader,
+			     "SELECT t.id FROM build b CROSS JOIN build t ON t.service = b.service"
+			     " WHERE b.id = ?1 AND (t.twin_of = b.hash OR t.hash = b.twin_of)",
+			     build);
+}
+
+int64_t twin_with_origin(struct reader *reader, int64_t build, enum verdict_origin origin)
+{
+	if (!build || stored_build(reader, build)->origin == origin)
+		return build;
+	return twin_of(reader, build) ?: build;
+}
+
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age)
 {
 	static const char statement[] =
 		"SELECT b.id FROM service s CROSS JOIN build b ON b.service = s.id WHERE ?1 IN (0, s.id)"
-		" AND (?2 = 0 OR NOT unidentified) AND ?3 IN (-1, origin)"
+		" AND (?2 = 0 OR NOT unidentified) AND ?3 IN (-1, origin) AND b.id <> ?4"
 		" ORDER BY " LATEST_FIRST " LIMIT 1 OFFSET ?2";
-	int64_t any = reader_select(reader, statement, service, age, ORIGIN_NONE);
+	int64_t latest = reader_select(reader, statement, service, 0, ORIGIN_NONE, 0);
 
-	if (age == 0 || !any)
-		return any;
+	if (age == 0 || !latest)
+		return latest;
 
-	enum verdict_origin origin = stored_build(reader, recent_build(reader, service, 0))->origin;
-	return reader_select(reader, statement, service, age, origin) ?: any;
+	enum verdict_origin origin = stored_build(reader, latest)->origin;
+	return reader_select(reader, statement, service, age, origin, 0)
+		       ?: reader_select(reader, statement, service, age, ORIGIN_NONE,
+					twin_of(reader, latest));
 }
 
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build)

@@ -39,9 +39,12 @@ const char *service_name(struct reader *reader, int64_t service);
 
 /*
  * The build of the last deploy (age 0), or the one before (age 1), which is of the same origin if
- * any is. 0 if there is none. Service 0 is any.
+ * any is, and never the same code. 0 if there is none. Service 0 is any.
  */
 int64_t recent_build(struct reader *reader, int64_t service, int64_t age);
+/* Code that was both run and analysed is two builds. This is the one of `origin`, or else `build`.
+ */
+int64_t twin_with_origin(struct reader *reader, int64_t build, enum verdict_origin origin);
 /* `build` unless that is 0; else the latest build of `service`, or of each service if that is 0. */
 struct ids latest_builds(struct reader *reader, int64_t service, int64_t build);
 

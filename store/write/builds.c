@@ -152,11 +152,11 @@ static int64_t insert_build(struct store *store, int64_t service,
 	return store_insert(
 		store,
 		"INSERT INTO build (service, hash, label, runtime, first_seen, last_seen,"
-		" last_started, rewritten, denied, unidentified, origin)"
-		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?, ?)",
+		" last_started, rewritten, denied, unidentified, origin, twin_of)"
+		" VALUES (?, ?, ?, ?, ?5, ?5, ?, ?, ?, ?, ?, ?)",
 		service, has_twin ? build->twin_hash : hash, build->label, process->runtime, time,
 		process->started, is_rewritten, build->denied, build->is_unidentified,
-		build->origin);
+		build->origin, has_twin ? hash : NULL);
 }
 
 static void add_assemblies(struct store *store, int64_t id, const struct build_record *build)

@@ -95,8 +95,43 @@ def test_only_builds_of_one_origin_are_compared(db, builds):
     assert gate(1) == gate(1, "--from", "v1", "--to", "v2") == observed
     assert gate(1, "--from", builds["v1", "predicted"], "--to", builds["v2", "predicted"]) == (
         "predicted", "predicted", [("Shop.Tax(int)", "predicted")])
-    assert gate(3, "--from", builds["v1", "predicted"], "--to", "v2") == (
+    assert gate(3, "--from", builds["v1", "predicted"], "--to", builds["v2", "observed"]) == (
         "predicted", "observed", [])
+
+
+def test_a_name_that_is_no_id_means_the_build_that_can_be_compared(db, builds, lab):
+    baseline = lab.folder / "baseline.txt"
+    baseline.write_text(
+        inlinewatch("baseline", "--db", db, "--build", builds["v1", "predicted"]).stdout)
+    for sides in (["--from", builds["v1", "predicted"], "--to", "v2"], ["--baseline", baseline],
+                  ["--from", "v1", "--to", builds["v2", "predicted"]]):
+        reply = ask(db, "diff", *sides)
+        assert [(row["callee"], row["origin"]) for row in reply["items"]] == [
+            ("Shop.Tax(int)", "predicted")]
+
+
+def test_the_same_code_is_not_its_own_previous_build(lab):
+    def record(defines):
+        program = dotnet.build("Shop", {"Shop.cs": SOURCE}, defines=defines)
+        inlinewatch("run", "--db", lab.db, "--sample-hz", "0", "--", *program.command(),
+                    env=lab.environment(dotnet.UNTIERED))
+        return program
+
+    record([])
+    inlinewatch("analyze", "-q", "--db", lab.db, "--service", lab.service, record(["SLOWER"]).dll)
+    assert [(row["callee"], row["origin"]) for row in ask(lab.db, "diff")["items"]] == [
+        ("Shop.Tax(int)", "observed")]
+
+
+@pytest.mark.parametrize("form", ["sarif", "markdown", "github", "gitlab"])
+def test_a_reviewer_is_told_of_predictions(db, builds, form):
+    for origin in ("observed", "predicted"):
+        diff = inlinewatch("diff", "--db", db, "--format", form, "--from", builds["v1", origin],
+                           "--to", builds["v2", origin])
+        check = inlinewatch("check", "-", "--db", db, "--format", form, "--build",
+                            builds["v2", origin], input="inlined Total -> Tax", status=1)
+        for result in (diff, check):
+            assert ("rests on predicted verdicts" in result.stdout) == (origin == "predicted")
 
 
 def test_history_and_counts_keep_to_one_origin(db, builds, lab):
