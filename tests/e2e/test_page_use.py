@@ -28,8 +28,10 @@ def book_source(version):
         "    public static int Größe(int n) => n + 1;",
         "    public static int Wrap(int n) => Größe(n);",
         f"    {APART} int Cold(int once)", "    {",
-        *(f"        once += Price{index}(once);" for index in PRICES), "        return once;", "    }",
-        f"    {APART} int Hot(int sum)", "    {", "        for (int i = 0; i < 3; i++)", "        {",
+        *(f"        once += Price{index}(once);" for index in PRICES),
+        "        return once;", "    }",
+        f"    {APART} int Hot(int sum)", "    {",
+        "        for (int i = 0; i < 3; i++)", "        {",
         *(f"            sum += Price{index}(i);" for index in PRICES),
         f"            sum += {LONG_NAME}(i);", f"            sum += Wrap(i) + {extra};",
         "        }", "        return sum;", "    }",
@@ -52,8 +54,8 @@ def shop_source():
     lines = dict.fromkeys(range(1, 1201), "        // Nothing is called here.")
     lines.update({
         1: USINGS, 2: "public static class Shop", 3: "{", 4: "    static int Step(int n) => n + 1;",
-        5: f"    static int Guarded(int n) {CATCHING}", 6: f"    {APART} int Long(int n)", 7: "    {",
-        **dict.fromkeys((17, 317, 696, 717), "        n = Step(n);"),
+        5: f"    static int Guarded(int n) {CATCHING}", 6: f"    {APART} int Long(int n)",
+        7: "    {", **dict.fromkeys((17, 317, 696, 717), "        n = Step(n);"),
         1101: "        for (int i = 0; i < 3; i++) n += Guarded(n);",
         1199: "        return Step(n);", 1200: "    } }"})
     return "\n".join(lines.values()) + "\n"

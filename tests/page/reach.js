@@ -65,7 +65,8 @@ export async function twoTabsShareTheirColours(page) {
 
 export async function treeRowsHaveLineAndReason(page) {
 	await openMethod(page, "Book.Hot(int)");
-	const row = page.getByRole("group", { name: "Inline tree" }).locator(".row", { hasText: "WithAVeryLong" });
+	const tree = page.getByRole("group", { name: "Inline tree" });
+	const row = tree.locator(".row", { hasText: "WithAVeryLong" });
 	await row.scrollIntoViewIfNeeded();
 	await assertInSight(row.locator(".remark"));
 	assert.ok(await row.locator(".remark").evaluate((node) => node.scrollWidth <= node.clientWidth));
