@@ -28,7 +28,8 @@ def assemblies(_lab):
 def precompiled_images(_lab):
     """A small image, and a table of inlines and a sparse array by themselves."""
     return [(dotnet.framework_folder() / "System.Resources.Writer.dll").read_bytes(),
-            bytes.fromhex("000204 0002 08 38 00 0c 08"), bytes.fromhex("a00207 1e28004800 0202020200")]
+            bytes.fromhex("000204 0002 08 38 00 0c 08"),
+            bytes.fromhex("a00207 1e28004800 0202020200")]
 
 
 def pdbs(_lab):

@@ -9,6 +9,7 @@ import struct
 import pytest
 
 from harness import dotnet
+from harness.browser import browse, needs_browser
 from harness.child import run
 from harness.daemon import inlinewatch
 from harness.paths import PROGRAMS, TOOLS
@@ -187,3 +188,9 @@ def test_each_framework_is_read_whole(runtime):
     folder = dotnet.framework_folder(runtime)
     count = run([TOOLS / "list_precompiled", *folder.glob("*.dll")]).stdout.count("\tinline\t")
     assert count == INLINES_IN_FRAMEWORK.get(folder.name, count) and count > 100_000
+
+
+@needs_browser
+def test_the_page_claims_no_more_than_the_image(lab):
+    record(lab, precompile(lab)[0])
+    browse("precompiledCodeClaimsNoMoreThanItsImage", lab.daemon("--no-attach"))
