@@ -1,7 +1,9 @@
 #include "analysis/hot_spots.h"
 
+#include "analysis/coverage/coverage.h"
 #include "analysis/refusal.h"
 #include "common/map.h"
+#include "common/text.h"
 #include "store/read/builds.h"
 #include "store/read/decisions.h"
 #include "store/read/listed_methods.h"
@@ -73,10 +75,14 @@ static void add_build(struct reader *reader, const struct filter *filter, int64_
 		if (sampled->own || !filter->own)
 			LIST_ADD(arena, spots->methods, method);
 	}
-	LIST_FOREACH (sampled, profile->others)
-		LIST_ADD(arena, spots->others,
-			 (struct hot_other){ service, build, sampled->kind, sampled->module,
-					     share_in(profile, sampled->samples) });
+	LIST_FOREACH (sampled, profile->others) {
+		struct hot_other other = { service, build, sampled->kind, sampled->module,
+					   .cpu = share_in(profile, sampled->samples) };
+
+		if (text_equal(other.kind, "unknown"))
+			other.detail = why_samples_are_unnamed(reader, build);
+		LIST_ADD(arena, spots->others, other);
+	}
 }
 
 struct hot_spots find_hot_spots(struct reader *reader, const struct filter *filter,

@@ -34,6 +34,7 @@ struct hot_other {
 	const char *kind;
 	const char *module;
 	struct cpu_share cpu;
+	const char *detail; /* why so much is unknown, or NULL */
 };
 
 struct hot_spots {

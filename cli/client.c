@@ -89,6 +89,10 @@ static int report_refusal(const struct client *client, const struct route *route
 		return command_error("%s answered with HTTP status %u", client->url,
 				     answer->status);
 	buffer_add_text(&message, text);
+	if (text_starts_with(text, "no such route"))
+		buffer_add_text(&message,
+				". The daemon is older than this command: upgrade it, and "
+				"restart it");
 	list_candidates(json_object_get(error, "candidates"), &message);
 	name_the_option(route, &message);
 	command_note_lines(message.data);

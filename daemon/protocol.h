@@ -23,7 +23,7 @@ enum message_type {
 	MESSAGE_SAMPLE_RING, /* id: target; value: the size to map; a perf event */
 	MESSAGE_SAMPLING_STOPPED, /* id: target */
 	MESSAGE_SAMPLING_PROBLEM, /* the cause, or none once sampling works again */
-	MESSAGE_RUNDOWN,	  /* id: target; a file in memory, with a whole trace */
+	MESSAGE_RUNDOWN,	  /* id: target; a file in memory with a whole trace, or why none */
 	MESSAGE_REACH,		  /* id: unseen processes; what to share, why pods are not named */
 	MESSAGE_QUIT,
 

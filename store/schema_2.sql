@@ -184,6 +184,8 @@ CREATE TABLE listed_method (
 	tiers INTEGER NOT NULL, -- a bit for each enum tier, from all of the build's processes
 	PRIMARY KEY (build, method)
 ) STRICT, WITHOUT ROWID;
+-- Why the last of its processes to need a rundown got none.
+ALTER TABLE build ADD COLUMN no_rundown TEXT;
 
 -- Samples by the optimised code that called their method, for the build's whole life. Unlike
 -- cpu_site it needs no decisions, so predicted ones can be laid beside it. See struct call_key.

@@ -42,6 +42,9 @@ struct no_data gap_hiding_unknown_code(struct reader *reader, int64_t build);
 /* What the recording of one process lacks, with the remedy; NULL if nothing. */
 const char *why_partial(struct reader *reader, int64_t process);
 
+/* If many of the build's CPU samples have no name, or will have none: why, and the remedy. */
+const char *why_samples_are_unnamed(struct reader *reader, int64_t build);
+
 struct unjudged_code {
 	const char *cause; /* one of no_data_causes */
 	int64_t methods;

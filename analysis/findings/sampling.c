@@ -1,5 +1,6 @@
 #include "analysis/findings/sampling.h"
 
+#include "analysis/coverage/coverage.h"
 #include "common/buffer.h"
 #include "store/read/builds.h"
 #include "store/read/profile.h"
@@ -31,6 +32,8 @@ static const char *summarise(struct reader *reader, const struct sampling *sampl
 			100 * sampling->startup_share);
 	else if (sampling->samples < FEW_SAMPLES)
 		buffer_add_text(&text, " That is few, so the order is rough.");
+	if (sampling->unnamed)
+		buffer_printf(&text, " %s", sampling->unnamed);
 	return arena_strdup(reader_arena(reader), buffer_text(&text));
 }
 
@@ -63,6 +66,7 @@ struct sampling describe_sampling(struct reader *reader, int64_t build)
 		sampling.startup_share = (double)time.startup_samples / (double)time.samples;
 		sampling.startup_dominates = judge_startup(&time);
 	}
+	sampling.unnamed = why_samples_are_unnamed(reader, build);
 	sampling.summary = summarise(reader, &sampling);
 	return sampling;
 }

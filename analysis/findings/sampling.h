@@ -11,6 +11,7 @@ struct sampling {
 	double seconds;
 	double startup_share;
 	int startup_dominates; /* 1 or 0; -1 if that is not known */
+	const char *unnamed;   /* why many have no name, or NULL */
 	const char *summary;
 };
 

@@ -1,6 +1,7 @@
 /* /v1/doctor: what works on this host, and what to do about the rest. */
 #include "api/routes/doctor.h"
 
+#include "analysis/coverage/coverage.h"
 #include "api/request.h"
 #include "api/routes/doctor_text.h"
 #include "common/clock.h"
@@ -12,7 +13,8 @@
 
 #define ROW struct health_note
 static const struct field note_fields[] = {
-	{ "topic", AS_CHOICE(topic, health_topic_names), "This was checked." },
+	{ "topic", AS_CHOICE(topic, health_topic_names),
+	  "This is the part of the host that was checked." },
 	{ "health", AS_CHOICE(health, health_names),
 	  "With a problem, some code gets no verdicts at all. Where it is limited, the answers are "
 	  "poorer than they could be." },
@@ -56,8 +58,8 @@ static void check_reach(struct checkup *checkup, const struct live_status *live)
 	const char *lack = rights_describe(checkup->arena, &live->rights);
 
 	if (live->visibility_problem)
-		checkup_note(checkup, TOPIC_PROCESSES, HEALTH_PROBLEM, NULL, "Some are out of sight: %s.",
-			     live->visibility_problem);
+		checkup_note(checkup, TOPIC_PROCESSES, HEALTH_PROBLEM, NULL,
+			     "Some are out of sight: %s.", live->visibility_problem);
 	if (lack)
 		checkup_note(checkup, TOPIC_RIGHTS, HEALTH_LIMITED, NULL,
 			     "Some are missing: %s. The system service has them all.", lack);
@@ -91,8 +93,12 @@ static void check_sampling(struct checkup *checkup, struct request *request, str
 	LIST_FOREACH (id, builds) {
 		const struct stored_build *build = stored_build(request->reader, *id);
 		const char *service = service_name(request->reader, build->service);
+		const char *unnamed = why_samples_are_unnamed(request->reader, *id);
 
-		if (build->samples > 0)
+		if (unnamed)
+			checkup_note(checkup, TOPIC_SAMPLING, HEALTH_LIMITED, service, "%s",
+				     unnamed);
+		else if (build->samples > 0)
 			checkup_note(checkup, TOPIC_SAMPLING, HEALTH_OK, service,
 				     "Findings are ranked by CPU samples.");
 		else if (sampling)

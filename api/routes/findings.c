@@ -107,6 +107,8 @@ static const struct field sampling_fields[] = {
 	{ "startup_dominates", AS_BOOLEAN(startup_dominates),
 	  "This is true if that share is at least a quarter, and more than that of all other compiled code. It is null if that depends on samples in unknown code, or on those of release 1.0.0." },
 	{ "summary", AS_TEXT(summary), "This says the same in words." },
+	{ "unnamed", AS_TEXT(unnamed),
+	  "If many of the samples have no name, and so rank nothing, this says why and what to do." },
 	{ 0 },
 };
 #undef ROW

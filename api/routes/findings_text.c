@@ -121,11 +121,13 @@ static void print_grounds(struct printer *printer, const json_t *reply)
 
 	if (add_cold_note(&cold, reply))
 		print_paragraph(printer, STYLE_DIM, 0, buffer_text(&cold));
-	JSON_FOREACH (sampling, json_object_get(reply, "sampling"))
-		print_paragraph(printer,
-				member_is_true(sampling, "startup_dominates") ? STYLE_YELLOW
-									      : STYLE_DIM,
-				0, member_text(sampling, "summary", ""));
+	JSON_FOREACH (sampling, json_object_get(reply, "sampling")) {
+		bool is_poor = member_is_true(sampling, "startup_dominates") ||
+			       member_text(sampling, "unnamed", NULL);
+
+		print_paragraph(printer, is_poor ? STYLE_YELLOW : STYLE_DIM, 0,
+				member_text(sampling, "summary", ""));
+	}
 }
 
 void print_findings(struct printer *printer, const json_t *reply)

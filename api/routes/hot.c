@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define CALLS_PRINTED 3
+#define NAME_COLUMN 17
 
 #define ROW struct hot_call
 static const struct field call_fields[] = {
@@ -63,6 +64,8 @@ static const struct field other_fields[] = {
 	  "This is the share of the build's CPU samples, from 0 to 1, that fell in that code." },
 	{ "cpu_samples", AS_INTEGER(cpu.samples),
 	  "This is the number of samples behind that share." },
+	{ "detail", AS_TEXT(detail),
+	  "If much of the build's time is in unknown code, this says why and what to do." },
 	{ 0 },
 };
 #undef ROW
@@ -102,7 +105,7 @@ static void print_call(struct printer *printer, const json_t *call, const char *
 	int64_t shared_by = member_integer(call, "cpu_shared_by", 1);
 	const char *reason = member_text(call, "real_reason", NULL);
 
-	print(printer, STYLE_PLAIN, "%17s%5.1f%% %s ", "", percent_of(call), verb);
+	print(printer, STYLE_PLAIN, "%*s%5.1f%% %s ", NAME_COLUMN, "", percent_of(call), verb);
 	print(printer, STYLE_RED, "%s", member_text(call, other_end, "?"));
 	print(printer, STYLE_PLAIN, ": %s", reason ?: "guarded, but for another target");
 	print_doubt(printer, call);
@@ -198,6 +201,7 @@ static void print_others(struct printer *printer, const json_t *others)
 	     i < json_array_size(others) && percent_of(json_array_get(others, i)) >= 1; i++) {
 		const json_t *other = json_array_get(others, i);
 		const char *module = member_text(other, "module", NULL);
+		const char *detail = member_text(other, "detail", NULL);
 
 		print_share(printer, other);
 		if (name_services)
@@ -206,9 +210,10 @@ static void print_others(struct printer *printer, const json_t *others)
 			print_line(printer, STYLE_DIM, "%s code in %s",
 				   member_text(other, "kind", "?"), module);
 		else
-			print_line(
-				printer, STYLE_DIM,
-				"stubs, and earlier code that no rundown named: see rundown in inlinewatch.conf(5)");
+			print_line(printer, STYLE_DIM,
+				   "stubs, and earlier code that no rundown named");
+		if (detail)
+			print_paragraph(printer, STYLE_YELLOW, NAME_COLUMN, detail);
 	}
 }
 

@@ -135,6 +135,19 @@ static void add_tail_call(struct code_map *map, const struct code *code,
 	map->entries++;
 }
 
+void code_map_remove(struct code_map *map, uint64_t address, uint32_t size)
+{
+	uint64_t end = address + size;
+
+	if (end <= address)
+		return;
+	for (struct code *old; (old = find_overlap(map, address, end));) {
+		tdelete(old, &map->root, compare_code);
+		map->entries -= 1 + old->site_count + old->return_count;
+		free_code(old);
+	}
+}
+
 void code_map_add(struct code_map *map, const struct observed_code *observed)
 {
 	uint64_t end = observed->address + observed->size;
@@ -143,11 +156,7 @@ void code_map_add(struct code_map *map, const struct observed_code *observed)
 		return;
 	if (observed->is_listed && find_overlap(map, observed->address, end))
 		return;
-	for (struct code *old; (old = find_overlap(map, observed->address, end));) {
-		tdelete(old, &map->root, compare_code);
-		map->entries -= 1 + old->site_count + old->return_count;
-		free_code(old);
-	}
+	code_map_remove(map, observed->address, observed->size);
 	if (map->entries + 1 + observed->site_count > CODE_MAP_ENTRIES_MAX)
 		return;
 

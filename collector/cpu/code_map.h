@@ -53,4 +53,6 @@ bool code_map_find_nearby(const struct code_map *map, const struct sample *sampl
  */
 void code_map_add_fitting(const struct code_map *map, uint64_t caller, int64_t method,
 			  const char *name, bool by_name, struct attribution *attribution);
+/* All code that overlaps those addresses. */
+void code_map_remove(struct code_map *map, uint64_t address, uint32_t size);
 void code_map_free(struct code_map *map);

@@ -62,6 +62,11 @@ void sampler_add_code(struct sampler *sampler, const struct observed_code *code)
 	code_map_add(&sampler->code, code);
 }
 
+void sampler_forget_code(struct sampler *sampler, uint64_t address, uint32_t size)
+{
+	code_map_remove(&sampler->code, address, size);
+}
+
 /* Reading the maps takes a lock in the process, so it gets rarer each time. */
 static void reread_maps(struct sampler *sampler)
 {

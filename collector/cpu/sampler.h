@@ -21,6 +21,8 @@ void sampler_free(struct sampler *sampler);
 int sampler_add_ring(struct sampler *sampler, int fd, size_t ring_size, struct error *error);
 /* Its row ids must be committed. */
 void sampler_add_code(struct sampler *sampler, const struct observed_code *code);
+/* Samples at these addresses have no name, until code is added there. */
+void sampler_forget_code(struct sampler *sampler, uint64_t address, uint32_t size);
 
 /* Empties the rings. */
 void sampler_drain(struct sampler *sampler);

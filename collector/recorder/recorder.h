@@ -104,6 +104,9 @@ void recording_stop_sampling(struct recording *recording);
  * piece by piece.
  */
 void recording_add_rundown(struct recording *recording, int file);
+/* Stores why its code from before the attach has no names, with the remedy. NULL takes that back.
+ */
+void recording_explain_no_rundown(struct recording *recording, const char *cause);
 
 enum recording_end {
 	RECORDING_EXITED,   /* the process, or the file, has ended */

@@ -45,6 +45,7 @@ void recording_add_rundown(struct recording *recording, int file)
 					       .size = (uint64_t)status.st_size,
 					       .arrived = clock_monotonic() };
 	start_pass(recording);
+	recording_explain_no_rundown(recording, NULL);
 }
 
 bool rundown_is_whole_in(const struct nettrace_reader *reader)

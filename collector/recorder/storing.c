@@ -115,6 +115,10 @@ void recording_store_compilation(void *context, const struct placed_compilation 
 	bool is_dynamic = !recording->recorder->options.unlimited &&
 			  dynamic_code_includes(&recording->dynamic, compilation);
 
+	/* Whether or not this one gets stored, what lay at its address is gone. */
+	if (recording->sampler)
+		sampler_forget_code(recording->sampler, compilation->address,
+				    compilation->native_size);
 	process_entry_see(entry, time);
 	if (entry->compilations_to_skip > 0) {
 		entry->compilations_to_skip--;
@@ -228,6 +232,15 @@ void recording_store_listed(struct recording *recording, const struct method_eve
 			(struct observed_code){ event->address, event->size, .is_thunk = is_thunk },
 			tier);
 	methods->is_writing = false;
+}
+
+void recording_explain_no_rundown(struct recording *recording, const char *cause)
+{
+	WORKING_FOR(recording->entry->record.pid);
+
+	recording_wake(recording);
+	if (open_entry(recording))
+		store_no_rundown(recording->recorder->store, recording->entry->ids.build, cause);
 }
 
 bool recording_scan_step(struct recording *recording)

@@ -85,10 +85,10 @@ static void stop_sampling(struct session *session)
 	perf_events_close(TAKE(session->samples));
 }
 
-static void consider_rundown(struct session *session)
+static void consider_rundown(struct session *session, enum rundown_occasion occasion)
 {
 	rundowns_consider(&session->all->rundowns, session->owner.id, &session->view,
-			  session->samples != NULL);
+			  session->samples != NULL, occasion);
 }
 
 void session_release(struct session *session)
@@ -185,7 +185,7 @@ int session_open(struct sessions *sessions, const struct session_owner *owner,
 	session->worker_has_it = true;
 	start_sampling(session);
 	if (!from_start)
-		consider_rundown(session);
+		consider_rundown(session, RUNDOWN_AT_ATTACH);
 	return 0;
 }
 
@@ -371,7 +371,7 @@ void sessions_reconfigure(struct sessions *sessions, const struct config *old)
 		/* A new sampler knows no code. */
 		if (!session->stop_cause &&
 		    ((has_new_rate && session->samples) || config->rundown > old->rundown))
-			consider_rundown(session);
+			consider_rundown(session, RUNDOWN_AT_RELOAD);
 	}
 }
 

@@ -40,7 +40,8 @@ _Noreturn void errand_detach(struct process_view *view, int stream, uint64_t run
 
 /*
  * Has the runtime list its code, into `file`, and answers with 0 or the cause. Unless it
- * `is_demanded`, it does not if that could pause the process for long.
+ * `is_demanded`, it does not if that could pause the process for long. The answer is then
+ * EBUSY, or EAGAIN if a less busy host would do.
  */
 _Noreturn void errand_rundown(struct process_view *view, bool is_demanded, int file, int broker);
 

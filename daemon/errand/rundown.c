@@ -10,18 +10,23 @@
 #include "common/io.h"
 #include "daemon/errand/contact.h"
 #include "dotnet/jit/rundown_pause.h"
+#include "process/cpu_allowance.h"
+#include "process/procfs.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
 /* Of the runtime's buffer, which grows as needed, and of our copy. */
 #define RUNDOWN_MB_MAX 256
 #define UNASKED_PAUSE_MAX (100 * MILLISECOND)
+#define TO_ACCEPT "To accept the pause, set rundown = yes in inlinewatch.conf and reload"
 
 struct taking {
 	struct contact contact; /* first, as the tracer has one context */
 	bool is_demanded;
 	uint64_t code_bytes; /* 0 if unknown */
+	bool has_quota;
 	int refusal;
 	int file;
 	size_t written;
@@ -39,13 +44,24 @@ static bool keep(void *context, struct span bytes)
 	return true;
 }
 
-/* The thread that holds the JIT's lock has to share the CPUs with all others that can run. */
-static double crowding(void)
+/* The thread that holds the JIT's lock may have to share its CPUs with all others that can run. */
+static double crowding(pid_t pid)
 {
 	double load = 0;
 
 	getloadavg(&load, 1);
-	return MAX(load / (double)sysconf(_SC_NPROCESSORS_ONLN), 1);
+	return MAX(load / process_cpu_count(pid), 1);
+}
+
+/* A rundown could use up a quota, and the kernel would then stop all threads, lock and all. */
+static bool can_be_throttled(const struct process_view *view)
+{
+	AUTO_CLOSE int our_root = open("/", O_PATH | O_CLOEXEC);
+	AUTO_BUFFER struct buffer cgroups = { 0 };
+
+	procfs_read_cgroups(view->pid, &cgroups);
+	return process_cpu_quota(buffer_text(&cgroups), our_root, view->root) <
+	       process_cpu_count(view->pid);
 }
 
 static int check_pause(struct taking *taking)
@@ -55,14 +71,21 @@ static int check_pause(struct taking *taking)
 
 	if (pause < 0)
 		return error_set(error, -EBUSY,
-				 "a rundown is not known to be brief and safe in it; "
-				 "rundown = yes asks for one all the same");
-	pause = (int64_t)((double)pause * crowding());
+				 "a rundown is not known to be brief and safe in it. To take the "
+				 "risk, set rundown = yes in inlinewatch.conf and reload");
 	if (pause > UNASKED_PAUSE_MAX)
 		return error_set(error, -EBUSY,
 				 "a rundown could pause its JIT for up to %" PRId64
-				 " ms; rundown = yes accepts that",
+				 " ms. " TO_ACCEPT,
 				 pause / MILLISECOND);
+	if (taking->has_quota)
+		return error_set(error, -EBUSY,
+				 "it has a CPU quota, which could stretch a rundown's pause beyond "
+				 "100 ms. " TO_ACCEPT);
+	if ((double)pause * crowding(taking->contact.view->pid) > UNASKED_PAUSE_MAX)
+		return error_set(error, -EAGAIN,
+				 "the host is too busy for a rundown to take under 100 ms, so the "
+				 "daemon waits for a quieter minute. " TO_ACCEPT);
 	return 0;
 }
 
@@ -115,6 +138,7 @@ void errand_rundown(struct process_view *view, bool is_demanded, int file, int b
 	/* The view's descriptor of them shares its position with other errands. */
 	if (!is_demanded && process_read_maps(view->pid, &maps) < 0)
 		buffer_clear(&maps);
+	taking.has_quota = !is_demanded && can_be_throttled(view);
 	if (assume_credentials(&view->status.credentials) < 0)
 		_exit(EXIT_FAILURE);
 	taking.code_bytes = measure_code(&maps);

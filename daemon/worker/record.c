@@ -209,6 +209,8 @@ static void handle(struct record_thread *thread, struct message *message)
 		recording_stop_sampling(recorded->recording);
 	else if (recorded && message->type == MESSAGE_RUNDOWN && message->fd_count == 1)
 		recording_add_rundown(recorded->recording, message_take_fd(message, 0));
+	else if (recorded && message->type == MESSAGE_RUNDOWN)
+		recording_explain_no_rundown(recorded->recording, text);
 }
 
 /* The C library keeps what a burst has freed. */

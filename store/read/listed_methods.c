@@ -24,3 +24,13 @@ enum tier tier_at_attach(struct reader *reader, int64_t build, int64_t method)
 	}
 	return TIER_UNKNOWN;
 }
+
+const char *why_no_rundown(struct reader *reader, int64_t build)
+{
+	AUTO_SQL struct sql *row =
+		reader_query(reader, "SELECT no_rundown FROM build WHERE id = ?1", build);
+	const char *cause = NULL;
+
+	sql_read(row, &cause);
+	return cause;
+}

@@ -9,3 +9,5 @@
  * been seen to get final code of its own.
  */
 enum tier tier_at_attach(struct reader *reader, int64_t build, int64_t method);
+/* Why the last of its processes to need a rundown got none, with the remedy; or NULL. */
+const char *why_no_rundown(struct reader *reader, int64_t build);

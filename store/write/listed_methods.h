@@ -7,3 +7,5 @@
 /* Adds the tier to those that the build's processes have listed the method at. */
 void store_listed_method(struct store *store, int64_t build, const struct body_row *body,
 			 enum tier tier);
+/* Why a process of the build has made no list, or NULL now that one has. A long text is cut. */
+void store_no_rundown(struct store *store, int64_t build, const char *cause);

@@ -1,6 +1,8 @@
 """`inlinewatch doctor` names each thing that is wrong on a host, and claims nothing unchecked."""
+import http.server
 import json
 import socket
+import threading
 
 import pytest
 
@@ -100,6 +102,24 @@ def test_processes_with_one_cause_share_a_line(lab):
     text = doctor(daemon, status=1)
     assert " and 2 more: " in " ".join(text.split())
     assert len(text.splitlines()) <= 24
+
+
+class DaemonWithoutDoctor(http.server.BaseHTTPRequestHandler):
+    """Answers as release 1.0.0 does."""
+
+    def do_GET(self):
+        self.send_response(404)
+        self.end_headers()
+        self.wfile.write(json.dumps({"error": {
+            "code": "not_found", "message": f"no such route: {self.path}"}}).encode())
+
+
+def test_says_that_the_daemon_is_too_old():
+    with http.server.HTTPServer(("127.0.0.1", 0), DaemonWithoutDoctor) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        result = inlinewatch("doctor", "--url", f"http://127.0.0.1:{server.server_port}", status=3)
+        server.shutdown()
+    assert "The daemon is older than this command" in result.stderr
 
 
 @needs_namespaces

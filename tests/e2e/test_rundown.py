@@ -8,8 +8,9 @@ import pytest
 
 from harness import dotnet, traces
 from harness.daemon import inlinewatch
+from harness.host_load import HostLoad
 from harness.waiting import wait_for
-from harness.watching import configured_daemon, reload, worker_of
+from harness.watching import configured_daemon, needs_namespaces, reload, worker_of
 
 FAST = ("--sample-hz", 499)
 LISTED = "its earlier code is listed"
@@ -85,17 +86,99 @@ def test_listed_code_is_no_compilation(lab):
     assert why(lab.db, "Work.Cold") == (None, None)
 
 
+def skip_under_a_quota(daemon):
+    if "CPU quota" in daemon.expect(r"its earlier code is .*\n")[0]:
+        pytest.skip("the tests run under a CPU quota")
+
+
+def sampling_note(daemon):
+    [note] = [note for note in daemon.get("/v1/doctor")["notes"] if note["topic"] == "sampling"]
+    return note
+
+
+def assert_all_say(daemon, words):
+    wait_for(lambda: words in sampling_note(daemon)["detail"], repr(words))
+    assert sampling_note(daemon)["health"] == "limited"
+    for command in "top", "findings", "doctor":
+        text = " ".join(daemon.cli(command).stdout.split())
+        assert "of the CPU samples have no name" in text and words in text, text
+
+
 def test_sampling_asks_for_it_in_a_small_process(lab):
     child = start_warm(lab)
+    daemon = lab.daemon(*FAST, wrapper=HostLoad(lab).wrapper)
+    skip_under_a_quota(daemon)
     obey(child, "spin")
-    assert hot_after(lab.daemon(*FAST), 100)["items"][0]["name"] == "Work.Hot(long)"
+    assert hot_after(daemon, 300)["items"][0]["name"] == "Work.Hot(long)"
+    assert sampling_note(daemon)["health"] == "ok"
+
+
+def test_answers_say_that_the_setting_leaves_samples_unnamed(lab):
+    obey(start_warm(lab), "spin")
+    daemon = lab.daemon(*FAST, "--rundown", "no")
+    hot_after(daemon, 100)
+    assert_all_say(daemon, "rundown = no forbids it")
+
+
+@pytest.mark.slow
+def test_a_busy_host_puts_it_off_until_it_is_quiet(lab):
+    obey(start_warm(lab), "spin")
+    load = HostLoad(lab, 100_000)
+    daemon = lab.daemon(*FAST, wrapper=load.wrapper)
+    skip_under_a_quota(daemon)
+    hot_after(daemon, 100)
+    assert_all_say(daemon, "the host is too busy")
+
+    load.set(0)
+    wait_for(lambda: LISTED in daemon.output, "the second try", seconds=120)
+    wait_for(lambda: "too busy" not in sampling_note(daemon)["detail"], "the cause to go")
+
+
+@pytest.mark.slow
+@needs_namespaces
+def test_a_process_with_a_cpu_quota_is_spared(lab):
+    script = ('mount -t tmpfs none /sys/fs/cgroup && echo 50000 100000 >/sys/fs/cgroup/cpu.max && '
+              'exec "$@"')
+    program = dotnet.Program(dotnet.build("Earlier", runtime=6).dll, dotnet.CURRENT)
+    child = lab.start(["unshare", "-m", "sh", "-c", script, "sh", *program.command()])
+    child.expect("ready")
+    obey(child, "spin")
+    daemon = lab.daemon(*FAST, wrapper=HostLoad(lab).wrapper)
+    hot_after(daemon, 100)
+    assert_all_say(daemon, "it has a CPU quota")
+
+
+@pytest.mark.slow
+def test_a_restart_of_the_worker_brings_no_second_pause_at_once(lab):
+    child = start_warm(lab)
+    daemon = lab.daemon(*FAST, "--rundown", "yes")
+    daemon.expect(LISTED)
+    os.kill(worker_of(daemon.pid), signal.SIGKILL)
+    daemon.expect("not asked for a rundown twice")
+    obey(child, "later")
+    daemon.wait_for_items("/v1/callsites", caller="Work.Later")
+    assert daemon.output.count(LISTED) == 1
+
+
+@pytest.mark.slow
+def test_code_that_is_not_stored_does_not_take_the_name_of_what_lay_there(lab):
+    child = start_warm(lab, 10)
+    daemon = lab.daemon(*FAST, "--rundown", "yes")
+    await_words(daemon, OPTIMISED)
+    obey(child, "replace")
+
+    def samples():
+        return {row["name"]: row["cpu_samples"] for row in daemon.items("/v1/hot")}
+    wait_for(lambda: samples().get("Work.Promoted(long)", 0) > 200, "the new code", seconds=120)
+    assert not [name for name in samples() if "Bulk" in name]
 
 
 @pytest.mark.slow
 def test_a_large_process_is_spared_until_the_setting_asks(lab):
     child = start_warm(lab, 400, runtime=9)
     daemon, config = configured_daemon(lab, "", *FAST)
-    daemon.expect(r"not named: a rundown could pause its JIT for up to \d+ ms; rundown = yes")
+    daemon.expect(r"a rundown could pause its JIT for up to \d+ ms\. .* rundown = yes")
+    wait_for(lambda: "could pause its JIT" in sampling_note(daemon)["detail"], "the cause")
     await_words(daemon, UNSURE)
 
     reload(daemon, config, "[watch]\nrundown = yes\n")
@@ -106,12 +189,15 @@ def test_a_large_process_is_spared_until_the_setting_asks(lab):
 @pytest.mark.slow
 def test_without_sampling_there_is_none_until_it_is_turned_on(lab):
     child = start_warm(lab)
-    daemon, config = configured_daemon(lab, "")
+    config = lab.folder / "inlinewatch.conf"
+    config.write_text("")
+    daemon = lab.daemon("--config", config, wrapper=HostLoad(lab).wrapper)
     obey(child, "warm")
     daemon.wait_for_process(child.pid)
     assert "earlier code" not in daemon.output
 
     reload(daemon, config, "[watch]\nsample_hz = 499\n")
+    skip_under_a_quota(daemon)
     obey(child, "spin")
     assert hot_after(daemon, 100)["items"][0]["name"] == "Work.Hot(long)"
 
@@ -136,7 +222,7 @@ def test_precompiled_code_is_named_too(lab):
     child.expect("ready")
     child.send()
     time.sleep(1.5)  # A younger process gets no rundown.
-    hottest = hot_after(lab.daemon(*FAST), 100)["items"][0]
+    hottest = hot_after(lab.daemon(*FAST, "--rundown", "yes"), 100)["items"][0]
     assert "IndexOf" in hottest["name"]
     assert hottest["tier_at_attach"] in ("precompiled", "optimized")
 

@@ -392,7 +392,7 @@ export interface Findings extends List<Finding> {
 	ranked_by: string;
 	warning: string | null;
 	coverage: Coverage[];
-	sampling: {summary: string, startup_dominates: boolean | null}[];
+	sampling: {summary: string, startup_dominates: boolean | null, unnamed: string | null}[];
 }
 
 export interface Finding extends Advised {

@@ -66,7 +66,7 @@ export function rankingNotices(reply) {
 		warning && !isSaidBelow && notice(warning),
 		items.length > 1 && empty(ranking),
 		cold > 0 && empty(`Code that ran once or hardly at all has ${counted(cold, "more finding")}.`),
-		...sampling.map((row) => (row.startup_dominates ? notice : empty)(row.summary)),
+		...sampling.map((row) => (row.startup_dominates || row.unnamed ? notice : empty)(row.summary)),
 	];
 }
 

@@ -30,6 +30,7 @@ static class Work
 static class Program
 {
     const int BulkSteps = 2000;
+    const int SmallMethods = 10_100;
     static long result = 1;
 
     static void Repeat(Func<long, long> work)
@@ -43,12 +44,12 @@ static class Program
     }
 
     // About 20 KB of native code each.
-    static Func<long, long> Emit()
+    static Func<long, long> Emit(string name, int steps = BulkSteps)
     {
-        var method = new DynamicMethod("Bulk", typeof(long), new[] { typeof(long) });
+        var method = new DynamicMethod(name, typeof(long), new[] { typeof(long) });
         var il = method.GetILGenerator();
         il.Emit(OpCodes.Ldarg_0);
-        for (int i = 0; i < BulkSteps; i++)
+        for (int i = 0; i < steps; i++)
             il.Emit(OpCodes.Call, typeof(Work).GetMethod("Promoted"));
         il.Emit(OpCodes.Ret);
         return method.CreateDelegate<Func<long, long>>();
@@ -60,11 +61,32 @@ static class Program
             result = Work.Hot(result);
     }
 
+    // Uses up the daemon's share of dynamic code, and then runs new code where the bulk lay.
+    static void Replace(Func<long, long>[] bulk)
+    {
+        var small = new Func<long, long>[SmallMethods];
+        for (int i = 0; i < small.Length; i++)
+            result = (small[i] = Emit("Small", 0))(result);
+        Array.Clear(bulk);
+        for (int i = 0; i < 4; i++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+        for (int i = 0; i < bulk.Length; i++)
+            result = (bulk[i] = Emit("Successor"))(result);
+        new Thread(() =>
+        {
+            for (; ; GC.KeepAlive(small))
+                Array.ForEach(bulk, work => result = work(result));
+        }) { IsBackground = true }.Start();
+    }
+
     static void Main(string[] arguments)
     {
         var bulk = new Func<long, long>[arguments.Length > 0 ? int.Parse(arguments[0]) : 0];
         for (int i = 0; i < bulk.Length; i++)
-            result = (bulk[i] = Emit())(result);
+            result = (bulk[i] = Emit("Bulk"))(result);
         result = Work.Cold(Work.Hot(result));
         Repeat(Work.Promoted);
         Console.WriteLine("ready");
@@ -72,6 +94,8 @@ static class Program
         {
             if (line == "spin")
                 new Thread(Spin) { IsBackground = true }.Start();
+            else if (line == "replace")
+                Replace(bulk);
             else if (line == "later")
                 result = Work.Later(result);
             else
