@@ -47,6 +47,8 @@ def choice_by_default(lab, child):
     daemon.kill()
     if outcome == "listed":
         return PAUSE_MAX_MS, "asked by default"
+    if "too busy" in outcome:
+        return PAUSE_MAX_MS, "asked by default, once the host is less busy"
     if bound := re.search(r"up to (\d+) ms", outcome):
         return int(bound[1]), f"not asked by default, as it could take {bound[1]} ms"
     return math.inf, "never asked by default"

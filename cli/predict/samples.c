@@ -179,7 +179,7 @@ const char *why_no_samples(const json_t *basis)
 	/* They would make all of it look cold. */
 	if (member_is_true(basis, "unnamed"))
 		return "the build's CPU samples are not used, as its code from before the attach has "
-		       "no names. See rundown in inlinewatch.conf(5)";
+		       "no names. See rundown in inlinewatch.conf(5); `inlinewatch doctor` says why";
 	return NULL;
 }
 
