@@ -91,8 +91,11 @@ struct hot_spots find_hot_spots(struct reader *reader, const struct filter *filt
 	struct ids builds = latest_builds(reader, filter->service, filter->build);
 	struct hot_spots spots = { 0 };
 
+	/* If the latest code was both run and analysed, the run has the samples. */
 	LIST_FOREACH (build, builds)
-		add_build(reader, filter, *build, &spots);
+		add_build(reader, filter,
+			  filter->build ?: twin_with_origin(reader, *build, ORIGIN_OBSERVED),
+			  &spots);
 	LIST_SORT(spots.methods, coldest_first ? colder_method_first : hotter_method_first);
 	LIST_SORT(spots.others, hotter_other_first);
 	spots.others.count = MIN(spots.others.count, OTHERS_SHOWN);
