@@ -217,6 +217,8 @@ const struct own_coverage *own_coverage(struct reader *reader, int64_t build, bo
 	coverage->is_all_known &= !skipped.cause;
 	add_counts(&summary, coverage);
 	add_causes(arena, totals, coverage, &summary);
+	if (stored_build(reader, build)->origin == ORIGIN_PREDICTED)
+		buffer_add_text(&summary, " The verdicts are predicted.");
 	if (skipped.cause)
 		coverage->gap = coverage->main = skipped;
 	coverage->summary = arena_strdup(arena, buffer_text(&summary));

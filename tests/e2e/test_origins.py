@@ -80,6 +80,8 @@ def test_every_verdict_has_the_origin_of_its_build(db, builds, origin):
         assert all(row["origin"] is None for row in rows if not row.get("verdict", True))
         text = inlinewatch(*question, *build, "--db", db).stdout
         assert ("predicted" in text) == (origin == "predicted"), question
+    text = inlinewatch("findings", *build, "--db", db, "--format", "markdown").stdout
+    assert ("verdicts are predicted" in text) == (origin == "predicted")
     text = inlinewatch("check", "-", *build, "--db", db, input="inlined Total -> Fee").stdout
     assert (NOTE in text) == (origin == "predicted")
 
@@ -121,6 +123,18 @@ def test_the_same_code_is_not_its_own_previous_build(lab):
     inlinewatch("analyze", "-q", "--db", lab.db, "--service", lab.service, record(["SLOWER"]).dll)
     assert [(row["callee"], row["origin"]) for row in ask(lab.db, "diff")["items"]] == [
         ("Shop.Tax(int)", "observed")]
+
+
+@pytest.mark.slow
+def test_an_analysis_does_not_hide_the_samples_of_a_run(lab):
+    program = dotnet.build("Spin", {"Spin.cs": "for (long i = 0; i < 1L << 30; i++) {}"})
+    inlinewatch("run", "--db", lab.db, "--sample-hz", "499", "--", *program.command(),
+                env=lab.environment(dotnet.UNTIERED))
+    sampled = ask(lab.db, "top")
+    if not sampled["items"]:
+        pytest.skip("the kernel lets nobody sample")
+    inlinewatch("analyze", "-q", "--db", lab.db, "--service", lab.service, program.dll)
+    assert ask(lab.db, "top") == sampled
 
 
 @pytest.mark.parametrize("form", ["sarif", "markdown", "github", "gitlab"])
