@@ -8,8 +8,8 @@ from bench.corpus import Corpus
 from bench.measuring import MIB, Row, daemon_cpu, daemon_pids, memory_mib
 from harness.child import run
 from harness.paths import ROOT, cached
+from harness.promises import FIRST_RELEASE
 
-FIRST_RELEASE = "b219b88"
 DECISIONS = 10_000_000
 
 

@@ -9,8 +9,10 @@ import pytest
 from harness import dotnet
 from harness.child import Child, run
 from harness.container import Container, needs_container
-from harness.paths import BUILD, ROOT
+from harness.paths import BUILD, ROOT, cached
+from harness.promises import FIRST_RELEASE, broken
 from harness.waiting import wait_for
+from harness.watching import watched
 
 pytestmark = pytest.mark.slow
 LONG = 1800
@@ -79,12 +81,24 @@ def test_the_start_script_runs_the_demo(lab):
     assert start.stop() == 0
 
 
-@pytest.fixture(scope="module")
-def package(module_lab):
-    source = clone(module_lab.folder / "inlinewatch")
+def build_package(source):
     run(["dpkg-buildpackage", "--no-sign"], {"DEB_BUILD_OPTIONS": "nocheck parallel=2"},
         cwd=source, seconds=LONG)
-    return next(module_lab.folder.glob("inlinewatch_*.deb"))
+    return next(source.parent.glob("inlinewatch_*.deb"))
+
+
+@pytest.fixture(scope="module")
+def package(module_lab):
+    return build_package(clone(module_lab.folder / "inlinewatch"))
+
+
+def first_package():
+    def make(folder):
+        source = clone(folder / "inlinewatch")
+        run(["git", "checkout", "--quiet", FIRST_RELEASE], cwd=source)
+        build_package(source)
+        shutil.rmtree(source)
+    return next(cached(f"package-of-{FIRST_RELEASE}", make).glob("inlinewatch_*.deb"))
 
 
 def test_the_package_is_clean_under_lintian(package):
@@ -106,10 +120,22 @@ def libraries_of(package):
 
 def later_version(package):
     unpacked, later = package.parent / "unpacked", package.parent / "later.deb"
+    shutil.rmtree(unpacked, ignore_errors=True)
     run(["dpkg-deb", "--raw-extract", package, unpacked])
     run(["sed", "-i", "/^Version:/s/$/+1/", unpacked / "DEBIAN/control"])
     run(["dpkg-deb", "--build", unpacked, later])
     return later
+
+
+def install(host, package):
+    """Keeps settings that were edited. Returns the daemon's pid."""
+    host.write("/root/package.deb", package.read_bytes())
+    host.run("dpkg", "--force-confold", "--install", "/root/package.deb")
+    return host.run("systemctl", "show", "--value", "-p", "MainPID", "inlinewatch").stdout
+
+
+def items(host, path):
+    return json.loads(host.run("curl", "-sS", f"http://127.0.0.1:8185{path}").stdout).get("items")
 
 
 @needs_container
@@ -117,27 +143,18 @@ def test_install_upgrade_and_removal_under_systemd(lab, package):
     program = dotnet.build("hello")
     settings, database = "/etc/inlinewatch/inlinewatch.conf", "/var/lib/inlinewatch/inlinewatch.db"
     with Container(lab, libraries_of(package), [dotnet.sdk_root(), program.folder]) as host:
-        def decisions():
-            reply = host.run("curl", "-sS", f"http://127.0.0.1:8185{ANSWER}").stdout
-            return json.loads(reply).get("items")
-
-        def install(file):
-            host.write("/root/package.deb", file.read_bytes())
-            host.run("dpkg", "--install", "/root/package.deb")
-            return host.run("systemctl", "show", "--value", "-p", "MainPID", "inlinewatch").stdout
-
-        first_daemon = install(package)
+        first_daemon = install(host, package)
         host.run("systemd-run", "-p", "User=nobody", "-E", "DOTNET_TieredCompilation=0",
                  "sh", "-c", 'while sleep 1; do echo; done | "$@"', "sh",
                  *program.command())
-        recorded = wait_for(decisions, "the decision")
+        recorded = wait_for(lambda: items(host, ANSWER), "the decision")
         assert recorded[0]["inlined"]
         shipping = host.run("systemctl", "is-enabled", "inlinewatch-ship", status=1)
         assert shipping.stdout == "disabled\n"
 
         host.run("sh", "-c", f"echo '# ours' >>{settings}")
-        assert install(later_version(package)) not in (first_daemon, "0\n")
-        assert decisions() == recorded
+        assert install(host, later_version(package)) not in (first_daemon, "0\n")
+        assert items(host, ANSWER) == recorded
         assert host.run("tail", "-n1", settings).stdout == "# ours\n"
 
         host.run("dpkg", "--remove", "inlinewatch")
@@ -145,3 +162,38 @@ def test_install_upgrade_and_removal_under_systemd(lab, package):
         host.run("test", "-s", database, "-a", "-s", settings)
         host.run("dpkg", "--purge", "inlinewatch")
         host.run("test", "-e", database, status=1)
+
+
+@needs_container
+def test_upgrading_the_first_release_loses_nothing(lab, package):
+    """A service runs throughout, and is recorded before the upgrade and after it."""
+    settings = "/etc/inlinewatch/inlinewatch.conf"
+    history = ["/v1/decisions?limit=10000", "/v1/callsites?limit=10000&scope=own",
+               "/v1/compilations?limit=10000"]
+    with Container(lab, libraries_of(package), [dotnet.sdk_root(), watched().folder]) as host:
+        def compile_and_see(method):
+            host.run("sh", "-c", f"echo {method} >/run/input")
+            return wait_for(lambda: items(host, f"/v1/decisions?root=Watched.{method}"), method)
+
+        def wait_until_attached():
+            wait_for(lambda: items(host, "/v1/processes?state=attached"), "the attach")
+
+        first_daemon = install(host, first_package())
+        host.run("sh", "-c", f"printf '[watch]\\nexclude = other\\n' >>{settings}")
+        host.run("mkfifo", "-m", "666", "/run/input")
+        host.run("systemd-run", "-p", "User=nobody", "sh", "-c", 'exec "$@" <>/run/input', "sh",
+                 *watched().command())
+        wait_until_attached()
+        before = compile_and_see("First")
+        recorded = [items(host, path) for path in history]
+
+        assert install(host, later_version(package)) not in (first_daemon, "0\n")
+        wait_until_attached()
+        after = compile_and_see("Second")
+        assert {(row["pid"], row["build"]) for row in before + after} == {
+            (before[0]["pid"], before[0]["build"])}
+        for path, rows in zip(history, recorded):
+            today = {row["id"]: row for row in items(host, path)}
+            assert rows and list(broken(rows, [today.get(row["id"]) for row in rows])) == []
+        assert host.run("tail", "-n1", settings).stdout == "exclude = other\n"
+        assert "Watched.Twice" in host.run("inlinewatch", "why", "Watched.First").stdout

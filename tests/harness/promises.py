@@ -19,6 +19,7 @@ from harness.daemon import inlinewatch
 from harness.paths import BUILD, INLINEWATCHD, ROOT
 
 RELEASES = ROOT / "tests" / "releases"
+FIRST_RELEASE = "b219b88"
 VIEWS = ("decisions", "callsites")
 ANY = "(any value)"
 # Only the type of these is promised. Wording may improve,
