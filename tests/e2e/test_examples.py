@@ -58,6 +58,7 @@ def in_project(check):
 # (page, a part of one example): how to run it.
 RUN = {
     ("README.md", "curl 'http://127.0.0.1:8185/v1/why"): shell(REFUSAL),
+    ("README.md", "$ inlinewatch source"): transcript,
     ("README.md", "inlinewatch ps"): shell(
         "shop .* attached +full", REFUSAL, MARKED, FINDING, REGRESSION, status=1),
     ("README.md", "inlinewatch run"): shell("pricing carts", FINDING, MARKED, FINDING),
@@ -139,6 +140,7 @@ ELSEWHERE = {
     ("README.md", "autoreconf -i", 3): "test_packaging.py::test_a_clone_installs",
     ("README.md", "sample_hz", 4): "test_systemd.py::test_the_first_day",
     ("README.md", "--predict", 2): "test_systemd.py::test_the_first_day",
+    ("README.md", "ci.db", 2): "test_ci_recipes.py::test_the_recipe_for_a_pull_request",
     ("benchmarks.md", "inlinewatch run", 1):
         "test_benchmarks.py::test_each_benchmark_is_a_service_and_the_host_is_none",
     ("benchmarks.md", "inlinewatch services", 2):
