@@ -204,10 +204,11 @@ static bool may_be_namesake(const struct document *document)
 	const char *match = member_text(reply, "match", "name");
 	const char *path = member_text(reply, "file", "");
 
-	if (!text_equal(match, "name") || text_equal(path, document->path))
+	if (text_equal(match, "checksum") || text_equal(path, document->path))
 		return false;
 	return seems_another_file(&document->followed) ||
-	       path_means_other_file(document->path, path);
+	       path_means_other_file(document->path, path) ||
+	       path_is_in_other_project(document->path, path, member_text(reply, "assembly", ""));
 }
 
 static void update_marks(struct document *document)

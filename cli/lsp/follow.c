@@ -18,8 +18,14 @@ enum {
 	EDITED
 };
 
+enum grouping {
+	BY_NAME,
+	BY_SIGNATURE,
+	GROUPINGS
+};
+
 struct line {
-	uint64_t member;
+	uint64_t keys[GROUPINGS];
 	uint64_t content;
 	size_t number;
 };
@@ -63,7 +69,7 @@ static int compare_members(const void *left, const void *right)
 	const struct line *a = left;
 	const struct line *b = right;
 
-	return COMPARE(a->member, b->member) ?: COMPARE(a->number, b->number);
+	return COMPARE(a->keys[BY_NAME], b->keys[BY_NAME]) ?: COMPARE(a->keys[BY_SIGNATURE], b->keys[BY_SIGNATURE]) ?: COMPARE(a->number, b->number);
 }
 
 /* The lines that could hold a call, member by member. */
@@ -75,12 +81,13 @@ static struct lines lines_of(const struct outlined_text *text, bool by_member, s
 	for (size_t i = 0; i < text->source.line_count; i++) {
 		struct outline_line shape = outline_line(&text->outline, (int64_t)i + 1);
 		const char *line = text->source.lines[i];
+		const struct declaration *owner = by_member ? shape.owner : NULL;
 		size_t indent = indent_of(line);
 
 		if (!line[indent] || (text->outline.lines && shape.token_count == 0))
 			continue;
 		lines.items[lines.count++] = (struct line){
-			.member = by_member && shape.owner ? shape.owner->identity : 0,
+			.keys = { owner ? owner->identity : 0, owner ? owner->signature : 0 },
 			.content = content_of(line + indent, indent, shape),
 			.number = i + 1,
 		};
@@ -162,6 +169,31 @@ static struct pairs find_pairs(const struct lines sides[2])
 	return pairs;
 }
 
+/* Of two lines that have changed places, either may be the one that went into another member. */
+static void drop_crossing(struct pairs *pairs)
+{
+	AUTO_FREE size_t *least_from = xcalloc(pairs->count + 1, sizeof(*least_from));
+	size_t most_before = 0;
+	size_t kept = 0;
+
+	least_from[pairs->count] = SIZE_MAX;
+	for (size_t i = pairs->count; i-- > 0;)
+		least_from[i] = MIN(least_from[i + 1], pairs->items[i].at[EDITED]);
+	for (size_t i = 0; i < pairs->count; i++) {
+		size_t at = pairs->items[i].at[EDITED];
+
+		most_before = MAX(most_before, at);
+		if (at == most_before && at == least_from[i])
+			pairs->items[kept++] = pairs->items[i];
+	}
+	pairs->count = kept;
+}
+
+static bool knows_members(const struct followed_lines *lines)
+{
+	return lines->recorded->outline.is_balanced && lines->edited->outline.is_balanced;
+}
+
 /* The last of the most pairs that are in order on both sides, or NULL. */
 static const struct pair *longest_chain(struct pairs pairs)
 {
@@ -208,6 +240,8 @@ static void match(struct followed_lines *result, struct lines recorded, struct l
 	}
 
 	struct pairs pairs = find_pairs(sides);
+	if (!knows_members(result))
+		drop_crossing(&pairs);
 	for (const struct pair *pair = longest_chain(pairs); pair; pair = pair->previous) {
 		join(result, sides, pair->at);
 		match(result, slice(recorded, pair->at[RECORDED] + 1, recorded.count),
@@ -220,20 +254,42 @@ static void match(struct followed_lines *result, struct lines recorded, struct l
 	free(pairs.items);
 }
 
-/* Takes the lines of that member, and drops those of earlier ones. */
-static struct lines take_member(struct lines *lines, uint64_t member)
+/* Takes the lines with that key, and drops earlier ones. */
+static struct lines take_group(struct lines *lines, enum grouping grouping, uint64_t key)
 {
 	size_t start = 0;
 	size_t end;
 
-	while (start < lines->count && lines->items[start].member < member)
+	while (start < lines->count && lines->items[start].keys[grouping] < key)
 		start++;
-	for (end = start; end < lines->count && lines->items[end].member == member;)
+	for (end = start; end < lines->count && lines->items[end].keys[grouping] == key;)
 		end++;
 
 	struct lines taken = slice(*lines, start, end);
 	*lines = slice(*lines, end, lines->count);
 	return taken;
+}
+
+static bool has_overloads(struct lines lines)
+{
+	return lines.count > 0 &&
+	       lines.items[0].keys[BY_SIGNATURE] != lines.items[lines.count - 1].keys[BY_SIGNATURE];
+}
+
+/* A member that is alone with its name stays the same one when its header is edited. */
+static void match_namesakes(struct followed_lines *result, struct lines recorded,
+			    struct lines edited)
+{
+	if (!has_overloads(recorded) && !has_overloads(edited)) {
+		match(result, recorded, edited, 0);
+		return;
+	}
+	while (recorded.count > 0) {
+		uint64_t signature = recorded.items->keys[BY_SIGNATURE];
+
+		match(result, take_group(&recorded, BY_SIGNATURE, signature),
+		      take_group(&edited, BY_SIGNATURE, signature), 0);
+	}
 }
 
 static bool says_something(const struct outlined_text *text, size_t number)
@@ -259,22 +315,21 @@ struct followed_lines follow_lines(const struct outlined_text *recorded,
 				   const struct outlined_text *edited, struct arena *arena)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
-	bool by_member = recorded->outline.is_balanced && edited->outline.is_balanced;
-	const struct lines sides[] = { lines_of(recorded, by_member, &scratch),
-				       lines_of(edited, by_member, &scratch) };
-	struct lines rest[] = { sides[RECORDED], sides[EDITED] };
 	struct followed_lines result = {
 		.recorded = recorded,
 		.edited = edited,
 		.edited_lines =
 			arena_alloc(arena, (recorded->source.line_count + 1) * sizeof(size_t)),
 	};
+	const struct lines sides[] = { lines_of(recorded, knows_members(&result), &scratch),
+				       lines_of(edited, knows_members(&result), &scratch) };
+	struct lines rest[] = { sides[RECORDED], sides[EDITED] };
 
 	while (rest[RECORDED].count > 0) {
-		uint64_t member = rest[RECORDED].items->member;
+		uint64_t name = rest[RECORDED].items->keys[BY_NAME];
 
-		match(&result, take_member(&rest[RECORDED], member),
-		      take_member(&rest[EDITED], member), 0);
+		match_namesakes(&result, take_group(&rest[RECORDED], BY_NAME, name),
+				take_group(&rest[EDITED], BY_NAME, name));
 	}
 	count_lines(&result, sides[RECORDED], sides[EDITED]);
 	return result;

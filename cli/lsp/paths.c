@@ -1,14 +1,18 @@
 #include "cli/lsp/paths.h"
 
+#include "analysis/naming/naming_syntax.h"
 #include "cli/analyze/folder.h"
 #include "cli/http.h"
 #include "cli/review/repository.h"
 #include "common/io.h"
 #include "common/text.h"
+#include "common/utf.h"
 
+#include <fcntl.h>
 #include <strings.h>
 
 #define SCHEME "file:"
+#define PROJECT_BYTES_MAX ((size_t)4 << 20)
 
 char *path_of_uri(const char *uri)
 {
@@ -86,16 +90,54 @@ bool path_means_other_file(const char *local, const char *recorded)
 	return !io_is_same_file(found, local);
 }
 
-char *project_folder_of(const char *path)
+/* Gives the nearest folder above the path that has projects, and adds them. */
+static char *find_projects(const char *path, struct text_list *projects)
 {
 	AUTO_FREE char *folder = xstrdup(path);
 
 	while (climb(folder) && *folder) {
-		AUTO_TEXT_LIST struct text_list projects = { 0 };
-
-		folder_list_projects(folder, &projects);
-		if (projects.count > 0)
+		folder_list_projects(folder, projects);
+		if (projects->count > 0)
 			return TAKE(folder);
 	}
 	return NULL;
+}
+
+char *project_folder_of(const char *path)
+{
+	AUTO_TEXT_LIST struct text_list projects = { 0 };
+
+	return find_projects(path, &projects);
+}
+
+/* An assembly has its project's name, perhaps with a prefix, unless the project names it. */
+static bool may_build(const char *project, const char *assembly)
+{
+	AUTO_FREE char *name = xasprintf(".%s", path_file_name(project));
+	AUTO_FREE char *dotted = xasprintf(".%s", assembly);
+	AUTO_FREE char *value = xasprintf(">%s<", assembly);
+	AUTO_BUFFER struct buffer content = { 0 };
+	AUTO_BUFFER struct buffer room = { 0 };
+
+	if (io_read_file(AT_FDCWD, project, PROJECT_BYTES_MAX, &content) < 0)
+		return true;
+	*strrchr(name, '.') = '\0';
+
+	struct span text = utf8_of_file(buffer_span(&content), &room);
+	return text_ends_with(dotted, name) ||
+	       (text.size > 0 && memmem(text.data, text.size, value, strlen(value)));
+}
+
+bool path_is_in_other_project(const char *local, const char *recorded, const char *assembly)
+{
+	AUTO_TEXT_LIST struct text_list projects = { 0 };
+	AUTO_FREE char *folder = find_projects(local, &projects);
+
+	if (!folder || compare_paths(local + (path_file_name(folder) - folder), recorded) != UNLIKE)
+		return false;
+	for (size_t i = 0; i < projects.count; i++) {
+		if (may_build(projects.items[i], assembly))
+			return false;
+	}
+	return true;
 }

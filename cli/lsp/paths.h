@@ -12,3 +12,5 @@ char *path_beside(const char *local, const char *known, const char *other) NEVER
 bool path_means_other_file(const char *local, const char *recorded);
 /* The nearest folder above the file that holds a project, or NULL. */
 char *project_folder_of(const char *path);
+/* Whether the project above `local` has neither the recorded file's folder nor its assembly. */
+bool path_is_in_other_project(const char *local, const char *recorded, const char *assembly);

@@ -113,6 +113,24 @@ static enum declaration_kind read_header(const struct source_tokens *tokens, str
 	return DECLARES_OTHER_MEMBER;
 }
 
+/* Attributes, base types and constraints are left out. */
+static uint64_t hash_header(const struct source_tokens *tokens, struct run rest, uint64_t hash)
+{
+	while (rest.start < rest.end && sign_at(tokens, rest.start) == '[')
+		rest.start = next_outside(tokens, rest.start);
+
+	size_t end = rest.start;
+	while (end < rest.end && !source_token_among(tokens, end, "{ => ; : where"))
+		end = next_outside(tokens, end);
+	for (size_t i = rest.start; i < MIN(end, rest.end); i++) {
+		const uint64_t parts[] = { hash, hash_fast(tokens->items[i].text,
+							   tokens->items[i].length) };
+
+		hash = hash_fast(parts, sizeof(parts));
+	}
+	return hash;
+}
+
 static struct declaration *declare(struct outliner *outliner, struct run whole,
 				   const struct declaration *parent)
 {
@@ -128,6 +146,11 @@ static struct declaration *declare(struct outliner *outliner, struct run whole,
 	const uint64_t path[] = { parent ? parent->identity : 0,
 				  hash_fast(declaration->name, strlen(declaration->name)) };
 	declaration->identity = hash_fast(path, sizeof(path));
+	/* The parts of a partial type may differ in their modifiers. */
+	if (declaration->kind <= DECLARES_TYPE)
+		whole.start = name.start;
+	declaration->signature =
+		hash_header(&outliner->tokens, whole, parent ? parent->signature : 0);
 	return declaration;
 }
 

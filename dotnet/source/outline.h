@@ -12,9 +12,11 @@ enum declaration_kind {
 
 struct declaration {
 	enum declaration_kind kind;
-	const char *name;  /* without type parameters; empty for a block of extension members */
-	int64_t line;	   /* of the name */
-	uint64_t identity; /* a hash of the name and those around it, so overloads share it */
+	const char *name;   /* without type parameters; empty for a block of extension members */
+	int64_t line;	    /* of the name */
+	uint64_t identity;  /* a hash of the name and those around it, so overloads share it */
+	uint64_t signature; /* a hash of its header and those around it, which tells overloads apart
+			     */
 	const struct declaration *parent;
 };
 

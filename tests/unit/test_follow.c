@@ -72,6 +72,46 @@ static void methods_may_change_places(void **state)
 	assert_int_equal(followed_line(&lines, 6), 3);
 }
 
+/* Where the third line went. */
+static int64_t follow_third(const char *before, const char *after)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	struct outlined_text old = outlined(before, &arena);
+	struct outlined_text new = outlined(after, &arena);
+	struct followed_lines lines = follow_lines(&old, &new, &arena);
+
+	return followed_line(&lines, 3);
+}
+
+static void a_line_stays_in_its_own_overload(void **state)
+{
+	const char *two = "class C {\nvoid A(int x) {\nF(x);\n}\nvoid A(long x) {\nG(x);\n}\n}";
+	const char *generic = "class C {\nvoid A() {\nF();\n}\n}\nclass C<T> {\nvoid A() {\n}\n}";
+
+	(void)state;
+	assert_int_equal(follow_third(two, "class C {\nvoid A(long x) {\nF(x);\n}\n}"), 0);
+	assert_int_equal(
+		follow_third(
+			two,
+			"class C {\nvoid A(long x) {\nF(x);\n}\n[X]\nvoid A(int x) {\nF(x);\n}\n}"),
+		7);
+	assert_int_equal(follow_third(generic, "class C<T> {\nvoid A() {\nF();\n}\n}"), 0);
+	assert_int_equal(follow_third(generic, "\nsealed class C : I {\nvoid A() {\nF();\n}\n}"),
+			 4);
+}
+
+/* The brackets do not match, so nothing tells where a member ends. */
+static void a_line_does_not_pass_a_header_unseen(void **state)
+{
+	const char *before = "class C {\nvoid A() {\nF();\nG();\n} void B() {\n}";
+
+	(void)state;
+	assert_int_equal(follow_third(before, "class C {\nvoid A() {\n} void B() {\nF();\nG();\n}"),
+			 0);
+	assert_int_equal(
+		follow_third(before, "class C {\nvoid A() {\nH(\nF();\nG();\n} void B() {"), 4);
+}
+
 static void a_statement_must_stay_whole(void **state)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -145,6 +185,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(outline_names_each_kind_of_member),
 		cmocka_unit_test(methods_may_change_places),
+		cmocka_unit_test(a_line_stays_in_its_own_overload),
+		cmocka_unit_test(a_line_does_not_pass_a_header_unseen),
 		cmocka_unit_test(a_statement_must_stay_whole),
 		cmocka_unit_test(no_line_is_mistaken_for_a_like_one),
 	};
