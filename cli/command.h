@@ -31,7 +31,8 @@ enum {
 	TAKES_FORMAT = 1 << 2,
 	TAKES_REVIEW_FORMAT = 1 << 3,
 	TAKES_REPOSITORY = 1 << 4,
-	TAKES_PREDICT = 1 << 5, /* these arrive among the command's own options */
+	TAKES_PREDICT = 1 << 5,	   /* these arrive among the command's own options */
+	TAKES_ONE_SOURCE = 1 << 6, /* --url and --db exclude each other, as with a route */
 	TAKES_REVIEW_OPTIONS = TAKES_REVIEW_FORMAT | TAKES_REPOSITORY,
 	TAKES_QUERY_OPTIONS = TAKES_URL | TAKES_DB | TAKES_FORMAT,
 };

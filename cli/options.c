@@ -190,6 +190,11 @@ static int parse_option(struct parser *parser, const char *word)
 	return EXIT_OK;
 }
 
+static bool has_one_source(const struct command *command)
+{
+	return command->route || (command->takes & TAKES_ONE_SOURCE);
+}
+
 static int set_up_client(struct invocation *invocation, const struct arguments *common)
 {
 	struct client *client = &invocation->client;
@@ -198,7 +203,7 @@ static int set_up_client(struct invocation *invocation, const struct arguments *
 	bool takes_review = invocation->command->takes & TAKES_REVIEW_FORMAT;
 
 	client->db = arena_strdup(&invocation->texts, arguments_get(common, "db"));
-	if (url && client->db && invocation->command->route)
+	if (url && client->db && has_one_source(invocation->command))
 		return command_usage_error(invocation, "give --url or --db, not both");
 	if (!url)
 		url = environment_value("INLINEWATCH_URL");

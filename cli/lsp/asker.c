@@ -7,10 +7,23 @@
 #include <fcntl.h>
 #include <pthread.h>
 
+/* A daemon that hangs must not hold up the queries to the database of analyze. */
+enum {
+	OWN_SOURCE,
+	OTHER_DATABASES,
+	LANES
+};
+
+struct lane {
+	struct asker *asker;
+	pthread_t thread;
+	int questions[2];
+};
+
+/* The pipes carry pointers. */
 struct asker {
 	struct client client;
-	pthread_t thread;
-	int questions[2]; /* these two pipes carry pointers */
+	struct lane lanes[LANES];
 	int answers[2];
 };
 
@@ -66,13 +79,30 @@ static void write_question(int pipe, void *question)
 
 static void *answer_questions(void *context)
 {
-	struct asker *asker = context;
+	struct lane *lane = context;
 
-	for (struct question *question; (question = read_question(asker->questions[0]));) {
-		answer_question(asker, question);
-		write_question(asker->answers[1], question);
+	for (struct question *question; (question = read_question(lane->questions[0]));) {
+		answer_question(lane->asker, question);
+		write_question(lane->asker->answers[1], question);
 	}
 	return NULL;
+}
+
+static int start_lane(struct asker *asker, struct lane *lane, struct error *error)
+{
+	lane->asker = asker;
+	if (pipe2(lane->questions, O_CLOEXEC) < 0)
+		return error_errno(error, "cannot make a pipe");
+	errno = pthread_create(&lane->thread, NULL, answer_questions, lane);
+	return errno ? error_errno(error, "cannot start a thread") : 0;
+}
+
+static void stop_lane(struct lane *lane)
+{
+	write_question(lane->questions[1], NULL);
+	pthread_join(lane->thread, NULL);
+	close(lane->questions[1]);
+	close(lane->questions[0]);
 }
 
 int asker_start(const char *db, const char *url, struct asker **asker, struct error *error)
@@ -80,19 +110,22 @@ int asker_start(const char *db, const char *url, struct asker **asker, struct er
 	AUTO_FREE struct asker *made = xcalloc(1, sizeof(*made));
 
 	made->client = (struct client){ .db = db, .url = url };
-	if (pipe2(made->questions, O_CLOEXEC) < 0 || pipe2(made->answers, O_CLOEXEC) < 0 ||
-	    fcntl(made->answers[0], F_SETFL, O_NONBLOCK) < 0)
+	if (pipe2(made->answers, O_CLOEXEC) < 0 || fcntl(made->answers[0], F_SETFL, O_NONBLOCK) < 0)
 		return error_errno(error, "cannot make a pipe");
-	errno = pthread_create(&made->thread, NULL, answer_questions, made);
-	if (errno)
-		return error_errno(error, "cannot start a thread");
+	if (start_lane(made, &made->lanes[OWN_SOURCE], error) < 0)
+		return -EIO;
+	if (start_lane(made, &made->lanes[OTHER_DATABASES], error) < 0) {
+		stop_lane(&made->lanes[OWN_SOURCE]);
+		return -EIO;
+	}
 	*asker = TAKE(made);
 	return 0;
 }
 
 void asker_submit(struct asker *asker, struct question *question)
 {
-	write_question(asker->questions[1], question);
+	write_question(asker->lanes[question->db ? OTHER_DATABASES : OWN_SOURCE].questions[1],
+		       question);
 }
 
 int asker_descriptor(const struct asker *asker)
@@ -107,12 +140,10 @@ struct question *asker_collect(struct asker *asker)
 
 void asker_stop(struct asker *asker)
 {
-	write_question(asker->questions[1], NULL);
-	pthread_join(asker->thread, NULL);
+	for (int i = 0; i < LANES; i++)
+		stop_lane(&asker->lanes[i]);
 	client_close(&asker->client);
-	for (int end = 0; end < 2; end++) {
-		close(asker->questions[end]);
-		close(asker->answers[end]);
-	}
+	close(asker->answers[0]);
+	close(asker->answers[1]);
 	free(asker);
 }

@@ -1,4 +1,4 @@
-/* A thread that runs queries in turn, so that a slow daemon never keeps the editor waiting. */
+/* Threads that run queries in turn, so that a slow daemon never keeps the editor waiting. */
 #pragma once
 
 #include "api/query.h"

@@ -94,7 +94,7 @@ const struct command lsp_command = {
 	.name = "lsp",
 	.summary = "Show verdicts in an editor, as a language server",
 	.description = "The editor starts it, and talks to it on standard input and output.",
-	.takes = TAKES_URL | TAKES_DB,
+	.takes = TAKES_URL | TAKES_DB | TAKES_ONE_SOURCE,
 	.options = options,
 	.run = run_server,
 };

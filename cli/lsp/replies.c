@@ -10,6 +10,8 @@
 #define ROUND_INTERVAL_MAX (30 * SECOND)
 /* Many open files must not keep a busy host's daemon at work: it rests this many times as long. */
 #define REST_FACTOR 5
+#define STALL_TIME (10 * SECOND)
+#define STALLED "a query has had no answer for 10 seconds"
 
 static void ask(struct replies *replies, struct reply *reply, struct inquiry inquiry)
 {
@@ -28,6 +30,8 @@ static void ask(struct replies *replies, struct reply *reply, struct inquiry inq
 	reply->asked_round = replies->round;
 	if (replies->unanswered++ == 0)
 		replies->last_progress = clock_monotonic();
+	if (!inquiry.db && replies->unanswered_by_source++ == 0)
+		replies->source_heard = clock_monotonic();
 	asker_submit(replies->asker, question);
 }
 
@@ -112,11 +116,31 @@ static bool take_probe(struct replies *replies, struct question *question, int64
 	bool has_news = take_answer(&replies->services, question);
 
 	replies->trouble = replies->services.problem;
+	replies->is_stalled = false;
 	if (!has_news && now - replies->round_started < ROUND_INTERVAL_MAX)
 		return false;
 	replies->round_started = now;
 	if (question->known_hash || replies->round > 0 || replies->trouble)
 		start_round(replies);
+	return true;
+}
+
+static int64_t time_of_stall(const struct replies *replies)
+{
+	if (replies->unanswered_by_source == 0 || replies->trouble)
+		return INT64_MAX;
+	return replies->source_heard + STALL_TIME;
+}
+
+/* True if that ends a stall. A failure does not, until the next probe tells more. */
+static bool hear_source(struct replies *replies, const struct question *question, int64_t now)
+{
+	replies->unanswered_by_source--;
+	replies->source_heard = now;
+	if (!replies->is_stalled || question->status < 0)
+		return false;
+	replies->is_stalled = false;
+	replies->trouble = NULL;
 	return true;
 }
 
@@ -128,6 +152,8 @@ bool replies_advance(struct replies *replies, int64_t now)
 		int64_t rest =
 			MIN(REST_FACTOR * (now - replies->last_progress), ROUND_INTERVAL_MAX);
 
+		if (!question->db)
+			has_news |= hear_source(replies, question, now);
 		if (question->context == &replies->services)
 			has_news |= take_probe(replies, question, now);
 		else
@@ -138,7 +164,11 @@ bool replies_advance(struct replies *replies, int64_t now)
 		replies->next_probe = MAX(replies->next_probe + rest, now + PROBE_INTERVAL);
 		replies->next_probe = MIN(replies->next_probe, now + ROUND_INTERVAL_MAX);
 	}
-	if (now >= replies_next_duty(replies))
+	if (now >= time_of_stall(replies)) {
+		replies->trouble = STALLED;
+		replies->is_stalled = has_news = true;
+	}
+	if (replies->unanswered == 0 && now >= replies->next_probe)
 		ask(replies, &replies->services,
 		    (struct inquiry){ .route = "services",
 				      .arguments = (const char *[]){ "limit", "10000", NULL } });
@@ -147,7 +177,7 @@ bool replies_advance(struct replies *replies, int64_t now)
 
 int64_t replies_next_duty(const struct replies *replies)
 {
-	return replies->unanswered > 0 ? INT64_MAX : replies->next_probe;
+	return replies->unanswered > 0 ? time_of_stall(replies) : replies->next_probe;
 }
 
 void replies_free(struct replies *replies)

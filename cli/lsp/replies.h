@@ -24,7 +24,10 @@ struct replies {
 	struct asker *asker;
 	const char *trouble; /* why the daemon or the database gives no answers, or NULL */
 	bool has_missed;     /* set whenever a reply is not known yet; for the caller to clear */
+	bool is_stalled;     /* that trouble is a query which takes long, and may yet end well */
 	size_t unanswered;
+	size_t unanswered_by_source; /* those of them that have no `db` */
+	int64_t source_heard;	     /* as last_progress, of those alone */
 	int64_t last_progress; /* when a query last ended, or the first of those unanswered began */
 
 	struct map by_query;

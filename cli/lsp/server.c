@@ -300,10 +300,13 @@ static void handle_message(struct server *server, json_t *message)
 static void tell_trouble(struct server *server)
 {
 	const char *trouble = server->replies.trouble;
+	/* A daemon that is merely slow would otherwise be reported at every query. */
+	bool is_old_news = server->replies.is_stalled && server->has_told_stall;
 
+	server->has_told_stall |= server->replies.is_stalled;
 	if (trouble && !server->has_told_trouble)
 		channel_say(
-			&server->channel, MESSAGE_WARNING,
+			&server->channel, is_old_news ? MESSAGE_LOG : MESSAGE_WARNING,
 			"inlinewatch: %s. It keeps trying, and its analyze command works meanwhile.",
 			trouble);
 	if (!trouble && server->has_told_trouble)

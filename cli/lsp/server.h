@@ -49,6 +49,7 @@ struct server {
 	int64_t publish_at;   /* or 0 */
 	bool needs_refresh;   /* the editor's hints and lenses are out of date */
 	bool has_told_trouble;
+	bool has_told_stall;
 
 	char *choice; /* as in struct preference */
 	bool analysis_first;

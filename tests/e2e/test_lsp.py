@@ -3,6 +3,7 @@ import json
 import random
 import re
 import shutil
+import socket
 
 import pytest
 
@@ -273,6 +274,58 @@ def test_a_namesake_gets_no_marks(editor, checkout, lab):
     assert unknown.hints() == unknown.lenses() == []
 
 
+@pytest.mark.parametrize("folder, project, properties, is_own", [
+    ("Billing", "Billing", "", False), ("Billing", "Edited", "", True),
+    ("Edited", "Billing", "", True),
+    ("Billing", "Billing", "<AssemblyName>Edited</AssemblyName>", True)])
+def test_a_like_file_of_another_project_gets_no_marks(editor, lab, folder, project, properties,
+                                                      is_own):
+    (lab.folder / folder).mkdir()
+    (lab.folder / folder / f"{project}.csproj").write_text(
+        f"<Project><PropertyGroup>{properties}</PropertyGroup></Project>")
+    till = editor.open(lab.folder / folder / "Till.cs", f"// edited\n{TILL}")
+    wait_for(lambda: ("Inlining in" if is_own else "is another file") in till.status())
+    assert outside_main(till) == (IN_TOTAL + IN_LATE if is_own else [])
+
+
+def test_guarded_and_inferred_calls(lab):
+    inlinewatch("import", lab.trace(dotnet.build("Doubts")), "--db", lab.db)
+    editor = lab.adopt(Editor("--db", lab.db)).initialize()
+    program = editor.open(PROGRAMS / "Doubts" / "Program.cs")
+    first = program.at(" Alike(")["line"]
+    guarded, refused = sorted(hint["label"] for hint in wait_for(program.hints)
+                              if hint["position"]["line"] in (first + 2, first + 3))
+    assert guarded == "guarded: Book.Price (inferred)"
+    assert re.fullmatch(r"refused: .+ \(inferred\)", refused)
+
+
+TWO_TARGETS = """using System.Runtime.CompilerServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+class Animal { public virtual int Legs() => 2; }
+sealed class Dog : Animal { public override int Legs() => 4; }
+static class Program
+{
+    static int Via(Animal animal) => animal.Legs();
+    [MethodImpl(NoInlining)] static int Known(Dog dog) => Via(dog) + 1;
+    [MethodImpl(NoInlining)] static int Unknown(Animal any) => Via(any) + 3;
+    static void Main() => System.Console.Write(Known(new()) + Unknown(new()));
+}
+"""
+
+
+def test_a_mixed_call(lab):
+    program = dotnet.build("TwoTargets", {"Zoo.cs": TWO_TARGETS})
+    inlinewatch("import", lab.trace(program, env=dotnet.UNTIERED), "--db", lab.db)
+    editor = lab.adopt(Editor("--db", lab.db)).initialize(refusalsOnly=True)
+    zoo = editor.open(lab.folder / "Zoo.cs", TWO_TARGETS)
+    assert wait_for(zoo.labels)[0] == ("Legs", "mixed: target not direct")
+
+
+def test_a_daemon_and_a_database_exclude_each_other(db):
+    result = inlinewatch("lsp", "--url", "127.0.0.1:1", "--db", db, status=2)
+    assert "not both" in result.stderr
+
+
 def test_a_build_without_its_source_and_a_database_that_comes_later(lab, checkout):
     editor = lab.adopt(Editor("--db", lab.db)).initialize()
     till = editor.open(checkout / "Till.cs")
@@ -426,7 +479,11 @@ def test_prefers_the_running_service_and_outlasts_a_hung_daemon(lab, checkout):
         assert editor.answer_to(asked).get("error", {"code": -32800})["code"] == -32800
         assert prices.lenses() == []
         assert ("Round", HANDLER) in till.labels()
+        wait_for(lambda: "as last heard" in till.status())
     wait_for(prices.lenses)
+    wait_for(lambda: "as last heard" not in till.status())
+    said, = editor.heard("window/showMessage")
+    assert "no answer for 10 seconds" in said["message"]
 
 
 def test_a_token(lab, db, checkout):
@@ -452,11 +509,28 @@ def finish_analysis(editor, count):
     return wait_for(lambda: progress(editor, "end")[count - 1:], "the analysis", 600)[0]["value"]
 
 
-@pytest.mark.slow
-def test_analyze_needs_no_daemon(lab, checkout):
+def add_project(checkout):
     (checkout / "Edited.csproj").write_text(
         f'<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><NuGetAudit>false</NuGetAudit>'
         f"<TargetFramework>net{dotnet.CURRENT}.0</TargetFramework></PropertyGroup></Project>")
+
+
+@pytest.mark.slow
+def test_analyze_works_while_the_daemon_hangs(lab, checkout):
+    add_project(checkout)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        editor = lab.adopt(Editor("--url", f"127.0.0.1:{silent.getsockname()[1]}",
+                                  env={**dotnet.BUILD_TOOL, "TMPDIR": lab.temporary}))
+        till = editor.initialize().open(checkout / "Till.cs")
+        editor.execute("analyze", {"uri": till.uri})
+        assert finish_analysis(editor, 1)["message"] == "Done"
+        wait_for(lambda: ("Round", "inlined (predicted)") in till.labels())
+        assert editor.quit() == 0
+
+
+@pytest.mark.slow
+def test_analyze_needs_no_daemon(lab, checkout):
+    add_project(checkout)
     editor = lab.adopt(Editor("--db", lab.db, env={**dotnet.BUILD_TOOL, "TMPDIR": lab.temporary}))
     till = editor.initialize().open(checkout / "Till.cs")
     till.save()
