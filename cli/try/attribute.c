@@ -145,7 +145,8 @@ static const char *qualifier(const struct source_text *source)
 		if (text_starts_with(source->lines[i], "using " SERVICES ";"))
 			return "";
 	}
-	return SERVICES ".";
+	/* In the namespace Game, a Game.System from any file would hide System. */
+	return "global::" SERVICES ".";
 }
 
 static const char *attribute_text(const struct placing *placing)
@@ -164,7 +165,7 @@ static int change_attribute(struct placing *placing, size_t name, struct error *
 	const char *opposite = option_name_of(!placing->request->forbids);
 
 	if (!source_token_is(tokens, name + 1, "(") ||
-	    !source_token_among(tokens, name + 2, "MethodImplOptions System"))
+	    !source_token_among(tokens, name + 2, "MethodImplOptions System global"))
 		return error_set(error, -ENOTSUP,
 				 "its MethodImpl attribute does not spell out its options");
 	for (size_t i = name + 2; i < tokens->items[name + 1].partner; i++) {

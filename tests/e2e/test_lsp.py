@@ -178,6 +178,16 @@ def test_actions_edit_the_right_declaration(editor, till, checkout):
     assert add[1] not in till.actions(add[0])
 
 
+def test_an_added_attribute_compiles_where_the_name_system_is_hidden(editor, till, checkout):
+    using = "using System.Runtime.CompilerServices;"
+    prices = editor.open(checkout / "Prices.cs", PRICES.replace(using, f"global {using}"))
+    _, edited = edited_by(till, "Branchy(sum)", "Add AggressiveInlining to Prices.Branchy",
+                          prices.text)
+    assert "AggressiveInlining" in edited
+    dotnet.build("Hidden", {"Prices.cs": edited, "Clock.cs": "namespace Edited.System { }"},
+                 library=True)
+
+
 @pytest.mark.parametrize("before, after", [
     ("[MethodImpl(O.AggressiveInlining | O.PreserveSig)]", "[MethodImpl(O.PreserveSig)]"),
     ("[MethodImpl(O.PreserveSig | O.AggressiveInlining)]", "[MethodImpl(O.PreserveSig)]"),
