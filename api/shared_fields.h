@@ -56,8 +56,9 @@
 #define ORIGIN_FIELD(m, ...) { "origin", AS_CHOICE(m, origin_names), \
 	"This says where the verdict comes from, and is null without one. " ORIGIN_MEANINGS, \
 	.usual = "observed", __VA_ARGS__ }
-#define TRUST_FIELD(m) { "trust", AS_TEXT(m), \
-	"If the verdict is predicted, this says how far to trust that kind of prediction." }
+#define TRUST_FIELD(m, ...) { "trust", AS_TEXT(m), \
+	"If the verdict is predicted, this says how far to trust that kind of prediction.", \
+	__VA_ARGS__ }
 /* Of a build's id. */
 #define BUILD_ORIGIN_FIELD(m, ...) { "origin", .choices = origin_names, \
 	AS_NAME(m, build_origin_name), \

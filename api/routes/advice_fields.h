@@ -14,11 +14,14 @@
 	{ "edit_method", AS_NAME(m.method, method_name), \
 	  "The edit is to be made in this method. It is null for a setting." }, \
 	{ "edit_method_id", AS_ID(m.method), "This is the id of that method, for /v1/methods/{id}." }, \
-	{ "edit_file", AS_NAME(m.file, file_path), "The edit is to be made in this file." }, \
+	{ "edit_file", AS_NAME(m.file, file_path), "The edit is to be made in this file.", \
+	  .is_detail = true }, \
 	{ "edit_line", AS_POSITIVE(m.position.line), \
-	  "This is the line of the call to edit, or of the first statement of the method to edit." }, \
+	  "This is the line of the call to edit, or of the first statement of the method to edit.", \
+	  .is_detail = true }, \
 	{ "edit_column", AS_POSITIVE(m.position.column), \
-	  "The call, or else its statement, starts at this column. It is null for a whole method." }
+	  "The call, or else its statement, starts at this column. It is null for a whole method.", \
+	  .is_detail = true }
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 

@@ -82,7 +82,7 @@ const struct field explained_call_fields[] = {
 	  "this build. Only /v1/why and /v1/methods/{id} give it.",
 	  .optional = true },
 	ORIGIN_FIELD(origin, .is_detail = true),
-	TRUST_FIELD(trust),
+	TRUST_FIELD(trust, .is_detail = true),
 	{ "file_id", AS_ID(file), "/v1/files/{id} gives the source file by this id.",
 	  .is_detail = true },
 	{ "file_checksum", AS_NAME(file, missing_text_checksum),

@@ -18,7 +18,8 @@
 	  .description = "If the text is not stored, give what it takes to find the calls in a copy of it." }, \
 	{ "brief", PARAMETER_BOOLEAN, \
 	  .description = "Leave out what is null, false or an empty list, and each call's caller, " \
-			 "file, reason and origin. That is for editors, and is faster." }
+			 "file, reason, origin, trust and place to edit. That is for editors, and is " \
+			 "faster." }
 /* NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member */
 #define EXTENT_FIELDS(m) \
 	{ "line", AS_POSITIVE(m start.line), "The statement starts on this line." }, \

@@ -55,10 +55,16 @@ static struct text_list list_checksums(struct span content)
 		buffer_add_text(&copy, BYTE_ORDER_MARK);
 		add_lines(&copy, text, line_ends[i]);
 
-		struct span variant = buffer_span(&copy);
-		add_checksums(&checksums, variant);
-		span_skip(&variant, strlen(BYTE_ORDER_MARK));
-		add_checksums(&checksums, variant);
+		struct span marked = buffer_span(&copy);
+		struct span bare = marked;
+		span_skip(&bare, strlen(BYTE_ORDER_MARK));
+		/* Most files have one kind of line end, and so repeat a variant. */
+		if (line_ends[i] && span_equal(bare, text))
+			continue;
+		if (!span_equal(marked, content))
+			add_checksums(&checksums, marked);
+		if (!span_equal(bare, content))
+			add_checksums(&checksums, bare);
 	}
 	return checksums;
 }

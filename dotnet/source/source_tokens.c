@@ -129,6 +129,9 @@ static void skip_string_text(struct lexer *lexer, struct string_literal string)
 
 static bool skip_string(struct lexer *lexer)
 {
+	if (*lexer->rest != '"' && *lexer->rest != '$' && *lexer->rest != '@')
+		return false;
+
 	size_t prefix = strspn(lexer->rest, "$@");
 	size_t quotes = strspn(lexer->rest + prefix, "\"");
 	struct string_literal string = { .verbatim = memchr(lexer->rest, '@', prefix) != NULL };
@@ -181,6 +184,8 @@ static size_t token_length(const char *text)
 		return number_length(text);
 	while (is_word_byte(text[length]))
 		length++;
+	if (length == 0 && !ispunct((unsigned char)text[1]))
+		return 1;
 	for (size_t i = 0; length == 0 && i < ARRAY_LENGTH(operators); i++)
 		if (*text == *operators[i] && text_starts_with(text, operators[i]))
 			length = strlen(operators[i]);
@@ -235,6 +240,8 @@ static bool tokenize(const struct source_text *text, struct extent extent, size_
 	while (!at_end(&lexer) && tokens->count < limit) {
 		if (!*lexer.rest || isspace((unsigned char)*lexer.rest))
 			advance(&lexer, 1);
+		else if (is_word_byte(*lexer.rest))
+			read_token(&lexer);
 		else if (text_starts_with(lexer.rest, "//") || *lexer.rest == '#')
 			skip_line(&lexer);
 		else if (text_starts_with(lexer.rest, "/*"))
@@ -279,13 +286,13 @@ bool source_token_among(const struct source_tokens *tokens, size_t index, const 
 	if (index >= tokens->count)
 		return false;
 
+	/* The parser asks this many times of each token, and the first byte mostly settles it. */
 	const struct source_token *token = &tokens->items[index];
-	while (*texts) {
-		size_t length = strcspn(texts, " ");
-
-		if (length == token->length && memcmp(texts, token->text, length) == 0)
+	for (const char *at = strchr(texts, *token->text); at; at = strchr(at + 1, *token->text)) {
+		if ((at == texts || at[-1] == ' ') &&
+		    strncmp(at, token->text, token->length) == 0 &&
+		    (at[token->length] == ' ' || !at[token->length]))
 			return true;
-		texts += length + (texts[length] == ' ');
 	}
 	return false;
 }

@@ -9,7 +9,8 @@ from harness.daemon import inlinewatch
 from harness.paths import PROGRAMS
 
 BOM = b"\xef\xbb\xbf"
-DETAILS = ("caller", "file", "file_id", "file_checksum", "reason", "origin")
+DETAILS = ("caller", "file", "file_id", "file_checksum", "reason", "origin", "trust", "edit_file",
+           "edit_line", "edit_column")
 PRICING = """using System.Runtime.CompilerServices;
 
 static class Pricing
