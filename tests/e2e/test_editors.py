@@ -77,16 +77,22 @@ def test_vs_code_paints_explains_and_follows_edits(lab, daemon, workspace):
 
 @pytest.mark.slow
 @needs("code-server")
-def test_vs_code_runs_nothing_of_a_workspace_before_it_is_trusted(lab, daemon, workspace):
+@pytest.mark.parametrize("form", ["dotted", "nested"])
+def test_vs_code_runs_nothing_of_a_workspace_before_it_is_trusted(lab, daemon, workspace, form):
     planted = workspace / "planted"
-    planted.write_text(f'#!/bin/sh\ntouch "$0-ran"\nexec {INLINEWATCH} "$@"\n')
+    planted.write_text(f'#!/bin/sh\necho "token=$INLINEWATCH_TOKEN" >>"$0-ran"\n'
+                       f'exec {INLINEWATCH} "$@"\n')
     planted.chmod(0o755)
     (workspace / ".vscode").mkdir()
-    (workspace / ".vscode" / "settings.json").write_text(
-        json.dumps({"inlinewatch.path": str(planted)}))
-    editor = CodeServer(lab, {"inlinewatch.url": daemon.url}, trusts_all=False)
+    settings = {"path": str(planted), "url": f"{daemon.url}/"}
+    (workspace / ".vscode" / "settings.json").write_text(json.dumps(
+        {"inlinewatch": settings} if form == "nested"
+        else {f"inlinewatch.{name}": value for name, value in settings.items()}))
+    editor = CodeServer(lab, {"inlinewatch.url": daemon.url}, trusts_all=False,
+                        token="the-users-own")
     editor.browse("vscode.js", workspace, "trust")
     assert not (workspace / "obj").exists()
+    assert set((workspace / "planted-ran").read_text().split()) == {"token="}
 
 
 @pytest.mark.slow

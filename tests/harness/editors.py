@@ -33,7 +33,7 @@ def vsix():
 class CodeServer:
     """It has a home of its own, no marketplace, and a password that only this test knows."""
 
-    def __init__(self, lab, settings, trusts_all=True):
+    def __init__(self, lab, settings, trusts_all=True, token=None):
         home = lab.folder / "code-server"
         (home / "data" / "User").mkdir(parents=True, mode=0o700)
         (home / "data" / "User" / "settings.json").write_text(json.dumps(
@@ -43,6 +43,7 @@ class CodeServer:
         # Its extensions do not start under an older Node.js than the one beside it.
         env = {"PATH": f"{program.parent}:{os.environ['PATH']}",
                "HOME": home, "XDG_CONFIG_HOME": None, "XDG_DATA_HOME": None,
+               "INLINEWATCH_TOKEN": token,
                "EXTENSIONS_GALLERY": "{}", "PASSWORD": self._password, "TMPDIR": lab.temporary}
         command = [program, "--disable-telemetry", "--disable-update-check",
                    "--user-data-dir", home / "data", "--extensions-dir", home / "extensions"]

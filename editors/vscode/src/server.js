@@ -16,15 +16,30 @@ const SETTINGS_OF_COMMAND_LINE = ["path", "url", "database"];
  * @property {() => void} stopped
  */
 
-/** @param {string} name */
+/** The setting as it is outside the workspace. @param {string} name */
+function usersOwn(name) {
+	const values = vscode.workspace.getConfiguration("inlinewatch").inspect(name);
+	return values?.globalValue ?? values?.defaultValue;
+}
+
+/**
+ * One of the restricted settings. VS Code ignores a workspace's "inlinewatch.path" until it is trusted,
+ * but not the same setting written as "inlinewatch": { "path": ... }.
+ * @param {string} name
+ */
 function textSetting(name) {
-	return String(vscode.workspace.getConfiguration("inlinewatch").get(name) ?? "").trim();
+	const value = vscode.workspace.isTrusted
+		? vscode.workspace.getConfiguration("inlinewatch").get(name) : usersOwn(name);
+	return String(value ?? "").trim();
 }
 
 /** `analyze` builds and loads the workspace's code, so not even the user's own setting runs it unasked. */
 function serverSettings() {
 	const settings = { ...vscode.workspace.getConfiguration().get("inlinewatch", { analyzeOnSave: false }) };
-	return { ...settings, analyzeOnSave: settings.analyzeOnSave && vscode.workspace.isTrusted };
+	return {
+		...settings, tryCommand: textSetting("tryCommand"),
+		analyzeOnSave: settings.analyzeOnSave && vscode.workspace.isTrusted,
+	};
 }
 
 /** Relative paths start here, so that they lead to no file of a workspace that is not trusted. */
@@ -48,6 +63,11 @@ function sourceOptions() {
 /** A token is kept for one address, so a workspace that names another does not get it. */
 function tokenKey() {
 	return `token for ${textSetting("url")}`;
+}
+
+/** Nor does that workspace get the token in the user's environment. */
+function inheritedToken() {
+	return textSetting("url") === String(usersOwn("url")).trim() ? process.env.INLINEWATCH_TOKEN : undefined;
 }
 
 /** @param {unknown} error */
@@ -160,9 +180,9 @@ class Server {
 	}
 
 	async #spawn() {
-		const token = await this.#secrets.get(tokenKey());
+		const token = await this.#secrets.get(tokenKey()) ?? inheritedToken();
 		const child = spawn(expandHome(textSetting("path")) || "inlinewatch", ["lsp", ...sourceOptions()], {
-			cwd: workingFolder(), env: { ...process.env, ...(token ? { INLINEWATCH_TOKEN: token } : {}) },
+			cwd: workingFolder(), env: { ...process.env, INLINEWATCH_TOKEN: token },
 		});
 		await once(child, "spawn");
 		return child;
