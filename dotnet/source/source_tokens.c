@@ -240,11 +240,9 @@ static bool tokenize(const struct source_text *text, struct extent extent, size_
 	while (!at_end(&lexer) && tokens->count < limit) {
 		if (!*lexer.rest || isspace((unsigned char)*lexer.rest))
 			advance(&lexer, 1);
-		else if (is_word_byte(*lexer.rest))
-			read_token(&lexer);
-		else if (text_starts_with(lexer.rest, "//") || *lexer.rest == '#')
+		else if ((*lexer.rest == '/' && lexer.rest[1] == '/') || *lexer.rest == '#')
 			skip_line(&lexer);
-		else if (text_starts_with(lexer.rest, "/*"))
+		else if (*lexer.rest == '/' && lexer.rest[1] == '*')
 			skip_block_comment(&lexer);
 		else if (*lexer.rest == '\'')
 			skip_character_literal(&lexer);
