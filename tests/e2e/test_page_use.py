@@ -1,4 +1,4 @@
-"""Ordinary tasks on the page. The steps are in links.js, truth.js and reach.js of tests/page/."""
+"""Ordinary tasks on the page. The steps in the browser are in tests/page/."""
 import pytest
 
 from harness import dotnet
@@ -98,7 +98,9 @@ def deployed(module_lab):
     "aChangeLandsOnItsHotCall", "aFindingLandsOnItsCall", "twoQuickPicksBothCount",
     "asyncCodeIsShownAndNotItsStub", "historyHasTheRealReason", "aConstructorMarksItsNeighbours",
     "tabReachesEveryCall", "aTapExplainsAndASecondFollows", "findingsOnAPhoneHaveServiceAndLine",
-    "twoTabsShareTheirColours", "treeRowsHaveLineAndReason", "searchTakesWhatPeopleType"])
+    "twoTabsShareTheirColours", "treeRowsHaveLineAndReason", "searchTakesWhatPeopleType",
+    "aRefreshSparesClicksAndDropDowns", "aDismissedTooltipStaysAway",
+    "anOvertakenViewLeavesTheAddressAlone", "failuresPass"])
 def test_after_six_deploys(deployed, scenario):
     browse(scenario, deployed)
 
@@ -129,6 +131,15 @@ def test_during_a_deploy(lab, scenario, word):
     assert browser.finish() == 0, browser.output
 
 
+def test_waiting_for_a_second_build(lab):
+    daemon = lab.daemon()
+    deploy(lab, daemon, 1, service="a b/books@1000")
+    browser = start_browsing(lab, "theSecondBuildArrives", daemon)
+    browser.expect("^deploy$")
+    deploy(lab, daemon, 2, service="a b/books@1000")
+    assert browser.finish() == 0, browser.output
+
+
 def test_the_place_survives_back_reload_and_reconnecting(lab, monkeypatch):
     monkeypatch.setenv("RESTARTS", "yes")
     daemon = lab.daemon()
@@ -151,9 +162,23 @@ def test_a_service_that_was_warm_already(lab):
     browse("aWarmServiceIsNotCalledClean", daemon)
 
 
+def analyse(lab, version):
+    inlinewatch("analyze", "--db", lab.db, "--service", f"{lab.service}-books",
+                "--label", f"v{version}", books(version).dll, env={"DOTNET_ROLL_FORWARD": "Major"})
+
+
 def test_a_build_that_was_only_analysed(lab):
-    inlinewatch("analyze", "--db", lab.db, books(2).dll, env={"DOTNET_ROLL_FORWARD": "Major"})
+    analyse(lab, 2)
     browse("predictionsSaySo", lab.daemon("--no-attach"))
+
+
+def test_analysed_builds_around_one_that_ran(lab):
+    analyse(lab, 1)
+    daemon = lab.daemon()
+    deploy(lab, daemon, 3)
+    daemon.stop()
+    analyse(lab, 2)
+    browse("predictionsAreComparedWithPredictions", lab.daemon("--no-attach"))
 
 
 def test_a_token_that_changes(lab):

@@ -62,7 +62,7 @@ export async function eachDeployShowsItsOwnPair(page) {
 	await assertCompared(page, "v3", "v1");
 	await assertAccessible(page);
 	await deploys.getByRole("link").last().click();
-	await page.getByText(/No stored build ran before v1/).waitFor();
+	await page.getByText(/Choose under From which build to compare v1/).waitFor();
 }
 
 export async function addressesAreAcceptedOrRefused(page) {
@@ -87,6 +87,8 @@ export async function addressesAreAcceptedOrRefused(page) {
 	await openView(page, "changes?from=v1&to=v2&change=gone", "Changes");
 	await page.getByText("The change that the address names is not in this list").waitFor();
 	assert.equal(await cardWith(page, "Callee: ").count(), 0);
+	await openView(page, "changes?from=v2&to=v2", "Changes");
+	await page.getByText("From and To are the same build").waitFor();
 
 	await page.goto("#/search?q=OnlyInV3");
 	await waitForView(page, "OnlyInV3");
@@ -154,7 +156,7 @@ export async function aChangeLandsOnItsHotCall(page) {
 	await cardWith(page, "Caller: Book.Hot").waitFor();
 	await assertAccessible(page);
 
-	const place = changes.getByRole("row", { name: "Price21" })
+	const place = changes.getByRole("row", { name: /Price21.*first call/ })
 		.getByRole("link", { name: /^Book\.cs:/ }).first();
 	const line = (await place.innerText()).split(":")[1];
 	await place.click();

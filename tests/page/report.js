@@ -44,6 +44,9 @@ async function whole(page) {
 	await pane(page, "Source").locator("a.is-refused").hover();
 	assert.match(await page.getByRole("tooltip").innerText(), /has exception handling/);
 	await assertSound(page);
+	await page.goBack();
+	await waitForView(page, "Findings");
+	assert.match(await page.locator("a:focus").innerText(), /Total/);
 }
 
 async function baselineWithoutSource(page) {

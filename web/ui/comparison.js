@@ -13,6 +13,7 @@ import { Slot } from "./slot.js";
 /** @typedef {{from: NamedBuild, to: NamedBuild}} Pair */
 
 const CHANGES_READ = 500;
+const RANKING = "Within a kind, by the share of the new build's CPU time; small callees count for more";
 
 /** Each kind borrows the look of a verdict. */
 const LOOKS = new Map([["regression", "refused"], ["improvement", "inlined"], ["new_refusal", "mixed"]]);
@@ -38,8 +39,9 @@ function causeOf({ cause, target_before: before, target_after: after }) {
  */
 function placesOf(change, build) {
 	const { callee_file: file, callee_line: line } = change;
+	const call = change.sites > 1 ? "first call " : "call ";
 	return [
-		change.file && div("", span("faint", "call "), lineLink(change, change.call_method_id, build)),
+		change.file && div("", span("faint", call), lineLink(change, change.call_method_id, build)),
 		file && div("", span("faint", "callee "), lineLink({ file, line }, change.callee_id, build)),
 	];
 }
@@ -74,7 +76,7 @@ function changeTable(visit, { items, to: build }) {
 		{ title: "Reason", className: "minor", cell: (c) => c.reason_after ?? c.reason_before },
 		{ title: "IL", className: "number minor", cell: sizeChange },
 		{ title: "Sites", className: "number", cell: (change) => number(change.sites) },
-		{ title: "CPU", className: "number minor", cell: (change) => percent(change.cpu_share) },
+		{ title: "Callee's CPU", className: "number minor", cell: (change) => percent(change.cpu_share) },
 	], items);
 }
 
@@ -118,10 +120,12 @@ function overview(visit, comparison) {
 		facts(`${number(comparison.sites_compared)} of ${sites} compared`,
 			before !== after && `the runtime changed from ${before} to ${after}`),
 		...[origin, comparison.warning, comparison.gap_detail].map((text) => text && notice(text)),
+		comparison.from === comparison.to && notice("From and To are the same build."),
 		asked && !items.some(({ id }) => id === asked)
 			&& notice("The change that the address names is not in this list."),
 		...upgradeSummary(comparison),
-		card((comparison.next ? "The first " : "") + counted(items.length, "change"), null,
+		card((comparison.next ? "The first " : "") + counted(items.length, "change"),
+			items.some(({ cpu_share: share }) => share !== null) && span("faint minor", RANKING),
 			items.length > 0 ? changeTable(visit, comparison)
 				: empty(`No compared call changed its verdict. ${comparison.coverage.summary}`)),
 	];
@@ -150,9 +154,13 @@ export class ComparisonPanel {
 		});
 		visit.note({ change: visit.parameters.change ?? comparison.items.at(0)?.id });
 		const chosen = comparison.items.find(({ id }) => id === visit.parameters.change);
-		const detail = chosen ? await changeDetail(visit, chosen, pair) : [];
 		this.list.update(comparison, () => overview(visit, comparison));
-		// New samples alone are no reason to draw the source again.
-		this.detail.update([chosen?.id, chosen?.sites, chosen?.advice, chosen?.accepted], () => detail);
+
+		// New samples alone are no reason to fetch the source again, but a failed request is.
+		const state = [chosen?.id, chosen?.sites, chosen?.advice, chosen?.accepted, visit.failures];
+		if (!this.detail.shows(state)) {
+			const detail = chosen ? await changeDetail(visit, chosen, pair) : [];
+			this.detail.update(state, () => detail);
+		}
 	}
 }

@@ -60,7 +60,7 @@ function setTrouble(trouble) {
 
 /** @param {Visit} visit */
 function showRequests(visit) {
-	if (visit === stage.wanted) {
+	if (!visit.isOvertaken) {
 		setChildren(byId("requests"), element("h2", {}, "The data behind this view"),
 			[...visit.requests].map((address) => element("code", {}, curlCommand(address))));
 	}
@@ -88,15 +88,16 @@ async function show() {
 }
 
 async function refresh() {
+	const { view } = state;
 	const start = performance.now();
 	// Redrawing would take away the text that is being copied.
-	if (start < state.restsUntil || getSelection()?.type === "Range") {
+	if (!view || start < state.restsUntil || getSelection()?.type === "Range") {
 		return;
 	}
-	try {
-		await state.view?.refresh?.();
-		setTrouble();
-	} finally {
+	const trouble = await view.refresh?.().catch((error) => error);
+	// How a view has fared says nothing of the one that the reader has gone on to.
+	if (view === state.view) {
+		setTrouble(trouble);
 		state.restsUntil = start + REST_FACTOR * (performance.now() - start);
 	}
 }

@@ -16,7 +16,7 @@ const FOCUSABLE = "a[href], button, input, select, [tabindex]";
 function signatureOf(node) {
 	return node.id || JSON.stringify([
 		node.closest(".scroller")?.ariaLabel, node.closest(".row")?.getAttribute("data-gutter"),
-		node.getAttribute("href") ?? node.ariaLabel ?? node.textContent,
+		node.getAttribute("data-href") ?? node.getAttribute("href") ?? node.ariaLabel ?? node.textContent,
 	]);
 }
 

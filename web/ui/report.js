@@ -62,7 +62,9 @@ class RecordedVisit extends Visit {
 
 /** @param {HTMLAnchorElement} anchor */
 function redirect(anchor) {
-	const { view, id, parameters: { line, call } } = new Visit(anchor.getAttribute("href") ?? "", () => {});
+	// Back looks for the focus by this address, in a view whose links have yet to be redirected.
+	anchor.dataset.href = anchor.getAttribute("href") ?? "";
+	const { view, id, parameters: { line, call } } = new Visit(anchor.dataset.href, () => {});
 	const place = view === "method" && methodPlaces.get(id);
 	if (place) {
 		anchor.href = link(`file/${place.file}`, { build: pair.to.id, line: line ?? place.line, call });

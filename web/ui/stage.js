@@ -131,13 +131,16 @@ export class Stage {
 	async present(visit, load) {
 		const entry = currentEntry();
 		const earlier = this.shown;
+		if (this.wanted) {
+			this.wanted.isOvertaken = true;
+		}
 		this.wanted = visit;
 		this.main.ariaBusy = "true";
 		this.bookmark();
 		visit.memory = this.bookmarks.get(entry)?.memory ?? {};
 
 		const view = await load(visit).catch(failureView);
-		if (visit !== this.wanted) {
+		if (visit.isOvertaken) {
 			return undefined;
 		}
 		const before = this.bookmark();

@@ -24,6 +24,10 @@ export function withTooltip(node, describe) {
 	return node;
 }
 
+export function isTooltipShown() {
+	return described !== null;
+}
+
 export function hideTooltip() {
 	described?.removeAttribute("aria-describedby");
 	described = null;

@@ -41,13 +41,25 @@ async function chooseNewBuild(visit) {
 }
 
 /**
- * By default the one that the new build's last deploy replaced.
+ * The one that its last deploy replaced. A build that was never deployed is held against the latest.
+ * @param {Deploy[]} deploys
+ * @param {Build} to
+ */
+function predecessorOf(deploys, to) {
+	const deploy = deploys.find(({ build }) => build === to.id);
+	if (!deploy) {
+		return deploys.at(0)?.build;
+	}
+	// The daemon's "previous" passes over builds of another origin, which cannot be compared.
+	return deploy === deploys[0] && deploy.previous_build ? "previous" : deploy.previous_build;
+}
+
+/**
  * @param {Visit} visit
  * @param {Build} to
  */
 async function chooseOldBuild(visit, to) {
-	const from = visit.parameters.from
-		?? (await deploysOf(visit, to.service)).find(({ build }) => build === to.id)?.previous_build;
+	const from = visit.parameters.from ?? predecessorOf(await deploysOf(visit, to.service), to);
 	return from && from !== NO_BUILD ? findBuild(visit, from, to.service) : undefined;
 }
 
@@ -78,16 +90,22 @@ function newerDeployNotice(latest, { to }) {
 		element("a", { href: deployLink(latest) }, deployName(latest)));
 }
 
-/** @param {Build} build */
-function nothingToCompare(build) {
-	return card("Nothing to compare", null, empty(`No stored build ran before ${buildName(build)}. `
-		+ "Changes appear here once another build of the service has run."));
+/**
+ * @param {Build} build
+ * @param {boolean} isOnly Whether its service has no other.
+ */
+function nothingToCompare(build, isOnly) {
+	return card("Nothing to compare", null, empty(isOnly
+		? `${buildName(build)} is the service's only build. Changes appear here once another has run.`
+		: `Choose under From which build to compare ${buildName(build)} with.`));
 }
 
 class ChangesView {
 	tools = new Slot();
 	news = new Slot();
 	deploys = new Slot();
+	/** @type {boolean | undefined} Whether the service had only one build when the view was opened. */
+	awaitsSecondBuild;
 
 	/**
 	 * @param {Visit} visit
@@ -113,9 +131,31 @@ class ChangesView {
 			services: services.items.map(({ name }) => name),
 			options: builds.items.map((build) => buildOption(build, running)),
 		}, (offered) => pickers(visit, choice, offered));
-		this.news.update(deploys.at(0), (latest) => newerDeployNotice(latest, choice));
+		const latest = deploys.at(0);
+		this.news.update(latest, () => newerDeployNotice(latest, choice));
 		this.deploys.update(deploys, () => deployCard(deploys, { from: choice.from?.id, to: choice.to.id }));
+		this.awaitsSecondBuild ??= !choice.from && builds.items.length === 1;
+		if (this.awaitsSecondBuild && latest && latest.build !== choice.to.id && visit.isCurrent()) {
+			location.hash = deployLink(latest);
+		}
 	}
+}
+
+/**
+ * @param {Visit} visit
+ * @returns {import("./visit.js").View}
+ */
+function firstBuildAwaited(visit) {
+	return {
+		title: "Changes",
+		content: [heading("Changes"), empty("Nothing has been recorded yet.")],
+		refresh: async () => {
+			const build = await chooseNewBuild(visit);
+			if (build && visit.isCurrent()) {
+				location.replace(visit.with({ to: build.id }));
+			}
+		},
+	};
 }
 
 /**
@@ -126,15 +166,7 @@ export async function changesView(visit) {
 	const startsAtTop = !visit.parameters.change;
 	const to = await chooseNewBuild(visit);
 	if (!to) {
-		return {
-			title: "Changes",
-			content: [heading("Changes"), empty("Nothing has been recorded yet.")],
-			refresh: async () => {
-				if (await chooseNewBuild(visit)) {
-					visit.go({ to: "latest" });
-				}
-			},
-		};
+		return firstBuildAwaited(visit);
 	}
 	const from = await chooseOldBuild(visit, to);
 	visit.note({ service: to.service, from: from?.id ?? NO_BUILD, to: to.id });
@@ -145,7 +177,8 @@ export async function changesView(visit) {
 		title: "Changes",
 		content: [
 			heading("Changes", view.tools.node), view.news.node,
-			...view.panel?.nodes ?? [nothingToCompare(to)], view.deploys.node,
+			...view.panel?.nodes ?? [nothingToCompare(to, Boolean(view.awaitsSecondBuild))],
+			view.deploys.node,
 		],
 		refresh: () => view.refresh(),
 		startsAtTop,

@@ -44,6 +44,15 @@ export class Visit {
 		this.complaints = new Set();
 		/** @type {Record<string, number[] | undefined>} Too much for the address, but kept for Back. */
 		this.memory = {};
+		/** A later visit has taken its place, perhaps at the same address. */
+		this.isOvertaken = false;
+		/** How many of its requests have failed. */
+		this.failures = 0;
+	}
+
+	/** The reader may go on while a view is loading or refreshing. */
+	isCurrent() {
+		return !this.isOvertaken && location.hash === this.hash;
 	}
 
 	/**
@@ -71,7 +80,10 @@ export class Visit {
 			this.requests.add(address);
 			this.requestsChanged(this);
 		}
-		return get(path, parameters);
+		return get(path, parameters).catch((error) => {
+			this.failures++;
+			throw error;
+		});
 	}
 
 	/**
@@ -97,8 +109,7 @@ export class Visit {
 	 * @param {Record<string, string | undefined>} changes
 	 */
 	note(changes) {
-		// The reader may have gone on while this view was loading.
-		if (location.hash === this.hash) {
+		if (this.isCurrent()) {
 			Object.assign(this.parameters, changes);
 			history.replaceState(history.state, "", this.with({}));
 			this.hash = location.hash;
