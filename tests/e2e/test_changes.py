@@ -99,7 +99,8 @@ def test_exported_verdicts_have_their_keys_in_the_documented_order(daemon):
     text = daemon.request("/v1/export/verdicts?format=text").text
     assert list(page)[:3] == ["database", "cursor", "newest"]
     [heading] = [line for line in text.splitlines() if "CALLEE_KEY" in line.upper()]
-    assert list(page["verdicts"][0]) == heading.lower().split()
+    # A table leaves the origin out where every row was observed.
+    assert list(page["verdicts"][0]) == [*heading.lower().split(), "origin"]
 
 
 def test_diff_prints_every_format(daemon):
