@@ -73,6 +73,7 @@ export async function aWarmServiceIsNotCalledClean(page) {
 	for (const [path, title, card] of views) {
 		await openView(page, path, title);
 		await cardWith(page, card).locator(".notice", { hasText: "already running" }).waitFor();
+		assert.match(await page.locator(".notice code").first().innerText(), /^inlinewatch .* --predict$/);
 		await assertAccessible(page);
 	}
 }

@@ -1,6 +1,6 @@
 // Advice on a refused call, with a link to the place that it asks to edit.
 import { div, span } from "./dom.js";
-import { lineLink, methodLink } from "./parts.js";
+import { lineLink, methodLink, prose } from "./parts.js";
 
 /**
  * @param {import("./replies").Advised} row
@@ -17,5 +17,5 @@ export function editPlace(row, build) {
  * @param {string | null} build
  */
 export function adviceOf(row, build) {
-	return [row.advice !== null && div("detail", row.advice), editPlace(row, build)];
+	return [row.advice !== null && div("detail", prose(row.advice)), editPlace(row, build)];
 }

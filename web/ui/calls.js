@@ -4,7 +4,7 @@ import { div, element, span } from "./dom.js";
 import { buildName, bytes, cpuShare, fileAndLine, ilLabel, shortName } from "./format.js";
 import {
 	badge, doubtClass, doubtLabel, doubtNote, facts, lineLink, methodLink, methodName, originLabel,
-	originNote, table, verdictClass,
+	originNote, prose, table, verdictClass,
 } from "./parts.js";
 import { withTooltip } from "./tooltip.js";
 import { link } from "./visit.js";
@@ -34,7 +34,7 @@ function describe(call, build) {
 			&& element("p", {}, "Inlined as ", call.targets.map(shortName).join(", ")),
 		doubtNote(call),
 		originNote(call) && element("p", {}, originNote(call), " ", call.trust),
-		call.advice && element("p", {}, call.advice),
+		call.advice && element("p", {}, prose(call.advice)),
 		editPlace(call, build),
 		!call.verdict && element("p", {}, "The method that holds this call has no optimised code."),
 		facts(call.callee_il_size !== null && `${call.callee_il_size} IL bytes`,

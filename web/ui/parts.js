@@ -118,6 +118,15 @@ export function originNote({ origin }) {
 	return origin ? ORIGIN_NOTES[origin] : undefined;
 }
 
+/**
+ * The daemon's sentences have commands and keywords in backquotes. List`1 has none.
+ * @param {string | null} text
+ */
+export function prose(text) {
+	return (text ?? "").split(/(?<!\S)`([^`]+)`(?!\d)/)
+		.map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
+}
+
 /** @param {...(Child | Child[])} children */
 export function notice(...children) {
 	return element("p", { class: "notice" }, ...children);
@@ -143,7 +152,7 @@ export function isPoor(coverage) {
 export function coverageNotice(coverage) {
 	const { service, summary, detail, gap_detail: gap } = coverage;
 	const sentences = new Set([summary, detail, gap].filter(Boolean));
-	return (isPoor(coverage) ? notice : empty)(`${service}: ${[...sentences].join(" ")}`);
+	return (isPoor(coverage) ? notice : empty)(`${service}: `, prose([...sentences].join(" ")));
 }
 
 /**

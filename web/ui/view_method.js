@@ -3,7 +3,7 @@ import { buildOption, runningBuilds } from "./deploys.js";
 import { div, element, setChildren } from "./dom.js";
 import { fileAndLine, number, shortName, splitName } from "./format.js";
 import { callersPane, callsPane, historyPane, ilPane, inlineTreePane } from "./method_panes.js";
-import { card, facts, heading, legend, methodName, notice, originNote, picker } from "./parts.js";
+import { card, facts, heading, legend, methodName, notice, originNote, picker, prose } from "./parts.js";
 import { precompiledCard } from "./precompiled.js";
 import { addressedSource, noSourceNotice } from "./source.js";
 import { link } from "./visit.js";
@@ -187,7 +187,7 @@ function noticesFor(code, source) {
 		code.warning && notice(code.warning),
 		hasVerdicts && originNote(code) && notice(originNote(code)),
 		code.no_data && !hasVerdicts
-			&& notice(element("b", {}, "No verdicts for its calls. "), code.no_data_detail),
+			&& notice(element("b", {}, "No verdicts for its calls. "), prose(code.no_data_detail)),
 	];
 }
 
