@@ -24,13 +24,23 @@ static const char *without_remedy(const struct reason_entry *entry)
 					      : "inlinewatch knows no edit that lifts this.";
 }
 
+static void add_edit(struct buffer *out, enum remedy remedy, bool is_forced)
+{
+	buffer_add_text(out, remedy_table[remedy].text);
+	if (remedy_table[remedy].forces_callee && !is_forced)
+		buffer_add_text(out, " Mark the callee AggressiveInlining.");
+}
+
 void advise_on_reason(const struct reason_entry *entry, struct buffer *out)
 {
 	const enum remedy *remedies = remedies_for(entry->text);
 
-	buffer_add_text(out, remedy_table[remedies[0]].text ?: without_remedy(entry));
-	for (size_t i = 1; remedies[0] != REMEDY_NONE && remedies[i] != REMEDY_NONE; i++)
-		buffer_printf(out, " Or: %s", remedy_table[remedies[i]].text);
+	if (remedies[0] == REMEDY_NONE)
+		buffer_add_text(out, without_remedy(entry));
+	for (size_t i = 0; remedies[i] != REMEDY_NONE; i++) {
+		buffer_add_text(out, i > 0 ? " Or: " : "");
+		add_edit(out, remedies[i], false);
+	}
 }
 
 static const char *why_withheld(const struct prescription *prescription)
@@ -64,7 +74,8 @@ static void add_remedy(struct reader *reader, const struct prescription *prescri
 		buffer_add_text(out,
 				" The caller is small and has a path without this call. If that "
 				"is its common path, nothing is left to do.");
-	buffer_printf(out, " %s", remedy_table[prescription->remedy].text);
+	buffer_add_char(out, ' ');
+	add_edit(out, prescription->remedy, asks_for_inlining(&prescription->refusal));
 	for (size_t i = 0; i < links.count; i++)
 		buffer_printf(out, "%s%s%s", i == 0 ? " Here it is missing from " : ", ",
 			      method_name(reader, links.items[i]->method),

@@ -26,9 +26,6 @@ const char *const remedy_names[] = {
 	[REMEDY_NONE] = NULL,
 };
 
-/* Without the attribute, the JIT would still weigh what is left, and might refuse that. */
-#define THEN_FORCE " Mark the callee AggressiveInlining."
-
 const struct remedy_entry remedy_table[] = {
 	[REMEDY_FORCE_INLINING] = { EDIT_CALLEE,
 				    .text = "If the call is hot, mark the callee AggressiveInlining, and measure." },
@@ -39,13 +36,13 @@ const struct remedy_entry remedy_table[] = {
 				      .splits_callee = true },
 	[REMEDY_MOVE_HANDLER] = { EDIT_CALLEE,
 				  .text = "If the common case needs no try block, handle it first, and move the "
-					  "try block into a NoInlining method for the other cases." THEN_FORCE,
-				  .splits_callee = true },
+					  "try block into a NoInlining method for the other cases.",
+				  .forces_callee = true, .splits_callee = true },
 	[REMEDY_SPLIT_AWAIT] = { EDIT_CALLEE,
 				 .text = "If the common case does not wait, handle it first, and move the awaits "
 					 "into a NoInlining method. Return that method's task, and take async "
-					 "off the callee." THEN_FORCE,
-				 .splits_callee = true },
+					 "off the callee.",
+				 .forces_callee = true, .splits_callee = true },
 	[REMEDY_LOCK_IN_CALLER] = { EDIT_CALLEE,
 				    .text = "Replace Synchronized with AggressiveInlining, and take the lock in "
 					    "each caller, around as many calls as you can." },
@@ -55,9 +52,11 @@ const struct remedy_entry remedy_table[] = {
 					    "measure." },
 	[REMEDY_PASS_BUFFER] = { EDIT_CALLEE,
 				 .text = "Move the stackalloc into the caller, outside any loop, and pass a "
-					 "span." THEN_FORCE },
+					 "span.",
+				 .forces_callee = true },
 	[REMEDY_GROUP_ARGUMENTS] = { EDIT_CALLEE,
-				     .text = "Pass the arguments together in a struct, by reference." THEN_FORCE },
+				     .text = "Pass the arguments together in a struct, by reference.",
+				     .forces_callee = true },
 	[REMEDY_SPREAD_LOCALS] = { EDIT_CALLEE,
 				   .text = "Split the callee into methods of at most 32 locals, and mark each "
 					   "AggressiveInlining." },
@@ -79,11 +78,13 @@ const struct remedy_entry remedy_table[] = {
 				 .text = "Mark each method that lacks it AggressiveInlining, from the root down to "
 					 "the callee: such an unbroken chain spends no budget." },
 	[REMEDY_MAKE_CALLER_ROOT] = { EDIT_CALLER,
-				      .text = "Mark the caller NoInlining and the callee AggressiveInlining. The "
-					      "caller then stays a call, and is compiled with room of its own." },
+				      .text = "Mark the caller NoInlining. It then stays a call, and is compiled "
+					      "with room of its own.",
+				      .forces_callee = true },
 	[REMEDY_SPLIT_ROOT] = { EDIT_CALL,
 				.text = "Move the call, with the loop or the code around it, into a NoInlining "
-					"method, which is compiled with room of its own." THEN_FORCE },
+					"method, which is compiled with room of its own.",
+				.forces_callee = true },
 	[REMEDY_BUILD_RELEASE] = { EDIT_SETTINGS,
 				   .text = "Build the assembly with -c Release, or with <Optimize>true</Optimize>." },
 	[REMEDY_DISABLE_TAIL_CALLS] = { EDIT_SETTINGS,

@@ -37,6 +37,7 @@ enum edit_target {
 struct remedy_entry {
 	enum edit_target target;
 	const char *text;
+	bool forces_callee; /* or the JIT would still weigh what is left, and might refuse that */
 	bool splits_callee; /* into a small method, and a call on a side path that stays refused */
 };
 

@@ -222,6 +222,7 @@ def test_the_advice_knows_the_runtime_and_the_call(trial):
     assert (f".NET {trial.runtime} cannot inline that" in advice("FilterForced")) == (
         trial.runtime in OLD)
     assert "at any size" in advice("Catches") and "at any size" not in advice("FilterForced")
+    assert advice("Catches").endswith("Mark the callee AggressiveInlining.")
     assert "All reference types share" in advice("StaticAbstract")
     assert "from TwoUnforcedLinks.Outer(int), TwoUnforcedLinks.Inner(int)." in advice(
         "TwoUnforcedLinks")

@@ -57,3 +57,9 @@ def test_calls_without_a_verdict_are_counted_and_not_listed(lab):
 def test_many_listings_share_one_legend():
     text = inlinewatch("analyze", dotnet.build("Explained").dll, "--only", "Cart.*").stdout
     assert text.count(" IL bytes") > 1 and text.count("\nLegend\n") == 1
+
+
+def test_advice_does_not_ask_for_an_attribute_that_is_there(shop):
+    """Tax.On has AggressiveInlining."""
+    text = " ".join(shop("why", "Tax.On").split())
+    assert "move the try block" in text and "Mark the callee" not in text
