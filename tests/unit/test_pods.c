@@ -178,12 +178,16 @@ static void test_service(void **state)
 		struct workload_hints hints;
 		const char *service;
 	} cases[] = {
-		{ "shop-0", { "shop", "Shop.Api" }, "prod/shop/Shop.Api" },
-		{ "shop-0", { "mail", "Shop.Api" }, "prod/shop/mail/Shop.Api" },
-		{ "shop-0", { "shop", "shop" }, "prod/shop" },
-		{ "prod-0", { "", "Shop" }, "prod/prod/Shop" },
-		{ "", { "", "Shop" }, "prod/Shop" },
-		{ "shop-0", { "mail", "Shop", .chosen_name = "till" }, "prod/till" },
+		{ "shop-0", { .container = "shop", .program = "Shop.Api" }, "prod/shop/Shop.Api" },
+		{ "shop-0",
+		  { .container = "mail", .program = "Shop.Api" },
+		  "prod/shop/mail/Shop.Api" },
+		{ "shop-0", { .container = "shop", .program = "shop" }, "prod/shop" },
+		{ "prod-0", { .container = "", .program = "Shop" }, "prod/prod/Shop" },
+		{ "", { .container = "", .program = "Shop" }, "prod/Shop" },
+		{ "shop-0",
+		  { .container = "mail", .program = "Shop", .chosen_name = "till" },
+		  "prod/till" },
 	};
 
 	(void)state;
