@@ -70,7 +70,8 @@ void check_recordings(struct checkup *checkup, struct reader *reader,
 		const char *subject = subject_of(checkup, process);
 		const char *why = why_partial(reader, process->id);
 		if (why)
-			checkup_note(checkup, TOPIC_RECORDING, HEALTH_LIMITED, subject, "%s%s", why, way_around_restart(reader, process));
+			checkup_note(checkup, TOPIC_RECORDING, HEALTH_LIMITED, subject, "%s%s", why,
+				     way_around_restart(reader, process));
 		else
 			checkup_note(checkup, TOPIC_RECORDING, HEALTH_OK, subject,
 				     "Recorded from the start, with nothing lost.");
