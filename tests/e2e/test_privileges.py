@@ -222,7 +222,8 @@ def test_source_roots_give_only_the_source_that_was_built(lab):
         daemon = lab.daemon("--config", config, db=lab.db.with_name(f"{is_shown}.db"))
         child = start_watched(lab, program)
         assert_records(daemon, child)
-        shown = daemon.cli("source", "Watched.First").stdout
+        # The command would find the file in this checkout by itself.
+        shown = daemon.request("/v1/source", q="Watched.First", format="text").text
         assert ("Opaque(Twice(value))" in shown, "Secret" in shown) == (is_shown, False)
         child.finish()
 
