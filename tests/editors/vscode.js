@@ -44,8 +44,12 @@ async function seeVerdicts(page) {
 	await expectPainted(page, TAXED, ["Add blue", "Add blue", "On red"]);
 	await line(page, TAXED).getByText("refused: has exception handling").waitFor();
 	await page.locator(".codelens-decoration:visible", { hasText: "9 inlined, 3 refused" }).waitFor();
-	await runCommand(page, "Show or Focus Hover");
-	await page.locator(".monaco-hover", { hasText: /catch.*bytes of IL.*shop/s }).waitFor();
+	// VS Code closes a hover whenever it draws the line again.
+	await eventually(async () => {
+		await runCommand(page, "Show or Focus Hover");
+		await page.locator(".monaco-hover", { hasText: /catch.*bytes of IL.*shop/s })
+			.waitFor({ timeout: 15000 });
+	});
 	await page.keyboard.press("Escape");
 }
 

@@ -10,6 +10,9 @@ from harness.container import cgroup_root
 from harness.daemon import Daemon
 from harness.waiting import wait_for
 
+UNNAMED = {"INLINEWATCH_SERVICE": None}
+# Two ReplicaSets of one Deployment.
+OLD, NEW = "shop-7d9f8b6c54", "shop-5c4b9d87f"
 needs_cgroups = pytest.mark.skipif(os.getuid() != 0 or not cgroup_root(),
                                    reason="needs root and cgroup2")
 ENTER = 'echo $$ >"$1/cgroup.procs"; mount --bind "$2" "$3"; shift 3; exec "$@"'

@@ -58,7 +58,13 @@ export async function waitForView(page, title) {
 }
 
 export async function openMethod(page, name, title = name) {
-	await page.goto(`#/search?q=${encodeURIComponent(name)}`);
+	if (!page.url().includes("#")) {
+		await page.goto("#/files");
+	}
+	// Not goto: Firefox would wait in vain for an address that the page replaces at once.
+	await page.evaluate((hash) => {
+		location.hash = hash;
+	}, `#/search?q=${encodeURIComponent(name)}`);
 	await page.waitForURL(/#\/method\//);
 	await page.getByRole("tablist").waitFor();
 	await waitForView(page, title);
