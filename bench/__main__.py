@@ -13,7 +13,7 @@ from harness.lab import Lab
 PARTS = {module.__name__.removeprefix("bench."): module.measure
          for module in (traces, storm, footprint, queries, history, migration, service, attach,
                         latency, idle, gate, editor, rundown, first_day, prediction, rereading)}
-# This one takes about 50 minutes, so it runs only when it is named.
+# This one takes about 55 minutes, so it runs only when it is named.
 ALL_PARTS = {**PARTS, "try": trials.measure}
 
 
