@@ -1,35 +1,9 @@
 #include "api/routes/doctor.h"
 #include "cli/command.h"
+#include "cli/local_processes.h"
 #include "collector/cpu/perf_events.h"
-#include "process/procfs.h"
-#include "process/survey.h"
 
 #include <unistd.h>
-
-struct survey {
-	struct arena *arena;
-	struct stored_processes processes;
-};
-
-static void add_process(void *context, pid_t pid)
-{
-	struct survey *survey = context;
-	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
-	struct error why_not;
-	int result = survey_process(pid, &facts, &why_not);
-
-	if (result == -ESRCH)
-		return;
-
-	const struct stored_process process = {
-		.pid = pid,
-		.service = arena_strdup(survey->arena, facts.service),
-		.runtime = arena_strdup(survey->arena, facts.runtime),
-		.state = result < 0 ? state_names[PROCESS_UNREACHABLE] : NULL,
-		.detail = result < 0 ? arena_strdup(survey->arena, why_not.text) : NULL,
-	};
-	LIST_ADD(survey->arena, survey->processes, process);
-}
 
 static void check_own_sampling(struct checkup *checkup)
 {
@@ -47,7 +21,6 @@ static void check_own_sampling(struct checkup *checkup)
 static json_t *check_without_daemon(struct invocation *invocation)
 {
 	struct checkup checkup = { .arena = &invocation->texts };
-	struct survey survey = { .arena = &invocation->texts };
 
 	checkup_note(
 		&checkup, TOPIC_DAEMON, HEALTH_PROBLEM, NULL,
@@ -56,8 +29,7 @@ static json_t *check_without_daemon(struct invocation *invocation)
 		"need none.",
 		invocation->client.url);
 	check_own_sampling(&checkup);
-	procfs_each_process(add_process, &survey);
-	check_processes(&checkup, survey.processes);
+	check_processes(&checkup, local_processes(checkup.arena));
 	checkup_leave_rest_unknown(&checkup, "That takes a daemon.");
 	return doctor_reply(&checkup);
 }

@@ -1,10 +1,9 @@
 #include "cli/command.h"
+#include "cli/local_processes.h"
 #include "dotnet/jit/limits.h"
-#include "process/procfs.h"
-#include "process/rights.h"
-#include "process/survey.h"
 #include "process/workload.h"
-#include "store/read/processes.h"
+
+#include <inttypes.h>
 
 static const struct command_option options[] = {
 	{ "all", .letter = 'a', .help = "Also the processes that have ended." },
@@ -12,73 +11,41 @@ static const struct command_option options[] = {
 	{ 0 },
 };
 
-struct survey {
-	const struct arguments *filters;
-	json_t *rows;
-};
-
-static bool passes(const struct survey *survey, const char *name, const char *value)
+static bool passes(const struct arguments *filters, const char *name, const char *value)
 {
-	const char *wanted = arguments_get(survey->filters, name);
+	const char *wanted = arguments_get(filters, name);
 
 	return !wanted || text_equal(wanted, value);
 }
 
-static bool is_wanted(const struct survey *survey, const struct process_facts *facts)
+static bool is_wanted(struct invocation *invocation, const struct stored_process *process)
 {
-	const char *service = arguments_get(survey->filters, "service");
-	bool has_parts = service && facts->service && facts->namespace &&
-			 service_has_parts(facts->service, service);
+	const struct arguments *filters = &invocation->arguments;
+	const char *pid = arena_printf(&invocation->texts, "%" PRId64, process->pid);
+	const char *service = arguments_get(filters, "service");
+	bool has_parts = service && process->service && process->namespace &&
+			 service_has_parts(process->service, service);
 
-	return (has_parts || passes(survey, "service", facts->service)) &&
-	       passes(survey, "namespace", facts->namespace) && passes(survey, "pod", facts->pod) &&
-	       passes(survey, "node", facts->node);
+	return (has_parts || passes(filters, "service", process->service)) &&
+	       passes(filters, "pid", pid) && passes(filters, "namespace", process->namespace) &&
+	       passes(filters, "pod", process->pod) && passes(filters, "node", process->node);
 }
 
-static void add_process(void *context, pid_t pid)
+static json_t *row_of(struct arena *arena, struct stored_process process)
 {
-	const struct survey *survey = context;
-	AUTO_ARENA struct arena arena = { 0 };
-	const char *pid_text = arena_printf(&arena, "%d", pid);
-	AUTO_PROCESS_FACTS struct process_facts facts = { 0 };
-	struct error why_not;
-	int result =
-		passes(survey, "pid", pid_text) ? survey_process(pid, &facts, &why_not) : -ESRCH;
+	process.detail = jit_warn_if_untested(arena, process.runtime, process.detail);
 
-	if (result == -ESRCH || !is_wanted(survey, &facts))
-		return;
-
-	const struct stored_process known = {
-		.pid = facts.pid,
-		.service = facts.service,
-		.runtime = facts.runtime,
-		.program = facts.program,
-		.unit = facts.unit,
-		.container = facts.container,
-		.started = facts.started,
-		.ended = NO_VALUE,
-		.state = result < 0 ? "unreachable" : "attachable",
-		.lost_events = NO_VALUE,
-		.detail = jit_warn_if_untested(&arena, facts.runtime,
-					       result < 0 ? why_not.text : NULL),
-		.namespace = facts.namespace,
-		.pod = facts.pod,
-		.node = facts.node,
-		.uid = facts.access.uid,
-		.gid = facts.access.gid,
-		.missing_capabilities = capability_names(&arena, facts.access.missing_capabilities),
-	};
-	json_t *row = fields_object(NULL, route_named("processes")->fields, &known);
+	json_t *row = fields_object(NULL, route_named("processes")->fields, &process);
 	/* Unknown, which an empty list would deny. */
 	json_object_del(row, "gaps");
-	json_array_append_new(survey->rows, row);
+	return row;
 }
 
 static int print_survey(struct invocation *invocation)
 {
 	const struct arguments *filters = &invocation->arguments;
-	struct survey survey = { filters, json_array() };
-	AUTO_JSON json_t *reply = json_pack("{s:o, s:n}", "items", survey.rows, "next");
+	json_t *rows = json_array();
+	AUTO_JSON json_t *reply = json_pack("{s:o, s:n}", "items", rows, "next");
 
 	for (size_t i = 0; i < filters->count; i++) {
 		const char *name = filters->items[i].name;
@@ -87,7 +54,12 @@ static int print_survey(struct invocation *invocation)
 			return command_usage_error(invocation, "--%s needs a daemon or a database",
 						   name);
 	}
-	procfs_each_process(add_process, &survey);
+
+	struct stored_processes processes = local_processes(&invocation->texts);
+	LIST_FOREACH (process, processes) {
+		if (is_wanted(invocation, process))
+			json_array_append_new(rows, row_of(&invocation->texts, *process));
+	}
 	return client_print_reply(&invocation->client, "processes", reply);
 }
 

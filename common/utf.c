@@ -12,11 +12,6 @@ static bool is_surrogate(uint32_t unit)
 	return unit >= HIGH_SURROGATE && unit <= 0xdfff;
 }
 
-static bool is_continuation(uint8_t byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
 /* The length of the well-formed sequence that starts a text, or 0 (RFC 3629, section 3). */
 static size_t decode(struct span text, uint32_t *character)
 {
@@ -31,7 +26,7 @@ static size_t decode(struct span text, uint32_t *character)
 		return 0;
 	*character = lead & (0x7f >> length);
 	for (size_t i = 1; i < length; i++) {
-		if (!is_continuation(text.data[i]))
+		if (!utf8_is_continuation(text.data[i]))
 			return 0;
 		*character = *character << 6 | (text.data[i] & 0x3f);
 	}
@@ -81,7 +76,7 @@ size_t utf8_prefix_length(const char *text, size_t limit)
 {
 	size_t length = strnlen(text, limit);
 
-	while (length > 0 && is_continuation((uint8_t)text[length]))
+	while (length > 0 && utf8_is_continuation((uint8_t)text[length]))
 		length--;
 	return length;
 }

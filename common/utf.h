@@ -6,6 +6,20 @@
 
 #define UNICODE_REPLACEMENT 0xfffd
 
+static inline bool utf8_is_continuation(uint8_t byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* The start of the next character. The text must not be empty. */
+static inline const char *utf8_after_character(const char *text)
+{
+	do
+		text++;
+	while (utf8_is_continuation((uint8_t)*text));
+	return text;
+}
+
 /* Takes one character, or one byte that starts none. False at the end. */
 bool utf8_next(struct span *text, uint32_t *character);
 bool utf8_is_valid(struct span text);

@@ -48,6 +48,7 @@ void check_processes(struct checkup *checkup, struct stored_processes running)
 			     "No running .NET process is in sight.");
 }
 
+/* It names no service, so that all processes that were attached late share one note. */
 static const char *way_around_restart(struct reader *reader, const struct stored_process *process)
 {
 	struct recording_gaps gaps = process_gaps(reader, process->id);

@@ -5,6 +5,7 @@
 #include "common/buffer.h"
 #include "common/letter_case.h"
 #include "common/text.h"
+#include "common/utf.h"
 
 #include <ctype.h>
 
@@ -179,14 +180,6 @@ static int rank_by_name(const struct method_pattern *pattern, const struct candi
 	return rank;
 }
 
-static const char *after_character(const char *text)
-{
-	do
-		text++;
-	while (((unsigned char)*text & 0xc0) == 0x80);
-	return text;
-}
-
 /* Only the last star is ever retried, which keeps this quadratic at worst. */
 static bool glob_matches(const char *glob, const char *text, bool fold_case)
 {
@@ -201,7 +194,7 @@ static bool glob_matches(const char *glob, const char *text, bool fold_case)
 			retry = text;
 		} else if (*glob == '?') {
 			glob++;
-			text = after_character(text);
+			text = utf8_after_character(text);
 		} else if (shared > 0) {
 			glob += shared;
 			text += shared;

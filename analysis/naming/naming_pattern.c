@@ -54,10 +54,9 @@ struct slice pattern_longest_literal(const char *text)
 
 		if (length > best.length)
 			best = (struct slice){ text, length };
-		text += length + (text[length] != '\0');
-		/* The rest of a character that takes several bytes. */
-		while (((unsigned char)*text & 0xc0) == 0x80)
-			text++;
+		text += length;
+		if (*text)
+			text = utf8_after_character(text);
 	}
 	return best;
 }

@@ -3,6 +3,7 @@
 
 #include "common/list.h"
 #include "common/span.h"
+#include "common/utf.h"
 
 struct position {
 	int64_t line; /* 0 if unknown */
@@ -38,7 +39,7 @@ static inline int columns_of_byte(char byte)
 {
 	unsigned char value = (unsigned char)byte;
 
-	if ((value & 0xc0) == 0x80)
+	if (utf8_is_continuation(value))
 		return 0;
 	return value >= 0xf0 ? 2 : 1;
 }
