@@ -9,9 +9,18 @@ from harness.daemon import inlinewatch
 from harness.watching import needs_namespaces, only_child_of
 
 LIBRARY = "public static class Rates { public static int Scale(int count) => count * %d; }"
+# Work is compiled only after a line of input, and so after the daemon has attached.
 PROGRAM = """
-System.Console.WriteLine("ready " + Rates.Scale(args.Length) + string.IsNullOrEmpty(null));
 System.Console.ReadLine();
+Work(args.Length);
+
+[System.Runtime.CompilerServices.MethodImpl(
+    System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+static void Work(int count)
+{
+    System.Console.WriteLine("ready " + Rates.Scale(count) + string.IsNullOrEmpty(null));
+    System.Console.ReadLine();
+}
 """
 
 
@@ -65,6 +74,8 @@ def test_the_daemon_reads_through_a_running_process_or_else_only_the_framework(l
     config.write_text("[watch]\nown = Caller\n")
     daemon = lab.daemon("--config", config)
     child = lab.start(program(lab), env=dotnet.UNTIERED)
+    daemon.wait_for_process(child.pid)
+    child.send("go")
     child.expect("ready")
     daemon.wait_for_items("/v1/methods", q="Console.ReadLine")
 
@@ -90,8 +101,10 @@ def test_a_file_in_a_container_is_read_there(lab):
         "unshare", "-mpf", "--kill-child", "--mount-proc", "sh", "-ec",
         'mount -t tmpfs none "$1"; cp "$2"/* "$1"; shift 2; exec "$@"', "sh", inside,
         program(lab).folder, *dotnet.Program(inside / "Caller.dll").command()], env=dotnet.UNTIERED)
-    child.expect("ready")
     pid = only_child_of(child.pid)
+    daemon.wait_for_process(pid)
+    child.send("go")
+    child.expect("ready")
     daemon.wait_for_items("/v1/methods", q="Rates.Scale")
     assert_is_scale(daemon.get("/v1/il", q="Rates.Scale"))
 

@@ -105,11 +105,14 @@ def copy_database(source, destination):
 def histories(module_lab):
     """A short history, and one that is several times longer. Each ends with two small builds."""
     lab = module_lab
-    daemon = lab.daemon()
+    port = lab.folder / "port"
+    daemon = lab.daemon("--diagnostic-port", port)
 
     def record_storm(number):
+        """It waits at the port, as REQUESTS name methods that are compiled at its start."""
         verdicts.record(lab, daemon, 1, {
-            **dotnet.JIT_STORM, "INLINEWATCH_SERVICE": f"{lab.service}-{number}"})
+            **dotnet.JIT_STORM, "INLINEWATCH_SERVICE": f"{lab.service}-{number}",
+            "DOTNET_DiagnosticPorts": port})
 
     def snapshot(name):
         service = f"{lab.service}-{name}"

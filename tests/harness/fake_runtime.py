@@ -7,6 +7,7 @@ import socket
 import struct
 import sys
 import threading
+import time
 from pathlib import Path
 
 MAGIC = b"DOTNET_IPC_V1\0"
@@ -55,6 +56,13 @@ class Runtime:
             self.stream.sendall(block)
             self.written += len(block)
 
+    def write_in_bursts(self, size):
+        """It rests for longer than it writes, as the daemon ends a stream that keeps it waiting."""
+        while self.written < size:
+            began = time.monotonic()
+            self.write_blocks(32 << 20)
+            time.sleep(2 * (time.monotonic() - began))
+
     def collect(self, connection, command):
         if self.behaviour == "refuses" or (self.behaviour == "old" and command != "collect2"):
             connection.sendall(refusal(UNHEARD_OF_ERROR))
@@ -66,7 +74,7 @@ class Runtime:
         if self.behaviour == "hangs-up":
             self.stream.close()
         if self.behaviour == "endless":
-            self.write_blocks(2**32 + 2**20)
+            self.write_in_bursts(2**32 + 2**20)
             print("wrote 4 GiB", flush=True)
 
     def stop(self, connection, payload):
