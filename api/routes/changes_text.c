@@ -211,7 +211,8 @@ static void print_no_changes(struct printer *printer, const json_t *reply)
 	const char *summary = member_text(json_object_get(reply, "coverage"), "summary", NULL);
 	bool is_partial = member_text(reply, "warning", NULL) || member_text(reply, "gap", NULL);
 
-	print_line(printer, STYLE_PLAIN, "No changes%s.",
+	print_line(printer, STYLE_PLAIN, "No changes%s%s.",
+		   member_text(reply, "kinds", NULL) ? " of the kinds asked for" : "",
 		   is_partial ? " in what could be compared" : "");
 	if (summary)
 		print_paragraph(printer, STYLE_PLAIN, 0, summary);

@@ -63,3 +63,8 @@ def test_advice_does_not_ask_for_an_attribute_that_is_there(shop):
     """Tax.On has AggressiveInlining."""
     text = " ".join(shop("why", "Tax.On").split())
     assert "move the try block" in text and "Mark the callee" not in text
+
+
+def test_a_filter_that_leaves_nothing_does_not_deny_other_changes(shop):
+    assert "regression" in shop("diff")
+    assert "No changes of the kinds asked for." in shop("diff", "--kind", "improvement")

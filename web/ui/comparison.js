@@ -116,6 +116,9 @@ function overview(visit, comparison) {
 	const sites = counted(comparison.sites_before, "own call site");
 	const { change: asked } = visit.parameters;
 	const origin = originNote({ origin: comparison.origin_after });
+	// A report lists only some kinds.
+	const isFiltered = comparison.kinds !== null || comparison.totals.some(({ drift }) => drift > 0);
+	const none = isFiltered ? "No change is of a kind listed here." : "No compared call changed its verdict.";
 	return [
 		facts(`${number(comparison.sites_compared)} of ${sites} compared`,
 			before !== after && `the runtime changed from ${before} to ${after}`),
@@ -127,7 +130,7 @@ function overview(visit, comparison) {
 		card((comparison.next ? "The first " : "") + counted(items.length, "change"),
 			items.some(({ cpu_share: share }) => share !== null) && span("faint minor", RANKING),
 			items.length > 0 ? changeTable(visit, comparison)
-				: empty(`No compared call changed its verdict. ${comparison.coverage.summary}`)),
+				: empty(`${none} ${comparison.coverage.summary}`)),
 	];
 }
 
