@@ -9,6 +9,9 @@
 #define SERVICE_FIELD(m, ...) { "service", AS_NAME(m, service_name), \
 	"This is the name of the service. It ends in @OWNER if several users run a service of " \
 	"that name.", __VA_ARGS__ }
+#define OWNER_FIELD(m) { "owner", AS_TEXT(m), \
+	"The service belongs to this user id or this unit's DynamicUser, or in a pod to " \
+	"namespace:NAME." }
 #define BUILD_FIELD(m, ...) { "build", AS_NAMED_ID(m, build_hash), \
 	"This is the id of the build, which is one version of the service's code.", __VA_ARGS__ }
 #define CALLSITE_FIELD(m, ...) { "callsite", AS_ID(m), \

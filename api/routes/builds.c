@@ -9,7 +9,7 @@ static const struct field service_fields[] = {
 	{ "name", AS_NAME(id, service_name),
 	  "The name ends in @OWNER if several users run a service of that name.",
 	  .in_table = true },
-	{ "owner", AS_TEXT(owner), "It runs as this user id, or as this unit's DynamicUser." },
+	OWNER_FIELD(owner),
 	{ "latest_build", AS_ID(latest.hash), "This build was deployed last.", .in_table = true },
 	{ "label", AS_TEXT(latest.label), "The latest build has this label.", .in_table = true },
 	{ "runtime", AS_TEXT(latest.runtime), "The latest build runs on this version of .NET.",

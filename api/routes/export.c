@@ -21,8 +21,7 @@
 static const struct field build_fields[] = {
 	{ "host_build", AS_ID(stored.hash), "The build has this id on this host." },
 	FLEET_SERVICE_FIELD(service),
-	{ "owner", AS_TEXT(owner),
-	  "The service runs as this uid, or as this unit's dynamic user." },
+	OWNER_FIELD(owner),
 	{ "label", AS_TEXT(stored.label), "This is the build's label, usually its version." },
 	{ "runtime", AS_TEXT(stored.runtime), "The build runs on this version of .NET." },
 	{ "first_seen", AS_KNOWN_TIME(stored.first_seen), "This host first saw the build then." },

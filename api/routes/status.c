@@ -1,5 +1,6 @@
 #include "api/printer.h"
 #include "api/request.h"
+#include "api/shared_fields.h"
 #include "common/clock.h"
 #include "store/read/counts.h"
 #include "store/read/limits.h"
@@ -50,7 +51,7 @@ static const struct field feature_fields[] = {
 static const struct field limit_fields[] = {
 	{ "limit", AS_CHOICE(limit, limit_names), "This limit was reached." },
 	{ "service", AS_TEXT(service), "It applied to the service of this name." },
-	{ "owner", AS_TEXT(owner), "The service belongs to this uid or unit." },
+	OWNER_FIELD(owner),
 	{ "hits", AS_INTEGER(hits),
 	  "It has kept this many compilations from being stored or, for max_size_pruned, removed "
 	  "history this many times." },
