@@ -1,4 +1,4 @@
-AC_INIT([inlinewatch], [1.0.0])
+AC_INIT([inlinewatch], [1.1.0])
 AC_CONFIG_SRCDIR([store/schema.sql])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])

@@ -26,7 +26,7 @@ spec:
         # It comes first, so that it is started first. It has no probe, because a failed
         # readiness probe would take the program out of its Service.
         - name: inlinewatch
-          image: inlinewatch:1.0.0
+          image: inlinewatch:1.1.0
           args:
             - --max-size=256MiB
           env:

@@ -187,7 +187,7 @@ def test_upgrading_the_first_release_loses_nothing(lab, package):
         before = compile_and_see("First")
         recorded = [items(host, path) for path in history]
 
-        assert install(host, later_version(package)) not in (first_daemon, "0\n")
+        assert install(host, package) not in (first_daemon, "0\n")
         wait_until_attached()
         after = compile_and_see("Second")
         assert {(row["pid"], row["build"]) for row in before + after} == {

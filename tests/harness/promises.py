@@ -227,6 +227,7 @@ include = cart
 exclude = test-*
 diagnostic_port = port
 sample_hz = 19
+rundown = no
 own = Shop.*
 source_roots = /srv/src
 [store]
