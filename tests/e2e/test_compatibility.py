@@ -32,8 +32,8 @@ def faults(promised, ask):
             if not promises.is_correction(fault)]
 
 
-def test_the_first_release_is_kept():
-    assert "1.0.0" in RELEASES
+def test_the_releases_are_kept():
+    assert {"1.0.0", "1.1.0"} <= set(RELEASES)
 
 
 def test_every_reply_keeps_its_fields_columns_and_values(release, daemon):

@@ -24,9 +24,10 @@ VIEWS = ("decisions", "callsites")
 ANY = "(any value)"
 # Only the type of these is promised. Wording may improve,
 PROSE = {"advice", "meaning", "message", "detail", "details", "no_data_detail", "warning",
-         "problem"}
+         "problem", "summary", "gap_detail", "coverage_detail", "unnamed"}
 # these belong to the daemon that answers and not to the database,
-LIVE = {"version", "started", "uptime_seconds", "database_size", "features"}
+LIVE = {"version", "started", "uptime_seconds", "database_size", "features", "rights",
+        "unseen_processes", "visibility_problem", "notes"}
 # and these lists grow as the program learns to tell more.
 GROWING = re.compile(r"\b(findings|reasons)\b")
 # How the lines of a report start, which editors and scripts look for.
@@ -169,7 +170,7 @@ def _read_metrics(text):
 READERS = {
     "json": json.loads, "ndjson": lambda text: [json.loads(line) for line in text.splitlines()],
     "csv": _read_csv, "text": _read_text, "settings": _read_settings, "/metrics": _read_metrics,
-    "/healthz": str,
+    "/healthz": str, "/livez": str, "/readyz": str,
 }
 
 
@@ -188,7 +189,7 @@ def _type_of(value):
 
 
 def _content(text, format, question):
-    free = PROSE | LIVE if "status" in question else PROSE
+    free = PROSE | LIVE if re.search("status|doctor", question) else PROSE
     if GROWING.search(question):
         free = free | {"total"}
     return _masked(READERS[format](text), free)
@@ -255,6 +256,8 @@ def command_folder(lab, database):
     (folder / "accepted").write_text("refused Cart.Total -> Tax.On\n")
     lab.trace(dotnet.build("hello"), env=dotnet.UNTIERED).rename(folder / "hello.nettrace")
     shutil.copyfile(database, folder / "shop.db")
+    for baseline in database.parent.glob("*.baseline"):
+        shutil.copy(baseline, folder)
     return folder
 
 
