@@ -4,6 +4,7 @@ import pytest
 from harness import dotnet
 from harness.browser import browse, needs_browser, needs_firefox, start_browsing
 from harness.daemon import inlinewatch
+from harness.waiting import wait_for
 from harness.watching import configured_daemon, reload
 
 pytestmark = [needs_browser, pytest.mark.slow]
@@ -110,6 +111,37 @@ def test_after_six_deploys(deployed, scenario):
     "placeSurvives", "aChangeLandsOnItsHotCall", "aFindingLandsOnItsCall", "tabReachesEveryCall"])
 def test_in_firefox(deployed, scenario):
     browse(scenario, deployed, "firefox")
+
+
+def till(price):
+    """Only samples tell the two calls apart: Cold comes first, and neither is in a loop."""
+    source = "\n".join([
+        USINGS, "public static class Till", "{", f"    static int Price(int n) {price}",
+        f"    {APART} int Cold(int once) => once + Price(once);",
+        f"    {APART} int Hot(int often) => often + Price(often);",
+        f"    {APART} void Spin() {{ for (int n = Cold(1); ; n++) Hot(n & 0xff); }}",
+        "    static void Main()", "    {", "        Console.ReadLine();",
+        "        new System.Threading.Thread(Spin) { IsBackground = true }.Start();",
+        "        Console.ReadLine();", "    }", "}", ""])
+    return dotnet.build("Till", {"Till.cs": source}, runtime=8)
+
+
+def test_samples_choose_the_site_of_a_change(lab):
+    daemon = lab.daemon("--sample-hz", 499)
+
+    def run_until(price, field):
+        child = lab.start(till(price), env=dotnet.UNTIERED)
+        daemon.wait_for_process(child.pid)
+        child.send()
+        daemon.wait_for_items("/v1/compilations", pid=child.pid, root="Till.Hot")
+        wait_for(lambda: any(site[field] for site in daemon.items(
+            "/v1/callsites", caller="Till.Hot", build="latest")), f"{field} of the hot call")
+        assert child.finish() == 0
+        daemon.wait_for_process(child.pid, "exited")
+
+    run_until("=> n * 2;", "inlined_count")
+    run_until(CATCHING, "cpu_samples")
+    browse("aChangeOpensOnItsSampledCall", daemon)
 
 
 def test_two_services(lab):

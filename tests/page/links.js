@@ -165,6 +165,19 @@ export async function aChangeLandsOnItsHotCall(page) {
 	assert.equal(await page.locator(".sought").getAttribute("data-gutter"), line);
 }
 
+export async function aChangeOpensOnItsSampledCall(page) {
+	await openView(page, "changes", "Changes");
+	await cardWith(page, "Caller: Till.Hot").waitFor();
+	assert.match(await chosenIn(page, "Site"), /^Till\.Hot, Till\.cs:\d+, .*% of CPU$/);
+
+	await page.locator("#pick-site").selectOption({ index: 1 });
+	await cardWith(page, "Caller: Till.Cold").waitFor();
+	await assertSingledOut(page, "Price", /once \+ Price/);
+	await page.getByRole("group", { name: "Changes" }).getByRole("link", { name: "Till.Price(int)" }).click();
+	await cardWith(page, "Caller: Till.Hot").waitFor();
+	await assertSingledOut(page, "Price", /often \+ Price/);
+}
+
 export async function aFindingLandsOnItsCall(page) {
 	await openView(page, "findings?filter=Guarded&cold=true", "Findings");
 	const findings = page.getByRole("group", { name: "Findings" });
