@@ -32,7 +32,7 @@ static const struct {
 	  { "service", PARAMETER_TEXT,
 	    .description =
 		    "Only this service counts. If several users run a service of that "
-		    "name, write NAME@OWNER. For one in Kubernetes, any parts of its name will do that no other has." } },
+		    "name, write NAME@OWNER. For one in Kubernetes, neighbouring parts of its name will do if no other has them." } },
 	{ FILTER_BUILD,
 	  { "build", PARAMETER_TEXT,
 	    .description =

@@ -195,6 +195,7 @@ static int run_gate(struct invocation *invocation, uint64_t failing)
 			      arguments_get(&invocation->arguments, filters[i]));
 	arguments_set(&arguments, "limit", "all");
 	arguments_set(&arguments, "cold", "true");
+	arguments_set(&arguments, "fresh", "true");
 
 	int status = client_fetch(&invocation->client, "findings", NULL, &arguments, &reply);
 	if (status != EXIT_OK)
@@ -215,6 +216,8 @@ static int run_findings(struct invocation *invocation)
 
 	if (status != EXIT_OK)
 		return status;
+	if (failing)
+		arguments_set(&invocation->arguments, "fresh", "true");
 	if (client->review_format)
 		status = review_findings(invocation, failing);
 	else

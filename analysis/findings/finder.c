@@ -274,12 +274,13 @@ static void find_all(struct reader *reader, const struct analysis_job *job,
 	map_free(&finder.inlined_sites);
 }
 
-const struct findings *findings_get(struct reader *reader, int64_t build, bool own)
+const struct findings *findings_get(struct reader *reader, int64_t build, bool own, bool fresh)
 {
 	const struct analysis_job job = {
 		.name = "findings",
 		.builds = { build },
 		.own = own,
+		.fresh = fresh,
 		.size = sizeof(struct findings),
 		.run = find_all,
 	};

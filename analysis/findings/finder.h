@@ -42,4 +42,4 @@ struct findings {
 };
 
 /* Release it with analysis_release. NULL if the read failed. */
-const struct findings *findings_get(struct reader *reader, int64_t build, bool own);
+const struct findings *findings_get(struct reader *reader, int64_t build, bool own, bool fresh);

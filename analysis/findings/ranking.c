@@ -213,7 +213,7 @@ static bool can_be_omitted(const struct ranker *ranker, const struct ranked_edit
 }
 
 static void add_build(struct reader *reader, int64_t build, const struct findings *findings,
-		      uint64_t rules, bool with_cold, struct ranking *ranking)
+		      struct findings_choice choice, struct ranking *ranking)
 {
 	struct ranker ranker = { reader, .sampling = { .build = build } };
 	AUTO_MAP struct map edits = { 0 };
@@ -222,14 +222,14 @@ static void add_build(struct reader *reader, int64_t build, const struct finding
 		ranker.sampling = describe_sampling(reader, build);
 		LIST_ADD(reader_arena(reader), ranking->sampling, ranker.sampling);
 	}
-	gather(&ranker, findings, rules, &edits);
+	gather(&ranker, findings, choice.rules, &edits);
 	MAP_FOREACH (struct weighed_findings, candidates, &edits) {
 		struct ranked_edit edit = join(&ranker, candidates);
 
 		if (edit.findings.count == 0)
 			continue;
 		edit.order = ranking->edits.count;
-		if (!with_cold && can_be_omitted(&ranker, &edit))
+		if (!choice.with_cold && can_be_omitted(&ranker, &edit))
 			ranking->cold_omitted++;
 		else
 			LIST_ADD(reader_arena(reader), ranking->edits, edit);
@@ -264,21 +264,22 @@ static void sort_edits(struct ranking *ranking)
 	LIST_SORT(ranking->edits, costlier_first);
 }
 
-struct ranking rank_findings(struct reader *reader, const struct filter *filter, uint64_t rules,
-			     bool with_cold)
+struct ranking rank_findings(struct reader *reader, const struct filter *filter,
+			     struct findings_choice choice)
 {
 	struct ids builds = latest_builds(reader, filter->service, filter->build);
 	struct ranking ranking = { 0 };
 	bool has_placed_decision = false;
 
 	LIST_FOREACH (build, builds) {
-		const struct findings *findings = findings_get(reader, *build, filter->own);
+		const struct findings *findings =
+			findings_get(reader, *build, filter->own, choice.fresh);
 
 		if (!findings)
 			break;
-		add_build(reader, *build, findings, rules, with_cold, &ranking);
+		add_build(reader, *build, findings, choice, &ranking);
 		LIST_ADD(reader_arena(reader), ranking.coverage,
-			 *own_coverage(reader, *build, false));
+			 *own_coverage(reader, *build, choice.fresh));
 		has_placed_decision |= findings->has_placed_decision;
 		LIST_ADD(reader_arena(reader), ranking.held, &findings->base);
 	}

@@ -46,6 +46,12 @@ struct ranking {
 void ranking_release(struct ranking *ranking);
 #define AUTO_RANKING CLEANUP(ranking_release)
 
-/* In the filter's build, or else each service's latest. `rules` has a bit for each rule. */
-struct ranking rank_findings(struct reader *reader, const struct filter *filter, uint64_t rules,
-			     bool with_cold);
+struct findings_choice {
+	uint64_t rules; /* a bit for each */
+	bool with_cold;
+	bool fresh; /* otherwise they may be a few seconds old */
+};
+
+/* In the filter's build, or else each service's latest. */
+struct ranking rank_findings(struct reader *reader, const struct filter *filter,
+			     struct findings_choice choice);

@@ -8,9 +8,13 @@
 
 static int list_findings(struct request *request)
 {
-	AUTO_RANKING struct ranking ranking = rank_findings(
-		request->reader, &request->filter, (uint64_t)request_number(request, "rule", -1),
-		request_number(request, "cold", false));
+	const struct findings_choice choice = {
+		.rules = (uint64_t)request_number(request, "rule", -1),
+		.with_cold = request_number(request, "cold", false),
+		.fresh = request_number(request, "fresh", false),
+	};
+	AUTO_RANKING struct ranking ranking =
+		rank_findings(request->reader, &request->filter, choice);
 	AUTO_LOCATOR struct locator locator = { 0 };
 
 	reply_describe(request, &ranking);
@@ -138,6 +142,8 @@ static const struct parameter parameters[] = {
 	  .choices = finding_rule_names },
 	{ "cold", PARAMETER_BOOLEAN,
 	  .description = "Findings in code that ran once or hardly at all are listed too." },
+	{ "fresh", PARAMETER_BOOLEAN,
+	  .description = "Do not reuse findings from before the build last changed." },
 	{ 0 },
 };
 

@@ -83,3 +83,44 @@ def test_a_debug_build(lab):
     rows = findings(record(lab, optimize=False))["items"]
     assert [(row["rule"], row["assembly"]) for row in rows] == [("debug_build", "findings")]
     assert inlinewatch("findings", "--db", lab.db).stdout.startswith("findings.dll: warning IW007:")
+
+
+LATE_FINDING = """
+using System;
+using System.Runtime.CompilerServices;
+
+static class Late
+{
+    static void Main()
+    {
+        Console.ReadLine();
+        foreach (var method in typeof(Many).GetMethods())
+            RuntimeHelpers.PrepareMethod(method.MethodHandle);
+        First();
+        Console.ReadLine();
+        Second();
+        Console.ReadLine();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)] public static int Kept(int x) => x;
+    [MethodImpl(MethodImplOptions.NoInlining)] static int First() => Kept(1);
+    [MethodImpl(MethodImplOptions.NoInlining)] static int Second() => Insists(1);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static int Insists(int x) { try { return 9 / x; } catch { return 0; } }
+}
+static class Many { %s }
+""" % "".join(f"public static int M{n}(int x) => {'Late.Kept(x) + ' * 50}0;" for n in range(5000))
+
+
+@pytest.mark.slow
+def test_a_gate_takes_no_cached_findings(lab):
+    """The build is large, because only findings that were costly are reused after a change."""
+    daemon = lab.daemon()
+    child = lab.start(dotnet.build("Late", {"Late.cs": LATE_FINDING}), env=dotnet.UNTIERED)
+    daemon.wait_for_process(child.pid)
+    child.send()
+    daemon.wait_for_items("/v1/decisions", root="Late.First")
+    assert daemon.items("/v1/findings", rule="aggressive_refused") == []
+    child.send()
+    daemon.wait_for_items("/v1/decisions", root="Late.Second")
+    daemon.cli("findings", "--fail-on", "aggressive_refused", "--limit", "1", status=1)
