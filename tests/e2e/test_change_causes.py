@@ -5,8 +5,15 @@ from harness import dotnet
 from harness.waiting import wait_for
 
 
+@pytest.fixture
+def daemon(lab):
+    """Programs wait at its port, since a late attach would leave a gap that stops a gate."""
+    return lab.daemon("--diagnostic-port", lab.folder / "port")
+
+
 def record_hot(lab, daemon, program, shape):
-    child = lab.start(program, env={"DOTNET_TC_BackgroundWorkerTimeoutMs": 0})
+    child = lab.start(program, env={"DOTNET_TC_BackgroundWorkerTimeoutMs": 0,
+                                    "DOTNET_DiagnosticPorts": lab.folder / "port"})
     daemon.wait_for_process(child.pid)
 
     def is_optimized():
@@ -18,8 +25,7 @@ def record_hot(lab, daemon, program, shape):
     daemon.wait_for_process(child.pid, "exited")
 
 
-def test_a_changed_guess_names_both_targets(lab):
-    daemon = lab.daemon()
+def test_a_changed_guess_names_both_targets(lab, daemon):
     record_hot(lab, daemon, dotnet.build("guessed"), "square")
     record_hot(lab, daemon, dotnet.build("guessed", defines=["V2"]), "circle")
     [change] = daemon.items("/v1/changes")
@@ -33,8 +39,7 @@ def test_a_changed_guess_names_both_targets(lab):
 
 
 @pytest.mark.slow
-def test_a_finally_that_only_the_new_runtime_inlines_is_the_runtimes_doing(lab):
-    daemon = lab.daemon()
+def test_a_finally_that_only_the_new_runtime_inlines_is_the_runtimes_doing(lab, daemon):
     dll = dotnet.build("guessed", runtime=9).dll
     for runtime in (9, 10):
         record_hot(lab, daemon, dotnet.Program(dll, runtime), "tidy")
@@ -45,8 +50,7 @@ def test_a_finally_that_only_the_new_runtime_inlines_is_the_runtimes_doing(lab):
 
 
 @pytest.mark.slow
-def test_an_upgrade_folds_drift_away_unless_it_is_asked_for(lab):
-    daemon = lab.daemon()
+def test_an_upgrade_folds_drift_away_unless_it_is_asked_for(lab, daemon):
     dll = dotnet.build("guessed", runtime=9).dll
     for runtime, shape in ((9, "square"), (10, "circle")):
         record_hot(lab, daemon, dotnet.Program(dll, runtime), shape)

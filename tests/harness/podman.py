@@ -43,7 +43,8 @@ APP_IMAGE = f"""
 FROM {BASE}
 COPY dotnet /usr/share/dotnet
 COPY app /app
-ENV DOTNET_TieredCompilation=0 SHOP_SERVES=1
+# Optimised only after 3 s, so that a daemon which starts beside it attaches in time.
+ENV DOTNET_TC_CallCountingDelayMs=bb8 DOTNET_TieredPGO=0 SHOP_SERVES=1
 USER {APP_USER}:{APP_USER}
 ENTRYPOINT ["/usr/share/dotnet/dotnet", "/app/Shop.dll"]
 """
