@@ -77,7 +77,7 @@ def test_the_daemon_reads_through_a_running_process_or_else_only_the_framework(l
     daemon.wait_for_process(child.pid)
     child.send("go")
     child.expect("ready")
-    daemon.wait_for_items("/v1/methods", q="Console.ReadLine")
+    daemon.wait_for_items("/v1/decisions", callee="Rates.Scale")
 
     def il(name):
         return daemon.get("/v1/il", q=name)
