@@ -22,9 +22,9 @@ int sqlite3_bind_text(void *statement, int index, const char *text, int size, vo
 {
     static int (*real)(void *, int, const char *, int, void *);
 
-    if (text && strstr(text, "Poison") && gettid() == getpid())
+    if (text && strstr(text, WORD) && gettid() == getpid())
         abort(); /* the main thread's stack may have no limit */
-    if (text && strstr(text, "Poison"))
+    if (text && strstr(text, WORD))
         overflow_the_stack(0);
     if (!real)
         real = dlsym(RTLD_NEXT, "sqlite3_bind_text");
@@ -38,17 +38,22 @@ __attribute__((constructor)) static void leave_no_core(void)
 """
 
 
-def vulnerable():
-    """The environment of a daemon or command that crashes on the word Poison."""
-    def make(folder):
-        run(["cc", "-O0", "-shared", "-fPIC", "-o", folder / "poison.so", "-xc", "-"],
-            input=LIBRARY)
+def vulnerable(word="Poison"):
+    """The environment of a daemon or command that crashes on the word.
 
-    digest = hashlib.sha256(LIBRARY.encode()).hexdigest()[:16]
+    A daemon also stores the names of processes that it leaves out. So test files, which run side
+    by side, each need a word of their own.
+    """
+    source = f'#define WORD "{word}"{LIBRARY}'
+
+    def make(folder):
+        run(["cc", "-O0", "-shared", "-fPIC", "-o", folder / "poison.so", "-xc", "-"], input=source)
+
+    digest = hashlib.sha256(source.encode()).hexdigest()[:16]
     return {"LD_PRELOAD": cached(f"poison-{digest}", make) / "poison.so"}
 
 
-def poisonous():
+def poisonous(word="Poison"):
     """tests/programs/watched, with a type of that name, which is stored as soon as it is met."""
     source = (PROGRAMS / "watched" / "Watched.cs").read_text()
-    return dotnet.build("watched", {"Watched.cs": source.replace("Watched", "Poison")})
+    return dotnet.build("watched", {"Watched.cs": source.replace("Watched", word)})

@@ -18,6 +18,7 @@ from harness.waiting import DEADLINE_SECONDS, wait_for
 from harness.watching import order, slowed, start_watched, stopped, worker_of
 
 SERVICES = ("shop", "mail", "bank")
+POISON = "Venom"
 # A trace gives its start to the millisecond, and counts from there on another clock.
 CLOCK_ERROR = 5000
 # The longest pause between attempts to attach, and then the usual patience.
@@ -98,7 +99,7 @@ class Host:
         return self.daemons[-1]
 
     def start_daemon(self):
-        self.daemons.append(self.lab.daemon(env=vulnerable()))
+        self.daemons.append(self.lab.daemon(env=vulnerable(POISON)))
 
     def start_service(self, name):
         version = self.chance.choice(["FIRST", "SECOND"])
@@ -225,7 +226,7 @@ class Host:
         order(self.hung[-1], "First")
 
     def poison_worker(self):
-        self.poisonous.append(start_watched(self.lab, poisonous()))
+        self.poisonous.append(start_watched(self.lab, poisonous(POISON)))
         self.culprits.add(self.poisonous[-1].pid)
 
     TROUBLES = (calm, locked_database, full_disk, slow_worker, stopped_worker)
